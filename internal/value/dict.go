@@ -1,0 +1,161 @@
+package value
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"math/big"
+	"reflect"
+	"slices"
+)
+
+// Dict is a dictionary that keeps insertion order and, like Python's, treats
+// 1, 1.0 and true as one key. A nil *Dict reads as empty.
+type Dict struct {
+	entries []entry
+	index   map[any]int // built once the dictionary outgrows a linear search
+}
+
+type entry struct{ key, value any }
+
+const linearSearchMax = 8
+
+// NewDict returns a dictionary of alternating keys and values.
+func NewDict(pairs ...any) *Dict {
+	d := &Dict{entries: make([]entry, 0, len(pairs)/2)}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		d.Set(pairs[i], pairs[i+1])
+	}
+	return d
+}
+
+// Len returns the number of entries.
+func (d *Dict) Len() int {
+	if d == nil {
+		return 0
+	}
+	return len(d.entries)
+}
+
+// Get returns the value of key.
+func (d *Dict) Get(key any) (any, bool) {
+	if i := d.find(key); i >= 0 {
+		return d.entries[i].value, true
+	}
+	return nil, false
+}
+
+// Set adds key at the end, or replaces its value in place.
+func (d *Dict) Set(key, value any) {
+	if i := d.find(key); i >= 0 {
+		d.entries[i].value = value
+		return
+	}
+	d.entries = append(d.entries, entry{key, value})
+	if d.index != nil {
+		d.index[identity(key)] = len(d.entries) - 1
+	} else {
+		d.reindex()
+	}
+}
+
+// Update sets every entry of other.
+func (d *Dict) Update(other *Dict) {
+	for k, v := range other.All() {
+		d.Set(k, v)
+	}
+}
+
+// Delete removes key if it is there.
+func (d *Dict) Delete(key any) {
+	if i := d.find(key); i >= 0 {
+		d.entries = slices.Delete(d.entries, i, i+1)
+		d.reindex()
+	}
+}
+
+// All yields the entries in order.
+func (d *Dict) All() iter.Seq2[any, any] {
+	return func(yield func(any, any) bool) {
+		for i := 0; i < d.Len(); i++ {
+			if !yield(d.entries[i].key, d.entries[i].value) {
+				return
+			}
+		}
+	}
+}
+
+// Keys returns a new list of the keys in order.
+func (d *Dict) Keys() []any {
+	keys := make([]any, 0, d.Len())
+	for k := range d.All() {
+		keys = append(keys, k)
+	}
+	return keys
+}
+
+// Clone returns a shallow copy, never nil.
+func (d *Dict) Clone() *Dict {
+	if d == nil {
+		return &Dict{}
+	}
+	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index)}
+}
+
+func (d *Dict) find(key any) int {
+	if d == nil {
+		return -1
+	}
+	id := identity(key)
+	if d.index != nil {
+		if i, ok := d.index[id]; ok {
+			return i
+		}
+		return -1
+	}
+	for i := range d.entries {
+		if identity(d.entries[i].key) == id {
+			return i
+		}
+	}
+	return -1
+}
+
+func (d *Dict) reindex() {
+	d.index = nil
+	if len(d.entries) <= linearSearchMax {
+		return
+	}
+	d.index = make(map[any]int, len(d.entries))
+	for i, e := range d.entries {
+		d.index[identity(e.key)] = i
+	}
+}
+
+// printedKey stands for a key that Go cannot compare, such as a tuple.
+type printedKey string
+
+// identity maps keys that Python considers equal to one comparable value.
+func identity(key any) any {
+	switch k := key.(type) {
+	case string, int, nil:
+		return key
+	case bool:
+		if k {
+			return 1
+		}
+		return 0
+	case float64:
+		if k == math.Trunc(k) && math.Abs(k) < 1<<53 {
+			return int(k)
+		}
+		return key
+	case *big.Int:
+		return printedKey(k.String())
+	}
+	if reflect.ValueOf(key).Comparable() {
+		return key
+	}
+	return printedKey(fmt.Sprintf("%#v", key))
+}
