@@ -1,0 +1,110 @@
+package yaml
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	goyaml "go.yaml.in/yaml/v4"
+)
+
+// excerptReach is how many characters are shown on each side of the fault.
+const excerptReach = 120
+
+var (
+	bareTemplate = regexp.MustCompile(`(^|[:-]\s)\s*\{[{%]`)
+	secondColon  = regexp.MustCompile(`:\s+[^'"{\[\s].*:(\s|$)`)
+	partlyQuoted = regexp.MustCompile(`[:-]\s+("[^"]*"|'[^']*')\s*[^\s#:,}\]]`)
+)
+
+// Error is a fault at a place in a file.
+type Error struct {
+	Pos  Pos
+	Err  error
+	Text string // the offending line; empty if the file is encrypted
+	Hint string // a likely cure, if one is known
+}
+
+// Error gives the place and the cause, then the line with a caret, then the hint.
+func (e *Error) Error() string {
+	message := fmt.Sprintf("%s: %v", e.Pos, e.Err)
+	if e.Text != "" {
+		line := []rune(strings.Map(printable, e.Text))
+		col := min(max(e.Pos.Col-1, 0), len(line))
+		from, to := max(col-excerptReach, 0), min(col+excerptReach, len(line))
+		message += fmt.Sprintf("\n  %s\n  %s^", string(line[from:to]), strings.Repeat(" ", col-from))
+	}
+	if e.Hint != "" {
+		message += "\n" + e.Hint
+	}
+	return message
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// source is what the nodes of one file share.
+type source struct {
+	file      string
+	text      string
+	encrypted bool
+	template  func(string, Pos) any
+}
+
+func (s *source) line(number int) string {
+	for line := range strings.Lines(s.text) {
+		if number--; number == 0 {
+			return strings.TrimSuffix(line, "\n")
+		}
+	}
+	return ""
+}
+
+func (s *source) errorAt(pos Pos, err error) *Error {
+	e := &Error{Pos: pos, Err: err}
+	if !s.encrypted {
+		e.Text = s.line(pos.Line)
+	}
+	return e
+}
+
+func (s *source) syntaxError(err error) *Error {
+	load, ok := errors.AsType[*goyaml.LoadError](err)
+	if !ok {
+		load = &goyaml.LoadError{Message: err.Error()}
+	}
+	message := strings.TrimSpace(load.Message + " " + load.ContextMsg)
+	if s.encrypted { // the parser's message may quote the text
+		message = "the decrypted content is not valid"
+	}
+	mark := load.Mark
+	if s.line(mark.Line) == "" && load.ContextMark.Line > 0 { // something was left open until the end
+		mark = load.ContextMark
+	}
+	e := s.errorAt(Pos{s.file, mark.Line, mark.Column}, errors.New("YAML parsing failed: "+message))
+	e.Hint = hint(s.line(mark.Line))
+	return e
+}
+
+func hint(line string) string {
+	switch {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "YAML is indented with spaces, not tabs."
+	case bareTemplate.MatchString(line):
+		return `A value that starts with a template needs quotes around all of it: "{{ name }}".`
+	case partlyQuoted.MatchString(line):
+		return "A value that starts with a quote must end with the same quote."
+	case secondColon.MatchString(line):
+		return "A value that holds a colon and a space needs quotes around all of it."
+	}
+	return ""
+}
