@@ -60,8 +60,20 @@ func (r *jsonReader) collection(n *goyaml.Node, open json.Delim) error {
 		}
 		n.Content = append(n.Content, child)
 	}
+	if open == '{' && len(n.Content) == 2 && n.Content[1].Style == goyaml.DoubleQuotedStyle {
+		unwrap(n, n.Content[0].Value, *n.Content[1])
+	}
 	_, err := r.decoder.Token()
 	return err
+}
+
+// unwrap reads the objects that stand for YAML's tags in JSON.
+func unwrap(n *goyaml.Node, key string, text goyaml.Node) {
+	if key == "__ansible_unsafe" || key == "__ansible_vault" {
+		*n = text
+		n.Tag = "!" + strings.TrimPrefix(key, "__ansible_")
+		n.Style |= goyaml.TaggedStyle
+	}
 }
 
 // advance moves line and col to the next token.

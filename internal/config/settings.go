@@ -1,0 +1,195 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/internal/ini"
+	"github.com/drover/drover/internal/kv"
+)
+
+func (r *reader) readPaths() {
+	r.RolesPath = r.searchPath(r.find("ROLES_PATH", "defaults.roles_path"), "roles", "/etc/ansible/roles")
+	r.CollectionsPath = r.searchPath(r.find("COLLECTIONS_PATH", "defaults.collections_path"), "collections")
+	r.Library = r.searchPath(r.find("LIBRARY", "defaults.library"), "plugins/modules")
+	r.ModuleUtils = r.searchPath(r.find("MODULE_UTILS", "defaults.module_utils"), "plugins/module_utils")
+	r.Inventory = r.paths(r.find("INVENTORY", "defaults.inventory"), ",")
+	r.VaultPasswordFile = r.path(r.find("VAULT_PASSWORD_FILE", "defaults.vault_password_file"))
+	r.VaultIdentityList = r.find("VAULT_IDENTITY_LIST", "defaults.vault_identity_list").list(",")
+}
+
+func (r *reader) readConnection() {
+	r.RemoteUser = r.find("REMOTE_USER", "defaults.remote_user").text
+	r.RemotePort = r.integer(r.find("REMOTE_PORT", "defaults.remote_port"), 1)
+	r.PrivateKeyFile = r.path(r.find("PRIVATE_KEY_FILE", "defaults.private_key_file"))
+	r.HostKeyChecking = r.boolean(r.find("SSH_HOST_KEY_CHECKING", "HOST_KEY_CHECKING",
+		"ssh_connection.host_key_checking", "defaults.host_key_checking"), true)
+	r.Timeout = r.seconds(r.find("SSH_TIMEOUT", "TIMEOUT", "ssh_connection.timeout", "defaults.timeout"))
+	r.Transport = r.find("TRANSPORT", "defaults.transport").text
+	r.SSHArgs = r.find("SSH_ARGS", "ssh_connection.ssh_args").text
+	r.SSHCommonArgs = r.find("SSH_COMMON_ARGS", "ssh_connection.ssh_common_args").text
+	r.SSHExtraArgs = r.find("SSH_EXTRA_ARGS", "ssh_connection.ssh_extra_args").text
+	r.Become = r.boolean(r.find("BECOME", "privilege_escalation.become"), false)
+	r.BecomeUser = r.find("BECOME_USER", "privilege_escalation.become_user").text
+	r.BecomeMethod = r.find("BECOME_METHOD", "privilege_escalation.become_method").text
+}
+
+func (r *reader) readExecution() {
+	r.Forks = r.integer(r.find("FORKS", "defaults.forks"), 1)
+	r.ForceHandlers = r.boolean(r.find("FORCE_HANDLERS", "defaults.force_handlers"), false)
+	r.Gathering = r.choice(r.find("GATHERING", "defaults.gathering"), "implicit", "explicit", "smart")
+	r.AllowBrokenConditionals = r.boolean(r.find("ALLOW_BROKEN_CONDITIONALS", "defaults.allow_broken_conditionals"), false)
+	r.AnsibleManaged = r.find("defaults.ansible_managed").text
+	r.InterpreterPython = r.find("PYTHON_INTERPRETER", "defaults.interpreter_python").text
+	r.Strategy = r.find("STRATEGY", "defaults.strategy").text
+	r.AnyErrorsFatal = r.boolean(r.find("ANY_ERRORS_FATAL", "defaults.any_errors_fatal"), false)
+	r.TaskTimeout = r.seconds(r.find("TASK_TIMEOUT", "defaults.task_timeout"))
+}
+
+// unsupported lists settings that change results: the variable, the option, and
+// the value that drover behaves as, if there is one.
+var unsupported = [][3]string{
+	{"HASH_BEHAVIOUR", "defaults.hash_behaviour", "replace"},
+	{"PRIVATE_ROLE_VARS", "defaults.private_role_vars", "false"},
+	{"INJECT_FACT_VARS", "defaults.inject_facts_as_vars", "true"},
+	{"ERROR_ON_MISSING_HANDLER", "defaults.error_on_missing_handler", "true"},
+	{"CACHE_PLUGIN", "defaults.fact_caching", "memory"},
+	{"EXECUTABLE", "defaults.executable", "/bin/sh"},
+	{"NO_LOG", "defaults.no_log", "false"},
+	{"VAULT_ID_MATCH", "defaults.vault_id_match", "false"},
+	{"TRANSFORM_INVALID_GROUP_CHARS", "defaults.force_valid_group_names", "never"},
+	{"PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root", "top"},
+	{"VARS_ENABLED", "defaults.vars_plugins_enabled", "host_group_vars"},
+	{"PRECEDENCE", "defaults.precedence"},
+	{"JINJA2_EXTENSIONS", "defaults.jinja2_extensions"},
+	{"ACTION_PLUGINS", "defaults.action_plugins"},
+	{"FILTER_PLUGINS", "defaults.filter_plugins"},
+	{"LOOKUP_PLUGINS", "defaults.lookup_plugins"},
+	{"TEST_PLUGINS", "defaults.test_plugins"},
+	{"VARS_PLUGINS", "defaults.vars_plugins"},
+	{"RUN_TAGS", "tags.run"},
+	{"SKIP_TAGS", "tags.skip"},
+	{"BECOME_EXE", "privilege_escalation.become_exe"},
+	{"BECOME_FLAGS", "privilege_escalation.become_flags"},
+	{"BECOME_ASK_PASS", "privilege_escalation.become_ask_pass", "false"},
+	{"BECOME_PASSWORD_FILE", "defaults.become_password_file"},
+	{"CONNECTION_PASSWORD_FILE", "defaults.connection_password_file"},
+	{"ASK_PASS", "defaults.ask_pass", "false"},
+	{"ASK_VAULT_PASS", "defaults.ask_vault_pass", "false"},
+	{"SSH_EXECUTABLE", "ssh_connection.ssh_executable", "ssh"},
+}
+
+func (r *reader) warnUnsupported() {
+	for _, u := range unsupported {
+		s := r.find(u[0], u[1])
+		if s.text != "" && normalize(s.text) != u[2] {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s = %s is not supported and has no effect", s.origin, s.text))
+		}
+	}
+}
+
+// setting is a value as written. Its text is empty if it is absent.
+type setting struct {
+	text   string
+	origin string // for messages
+	base   string // the folder that relative paths start from
+}
+
+// find returns the first that is set of names, each a section.option or a
+// variable's name after ANSIBLE_.
+func (r *reader) find(names ...string) setting {
+	for _, name := range names {
+		s := setting{origin: "ANSIBLE_" + name, base: r.dir}
+		if section, key, inFile := strings.Cut(name, "."); !inFile {
+			s.text = r.getenv(s.origin)
+		} else if options := r.file.Options(section); ini.Index(options, key) >= 0 {
+			s = setting{kv.Unquote(options[ini.Index(options, key)].Value), r.File + ": " + key, filepath.Dir(r.File)}
+		}
+		if s.text != "" {
+			return s
+		}
+	}
+	return setting{}
+}
+
+func (s setting) list(separator string) (items []string) {
+	for item := range strings.SplitSeq(s.text, separator) {
+		if item = kv.Unquote(strings.TrimSpace(item)); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (r *reader) refuse(s setting, want string) {
+	r.errs = append(r.errs, fmt.Errorf("%s must be %s, not %q", s.origin, want, s.text))
+}
+
+func (r *reader) path(s setting) string {
+	if s.text == "" {
+		return ""
+	}
+	return r.abs(s.base, strings.ReplaceAll(s.text, "{{CWD}}", r.dir))
+}
+
+func (r *reader) paths(s setting, separator string) []string {
+	names := s.list(separator)
+	for i, name := range names {
+		names[i] = r.path(setting{text: name, base: s.base})
+	}
+	return names
+}
+
+func (r *reader) searchPath(s setting, folder string, more ...string) []string {
+	if s.text != "" {
+		return r.paths(s, string(os.PathListSeparator))
+	}
+	home := cmp.Or(r.path(r.find("HOME", "defaults.home")), r.abs(r.dir, "~/.ansible"))
+	return append([]string{home + "/" + folder, "/usr/share/ansible/" + folder}, more...)
+}
+
+func (r *reader) integer(s setting, least int) int {
+	n, err := strconv.Atoi(s.text)
+	if s.text != "" && (err != nil || n < least) {
+		r.refuse(s, fmt.Sprintf("an integer of at least %d", least))
+	}
+	return n
+}
+
+func (r *reader) seconds(s setting) time.Duration {
+	return time.Duration(r.integer(s, 0)) * time.Second
+}
+
+func (r *reader) choice(s setting, choices ...string) string {
+	if s.text != "" && !slices.Contains(choices, s.text) {
+		r.refuse(s, "one of "+strings.Join(choices, ", "))
+	}
+	return s.text
+}
+
+func (r *reader) boolean(s setting, absent bool) bool {
+	if s.text == "" {
+		return absent
+	}
+	s.text = normalize(s.text)
+	return r.choice(s, "true", "false") == "true"
+}
+
+// normalize gives every spelling of a boolean one form. A remark after it is
+// dropped: Ansible would read "True # why" as false.
+func normalize(text string) string {
+	word, _, _ := strings.Cut(text, "#")
+	switch strings.ToLower(strings.TrimSpace(word)) {
+	case "true", "yes", "on", "1", "y", "t":
+		return "true"
+	case "false", "no", "off", "0", "n", "f":
+		return "false"
+	}
+	return text
+}
