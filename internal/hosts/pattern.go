@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/internal/pyre"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -52,7 +53,7 @@ func (g *Graph) Match(patterns ...string) (names, unmatched []string, err error)
 func orderedTerms(patterns []string) []string {
 	terms := map[byte][]string{}
 	for _, pattern := range patterns {
-		for _, term := range splitPattern(strings.TrimSpace(pattern)) {
+		for _, term := range SplitPattern(pattern) {
 			if term = strings.TrimSpace(term); term != "" {
 				operator, _ := cutOperator(term)
 				terms[operator] = append(terms[operator], term)
@@ -72,7 +73,9 @@ func cutOperator(term string) (byte, string) {
 	return 0, term
 }
 
-func splitPattern(pattern string) []string {
+// SplitPattern returns a pattern's terms: parted by commas or, if there are none, by colons.
+func SplitPattern(pattern string) []string {
+	pattern = strings.TrimSpace(pattern)
 	if strings.Contains(pattern, ",") {
 		return strings.Split(pattern, ",")
 	}
@@ -129,35 +132,33 @@ func (g *Graph) enumerate(term string) (names []string, known bool, err error) {
 }
 
 func (g *Graph) search(term string) (names []string, known bool, err error) {
-	matches, err := matcher(term)
-	if err != nil {
-		return nil, false, fmt.Errorf("Invalid host list pattern '%s': %w", term, err)
+	expr, isRegexp := strings.CutPrefix(term, "~")
+	if !isRegexp {
+		expr = globToken.ReplaceAllStringFunc(term, translateGlob) + "$"
+	}
+	re, err := pyre.Compile(expr, 0)
+	matches := func(name string) bool {
+		var m *pyre.Match
+		if err == nil {
+			m, err = re.Match(name)
+		}
+		known = known || m != nil
+		return m != nil
 	}
 	for _, group := range g.groups {
 		if matches(group.Name) {
-			known = true
 			names = append(names, g.Members(group.Name).Strings()...)
 		}
 	}
 	for _, h := range g.hosts {
 		if matches(h.Name) {
-			known = true
 			names = append(names, h.Name)
 		}
 	}
-	return distinct(names), known, nil
-}
-
-func matcher(term string) (func(string) bool, error) {
-	expr, isRegexp := strings.CutPrefix(term, "~")
-	if !isRegexp {
-		expr = globToken.ReplaceAllStringFunc(term, translateGlob) + "$"
-	}
-	re, err := regexp.Compile("^(?:" + expr + ")")
 	if err != nil {
-		return nil, err
+		return nil, false, fmt.Errorf("Invalid host list pattern '%s': %w", term, err)
 	}
-	return re.MatchString, nil
+	return distinct(names), known, nil
 }
 
 func translateGlob(token string) string {

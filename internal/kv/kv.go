@@ -78,7 +78,7 @@ func decodeEscape(s string) string {
 }
 
 // word is an argument and the white space after it, less the one space that
-// parts it from the next.
+// parts it from the next and the first space of each line.
 type word struct{ text, gap string }
 
 func scan(text string) ([]word, error) {
@@ -92,14 +92,15 @@ func scan(text string) ([]word, error) {
 		rest := strings.TrimLeft(text[n:], " \n")
 		w := word{text[:n], text[n : len(text)-len(rest)]}
 		text = rest
+		if n == 0 || text != "" && !strings.Contains(w.gap, "\n") {
+			w.gap = strings.TrimPrefix(w.gap, " ")
+		}
+		w.gap = strings.ReplaceAll(w.gap, "\n ", "\n")
 		if w.text == `\` {
 			w.text, continued = "", true
 		}
 		if continued && strings.Contains(w.gap, "\n") {
-			w.gap, continued = strings.Replace(w.gap, "\n", " ", 1), false
-		}
-		if text != "" && n > 0 && !strings.Contains(w.gap, "\n") {
-			w.gap = w.gap[1:]
+			w.gap, continued = strings.Replace(w.gap, "\n", "", 1), false
 		}
 		if w.text != "" || len(words) == 0 {
 			words = append(words, w)

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func folderWith(t *testing.T, name, content string) string {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	return dir
+}
+
+func environ(vars map[string]string) func(string) string {
+	return func(name string) string { return vars[name] }
+}
+
+func TestFileAndEnvironment(t *testing.T) {
+	dir := folderWith(t, "ansible.cfg", "\ufeff[defaults]\r\n"+`
+roles_path = roles:~/r:$EXTRA/r
+inventory = a.ini,
+  /b.yml
+Forks: 20 ; why
+remote_user = "file"
+host_key_checking = False
+timeout = 30
+hash_behaviour = merge
+inject_facts_as_vars = yes
+[privilege_escalation]
+become = yes
+[ssh_connection]
+ssh_args = -o ControlPath=%h
+`)
+	c, err := Load("/project", environ(map[string]string{
+		"ANSIBLE_CONFIG": dir, "HOME": "/home/u", "EXTRA": "/x", "ANSIBLE_TIMEOUT": "5", "ANSIBLE_LIBRARY": "lib",
+	}))
+	require.NoError(t, err)
+	require.Equal(t, &Config{
+		File:            dir + "/ansible.cfg",
+		Warnings:        []string{dir + "/ansible.cfg: hash_behaviour = merge is not supported and has no effect"},
+		RolesPath:       []string{dir + "/roles", "/home/u/r", "/x/r"},
+		CollectionsPath: []string{"/home/u/.ansible/collections", "/usr/share/ansible/collections"},
+		Library:         []string{"/project/lib"},
+		ModuleUtils:     []string{"/home/u/.ansible/plugins/module_utils", "/usr/share/ansible/plugins/module_utils"},
+		Inventory:       []string{dir + "/a.ini", "/b.yml"},
+		Forks:           20,
+		RemoteUser:      "file",
+		Timeout:         5 * time.Second,
+		SSHArgs:         "-o ControlPath=%h",
+		Become:          true,
+	}, c)
+}
+
+func TestWorldWritableFolderIsPassedOver(t *testing.T) {
+	dir := folderWith(t, "ansible.cfg", "[defaults]\nforks = 1")
+	getenv := environ(map[string]string{"HOME": folderWith(t, ".ansible.cfg", "[defaults]\nforks = 2")})
+	for mode, forks := range map[os.FileMode]int{0o755: 1, 0o777: 2} {
+		require.NoError(t, os.Chmod(dir, mode))
+		c, err := Load(dir, getenv)
+		require.NoError(t, err)
+		require.Equal(t, forks, c.Forks)
+		require.Len(t, c.Warnings, forks-1)
+		require.True(t, c.HostKeyChecking)
+	}
+}
+
+func TestBadSettings(t *testing.T) {
+	for content, want := range map[string]string{
+		"forks = 1":                             "line 1: expected a [section]",
+		"[defaults]\nforks":                     "line 2: expected key = value",
+		"[defaults]\na = 1\na = 2":              "line 3: option 'a' already exists",
+		"[defaults]\nforks = many":              "forks must be an integer",
+		"[defaults]\nhost_key_checking = maybe": "host_key_checking must be one of true, false",
+		"[defaults]\ngathering = often":         "gathering must be one of",
+	} {
+		_, err := Load(folderWith(t, "ansible.cfg", content), environ(nil))
+		require.ErrorContains(t, err, want)
+	}
+}
