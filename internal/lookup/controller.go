@@ -1,0 +1,70 @@
+package lookup
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/subproc"
+)
+
+func env(r *Request, o *options) ([]any, error) {
+	return r.eachText(func(term string) ([]any, error) {
+		name, _, _ := strings.Cut(strings.TrimSpace(term), " ")
+		if text, ok := os.LookupEnv(name); ok {
+			return []any{text}, nil
+		}
+		return []any{o.get("default", "")}, nil
+	})
+}
+
+func pipe(r *Request, _ *options) ([]any, error) {
+	return r.eachText(func(command string) ([]any, error) {
+		out, err := r.shell(command)
+		return []any{strings.TrimRight(out, " \t\r\n\v\f")}, err
+	})
+}
+
+func lines(r *Request, _ *options) ([]any, error) {
+	return r.eachText(func(command string) ([]any, error) {
+		out, err := r.shell(command)
+		return splitLines(out), err
+	})
+}
+
+// shell runs command in the playbook's folder or, if that is not on disk, in
+// the working directory.
+func (r *Request) shell(command string) (string, error) {
+	dir := r.playbookDir()
+	if !r.Files.OnDisk(dir) {
+		dir = ""
+	}
+	out, err := subproc.Output(r.jinja().Ctx, dir, "/bin/sh", "-c", command)
+	if err != nil {
+		return "", fmt.Errorf("command %q: %w", command, err)
+	}
+	return string(out), nil
+}
+
+func splitLines(text string) (list []any) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		list = append(list, strings.TrimSuffix(line, "\n"))
+	}
+	return list
+}
+
+func inventoryHostnames(r *Request, _ *options) ([]any, error) {
+	if r.Match == nil {
+		return nil, errors.New("there is no inventory here")
+	}
+	var patterns []string
+	for _, term := range flatten(r.Terms, true) {
+		patterns = append(patterns, hosts.SplitPattern(jinja.Str(term))...)
+	}
+	// The last comma keeps a lone term from being split again.
+	names, err := r.Match(strings.Join(patterns, ",") + ",")
+	return anys(names), err
+}

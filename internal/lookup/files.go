@@ -1,0 +1,128 @@
+package lookup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/value"
+)
+
+// read finds a file and returns its content, decrypted if it is a vault.
+func (r *Request) read(name string) ([]byte, error) {
+	name, err := r.Files.Find("files", name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.Files.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = r.Keys.Open(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data, nil
+}
+
+func file(r *Request, o *options) ([]any, error) {
+	return r.eachText(func(name string) ([]any, error) {
+		data, err := r.read(name)
+		text := string(data)
+		if o.flag("lstrip", false) {
+			text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		}
+		if o.flag("rstrip", true) {
+			text = strings.TrimRightFunc(text, unicode.IsSpace)
+		}
+		return []any{text}, err
+	})
+}
+
+func unvault(r *Request, _ *options) ([]any, error) {
+	return r.eachText(func(name string) ([]any, error) {
+		data, err := r.read(name)
+		return []any{string(data)}, err
+	})
+}
+
+// fileGlob gives the files of the nearest folder that has a match. As in
+// Ansible, only the last part of a term is a pattern.
+func fileGlob(r *Request, _ *options) ([]any, error) {
+	return r.eachText(func(term string) ([]any, error) {
+		dir, pattern := path.Split(term)
+		for _, candidate := range r.Files.Candidates("files", cmp.Or(dir, ".")) {
+			if r.Files.IsDir(candidate) {
+				if found, err := glob(r.Files.Tree, candidate, pattern); len(found) > 0 || err != nil {
+					return found, err
+				}
+			}
+		}
+		return nil, nil
+	})
+}
+
+func glob(tree files.Tree, dir, pattern string) (found []any, err error) {
+	entries, err := tree.ReadDir(dir)
+	pattern = strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(pattern)
+	for _, e := range entries {
+		matched, _ := path.Match(pattern, e.Name()) // a malformed pattern is a literal name
+		hidden := e.Name()[0] == '.' && !strings.HasPrefix(pattern, ".")
+		if name := path.Join(dir, e.Name()); (matched || pattern == e.Name()) && !hidden && tree.IsFile(name) {
+			found = append(found, name)
+		}
+	}
+	return found, err
+}
+
+func firstFound(r *Request, o *options) ([]any, error) {
+	searches := []*options{o}
+	if len(r.Terms) > 0 {
+		searches = termSearches(r.Terms, o)
+	}
+	var names []string
+	for _, search := range searches {
+		names = append(names, candidateNames(search)...)
+	}
+	for _, name := range names {
+		if found, err := r.Files.Find(r.Kind, name); err == nil {
+			return []any{found}, nil
+		}
+	}
+	if slices.ContainsFunc(append(searches, o), func(o *options) bool { return o.flag("skip", false) }) {
+		return nil, nil
+	}
+	return nil, errors.New("No file was found when using first_found; tried: " + strings.Join(names, ", "))
+}
+
+func termSearches(terms []any, o *options) (searches []*options) {
+	for _, term := range flatten(terms, true) {
+		more, ok := term.(*value.Dict)
+		if !ok {
+			more = value.NewDict("files", term)
+		}
+		searches = append(searches, o.with(more))
+	}
+	return searches
+}
+
+func candidateNames(o *options) []string {
+	names, dirs := o.split("files", ",;"), o.split("paths", ",:;")
+	if len(dirs) == 0 {
+		return names
+	}
+	var joined []string
+	for _, dir := range dirs {
+		for _, name := range names {
+			if !files.IsAbs(name) {
+				name = path.Join(dir, name)
+			}
+			joined = append(joined, name)
+		}
+	}
+	return joined
+}

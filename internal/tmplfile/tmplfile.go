@@ -1,0 +1,106 @@
+// Package tmplfile renders a template file, for the template action and lookup.
+package tmplfile
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/vault"
+)
+
+// File is a template file and how to render it.
+type File struct {
+	Name    string // as the author wrote it
+	Dest    string // the value of template_destpath, which is None if empty
+	Files   files.Search
+	Keys    vault.Keyring
+	Options jinja.FileOptions // Render sets Load
+	Vars    *value.Dict       // these beat all other variables
+}
+
+// Render finds the file and renders it in c, with the template_* variables and,
+// unless c has one, ansible_managed. Includes are searched along f.Files, then
+// beside the file. The result is a string unless f.Options.Native is set.
+func (f File) Render(c jinja.Context) (any, error) {
+	src, found, err := f.load(f.Name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Files.Stat(found)
+	if err != nil {
+		return nil, err
+	}
+	c.Vars = overlay{f.variables(found, info, c.Vars), c.Vars}
+	f.Files.Dirs = append(slices.Clone(f.Files.Dirs), path.Dir(found))
+	f.Options.Load = f.load
+	return c.Resolve(jinja.NewFile(src, jinja.Pos{File: found, Line: 1}, f.Options))
+}
+
+func (f File) load(name string) (src, found string, err error) {
+	if found, err = f.Files.Find("templates", name); err != nil {
+		return "", "", err
+	}
+	data, err := f.Files.ReadFile(found)
+	if err != nil {
+		return "", "", err
+	}
+	if data, err = f.Keys.Open(data); err != nil {
+		return "", "", fmt.Errorf("%s: %w", found, err)
+	}
+	return string(data), found, nil
+}
+
+func (f File) variables(found string, info fs.FileInfo, base jinja.Vars) *value.Dict {
+	host, _ := os.Hostname() // an unknown name stays empty
+	vars := value.NewDict(
+		"template_host", host,
+		"template_path", f.Name,
+		"template_fullpath", found,
+		"template_mtime", wallClock(info.ModTime()),
+		"template_run_date", wallClock(time.Now()),
+		"template_uid", owner(info),
+		"template_destpath", nil,
+	)
+	if f.Dest != "" {
+		vars.Set("template_destpath", f.Dest)
+	}
+	if _, ok := (overlay{base: base}).Var("ansible_managed"); !ok {
+		vars.Set("ansible_managed", "Ansible managed")
+	}
+	vars.Update(f.Vars)
+	return vars
+}
+
+func wallClock(t time.Time) time.Time { return t.Local().Truncate(time.Microsecond) }
+
+// overlay is a dictionary laid over variables, which may be nil.
+type overlay struct {
+	top  *value.Dict
+	base jinja.Vars
+}
+
+func (o overlay) Var(name string) (any, bool) {
+	if v, ok := o.top.Get(name); ok || o.base == nil {
+		return v, ok
+	}
+	return o.base.Var(name)
+}
+
+func (o overlay) Names() (names []string) {
+	if o.base != nil {
+		names = slices.Clone(o.base.Names())
+	}
+	for key := range o.top.All() {
+		if name, ok := key.(string); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

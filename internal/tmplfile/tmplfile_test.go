@@ -1,0 +1,40 @@
+package tmplfile
+
+import (
+	"io/fs"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/vault"
+)
+
+func TestRender(t *testing.T) {
+	key := vault.Key{Password: "fake"}
+	sealed, err := vault.Encrypt([]byte("sealed {{ n }}"), key)
+	require.NoError(t, err)
+	tree := files.Tree{Mount: fstest.MapFS{
+		"role/templates/etc/a.j2": {Data: []byte("{{ ansible_managed }} {{ template_destpath }} {% include 'b' %} {% include 'c' %}\n")},
+		"role/templates/etc/b":    {Data: []byte("beside")},
+		"templates/c":             {Data: sealed},
+	}}
+	f := File{
+		Name: "etc/a.j2", Dest: "/etc/a", Keys: vault.Keyring{key}, Vars: value.NewDict("n", 1),
+		Files: files.Search{Tree: tree, Dirs: []string{"/drover-fs/role", "/drover-fs"}},
+	}
+	got, err := f.Render(jinja.Context{})
+	require.NoError(t, err)
+	require.Equal(t, "Ansible managed /etc/a beside sealed 1\n", got)
+
+	got, err = f.Render(jinja.Context{Vars: overlay{top: value.NewDict("ansible_managed", "Mine", "n", 2)}})
+	require.NoError(t, err)
+	require.Equal(t, "Mine /etc/a beside sealed 1\n", got)
+
+	f.Name = "absent"
+	_, err = f.Render(jinja.Context{})
+	require.ErrorIs(t, err, fs.ErrNotExist)
+}
