@@ -2,6 +2,7 @@ package invfile
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -159,4 +160,16 @@ func FuzzINI(f *testing.F) {
 		}
 		require.Len(t, g.Members("all").Strings(), len(g.Hosts()))
 	})
+}
+
+func BenchmarkLargeINI(b *testing.B) {
+	text := []byte("[g]\n")
+	for i := range 100_000 {
+		text = fmt.Appendf(text, "h%d ansible_host=10.0.0.1 n=%[1]d\n", i)
+	}
+	o := mount("hosts", string(text))
+	for b.Loop() {
+		_, err := Load(hosts.New(), "/drover-fs/hosts", o)
+		require.NoError(b, err)
+	}
 }

@@ -66,8 +66,9 @@ func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) 
 // reader adds one source to a graph.
 type reader struct {
 	Options
-	graph     *hosts.Graph
-	file, dir string
+	graph *hosts.Graph
+	file  string
+	dir   any // nil for a list of hosts
 }
 
 func (r reader) hostList(list string) error {
@@ -144,25 +145,23 @@ func (r reader) static(data []byte) error {
 		return r.ini(data)
 	}
 	root, err := r.YAML.Parse(r.file, data)
-	if err == nil && (root == nil || root.Kind == yaml.Map && ext != "") {
+	if err == nil && (root == nil || root.Kind == yaml.Map && (ext != "" || hasGroups(root))) {
 		return r.yaml(root)
 	}
-	trial := r
-	trial.graph = hosts.New()
-	iniErr := trial.ini(data)
-	switch {
-	case iniErr == nil && ext != ".json" && (err != nil || !hasGroups(root)):
-		return r.ini(data)
-	case err == nil && (root.Kind == yaml.Map || ext != ""):
-		return r.yaml(root)
-	case ext != "" || looksLikeYAML(data):
+	if ext != ".json" {
+		if iniErr := r.ini(data); iniErr == nil || ext == "" && !looksLikeYAML(data) {
+			return iniErr
+		}
+	}
+	if err != nil {
 		return err
 	}
-	return iniErr
+	return root.Errorf("an inventory must be a mapping of groups")
 }
 
+// hasGroups tells an inventory from an INI line that happens to hold ": ".
 func hasGroups(root *yaml.Node) bool {
-	return slices.ContainsFunc(root.Pairs, func(p yaml.Pair) bool { return p.Value.Kind == yaml.Map })
+	return slices.ContainsFunc(root.Pairs, func(p yaml.Pair) bool { return p.Value.Kind == yaml.Map || p.Value.IsNull() })
 }
 
 func looksLikeYAML(data []byte) bool {
@@ -192,9 +191,7 @@ func (r reader) addHost(name string, port int, group string) *hosts.Host {
 			h.Vars.Set("ansible_port", port)
 		}
 		h.Vars.Set("inventory_file", r.file)
-		if h.Vars.Set("inventory_dir", nil); r.dir != "" {
-			h.Vars.Set("inventory_dir", r.dir)
-		}
+		h.Vars.Set("inventory_dir", r.dir)
 	}
 	r.graph.Join(name, group)
 	return h
