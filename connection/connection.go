@@ -6,9 +6,10 @@ package connection
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
+
+	"github.com/drover/drover/internal/shell"
 )
 
 // A Connection runs commands on one target. It is safe for concurrent use.
@@ -33,7 +34,8 @@ type Cmd struct {
 	Env map[string]string
 	// Stdin is the command's input; nil is empty. A reader with a Len method,
 	// such as *bytes.Reader, may travel with the request. Any other is streamed
-	// while the command runs, so it can be large or interactive.
+	// while the command runs, so it can be large or interactive. Exec does not
+	// wait for a Read that is still blocked when the command ends.
 	Stdin io.Reader
 	// Stdout and Stderr receive output as it is written; nil discards it.
 	// They may be called concurrently with each other.
@@ -53,13 +55,23 @@ type Dialer interface {
 	Dial(ctx context.Context) (Connection, error)
 }
 
+// A KeyedDialer is a Dialer that can tell when two values have equal settings,
+// so that a [Pool] finds the same login for both. Other Dialers are compared
+// with ==, or by their type alone if they cannot be.
+type KeyedDialer interface {
+	Dialer
+	// DialKey returns a comparable value that is equal for equal settings and
+	// shows no secret when printed. It is called for every task.
+	DialKey() any
+}
+
 // ErrUnreachable is wrapped by every error that means the target could not be
 // reached or the link was lost. A command may or may not have run.
-var ErrUnreachable = errors.New("unreachable")
+var ErrUnreachable = shell.ErrUnreachable
 
 // ErrNotStarted is wrapped, beside [ErrUnreachable], only when a command
 // certainly did not start and its input was not read, so it is safe to send again.
-var ErrNotStarted = errors.New("command not started")
+var ErrNotStarted = shell.ErrNotStarted
 
 // Become says which user to run as, and how to get there.
 type Become struct {

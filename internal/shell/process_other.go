@@ -1,0 +1,7 @@
+//go:build !unix
+
+package shell
+
+import "syscall"
+
+func newSessionAttr() *syscall.SysProcAttr { return nil }

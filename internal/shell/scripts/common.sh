@@ -1,0 +1,66 @@
+# Definitions for every shell that runs commands. $_dv_mark is the printf format
+# of a marker. Descriptor 4 is the real stderr: the shell's own is discarded,
+# because it reports children that die of a signal there.
+exec 4>&2 2>/dev/null
+trap _dv_cut=1 TERM
+_dv_cut= _dv_left=
+
+_dv_now() { read -r _dv_x _dv_x _dv_x _dv_x _dv_pid </proc/loadavg; }
+
+# Sets _dv_left if process $1 holds our output, or else is in our session.
+_dv_look() {
+	for _dv_x in /proc/$1/fd/1 /proc/$1/fd/2; do
+		if [ $_dv_x -ef /proc/$$/fd/1 ] || [ $_dv_x -ef /proc/$$/fd/4 ]; then
+			_dv_left=holder
+			return
+		fi
+	done
+	read -r _dv_x </proc/$1/stat || return
+	set -- ${_dv_x##*) }
+	[ "$4" = "$_dv_sid" ] && [ "$1" != Z ] && _dv_left=${_dv_left:-quiet}
+}
+
+# Looks at the processes with ids after _dv_at, up to _dv_pid. Ids wrap around.
+_dv_range() {
+	if [ $_dv_pid -gt $_dv_at ] && [ $((_dv_pid - _dv_at)) -lt 1000 ]; then
+		while [ $_dv_at != $_dv_pid ]; do
+			_dv_at=$((_dv_at + 1))
+			[ -e /proc/$_dv_at ] && _dv_look $_dv_at
+		done
+		return
+	fi
+	for _dv_p in /proc/[0-9]*; do
+		_dv_p=${_dv_p#/proc/}
+		[ $(((_dv_p > _dv_at) + (_dv_p <= _dv_pid) + (_dv_pid < _dv_at))) = 2 ] && _dv_look $_dv_p
+	done
+	_dv_at=$_dv_pid
+}
+
+# Finds what the command left behind without a fork: whatever it started has an
+# id after _dv_from. More rounds catch a daemon that forks while we look.
+_dv_scan() {
+	_dv_left= _dv_at=$_dv_from
+	for _dv_round in 1 2 3 4 5; do
+		_dv_now
+		case $_dv_pid in $_dv_at | $((_dv_from + 1))) return ;; esac
+		_dv_range
+	done
+}
+
+# Gives children that hold our output a second to finish writing.
+_dv_settle() {
+	_dv_scan
+	for _dv_pause in 0.01 0.04 0.1 0.15 0.2 0.25 0.25; do
+		[ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] || return
+		sleep $_dv_pause || { sleep 1; _dv_scan; return; }
+		_dv_scan
+	done
+}
+
+# _dv_sid stays empty unless /proc is ours and tells the newest process id.
+_dv_sid=
+if [ "$_dv_proc" ] && read -r _dv_x </proc/self/stat && [ "${_dv_x%% *}" = $$ ]; then
+	set -- ${_dv_x##*) }
+	_dv_now && _dv_from=$_dv_pid && (:) && _dv_now && [ "$_dv_pid" != "$_dv_from" ] && _dv_sid=$4
+	set --
+fi

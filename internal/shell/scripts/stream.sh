@@ -1,0 +1,19 @@
+# Runs _dv_job once on the stream's own input. The end of that input belongs to
+# the command, so a watcher learns of a hang-up by failing to write.
+printf "$_dv_mark" "P $_dv_top"
+{
+	trap '' PIPE
+	trap 'kill $!; exit' TERM
+	exec 4>&- 5>&1 >/dev/null
+	while sleep 1 5>&- & wait $!; printf "$_dv_mark" H >&5; do :; done
+	exec /bin/sh -c "$_dv_kill" drover $_dv_top
+} </dev/null &
+_dv_watcher=$!
+[ "$_dv_sid" ] && _dv_now && _dv_from=$_dv_pid
+(exec 2>&4 4>&-; _dv_job)
+_dv_end="L $?"
+[ "$_dv_sid" ] && _dv_settle
+printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
+printf "$_dv_mark" "$_dv_end" >&4
+# Relays that a child keeps open must not keep the leader, and with it the channel.
+[ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] && sleep 1 && kill -KILL $_dv_top

@@ -1,0 +1,278 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// killWait is how long a cancelled command's tree may take to die.
+	killWait = 3 * time.Second
+	// holderWait is how long a child may keep a finished command's pipes open.
+	holderWait = time.Second
+	// lapTime is the least time in which process ids can come full circle and so
+	// hide a child from the worker. A shell whose command took longer is not used again.
+	lapTime = 10 * time.Second
+)
+
+// A session is one stream, past its greeting.
+type session struct {
+	owner  *Client
+	stream *Stream
+	nonce  nonce
+	cost   int    // streams that it occupies on the link
+	inline int    // the most input that a request may carry
+	unsent []byte // goes out with the next request
+
+	outputs [2]output
+	marks   chan mark
+	fed     chan struct{} // closed when the latest write has returned
+	broken  chan struct{} // closed when either output has ended
+	drained chan struct{} // closed when both have
+	hungUp  chan struct{} // closed by close
+	gone    chan struct{} // closed when nothing is left of the session
+	once    sync.Once
+}
+
+// A mark is a marker, or the failure of the command's reader or writer.
+type mark struct {
+	kind string
+	n    int
+	err  error
+}
+
+// An output is where one of a session's streams goes at present.
+type output struct {
+	turn chan struct{} // a lock that fake time can wait on
+	w    io.Writer
+}
+
+func (o *output) set(w io.Writer) {
+	o.turn <- struct{}{}
+	o.w = w
+	<-o.turn
+}
+
+func (o *output) write(p []byte) (err error) {
+	o.turn <- struct{}{}
+	defer func() { <-o.turn }()
+	if o.w != nil {
+		if _, err = o.w.Write(p); err != nil {
+			o.w = nil
+		}
+	}
+	return err
+}
+
+func newSession(owner *Client, stream *Stream, n nonce) *session {
+	s := &session{
+		owner: owner, stream: stream, nonce: n, marks: make(chan mark, 8),
+		broken: make(chan struct{}), drained: make(chan struct{}), hungUp: make(chan struct{}), gone: make(chan struct{}),
+	}
+	for i := range s.outputs {
+		s.outputs[i].turn = make(chan struct{}, 1)
+	}
+	return s
+}
+
+// start reads both outputs until they end.
+func (s *session) start(bg *sync.WaitGroup) {
+	ended := make(chan struct{}, 1)
+	for i, r := range []io.Reader{s.stream.Stdout, s.stream.Stderr} {
+		bg.Go(func() {
+			s.pump(r, &s.outputs[i])
+			select {
+			case ended <- struct{}{}:
+				close(s.broken)
+			default:
+				close(s.drained)
+			}
+		})
+	}
+}
+
+func (s *session) pump(r io.Reader, out *output) {
+	markers := splitter{prefix: s.nonce.prefix()}
+	deliver := func(p []byte) {
+		if err := out.write(p); err != nil {
+			s.report(mark{err: fmt.Errorf("writing the command's output: %w", err)})
+		}
+	}
+	note := func(text string) bool {
+		kind, number, _ := strings.Cut(text, " ")
+		n, _ := strconv.Atoi(number)
+		if kind == "D" || kind == "L" || kind == "I" {
+			out.set(nil)
+		}
+		if kind != "H" {
+			s.report(mark{kind: kind, n: n})
+		}
+		return true
+	}
+	buf := make([]byte, 2<<10) // Most shells are idle most of the time.
+	for {
+		n, err := r.Read(buf)
+		markers.split(buf[:n], deliver, note)
+		if err != nil {
+			return
+		}
+		if n == len(buf) && n < 64<<10 {
+			buf = make([]byte, 2*n)
+		}
+	}
+}
+
+func (s *session) report(m mark) {
+	select {
+	case s.marks <- m:
+	case <-s.hungUp:
+	}
+}
+
+// usable reports whether an idle session has stayed quiet and alive.
+func (s *session) usable() bool { return len(s.marks) == 0 && !closed(s.broken) && !closed(s.hungUp) }
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// errUnsent means that a request did not leave in full, so it cannot have run.
+var errUnsent = errors.New("the shell was gone before the command was sent")
+
+// send writes p in the background, since a write can block on a silent link.
+func (s *session) send(p []byte) {
+	p, s.unsent = append(s.unsent, p...), nil
+	previous, fed := s.fed, make(chan struct{})
+	s.fed = fed
+	s.owner.link.bg.Go(func() {
+		defer close(fed)
+		if previous != nil {
+			<-previous
+		}
+		if _, err := s.stream.Stdin.Write(p); err != nil {
+			s.report(mark{err: errUnsent})
+		}
+	})
+}
+
+func (s *session) attach(stdout, stderr io.Writer) {
+	s.outputs[0].set(stdout)
+	s.outputs[1].set(stderr)
+}
+
+// An ending is what the markers have told about a command so far.
+type ending struct {
+	code    int
+	exited  bool
+	leader  int  // of a streamed command
+	piped   bool // the worker awaits a verdict
+	last    bool // the shell cannot be used again
+	streams int  // that are complete
+}
+
+func (e *ending) note(m mark) {
+	if m.kind == "P" {
+		e.leader = m.n
+		return
+	}
+	if !e.exited && m.kind != "I" {
+		e.code, e.exited = m.n, true
+	}
+	e.last = e.last || m.kind == "L"
+	if m.kind == "X" {
+		e.piped = true
+	} else {
+		e.streams++
+	}
+}
+
+// wait follows the markers until both streams are complete.
+func (s *session) wait(ctx context.Context) (e ending, err error) {
+	var held <-chan time.Time
+	for exits := 0; e.streams < 2; {
+		select {
+		case m := <-s.marks:
+			if m.err != nil {
+				return e, m.err
+			}
+			if e.note(m); m.kind == "X" {
+				if exits++; exits == 2 {
+					held = time.After(holderWait)
+				}
+			}
+		case <-held:
+			e.last = true
+			s.send([]byte("retire\n"))
+		case <-s.drained:
+			if len(s.marks) == 0 {
+				return e, s.owner.lost()
+			}
+		case <-s.hungUp:
+			return e, s.owner.lost()
+		case <-ctx.Done():
+			return e, ctx.Err()
+		}
+	}
+	return e, nil
+}
+
+// run runs job in a kept shell, and reports whether the shell can run another.
+func (s *session) run(ctx context.Context, cmd *Cmd, job string, stdin []byte) (code int, reusable bool, err error) {
+	s.attach(cmd.Stdout, cmd.Stderr)
+	began := time.Now()
+	s.send(request(job, stdin))
+	e, err := s.wait(ctx)
+	s.attach(nil, nil)
+	if err != nil {
+		s.interrupt()
+		return 0, false, err
+	}
+	if e.piped && !e.last {
+		s.unsent = []byte("\n")
+	}
+	return e.code, !e.last && (e.piped || time.Since(began) < lapTime), nil
+}
+
+// interrupt ends the shell's input and waits for the guard to do its work.
+func (s *session) interrupt() {
+	timeout := time.NewTimer(killWait)
+	defer timeout.Stop()
+	for fed := s.fed; ; {
+		select {
+		case <-fed:
+			fed = nil
+			s.owner.link.bg.Go(func() { s.stream.Stdin.Close() })
+		case <-s.marks:
+		case <-s.drained:
+			return
+		case <-s.hungUp:
+			return
+		case <-timeout.C:
+			return
+		}
+	}
+}
+
+// close hangs up without waiting, and frees the session's place on the link once it is gone.
+func (s *session) close() {
+	s.once.Do(func() {
+		close(s.hungUp)
+		s.owner.link.bg.Go(func() {
+			s.stream.Close()
+			<-s.drained
+			s.owner.link.remove(s)
+			close(s.gone)
+		})
+	})
+}

@@ -1,0 +1,74 @@
+// Package shell runs commands through POSIX shells that are kept between them.
+//
+// A transport supplies an [Opener], which starts one program with three byte
+// streams. On such a stream a [Client] keeps this tree, in a session of its own:
+//
+//	leader ── guard    copies requests to the worker; kills the session when they end
+//	       └─ worker   forks once for each command
+//
+// Output travels raw. The worker ends each command with a marker on both
+// streams: the byte 0x1E, the shell's random nonce, a letter and a number.
+//
+//	D code   done; the shell can be used again
+//	L code   done, and the last: the command left a process behind, so the guard is disarmed
+//	X code   exited; I follows once nothing holds its pipes (only without /proc)
+//	P pid    the leader of a streamed command
+//	H        the heartbeat of a streamed command
+//
+// Cancelling closes the shell's input, just as a dying controller does. Because a
+// shell retires as soon as a command leaves anything behind, the guard never
+// finds an earlier command's daemon, and late output has nowhere to leak to.
+//
+// A command with large or interactive input gets a stream to itself.
+package shell
+
+import (
+	"context"
+	"errors"
+	"io"
+)
+
+// Cmd has the fields and the meaning of connection.Cmd, which converts to it.
+type Cmd struct {
+	Argv           []string
+	Dir            string
+	Env            map[string]string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// A Stream is a running program's input and output.
+type Stream struct {
+	// Stdin's Close delivers end of input. It is not called during a Write.
+	Stdin          io.WriteCloser
+	Stdout, Stderr io.Reader
+	// Close hangs up, which ends pending reads and writes. It may block, and is called once.
+	Close func()
+}
+
+// An Opener starts argv on a target. ctx bounds only the start. The program
+// must write before it is written to, since a shell in front of it may read ahead.
+type Opener func(ctx context.Context, argv []string) (*Stream, error)
+
+var (
+	// ErrUnreachable is connection.ErrUnreachable.
+	ErrUnreachable = errors.New("unreachable")
+	// ErrNotStarted is connection.ErrNotStarted.
+	ErrNotStarted = errors.New("command not started")
+	// ErrFull is wrapped by an Opener's error when the target allows no more streams for now.
+	ErrFull = errors.New("the server refused another session")
+)
+
+// marked is an error that also matches sentinels which its message leaves out.
+type marked struct {
+	error
+	sentinels []error
+}
+
+func (m *marked) Unwrap() []error { return append([]error{m.error}, m.sentinels...) }
+
+// Unreachable returns an error with err's message that also wraps [ErrUnreachable].
+func Unreachable(err error) error { return &marked{err, []error{ErrUnreachable}} }
+
+// NotStarted is like [Unreachable], and wraps [ErrNotStarted] too.
+func NotStarted(err error) error { return &marked{err, []error{ErrUnreachable, ErrNotStarted}} }
