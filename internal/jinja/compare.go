@@ -1,0 +1,284 @@
+package jinja
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"math/big"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/internal/value"
+)
+
+// Truthy is Python's bool of a canonical value.
+func Truthy(v any) bool { return truthy(inert(v)) }
+
+// Equal is Python's == of two canonical values.
+func Equal(a, b any) bool {
+	w := walk{trusted: true}
+	return w.equal(inert(a), inert(b))
+}
+
+func truthy(v any) bool {
+	switch x := v.(type) {
+	case bool:
+		return x
+	case nil:
+		return false
+	case string:
+		return x != ""
+	case int:
+		return x != 0
+	case float64:
+		return x != 0
+	case duration:
+		return x != 0
+	}
+	n, sized := tryLength(defined(v))
+	return !sized || n > 0
+}
+
+func equal(a, b any) bool {
+	var w walk
+	return w.equal(a, b)
+}
+
+func (w *walk) equal(a, b any) bool {
+	defined(a)
+	defined(b)
+	switch x := a.(type) {
+	case string:
+		y, ok := b.(string)
+		return ok && x == y
+	case int, bool, float64, *big.Int:
+		return isNumber(b) && compareNumbers(a, b) == 0
+	case *list:
+		y, ok := b.(*list)
+		return ok && len(x.items) == len(y.items) && w.equalItems(x.all(), y.all())
+	case tuple:
+		y, ok := b.(tuple)
+		return ok && w.equalItems(x, y)
+	case *dict:
+		y, ok := b.(*dict)
+		return ok && x.entries.Len() == y.entries.Len() && w.equalDicts(x, y)
+	case []byte:
+		y, ok := b.([]byte)
+		return ok && bytes.Equal(x, y)
+	case time.Time:
+		y, ok := b.(time.Time)
+		return ok && x.Equal(y)
+	}
+	return a == nil && b == nil || a != nil && reflect.ValueOf(a).Comparable() && a == b
+}
+
+func (w *walk) equalItems(a, b []any) bool {
+	w.down(len(a))
+	defer w.up()
+	return slices.EqualFunc(a, b, w.equal)
+}
+
+func (w *walk) equalDicts(a, b *dict) bool {
+	w.down(a.entries.Len())
+	defer w.up()
+	for k, x := range a.all().All() {
+		if y, ok := b.get(k); !ok || !w.equal(x, y) {
+			return false
+		}
+	}
+	return true
+}
+
+// unordered is the result of comparing with NaN.
+const unordered = 2
+
+func compareNumbers(a, b any) int {
+	if x, ok := a.(int); ok {
+		if y, ok := b.(int); ok {
+			return cmp.Compare(x, y)
+		}
+	}
+	x, y := exactFloat(a), exactFloat(b)
+	if x == nil || y == nil {
+		return unordered
+	}
+	return x.Cmp(y)
+}
+
+// exactFloat returns a number with no rounding, or nil for NaN.
+func exactFloat(v any) *big.Float {
+	f, ok := v.(float64)
+	switch {
+	case !ok:
+		return new(big.Float).SetInt(asBig(v))
+	case math.IsNaN(f):
+		return nil
+	}
+	return big.NewFloat(f)
+}
+
+// order returns -1, 0, 1 or unordered. op is for the error.
+func (w *walk) order(op string, a, b any) int {
+	switch {
+	case isNumber(a) && isNumber(b):
+		return compareNumbers(a, b)
+	case is[string](a) && is[string](b):
+		return strings.Compare(a.(string), b.(string))
+	case is[*list](a) && is[*list](b), is[tuple](a) && is[tuple](b):
+		return w.orderItems(op, items(a), items(b))
+	case is[[]byte](a) && is[[]byte](b):
+		return bytes.Compare(a.([]byte), b.([]byte))
+	case is[time.Time](a) && is[time.Time](b), is[value.Date](a) && is[value.Date](b):
+		return asTime(a).Compare(asTime(b))
+	case is[duration](a) && is[duration](b):
+		return cmp.Compare(a.(duration), b.(duration))
+	}
+	failf("'%s' not supported between instances of '%s' and '%s'", op, typeName(defined(a)), typeName(defined(b)))
+	return unordered
+}
+
+func (w *walk) orderItems(op string, a, b []any) int {
+	w.down(len(a))
+	defer w.up()
+	for i := range min(len(a), len(b)) {
+		if !w.equal(a[i], b[i]) {
+			return w.order(op, a[i], b[i])
+		}
+	}
+	return cmp.Compare(len(a), len(b))
+}
+
+func compare(op string, a, b any) bool {
+	var w walk
+	switch op {
+	case "==":
+		return w.equal(a, b)
+	case "!=":
+		return !w.equal(a, b)
+	case "in":
+		return contains(b, a)
+	case "not in":
+		return !contains(b, a)
+	}
+	return satisfies(op, w.order(op, a, b))
+}
+
+// satisfies reports whether the result of an ordering agrees with op.
+func satisfies(op string, order int) bool {
+	switch order {
+	case -1:
+		return op == "<" || op == "<=" || op == "!="
+	case 0:
+		return op == "==" || op == "<=" || op == ">="
+	case 1:
+		return op == ">" || op == ">=" || op == "!="
+	}
+	return false
+}
+
+func contains(container, v any) bool {
+	switch c := container.(type) {
+	case string:
+		s, ok := defined(v).(string)
+		if !ok {
+			failf("'in <string>' requires string as left operand, not %s", typeName(v))
+		}
+		return strings.Contains(c, s)
+	case *dict:
+		_, ok := c.entries.Get(hashable(v))
+		return ok
+	case *list:
+		if name, ok := v.(string); ok && c.names != nil {
+			return c.names.Index(name) >= 0
+		}
+		return c.index(v) >= 0
+	case rangeValue:
+		if n, ok := v.(int); ok {
+			i := (n - c.start) / c.step
+			return i >= 0 && i < c.len() && c.at(i) == n
+		}
+	}
+	all, ok := tryItems(container)
+	if !ok {
+		failf("argument of type '%s' is not a container or iterable", typeName(container))
+	}
+	return newList(all).index(v) >= 0
+}
+
+// index evaluates no member beyond the first that equals v.
+func (l *list) index(v any) int {
+	for i, item := range l.items {
+		if needsWrap(item) {
+			item = l.at(i)
+		}
+		if equal(item, v) {
+			return i
+		}
+	}
+	return -1
+}
+
+// A set holds distinct values, hashable or not.
+type set struct {
+	keys    value.Dict
+	buckets map[string][]any // containers, by a digest that equal ones share
+}
+
+func newSet(members []any) *set {
+	s := &set{}
+	for _, v := range members {
+		s.add(v)
+	}
+	return s
+}
+
+func (s *set) has(v any) bool {
+	if !isContainer(defined(v)) {
+		_, ok := s.keys.Get(v)
+		return ok
+	}
+	return slices.ContainsFunc(s.buckets[bucketOf(v)], func(other any) bool { return equal(v, other) })
+}
+
+// add reports whether v was new.
+func (s *set) add(v any) bool {
+	switch {
+	case s.has(v):
+		return false
+	case !isContainer(v):
+		s.keys.Set(v, nil)
+		return true
+	case s.buckets == nil:
+		s.buckets = map[string][]any{}
+	}
+	key := bucketOf(v)
+	s.buckets[key] = append(s.buckets[key], v)
+	return true
+}
+
+func isContainer(v any) bool { return isSequence(v) || is[*dict](v) }
+
+// bucketOf joins the strings and whole numbers directly inside a container, in no particular order.
+func bucketOf(v any) string {
+	var parts []string
+	note := func(member any) {
+		if s, ok := member.(string); ok {
+			parts = append(parts, s[:min(len(s), 256)])
+		} else if isNumber(member) && !is[*big.Int](member) && math.Abs(asFloat(member)) < 1<<53 {
+			parts = append(parts, str(int(asFloat(member))))
+		}
+	}
+	if d, ok := v.(*dict); ok {
+		for _, member := range d.all().All() {
+			note(member)
+		}
+	} else {
+		for _, member := range items(v) {
+			note(member)
+		}
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, "\x00")
+}

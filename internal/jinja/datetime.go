@@ -1,0 +1,225 @@
+package jinja
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/internal/value"
+)
+
+// A time.Time in the location time.UTC stands for Python's naive datetime,
+// which has no zone; one in any other location has that zone.
+
+func isNaive(t time.Time) bool { return t.Location() == time.UTC }
+
+// inZone returns the same reading of the clock in another place.
+func inZone(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+}
+
+// instant takes a naive time to be local.
+func instant(t time.Time) time.Time { return choose(isNaive(t), inZone(t, time.Local), t) }
+
+func asTime(v any) time.Time {
+	if d, ok := v.(value.Date); ok {
+		return d.Time
+	}
+	return v.(time.Time)
+}
+
+// likeTime returns t as a date if like is one.
+func likeTime(like any, t time.Time) any {
+	if t.Year() < 1 || t.Year() > 9999 {
+		failf("date value out of range")
+	}
+	return choose[any](is[value.Date](like), dateOf(t), t)
+}
+
+func dateOf(t time.Time) value.Date {
+	return value.Date{Time: time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)}
+}
+
+func now(c *call) any {
+	t := time.Now().Truncate(time.Microsecond)
+	t = inZone(choose(c.flag("utc", false), t.UTC(), t), time.UTC)
+	if format := c.string("fmt", ""); format != "" {
+		return strftime(t, format)
+	}
+	return t
+}
+
+func microsecond(t time.Time) int { return t.Nanosecond() / 1000 }
+
+func isoFormat(t time.Time, separator string) string {
+	return t.Format(time.DateOnly) + separator +
+		t.Format(time.TimeOnly+choose(microsecond(t) == 0, "", ".000000")+choose(isNaive(t), "", "-07:00"))
+}
+
+func timeRepr(t time.Time) string {
+	s := fmt.Sprintf("datetime.datetime(%d, %d, %d, %d, %d", t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute())
+	if microsecond(t) != 0 {
+		s += fmt.Sprintf(", %d, %d", t.Second(), microsecond(t))
+	} else if t.Second() != 0 {
+		s += fmt.Sprintf(", %d", t.Second())
+	}
+	switch _, offset := t.Zone(); {
+	case isNaive(t):
+	case offset == 0:
+		s += ", tzinfo=datetime.timezone.utc"
+	default:
+		s += fmt.Sprintf(", tzinfo=datetime.timezone(datetime.timedelta(seconds=%d))", offset)
+	}
+	return s + ")"
+}
+
+var timeFields = [...]string{"year", "month", "day", "hour", "minute", "second", "microsecond"}
+
+func fieldsOf(t time.Time) [len(timeFields)]int {
+	return [...]int{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), microsecond(t)}
+}
+
+// fromFields is time.Date, but refuses a field that is out of range.
+func fromFields(f [len(timeFields)]int, zone *time.Location) time.Time {
+	t := time.Date(f[0], time.Month(f[1]), f[2], f[3], f[4], f[5], f[6]*1000, zone)
+	if fieldsOf(t) != f {
+		failf("there is no such date and time: %d-%02d-%02d %02d:%02d:%02d", f[0], f[1], f[2], f[3], f[4], f[5])
+	}
+	return t
+}
+
+func timeAttr(v any, name string) (any, bool) {
+	for i, field := range timeFields[:choose(is[value.Date](v), 3, len(timeFields))] {
+		if field == name {
+			return fieldsOf(asTime(v))[i], true
+		}
+	}
+	return nil, false
+}
+
+func timeMethods() table {
+	onTime := func(f func(time.Time) any) *builtin { return onValue(func(v any) any { return f(asTime(v)) }) }
+	return table{
+		"strftime":   def("format", func(c *call) any { return strftime(asTime(c.self), asString(c.arg("format"))) }),
+		"isoformat":  def("sep? timespec?", isoFormatMethod),
+		"timestamp":  onTime(func(t time.Time) any { return float64(instant(t).UnixMicro()) / 1e6 }),
+		"date":       onTime(func(t time.Time) any { return dateOf(t) }),
+		"ctime":      onTime(func(t time.Time) any { return t.Format(time.ANSIC) }),
+		"weekday":    onTime(func(t time.Time) any { return isoWeekday(t) - 1 }),
+		"isoweekday": onTime(func(t time.Time) any { return isoWeekday(t) }),
+		"toordinal":  onTime(func(t time.Time) any { return int(dateOf(t).Unix()/86400) + 719163 }),
+		"astimezone": onTime(func(t time.Time) any { return instant(t).Local() }),
+		"isocalendar": onTime(func(t time.Time) any {
+			year, week := t.ISOWeek()
+			return tuple{year, week, isoWeekday(t)}
+		}),
+		"fromtimestamp":    def("timestamp", func(c *call) any { return inZone(fromEpoch(c.arg("timestamp")), time.UTC) }),
+		"utcfromtimestamp": def("timestamp", func(c *call) any { return fromEpoch(c.arg("timestamp")).UTC() }),
+		"replace":          def(strings.Join(timeFields[:], "? ")+"? tzinfo?", replaceFields),
+	}
+}
+
+func isoWeekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }
+
+func fromEpoch(seconds any) time.Time {
+	f := asFloat(seconds)
+	if !(math.Abs(f) < 1e12) {
+		failf("the timestamp %s is out of range", floatRepr(f))
+	}
+	return time.UnixMicro(int64(math.Round(f * 1e6)))
+}
+
+func isoFormatMethod(c *call) any {
+	if is[value.Date](c.self) {
+		return str(c.self)
+	}
+	t, separator, precision := asTime(c.self), c.string("sep", "T"), c.string("timespec", "auto")
+	if precision == "auto" {
+		return isoFormat(t, separator)
+	}
+	clock, ok := map[string]string{
+		"hours": "15", "minutes": "15:04", "seconds": "15:04:05",
+		"milliseconds": "15:04:05.000", "microseconds": "15:04:05.000000",
+	}[precision]
+	if !ok {
+		failf("unknown timespec %s", repr(precision))
+	}
+	return t.Format(time.DateOnly) + separator + t.Format(clock+choose(isNaive(t), "", "-07:00"))
+}
+
+func replaceFields(c *call) any {
+	t := asTime(c.self)
+	fields := fieldsOf(t)
+	for i, name := range timeFields {
+		fields[i] = c.int(name, fields[i])
+	}
+	if c.arg("tzinfo") != nil {
+		failf("tzinfo can only be set to none")
+	}
+	return likeTime(c.self, fromFields(fields, choose(c.has("tzinfo"), time.UTC, t.Location())))
+}
+
+// duration is Python's timedelta, in microseconds.
+type duration int64
+
+const (
+	second duration = 1e6
+	day             = 86400 * second
+)
+
+func (duration) typeName() string { return "timedelta" }
+
+func (d duration) split() (days int, rest duration) {
+	rest = (d%day + day) % day
+	return int((d - rest) / day), rest
+}
+
+func (d duration) attr(name string) (any, bool) {
+	switch days, rest := d.split(); name {
+	case "days":
+		return days, true
+	case "seconds":
+		return int(rest / second), true
+	case "microseconds":
+		return int(rest % second), true
+	}
+	return nil, false
+}
+
+func (d duration) String() string {
+	days, rest := d.split()
+	s := fmt.Sprintf("%d:%02d:%02d", rest/second/3600, rest/second/60%60, rest/second%60)
+	if rest%second != 0 {
+		s += fmt.Sprintf(".%06d", rest%second)
+	}
+	if days != 0 {
+		s = fmt.Sprintf("%d %s, %s", days, choose(days*days == 1, "day", "days"), s)
+	}
+	return s
+}
+
+func durationMethods() table {
+	return table{"total_seconds": onValue(func(v any) float64 { return float64(v.(duration)) / 1e6 })}
+}
+
+func timeOp(op string, a, b any) (any, bool) {
+	x, aSpan := a.(duration)
+	y, bSpan := b.(duration)
+	aTime := is[time.Time](a) || is[value.Date](a)
+	switch sign := choose[duration](op == "-", -1, 1); {
+	case aTime && op == "-" && typeName(a) == typeName(b):
+		return duration(asTime(a).UnixMicro() - asTime(b).UnixMicro()), true
+	case aTime && bSpan && (op == "+" || op == "-"):
+		return likeTime(a, time.UnixMicro(asTime(a).UnixMicro()+int64(sign*y)).In(asTime(a).Location())), true
+	case aSpan && bSpan && (op == "+" || op == "-"):
+		return x + sign*y, true
+	case aSpan && bSpan && op == "/":
+		return floatOp(op, float64(x), float64(y)), true
+	case aSpan && isNumber(b) && (op == "*" || op == "/"):
+		return duration(math.RoundToEven(floatOp(op, float64(x), asFloat(b)))), true
+	case aSpan != bSpan && (aSpan && op == "+" && !isNumber(b) || bSpan && op == "*" && isNumber(a)):
+		return timeOp(op, b, a)
+	}
+	return nil, false
+}

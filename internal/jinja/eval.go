@@ -1,0 +1,161 @@
+package jinja
+
+import (
+	"fmt"
+
+	"github.com/drover/drover/internal/jinja/syntax"
+	"github.com/drover/drover/internal/value"
+)
+
+func (f *frame) eval(x syntax.Expr) any {
+	switch x := x.(type) {
+	case nil:
+		return nil
+	case *syntax.Const:
+		if x.Embedded != nil {
+			return f.renderTree(f.template, x.Embedded)
+		}
+		return x.Value
+	case *syntax.Name:
+		return f.variable(x.Name)
+	case *syntax.Attr:
+		return f.getAttr(f.eval(x.X), x.Name, x.Key)
+	case *syntax.Index:
+		return f.getItem(f.eval(x.X), f.eval(x.Key))
+	case *syntax.Slice:
+		return slice(f.eval(x.X), f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))
+	case *syntax.Apply:
+		return f.evalApply(x)
+	case *syntax.Call:
+		return f.evalCall(x, nil)
+	case *syntax.Compare:
+		return f.evalCompare(x)
+	case *syntax.Binary:
+		return f.evalBinary(x)
+	case *syntax.Unary:
+		if x.Op == "not" {
+			return !truthy(f.eval(x.X))
+		}
+		return unary(x.Op, f.eval(x.X))
+	case *syntax.Cond:
+		return f.evalCond(x)
+	case *syntax.List:
+		return newList(f.evalAll(x.Items))
+	case *syntax.Tuple:
+		return tuple(f.evalAll(x.Items))
+	case *syntax.Dict:
+		return f.evalDict(x)
+	case *syntax.Capture:
+		return f.child().capture(x.Body)
+	}
+	panic(fmt.Sprintf("unknown expression %T", x))
+}
+
+func (f *frame) evalAll(xs []syntax.Expr) []any { return mapSlice(xs, f.eval) }
+
+func (f *frame) evalDict(x *syntax.Dict) any {
+	d := value.NewDict()
+	for i, key := range x.Keys {
+		d.Set(hashable(f.eval(key)), f.eval(x.Values[i]))
+	}
+	return ownDict(d)
+}
+
+func (f *frame) evalCond(x *syntax.Cond) any {
+	switch {
+	case truthy(f.eval(x.Test)):
+		return f.eval(x.Then)
+	case x.Else == nil:
+		return nothing{}
+	}
+	return f.eval(x.Else)
+}
+
+func (f *frame) evalCompare(x *syntax.Compare) bool {
+	left := f.eval(x.X)
+	for i, op := range x.Ops {
+		right := f.eval(x.Rest[i])
+		if !compare(op, left, right) {
+			return false
+		}
+		left = right
+	}
+	return true
+}
+
+func (f *frame) evalBinary(x *syntax.Binary) any {
+	left := f.eval(x.X)
+	switch x.Op {
+	case "and", "or":
+		if truthy(left) == (x.Op == "or") {
+			return left
+		}
+		return f.eval(x.Y)
+	case "~":
+		return f.made(str(left) + str(f.eval(x.Y)))
+	}
+	return f.made(arithmetic(x.Op, left, f.eval(x.Y)))
+}
+
+func (f *frame) evalArgs(a *syntax.Args) (args []any, kwargs *value.Dict) {
+	args = f.evalAll(a.Positional)
+	if a.Star != nil {
+		args = append(args, items(f.eval(a.Star))...)
+	}
+	if a.Names == nil && a.StarStar == nil {
+		return args, nil
+	}
+	kwargs = value.NewDict()
+	for i, name := range a.Names {
+		kwargs.Set(name, f.eval(a.Named[i]))
+	}
+	if a.StarStar != nil {
+		for name, v := range asDict(f.eval(a.StarStar)).all().All() {
+			kwargs.Set(asString(name), v)
+		}
+	}
+	return args, kwargs
+}
+
+func (f *frame) evalApply(x *syntax.Apply) any {
+	fn := f.function(choose(x.IsTest, testKind, filterKind), x.Name)
+	subject := f.eval(x.X)
+	if isMarkup(x.X) && is[string](subject) {
+		switch fn.name {
+		case "e", "escape":
+			return subject
+		case "escaped":
+			return true
+		}
+	}
+	args, kwargs := f.evalArgs(&x.Args)
+	return f.invoke(fn, subject, args, kwargs)
+}
+
+// isMarkup reports whether x ends in a filter whose result needs no HTML escaping.
+func isMarkup(x syntax.Expr) bool {
+	if a, ok := x.(*syntax.Apply); ok {
+		switch a.Name {
+		case "e", "escape", "forceescape", "safe", "tojson", "xmlattr", "urlize":
+			return true
+		}
+	}
+	return false
+}
+
+// evalCall makes a call, with caller as a further argument if it is not nil.
+func (f *frame) evalCall(x *syntax.Call, caller *macro) any {
+	callee := f.eval(x.Func)
+	args, kwargs := f.evalArgs(&x.Args)
+	if caller != nil {
+		kwargs = kwargs.Clone()
+		kwargs.Set("caller", caller)
+	}
+	switch fn := callee.(type) {
+	case *undefined:
+		return fn
+	case callable:
+		return fn.call(f.scope, args, kwargs)
+	}
+	panic(failure{fmt.Errorf("'%s' object is not callable", typeName(callee))})
+}

@@ -1,0 +1,119 @@
+package jinja
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/drover/drover/internal/pyre"
+)
+
+// A patternCache keeps compiled patterns, and starts afresh when it is full.
+type patternCache struct {
+	mu       sync.RWMutex
+	compiled map[patternKey]*pyre.Regexp
+}
+
+type patternKey struct {
+	pattern string
+	flags   pyre.Flags
+}
+
+const maxCachedPatterns = 512
+
+func (p *patternCache) get(key patternKey) *pyre.Regexp {
+	p.mu.RLock()
+	re := p.compiled[key]
+	p.mu.RUnlock()
+	if re != nil {
+		return re
+	}
+	re = must(pyre.Compile(key.pattern, key.flags))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.compiled == nil || len(p.compiled) >= maxCachedPatterns {
+		p.compiled = map[patternKey]*pyre.Regexp{}
+	}
+	p.compiled[key] = re
+	return re
+}
+
+// pattern compiles the named argument, under the arguments ignorecase and multiline.
+func (c *call) pattern(name string) *pyre.Regexp {
+	flags := choose(c.flag("ignorecase", false), pyre.IgnoreCase, 0) | choose(c.flag("multiline", false), pyre.Multiline, 0)
+	return c.Env.patterns.get(patternKey{asString(c.argOr(name, "")), flags})
+}
+
+func regexFilters() table {
+	return table{
+		"regex_replace": def("pattern? replacement? ignorecase? multiline? count? mandatory_count?", regexReplace),
+		"regex_search":  def("regex * ignorecase? multiline?", regexSearch),
+		"regex_findall": def("regex multiline? ignorecase?", regexFindAll),
+		"regex_escape":  def("re_type?", regexEscape),
+	}
+}
+
+func regexReplace(c *call) any {
+	result, n, err := c.pattern("pattern").Sub(asString(c.argOr("replacement", "")), text(c.self), c.int("count", 0))
+	check(err)
+	if want := c.int("mandatory_count", 0); want != 0 && want != n {
+		failf("'%s' should match %d times, but matches %d times", c.string("pattern", ""), want, n)
+	}
+	return result
+}
+
+var groupReference = regexp.MustCompile(`^\\(?:g<(\S+)>|(\d+))`)
+
+func regexSearch(c *call) any {
+	re := c.pattern("regex")
+	groups := mapSlice(c.rest(), func(v any) int { return groupNumber(re, asString(v)) })
+	m := must(re.Search(text(c.self)))
+	group := func(i int) any {
+		s, ok := m.Group(i)
+		return choose[any](ok, s, nil)
+	}
+	switch {
+	case m == nil:
+		return nil
+	case len(groups) == 0:
+		return group(0)
+	}
+	return newList(mapSlice(groups, group))
+}
+
+func groupNumber(re *pyre.Regexp, reference string) int {
+	n := -1
+	if m := groupReference.FindStringSubmatch(reference); m != nil {
+		n = choose(m[1] != "", re.GroupIndex(m[1]), size(m[2]))
+	}
+	if n < 0 || n > re.Groups() {
+		failf(`%s names no group: write \1 or \g<name>`, repr(reference))
+	}
+	return n
+}
+
+func regexFindAll(c *call) any {
+	re := c.pattern("regex")
+	return newList(mapSlice(must(re.FindAll(text(c.self))), func(m *pyre.Match) any {
+		if re.Groups() <= 1 {
+			s, _ := m.Group(re.Groups())
+			return s
+		}
+		groups := make(tuple, re.Groups())
+		for i := range groups {
+			groups[i], _ = m.Group(i + 1)
+		}
+		return groups
+	}))
+}
+
+func regexEscape(c *call) any {
+	switch kind := c.string("re_type", "python"); kind {
+	case "python":
+	case "posix_basic":
+		return strings.NewReplacer(`]`, `\]`, `.`, `\.`, `[`, `\[`, `^`, `\^`, `$`, `\$`, `*`, `\*`, `\`, `\\`).Replace(text(c.self))
+	default:
+		failf("re_type must be python or posix_basic, not %s", repr(kind))
+	}
+	return pyre.Escape(text(c.self))
+}

@@ -1,0 +1,126 @@
+package jinja
+
+import (
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/drover/drover/internal/value"
+)
+
+const (
+	filterKind   = "filter"
+	testKind     = "test"
+	methodKind   = "method"
+	functionKind = "function"
+)
+
+// A library holds the builtins. It never changes once built.
+type library struct {
+	filters, tests table
+	globals        map[string]any
+
+	stringMethods, bytesMethods, listMethods, tupleMethods, dictMethods    table
+	numberMethods, timeMethods, durationMethods, loopMethods, cycleMethods table
+}
+
+var builtins = sync.OnceValue(func() *library {
+	lib := &library{
+		filters: table{}, tests: table{},
+		globals:       map[string]any{"omit": value.Omit{}},
+		stringMethods: named(methodKind, stringMethods()), bytesMethods: named(methodKind, bytesMethods()),
+		listMethods: named(methodKind, listMethods(), tupleMethods()), tupleMethods: named(methodKind, tupleMethods()),
+		dictMethods: named(methodKind, dictMethods()), numberMethods: named(methodKind, numberMethods()),
+		timeMethods: named(methodKind, timeMethods()), durationMethods: named(methodKind, durationMethods()),
+		loopMethods: named(methodKind, loopMethods()), cycleMethods: named(methodKind, cyclerMethods()),
+	}
+	lib.filters.add(named(filterKind, regexFilters()), "ansible.builtin", "ansible.legacy")
+	for name, fn := range named(functionKind, globalFunctions()) {
+		lib.globals[name] = fn
+	}
+	return lib
+})
+
+// named merges tables and tells each builtin its kind and name.
+func named(kind string, tables ...table) table {
+	all := table{}
+	for _, t := range tables {
+		maps.Copy(all, t)
+	}
+	for name, fn := range all {
+		all[name] = new(*fn)
+		all[name].kind, all[name].name = kind, name
+	}
+	return all
+}
+
+// add enters builtins under their short names, and those names in each collection.
+func (t table) add(from table, collections ...string) {
+	for name, fn := range from {
+		t[name] = fn
+		for _, collection := range collections {
+			t[collection+"."+name] = fn
+		}
+	}
+}
+
+func (lib *library) methodsOf(v any) table {
+	switch v.(type) {
+	case *dict:
+		return lib.dictMethods
+	case string:
+		return lib.stringMethods
+	case *list:
+		return lib.listMethods
+	case tuple, rangeValue:
+		return lib.tupleMethods
+	case []byte:
+		return lib.bytesMethods
+	case int, float64:
+		return lib.numberMethods
+	case time.Time, value.Date:
+		return lib.timeMethods
+	case duration:
+		return lib.durationMethods
+	case *loop:
+		return lib.loopMethods
+	case *cycler:
+		return lib.cycleMethods
+	}
+	return nil
+}
+
+// find returns the named filter or test, or nil.
+func (lib *library) find(env *Env, kind, name string) *builtin {
+	if env != nil {
+		if f := choose(kind == filterKind, env.Filters, env.Tests)[strings.TrimPrefix(name, "ansible.legacy.")]; f != nil {
+			return hostFunction(kind, name, f)
+		}
+	}
+	return choose(kind == filterKind, lib.filters, lib.tests)[name]
+}
+
+func (s *session) function(kind, name string) *builtin {
+	fn := s.lib.find(s.Env, kind, name)
+	if fn == nil {
+		if s.Env.Missing != nil {
+			check(s.Env.Missing(kind, name))
+		}
+		failf("No %s named '%s'.", kind, name)
+	}
+	return fn
+}
+
+func hostFunction(kind, name string, f Func) *builtin {
+	return &builtin{kind: kind, name: name, varargs: true, kwargs: true, run: func(c *call) any {
+		v, err := f(mapSlice(append([]any{c.self}, c.args...), exportArgument), export(newDict(c.kwargs)).(*value.Dict))
+		if err != nil {
+			return c.undefinedOrFail(err)
+		}
+		return c.wrap(v)
+	}}
+}
+
+// exportArgument is export for a value that cannot be left out, so omit becomes None.
+func exportArgument(v any) any { return choose(isOmit(v), nil, export(v)) }
