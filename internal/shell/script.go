@@ -57,7 +57,7 @@ func (n nonce) announce(word string) string {
 // shell copes with input inside a request.
 func (n nonce) launcher() []string {
 	return []string{sh, "-c", `[ -c /dev/null ] || { echo "the target has no /dev/null" >&2; exit 1; }; ` +
-		`for _dv_x in dd sleep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
+		`for _dv_x in cat dd sleep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
 		`_dv_x=${BASH_VERSION:+slow}; PATH=/ printf "" 2>/dev/null || _dv_x=none; ` +
 		n.announce(`"${_dv_x:-fast}"`) + "; " + evalLine}
 }
@@ -96,7 +96,7 @@ func (n nonce) keptBoot(useProc bool) []byte {
 
 // streamBoot is the input that makes a launcher run job on the input that follows.
 func (n nonce) streamBoot(useProc bool, job string) []byte {
-	main := "_dv_main() { " + quote.Words(sh, "-c", "_dv_top=$1; shift; "+evalLine, sh) + " $$; }\n"
+	main := "_dv_main() { " + quote.Words(sh, "-c", "_dv_top=$1 _dv_relayed=$2; "+evalLine, sh) + " $$ $1; }\n"
 	run := n.prelude(useProc) + "_dv_kill=" + quote.Word(compact(killScript)) + "\n" + job + "\n" + compact(streamScript)
 	return slices.Concat(line(detach), line(main+compact(leaderScript)), line(run))
 }

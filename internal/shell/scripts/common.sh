@@ -7,17 +7,33 @@ _dv_cut= _dv_left=
 
 _dv_now() { read -r _dv_x _dv_x _dv_x _dv_x _dv_pid </proc/loadavg; }
 
+_dv_holds() {
+	[ /proc/$1/fd/1 -ef /proc/$$/fd/1 ] || [ /proc/$1/fd/2 -ef /proc/$$/fd/4 ] ||
+		[ /proc/$1/fd/1 -ef /proc/$$/fd/4 ] || [ /proc/$1/fd/2 -ef /proc/$$/fd/1 ]
+}
+
+# Sets _dv_in to the session of process $1, unless that has ended. The fields
+# are counted from the end of the name, which may hold spaces.
+_dv_session() {
+	read -r _dv_x </proc/$1/stat || return
+	set -f
+	set -- $_dv_x
+	set +f
+	while case "$2 $3 $7" in *") "?" "[-0-9]*) false ;; esac; do
+		[ $# -gt 7 ] || return
+		shift
+	done
+	_dv_in=$6
+	[ "$3" != Z ]
+}
+
 # Sets _dv_left if process $1 holds our output, or else is in our session.
 _dv_look() {
-	for _dv_x in /proc/$1/fd/1 /proc/$1/fd/2; do
-		if [ $_dv_x -ef /proc/$$/fd/1 ] || [ $_dv_x -ef /proc/$$/fd/4 ]; then
-			_dv_left=holder
-			return
-		fi
-	done
-	read -r _dv_x </proc/$1/stat || return
-	set -- ${_dv_x##*) }
-	[ "$4" = "$_dv_sid" ] && [ "$1" != Z ] && _dv_left=${_dv_left:-quiet}
+	if _dv_holds $1; then
+		_dv_left=holder _dv_holder=$1
+	elif [ -z "$_dv_left" ] && _dv_session $1 && [ "$_dv_in" = "$_dv_sid" ]; then
+		_dv_left=quiet
+	fi
 }
 
 # Looks at the processes with ids after _dv_at, up to _dv_pid. Ids wrap around.
@@ -44,6 +60,7 @@ _dv_scan() {
 		_dv_now
 		case $_dv_pid in $_dv_at | $((_dv_from + 1))) return ;; esac
 		_dv_range
+		[ "$_dv_left" = holder ] && return
 	done
 }
 
@@ -53,14 +70,11 @@ _dv_settle() {
 	for _dv_pause in 0.01 0.04 0.1 0.15 0.2 0.25 0.25; do
 		[ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] || return
 		sleep $_dv_pause || { sleep 1; _dv_scan; return; }
-		_dv_scan
+		_dv_holds $_dv_holder || _dv_scan
 	done
 }
 
 # _dv_sid stays empty unless /proc is ours and tells the newest process id.
 _dv_sid=
-if [ "$_dv_proc" ] && read -r _dv_x </proc/self/stat && [ "${_dv_x%% *}" = $$ ]; then
-	set -- ${_dv_x##*) }
-	_dv_now && _dv_from=$_dv_pid && (:) && _dv_now && [ "$_dv_pid" != "$_dv_from" ] && _dv_sid=$4
-	set --
-fi
+[ "$_dv_proc" ] && [ /proc/self -ef /proc/$$ ] && _dv_session $$ &&
+	_dv_now && _dv_from=$_dv_pid && (:) && _dv_now && [ "$_dv_pid" != "$_dv_from" ] && _dv_sid=$_dv_in

@@ -1,39 +1,42 @@
 # Ends session $1 and its descendants: TERM, and KILL for what outlasts a second.
 trap '' TERM HUP PIPE
 exec >/dev/null 2>&1
-top=$1 live=
+top=$1 live= proc=
+[ /proc/self -ef /proc/$$ ] && [ -e /proc/$$/stat ] && proc=1
 
-# Prints pid:parent:session for each process; without /proc, the group stands in.
+# Prints "pid (name) state parent group session" for each process. Without /proc,
+# the group stands in for the session.
 list() {
-	if read -r row </proc/self/stat && [ -e /proc/$$/stat ]; then
-		for file in /proc/[0-9]*/stat; do
-			read -r row <$file && set -- "${row%% *}" ${row##*) } && [ "$2" != Z ] && echo "$1:$3:$5"
-		done
-	else
-		exec ps -A -o pid= -o ppid= -o pgid=
-	fi
+	[ "$proc" ] || exec ps -A -o pid= -o state= -o ppid= -o pgid=
+	set +f
+	exec cat /proc/[0-9]*/stat
+}
+
+# Adds the process of one row to live if it belongs to the tree.
+consider() {
+	pid=$1
+	[ $# = 4 ] && set -- $1 "()" $2 $3 $4 $4
+	while [ $# -gt 7 ] && case "$2 $3 $7" in *") "?" "[-0-9]*) false ;; esac; do shift; done
+	case "$3 $4" in Z* | *" $$") return ;; esac
+	case " $$ $top$live " in *" $pid "*) return ;; esac
+	case " $top$seen$live " in *" $pid "* | *" $4 "* | *" $6 "*) live="$live $pid" grew=1 ;; esac
 }
 
 # Sets live to the tree's processes. Those seen before count, though orphaned.
 collect() {
 	rows=$(list) seen=$live live= grew=1
-	case $rows in *:*) ;; *)
-		set -- $rows
-		rows=
-		while [ $# -ge 3 ]; do rows="$rows $1:$2:$3"; shift 3; done ;;
-	esac
 	while [ "$grew" ]; do
-		grew=
+		grew= IFS='
+'
 		for row in $rows; do
-			pid=${row%%:*} parent=${row#*:}
-			parent=${parent%:*}
-			case " $$ $top$live " in *" $pid "*) continue ;; esac
-			[ "$parent" = $$ ] && continue
-			case " $top$seen$live " in *" $pid "* | *" $parent "* | *" ${row##*:} "*) live="$live $pid" grew=1 ;; esac
+			IFS=' '
+			consider $row
 		done
+		IFS=' '
 	done
 }
 
+set -f
 collect
 kill -TERM -$top $live
 [ "$rows" ] || sleep 1

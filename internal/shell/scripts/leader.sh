@@ -6,5 +6,5 @@ _dv_usable() { [ ! -e /proc/$$/fd/$1 ] || { [ -p /proc/$$/fd/$1 ] && [ -w /proc/
 if _dv_usable 1 && _dv_usable 2; then
 	_dv_main
 else
-	{ trap : TERM; { trap : TERM; _dv_main; } 2>&1 >&3 3>&- | _dv_copy >&2; } 3>&1 | _dv_copy
+	{ trap : TERM; { trap : TERM; _dv_main relayed; } 2>&1 >&3 3>&- | _dv_copy >&2; } 3>&1 | _dv_copy
 fi

@@ -16,4 +16,4 @@ _dv_end="L $?"
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
 printf "$_dv_mark" "$_dv_end" >&4
 # Relays that a child keeps open must not keep the leader, and with it the channel.
-[ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] && sleep 1 && kill -KILL $_dv_top
+[ "$_dv_relayed" ] && [ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] && sleep 1 && kill -KILL $_dv_top
