@@ -30,7 +30,7 @@ type table map[string]*builtin
 
 // def declares a builtin. Its signature lists the parameters after the subject:
 // "name" is required, "name?" optional, "*" takes more positional arguments and
-// "**" more keywords. Parameters after "*" can only be given by name.
+// "**" more keywords. Parameters after "*" or "/" can only be given by name.
 func def(signature string, run func(*call) any) *builtin {
 	b := &builtin{run: run}
 	for param := range strings.FieldsSeq(signature) {
@@ -38,13 +38,15 @@ func def(signature string, run func(*call) any) *builtin {
 		switch {
 		case name == "**":
 			b.kwargs = true
+		case name == "/":
+			b.params = append(b.params, "*")
 		case name == "*":
 			b.varargs = true
 			fallthrough
 		default:
 			b.params = append(b.params, name)
 		}
-		if !optional && name[0] != '*' {
+		if !optional && name[0] >= 'a' {
 			b.required++
 		}
 	}
@@ -140,8 +142,8 @@ func (c *call) firstUndefined() any {
 
 func (c *call) checkArguments() {
 	fn := c.fn
-	if !fn.varargs && len(c.args) > len(fn.params) {
-		failf("%s() takes at most %d argument(s), and got %d", fn.name, len(fn.params), len(c.args))
+	if n := len(c.args); !fn.varargs && (n > len(fn.params) || slices.Contains(fn.params[:n], "*")) {
+		failf("%s() got too many positional arguments: %d", fn.name, n)
 	}
 	for key := range c.kwargs.All() {
 		switch name := key.(string); {

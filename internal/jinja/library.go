@@ -35,7 +35,13 @@ var builtins = sync.OnceValue(func() *library {
 		timeMethods: named(methodKind, timeMethods()), durationMethods: named(methodKind, durationMethods()),
 		loopMethods: named(methodKind, loopMethods()), cycleMethods: named(methodKind, cyclerMethods()),
 	}
-	lib.filters.add(named(filterKind, regexFilters()), "ansible.builtin", "ansible.legacy")
+	lib.filters.add(named(filterKind,
+		coreFilters(), mathFilters(), selectionFilters(), listFilters(), dictFilters(), textFilters(),
+		regexFilters(), webFilters(), pathFilters(), encodingFilters(), cryptoFilters(),
+	), "ansible.builtin", "ansible.legacy")
+	lib.tests.add(named(testKind, valueTests(), resultTests(), fileTests()), "ansible.builtin", "ansible.legacy")
+	lib.filters.add(named(filterKind, addressFilters()), "ansible.utils", "ansible.netcommon")
+	lib.filters.add(named(filterKind, table{"json_query": def("expr", jsonQuery)}), "community.general")
 	for name, fn := range named(functionKind, globalFunctions()) {
 		lib.globals[name] = fn
 	}

@@ -98,12 +98,10 @@ func sortedBy(members []any, key func(any) any, reverse bool) []any {
 
 func dictMethods() table {
 	return table{
-		"keys":  onValue(func(v any) any { return newList(asDict(v).keys()) }),
-		"items": onValue(func(v any) any { return newList(asDict(v).pairs()) }),
-		"values": onValue(func(v any) any {
-			return newList(mapSlice(asDict(v).pairs(), func(pair any) any { return pair.(tuple)[1] }))
-		}),
-		"copy": onValue(shallowCopy),
+		"keys":   onValue(func(v any) any { return newList(asDict(v).keys()) }),
+		"items":  onValue(func(v any) any { return newList(asDict(v).pairs()) }),
+		"values": onValue(func(v any) any { return newList(dictValues(asDict(v))) }),
+		"copy":   onValue(shallowCopy),
 		"get": def("key default?", func(c *call) any {
 			v, ok := asDict(c.self).get(c.arg("key"))
 			return choose(ok, v, c.arg("default"))

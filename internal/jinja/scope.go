@@ -72,7 +72,12 @@ func (s *scope) deferred(d value.Deferred) any {
 	case *Template:
 		return s.result(d)
 	case value.Secret:
-		return must(d.Reveal())
+		plain := must(d.Reveal())
+		if s.revealed == nil {
+			s.revealed = map[string]bool{}
+		}
+		s.revealed[plain] = true
+		return plain
 	}
 	panic(failure{fmt.Errorf("cannot evaluate a value of type %T", d)})
 }

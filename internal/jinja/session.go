@@ -47,6 +47,7 @@ type session struct {
 	lib          *library
 	at           place
 	depth, steps int
+	revealed     map[string]bool // the texts of the secrets that were read
 }
 
 func (c Context) newScope() *scope {

@@ -1,0 +1,170 @@
+package jinja
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func mathFilters() table {
+	return table{
+		"abs":   onValue(absolute),
+		"round": def("precision? method?", round),
+		"pow":   def("y", func(c *call) any { return floatPower(asFloat(c.self), asFloat(c.arg("y"))) }),
+		"root":  def("base?", func(c *call) any { return floatPower(asFloat(c.self), floatOp("/", 1, asFloat(c.argOr("base", 2)))) }),
+		"log":   def("base?", logarithm),
+
+		"filesizeformat": def("binary?", fileSize),
+		"human_readable": def("isbits? unit?", humanReadable),
+		"human_to_bytes": def("default_unit? isbits?", humanToBytes),
+
+		"to_datetime": def("format?", func(c *call) any { return strptime(asString(c.self), c.string("format", "%Y-%m-%d %H:%M:%S")) }),
+		"strftime":    def("second? utc?", formatEpoch),
+	}
+}
+
+func absolute(v any) any {
+	if f, ok := v.(float64); ok {
+		return math.Abs(f)
+	}
+	negated := unary("-", v)
+	return choose(compare("<", v, negated), negated, unary("+", v))
+}
+
+func round(c *call) any {
+	precision, method := min(max(c.int("precision", 0), -400), 400), c.string("method", "common")
+	switch method {
+	case "common":
+		return roundHalfEven(c.self, precision)
+	case "ceil", "floor":
+		scale := math.Pow10(precision)
+		return choose(method == "ceil", math.Ceil, math.Floor)(asFloat(c.self)*scale)/scale + 0
+	}
+	panic(failure{fmt.Errorf("method must be common, ceil or floor, not %s", repr(method))})
+}
+
+func roundHalfEven(v any, precision int) any {
+	switch {
+	case isInteger(v) && precision >= 0:
+		return unary("+", v)
+	case isInteger(v):
+		unit := arithmetic("**", 10, -precision)
+		quotient, twiceRest := arithmetic("//", v, unit), arithmetic("*", arithmetic("%", v, unit), 2)
+		up := compareNumbers(twiceRest, unit)+int(asBig(quotient).Bit(0)) > 0
+		return arithmetic("*", arithmetic("+", quotient, up), unit)
+	case precision < 0:
+		unit := math.Pow10(-precision)
+		return math.RoundToEven(asFloat(v)/unit) * unit
+	}
+	f, _ := parseFloat(strconv.FormatFloat(asFloat(v), 'f', precision, 64))
+	return f
+}
+
+func logarithm(c *call) any {
+	x, base := asFloat(c.self), asFloat(c.argOr("base", math.E))
+	if x <= 0 || base <= 0 {
+		failf("a logarithm needs positive numbers")
+	}
+	result := floatOp("/", math.Log(x), math.Log(base))
+	if whole := math.Round(result); base == 10 {
+		return choose(math.Pow(10, whole) == x, whole, math.Log10(x))
+	}
+	return result
+}
+
+func numericSubject(v any) float64 {
+	f, ok := looseFloat(v)
+	if !ok {
+		failf("%s is not a number", repr(v))
+	}
+	return f
+}
+
+func fileSize(c *call) any {
+	n, binary := numericSubject(c.self), c.flag("binary", false)
+	base := choose(binary, 1024.0, 1000.0)
+	if n < base {
+		return str(truncate(n)) + choose(n == 1, " Byte", " Bytes")
+	}
+	prefixes := choose(binary, "KMGTPEZY", "kMGTPEZY")
+	for n /= base; n >= base && len(prefixes) > 1; n /= base {
+		prefixes = prefixes[1:]
+	}
+	return fmt.Sprintf("%.1f %c%s", n, prefixes[0], choose(binary, "iB", "B"))
+}
+
+// sizeUnits are the first letters of the powers of 1024.
+const sizeUnits = "BKMGTPEZY"
+
+func humanReadable(c *call) any {
+	n, unit, bits := asFloat(c.self), strings.ToUpper(c.string("unit", "")), c.flag("isbits", false)
+	power := len(sizeUnits) - 1
+	for power > 0 && choose(unit == "", n < math.Ldexp(1, 10*power), unit != sizeUnits[power:power+1]) {
+		power--
+	}
+	suffix := choose(bits, "bits", "Bytes")
+	if power > 0 {
+		suffix = sizeUnits[power:power+1] + suffix[:1]
+	}
+	return fmt.Sprintf("%.2f %s", math.Ldexp(n, -10*power), suffix)
+}
+
+var humanSize = regexp.MustCompile(`^([0-9]*\.?[0-9]+)(?:\s*([A-Za-z]+))?\s*$`)
+
+func humanToBytes(c *call) any {
+	m := humanSize.FindStringSubmatch(str(c.self))
+	if m == nil {
+		failf("cannot read %s as a size", repr(c.self))
+	}
+	n, _ := parseFloat(m[1])
+	if unit := choose(m[2] != "", m[2], c.string("default_unit", "")); unit != "" {
+		n = math.Ldexp(n, 10*unitPower(unit, c.flag("isbits", false)))
+	}
+	return truncate(math.RoundToEven(n))
+}
+
+func unitPower(unit string, bits bool) int {
+	letter := strings.ToUpper(unit[:1])
+	if power := strings.Index(sizeUnits, letter); power >= 0 {
+		prefix := [...]string{"", "kilo", "mega", "giga", "tera", "peta", "exa", "zetta", "yotta"}[power]
+		short := choose(power == 0, "", letter) + choose(bits, "b", "B")
+		if len(unit) == 1 || unit == short || strings.ToLower(unit) == prefix+choose(bits, "bit", "byte") {
+			return power
+		}
+	}
+	failf("%s is not a unit of %s", repr(unit), choose(bits, "bits", "bytes"))
+	return 0
+}
+
+func formatEpoch(c *call) any {
+	t := time.Now()
+	if seconds := c.arg("second"); seconds != nil {
+		t = fromEpoch(numericSubject(seconds))
+	}
+	if c.flag("utc", false) {
+		t = t.In(time.FixedZone("UTC", 0))
+	}
+	return strftime(t, asString(c.self))
+}
+
+// arrangementCount returns n!/(n-r)!, over r! if order does not matter, or a number beyond every limit.
+func arrangementCount(n, r int, ordered bool) int {
+	if r > n {
+		return 0
+	}
+	if !ordered {
+		r = min(r, n-r)
+	}
+	if r > 64 {
+		return maxText
+	}
+	count := new(big.Int).MulRange(int64(n-r+1), int64(n))
+	if !ordered {
+		count.Binomial(int64(n), int64(r))
+	}
+	return choose(count.BitLen() > 26, maxText, int(count.Int64()))
+}
