@@ -93,7 +93,8 @@ func stack(ctx context.Context, c Connection, on func(*shell.Client) (*shell.Cli
 func overExec(c Connection) *shell.Client {
 	lost, fail := context.WithCancelCause(context.Background())
 	return shell.New(shell.Config{
-		Err: func() error { return context.Cause(lost) },
+		MaxIdle: 1, // c may have a limit of its own, which idle shells must not use up.
+		Err:     func() error { return context.Cause(lost) },
 		Open: shell.OverExec(func(ctx context.Context, cmd *shell.Cmd) error {
 			_, err := c.Exec(ctx, (*Cmd)(cmd))
 			if errors.Is(err, ErrUnreachable) {

@@ -32,7 +32,11 @@ type conn struct {
 
 func newConn(client *ssh.Client, w *wire, maxSessions int) *conn {
 	c := &conn{client: client, wire: w, release: func() {}}
-	c.shells = shell.New(shell.Config{Open: c.open, OpenTerminal: c.openTerminal, Limit: maxSessions, Err: w.err})
+	c.shells = shell.New(shell.Config{
+		Open: c.open, OpenTerminal: c.openTerminal, Limit: maxSessions, Err: w.err,
+		// When a child of dropbear 2022 to 2024 exits, it closes any channel that has no command yet.
+		Fragile: strings.Contains(string(client.ServerVersion()), "dropbear"),
+	})
 	return c
 }
 
@@ -110,7 +114,7 @@ func (c *conn) sessionError(err error) error {
 	return nil
 }
 
-// open starts argv. The login shell, which may be csh or fish, sees only "/bin/sh".
+// open starts argv. The login shell, which may be csh or fish, sees only "exec /bin/sh".
 func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 	ch, err := c.session(ctx)
 	if err != nil {
@@ -123,7 +127,7 @@ func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 	if c.agent {
 		ask(ch, "auth-agent-req@openssh.com", struct{}{})
 	}
-	ask(ch, "exec", struct{ Command string }{"/bin/sh"})
+	ask(ch, "exec", struct{ Command string }{"exec /bin/sh"})
 	_, _ = io.WriteString(ch, "exec "+quote.Words(argv...)+"\n") // A failure shows in the first read.
 	return streamOf(ch), nil
 }

@@ -111,10 +111,7 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 	}
 	// What the login prints comes before the first marker, and is never taken for a prompt.
 	if _, err := before.await(ctx, s, bg); err != nil {
-		if failure, ok := errors.AsType[*startError](err); ok {
-			err = NotStarted(fmt.Errorf("cannot start a shell: %s", failure.Error()))
-		}
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), noShell(err))
 	}
 	after.listen = func(noise *[]byte) error { return d.answer(noise, s.Stdin) }
 	if _, err := after.await(ctx, s, bg); err != nil {

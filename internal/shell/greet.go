@@ -3,6 +3,7 @@ package shell
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -31,6 +32,22 @@ func (e *startError) Error() string {
 		return "it ended without a message"
 	}
 	return e.said
+}
+
+// errSilent marks a shell that ended without a word, which is worth another try.
+var errSilent = errors.New("silent end")
+
+// noShell turns the failed start of a shell into an unreachable target.
+func noShell(err error) error {
+	failure, ok := errors.AsType[*startError](err)
+	if !ok {
+		return err
+	}
+	err = NotStarted(errors.New("cannot start a shell: " + failure.Error()))
+	if failure.said == "" && !failure.timedOut {
+		return &marked{err, []error{errSilent}}
+	}
+	return err
 }
 
 // A greeting waits for a marker on both outputs of a stream and discards what

@@ -6,13 +6,12 @@ import (
 	"sync"
 )
 
-// maxIdle bounds the idle shells of a link that has no limit of its own.
-const maxIdle = 32
-
 // A link shares one transport's streams among all the Clients stacked on it.
 type link struct {
-	limit int            // of streams; 0 means none
-	bg    sync.WaitGroup // every goroutine of the link
+	limit   int // of streams; 0 means none
+	maxIdle int
+	fragile bool
+	bg      sync.WaitGroup // every goroutine of the link
 
 	mu      sync.Mutex
 	used    int
@@ -109,7 +108,7 @@ func (l *link) add(s *session) {
 func (l *link) release(s *session) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.idle = append(l.idle, s); len(l.idle) > maxIdle {
+	if l.idle = append(l.idle, s); len(l.idle) > l.maxIdle {
 		l.evictLocked()
 	}
 	l.wakeLocked()
@@ -124,13 +123,15 @@ func (l *link) remove(s *session) {
 	l.wakeLocked()
 }
 
-// closeEnded closes and returns the sessions of Clients that have been closed.
+// closeEnded closes the sessions of Clients that have been closed, and returns all that are closing.
 func (l *link) closeEnded() (ended []*session) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for s := range l.all {
 		if s.owner.life.Err() != nil {
 			s.close()
+		}
+		if closed(s.hungUp) {
 			ended = append(ended, s)
 		}
 	}

@@ -33,7 +33,8 @@ const (
 	// input, it reads nothing beyond that line.
 	evalLine = `read -r _dv_x && eval "$(printf "$_dv_x")"`
 	// detach evaluates the next line in a new session, if the target can make one.
-	detach = `if command -v setsid >/dev/null; then setsid /bin/sh -c '` + evalLine + `'; exit; fi; ` + evalLine
+	// From here on stderr is descriptor 4, since shells report killed children on their own.
+	detach = `exec 4>&2 2>/dev/null; if command -v setsid >/dev/null; then setsid /bin/sh -c '` + evalLine + `'; exit; fi; ` + evalLine
 )
 
 // A nonce makes markers that a command's output cannot hold by accident.
@@ -89,8 +90,8 @@ func (n nonce) prelude(useProc bool) string {
 
 // keptBoot is the input that turns a launcher into a kept shell.
 func (n nonce) keptBoot(useProc bool) []byte {
-	main := "_dv_main() { " + quote.Words(sh, "-c", compact(guardScript+killScript), "drover") + " $$ 2>/dev/null | " +
-		`{ trap : TERM; /bin/sh; _dv_x="L $?"; ` + n.announce(`"$_dv_x"`) + "; }; }\n"
+	main := "_dv_main() { " + quote.Words(sh, "-c", compact(guardScript+killScript), "drover") + " $$ 4>&- | " +
+		`{ trap : TERM; /bin/sh; _dv_x="L $?"; exec 2>&4; ` + n.announce(`"$_dv_x"`) + "; }; }\n"
 	return slices.Concat(line(detach), line(main+compact(leaderScript)), []byte(n.prelude(useProc)+compact(workerScript)))
 }
 

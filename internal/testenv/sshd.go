@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -131,10 +132,12 @@ PidFile none
 PasswordAuthentication no
 KbdInteractiveAuthentication no
 PrintMotd no
-MaxStartups 200
 `
-	if !strings.Contains(config, "Subsystem") {
-		config += "Subsystem sftp internal-sftp\n"
+	// For these, sshd does not let the first value win.
+	for keyword, value := range map[string]string{"Subsystem": "sftp internal-sftp", "MaxStartups": "200"} {
+		if !strings.Contains(config, keyword) {
+			config += keyword + " " + value + "\n"
+		}
 	}
 	if options.BusyBox {
 		config += "ChrootDirectory /run/busybox\n"
@@ -218,10 +221,9 @@ func (s *Server) Log() string {
 }
 
 // Logins returns how many times a client has logged in.
-func (s *Server) Logins() int {
-	log := s.Log()
-	return strings.Count("\n"+log, "\nAccepted ") + strings.Count(log, "auth succeeded")
-}
+func (s *Server) Logins() int { return len(loginLine.FindAllString(s.Log(), -1)) }
+
+var loginLine = regexp.MustCompile(`Accepted \S+ for |auth succeeded`)
 
 // Close stops the server and removes Dir. Under root, that ends every process that it started.
 func (s *Server) Close() error {

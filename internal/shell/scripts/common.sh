@@ -1,7 +1,5 @@
 # Definitions for every shell that runs commands. $_dv_mark is the printf format
-# of a marker. Descriptor 4 is the real stderr: the shell's own is discarded,
-# because it reports children that die of a signal there.
-exec 4>&2 2>/dev/null
+# of a marker, and descriptor 4 is the real stderr.
 trap _dv_cut=1 TERM
 _dv_cut= _dv_left=
 

@@ -35,7 +35,8 @@ else
 	_dv_copy() { trap '' TERM; exec dd bs=65536 3>&- 4>&-; }
 	_dv_piped() {
 		trap : TERM
-		_dv_start "$@" 9>&1
+		exec 4>&1 >&3 3>&- 9>&1
+		_dv_start "$@"
 		set -- "X $?"
 		printf "$_dv_mark" "$1"
 		printf "$_dv_mark" "$1" >&4
@@ -43,7 +44,7 @@ else
 	_dv_run() {
 		_dv_busy=1 _dv_cut=
 		{ { trap '' TERM; read -r _dv_x <&5 && [ "$_dv_x" = retire ] && kill -KILL $_dv_guard $$; } & } 5<&0
-		{ trap : TERM; _dv_piped "$@" 4>&1 >&3 3>&- | _dv_copy >&4; } 3>&1 | _dv_copy
+		{ trap : TERM; _dv_piped "$@" | { exec >&4; _dv_copy; }; } 3>&1 | _dv_copy
 		printf "$_dv_mark" I && [ -z "$_dv_cut" ] && _dv_busy=
 		printf "$_dv_mark" I >&4
 		wait $!

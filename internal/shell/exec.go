@@ -1,0 +1,138 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+)
+
+// Exec runs cmd as connection.Connection describes, and returns its exit status.
+func (c *Client) Exec(ctx context.Context, cmd *Cmd) (int, error) {
+	job, err := cmd.job()
+	if err != nil {
+		return 0, err
+	}
+	if err := c.begin(ctx); err != nil {
+		return 0, err
+	}
+	defer c.link.bg.Done()
+	size := inputSize(cmd.Stdin)
+	if size > maxInline {
+		return c.stream(ctx, cmd, job)
+	}
+	s, err := c.acquire(ctx, true)
+	if err != nil {
+		return 0, err
+	}
+	if size > s.inline {
+		c.link.release(s)
+		return c.stream(ctx, cmd, job)
+	}
+	return c.inline(ctx, s, cmd, job, size)
+}
+
+func inputSize(r io.Reader) int {
+	if r == nil {
+		return 0
+	}
+	if sized, ok := r.(interface{ Len() int }); ok {
+		return sized.Len()
+	}
+	return maxInline + 1
+}
+
+// inline runs a command whose input travels with the request.
+func (c *Client) inline(ctx context.Context, s *session, cmd *Cmd, job string, size int) (int, error) {
+	stdin := make([]byte, size)
+	if _, err := io.ReadFull(cmd.Stdin, stdin); err != nil {
+		c.link.release(s)
+		return 0, fmt.Errorf("reading the command's input: %w", err)
+	}
+	code, reusable, err := s.run(ctx, cmd, job, stdin)
+	if reusable {
+		c.link.release(s)
+	} else {
+		s.close()
+	}
+	if !errors.Is(err, errUnsent) {
+		return code, err
+	}
+	if size == 0 || rewind(cmd.Stdin, size) {
+		return 0, NotStarted(err)
+	}
+	return 0, Unreachable(err)
+}
+
+func rewind(r io.Reader, n int) bool {
+	seeker, ok := r.(io.Seeker)
+	if !ok {
+		return false
+	}
+	_, err := seeker.Seek(-int64(n), io.SeekCurrent)
+	return err == nil
+}
+
+// stream runs a command on a stream of its own.
+func (c *Client) stream(ctx context.Context, cmd *Cmd, job string) (int, error) {
+	s, err := c.acquire(ctx, false)
+	if err != nil {
+		return 0, err
+	}
+	defer s.close()
+	s.attach(cmd.Stdout, cmd.Stderr)
+	// Not among the link's goroutines: nothing can interrupt the caller's reader.
+	go s.feed(s.nonce.streamBoot(!c.config.NoProc, job), cmd.Stdin)
+	e, err := s.wait(ctx)
+	s.attach(nil, nil)
+	if err != nil && !errors.Is(err, ErrUnreachable) {
+		c.kill(ctx, s, e)
+	}
+	return e.code, err
+}
+
+// feed copies a streamed command's input. If the reader fails, the command is
+// killed rather than shown an end of input that would pass for the real one.
+func (s *session) feed(boot []byte, r io.Reader) {
+	if _, err := s.stream.Stdin.Write(boot); err != nil {
+		return
+	}
+	buf := make([]byte, 32<<10)
+	for !closed(s.hungUp) {
+		n, err := r.Read(buf)
+		if n > 0 {
+			if _, err := s.stream.Stdin.Write(buf[:n]); err != nil {
+				return
+			}
+		}
+		if err == io.EOF {
+			s.stream.Stdin.Close()
+			return
+		}
+		if err != nil {
+			s.report(mark{err: fmt.Errorf("reading the command's input: %w", err)})
+			return
+		}
+	}
+}
+
+// kill ends a streamed command from another shell. Should that fail, the
+// command's own watcher does it within a second of the hang-up.
+func (c *Client) kill(ctx context.Context, s *session, e ending) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killWait)
+	defer cancel()
+	for e.leader == 0 {
+		select {
+		case m := <-s.marks:
+			e.note(m)
+		case <-s.drained:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+	if e.leader > 1 {
+		_, _ = c.Exec(ctx, &Cmd{Argv: []string{sh, "-c", compact(killScript), "drover", strconv.Itoa(e.leader)}})
+	}
+}
