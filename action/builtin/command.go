@@ -1,0 +1,177 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/result"
+)
+
+// Command runs a program, with no shell. Its result is a [CommandResult].
+// In check mode it is skipped, unless Creates or Removes predicts the outcome.
+type Command struct {
+	// Argv is the program and its arguments. Give it or Cmd.
+	Argv []string
+	// Cmd is a command line, split into words as a shell would split it.
+	Cmd string `arg:"cmd,freeform"`
+	// Chdir is the directory to run in.
+	Chdir string
+	// Creates and Removes are glob patterns. The command runs only if nothing
+	// matches Creates and something matches Removes.
+	Creates, Removes string
+	Stdin            string
+	// StdinAddNewline ends Stdin with a newline. Nil means true.
+	StdinAddNewline *bool
+	// StripEmptyEnds drops the line ends that close the output. Nil means true.
+	StripEmptyEnds *bool
+	// ExpandArgumentVars replaces, in each argument, a leading ~ and every $NAME
+	// that is set on the target. Nil means true.
+	ExpandArgumentVars *bool
+	// Executable draws a warning, as in Ansible: only [Shell] has a use for it.
+	Executable string
+}
+
+// CommandResult is what [Command], [Shell], [Raw] and [Script] register.
+type CommandResult struct {
+	RC          int      `json:"rc"`
+	Stdout      string   `json:"stdout"`
+	Stderr      string   `json:"stderr"`
+	StdoutLines []string `json:"stdout_lines"`
+	StderrLines []string `json:"stderr_lines"`
+	// StdoutTruncated and StderrTruncated report output beyond the run's limit.
+	StdoutTruncated bool `json:"stdout_truncated,omitempty"`
+	StderrTruncated bool `json:"stderr_truncated,omitempty"`
+	// Cmd is a Command's list of words, or a Shell's text.
+	Cmd any `json:"cmd"`
+	// Start and End are by the controller's clock.
+	Start string `json:"start"`
+	End   string `json:"end"`
+	Delta string `json:"delta"`
+}
+
+// Info implements [action.ActionPlugin].
+func (Command) Info() action.Info { return action.Info{Name: "command", Check: true} }
+
+// Run implements [action.ActionPlugin].
+func (c Command) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	p, err := c.process()
+	if err != nil {
+		return result.Outcome{Data: map[string]any{"rc": 256}}, err
+	}
+	out, err := p.run(ctx, req)
+	if c.Executable != "" {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("command uses no shell, so executable %q is not used", c.Executable))
+	}
+	return out, err
+}
+
+// Detach implements [action.Detacher].
+func (c Command) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+	p, err := c.process()
+	if err != nil {
+		return nil, err
+	}
+	return p.detach(ctx, req)
+}
+
+func (c Command) process() (*process, error) {
+	argv := c.Argv
+	switch given := strings.TrimSpace(c.Cmd) != ""; {
+	case given && len(argv) > 0:
+		return nil, errors.New("only command or argv can be given, not both")
+	case given:
+		var err error
+		if argv, err = kv.Split(c.Cmd); err != nil {
+			return nil, fmt.Errorf("cannot split the command into words: %w", err)
+		}
+	}
+	if len(argv) == 0 {
+		return nil, errNoCommand
+	}
+	return &process{
+		argv: argv, shown: argv, expand: orTrue(c.ExpandArgumentVars),
+		guard: guard{c.Chdir, c.Creates, c.Removes},
+		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !orTrue(c.StripEmptyEnds),
+	}, nil
+}
+
+var errNoCommand = errors.New("no command given")
+
+// orTrue reads an option whose default is true.
+func orTrue(option *bool) bool { return option == nil || *option }
+
+func commandInput(stdin string, addNewline *bool) string {
+	if stdin != "" && orTrue(addNewline) {
+		return stdin + "\n"
+	}
+	return stdin
+}
+
+// Shell runs text in a shell. Its other options and its result are as for [Command].
+type Shell struct {
+	Cmd string `arg:"cmd,freeform"`
+	// Executable is the shell. The default is /bin/sh.
+	Executable       string
+	Chdir            string
+	Creates, Removes string
+	Stdin            string
+	StdinAddNewline  *bool
+	StripEmptyEnds   *bool
+}
+
+// Info implements [action.ActionPlugin].
+func (Shell) Info() action.Info { return action.Info{Name: "shell", Check: true} }
+
+// Run implements [action.ActionPlugin].
+func (s Shell) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if strings.TrimSpace(s.Cmd) == "" {
+		return result.Outcome{Data: map[string]any{"rc": 256}}, errNoCommand
+	}
+	return s.process().run(ctx, req)
+}
+
+// Detach implements [action.Detacher].
+func (s Shell) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+	if strings.TrimSpace(s.Cmd) == "" {
+		return nil, errNoCommand
+	}
+	return s.process().detach(ctx, req)
+}
+
+func (s Shell) process() *process {
+	return &process{
+		argv: shellArgv(s.Executable, s.Cmd), shown: s.Cmd,
+		guard: guard{s.Chdir, s.Creates, s.Removes},
+		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !orTrue(s.StripEmptyEnds),
+	}
+}
+
+func shellArgv(executable, text string) []string {
+	return []string{cmp.Or(executable, "/bin/sh"), "-c", text}
+}
+
+// Raw runs text in a shell and reports the output as it came, in a
+// [CommandResult] with no Cmd or times. It is skipped in check mode.
+type Raw struct {
+	Cmd string `arg:"cmd,freeform,required"`
+	// Executable is the shell. The default is /bin/sh.
+	Executable string
+}
+
+// Info implements [action.ActionPlugin].
+func (Raw) Info() action.Info { return action.Info{Name: "raw"} }
+
+// Run implements [action.ActionPlugin].
+func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	p := process{argv: shellArgv(r.Executable, r.Cmd), keepNewlines: true}
+	ran, err := p.exec(ctx, req, p.plain(), nil)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	return untimed(ran), nil
+}

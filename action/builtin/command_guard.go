@@ -1,0 +1,137 @@
+package builtin
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/expand"
+)
+
+// A guard is what must hold for a command to run.
+type guard struct{ chdir, creates, removes string }
+
+// A verdict is a letter that says whether a command may run, then the path at issue.
+type verdict string
+
+const (
+	mayRun         = 'Y'
+	alreadyCreated = 'C'
+	alreadyRemoved = 'R'
+	noDirectory    = 'D'
+	noProgram      = 'P'
+	notExecutable  = 'X'
+)
+
+func (v verdict) kind() byte {
+	if v == "" {
+		return mayRun
+	}
+	return v[0]
+}
+
+func (v verdict) path() string { return string(v[1:]) }
+
+func (g guard) predicts() bool { return g.creates != "" || g.removes != "" }
+
+// script is shell text that enters the directory, or prints a verdict and exits.
+func (g guard) script() string {
+	var b strings.Builder
+	if g.chdir != "" {
+		b.WriteString("_p=" + expand.Word(g.chdir) + `
+case $_p in /*) cd -P "$_p" ;; *) cd -P "./$_p" ;; esac 2>/dev/null || { printf D%s "$_p"; exit; }
+`)
+	}
+	if g.predicts() {
+		b.WriteString(`_matches() { IFS=; for _f in "$_p" $_p; do [ -e "$_f" ] || [ -L "$_f" ] && return; done; }` + "\n")
+	}
+	if g.creates != "" {
+		b.WriteString("_p=" + expand.Word(g.creates) + `; if _matches; then printf C%s "$_p"; exit; fi` + "\n")
+	}
+	if g.removes != "" {
+		b.WriteString("_p=" + expand.Word(g.removes) + `; if ! _matches; then printf R%s "$_p"; exit; fi` + "\n")
+	}
+	return b.String()
+}
+
+// judge gives the verdict without running the command.
+func (g guard) judge(ctx context.Context, req *action.Request) (verdict, error) {
+	if g == (guard{}) {
+		return "", nil
+	}
+	switch own, err := hasOwnFiles(ctx, req); {
+	case err != nil:
+		return "", err
+	case own:
+		return g.judgeByQueries(ctx, req)
+	}
+	return askVerdict(ctx, req, g.script())
+}
+
+func askVerdict(ctx context.Context, req *action.Request, script string) (verdict, error) {
+	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: scriptArgv(script)})
+	if err != nil {
+		return "", err
+	}
+	return verdict(out.Stdout), out.Err()
+}
+
+// judgeByQueries leaves the directory to the connection's Exec, so that a fake
+// host needs none to have been made.
+func (g guard) judgeByQueries(ctx context.Context, req *action.Request) (verdict, error) {
+	if g.creates != "" {
+		if found, err := g.matches(ctx, req, g.creates); found || err != nil {
+			return verdict(string(alreadyCreated) + g.creates), err
+		}
+	}
+	if g.removes != "" {
+		if found, err := g.matches(ctx, req, g.removes); !found || err != nil {
+			return verdict(string(alreadyRemoved) + g.removes), err
+		}
+	}
+	return "", nil
+}
+
+// matches lists the directory above the pattern's first wildcard.
+func (g guard) matches(ctx context.Context, req *action.Request, pattern string) (bool, error) {
+	if !path.IsAbs(pattern) && pattern[0] != '~' {
+		pattern = path.Join(g.chdir, pattern)
+	}
+	wild := strings.IndexAny(pattern, "*?[")
+	if wild < 0 {
+		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: pattern, Expand: true})
+		return err == nil && found[0].Exists, err
+	}
+	dir, _ := path.Split(pattern[:wild])
+	rest := pattern[len(dir):]
+	depth := strings.Count(rest, "/") + 1
+	found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: dir + ".", Expand: true, Follow: true, Depth: depth})
+	if err != nil {
+		return false, err
+	}
+	for _, entry := range found[0].Entries {
+		if ok, _ := path.Match(strings.ReplaceAll(rest, "[!", "[^"), below(&found[0], &entry)); ok { // a bad pattern matches nothing
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// below returns the path of a listed entry within its directory.
+func below(dir, entry *remote.File) string {
+	return entry.Path[len(strings.TrimRight(dir.Path, "/"))+1:]
+}
+
+// hasOwnFiles reports whether the connection must be spared the library's scripts.
+func hasOwnFiles(ctx context.Context, req *action.Request) (bool, error) {
+	_, own, err := connection.As[remote.FileSystem](ctx, req.Conn)
+	return own, err
+}
+
+// scriptArgv runs one of the library's own scripts.
+func scriptArgv(script string, args ...string) []string {
+	return append([]string{"/bin/sh", "-c", script, "drover"}, args...)
+}

@@ -1,0 +1,214 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// A process is the user's command, as Command, Shell, Raw and Script run it.
+type process struct {
+	guard
+	argv []string
+	// shown is the result's cmd.
+	shown        any
+	stdin        string
+	expand       bool
+	keepNewlines bool
+}
+
+func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	own, err := hasOwnFiles(ctx, req)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	if req.Check || own {
+		if v, err := p.judge(ctx, req); err != nil {
+			return result.Outcome{}, err
+		} else if v.kind() != mayRun || req.Check {
+			return p.notRun(v, req.Check), nil
+		}
+	}
+	cmd, gate := p.plain(), (*verdictGate)(nil)
+	if !own && (p.predicts() || p.expands()) {
+		cmd, gate = p.scripted(p.script()+"printf Y\n"), new(verdictGate)
+	}
+	ran, err := p.exec(ctx, req, cmd, gate)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	v := gate.verdict()
+	if !own && v.kind() == mayRun && (ran.RC == 126 || ran.RC == 127) && len(ran.Stdout) == 0 {
+		if v, err = p.diagnose(ctx, req); err != nil {
+			return result.Outcome{}, err
+		}
+	}
+	if v.kind() != mayRun {
+		return p.notRun(v, false), nil
+	}
+	out := ran.Outcome()
+	out.Data.(*value.Dict).Set("cmd", value.Of(p.shown))
+	return out, nil
+}
+
+func (p *process) detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+	v, err := p.judge(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if v.kind() != mayRun {
+		out := p.notRun(v, false)
+		if out.Failed {
+			return nil, errors.New(out.Msg)
+		}
+		data := value.Map(out.Data.(*value.Dict))
+		data["msg"] = out.Msg
+		return &action.Detached{Data: data}, nil
+	}
+	cmd := p.plain()
+	if p.expands() {
+		cmd = p.scripted(guard{chdir: p.chdir}.script())
+	}
+	return &action.Detached{Cmd: cmd, KeepNewlines: p.keepNewlines, Data: map[string]any{"cmd": p.shown}}, nil
+}
+
+func (p *process) expands() bool {
+	return expand.Needed(p.chdir) || p.expand && expand.Needed(p.argv...)
+}
+
+func (p *process) plain() connection.Cmd {
+	cmd := connection.Cmd{Argv: p.argv, Dir: p.chdir}
+	if p.stdin != "" {
+		cmd.Stdin = strings.NewReader(p.stdin)
+	}
+	return cmd
+}
+
+// scripted runs the command after prelude, which takes care of the directory.
+func (p *process) scripted(prelude string) connection.Cmd {
+	cmd := p.plain()
+	cmd.Dir = ""
+	if !p.expand {
+		cmd.Argv = scriptArgv(prelude+`exec "$@"`, p.argv...)
+		return cmd
+	}
+	words := make([]string, len(p.argv))
+	for i, arg := range p.argv {
+		words[i] = expand.Word(arg)
+	}
+	cmd.Argv = scriptArgv(prelude + "exec " + strings.Join(words, " "))
+	return cmd
+}
+
+// exec runs cmd with its output both published and captured.
+func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (module.Command, error) {
+	stdout, stderr := &module.Capture{Max: req.MaxOutput}, &module.Capture{Max: req.MaxOutput}
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, req.Stdout), io.MultiWriter(stderr, req.Stderr)
+	if gate != nil {
+		gate.next, cmd.Stdout = cmd.Stdout, gate
+	}
+	start := time.Now()
+	exit, err := req.Conn.Exec(ctx, &cmd)
+	return module.Command{
+		RC: exit.Code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Start: start, End: time.Now(),
+		KeepNewlines: p.keepNewlines, MaxOutput: req.MaxOutput,
+	}, err
+}
+
+// diagnose tells a command that never started from one that chose the same exit status.
+func (p *process) diagnose(ctx context.Context, req *action.Request) (verdict, error) {
+	program := quote.Word(p.argv[0])
+	if p.expand {
+		program = expand.Word(p.argv[0])
+	}
+	return askVerdict(ctx, req, guard{chdir: p.chdir}.script()+"_p="+program+`
+_v=P
+_try() { [ -f "$1" ] && [ -x "$1" ] && exit; [ ! -e "$1" ] || _v=X; }
+case $_p in
+*/*) _try "$_p" ;;
+*) set -f; IFS=:; for _d in $PATH; do _try "${_d:-.}/$_p"; done ;;
+esac
+printf %s "$_v$_p"`)
+}
+
+// notRun is the outcome of a command that v stopped or, in check mode, only judged.
+func (p *process) notRun(v verdict, check bool) result.Outcome {
+	data := value.NewDict("rc", 0, "cmd", value.Of(p.shown), "stdout", "", "stderr", "", "start", nil, "end", nil, "delta", nil)
+	out := result.Outcome{Data: data}
+	did := "Did"
+	if check {
+		did = "Would"
+	}
+	fail := func(rc any, format string) {
+		data.Set("rc", rc)
+		out.Failed, out.Msg = true, fmt.Sprintf(format, v.path())
+	}
+	switch v.kind() {
+	case mayRun:
+		out.Changed, out.Skipped, out.Msg = p.predicts(), !p.predicts(), "Command would have run if not in check mode"
+	case alreadyCreated, alreadyRemoved:
+		state := map[byte]string{alreadyCreated: "exists", alreadyRemoved: "does not exist"}[v.kind()]
+		out.Msg = fmt.Sprintf("%s not run command since '%s' %s", did, v.path(), state)
+		data.Set("stdout", fmt.Sprintf("skipped, since %s %s", v.path(), state))
+	case noDirectory:
+		fail(nil, "Unable to change directory before execution: cannot enter %q")
+	case noProgram:
+		fail(2, "Error executing command: No such file or directory: %q")
+	case notExecutable:
+		fail(13, "Error executing command: Permission denied: %q")
+	default:
+		fail(nil, "the target's shell printed %q in place of a verdict")
+	}
+	return out
+}
+
+// untimed is the outcome of Raw and Script, which report only the status and output.
+func untimed(ran module.Command) result.Outcome {
+	out := ran.Outcome()
+	for _, key := range []string{"start", "end", "delta", "msg"} {
+		out.Data.(*value.Dict).Delete(key)
+	}
+	return out
+}
+
+// A verdictGate takes a guard's verdict off the front of a command's output.
+type verdictGate struct {
+	next io.Writer
+	seen []byte
+}
+
+func (g *verdictGate) Write(p []byte) (int, error) {
+	const maxVerdict = 8 << 10
+	rest := p
+	if len(g.seen) == 0 && len(p) > 0 {
+		g.seen, rest = []byte{p[0]}, p[1:]
+	}
+	switch {
+	case len(rest) == 0:
+	case g.seen[0] == mayRun:
+		if _, err := g.next.Write(rest); err != nil {
+			return 0, err
+		}
+	case len(g.seen) < maxVerdict:
+		g.seen = append(g.seen, rest...)
+	}
+	return len(p), nil
+}
+
+func (g *verdictGate) verdict() verdict {
+	if g == nil {
+		return ""
+	}
+	return verdict(g.seen)
+}

@@ -1,0 +1,59 @@
+# Makes changes. $_tmp is the temporary file in hand and _sweep removes staging
+# directories; whatever ends the script, both go.
+_tmp=
+_sweep() { :; }
+trap '[ ! "$_tmp" ] || rm -f "$_tmp"; _sweep' EXIT
+trap 'exit 1' HUP INT PIPE TERM XFSZ
+
+_die() { printf '%s\n' "$1" >&2; exit 1; }
+
+_refuse_dir() { [ -L "$1" ] || [ ! -d "$1" ] || _die "$1 is a directory"; }
+
+# Fills the private file $1, which is to replace $2, from the remaining arguments.
+_begin() {
+	_refuse_dir "$2"
+	_tmp=$1
+	(umask 077; set -C; shift 2; exec "$@" >"$_tmp") || exit
+}
+
+_size() { _s=$(wc -c <"$_tmp") || exit; }
+
+# To cat, a lost link looks like the end of the input. So the length is checked
+# or, if it was not known, a trailer $1, which is then cut off.
+_check_size() { _size; [ $_s = "$1" ] || _die "the copy is incomplete"; }
+_check_trailer() {
+	[ "$(tail -c ${#1} "$_tmp")" = "$1" ] || _die "the copy is incomplete"
+	_size
+	dd if=/dev/null of="$_tmp" bs=1 seek=$((_s - ${#1})) 2>/dev/null || _die "cannot truncate $_tmp"
+}
+
+_field() { stat -c "$1" "$3" 2>/dev/null || stat -f "$2" "$3"; }
+
+# Gives the new file $1 the owner and label of the file $2, and with $3 its mode.
+# Only root may give a file away, so others keep what they can.
+_inherit() {
+	[ -f "$2" ] && [ ! -L "$2" ] || return 1
+	if ! { [ -O "$2" ] && [ -G "$2" ] && [ -G "$1" ]; }; then
+		_s=$(_field %u:%g %u:%g "$2") || exit
+		chown "$_s" "$1" 2>/dev/null || chgrp "${_s#*:}" "$1" 2>/dev/null
+	fi
+	if [ -e /sys/fs/selinux/enforce ] && _s=$(stat -c %C "$2" 2>/dev/null); then chcon "$_s" "$1"; fi
+	[ ! "$3" ] || chmod "$(_field %a %Mp%Lp "$2")" "$1" || exit
+}
+
+_validate() {
+	_say V
+	(exec "$@") </dev/null || { _say W $?; exit 1; }
+}
+
+# Renames $1 to $2, even if that is a link to a directory.
+_move() {
+	_refuse_dir "$2"
+	if [ -d "$2" ]; then
+		mv -fT "$1" "$2" 2>/dev/null || mv -fh "$1" "$2" 2>/dev/null || { rm -f "$2" && mv -f "$1" "$2"; }
+	else
+		mv -f "$1" "$2"
+	fi || exit
+}
+
+_finish() { _move "$_tmp" "$1"; _tmp=; }

@@ -1,0 +1,71 @@
+# Answers queries. Each record is $_n, a letter, and text that runs to the next
+# record. A query's options are in _follow (-L or empty), _read, _hash and _depth.
+
+# Reports the nearest thing above an absent path, and whether it can be entered.
+_ancestor() {
+	_a=$1
+	while _a=${_a%/*}; [ "$_a" ] && [ ! -e "$_a" ] && [ "$_a" != . ]; do :; done
+	_k=d
+	if [ ! -d "$_a/" ]; then _k=f; elif [ ! -x "$_a/" ]; then _k=x; fi
+	_say A "$_k${_a:-/}"
+}
+
+_regular() { [ -f "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; }
+
+_glance() {
+	_k=
+	[ -r "$1" ] && _k=r
+	[ -w "$1" ] && _k=${_k}w
+	[ -x "$1" ] && _k=${_k}x
+	if [ -e "$1" ] || { [ -L "$1" ] && [ ! "$_follow" ]; }; then _k=${_k}e _any=1; fi
+	_say P "$_k"
+	if [ -L "$1" ]; then
+		_say T; readlink "$1"
+		_say R; readlink -f "$1" 2>/dev/null
+	fi
+	[ -e "$1" ] || _ancestor "$1"
+	if [ "$_read" != 0 ] && _regular "$1"; then
+		_say C; head -c "$_read" "$1" || _say F
+	fi
+	if [ "$_depth" ] && [ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; then
+		if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
+		find $_follow "${1%/}/" $_depth -exec stat "$2" "$3" {} + || _say F
+	fi
+}
+
+_sum() {
+	if command -v ${_hash}sum >/dev/null; then ${_hash}sum "$@"
+	elif command -v $_hash >/dev/null; then $_hash -r "$@"
+	else shasum -a ${_hash#sha} "$@"
+	fi
+}
+
+# Tools differ in how they print odd names, so those are hashed one by one.
+_sums() {
+	for _p; do
+		shift
+		_regular "$_p" || continue
+		case $_p in
+		*\\* | *[[:cntrl:]]*) _say N "$_p"; _say O; { _sum; } <"$_p" ;;
+		*) set -- "$@" "$_p" ;;
+		esac
+	done
+	[ $# = 0 ] || { _say H; _sum "$@"; }
+}
+
+_look() {
+	_any=
+	for _p; do _glance "$_p"; done
+	[ "$_any" ] || return 0
+	stat $_follow -c "${_n}S$_gnu" "$@" 2>/dev/null || stat -c %u / >/dev/null 2>&1 || stat $_follow -f "${_n}S$_bsd" "$@"
+	[ ! "$_hash" ] || _sums "$@"
+}
+
+_expanded() {
+	_say X "$1"
+	case $1 in /*) _look "$1" ;; *) _look "./$1" ;; esac
+}
+
+_gnu=%f:%s:%u:%g:%U:%G:%.9X:%.9Y:%.9Z:%d:%i:%h:%b:%o:%n
+_bsd=%Xp:%z:%u:%g:%Su:%Sg:%a:%m:%c:%d:%i:%l:%b:%k:%N
+_say U; umask

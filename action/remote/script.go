@@ -1,0 +1,142 @@
+package remote
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/quote"
+)
+
+var (
+	//go:embed apply.sh
+	applySource string
+	//go:embed observe.sh
+	observeSource string
+
+	applyLibrary, observeLibrary = compact(applySource), compact(observeSource)
+)
+
+const (
+	// maxArgument is the longest script that travels as an argument.
+	maxArgument = 24 << 10
+	// maxOperands bounds the bytes of the paths given to one program.
+	maxOperands = 32 << 10
+	// maxScript is the size at which a script is sent off and another begun.
+	maxScript = 4 << 20
+)
+
+// compact drops a script's comments and indentation.
+func compact(source string) string {
+	var b strings.Builder
+	for line := range strings.Lines(source) {
+		if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
+
+// A script is the shell text of one round trip.
+type script struct {
+	strings.Builder
+	// nonce starts each record of the output.
+	nonce string
+	// stdin is the content of the script's one streamed file.
+	stdin io.Reader
+	// private reports that the text holds content, which no argv may show.
+	private bool
+	changes bool
+}
+
+func newScript() *script {
+	s := &script{nonce: rand.Text()}
+	s.line("_n="+s.nonce, "\n", `_say() { printf %s "$_n$1${2-}"; }`)
+	return s
+}
+
+func (s *script) line(parts ...string) {
+	for i, part := range parts {
+		if i > 0 {
+			s.WriteByte(' ')
+		}
+		s.WriteString(part)
+	}
+	s.WriteByte('\n')
+}
+
+// must adds a command whose failure ends the script.
+func (s *script) must(parts ...string) { s.line(append(parts, "|| exit")...) }
+
+// each runs command on all the words, as few times as their length allows.
+func (s *script) each(command string, words []string, last ...string) {
+	for len(words) > 0 {
+		n := 1
+		for size := len(words[0]); n < len(words) && size < maxOperands; n++ {
+			size += len(words[n]) + 8
+		}
+		s.must(slices.Concat([]string{command}, words[:n], last)...)
+		words = words[n:]
+	}
+}
+
+func (s *script) run(ctx context.Context, c connection.Connection) (Output, error) {
+	text, stdin := s.String()+":\n", s.stdin
+	if stdin == nil && (s.private || len(text) > maxArgument) {
+		// The braces keep a script that was cut short from running.
+		text, stdin = `eval "$(cat)"`, strings.NewReader("{ "+text+"}")
+	}
+	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, "drover"}, Stdin: stdin})
+}
+
+// operand returns name in a form that no program takes for an option.
+func operand(name string) string {
+	if strings.HasPrefix(name, "/") {
+		return name
+	}
+	return "./" + name
+}
+
+func word(name string) string { return quote.Word(operand(name)) }
+
+// byShell sends req in as few scripts as it can.
+func byShell(ctx context.Context, c connection.Connection, req *Request) ([]File, error) {
+	s := newScript()
+	for changes := req.Changes; len(changes) > 0; {
+		if s.Len() > maxScript || !s.admits(changes) {
+			if _, err := s.exchange(ctx, c, nil); err != nil {
+				return nil, err
+			}
+			s = newScript()
+		}
+		n, err := s.addChanges(changes)
+		if err != nil {
+			return nil, err
+		}
+		changes = changes[n:]
+	}
+	if s.stdin != nil && len(req.Queries) > 8 {
+		if _, err := s.exchange(ctx, c, nil); err != nil {
+			return nil, err
+		}
+		s = newScript()
+	}
+	return s.exchange(ctx, c, req.Queries)
+}
+
+// exchange completes the script with queries, runs it and reads the answers.
+func (s *script) exchange(ctx context.Context, c connection.Connection, queries []Query) ([]File, error) {
+	if !s.changes && len(queries) == 0 {
+		return nil, nil
+	}
+	s.addQueries(queries)
+	out, err := s.run(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return readAnswers(out, s.nonce, queries)
+}

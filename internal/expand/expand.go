@@ -1,0 +1,59 @@
+// Package expand makes shell words in which only a leading ~ and the names of
+// set environment variables are replaced, as they are in the paths and command
+// arguments of Ansible's modules. All else stays text.
+package expand
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/internal/quote"
+)
+
+var (
+	home     = regexp.MustCompile(`^~(?:[A-Za-z_][\w.-]*)?(?:/|$)`)
+	variable = regexp.MustCompile(`\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})`)
+	// shellOwn matches variables that a shell or drover's scripts set without exporting them.
+	shellOwn = regexp.MustCompile(`^(?:_.*|BASH.*|PS\d|IFS|OPT(?:IND|ERR)|PPID|LINENO|S?RANDOM|SECONDS|E?UID|GROUPS|` +
+		`HOSTNAME|(?:HOST|MACH|OS)TYPE|SHELLOPTS|EPOCH.*|FUNCNAME|PIPESTATUS|HISTCMD)$`)
+)
+
+// Needed reports whether expansion could change any of the texts.
+func Needed(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(s string) bool {
+		return strings.ContainsAny(s, "~$") && (home.MatchString(s) || variable.MatchString(s))
+	})
+}
+
+// Word returns one shell word that stands for s, expanded.
+func Word(s string) string {
+	if !Needed(s) {
+		return quote.Word(s)
+	}
+	var b strings.Builder
+	tilde := home.FindString(s)
+	b.WriteString(tilde)
+	for s = s[len(tilde):]; s != ""; {
+		at := variable.FindStringIndex(s)
+		if at == nil {
+			b.WriteString(quote.Word(s))
+			break
+		}
+		if at[0] > 0 {
+			b.WriteString(quote.Word(s[:at[0]]))
+		}
+		b.WriteString(reference(s[at[0]:at[1]]))
+		s = s[at[1]:]
+	}
+	return b.String()
+}
+
+// reference gives the value of $NAME or ${NAME}, or that text if it is not set.
+func reference(text string) string {
+	name := strings.Trim(text, "${}")
+	if shellOwn.MatchString(name) {
+		return `"$(printenv ` + name + ` 2>/dev/null || printf %s '` + text + `')"`
+	}
+	return `"${` + name + `-$(printf %s '` + text + `')}"`
+}
