@@ -40,6 +40,9 @@ func (s *session) missing(v, key any) any {
 	if is[*undefined](v) {
 		return v
 	}
+	if needsWrap(key) { // printing it may fail, so cannot wait until the error is read
+		return s.undefinedf(noAttribute, typeName(v), repr(key))
+	}
 	return &undefined{at: s.at, owner: typeName(v), key: key}
 }
 
@@ -52,6 +55,10 @@ func (s *session) attribute(v any, name string) (any, bool) {
 		return x.attr(name)
 	case time.Time, value.Date:
 		return timeAttr(v, name)
+	case tuple: // groupby's pairs have named parts
+		if len(x) == 2 && is[*list](x[1]) && (name == "grouper" || name == "list") {
+			return choose(name == "grouper", x[0], x[1]), true
+		}
 	}
 	return nil, false
 }

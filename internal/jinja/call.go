@@ -105,7 +105,25 @@ func (s *scope) invoke(fn *builtin, self any, args []any, kwargs *value.Dict) (r
 	if fn.seesUndefined {
 		return fn.run(c)
 	}
-	return s.made(fn.run(c))
+	result = s.made(fn.run(c))
+	if fn.kind == filterKind {
+		checkMembers(self)
+	}
+	return result
+}
+
+// checkMembers makes a filter that read an undefined member undefined as a
+// whole, so that `users | map(attribute='x') | list | default([])` works.
+func checkMembers(v any) {
+	if l, ok := v.(*list); ok && !l.raw && l.names == nil {
+		for _, member := range l.items {
+			defined(member)
+		}
+	} else if d, ok := v.(*dict); ok && !d.raw {
+		for _, member := range d.all().All() {
+			defined(member)
+		}
+	}
 }
 
 // leave is session.leave, and also names the builtin in an error that arose in it.

@@ -61,6 +61,8 @@ type undefined struct {
 	err   *UndefinedError
 }
 
+const noAttribute = "object of type '%s' has no attribute %s"
+
 // nothing is what an inline if with no else gives. Unlike undefined, it is empty and false.
 type nothing struct{}
 
@@ -71,7 +73,7 @@ func (u *undefined) error() *UndefinedError {
 	case u.err != nil:
 		return &UndefinedError{u.at.pos(), u.err.Msg}
 	case u.owner != "":
-		return &UndefinedError{u.at.pos(), fmt.Sprintf("object of type '%s' has no attribute %s", u.owner, repr(u.key))}
+		return &UndefinedError{u.at.pos(), fmt.Sprintf(noAttribute, u.owner, repr(u.key))}
 	}
 	return &UndefinedError{u.at.pos(), fmt.Sprintf("'%s' is undefined", u.name)}
 }

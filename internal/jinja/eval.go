@@ -46,12 +46,17 @@ func (f *frame) eval(x syntax.Expr) any {
 	case *syntax.Dict:
 		return f.evalDict(x)
 	case *syntax.Capture:
-		return f.child().capture(x.Body)
+		return f.evalCapture(x)
 	}
 	panic(fmt.Sprintf("unknown expression %T", x))
 }
 
 func (f *frame) evalAll(xs []syntax.Expr) []any { return mapSlice(xs, f.eval) }
+
+func (f *frame) evalCapture(x *syntax.Capture) (result any) {
+	defer f.leave(f.enter(), &result)
+	return f.child().capture(x.Body)
+}
 
 func (f *frame) evalDict(x *syntax.Dict) any {
 	d := value.NewDict()

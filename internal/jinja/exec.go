@@ -21,12 +21,11 @@ type run struct {
 // A frame is a lexical scope, and where its output goes.
 type frame struct {
 	*run
-	parent     *frame
-	locals     bindings
-	out        *output
-	source     *Template // whose statements are running
-	family     *family
-	autoescape bool
+	parent *frame
+	locals bindings
+	out    *output
+	source *Template // whose statements are running
+	family *family
 }
 
 type binding struct {
@@ -90,7 +89,7 @@ func (s *scope) render(t *Template) any {
 	if text, ok := v.(string); ok && t.form != exprForm {
 		// Jinja drops a final newline, and Ansible puts back as many as the source had.
 		if lost := trailingNewlines(t.src) - trailingNewlines(text); lost > 0 {
-			return text + strings.Repeat(tree.Options.Newline, lost)
+			return text + strings.Repeat(t.newline(), lost)
 		}
 	} else if t.form == fileForm && !t.file.Native && !is[*undefined](v) {
 		return printed(v)
@@ -177,7 +176,9 @@ func (f *frame) execOne(s syntax.Stmt) {
 			f.out.write(s.Text)
 		}
 	case *syntax.Print:
-		f.execPrint(s)
+		if !f.silenced() {
+			f.out.print(f.eval(s.X))
+		}
 	case *syntax.If:
 		f.exec(choose(truthy(f.eval(s.Test)), s.Then, s.Else))
 	case *syntax.For:
@@ -189,10 +190,6 @@ func (f *frame) execOne(s syntax.Stmt) {
 		for i, target := range s.Targets {
 			inner.assign(target, f.eval(s.Values[i]))
 		}
-		inner.exec(s.Body)
-	case *syntax.Autoescape:
-		inner := f.child()
-		inner.autoescape = truthy(f.eval(s.On))
 		inner.exec(s.Body)
 	case *syntax.Macro:
 		f.locals.set(s.Name, &macro{s, f})
@@ -207,17 +204,6 @@ func (f *frame) execOne(s syntax.Stmt) {
 	case *syntax.Import:
 		f.execImport(s)
 	}
-}
-
-func (f *frame) execPrint(s *syntax.Print) {
-	if f.silenced() {
-		return
-	}
-	v := f.eval(s.X)
-	if f.autoescape && !isMarkup(s.X) {
-		v = escapeHTML(printed(v))
-	}
-	f.out.print(v)
 }
 
 func (f *frame) assign(target syntax.Expr, v any) {

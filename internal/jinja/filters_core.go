@@ -56,10 +56,10 @@ func ternary(c *call) any {
 }
 
 func toList(v any) any {
-	if is[*list](v) {
-		return shallowCopy(v)
+	if members := items(v); !is[*list](v) {
+		return &list{items: members}
 	}
-	return &list{items: items(v)}
+	return shallowCopy(v)
 }
 
 func toBool(c *call) any {

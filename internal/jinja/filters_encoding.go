@@ -11,7 +11,7 @@ import (
 func encodingFilters() table {
 	const (
 		jsonOptions = "separators? ensure_ascii? allow_nan? skipkeys? vault_to_text? preprocess_unsafe?"
-		yamlOptions = "width? sort_keys? default_flow_style? default_style? allow_unicode? explicit_start? explicit_end? line_break?"
+		yamlOptions = "width? sort_keys? default_flow_style? default_style? explicit_start? explicit_end? line_break?"
 	)
 	return table{
 		"to_json":      def("/ indent? sort_keys? "+jsonOptions, func(c *call) any { return toJSON(c, nil, false) }),
@@ -41,7 +41,7 @@ func textBytes(v any) []byte {
 func toJSON(c *call, indent any, sortKeys bool) string {
 	e := jsonEncoder{
 		comma: ", ", colon: ": ", ascii: c.flag("ensure_ascii", true), sortKeys: c.flag("sort_keys", sortKeys),
-		finiteOnly: !c.flag("allow_nan", true), skipKeys: c.flag("skipkeys", false),
+		finiteOnly: !c.flag("allow_nan", true), skipKeys: c.flag("skipkeys", false), sortsValues: c.fn.name == "tojson",
 	}
 	if !c.flag("vault_to_text", true) || c.flag("preprocess_unsafe", false) {
 		failf("vault_to_text=false and preprocess_unsafe=true are not supported")
@@ -70,12 +70,35 @@ func toYAML(c *call, indent int, flow any) string {
 	out, fits := yamlout.Format(export(v), yamlout.Options{
 		Indent: c.int("indent", indent), Width: c.int("width", 0), MaxSize: maxText,
 		Flow:  choose(flow == nil, yamlout.FlowLeaves, choose(truthy(flow), yamlout.FlowAll, yamlout.FlowNone)),
-		Style: (c.option("default_style", "", `"`, "'", "|") + "\x00")[0], ASCII: !c.flag("allow_unicode", true),
+		Style: (c.option("default_style", "", `"`, "'", "|") + "\x00")[0],
 		Start: c.flag("explicit_start", false), End: c.flag("explicit_end", false),
 		Scalar: str,
 	})
 	checkText(choose(fits, 0, maxText+1))
 	return strings.ReplaceAll(out, "\n", c.option("line_break", "\n", "\r\n", "\r"))
+}
+
+// sortKeys returns v with the keys of every mapping in order, where they have one.
+func (w *walk) sortKeys(v any) any {
+	if !isContainer(v) {
+		return v
+	}
+	w.down(length(v))
+	defer w.up()
+	d, ok := v.(*dict)
+	if !ok {
+		return sameKind(v, mapSlice(items(v), w.sortKeys))
+	}
+	keys := d.keys()
+	if len(keeping(keys, is[string])) == len(keys) || len(keeping(keys, isNumber)) == len(keys) {
+		keys = sortedBy(keys, func(key any) any { return key }, false)
+	}
+	sorted := newDict(nil)
+	for _, key := range keys {
+		member, _ := d.get(key)
+		sorted.all().Set(key, w.sortKeys(member))
+	}
+	return sorted
 }
 
 func fromYAML(ofNone any, decode func([]byte) (any, error)) *builtin {

@@ -74,93 +74,27 @@ func (w wrapper) fill(chunks [][]rune) (string, [][]rune) {
 	return string(line), chunks
 }
 
-// A printer lays out values as Python's pprint does.
-type printer struct {
-	walk
-	out strings.Builder
-}
-
-const prettyWidth = 80
-
-func prettyPrint(v any) string {
-	var p printer
-	p.print(p.sortKeys(v), 0, 0)
-	return p.out.String()
-}
-
-// sortKeys returns v with the keys of every mapping in order, where they have one.
-func (w *walk) sortKeys(v any) any {
-	if !isContainer(v) {
-		return v
-	}
-	w.down(length(v))
-	defer w.up()
-	d, ok := v.(*dict)
-	if !ok {
-		return sameKind(v, mapSlice(items(v), w.sortKeys))
-	}
-	keys := d.keys()
-	if len(keeping(keys, is[string])) == len(keys) || len(keeping(keys, isNumber)) == len(keys) {
-		keys = sortedBy(keys, func(key any) any { return key }, false)
-	}
-	sorted := newDict(nil)
-	for _, key := range keys {
-		member, _ := d.get(key)
-		sorted.all().Set(key, w.sortKeys(member))
-	}
-	return sorted
-}
-
-// print writes v at column indent, leaving room for after more characters on its last line.
-func (p *printer) print(v any, indent, after int) {
-	checkText(p.out.Len())
-	switch flat := repr(v); {
-	case length(flat) <= prettyWidth-indent-after || !isContainer(v) && !is[string](v):
-		p.out.WriteString(flat)
-	case is[string](v):
-		p.printText(str(v), indent, after)
-	default:
-		closing := choose(is[tuple](v) && length(v) == 1, ",)", flat[len(flat)-1:])
-		p.out.WriteString(flat[:1])
-		p.printMembers(v, indent+1, after+len(closing))
-		p.out.WriteString(closing)
-	}
-}
-
-func (p *printer) printMembers(container any, indent, after int) {
-	members := items(container)
-	for i, v := range members {
-		label := ""
-		if d, ok := container.(*dict); ok {
-			label = repr(v) + ": "
-			v, _ = d.get(v)
-		}
-		p.out.WriteString(choose(i == 0, "", ",\n"+repeat(" ", indent)) + label)
-		p.print(v, indent+length(label), choose(i == len(members)-1, after, 1))
-	}
-}
-
 var wordAndSpace = regexp.MustCompile(`\S*\s*`)
 
-// printText breaks a long string into adjacent literals.
-func (p *printer) printText(s string, indent, after int) {
-	bracket := choose(p.out.Len() == 0, 1, 0)
+// prettyPrint is Python's pprint, which under Ansible breaks up long strings but not containers.
+func prettyPrint(v any) string {
+	const width = 80
+	s, ok := v.(string)
+	if !ok || length(repr(s)) <= width {
+		return repr(v)
+	}
 	var pieces []string
 	lines := splitLines(s, true)
 	for i, line := range lines {
 		current, words := "", wordAndSpace.FindAllString(line, -1)
 		for j, word := range words {
-			room := prettyWidth - indent - bracket - choose(i == len(lines)-1 && j == len(words)-1, after+bracket, 0)
-			if current != "" && length(repr(current+word)) > room {
+			brackets := choose(i == len(lines)-1 && j == len(words)-1, 2, 1)
+			if current != "" && length(repr(current+word)) > width-brackets {
 				pieces, current = append(pieces, repr(current)), ""
 			}
 			current += word
 		}
 		pieces = append(pieces, repr(current))
 	}
-	if len(pieces) < 2 {
-		p.out.WriteString(repr(s))
-		return
-	}
-	p.out.WriteString("("[:bracket] + join(pieces, "\n"+repeat(" ", indent+bracket)) + ")"[:bracket])
+	return choose(len(pieces) == 1, pieces[0], "("+join(pieces, "\n ")+")")
 }

@@ -102,13 +102,27 @@ func columns(c *call) any {
 	return newList(all)
 }
 
-// setOperation keeps the order in which members first appear, where Ansible's is arbitrary.
+// setOperation keeps the order in which members first appear. Ansible has that of
+// a Python set, which for strings changes from run to run but for integers does not.
 func setOperation(keep func(inA, inB bool) bool) *builtin {
 	return def("b", func(c *call) any {
 		a, b := items(c.self), items(c.arg("b"))
 		inA, inB, seen := newSet(a), newSet(b), &set{}
-		return newList(keeping(slices.Concat(a, b), func(v any) bool { return keep(inA.has(v), inB.has(v)) && seen.add(v) }))
+		kept := keeping(slices.Concat(a, b), func(v any) bool { return keep(inA.has(v), inB.has(v)) && seen.add(v) })
+		if len(keeping(a, is[int])) == len(a) && len(keeping(b, is[int])) == len(b) {
+			kept = inHashOrder(kept)
+		}
+		return newList(kept)
 	})
+}
+
+// inHashOrder sorts integers by their slot in a hash table that is under 60% full.
+func inHashOrder(integers []any) []any {
+	slots := 8
+	for len(integers)*5 >= (slots-1)*3 {
+		slots *= 4
+	}
+	return sortedBy(integers, func(v any) any { return asInt(v) & (slots - 1) }, false)
 }
 
 // operands returns the members of the subject and of each positional argument.

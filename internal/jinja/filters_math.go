@@ -146,9 +146,10 @@ func formatEpoch(c *call) any {
 		t = fromEpoch(numericSubject(seconds))
 	}
 	if c.flag("utc", false) {
-		t = t.In(time.FixedZone("UTC", 0))
+		t = t.In(time.FixedZone("GMT", 0))
 	}
-	return strftime(t, asString(c.self))
+	// This filter is C's strftime, which has no microseconds.
+	return strftime(t, strings.NewReplacer("%%", "%%", "%f", "%%f").Replace(asString(c.self)))
 }
 
 // arrangementCount returns n!/(n-r)!, over r! if order does not matter, or a number beyond every limit.

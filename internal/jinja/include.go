@@ -175,7 +175,8 @@ func (f *frame) execInclude(s *syntax.Include) {
 
 func (f *frame) execImport(s *syntax.Import) {
 	t := must(f.load(f.eval(s.Template)))
-	m := &module{f.execOther(t, &output{}, s.WithContext).locals}
+	m := &module{}
+	m.exports = f.execOther(t, &m.out, s.WithContext).locals
 	if s.As != "" {
 		f.locals.set(s.As, m)
 	}
@@ -189,7 +190,10 @@ func (f *frame) execImport(s *syntax.Import) {
 }
 
 // A module is an imported template.
-type module struct{ exports bindings }
+type module struct {
+	exports bindings
+	out     output
+}
 
 func (*module) typeName() string { return "TemplateModule" }
 

@@ -35,6 +35,7 @@ type jsonEncoder struct {
 	multiline            bool
 	ascii, sortKeys      bool
 	finiteOnly, skipKeys bool
+	sortsValues          bool // keys are sorted before they become strings, as in Jinja's own filter
 }
 
 func (e *jsonEncoder) setIndent(indent any) {
@@ -91,10 +92,7 @@ func (e *jsonEncoder) pairs(d *dict) []any {
 	}
 	return sortedBy(pairs, func(pair any) any {
 		key := pair.(tuple)[0]
-		if e.trusted { // cannot fail, so must order keys of any type
-			return choose(isNumber(key), tuple{0, key}, tuple{1, str(key)})
-		}
-		return key
+		return choose[any](e.sortsValues, key, e.scalar(key))
 	}, false)
 }
 

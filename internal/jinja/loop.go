@@ -19,14 +19,17 @@ type loop struct {
 func (f *frame) execFor(s *syntax.For, over any, depth int) {
 	inner := f.child()
 	l := &loop{stmt: s, outer: f, items: inner.loopItems(s, over), depth: depth}
-	for i, v := range l.items {
+	for ; l.index < len(l.items); l.index++ {
 		f.spend(1)
-		l.index, inner.locals = i, append(inner.locals[:0], binding{"loop", l})
+		inner.locals = append(inner.locals[:0], binding{"loop", l})
 		f.at = place{f.source, s.SourceLine()}
-		inner.assign(s.Target, v)
+		inner.assign(s.Target, l.items[l.index])
 		inner.exec(s.Body)
+		if live, ok := over.(*list); ok && s.Filter == nil {
+			l.items = live.all() // as in Python, a loop sees what its body does to the list
+		}
 	}
-	if len(l.items) == 0 {
+	if l.index == 0 {
 		inner.locals = nil
 		inner.exec(s.Else)
 	}
@@ -34,9 +37,6 @@ func (f *frame) execFor(s *syntax.For, over any, depth int) {
 
 func (f *frame) loopItems(s *syntax.For, over any) []any {
 	all := items(over)
-	if l, ok := over.(*list); ok {
-		l.owned = false // the body may change the list, but not what this loop visits
-	}
 	if s.Filter == nil {
 		return all
 	}
@@ -71,9 +71,9 @@ func (l *loop) attr(name string) (any, bool) {
 	case "depth0":
 		return l.depth - 1, true
 	case "previtem":
-		return l.items[max(i-1, 0)], i > 0
+		return item(tuple(l.items), choose(i > 0, i-1, n))
 	case "nextitem":
-		return l.items[min(i+1, n-1)], i < n-1
+		return item(tuple(l.items), i+1)
 	}
 	return nil, false
 }

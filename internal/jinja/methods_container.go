@@ -57,10 +57,6 @@ func listMethods() table {
 		"sort": editing("reverse?", func(c *call, m []any) []any {
 			return sortedBy(m, func(v any) any { return v }, c.flag("reverse", false))
 		}),
-		"__setitem__": editing("index object", func(c *call, m []any) []any {
-			m[listIndex(c, len(m))] = c.arg("object")
-			return m
-		}),
 		"pop": def("index?", func(c *call) any {
 			l := c.self.(*list).edit()
 			i := listIndex(c, len(l.items))
@@ -108,10 +104,6 @@ func dictMethods() table {
 		}),
 		"update": def("* **", func(c *call) any {
 			asDict(c.self).edit().Update(dictFromArguments(c))
-			return nil
-		}),
-		"__setitem__": def("key value", func(c *call) any {
-			asDict(c.self).edit().Set(hashable(c.arg("key")), c.arg("value"))
 			return nil
 		}),
 		"clear": onValue(func(v any) any {

@@ -41,6 +41,8 @@ func str(v any) string {
 		return x.String()
 	case nothing:
 		return ""
+	case *module:
+		return printed(x.out.result())
 	}
 	return repr(v)
 }

@@ -136,6 +136,13 @@ func (t *Template) parse() (*syntax.Tree, error) {
 	return syntax.Parse(t.src, syntax.Options{LiteralBackslashes: true})
 }
 
+func (t *Template) newline() string {
+	if t.file != nil && t.file.NewlineSequence != "" {
+		return t.file.NewlineSequence
+	}
+	return "\n"
+}
+
 // delimited reports whether an expression was written as a whole template.
 func (t *Template) delimited() bool {
 	s := strings.TrimSpace(t.src)

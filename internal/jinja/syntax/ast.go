@@ -154,12 +154,6 @@ type (
 		Targets, Values []Expr
 		Body            []Stmt
 	}
-	// Autoescape turns HTML escaping of printed values on or off in its body.
-	Autoescape struct {
-		At
-		On   Expr
-		Body []Stmt
-	}
 	// Macro defines a macro. A parameter with no default has a nil one.
 	Macro struct {
 		At

@@ -44,7 +44,8 @@ func (o *Options) readHeader(src string) string {
 		if !found {
 			fail(1, "%q in the %s line is not key:value", strings.TrimSpace(pair), Header)
 		}
-		value, ok := parseExpr(text).(*Const)
+		x, _ := ParseLiteral(text)
+		value, ok := x.(*Const)
 		if key = strings.TrimSpace(key); !ok || !o.set(key, value.Value) {
 			fail(1, "the %s line cannot set %s to %s", Header, key, strings.TrimSpace(text))
 		}

@@ -49,8 +49,6 @@ func ParseLiteral(src string) (x Expr, err error) {
 	return x, nil
 }
 
-func parseExpr(src string) Expr { return expressionParser(src).wholeExpression() }
-
 func expressionParser(src string) *parser {
 	l := lexer{src: src, line: 1}
 	l.code(false, func() bool { return l.rest() == "" })

@@ -34,8 +34,9 @@ func (p *parser) statement(at At, tag string, ends []string) Stmt {
 		return p.fromStatement(at)
 	case "print":
 		return &Print{at, p.expression()}
-	case "autoescape":
-		return &Autoescape{at, p.expression(), p.bodyUntil("endautoescape")}
+	case "autoescape": // Ansible's native output is never escaped, so this only opens a scope
+		p.expression()
+		return &With{At: at, Body: p.bodyUntil("endautoescape")}
 	}
 	if len(ends) > 0 {
 		p.fail("unknown tag '%s'; the open block ends with '%s'", tag, ends[len(ends)-1])

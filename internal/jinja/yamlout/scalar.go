@@ -47,7 +47,7 @@ func (w *writer) scalar(v any, at site) {
 	text, tag := w.spell(v)
 	style := w.style(text, tag, at)
 	switch {
-	case tag == "binary" || tag != "" && w.Style != 0:
+	case tag == "binary":
 		w.token("!!" + tag)
 	case tag != "" && style != 0:
 		w.token("!")
@@ -75,7 +75,7 @@ func (w *writer) style(text, tag string, at site) byte {
 		style = '|'
 	}
 	switch {
-	case strings.ContainsFunc(text, w.needsEscape), strings.Contains(text, " \n"):
+	case strings.ContainsFunc(text, needsEscape), strings.Contains(text, " \n"):
 		return '"'
 	case style == '|' && (at.inFlow || at.isKey || text == "" || strings.HasSuffix(text, " ")):
 		return '"'
@@ -87,11 +87,11 @@ func (w *writer) style(text, tag string, at site) byte {
 	return style
 }
 
-func (w *writer) needsEscape(r rune) bool {
+func needsEscape(r rune) bool {
 	switch {
 	case r == '\n', ' ' <= r && r <= '~':
 		return false
-	case w.ASCII, r == 0xFEFF, r == 0x2028, r == 0x2029:
+	case r == 0xFEFF, r == 0x2028, r == 0x2029:
 		return true
 	}
 	return r < 0xA0 || r > 0xFFFD
@@ -145,7 +145,7 @@ func (w *writer) doubleQuoted(s string, indent int, mayFold bool) {
 			if w.line(indent); s[i+1] == ' ' {
 				w.put(`\`)
 			}
-		case w.needsEscape(r), r == '\n', r == '"', r == '\\':
+		case needsEscape(r), r == '\n', r == '"', r == '\\':
 			w.put(escape(r))
 		default:
 			w.put(string(r))

@@ -26,7 +26,6 @@ type Options struct {
 	Indent, Width int // 2 and 80 if out of range; a negative Width has no limit
 	Flow          Flow
 	Style         byte // 0, or the ", ' or | that every scalar should have
-	ASCII         bool
 	Start, End    bool // write --- and ...
 	MaxSize       int
 	Scalar        func(any) string // Python's str
