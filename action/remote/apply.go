@@ -180,6 +180,8 @@ func (s *script) stage(run []Change) error {
 		drafts[i] = word(moves[i].From)
 	}
 	dirs := slices.Sorted(maps.Keys(stages))
+	// Content may reach no argv. The shells that lack a built-in printf have print.
+	s.line(`if PATH=/ printf '' 2>/dev/null; then _print() { printf %b "$1"; }; else _print() { print -n -- "$1"; }; fi`)
 	s.line("_sweep() {")
 	s.each("rm -rf", dirs)
 	s.line("}")
@@ -198,22 +200,17 @@ func (s *script) stage(run []Change) error {
 	return nil
 }
 
-// print writes content to a file, in pieces that fit an argument should printf not be built in.
+// print writes content to a file.
 func (s *script) print(content []byte, file string) {
-	const piece = 16 << 10
-	for redirect := ">"; redirect == ">" || len(content) > 0; redirect = ">>" {
-		n := min(len(content), piece)
-		s.WriteString("printf '")
-		for i, c := range content[:n] {
-			if c == '\n' || ' ' <= c && c <= '~' && c != '%' && c != '\\' && c != '\'' && (c != '-' || i > 0) {
-				s.WriteByte(c)
-			} else {
-				s.Write([]byte{'\\', '0' + c>>6, '0' + c>>3&7, '0' + c&7})
-			}
+	s.WriteString("_print '")
+	for _, c := range content {
+		if c == '\n' || ' ' <= c && c <= '~' && c != '\\' && c != '\'' {
+			s.WriteByte(c)
+		} else {
+			s.Write([]byte{'\\', '0', '0' + c>>6, '0' + c>>3&7, '0' + c&7})
 		}
-		s.must("'", redirect+file)
-		content = content[n:]
 	}
+	s.must("'", ">"+file)
 }
 
 // setAttrs gives each of the words its change's attributes. Owners go first,

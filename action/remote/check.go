@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/digest"
 )
 
 func (r *Request) check() error {
@@ -22,7 +23,7 @@ func (r *Request) check() error {
 		if err := checkPath(q.Path); err != nil {
 			return err
 		}
-		if !slices.Contains([]string{"", "md5", "sha1", "sha224", "sha256", "sha384", "sha512"}, q.Hash) {
+		if q.Hash != "" && digest.New(q.Hash) == nil {
 			return fmt.Errorf("unknown hash algorithm %q", q.Hash)
 		}
 	}

@@ -24,17 +24,21 @@ func (q Query) expands() bool { return q.Expand && expand.Needed(q.Path) }
 
 // options is the shell text that sets everything in q but its path.
 func (q Query) options() string {
-	follow, depth := "", ""
-	if q.Follow {
-		follow = "-L"
+	when := func(on bool, text string) string {
+		if on {
+			return text
+		}
+		return ""
 	}
-	if q.Depth != 0 {
-		depth = "-mindepth 1"
-	}
-	if q.Depth > 0 {
-		depth += " -maxdepth " + strconv.Itoa(q.Depth)
-	}
-	return fmt.Sprintf("_follow=%s _read=%d _hash=%s _depth='%s'", follow, max(q.Read, 0), q.Hash, depth)
+	depth := when(q.Depth != 0, "-mindepth 1") + when(q.Depth > 0, " -maxdepth "+strconv.Itoa(q.Depth))
+	return fmt.Sprintf("_follow=%s _read=%d _hash=%s _depth='%s' _mime=%s _flags=%s",
+		when(q.Follow, "-L"), max(q.Read, 0), q.Hash, depth, when(q.MIME, "1"), when(q.Flags, "1"))
+}
+
+// joins reports whether q can be answered together with first.
+func (q Query) joins(first Query) bool {
+	first.Path, first.Expand = q.Path, q.Expand
+	return q == first && !q.expands()
 }
 
 func (s *script) addQueries(queries []Query) {
@@ -52,7 +56,7 @@ func (s *script) addQueries(queries []Query) {
 		words := []string{"_look"}
 		for size := 0; len(queries) > 0 && len(words) <= maxGroup && size < maxOperands; queries = queries[1:] {
 			q := queries[0]
-			if q.expands() || q.Follow != first.Follow || q.Read != first.Read || q.Hash != first.Hash || q.Depth != first.Depth {
+			if !q.joins(first) {
 				break
 			}
 			words, size = append(words, word(q.Path)), size+len(q.Path)
@@ -151,6 +155,12 @@ func (a *answers) takeDetail(f *File, kind byte, data []byte) error {
 		f.Target = strings.TrimSuffix(string(data), "\n")
 	case 'R':
 		f.Resolved = strings.TrimSuffix(string(data), "\n")
+	case 'M':
+		f.MIME = strings.TrimSpace(string(data))
+	case 'L':
+		if fields := strings.Fields(string(data)); len(fields) > 2 {
+			f.Generation, f.Flags = fields[0], strings.ReplaceAll(fields[1], "-", "")
+		}
 	case 'F':
 		f.Err = a.failure("read", f)
 	case 'A':

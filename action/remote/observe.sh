@@ -1,5 +1,6 @@
 # Answers queries. Each record is $_n, a letter, and text that runs to the next
-# record. A query's options are in _follow (-L or empty), _read, _hash and _depth.
+# record. A query's options are in _follow (-L or empty), _read, _hash,
+# _depth, _mime and _flags.
 
 # Reports the nearest thing above an absent path, and whether it can be entered.
 _ancestor() {
@@ -13,12 +14,12 @@ _ancestor() {
 _regular() { [ -f "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; }
 
 _glance() {
-	_k=
+	_k= _there=
 	[ -r "$1" ] && _k=r
 	[ -w "$1" ] && _k=${_k}w
 	[ -x "$1" ] && _k=${_k}x
-	if [ -e "$1" ] || { [ -L "$1" ] && [ ! "$_follow" ]; }; then _k=${_k}e _any=1; fi
-	_say P "$_k"
+	if [ -e "$1" ] || { [ -L "$1" ] && [ ! "$_follow" ]; }; then _there=e; fi
+	_say P "$_k$_there"
 	if [ -L "$1" ]; then
 		_say T; readlink "$1"
 		_say R; readlink -f "$1" 2>/dev/null
@@ -26,6 +27,12 @@ _glance() {
 	[ -e "$1" ] || _ancestor "$1"
 	if [ "$_read" != 0 ] && _regular "$1"; then
 		_say C; head -c "$_read" "$1" || _say F
+	fi
+	if [ "$_there" ] && [ "$_mime" ] && command -v file >/dev/null; then
+		_say M; file -b $_follow --mime-type --mime-encoding "$1" 2>/dev/null
+	fi
+	if [ "$_there" ] && [ "$_flags" ] && command -v lsattr >/dev/null; then
+		_say L; lsattr -vd "$1" 2>/dev/null
 	fi
 	if [ "$_depth" ] && [ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; then
 		if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
@@ -54,9 +61,12 @@ _sums() {
 }
 
 _look() {
-	_any=
-	for _p; do _glance "$_p"; done
-	[ "$_any" ] || return 0
+	for _p; do
+		shift
+		_glance "$_p"
+		[ ! "$_there" ] || set -- "$@" "$_p"
+	done
+	[ $# != 0 ] || return 0
 	stat $_follow -c "${_n}S$_gnu" "$@" 2>/dev/null || stat -c %u / >/dev/null 2>&1 || stat $_follow -f "${_n}S$_bsd" "$@"
 	[ ! "$_hash" ] || _sums "$@"
 }

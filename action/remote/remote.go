@@ -48,6 +48,8 @@ type Query struct {
 	// Depth lists a directory down to this many levels, or all if it is negative.
 	// The listing passes through links to directories only with Follow.
 	Depth int
+	// MIME and Flags ask what file and lsattr say, if the target has them.
+	MIME, Flags bool
 }
 
 // A File answers a [Query].
@@ -82,6 +84,10 @@ type File struct {
 	Content []byte
 	// Sum is the digest in lower-case hexadecimal.
 	Sum string
+	// MIME is like "text/plain; charset=us-ascii".
+	MIME string
+	// Flags are chattr's letters, and Generation is the inode's version.
+	Flags, Generation string
 	// Entries are what lies below a listed directory, sorted by path. They have
 	// the fields from Mode to BlockSize, and describe links as links.
 	Entries []File

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/drover/drover/internal/files"
@@ -23,6 +25,7 @@ type File struct {
 	Keys    vault.Keyring
 	Options jinja.FileOptions // Render sets Load
 	Vars    *value.Dict       // these beat all other variables
+	Cache   *sync.Map         // if not nil, keeps compiled templates for the run
 }
 
 // Render finds the file and renders it in c, with the template_* variables and,
@@ -39,8 +42,26 @@ func (f File) Render(c jinja.Context) (any, error) {
 	}
 	c.Vars = overlay{f.variables(found, info, c.Vars), c.Vars}
 	f.Files.Dirs = append(slices.Clone(f.Files.Dirs), path.Dir(found))
-	f.Options.Load = f.load
-	return c.Resolve(jinja.NewFile(src, jinja.Pos{File: found, Line: 1}, f.Options))
+	return c.Resolve(f.template(src, found))
+}
+
+// cacheKey is all that a compiled template depends on. The text is part of it,
+// since a run may rewrite its own templates.
+type cacheKey struct{ src, found, dirs, options string }
+
+func (f File) template(src, found string) *jinja.Template {
+	f.Options.Load = nil
+	key := cacheKey{src, found, strings.Join(f.Files.Dirs, "\x00"), fmt.Sprintf("%#v", f.Options)}
+	cache := f.Cache
+	if cache == nil {
+		cache = new(sync.Map)
+	}
+	t, ok := cache.Load(key)
+	if !ok {
+		f.Options.Load = File{Files: f.Files, Keys: f.Keys}.load
+		t, _ = cache.LoadOrStore(key, jinja.NewFile(src, jinja.Pos{File: found, Line: 1}, f.Options))
+	}
+	return t.(*jinja.Template)
 }
 
 func (f File) load(name string) (src, found string, err error) {
