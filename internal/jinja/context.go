@@ -33,7 +33,8 @@ type Env struct {
 	// Filters and Tests come before builtin ones of the same name.
 	Filters, Tests map[string]Func
 	// Lookup runs a lookup plugin on resolved terms and options. It may return
-	// an *UndefinedError, which the default filter then sees as undefined.
+	// an *UndefinedError, which the default filter then sees as undefined. Its
+	// results may hold a value.Deferred, which is evaluated only if it is used.
 	Lookup func(c *Call, name string, terms []any, options *value.Dict) ([]any, error)
 	// AllowBrokenConditionals lets a condition be empty or give any type.
 	AllowBrokenConditionals bool

@@ -221,7 +221,7 @@ func TestDeliberateDifferences(t *testing.T) {
 		"'a' if false": "''", "('a' if false) | default('d')": "'d'", "range(2)": "[0, 1]",
 		"[1, omit] | to_yaml": `'[1]\n'`, "([[1]] * 2) | to_yaml": `'- [1]\n- [1]\n'`,
 		"['b', 'a'] | union(['c'])": "['b', 'a', 'c']", "[{}] | groupby('k', default=1)": "[[1, [{}]]]",
-		"'a' | regex_replace('|a', '-')": "'-a-'",
+		"'a' | regex_replace('|a', '-')": "'-a-'", "none | ipaddr": "False", "none | ipwrap": "None",
 	} {
 		assert.Equal(t, want, show(t, Context{}, "{{ "+src+" }}"), src)
 	}

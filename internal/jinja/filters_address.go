@@ -36,6 +36,9 @@ func queryAddress(v any, query string, version int) any {
 		return false
 	}
 	ip, ok := ipaddr.Parse(str(v), version)
+	if ok && isInteger(v) && query != "" && query != "int" {
+		ip, ok = ipaddr.Parse(ip.String(), version) // a number stands for a /32 or /128
+	}
 	if !ok {
 		return false
 	}
@@ -48,5 +51,5 @@ func queryAddress(v any, query string, version int) any {
 
 func wrapAddress(v any) any {
 	wrapped := queryAddress(v, "wrap", 0)
-	return choose(truthy(wrapped) && is[string](v), wrapped, v)
+	return choose(truthy(wrapped), wrapped, v)
 }

@@ -113,13 +113,9 @@ func (s *session) leave(m mark, result *any) {
 
 func (s *session) restore(m mark) { s.at, s.depth = m.at, m.depth }
 
-// spend counts work, and now and then looks for cancellation.
+// spend counts work, and looks for cancellation.
 func (s *session) spend(steps int) {
-	before := s.steps
-	if s.steps += steps; s.steps>>8 == before>>8 {
-		return
-	}
-	if s.steps > maxSteps {
+	if s.steps += steps; s.steps > maxSteps {
 		failLimit("rendering takes more than %d steps", maxSteps)
 	}
 	if s.Ctx != nil && s.Ctx.Err() != nil {

@@ -2,6 +2,8 @@
 package ipaddr
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math/big"
 	"net/netip"
@@ -13,7 +15,8 @@ import (
 // An IP is an address and the length of its network's prefix.
 type IP struct {
 	netip.Prefix
-	hasPrefix bool // the text gave one
+	hasPrefix bool   // the text gave one
+	given     string // what a query that only selects gives back
 }
 
 // Parse reads an address, or a number that stands for one, with or without
@@ -21,14 +24,18 @@ type IP struct {
 func Parse(s string, version int) (IP, bool) {
 	host, mask, hasPrefix := strings.Cut(s, "/")
 	addr, err := netip.ParseAddr(host)
-	if err != nil {
+	isNumber := err != nil
+	if isNumber {
 		addr = parseNumber(host, version)
 	}
 	bits := addr.BitLen()
 	if hasPrefix {
 		bits = prefixLength(mask, bits)
 	}
-	ip := IP{netip.PrefixFrom(addr, bits), hasPrefix}
+	ip := IP{netip.PrefixFrom(addr, bits), hasPrefix, s}
+	if isNumber {
+		ip.given = ip.text()
+	}
 	return ip, ip.IsValid() && addr.Zone() == "" && (version == 0 || version == ip.version())
 }
 
@@ -127,10 +134,19 @@ func when(applies bool, answer any) any {
 	return nil
 }
 
+// orFalse is when for the queries whose refusal is false.
+func orFalse(applies bool, answer any) any { return cmp.Or(when(applies, answer), any(false)) }
+
 // Query answers a question such as "netmask", an index into the network, or
 // whether a network holds ip. The answer is a string, an int, a *big.Int, or
 // nil or false if the question does not apply.
 func (ip IP) Query(q string) (any, error) {
+	switch {
+	case q == "peer" && ip.hostBits() != 1 && (ip.hostBits() != 2 || !ip.isHost() || ip.Addr() == ip.last()):
+		return nil, errors.New("not a point-to-point network")
+	case ip.hostBits() == 0 && q != "size_usable" && strings.HasSuffix(q, "_usable"):
+		return nil, errors.New("not a network address")
+	}
 	for _, family := range []func(string) (any, bool){ip.part, ip.neighbour, ip.kind, ip.conversion} {
 		if answer, known := family(q); known {
 			return answer, nil
@@ -140,7 +156,7 @@ func (ip IP) Query(q string) (any, error) {
 		return ip.nth(index), nil
 	}
 	if other, ok := Parse(q, 0); ok {
-		return when(other.Contains(ip.Addr()) && other.Bits() <= ip.Bits(), ip.text()), nil
+		return when(other.Contains(ip.Addr()) && other.Bits() <= ip.Bits(), ip.given), nil
 	}
 	return nil, fmt.Errorf("unknown filter type: %s", q)
 }
@@ -166,12 +182,14 @@ func (ip IP) part(q string) (any, bool) {
 		return ip.text(), true
 	case "address", "ip":
 		return when(ip.isHost() || ip.version() == 6, addr), true
-	case "host", "ip/prefix":
+	case "host":
 		return when(ip.isHost(), ip.String()), true
-	case "address/prefix", "host/prefix", "hostnet", "gateway", "gw", "router":
+	case "ip/prefix":
 		return when(ip.isHost() && ip.hostBits() > 0, ip.String()), true
+	case "address/prefix", "host/prefix", "hostnet", "gateway", "gw", "router":
+		return orFalse(ip.hostBits() <= 1 || addr != network && ip.Addr() != ip.last(), ip.String()), true
 	case "ip_netmask":
-		return when(ip.isHost(), addr+" "+netmask), true
+		return when(ip.isHost() && ip.hostBits() > 0, addr+" "+netmask), true
 	case "cidr":
 		return ip.String(), true
 	case "net":
@@ -202,8 +220,7 @@ func (ip IP) part(q string) (any, bool) {
 
 func (ip IP) neighbour(q string) (any, bool) {
 	first, last := ip.usable()
-	several := ip.hostBits() > 0
-	usable := func(a netip.Addr) any { return when(several && !a.Less(first) && !last.Less(a), a.String()) }
+	usable := func(a netip.Addr) any { return when(!a.Less(first) && !last.Less(a), a.String()) }
 	switch q {
 	case "first_usable":
 		return usable(first), true
@@ -214,15 +231,15 @@ func (ip IP) neighbour(q string) (any, bool) {
 	case "previous_usable":
 		return usable(ip.Addr().Prev()), true
 	case "range_usable":
-		return when(several, first.String()+"-"+last.String()), true
+		return first.String() + "-" + last.String(), true
 	case "size_usable":
-		if !several {
+		if ip.hostBits() == 0 {
 			return 0, true
 		}
-		return new(big.Int).Sub(number(last.Next()), number(first)), true
+		return new(big.Int).Sub(number(last), new(big.Int).Sub(number(first), big.NewInt(1))), true
 	case "peer":
 		other := new(big.Int).Xor(number(ip.Addr()), number(ip.hostmask()))
-		return when(ip.hostBits() <= 2, usable(fromNumber(other, first.BitLen()))), true
+		return usable(fromNumber(other, first.BitLen())), true
 	}
 	return nil, false
 }
@@ -238,17 +255,17 @@ func (ip IP) kind(q string) (any, bool) {
 		}
 		return "address", true
 	case "public":
-		return when(!isPrivate(a) && !a.IsMulticast() && prefixLength(a.String(), a.BitLen()) < 0, ip.text()), true
+		return when(!isPrivate(a) && !a.IsMulticast() && prefixLength(a.String(), a.BitLen()) < 0, ip.given), true
 	case "private":
-		return when(isPrivate(a), ip.text()), true
+		return when(isPrivate(a), ip.given), true
 	case "unicast":
-		return when(!a.IsMulticast(), ip.text()), true
+		return when(!a.IsMulticast(), ip.given), true
 	case "multicast":
-		return when(a.IsMulticast(), ip.text()), true
+		return when(a.IsMulticast(), ip.given), true
 	case "loopback", "lo":
-		return when(a.IsLoopback(), ip.text()), true
+		return when(a.IsLoopback(), ip.given), true
 	case "link-local":
-		return when(a.IsLinkLocalUnicast(), ip.text()), true
+		return when(a.IsLinkLocalUnicast(), ip.given), true
 	}
 	return nil, false
 }
@@ -272,16 +289,17 @@ func (ip IP) conversion(q string) (any, bool) {
 		return number(a), true
 	case "wrap":
 		if a.Is4() {
-			return ip.text(), true
+			return ip.given, true
 		}
 		return "[" + a.String() + "]" + strings.TrimPrefix(ip.text(), a.String()), true
 	case "revdns":
 		return reverseName(a), true
 	case "ipv4", "v4":
 		if a.Is4() {
-			return ip.text(), true
+			return ip.given, true
 		}
-		return when(a.Is4In6(), netip.PrefixFrom(a.Unmap(), ip.Bits()-96).String()), true
+		embeds := a.Is4In6() || number(a).BitLen() <= 32
+		return orFalse(embeds, netip.PrefixFrom(netip.AddrFrom4([4]byte(b[12:])), ip.Bits()-96).String()), true
 	case "ipv6", "v6":
 		if a.Is6() {
 			return ip.text(), true
@@ -289,9 +307,9 @@ func (ip IP) conversion(q string) (any, bool) {
 		return netip.PrefixFrom(netip.AddrFrom16(b), ip.Bits()+96).String(), true
 	case "6to4":
 		if a.Is6() {
-			return when(b[0] == 0x20 && b[1] == 2, ip.text()), true
+			return orFalse(b[0] == 0x20 && b[1] == 2, ip.given), true
 		}
-		return when(ip.isHost() && !isPrivate(a), fmt.Sprintf("2002:%x:%x::1/48", b[12:14], b[14:])), true
+		return orFalse((ip.hostBits() == 0 || a != ip.network()) && !a.IsMulticast(), fmt.Sprintf("2002:%x:%x::1/48", b[12:14], b[14:])), true
 	}
 	return nil, false
 }
