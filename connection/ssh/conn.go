@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,23 +57,6 @@ func (c *conn) Close() error {
 	return nil
 }
 
-func (c *conn) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	if err := c.shells.Err(); err != nil {
-		return nil, err
-	}
-	forwarded, err := c.client.DialContext(ctx, network, address)
-	refusal, refused := errors.AsType[*ssh.OpenChannelError](err)
-	switch {
-	case refused && refusal.Reason == ssh.ConnectionFailed:
-		return nil, fmt.Errorf("dial %s from the target: %s", address, shell.Printable(refusal.Message))
-	case refused:
-		return nil, fmt.Errorf("the server does not allow forwarding to %s: %w", address, errors.ErrUnsupported)
-	case err != nil && c.wire.err() != nil:
-		return nil, shell.Unreachable(c.wire.err())
-	}
-	return forwarded, err
-}
-
 // session opens a channel. x/crypto's own Session would wait a round trip for each request.
 func (c *conn) session(ctx context.Context) (ssh.Channel, error) {
 	type opened struct {
@@ -125,7 +107,7 @@ func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 		ask(ch, "env", struct{ Name, Value string }{name, value})
 	}
 	if c.agent {
-		ask(ch, "auth-agent-req@openssh.com", struct{}{})
+		ask(ch, "auth-agent-req@openssh.com", nil)
 	}
 	ask(ch, "exec", struct{ Command string }{"exec /bin/sh"})
 	_, _ = io.WriteString(ch, "exec "+quote.Words(argv...)+"\n") // A failure shows in the first read.
@@ -146,15 +128,19 @@ func (c *conn) openTerminal(ctx context.Context, argv []string) (*shell.Stream, 
 		Modes                        string
 	}{Term: "dumb", Columns: 80, Rows: 24, Modes: noEcho})
 	if c.agent {
-		ask(ch, "auth-agent-req@openssh.com", struct{}{})
+		ask(ch, "auth-agent-req@openssh.com", nil)
 	}
 	ask(ch, "exec", struct{ Command string }{quote.Words(argv...)})
 	return streamOf(ch), nil
 }
 
 // ask sends a request without waiting to hear that it was granted.
-func ask(ch ssh.Channel, name string, payload any) {
-	_, _ = ch.SendRequest(name, false, ssh.Marshal(payload)) // A failure shows in the first read.
+func ask(ch ssh.Channel, name string, fields any) {
+	var payload []byte
+	if fields != nil {
+		payload = ssh.Marshal(fields)
+	}
+	_, _ = ch.SendRequest(name, false, payload) // A failure shows in the first read.
 }
 
 func streamOf(ch ssh.Channel) *shell.Stream {

@@ -55,10 +55,11 @@ func (n nonce) announce(word string) string {
 }
 
 // launcher is the program that a stream starts with. Its marker tells how the
-// shell copes with input inside a request.
+// shell copes with input inside a request. One word is split so that "pgrep -f
+// sleep" does not find the launcher.
 func (n nonce) launcher() []string {
 	return []string{sh, "-c", `[ -c /dev/null ] || { echo "the target has no /dev/null" >&2; exit 1; }; ` +
-		`for _dv_x in cat dd sleep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
+		`for _dv_x in cat dd sl""eep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
 		`_dv_x=${BASH_VERSION:+slow}; PATH=/ printf "" 2>/dev/null || _dv_x=none; ` +
 		n.announce(`"${_dv_x:-fast}"`) + "; " + evalLine}
 }
@@ -90,7 +91,8 @@ func (n nonce) prelude(useProc bool) string {
 
 // keptBoot is the input that turns a launcher into a kept shell.
 func (n nonce) keptBoot(useProc bool) []byte {
-	main := "_dv_main() { " + quote.Words(sh, "-c", compact(guardScript+killScript), "drover") + " $$ 4>&- | " +
+	// The guard's text stays out of its argv, where a task's "pgrep -f" might match it.
+	main := "_dv_main() { _dv_x=" + quote.Word(compact(guardScript+killScript)) + ` /bin/sh -c 'eval "$_dv_x"' drover $$ 4>&- | ` +
 		`{ trap : TERM; /bin/sh; _dv_x="L $?"; exec 2>&4; ` + n.announce(`"$_dv_x"`) + "; }; }\n"
 	return slices.Concat(line(detach), line(main+compact(leaderScript)), []byte(n.prelude(useProc)+compact(workerScript)))
 }
