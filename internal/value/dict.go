@@ -159,3 +159,36 @@ func identity(key any) any {
 	}
 	return printedKey(fmt.Sprintf("%#v", key))
 }
+
+// GetString is Get for a string key. It does not allocate.
+func (d *Dict) GetString(key string) (any, bool) {
+	if d == nil {
+		return nil, false
+	}
+	if d.index != nil {
+		if i, ok := d.index[key]; ok {
+			return d.entries[i].value, true
+		}
+		return nil, false
+	}
+	for i := range d.entries {
+		if k, ok := d.entries[i].key.(string); ok && k == key {
+			return d.entries[i].value, true
+		}
+	}
+	return nil, false
+}
+
+// Merge returns a copy of old with more laid over it, dictionaries within both included.
+func Merge(old, more *Dict) *Dict {
+	merged := old.Clone()
+	for k, v := range more.All() {
+		before, _ := old.Get(k)
+		inner, wasDict := before.(*Dict)
+		if add, isDict := v.(*Dict); wasDict && isDict {
+			v = Merge(inner, add)
+		}
+		merged.Set(k, v)
+	}
+	return merged
+}

@@ -1,0 +1,91 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/result"
+)
+
+// Debug shows a message or the value of an expression.
+type Debug struct {
+	// Msg is any value, and may be or hold a Template.
+	Msg any `arg:"msg,ordered"`
+	// Var is shown under its own text. It is no error if it is undefined.
+	Var action.Value
+	// Verbosity skips the task unless the run is at least that verbose.
+	Verbosity int
+
+	null bool // msg was given, as null
+}
+
+// Info implements [action.ActionPlugin].
+func (Debug) Info() action.Info { return action.Info{Name: "debug", Check: true} }
+
+// BindArgs implements [action.Binder].
+func (d Debug) BindArgs(args map[string]any) (action.ActionPlugin, error) {
+	msg, given := args["msg"]
+	d.null = given && msg == nil
+	err := decode.Args(&d, args)
+	return d, err
+}
+
+// Run implements [action.ActionPlugin].
+func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
+	switch {
+	case d.Msg != nil && d.Var != nil:
+		return result.Outcome{}, errors.New("parameters are mutually exclusive: msg|var")
+	case d.Verbosity > req.Verbosity:
+		return result.Outcome{Skipped: true, Data: map[string]any{"skipped_reason": "Verbosity threshold not met."}}, nil
+	case d.Var != nil:
+		return d.showVar(req.Vars)
+	case d.null:
+		return result.Outcome{Show: true, Data: map[string]any{"msg": nil}}, nil
+	}
+	return message(req, d.Msg, "Hello world!", result.Outcome{Show: true})
+}
+
+func (d Debug) showVar(vars action.Vars) (result.Outcome, error) {
+	name := "var"
+	switch v := d.Var.(type) {
+	case authored.Named:
+		var err error
+		if name, err = v.Name(vars); err != nil {
+			return result.Outcome{}, err
+		}
+	case fmt.Stringer:
+		name = v.String()
+	}
+	out := result.Outcome{Show: true}
+	shown, err := d.Var.Eval(vars)
+	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined || errors.Is(err, action.ErrUndefined) {
+		shown, out.Warnings = fmt.Sprintf("<< error 1 - %s >>", authored.Cause(err)), []string{err.Error()}
+	} else if err != nil {
+		return result.Outcome{}, err
+	}
+	out.Data = map[string]any{name: shown}
+	return out, nil
+}
+
+// message completes out with msg, which may be of any type, or else with fallback.
+func message(req *action.Request, msg any, fallback string, out result.Outcome) (result.Outcome, error) {
+	if msg == nil {
+		msg = fallback
+	}
+	msg, err := authored.Eval(scope.Of(req.Vars), msg)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	data, _ := out.Data.(map[string]any)
+	if data == nil {
+		data = map[string]any{}
+	}
+	data["msg"], out.Data = msg, data
+	return out, nil
+}

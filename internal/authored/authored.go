@@ -1,0 +1,168 @@
+// Package authored carries what only playbooks need from the loader to the
+// engine. It sits behind the Source fields of tasks, plays and inventories. The
+// type parameters stand for executor.Task and executor.Play, which import it.
+package authored
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/vault"
+)
+
+// Stage is a moment at which some of a task's keywords are evaluated.
+type Stage int
+
+// The stages, in the order that they come.
+const (
+	Start Stage = iota // before the host starts: name, run_once, throttle, any_errors_fatal
+	Items              // before the loop: loop_control
+	Guard              // before each item's condition: delegate_to, no_log, ignore_errors
+	Run                // once the condition holds: the action, its arguments and the rest
+
+	Notice // once for a handler, with no host: name and listen
+)
+
+// Task is the source of a task or block.
+type Task[T any] struct {
+	Pos jinja.Pos
+	// Action, if not empty, is the action's name as it was written. Title stands in for a missing name.
+	Action, Title string
+	// Resolve sets the keywords of one stage on a private copy of the task.
+	Resolve func(t *T, s *scope.Scope, stage Stage) error
+	// Connect is how the task's own keywords and the host's variables reach a host.
+	Connect Connect
+	// Files is where the task looks for files.
+	Files files.Search
+	// Magic holds role_path, ansible_search_path and their kin.
+	Magic *value.Dict
+	// Role is the role that the task is in, or nil.
+	Role *Role
+	// Enters is set on the block that holds all of Role's own tasks.
+	Enters bool
+	// Exposes lists roles whose variables the whole play sees once this block is included.
+	Exposes []*Role
+}
+
+// String returns the task's position.
+func (t *Task[T]) String() string { return fmt.Sprintf("%s:%d", t.Pos.File, t.Pos.Line) }
+
+// Connect completes r.Target from keywords and connection variables.
+type Connect func(r *Route) error
+
+// Route is what decides how a task reaches a host.
+type Route struct {
+	// Target has its Host, and the Dialer and Become that Go values give, if any.
+	Target connection.Target
+	// Task has the task's variables, for its keywords. Host has those of
+	// Target.Host, which may be a delegate.
+	Task, Host *scope.Scope
+	// Localhost is the inventory's way to the controller, if it has one.
+	Localhost connection.Dialer
+}
+
+// Role is one use of a role. Its layers include those of its dependencies and
+// of the roles that need it.
+type Role struct {
+	Name string
+	// Key is equal for uses that count as the same: a host runs those once.
+	Key string
+	// Repeatable lets a host run the role again.
+	Repeatable bool
+	// Defaults, Vars and Params are seen by the role's tasks.
+	Defaults, Vars, Params *value.Dict
+	// PublicDefaults and PublicVars are what the rest of the play may see.
+	PublicDefaults, PublicVars *value.Dict
+}
+
+// Play is the source of a play.
+type Play[P, T any] struct {
+	Pos  jinja.Pos
+	Env  *jinja.Env
+	Keys vault.Keyring
+	// Root holds the play's keywords, for tasks that were not loaded with it.
+	Root *Task[T]
+	// Magic holds role_names and its kin; Shared, those like playbook_dir that hostvars shows too.
+	Magic, Shared *value.Dict
+	// Defaults are variables that the configuration sets, below all others.
+	Defaults *value.Dict
+	// Roles are those whose variables the whole play sees from its start.
+	Roles []*Role
+	// Gather is the task that gathers facts, less its action.
+	Gather T
+	// Prompt asks for vars_prompt's variables.
+	Prompt func(ctx context.Context, s *scope.Scope, extra *value.Dict, ask action.Prompter) (*value.Dict, error)
+	// VarsFiles returns the variables of vars_files, whose names may depend on the host.
+	// with gives the scope that has the files read so far, which may be nil.
+	VarsFiles func(with func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error)
+	// Resolve sets the play's templated keywords on a private copy of it.
+	Resolve func(p *P, s *scope.Scope) error
+	// VarsDir reads the group_vars and host_vars beside the playbook.
+	VarsDir VarsDir
+	// Actions finds an action by name.
+	Actions func(name string) (action.ActionPlugin, bool)
+}
+
+// String returns the play's position.
+func (p *Play[P, T]) String() string { return fmt.Sprintf("%s:%d", p.Pos.File, p.Pos.Line) }
+
+// Inventory is the source of an inventory.
+type Inventory struct {
+	Sources  []string
+	VarsDirs []VarsDir
+	// Connect serves plays that have none of their own.
+	Connect Connect
+	// Reload reads the sources again.
+	Reload func(ctx context.Context) (*hosts.Graph, error)
+}
+
+// String returns the inventory's sources.
+func (i *Inventory) String() string { return fmt.Sprint(i.Sources) }
+
+// VarsDir reads one folder's group_vars and host_vars. It is safe for concurrent use.
+type VarsDir interface {
+	GroupVars(group string) (*value.Dict, error)
+	HostVars(host string) (*value.Dict, error)
+}
+
+// Value returns the canonical form of a Go value that the play's author wrote.
+func Value(task *scope.Task, v any) any {
+	return scope.Authored[action.Template, action.Expr](task, v)
+}
+
+// Vars is Value for a set of variables. It returns nil for none.
+func Vars(task *scope.Task, vars map[string]any) *value.Dict {
+	if len(vars) == 0 {
+		return nil
+	}
+	return Value(task, vars).(*value.Dict)
+}
+
+// Eval evaluates an action.Value, or the templates within any other value.
+func Eval(s *scope.Scope, x any) (any, error) {
+	if computed, ok := x.(action.Value); ok {
+		return computed.Eval(action.Vars(s.Handle()))
+	}
+	return s.Resolve(Value(s.Task(), x))
+}
+
+// Named is an expression from a playbook whose text may itself be a template.
+type Named interface {
+	Name(v action.Vars) (string, error)
+}
+
+// Cause returns the message of an undefined-variable error without its position.
+func Cause(err error) string {
+	if undefined, ok := errors.AsType[*jinja.UndefinedError](err); ok {
+		return undefined.Msg
+	}
+	return err.Error()
+}

@@ -1,0 +1,256 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// apply makes a result part of the run's state, then publishes it.
+func (t *turn) apply(ctx context.Context, res *result.TaskResult) {
+	succeeded := func() bool { return res.Status == result.OK || res.Status == result.Changed }
+	if succeeded() {
+		if err := t.applyEffects(ctx, res); err != nil {
+			refuse(res, result.Failed, err)
+		}
+	}
+	if name := t.step.task.Register; name != "" {
+		t.setVars("", value.NewDict(name, value.Of(res.Data)), false)
+	}
+	var events []result.Event
+	t.batch.locked(func() {
+		if succeeded() {
+			events = t.steer(res)
+		}
+		t.record(res)
+	})
+	if res.Rescued {
+		t.member.set.update(value.NewDict("ansible_failed_task", t.describeFailed(), "ansible_failed_result", value.Of(res.Data)))
+	}
+	for _, e := range append(events, res) {
+		t.batch.run.send(e, t.info.NoLog || res.Task.NoLog)
+	}
+}
+
+func refuse(res *result.TaskResult, status result.Status, err error) {
+	res.Status, res.Msg, res.Data = status, err.Error(), maps.Clone(res.Data)
+	res.Data["failed"], res.Data["msg"] = status == result.Failed, res.Msg
+}
+
+func (t *turn) describeFailed() *value.Dict {
+	task := &t.job.Task
+	return value.NewDict("name", task.Name, "action", t.info.Action, "args", value.Of(value.Plain(value.Of(task.Args))),
+		"tags", value.Of(task.Tags), "register", task.Register, "no_log", task.NoLog)
+}
+
+// recipients returns the hosts that take what the task learned: the named one,
+// or else the task's, or every host that it ran for.
+func (t *turn) recipients(name string) []*host {
+	switch {
+	case name != "":
+		return []*host{t.batch.run.inventory.host(name)}
+	case t.shared:
+		return t.batch.hosts()
+	}
+	return []*host{t.member.host}
+}
+
+func (b *batch) hosts() []*host {
+	all := make([]*host, len(b.members))
+	for i, m := range b.members {
+		all[i] = m.host
+	}
+	return all
+}
+
+func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
+	for _, h := range t.recipients(name) {
+		if weak {
+			h.weak.update(vars)
+		} else {
+			h.set.update(vars)
+		}
+	}
+}
+
+// applyEffects does what changes variables and the inventory.
+func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
+	r := t.batch.run
+	for _, effect := range res.Effects {
+		var err error
+		switch e := effect.(type) {
+		case result.SetVars:
+			t.setVars(e.Host, value.Of(e.Vars).(*value.Dict), e.Weak)
+		case result.SetFacts:
+			for _, h := range t.recipients(e.Host) {
+				h.facts.learn(e.Facts)
+			}
+		case result.AddHost:
+			err = r.inventory.addHost(e)
+		case result.JoinGroup:
+			err = r.inventory.joinGroup(t.member.name, e)
+		case result.SetStats:
+			t.setStats(e)
+		case result.Control:
+			err = t.prepareControl(ctx, e, res)
+		case result.Notify:
+		default:
+			err = fmt.Errorf("%T is not an effect; effects are values, not pointers", e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepareControl does the part of a control that may wait or fail.
+func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result.TaskResult) error {
+	switch c {
+	case result.ResetConnection:
+		target := t.member.name
+		if res.Delegate != "" {
+			target = res.Delegate
+		}
+		binding, err := t.job.Bind(target, t.job.Vars, nil)
+		if err != nil {
+			return err
+		}
+		return errors.Join(binding.Reset(ctx), binding.Close())
+	case result.RefreshInventory:
+		return t.batch.run.inventory.refresh(ctx)
+	case result.ClearFacts:
+		for _, h := range t.batch.hosts() {
+			h.facts.clear()
+		}
+	case result.FlushHandlers:
+		if t.info.Handler {
+			return errors.New("flush_handlers cannot be used as a handler")
+		}
+	case result.EndRole:
+		if t.step.source.Role == nil || t.info.Handler {
+			return errors.New("Cannot execute 'end_role' from outside of a role")
+		}
+	case result.Noop, result.EndHost, result.EndBatch, result.EndPlay, result.ClearHostErrors:
+	default:
+		return fmt.Errorf("invalid meta action requested: %s", c)
+	}
+	return nil
+}
+
+// steer does what changes the course of hosts, and returns the events for it.
+func (t *turn) steer(res *result.TaskResult) (events []result.Event) {
+	if t.includer != nil {
+		events = t.includer.enter(res.Origin)
+	}
+	for _, effect := range res.Effects {
+		switch e := effect.(type) {
+		case result.Notify:
+			if res.Changed {
+				events = append(events, t.notify(res, e.Handlers)...)
+			}
+		case result.Control:
+			t.control(e)
+		}
+	}
+	return events
+}
+
+func (t *turn) notify(res *result.TaskResult, notices []string) (events []result.Event) {
+	for _, notice := range notices {
+		if err := t.batch.handlers.check(notice); err != nil {
+			if t.batch.run.aborted == nil {
+				t.batch.run.aborted = err
+			}
+			refuse(res, result.Cancelled, err)
+			return nil
+		}
+		if t.member.notify(notice) {
+			events = append(events, &result.Notified{Origin: res.Origin, Handler: notice})
+		}
+	}
+	return events
+}
+
+func (t *turn) control(c result.Control) {
+	b, m := t.batch, t.member
+	switch c {
+	case result.FlushHandlers:
+		b.flush(m, t.at)
+	case result.EndHost:
+		m.stack = nil
+		b.remove(m)
+	case result.EndRole:
+		m.ranIn(t.step.role().Key)
+		m.endRole()
+	case result.EndPlay, result.EndBatch:
+		b.play.ended = b.play.ended || c == result.EndPlay
+		for _, m := range b.members {
+			b.order(m, func() bool { m.stack = nil; return true })
+		}
+	case result.ClearHostErrors:
+		b.forgive()
+	}
+}
+
+// forgive brings back failed and unreachable hosts. An unreachable one goes on
+// from where it was; a failed one waits for the next play.
+func (b *batch) forgive() {
+	b.failures = 0
+	for _, m := range b.members {
+		resumes := m.fate == unreachable && len(m.stack) > 0 && !m.busy
+		if m.fate = alive; resumes {
+			b.play.version++
+			m.removed, m.reported = false, false
+			b.advance(m)
+		}
+	}
+}
+
+// record counts the result and fails the host if need be.
+func (t *turn) record(res *result.TaskResult) {
+	m, counts := t.member, &t.member.counts
+	t.done = res.Status != result.Cancelled
+	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler {
+		m.ranIn(role.Key)
+	}
+	lost := res.Status == result.Failed || res.Status == result.Unreachable
+	switch {
+	case lost && !res.Ignored:
+		t.recordLoss(res)
+	case res.Status == result.Cancelled:
+		t.batch.halt(m)
+		t.done = true
+	case res.Task.Action == "meta":
+	case res.Status == result.Skipped:
+		counts.Skipped++
+	case t.includer != nil && !lost:
+		counts.OK += len(t.includer.units)
+	default:
+		counts.OK++
+		counts.Changed += count(res.Changed)
+		counts.Ignored += count(lost)
+	}
+}
+
+func (t *turn) recordLoss(res *result.TaskResult) {
+	m := t.member
+	t.failed, t.rescuer = true, m.rescuer()
+	t.fatal = t.shared || t.job.Task.AnyErrorsFatal
+	switch {
+	case res.Status == result.Unreachable:
+		m.counts.Unreachable++
+		t.batch.condemn(m, unreachable)
+		return
+	case t.rescuer != nil:
+		m.counts.Rescued++
+		res.Rescued = true
+	default:
+		m.counts.Failed++
+	}
+	t.batch.fail(m, failed)
+}

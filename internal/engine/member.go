@@ -1,0 +1,194 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/drover/drover/executor"
+)
+
+// member is a host's progress through one play. All of it is guarded by run.mu.
+type member struct {
+	*host
+	stack []frame
+	next  *step // nil when the host has nothing left to do
+	at    *slot // where next is
+
+	busy     bool          // in a Step
+	orders   []func() bool // what to do to it when that Step ends
+	started  bool
+	seeking  bool // passing over tasks until the one to start at
+	reported bool // its HostDone was sent
+
+	removed   bool // from ansible_play_hosts
+	removedAt int
+
+	notices []string          // notified names and topics, until a flush resolves them
+	pending map[*handler]bool // handlers to run
+	roles   map[string]roleProgress
+}
+
+type roleProgress struct{ ran, done bool }
+
+// section is the kind of list that a frame walks.
+type section int8
+
+const (
+	inTasks section = iota // a block's three lists, in the order of their slots
+	inRescue
+	inAlways
+	inList // the play's program, or what was included
+	inHandlers
+)
+
+// frame is a host's place in one list of tasks.
+type frame struct {
+	section section
+	parent  *step // what the tasks inherit; for a block's lists, the block
+	tasks   []executor.Task
+	next    int
+	base    *slot // the tasks' slots are its children
+	failing bool  // a failure goes on outward after this always section
+}
+
+func (m *member) push(f frame) { m.stack = append(m.stack, f) }
+
+func (m *member) pop() frame {
+	f := m.stack[len(m.stack)-1]
+	m.stack = m.stack[:len(m.stack)-1]
+	return f
+}
+
+// enter starts one of a block's lists. at is the block's slot.
+func (m *member) enter(block *step, at *slot, s section, failing bool) {
+	b := block.task.Block
+	tasks := [...][]executor.Task{b.Tasks, b.Rescue, b.Always}[s]
+	m.push(frame{section: s, parent: block, tasks: tasks, base: at.child(int(s)), failing: failing})
+}
+
+// leave ends the innermost list, which ran to its end.
+func (m *member) leave() {
+	switch f := m.pop(); {
+	case f.section == inTasks || f.section == inRescue:
+		if role := f.parent.enters(); role != nil {
+			m.finishRole(role.Key)
+		}
+		if len(f.parent.task.Block.Always) > 0 {
+			m.enter(f.parent, f.base.parent, inAlways, false)
+		}
+	case f.failing:
+		m.unwind()
+	}
+}
+
+// unwind leaves lists after a failure, as far as the nearest rescue or always section.
+func (m *member) unwind() {
+	for len(m.stack) > 0 {
+		f := m.pop()
+		switch {
+		case m.rescues(f):
+			m.enter(f.parent, f.base.parent, inRescue, false)
+			return
+		case f.section <= inRescue && len(f.parent.task.Block.Always) > 0:
+			m.enter(f.parent, f.base.parent, inAlways, true)
+			return
+		}
+	}
+}
+
+func (m *member) rescues(f frame) bool {
+	return m.fate == alive && f.section == inTasks && len(f.parent.task.Block.Rescue) > 0
+}
+
+// rescuer returns the slot of the list whose block would rescue a failure now, or nil.
+func (m *member) rescuer() *slot {
+	for _, f := range slices.Backward(m.stack) {
+		if m.rescues(f) {
+			return f.base
+		}
+	}
+	return nil
+}
+
+func (m *member) within(list *slot) bool {
+	return slices.ContainsFunc(m.stack, func(f frame) bool { return f.base == list })
+}
+
+func (m *member) flushing() bool {
+	return slices.ContainsFunc(m.stack, func(f frame) bool { return f.section == inHandlers })
+}
+
+// ranIn notes that a task of the role was not skipped.
+func (m *member) ranIn(key string) {
+	if m.roles == nil {
+		m.roles = map[string]roleProgress{}
+	}
+	m.roles[key] = roleProgress{ran: true, done: m.roles[key].done}
+}
+
+// finishRole counts a role as run, unless all its tasks were skipped.
+func (m *member) finishRole(key string) {
+	if m.roles[key].ran {
+		m.roles[key] = roleProgress{ran: true, done: true}
+	}
+}
+
+// endRole leaves the innermost role.
+func (m *member) endRole() {
+	for i, f := range slices.Backward(m.stack) {
+		if f.section == inTasks && f.parent.enters() != nil {
+			m.stack = m.stack[:i]
+			m.finishRole(f.parent.enters().Key)
+			return
+		}
+	}
+}
+
+// advance finds the host's next task.
+func (b *batch) advance(m *member) {
+	for m.next = nil; len(m.stack) > 0 && m.fate != unreachable; {
+		st, at := b.take(m)
+		switch {
+		case st == nil:
+			m.leave()
+		case st.task.Block != nil:
+			if role := st.enters(); role == nil || role.Repeatable || !m.roles[role.Key].done {
+				m.enter(st, at, inTasks, false)
+			}
+		case isImplicitFlush(st):
+			b.flush(m, at)
+		case !st.selected || b.passesOver(m, st):
+		case at.fatal:
+			b.fail(m, swept)
+		default:
+			m.next, m.at = st, at
+			return
+		}
+	}
+	b.retire(m)
+}
+
+// take returns the next entry of the innermost list, or nil at its end.
+func (b *batch) take(m *member) (*step, *slot) {
+	f := &m.stack[len(m.stack)-1]
+	if f.section == inHandlers {
+		return b.takeHandler(m, f)
+	}
+	if f.next == len(f.tasks) {
+		return nil, nil
+	}
+	task, at := &f.tasks[f.next], f.base.child(f.next)
+	f.next++
+	if at.step == nil || at.step.own != task || at.step.parent != f.parent {
+		at.step = b.play.newStep(f.parent, task)
+	}
+	return at.step, at
+}
+
+// passesOver reports whether st comes before the task to start at. Facts are gathered all the same.
+func (b *batch) passesOver(m *member, st *step) bool {
+	if m.seeking && st.parent != b.play.root {
+		m.seeking = !b.run.startsAt(st)
+		return m.seeking
+	}
+	return false
+}

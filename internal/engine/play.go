@@ -1,0 +1,259 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+	"github.com/drover/drover/strategy"
+)
+
+type (
+	playSource = authored.Play[executor.Play, executor.Task]
+	taskSource = authored.Task[executor.Task]
+)
+
+// play is one play under way.
+type play struct {
+	executor.Play
+	run     *run
+	source  *playSource
+	root    *step           // what every task inherits
+	program []executor.Task // facts, sections and flushes, in order
+	vars    *value.Dict
+	magic   *value.Dict
+	exposed atomic.Pointer[exposedVars]
+
+	members  []*member
+	everyone *value.Names
+
+	// Guarded by run.mu.
+	version int // of the set of members that are still in the play
+	ended   bool
+}
+
+// exposedVars are the role variables that the whole play sees.
+type exposedVars struct{ defaults, vars *value.Dict }
+
+// newPlay evaluates what a play needs before its hosts are known.
+func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*play, error) {
+	p := &play{Play: def, run: r, vars: authored.Vars(&scope.Task{Cache: &r.templates}, def.Vars)}
+	if p.source, _ = def.Source.(*playSource); p.source == nil {
+		p.source = &playSource{Root: &taskSource{Connect: r.inventory.source.Connect}}
+	}
+	p.root = p.rootStep()
+	p.exposed.Store(&exposedVars{})
+	p.expose(p.source.Roles)
+	p.magic = value.NewDict("hostvars", hostvarsVar{p})
+	p.magic.Update(p.source.Shared)
+	p.magic.Update(p.source.Magic)
+	if def.Source != nil {
+		if err := p.resolve(ctx, prompt); err != nil {
+			return nil, fmt.Errorf("play at %s: %w", def.Source, err)
+		}
+	}
+	p.Name = cmp.Or(p.Name, p.Hosts)
+	p.magic.Set("ansible_play_name", p.Name)
+	p.program = p.compile()
+	return p, nil
+}
+
+func (p *play) resolve(ctx context.Context, prompt bool) error {
+	s, err := p.playScope(ctx, p.root)
+	if err != nil || p.source.Resolve == nil {
+		return err
+	}
+	if p.source.Prompt != nil && prompt {
+		answers, err := p.source.Prompt(ctx, s, p.run.extra, p.run.Prompt)
+		if err != nil {
+			return err
+		}
+		p.vars = p.vars.Clone()
+		p.vars.Update(answers)
+		if s, err = p.playScope(ctx, p.root); err != nil {
+			return err
+		}
+	}
+	if err := p.source.Resolve(&p.Play, s); err != nil {
+		return err
+	}
+	if _, known := orders[p.Order]; !known {
+		return fmt.Errorf("Invalid 'order' specified for inventory hosts: %s", p.Order)
+	}
+	return nil
+}
+
+// expose lets the whole play see the variables of roles. Later roles win.
+func (p *play) expose(roles []*authored.Role) {
+	if len(roles) == 0 {
+		return
+	}
+	old := p.exposed.Load()
+	now := &exposedVars{old.defaults.Clone(), old.vars.Clone()}
+	for _, role := range roles {
+		now.defaults.Update(role.PublicDefaults)
+		now.vars.Update(role.PublicVars)
+	}
+	p.exposed.Store(now)
+}
+
+// compile lays the play out as one list of tasks.
+func (p *play) compile() []executor.Task {
+	var program []executor.Task
+	if p.Facts != nil {
+		gather := p.source.Gather
+		gather.Name, gather.Action, gather.Tags = "Gathering Facts", p.Facts, []string{"always"}
+		program = append(program, gather)
+	}
+	flush := executor.Task{Action: implicitFlush{}}
+	for _, section := range [][]executor.Task{p.PreTasks, p.Tasks, p.PostTasks} {
+		if p.ForceHandlers || p.run.ForceHandlers {
+			program = append(program, executor.Task{Block: &executor.Block{Tasks: section, Always: []executor.Task{flush}}})
+		} else {
+			program = append(program, executor.Task{Block: &executor.Block{Tasks: section}}, flush)
+		}
+	}
+	return program
+}
+
+var orders = map[executor.Order]func([]string){
+	"":                        func([]string) {},
+	executor.InventoryOrder:   func([]string) {},
+	executor.ReverseInventory: slices.Reverse[[]string],
+	executor.Sorted:           slices.Sort[[]string],
+	executor.ReverseSorted:    func(names []string) { slices.Sort(names); slices.Reverse(names) },
+	executor.Shuffle: func(names []string) {
+		rand.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+	},
+}
+
+func (p *play) matchNames(pattern string) ([]string, error) {
+	names, _, err := p.run.inventory.match(pattern)
+	return names, err
+}
+
+// selectHosts returns the play's hosts within the run's limit, in the play's order.
+func (p *play) selectHosts() ([]string, error) {
+	names, unmatched, err := p.run.inventory.match(p.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	for _, term := range unmatched {
+		p.run.warn(result.Origin{}, "Could not match supplied host pattern, ignoring: "+term)
+	}
+	if p.run.Limit != "" {
+		limit, err := p.matchNames(p.run.Limit)
+		if err != nil {
+			return nil, err
+		}
+		allowed := value.NewNames(limit)
+		names = slices.DeleteFunc(names, func(name string) bool { return allowed.Index(name) < 0 })
+	}
+	orders[p.Order](names)
+	return names, nil
+}
+
+func (r *run) runPlay(ctx context.Context, def executor.Play) error {
+	p, err := r.newPlay(ctx, def, true)
+	if err != nil {
+		return err
+	}
+	names, err := p.selectHosts()
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		p.announce(nil)
+		return nil
+	}
+	r.matched = true
+	if err := p.enrol(names); err != nil {
+		return err
+	}
+	if r.seeking && !p.holdsStart() {
+		p.announce(p.members)
+		return nil
+	}
+	defer func() { r.seeking = false }()
+	return p.runBatches(ctx)
+}
+
+// enrol makes the play's members, and reads their variables so that a broken file stops the play first.
+func (p *play) enrol(names []string) error {
+	p.everyone = value.NewNames(names)
+	for _, name := range names {
+		h := p.run.inventory.host(name)
+		if err := p.run.inventory.static(h, p.source.VarsDir).err; err != nil {
+			return err
+		}
+		p.members = append(p.members, &member{host: h, removed: h.fate != alive})
+	}
+	return nil
+}
+
+func (p *play) announce(members []*member) {
+	e := &result.PlayStart{
+		Time: time.Now(), Name: p.Name, Pattern: p.Hosts, Hosts: []string{},
+		NoMatch: members == nil, Check: p.root.task.Check == executor.On,
+	}
+	for _, m := range members {
+		if !m.removed {
+			e.Hosts = append(e.Hosts, m.name)
+		}
+	}
+	p.run.publish(e)
+}
+
+func (p *play) runBatches(ctx context.Context) (err error) {
+	left := p.members
+	for i := 0; len(left) > 0 && !p.ended && err == nil && ctx.Err() == nil && !p.run.over(); i++ {
+		size := min(p.batchSize(i), len(left))
+		p.announce(left[:size])
+		err = p.runBatch(ctx, left[:size])
+		left = left[size:]
+	}
+	if !p.ended {
+		(&batch{play: p, run: p.run, members: left}).haltUnstarted()
+	}
+	return err
+}
+
+func (p *play) batchSize(i int) int {
+	if len(p.Serial) == 0 {
+		return len(p.members)
+	}
+	switch share := p.Serial[min(i, len(p.Serial)-1)]; {
+	case share.Percent > 0:
+		return max(int(min(share.Percent, 100)/100*float64(len(p.members))), 1)
+	case share.Hosts > 0:
+		return share.Hosts
+	}
+	return len(p.members)
+}
+
+func (p *play) runBatch(ctx context.Context, members []*member) (err error) {
+	b, err := p.newBatch(ctx, members)
+	if err != nil {
+		return err
+	}
+	defer b.close()
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("strategy: panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	if p.Strategy == nil {
+		return strategy.Linear{}.Run(ctx, b.view())
+	}
+	return p.Strategy.Run(ctx, b.view())
+}

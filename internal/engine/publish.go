@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// What stands in events for things that no_log hides.
+const (
+	censoredData  = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+	censoredLabel = "(censored due to no_log)"
+)
+
+func warning(origin result.Origin, msg string) *result.Warning {
+	origin.Time = time.Now()
+	return &result.Warning{Origin: origin, Msg: msg}
+}
+
+func (r *run) warn(origin result.Origin, msg string) { r.publish(warning(origin, msg)) }
+
+func (r *run) publish(e result.Event) { r.send(e, false) }
+
+// send is the one way into the queue. It reports false if it dropped live output.
+func (r *run) send(e result.Event, noLog bool) bool {
+	if len(r.Callbacks) == 0 {
+		return true
+	}
+	switch e := snapshot(e, noLog).(type) {
+	case nil:
+	case *result.Output:
+		if len(e.Data) > 0 {
+			return r.queue.Offer(e)
+		}
+		r.queue.Publish(e)
+	default:
+		r.queue.Publish(e)
+	}
+	return true
+}
+
+// snapshot returns a copy of e that shares nothing with the run, less what
+// no_log hides. It returns nil if that is all of it.
+func snapshot(e result.Event, noLog bool) result.Event {
+	hides := func(o *result.Origin) bool {
+		o.Task.NoLog = o.Task.NoLog || noLog
+		return o.Task.NoLog
+	}
+	switch e := e.(type) {
+	case *result.TaskResult:
+		own := *e
+		own.Effects, own.Report = nil, snapshotReport(e.Report, hides(&own.Origin))
+		return &own
+	case *result.Retry:
+		own := *e
+		own.Report = snapshotReport(e.Report, hides(&own.Origin))
+		return &own
+	case *result.ItemResult:
+		own := *e
+		own.Report = snapshotReport(e.Report, hides(&own.Origin))
+		own.Label = censor(e.Label, own.Task.NoLog)
+		return &own
+	case *result.Included:
+		own := *e
+		own.Label = censor(e.Label, hides(&own.Origin) && e.Label != "")
+		return &own
+	case *result.Warning:
+		own := *e
+		own.Msg = censor(e.Msg, hides(&own.Origin))
+		return &own
+	case *result.Output:
+		if hides(&e.Origin) {
+			return nil
+		}
+	case *result.FileDiff:
+		if hides(&e.Origin) {
+			return nil
+		}
+	}
+	return e
+}
+
+func censor(text string, hidden bool) string {
+	if hidden {
+		return censoredLabel
+	}
+	return text
+}
+
+// snapshotReport copies a report. A hidden one keeps only what is listed here.
+func snapshotReport(r result.Report, hidden bool) result.Report {
+	if !hidden {
+		data := make(map[string]any, len(r.Data))
+		for k, v := range r.Data {
+			data[k] = value.Plain(value.Of(v))
+		}
+		r.Data = data
+		return r
+	}
+	data := map[string]any{"censored": censoredData, "changed": r.Changed}
+	if attempts, ok := r.Data["attempts"].(int); ok {
+		data["attempts"] = attempts
+	}
+	return result.Report{Status: r.Status, Changed: r.Changed, Via: r.Via, Data: data}
+}

@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime/pprof"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/result"
+)
+
+// turn is one host's part in one step.
+type turn struct {
+	batch  *batch
+	member *member
+	step   *step
+	at     *slot
+	roster *roster
+	info   result.TaskInfo
+
+	job      *executor.Job
+	includer *includer
+	broken   error // a keyword could not be evaluated, which fails the task
+	once     bool  // one host runs the task for all
+	shared   bool  // and this is that host
+
+	done    bool // the host is past the task
+	failed  bool
+	fatal   bool  // the failure is every host's
+	rescuer *slot // the list whose block rescues it
+}
+
+// prepare builds the turn's job, unless it has one. An error ends the run.
+func (t *turn) prepare(ctx context.Context) error {
+	if t.job != nil {
+		return nil
+	}
+	r, p := t.batch.run, t.batch.play
+	s, err := p.scope(ctx, t.member.host, t.step, t.roster, t.warn)
+	if err != nil {
+		return err
+	}
+	t.job = &executor.Job{
+		Host: t.member.name, Task: t.step.task, Vars: action.Vars(s.Handle()), Publish: t.publish,
+		Verbosity: r.Verbosity, MaxOutput: r.MaxOutput, Prompt: r.Prompt, Actions: p.source.Actions,
+		Bind: func(host string, v action.Vars, become *connection.Become) (connection.Binding, error) {
+			return t.bind(ctx, host, scope.Of(v), become)
+		},
+	}
+	task := &t.job.Task
+	if resolve := t.step.source.Resolve; resolve != nil {
+		t.broken = resolve(task, s, authored.Start)
+	}
+	if task.Include != nil {
+		t.includer = &includer{turn: t, include: task.Include}
+		task.Action, task.Include = t.includer, nil
+	}
+	t.once = task.RunOnce || infoOf(task.Action).Once
+	t.info.Name, t.info.NoLog, t.info.Check = t.step.title(task.Name), task.NoLog, task.Check == executor.On
+	t.job.Info = t.info
+	return nil
+}
+
+func (t *turn) origin() result.Origin {
+	return result.Origin{Time: time.Now(), Host: t.member.name, Task: t.info}
+}
+
+func (t *turn) warn(msg string) { t.batch.run.warn(t.origin(), msg) }
+
+// publish is Job.Publish.
+func (t *turn) publish(e result.Event) bool {
+	if t.includer != nil {
+		t.includer.observe(e)
+	}
+	return t.batch.run.send(e, t.info.NoLog)
+}
+
+// bind is Job.Bind. A delegate is reached with its own variables.
+func (t *turn) bind(ctx context.Context, name string, s *scope.Scope, become *connection.Become) (connection.Binding, error) {
+	r := t.batch.run
+	h := r.inventory.host(name)
+	route := authored.Route{
+		Target: connection.Target{Host: name, Dialer: r.inventory.dialer(h), Become: become},
+		Task:   s, Host: s, Localhost: r.inventory.localhost,
+	}
+	if connect := t.step.source.Connect; connect != nil {
+		if h != t.member.host {
+			layers, err := t.batch.play.allLayers(ctx, s.Task(), h, t.step, t.roster)
+			if err != nil {
+				return nil, err
+			}
+			route.Host = s.Over(layers)
+		}
+		if err := connect(&route); err != nil {
+			return nil, err
+		}
+	}
+	if route.Target.Dialer == nil {
+		return nil, fmt.Errorf("host %q has no Dialer: give it one in the inventory (for localhost, Inventory.Localhost) or when it is added", name)
+	}
+	return r.Connections.Bind(route.Target), nil
+}
+
+// run executes the job and applies its result.
+func (t *turn) run(ctx context.Context) {
+	began := time.Now()
+	var res *result.TaskResult
+	pprof.Do(ctx, pprof.Labels("host", t.member.name, "task", t.info.Name), func(ctx context.Context) {
+		res = t.execute(ctx)
+	})
+	res.Duration = time.Since(began)
+	t.complete(res)
+	t.apply(ctx, res)
+	t.job, t.includer = nil, nil // a step over many hosts keeps only what is running
+}
+
+func (t *turn) execute(ctx context.Context) (res *result.TaskResult) {
+	defer func() {
+		if p := recover(); p != nil {
+			res = failure(fmt.Errorf("panic: %v", p))
+		}
+	}()
+	if t.broken != nil {
+		return failure(t.broken)
+	}
+	own := *t.job
+	got := t.batch.run.Executor.Execute(ctx, &own)
+	if got == nil {
+		return failure(fmt.Errorf("the executor %T returned no result", t.batch.run.Executor))
+	}
+	clone := *got // a stub may hand the same result to every host
+	return &clone
+}
+
+func failure(err error) *result.TaskResult {
+	return &result.TaskResult{Report: result.Report{Status: result.Failed, Msg: err.Error()}}
+}
+
+// complete fills in what an executor other than the default may leave out.
+func (t *turn) complete(res *result.TaskResult) {
+	switch res.Status {
+	case result.OK, result.Changed, result.Skipped, result.Failed, result.Unreachable, result.Cancelled:
+	default:
+		*res = *failure(fmt.Errorf("the executor returned the unknown status %q", res.Status))
+	}
+	if res.Host != "" && res.Data != nil {
+		res.Time = time.Now()
+		return
+	}
+	task := &t.job.Task
+	res.Origin, res.Changed = t.origin(), res.Changed || res.Status == result.Changed
+	res.Ignored = res.Status == result.Failed && task.IgnoreErrors || res.Status == result.Unreachable && task.IgnoreUnreachable
+	data := map[string]any{"changed": res.Changed, "failed": res.Status == result.Failed}
+	if res.Status == result.Skipped || res.Status == result.Unreachable {
+		data[string(res.Status)] = true
+	}
+	if res.Msg != "" {
+		data["msg"] = res.Msg
+	}
+	for k, v := range res.Data {
+		data[k] = v
+	}
+	res.Data = data
+	if len(task.Notify) > 0 {
+		res.Effects = append(res.Effects[:len(res.Effects):len(res.Effects)], result.Notify{Handlers: task.Notify})
+	}
+}

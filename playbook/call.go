@@ -1,0 +1,284 @@
+package playbook
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/yaml"
+)
+
+const freeForm = decode.FreeFormKey
+
+var (
+	structural = strings.Fields("import_tasks import_role include_tasks include_role")
+	// commands take free text, in which only a few key=value pairs are options.
+	commands = strings.Fields("command shell raw script win_command win_shell ansible.windows.win_command ansible.windows.win_shell")
+)
+
+// call is a task's action and its arguments, in whichever form they were written.
+type call struct {
+	*place
+	node  *yaml.Node
+	name  string
+	local bool
+	// args has mappings, and templates that give one; the last wins.
+	args []any
+	// dynamic is set if the action or the names of its arguments are known only at run time.
+	dynamic bool
+}
+
+func (p *place) readCall(f *fields, keywords []string) (*call, error) {
+	c := &call{place: p, node: f.node}
+	if node := f.get("args"); !node.IsNull() {
+		c.args = append(c.args, node.Value())
+	}
+	forms := slices.Clone(f.other)
+	for _, keyword := range []string{"action", "local_action"} {
+		if pair, ok := f.known[keyword]; ok {
+			forms = append(forms, pair)
+		}
+	}
+	pair, err := p.soleAction(f, forms, keywords)
+	if err != nil {
+		return nil, err
+	}
+	c.node, c.name = pair.Key, keyOf(pair)
+	if c.name == "action" || c.name == "local_action" {
+		c.local = c.name == "local_action"
+		return c, at(pair.Value, c.readNamed(pair.Value))
+	}
+	return c, at(pair.Key, c.readArgs(pair.Value))
+}
+
+// soleAction picks the action from the keys that are not keywords, or explains why it cannot.
+func (p *place) soleAction(f *fields, forms []yaml.Pair, keywords []string) (yaml.Pair, error) {
+	if len(forms) == 0 {
+		return yaml.Pair{}, f.node.Errorf("no module/action detected in task")
+	}
+	for _, pair := range forms {
+		name := keyOf(pair)
+		if slices.Contains(keywords, name) || slices.Contains(structural, short(name)) {
+			continue
+		}
+		_, known := p.action(name)
+		switch hint := suggest(name, keywords); {
+		case short(name) == "include":
+			return pair, pair.Key.Errorf("the 'include' action was removed from Ansible; use include_tasks or import_tasks")
+		case len(forms) > 1 && hint != "" && (!known || len(p.collections) > 0 && !p.isCertain(name)):
+			return pair, invalidKeyword(pair, "a Task", keywords)
+		case !known && len(forms) == 1:
+			return pair, pair.Key.Errorf("couldn't resolve module/action '%s'%s", name, suggest(short(name), append(p.actionNames(), structural...)))
+		case !known:
+			return pair, pair.Key.Errorf("'%s' is neither a keyword of a task nor an action; if it is an argument, indent it under the action", name)
+		}
+	}
+	if len(forms) > 1 {
+		return forms[1], forms[1].Key.Errorf("conflicting action statements: %s, %s", keyOf(forms[0]), keyOf(forms[1]))
+	}
+	return forms[0], nil
+}
+
+// isCertain reports whether name is an action by more than the collections keyword.
+func (p *place) isCertain(name string) bool {
+	outside := *p
+	outside.collections = nil
+	_, known := outside.action(name)
+	return known
+}
+
+// readNamed reads the value of action or local_action, which names the action itself.
+func (c *call) readNamed(node *yaml.Node) error {
+	text, isText := node.Text()
+	if !isText {
+		text, _ = node.Get("module").Text()
+	}
+	text = strings.TrimSpace(text)
+	end := strings.IndexAny(text, " \t\n")
+	if strings.HasPrefix(text, "{{") {
+		end = strings.Index(text, "}}") + 2
+	}
+	if end < 2 || end > len(text) {
+		end = len(text)
+	}
+	if c.name = text[:end]; c.name == "" {
+		return fmt.Errorf("no module/action detected in task")
+	}
+	if given, ok := node.Value().(*value.Dict); ok {
+		args := given.Clone()
+		if inner, ok := args.Get("args"); ok {
+			c.args = append(c.args, inner)
+		}
+		args.Delete("module")
+		args.Delete("args")
+		c.args = append(c.args, args)
+	}
+	return c.readText(strings.TrimSpace(text[end:]), node)
+}
+
+func (c *call) readArgs(node *yaml.Node) error {
+	if text, ok := node.Text(); ok {
+		return c.readText(text, node)
+	}
+	switch v := node.Value().(type) {
+	case nil:
+	case *value.Dict:
+		c.args = append(c.args, v)
+	case value.Secret:
+		c.args = append(c.args, value.NewDict(freeForm, v))
+	default:
+		return fmt.Errorf("the arguments of '%s' must be a mapping or text, not %s", c.name, jinja.Repr(value.Of(value.Plain(v))))
+	}
+	return nil
+}
+
+func (c *call) readText(text string, node *yaml.Node) error {
+	isCommand := slices.Contains(commands, short(c.name))
+	pairs, raw, err := kv.Parse(text, isCommand)
+	if err != nil {
+		return err
+	}
+	wrap := func(text string) any {
+		if node.Unsafe {
+			return text
+		}
+		return c.text(text, node.Pos)
+	}
+	args := value.NewDict()
+	for _, pair := range pairs {
+		args.Set(pair.Key, wrap(pair.Value))
+	}
+	if whole, ok := wrap(raw).(*jinja.Template); ok && !isCommand && strings.HasPrefix(raw, "{{") && !c.takesFreeForm() {
+		c.args = append(c.args, whole)
+	} else if raw != "" {
+		args.Set(freeForm, wrap(raw))
+	}
+	c.args = append(c.args, args)
+	return nil
+}
+
+func (c *call) takesFreeForm() bool {
+	plugin, ok := c.nativeAction(c.name)
+	if ok {
+		_, ok = decode.FieldFor(plugin, freeForm)
+	}
+	return ok || slices.Contains(structural, short(c.name))
+}
+
+// bind gives t its action and as many of its arguments as are known while loading.
+func (c *call) bind(t *executor.Task) error {
+	c.dynamic = jinja.HasTemplate(c.name) || slices.ContainsFunc(slices.Concat(c.args, c.defaults), unsettled)
+	plugin, known := c.action(c.name)
+	switch {
+	case jinja.HasTemplate(c.name):
+		plugin = missingModule{c.name}
+	case !known:
+		return c.node.Errorf("couldn't resolve module/action '%s'%s", c.name, suggest(c.name, c.actionNames()))
+	}
+	if t.Action = plugin; c.dynamic {
+		return nil
+	}
+	return at(c.node, c.resolve(nil, t))
+}
+
+// unsettled reports whether a mapping, or the names in it, come from a template.
+func unsettled(v any) bool {
+	d, ok := v.(*value.Dict)
+	if !ok {
+		return deferred(v)
+	}
+	return slices.ContainsFunc(d.Keys(), func(key any) bool { return jinja.HasTemplate(decode.Text(key)) })
+}
+
+// resolve works out the action and the names of its arguments. Their values are left to the executor.
+func (c *call) resolve(s *scope.Scope, t *executor.Task) error {
+	name := c.name
+	if jinja.HasTemplate(name) {
+		e := &evaluator{scope: s}
+		if set(e, &name, "action", c.text(name, c.node.Pos)); e.err != nil {
+			return e.err
+		}
+		var known bool
+		if t.Action, known = c.action(name); !known {
+			return fmt.Errorf("couldn't resolve module/action '%s'", name)
+		}
+	}
+	args := map[string]any{}
+	for _, layer := range c.args {
+		if err := c.overlay(s, t.Action, args, layer); err != nil {
+			return err
+		}
+	}
+	defaults, err := c.moduleDefaults(s, name, t.Action)
+	if err != nil {
+		return err
+	}
+	addDefaults(t.Action, args, defaults)
+	maps.Copy(args, t.Args)
+	t.Args = args
+	return nil
+}
+
+// overlay sets the arguments of one layer.
+func (c *call) overlay(s *scope.Scope, plugin action.ActionPlugin, args map[string]any, layer any) error {
+	d, written := layer.(*value.Dict)
+	if !written {
+		var err error
+		if d, err = resolveMapping(s, layer, "the task's arguments"); err != nil {
+			return err
+		}
+	}
+	for key, v := range d.All() {
+		name := decode.Text(key)
+		if written && jinja.HasTemplate(name) {
+			rendered, err := s.Resolve(c.text(name, c.node.Pos))
+			if err != nil {
+				return fmt.Errorf("the name of an argument: %w", err)
+			}
+			name = decode.Text(rendered)
+		}
+		if args[name] = v; written {
+			args[name] = c.unevaluated(plugin, name, v)
+		}
+	}
+	return nil
+}
+
+func resolveMapping(s *scope.Scope, raw any, what string) (*value.Dict, error) {
+	v := raw
+	if deferred(raw) {
+		var err error
+		if v, err = s.Resolve(raw); err != nil {
+			return nil, fmt.Errorf("%s: %w", what, err)
+		}
+	}
+	d, ok := v.(*value.Dict)
+	if _, omitted := v.(value.Omit); !ok && !omitted && v != nil {
+		return nil, fmt.Errorf("%s must be a mapping, not %s", what, jinja.Repr(v))
+	}
+	return d, nil
+}
+
+// unevaluated turns what the author wrote into a condition or an expression, if the action takes one there.
+func (c *call) unevaluated(plugin action.ActionPlugin, name string, v any) any {
+	field, ok := decode.FieldFor(plugin, name)
+	switch whole, templated := v.(*jinja.Template); {
+	case !ok || v == nil:
+	case field.Type == reflect.TypeFor[action.Value]():
+		return expression{c.session, v, jinja.Pos(c.node.Pos)}
+	case field.Type == reflect.TypeFor[action.Condition]() && templated:
+		return conditionList{c.session, whole}
+	case field.Type == reflect.TypeFor[action.Condition]():
+		return c.conditionOf(v, jinja.Pos(c.node.Pos))
+	}
+	return v
+}

@@ -1,0 +1,102 @@
+package playbook
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover/drover/internal/config"
+	"github.com/drover/drover/internal/vault"
+)
+
+// Config has the settings of ansible.cfg and of ansible-playbook's connection
+// flags. Keywords and variables beat all of them. Zero means Ansible's default,
+// except that no folder outside the playbook's is searched.
+type Config struct {
+	// File is the ansible.cfg that was read, for ansible_config_file.
+	File string
+	// RolesPath, CollectionsPath, Library and ModuleUtils list folders to search
+	// after those beside the playbook.
+	RolesPath, CollectionsPath, Library, ModuleUtils []string
+
+	// Connection is the default of ansible_connection. Empty means "ssh".
+	Connection     string
+	RemoteUser     string
+	RemotePort     int
+	Password       string
+	PrivateKeyFile string
+	// InsecureIgnoreHostKeys accepts any host key, as host_key_checking = False does.
+	InsecureIgnoreHostKeys bool
+	// ConnectTimeout bounds logging in.
+	ConnectTimeout time.Duration
+	// SSHArgs are flags of the ssh command, in shell syntax. The three are the
+	// defaults of ansible_ssh_args, ansible_ssh_common_args and ansible_ssh_extra_args.
+	SSHArgs, SSHCommonArgs, SSHExtraArgs string
+
+	Become                                   bool
+	BecomeUser, BecomeMethod, BecomePassword string
+
+	// Gathering is "implicit" (the default), "explicit" or "smart".
+	Gathering string
+	// Strategy names the strategy of plays that name none.
+	Strategy       string
+	AnyErrorsFatal bool
+	ForceHandlers  bool
+	TaskTimeout    time.Duration
+	// AllowBrokenConditionals accepts conditions that are not boolean, as older Ansible did.
+	AllowBrokenConditionals bool
+	// AnsibleManaged and PythonInterpreter are the defaults of ansible_managed and ansible_python_interpreter.
+	AnsibleManaged, PythonInterpreter string
+}
+
+// Settings is what [ReadConfig] finds: the Loader's part, and the part that the
+// program acts on itself.
+type Settings struct {
+	Config Config
+	// Inventory lists the sources to give to [Loader.Inventory].
+	Inventory []string
+	// Forks is for the Runner. Zero means that it was not set.
+	Forks int
+	// VaultIDs lists password sources as "id@file" or "file": see [Loader.VaultKey].
+	VaultIDs []string
+	// Warnings name settings that would change results and are not supported.
+	Warnings []string
+}
+
+// ReadConfig reads the first that exists of $ANSIBLE_CONFIG, ansible.cfg in dir
+// (the working directory if empty), ~/.ansible.cfg and /etc/ansible/ansible.cfg,
+// and lays the ANSIBLE_* variables over it. getenv is usually os.Getenv.
+func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
+	c, err := config.Load(dir, getenv)
+	if err != nil {
+		return Settings{}, public(err)
+	}
+	s := Settings{Inventory: c.Inventory, Forks: c.Forks, VaultIDs: c.VaultIdentityList, Warnings: c.Warnings}
+	if c.VaultPasswordFile != "" {
+		s.VaultIDs = append(s.VaultIDs, "default@"+c.VaultPasswordFile)
+	}
+	s.Config = Config{
+		File: c.File, RolesPath: c.RolesPath, CollectionsPath: c.CollectionsPath, Library: c.Library, ModuleUtils: c.ModuleUtils,
+		Connection: c.Transport, RemoteUser: c.RemoteUser, RemotePort: c.RemotePort, PrivateKeyFile: c.PrivateKeyFile,
+		InsecureIgnoreHostKeys: !c.HostKeyChecking, ConnectTimeout: c.Timeout,
+		SSHArgs: c.SSHArgs, SSHCommonArgs: c.SSHCommonArgs, SSHExtraArgs: c.SSHExtraArgs,
+		Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod,
+		Gathering: c.Gathering, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
+		TaskTimeout: c.TaskTimeout, AllowBrokenConditionals: c.AllowBrokenConditionals,
+		AnsibleManaged: c.AnsibleManaged, PythonInterpreter: c.InterpreterPython,
+	}
+	return s, nil
+}
+
+// VaultKey is a vault password and its id, which may be empty. As in Ansible,
+// the id is only a hint: every key is tried.
+type VaultKey struct{ ID, Password string }
+
+// String names the key without showing its password.
+func (k VaultKey) String() string { return vault.Key(k).String() }
+
+// VaultKey returns the password that a file holds or, if it is executable, prints.
+func (l *Loader) VaultKey(ctx context.Context, id, file string) (VaultKey, error) {
+	s := l.session()
+	key, err := vault.ReadPasswordFile(ctx, s.tree, s.abs(file), id, s.keys...)
+	return VaultKey(key), public(err)
+}

@@ -1,0 +1,149 @@
+package playbook
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/yaml"
+)
+
+// condition returns the condition that node holds, or nil.
+func (s *session) condition(node *yaml.Node) action.Condition {
+	if node.IsNull() {
+		return nil
+	}
+	if node.Kind != yaml.List {
+		return s.conditionOf(node.Value(), jinja.Pos(node.Pos))
+	}
+	all := action.All{}
+	for _, item := range node.Items {
+		all = append(all, s.condition(item))
+	}
+	return all
+}
+
+// conditionOf makes a condition of a value that the author wrote.
+func (s *session) conditionOf(v any, pos jinja.Pos) action.Condition {
+	switch v := v.(type) {
+	case bool:
+		return action.Bool(v)
+	case string:
+		return condition{jinja.NewExpr(v, pos)}
+	case *jinja.Template:
+		return condition{jinja.NewExpr(v.Source(), v.Pos())}
+	case []any:
+		all := action.All{}
+		for _, item := range v {
+			all = append(all, s.conditionOf(item, pos))
+		}
+		return all
+	}
+	return condition{jinja.NewExpr(jinja.Repr(value.Of(value.Plain(v))), pos)}
+}
+
+type condition struct{ *jinja.Template }
+
+func (c condition) Holds(v action.Vars) (bool, error) {
+	return scope.Of(v).Jinja().Condition(c.Template)
+}
+func (c condition) String() string { return c.Source() }
+
+// conditionList is an argument such as assert's `that: "{{ checks }}"`, which may give a list of conditions.
+type conditionList struct {
+	session *session
+	whole   *jinja.Template
+}
+
+func (c conditionList) String() string { return c.whole.Source() }
+
+func (c conditionList) Holds(v action.Vars) (bool, error) {
+	resolved, err := scope.Of(v).Resolve(c.whole)
+	list, isList := resolved.([]any)
+	if err != nil || !isList {
+		return c.session.conditionOf(c.whole, c.whole.Pos()).Holds(v)
+	}
+	for _, item := range list {
+		if text, ok := item.(string); ok && !c.session.wrote(text) {
+			return false, fmt.Errorf("%q was computed or came from a host, so it is not evaluated as a condition", text)
+		}
+	}
+	return c.session.conditionOf(list, c.whole.Pos()).Holds(v)
+}
+
+// template is an authored value as an action.Value.
+type template struct{ raw any }
+
+func (t template) Eval(v action.Vars) (any, error) { return scope.Of(v).Resolve(t.raw) }
+
+// expression is an argument such as debug's var: an expression whose text may be a template.
+type expression struct {
+	session *session
+	text    any
+	pos     jinja.Pos
+}
+
+// variablePath matches text that only reads a variable, so is harmless whoever wrote it.
+var variablePath = regexp.MustCompile(`^[A-Za-z_]\w*(\.\w+|\[-?\d+\]|\['[^'\\]*'\]|\["[^"\\]*"\])*$`)
+
+func (e expression) Name(v action.Vars) (string, error) {
+	text, err := scope.Of(v).Resolve(e.text)
+	return decode.Text(text), err
+}
+
+func (e expression) Eval(v action.Vars) (any, error) {
+	text, err := e.Name(v)
+	if err != nil {
+		return nil, err
+	}
+	if deferred(e.text) && !variablePath.MatchString(text) && !e.session.wrote(text) {
+		return nil, fmt.Errorf("%q was computed or came from a host, so it is not evaluated as an expression", text)
+	}
+	return scope.Of(v).Resolve(jinja.NewExpr(text, e.pos))
+}
+
+// renderName evaluates a name. What cannot be evaluated is marked in place, as Ansible does.
+func renderName(s *scope.Scope, raw any) string {
+	v, err := s.Resolve(raw)
+	t, isTemplate := raw.(*jinja.Template)
+	switch _, undefined := errors.AsType[*jinja.UndefinedError](err); {
+	case err == nil && v == nil, v == value.Omit{}:
+		return ""
+	case err == nil:
+		return decode.Text(v)
+	case !undefined || !isTemplate:
+		return fmt.Sprintf("<< error 1 - %v >>", err)
+	}
+	var name strings.Builder
+	rest, failures := t.Source(), 0
+	mark := func(msg string) {
+		failures++
+		fmt.Fprintf(&name, "<< error %d - %s >>", failures, msg)
+	}
+	for {
+		start, end := strings.Index(rest, "{{"), strings.Index(rest, "}}")
+		if block := strings.Index(rest, "{%"); block >= 0 && (start < 0 || block < start) {
+			name.WriteString(rest[:block])
+			mark(authored.Cause(err))
+			mark("template potentially truncated")
+			return name.String()
+		}
+		if start < 0 || end < start {
+			return name.String() + rest
+		}
+		name.WriteString(rest[:start])
+		if v, err := s.Resolve(jinja.NewTemplate(rest[start:end+2], t.Pos())); err != nil {
+			mark(authored.Cause(err))
+		} else if v != nil {
+			name.WriteString(decode.Text(v))
+		}
+		rest = rest[end+2:]
+	}
+}

@@ -1,0 +1,185 @@
+package playbook
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/varname"
+	"github.com/drover/drover/internal/yaml"
+)
+
+// The keywords that each kind of entry takes.
+var (
+	commonKeywords = strings.Fields(`name vars tags collections module_defaults environment connection port remote_user
+		become become_user become_method become_flags become_exe no_log run_once ignore_errors ignore_unreachable
+		check_mode diff any_errors_fatal throttle timeout debugger`)
+	roleKeywords  = with(commonKeywords, "when delegate_to delegate_facts")
+	blockKeywords = with(roleKeywords, "notify block rescue always")
+	taskKeywords  = with(roleKeywords, `notify action local_action args register loop loop_control until retries delay
+		async poll changed_when failed_when`)
+	handlerKeywords = with(taskKeywords, "listen")
+	includeKeywords = strings.Fields(`name action args collections debugger ignore_errors loop loop_control no_log register
+		run_once tags timeout vars when listen`)
+	playKeywords = with(commonKeywords, `hosts user gather_facts gather_subset gather_timeout fact_path vars_files
+		vars_prompt roles pre_tasks tasks post_tasks handlers force_handlers max_fail_percentage serial strategy order`)
+)
+
+func with(base []string, more string) []string { return slices.Concat(base, strings.Fields(more)) }
+
+// fields is a mapping sorted into the keywords that it may have, and the rest.
+type fields struct {
+	node  *yaml.Node
+	known map[string]yaml.Pair
+	other []yaml.Pair
+}
+
+func sortFields(node *yaml.Node, what string, keywords []string) (*fields, error) {
+	if node == nil || node.Kind != yaml.Map {
+		return nil, node.Errorf("%s must be a mapping", what)
+	}
+	f := &fields{node: node, known: make(map[string]yaml.Pair, len(node.Pairs))}
+	for _, pair := range node.Pairs {
+		if name := keyOf(pair); slices.Contains(keywords, name) {
+			f.known[name] = pair
+		} else {
+			f.other = append(f.other, pair)
+		}
+	}
+	return f, nil
+}
+
+// onlyFields is sortFields for a mapping that has nothing but keywords.
+func onlyFields(node *yaml.Node, what string, keywords []string) (*fields, error) {
+	f, err := sortFields(node, what, keywords)
+	if err == nil && len(f.other) > 0 {
+		err = invalidKeyword(f.other[0], what, keywords)
+	}
+	return f, err
+}
+
+func invalidKeyword(pair yaml.Pair, what string, keywords []string) error {
+	return pair.Key.Errorf("'%s' is not a valid attribute for %s%s", keyOf(pair), what, suggest(keyOf(pair), keywords))
+}
+
+func (f *fields) get(name string) *yaml.Node { return f.known[name].Value }
+
+func keyOf(pair yaml.Pair) string { return decode.Text(pair.Key.Value()) }
+
+func literalName(node *yaml.Node) string {
+	if text, ok := node.Text(); ok || node.IsNull() {
+		return text
+	}
+	return decode.Text(value.Plain(node.Value()))
+}
+
+// entries returns the items of a list that may be absent.
+func entries(node *yaml.Node, what string) ([]*yaml.Node, error) {
+	switch {
+	case node.IsNull():
+		return nil, nil
+	case node.Kind != yaml.List:
+		return nil, node.Errorf("%s must be a list", what)
+	}
+	for _, item := range node.Items {
+		if item.IsNull() {
+			return nil, node.Errorf("%s has an empty entry", what)
+		}
+	}
+	return node.Items, nil
+}
+
+// mapping returns the value of a mapping that may be absent.
+func mapping(node *yaml.Node, what string) (*value.Dict, error) {
+	d, ok := node.Value().(*value.Dict)
+	if !ok && !node.IsNull() {
+		return nil, node.Errorf("%s must be a mapping", what)
+	}
+	return d, nil
+}
+
+func variables(node *yaml.Node) (*value.Dict, error) {
+	vars, err := mapping(node, "vars")
+	if vars == nil {
+		return nil, err
+	}
+	for _, pair := range node.Pairs {
+		if name, _ := pair.Key.Text(); !varname.Valid(name) {
+			return nil, pair.Key.Errorf("Invalid variable name '%s'", keyOf(pair))
+		}
+	}
+	return vars, nil
+}
+
+// listOf returns a list as it is, nothing for null, and anything else as a list of one.
+func listOf(v any) []any {
+	if list, ok := v.([]any); ok || v == nil {
+		return list
+	}
+	return []any{v}
+}
+
+func flat(items []any) (out []any) {
+	for _, item := range items {
+		if inner, ok := item.([]any); ok {
+			out = append(out, flat(inner)...)
+		} else if item != nil {
+			out = append(out, item)
+		}
+	}
+	return out
+}
+
+func texts(items []any) []string {
+	out := make([]string, len(items))
+	for i, item := range items {
+		out[i] = decode.Text(value.Plain(item))
+	}
+	return out
+}
+
+func trimmed(words []string) []string {
+	for i, word := range words {
+		words[i] = strings.TrimSpace(word)
+	}
+	return words
+}
+
+// deferred reports whether a canonical value holds anything to evaluate.
+func deferred(v any) bool {
+	switch v := v.(type) {
+	case value.Deferred:
+		return true
+	case []any:
+		return slices.ContainsFunc(v, deferred)
+	case *value.Dict:
+		for _, member := range v.All() {
+			if deferred(member) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// merged returns the dictionaries laid over each other, the last on top. It may return one of them.
+func merged(dicts ...*value.Dict) (all *value.Dict) {
+	for _, d := range dicts {
+		if all.Len() == 0 {
+			all = d
+		} else if d.Len() > 0 {
+			all = all.Clone()
+			all.Update(d)
+		}
+	}
+	return all
+}
+
+func layers(dicts ...*value.Dict) (l scope.Layers) {
+	for _, d := range dicts {
+		l = append(l, scope.Dict{Dict: d})
+	}
+	return l
+}

@@ -1,0 +1,124 @@
+package playbook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/lookup"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/varname"
+	"github.com/drover/drover/internal/yaml"
+)
+
+var loopControlKeywords = strings.Fields("loop_var index_var label pause extended extended_allitems break_when parallel")
+
+// loopControl is the part of loop_control that may be templated.
+type loopControl struct{ *fields }
+
+// readLoop reads loop or a with_ keyword, which it takes out of f.other.
+func (l *leaf) readLoop(f *fields, t *executor.Task) error {
+	if node := f.get("loop"); !node.IsNull() {
+		t.Loop = &executor.Loop{Items: template{node.Value()}}
+	}
+	for _, pair := range f.other {
+		if !isLoopKey(pair) {
+			continue
+		}
+		name := strings.TrimPrefix(keyOf(pair), "with_")
+		switch {
+		case t.Loop != nil:
+			return pair.Key.Errorf("duplicate loop in task: %s", name)
+		case pair.Value.IsNull():
+			return pair.Key.Errorf("you must specify a value when using %s", keyOf(pair))
+		case !l.hasLookup(name) && !l.isLookup(name):
+			return invalidKeyword(pair, "a Task", strings.Fields("with_items with_dict with_fileglob with_first_found with_nested with_together with_sequence with_subelements"))
+		}
+		t.Loop = &executor.Loop{Items: lookupLoop{l.session, name, pair.Value.Value()}}
+	}
+	f.other = slices.DeleteFunc(f.other, isLoopKey)
+	return l.readLoopControl(f.get("loop_control"), t)
+}
+
+// isLookup reports whether name could be a lookup that is written in Python.
+func (p *place) isLookup(name string) bool {
+	return strings.Contains(name, ".") || slices.ContainsFunc(p.pluginDirs("lookup_plugins", nil), func(dir string) bool {
+		return p.holdsPlugin(dir, name)
+	})
+}
+
+func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {
+	if node.IsNull() {
+		return nil
+	}
+	f, err := onlyFields(node, "a LoopControl", loopControlKeywords)
+	if err != nil || t.Loop == nil {
+		return err
+	}
+	l.loop, t.Loop.BreakWhen = &loopControl{f}, l.verdict(f.get("break_when"))
+	if label := f.get("label"); !label.IsNull() {
+		t.Loop.Label = template{label.Value()}
+	}
+	return nil
+}
+
+func (c *loopControl) resolve(e *evaluator, t *executor.Task) {
+	if c == nil {
+		return
+	}
+	loop, allItems := *t.Loop, true
+	set(e, &loop.Var, "loop_var", c.get("loop_var").Value())
+	set(e, &loop.IndexVar, "index_var", c.get("index_var").Value())
+	set(e, &loop.Pause, "pause", c.get("pause").Value())
+	set(e, &loop.Extended, "extended", c.get("extended").Value())
+	set(e, &allItems, "extended_allitems", c.get("extended_allitems").Value())
+	set(e, &loop.Parallel, "parallel", c.get("parallel").Value())
+	for _, name := range []string{loop.Var, loop.IndexVar} {
+		if name != "" && !varname.Valid(name) {
+			e.fail("loop_control", fmt.Errorf("Invalid variable name '%s'", name))
+		}
+	}
+	loop.OmitAllItems, t.Loop = !allItems, &loop
+}
+
+// lookupLoop is the items of a with_ keyword.
+type lookupLoop struct {
+	session *session
+	name    string
+	terms   any
+}
+
+func (l lookupLoop) Eval(v action.Vars) (any, error) {
+	s := scope.Of(v)
+	req := &lookup.Request{Call: &jinja.Call{Context: s.Jinja()}}
+	resolve := req.Call.Resolve
+	if short(l.name) == "first_found" {
+		resolve, req.Kind = req.Call.ResolveDefined, subfolderFor(s.Task().Action)
+	}
+	terms, err := resolve(l.terms)
+	if err != nil {
+		return nil, err
+	}
+	if _, omitted := terms.(value.Omit); !omitted {
+		req.Terms = listOf(terms)
+	}
+	items, err := l.session.lookup(l.name, req)
+	if err != nil {
+		return nil, fmt.Errorf("The lookup plugin '%s' failed: %w", l.name, err)
+	}
+	return append([]any{}, items...), nil
+}
+
+func subfolderFor(action string) string {
+	switch {
+	case strings.Contains(action, "template"):
+		return "templates"
+	case strings.Contains(action, "var"):
+		return "vars"
+	}
+	return "files"
+}

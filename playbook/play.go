@@ -1,0 +1,286 @@
+package playbook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/yaml"
+)
+
+// importer is what import_playbook entries pass down to plays.
+type importer struct {
+	files []string
+	vars  *value.Dict
+	when  action.All
+	tags  []string
+}
+
+func (s *session) playbook(ctx context.Context, file string, by *importer) ([]executor.Play, error) {
+	if slices.Contains(by.files, file) {
+		return nil, fmt.Errorf("a playbook imports itself: %s", strings.Join(append(by.files, file), " -> "))
+	}
+	node, err := s.parse(file)
+	if err != nil {
+		return nil, err
+	}
+	if node.IsNull() || node.Kind == yaml.List && len(node.Items) == 0 {
+		return nil, &yaml.Error{Pos: yaml.Pos{File: file}, Err: fmt.Errorf("the playbook is empty: it must hold at least one play")}
+	}
+	items, err := entries(node, "a playbook")
+	if err != nil {
+		return nil, err
+	}
+	inner := *by
+	inner.files = append(slices.Clip(by.files), file)
+	var plays []executor.Play
+	for _, item := range items {
+		load := s.newPlace(path.Dir(file)).play
+		if hasAny(item, importKeys...) {
+			load = s.newPlace(path.Dir(file)).importPlaybook
+		}
+		loaded, err := load(ctx, item, &inner)
+		if err != nil {
+			return nil, err
+		}
+		plays = append(plays, loaded...)
+	}
+	return plays, nil
+}
+
+// newPlace returns the place outside a play, which has only the configuration's defaults.
+func (s *session) newPlace(dir string) *place {
+	shared := value.NewDict("playbook_dir", dir, "ansible_config_file", nil)
+	if s.Config.File != "" {
+		shared.Set("ansible_config_file", s.Config.File)
+	}
+	source := &playSource{Env: s.env, Keys: s.keys, Shared: shared, VarsDir: s.varsDir(dir)}
+	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}}
+	if s.Config.AnyErrorsFatal {
+		p.keywords = p.keywords.with("any_errors_fatal", true)
+	}
+	if s.Config.TaskTimeout > 0 {
+		p.keywords = p.keywords.with("timeout", s.Config.TaskTimeout.Seconds())
+	}
+	return p
+}
+
+var importKeys = []string{"import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook"}
+
+func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
+	f, err := onlyFields(node, "a PlaybookInclude", with(importKeys, "name vars tags when"))
+	if err != nil {
+		return nil, err
+	}
+	p.blockVars = by.vars
+	p, t, err := p.within(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	target := cmp.Or(f.get(importKeys[0]), f.get(importKeys[1]), f.get(importKeys[2]))
+	name, err := p.static(ctx, node, target.Value())
+	if err != nil {
+		return nil, err
+	}
+	file, err := p.findPlaybook(strings.TrimSpace(decode.Text(name)))
+	if err != nil {
+		return nil, at(node, err)
+	}
+	own, _ := f.get("vars").Value().(*value.Dict)
+	inner := &importer{files: by.files, vars: merged(own, by.vars), when: slices.Concat(by.when, p.when), tags: slices.Concat(by.tags, t.Tags)}
+	plays, err := p.playbook(ctx, file, inner)
+	return plays, at(node, err)
+}
+
+func (p *place) findPlaybook(name string) (string, error) {
+	if stem, _ := p.inCollection(name, "playbooks"); stem != "" {
+		for _, file := range []string{stem + ".yml", stem + ".yaml"} {
+			if p.tree.IsFile(file) {
+				return file, nil
+			}
+		}
+	}
+	return p.firstFile(name, p.dir)
+}
+
+func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
+	f, err := onlyFields(node, "a Play", playKeywords)
+	if err != nil {
+		return nil, err
+	}
+	if user, ok := f.known["user"]; ok && f.get("remote_user") == nil {
+		f.known["remote_user"] = user
+	}
+	if hosts := f.get("hosts"); hosts.IsNull() || !jinja.Truthy(value.Of(value.Plain(hosts.Value()))) {
+		return nil, node.Errorf("the field 'hosts' is required but was not set")
+	}
+	if err := p.readPlayVars(f, by); err != nil {
+		return nil, err
+	}
+	p, root, err := p.within(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	p.blockVars = nil // a play's vars are weaker than a block's
+	src := p.top
+	src.Pos, src.Root, src.Resolve, src.Actions = jinja.Pos(node.Pos), p.source(node.Pos), playKeywordsOf(p.session, f), p.action
+	play := executor.Play{
+		Name: root.Name, Hosts: strings.Join(texts(listOf(f.get("hosts").Value())), ","), Vars: value.Map(p.vars),
+		Tags: slices.Concat(by.tags, root.Tags), ForceHandlers: p.Config.ForceHandlers, Source: src,
+	}
+	if err := p.readSections(ctx, f, &play); err != nil {
+		return nil, err
+	}
+	if err := p.readGathering(ctx, f, &play, by.when); err != nil {
+		return nil, err
+	}
+	if len(by.when) > 0 {
+		for _, section := range []*[]executor.Task{&play.PreTasks, &play.Tasks, &play.PostTasks} {
+			*section = []executor.Task{{When: by.when, Block: &executor.Block{Tasks: *section}}}
+		}
+	}
+	return []executor.Play{play}, p.checkStrategy(f.get("strategy"))
+}
+
+func (p *place) readPlayVars(f *fields, by *importer) error {
+	vars, err := variables(f.get("vars"))
+	if err != nil {
+		return err
+	}
+	p.vars = merged(vars, by.vars)
+	src := p.top
+	src.Defaults = p.configVars()
+	if files := listOf(f.get("vars_files").Value()); len(files) > 0 {
+		src.VarsFiles = (&varsFiles{p.playState, files}).read
+	}
+	src.Prompt, err = readPrompts(f.get("vars_prompt"))
+	return err
+}
+
+// configVars are the variables whose defaults the configuration sets.
+func (s *session) configVars() *value.Dict {
+	vars := value.NewDict()
+	if s.Config.AnsibleManaged != "" {
+		vars.Set("ansible_managed", s.Config.AnsibleManaged)
+	}
+	if s.Config.PythonInterpreter != "" {
+		vars.Set("ansible_python_interpreter", s.Config.PythonInterpreter)
+	}
+	return vars
+}
+
+func (p *place) checkStrategy(node *yaml.Node) error {
+	if name, ok := node.Value().(string); ok {
+		_, err := p.strategy(name)
+		return at(node, err)
+	}
+	return nil
+}
+
+func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play) error {
+	roles, err := p.readRoles(ctx, f.get("roles"))
+	if err != nil {
+		return err
+	}
+	roleHandlers := p.found.handlers
+	p.found.handlers = nil
+	for i, section := range []*[]executor.Task{&play.PreTasks, &play.Tasks, &play.PostTasks, &play.Handlers} {
+		name := []string{"pre_tasks", "tasks", "post_tasks", "handlers"}[i]
+		inner := *p
+		inner.handlers = name == "handlers"
+		if *section, err = inner.tasks(ctx, f.get(name)); err != nil {
+			return err
+		}
+	}
+	play.Tasks = append(roles, play.Tasks...)
+	play.Handlers = slices.Concat(roleHandlers, play.Handlers, p.found.handlers)
+	src := p.top
+	src.Roles, src.Magic = p.found.exposed, p.roleNames()
+	return nil
+}
+
+func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks []executor.Task, err error) {
+	items, err := entries(node, "roles")
+	if err != nil {
+		return nil, err
+	}
+	// Every role is opened first: one may use a module from the library of a later one.
+	var roles []*role
+	for _, item := range items {
+		req, err := p.roleEntry(ctx, item)
+		if err != nil {
+			return nil, err
+		}
+		r, err := p.openRole(ctx, req, nil)
+		if err != nil {
+			return nil, err
+		}
+		r.stack()
+		roles, p.found.exposed = append(roles, r), append(p.found.exposed, r.use)
+		p.found.noteDependencies(r)
+	}
+	for _, r := range roles {
+		t, err := p.compileRole(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
+}
+
+func (f *findings) noteDependencies(r *role) {
+	for _, dependency := range r.dependencies {
+		if f.noteDependencies(dependency); !slices.Contains(f.dependencies, dependency.name) {
+			f.dependencies = append(f.dependencies, dependency.name)
+		}
+	}
+}
+
+func (p *place) roleNames() *value.Dict {
+	var own []string
+	for _, r := range p.found.exposed {
+		own = append(own, r.Name)
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, p.found.dependencies))))
+	return value.NewDict("role_names", value.Of(own), "ansible_play_role_names", value.Of(own),
+		"ansible_dependent_role_names", value.Of(p.found.dependencies), "ansible_role_names", value.Of(all))
+}
+
+func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Play, when action.All) error {
+	node := f.get("gather_facts")
+	gather := !node.IsNull() || p.Config.Gathering != "explicit"
+	if node.IsNull() && p.Config.Gathering == "smart" {
+		when = append(slices.Clip(when), action.If(func(v action.Vars) (bool, error) { return !v.Has("module_setup"), nil }))
+	}
+	if v := node.Value(); v != nil && !deferred(v) {
+		var err error
+		if gather, err = decode.Bool(v); err != nil {
+			return at(node, err)
+		}
+	}
+	if !gather {
+		return ctx.Err()
+	}
+	args := value.NewDict()
+	for _, keyword := range []string{"gather_subset", "gather_timeout", "fact_path"} {
+		if v := f.get(keyword).Value(); v != nil {
+			args.Set(keyword, v)
+		}
+	}
+	l := &leaf{place: p, call: &call{place: p, node: f.node, name: "setup", args: []any{args}}}
+	src := p.source(f.node.Pos)
+	src.Resolve = l.resolve
+	task := executor.Task{When: when, Source: src}
+	err := l.call.bind(&task)
+	play.Facts, p.top.Gather = task.Action, task
+	return err
+}

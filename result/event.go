@@ -1,0 +1,185 @@
+package result
+
+import "time"
+
+// An Event is a snapshot of something that happened in a run. It is a pointer
+// to one of this package's event types and can be encoded as JSON. Handlers
+// share it, so they may keep it but must not change it. Later versions may add
+// event types.
+type Event interface{ event() }
+
+// TaskInfo describes a task as it was resolved for one host.
+type TaskInfo struct {
+	// ID is shared by the hosts that run the same step, and unique in the run.
+	ID int `json:"id"`
+	// Name is the task's name, or its action's if it has none, after any "role : ".
+	Name   string `json:"name"`
+	Action string `json:"action"`
+	Play   string `json:"play,omitempty"`
+	// Position is "file:line" for a task from a playbook.
+	Position string `json:"position,omitempty"`
+	// Handler reports that the task runs because it was notified.
+	Handler bool `json:"handler,omitempty"`
+	// Check reports that the task runs in check mode.
+	Check bool `json:"check,omitempty"`
+	// NoLog reports that the task's data and messages were removed from the event.
+	NoLog bool `json:"no_log,omitempty"`
+}
+
+// Origin says when, where and for which task an event happened.
+type Origin struct {
+	Time time.Time `json:"time"`
+	// Host is the inventory host that the task runs for.
+	Host string `json:"host,omitempty"`
+	// Delegate is where the task runs, if that is not Host.
+	Delegate string   `json:"delegate,omitempty"`
+	Task     TaskInfo `json:"task,omitzero"`
+}
+
+// PlayStart opens a play, or each serial batch of one.
+type PlayStart struct {
+	Time    time.Time `json:"time"`
+	Name    string    `json:"name"`
+	Pattern string    `json:"pattern"`
+	// Hosts is the batch, less hosts that failed earlier.
+	Hosts []string `json:"hosts"`
+	// NoMatch reports that the pattern matched no host at all.
+	NoMatch bool `json:"no_match,omitempty"`
+	Check   bool `json:"check,omitempty"`
+}
+
+// TaskStart reports that a host begins a task.
+type TaskStart struct{ Origin }
+
+// Stream names one of a command's outputs.
+type Stream string
+
+// The streams.
+const (
+	Stdout Stream = "stdout"
+	Stderr Stream = "stderr"
+)
+
+// Output is a piece of what a command wrote, sent while it runs. Pieces end
+// anywhere, not only at lines. It is the only event that a full queue drops.
+type Output struct {
+	Origin
+	Stream Stream `json:"stream"`
+	Data   []byte `json:"data,omitempty"`
+	// Dropped counts the bytes of this stream that were dropped just before Data.
+	Dropped int `json:"dropped,omitempty"`
+}
+
+// ItemResult reports one loop item. An unreachable item has the status [Failed].
+type ItemResult struct {
+	Origin
+	Report
+	// Index is the item's position in the loop, from 0.
+	Index int `json:"index"`
+	// Label is the item as text, or the loop's label for it.
+	Label string `json:"label"`
+}
+
+// Retry reports an attempt that did not satisfy its task, before the pause.
+type Retry struct {
+	Origin
+	Report
+	// Attempt counts from 1. Left is how many more may follow.
+	Attempt int `json:"attempt"`
+	Left    int `json:"left"`
+}
+
+// AsyncPoll reports that a polled job is still running.
+type AsyncPoll struct {
+	Origin
+	JobID string `json:"job_id"`
+}
+
+// AsyncDone reports that a polled job ended or ran out of time.
+type AsyncDone struct {
+	Origin
+	JobID  string `json:"job_id"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// FileDiff reports a change in diff mode, before the result that it belongs to.
+type FileDiff struct {
+	Origin
+	Diff
+}
+
+// Notified reports that a task marked a handler to run.
+type Notified struct {
+	Origin
+	// Handler is the name or topic that was notified.
+	Handler string `json:"handler"`
+}
+
+// Included reports that tasks were added to a host's play at run time.
+type Included struct {
+	Origin
+	// Name is the file, role or name of what was included.
+	Name string `json:"name"`
+	// Label is the loop item's label, if the include has a loop.
+	Label string `json:"label,omitempty"`
+}
+
+// Warning reports something doubtful. One about the run as a whole has no host or task.
+type Warning struct {
+	Origin
+	Msg string `json:"msg"`
+}
+
+// HostDone reports that a host has nothing more to do in a play.
+type HostDone struct {
+	Time time.Time `json:"time"`
+	Host string    `json:"host"`
+	Play string    `json:"play"`
+	// Status is [OK], [Failed], [Unreachable], or [Cancelled] if the host was
+	// stopped short by another's failure, the strategy or cancellation.
+	Status Status `json:"status"`
+}
+
+// Recap is the last event of a run, and what the run returns.
+type Recap struct {
+	Time time.Time `json:"time"`
+	// Hosts has the counts of every host that got a result.
+	Hosts map[string]Counts `json:"hosts"`
+	// Failed, Unreachable and Unfinished list, sorted, the hosts that ended the
+	// run in that state. An unfinished host did not fail, but was stopped short.
+	Failed      []string `json:"failed,omitempty"`
+	Unreachable []string `json:"unreachable,omitempty"`
+	Unfinished  []string `json:"unfinished,omitempty"`
+	// Stats holds custom statistics by host; the run's are under "_run".
+	Stats map[string]map[string]any `json:"stats,omitempty"`
+	// Aborted is the error that cut the run short, if it was neither a host's
+	// failure nor cancellation.
+	Aborted string `json:"aborted,omitempty"`
+}
+
+// Counts is one host's line of the recap, counted as Ansible counts: OK
+// includes changed and ignored tasks.
+type Counts struct {
+	OK          int `json:"ok"`
+	Changed     int `json:"changed"`
+	Unreachable int `json:"unreachable"`
+	Failed      int `json:"failed"`
+	Skipped     int `json:"skipped"`
+	Rescued     int `json:"rescued"`
+	Ignored     int `json:"ignored"`
+}
+
+func (*PlayStart) event()  {}
+func (*TaskStart) event()  {}
+func (*Output) event()     {}
+func (*ItemResult) event() {}
+func (*Retry) event()      {}
+func (*AsyncPoll) event()  {}
+func (*AsyncDone) event()  {}
+func (*FileDiff) event()   {}
+func (*Notified) event()   {}
+func (*Included) event()   {}
+func (*Warning) event()    {}
+func (*TaskResult) event() {}
+func (*HostDone) event()   {}
+func (*Recap) event()      {}

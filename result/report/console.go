@@ -1,0 +1,282 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/drover/drover/result"
+)
+
+// Console prints a run in ansible-playbook's default layout. The zero value
+// writes to standard output. Diffs appear when the run is in diff mode.
+type Console struct {
+	// Out takes the report. Nil means standard output.
+	Out io.Writer
+	// Warnings takes the warnings. Nil means Out.
+	Warnings io.Writer
+	Color    Color
+	// Verbosity 1 prints every result's data, 2 adds positions, retried results
+	// and notifications, and 3 indents the data.
+	Verbosity int
+	// Live prints commands' output line by line as they run.
+	Live bool
+	// Slowest is how many of the slowest tasks to list after the recap.
+	Slowest int
+
+	ready    bool
+	colored  bool
+	width    int
+	err      error
+	banner   int // the ID of the task whose banner was printed last
+	newest   int
+	warned   map[string]bool
+	included []inclusion
+	live     map[liveKey][]byte
+	times    timings
+}
+
+// Handle implements [result.Handler].
+func (c *Console) Handle(_ context.Context, e result.Event) error {
+	if !c.ready {
+		c.setUp()
+	}
+	c.err = nil
+	switch e := e.(type) {
+	case *result.PlayStart:
+		c.play(e)
+	case *result.TaskStart:
+		if e.Task.ID > c.newest {
+			c.newest = e.Task.ID
+			c.task(e.Origin)
+		}
+	case *result.Output:
+		c.output(e)
+	case *result.FileDiff:
+		c.task(e.Origin)
+		c.diff(e.Diff)
+	case *result.ItemResult:
+		c.item(e)
+	case *result.TaskResult:
+		c.result(e)
+	case *result.Included:
+		c.include(e)
+	case *result.Warning:
+		c.warn(e.Msg)
+	case *result.Recap:
+		c.recap(e)
+	default:
+		c.progress(e)
+	}
+	return c.err
+}
+
+func (c *Console) setUp() {
+	if c.Out == nil {
+		c.Out = os.Stdout
+	}
+	width, _ := terminal(c.Out)
+	c.ready, c.colored, c.width = true, c.Color.on(c.Out), max(width, 80)
+	c.banner, c.newest, c.times = 0, 0, nil
+	c.warned, c.live = map[string]bool{}, map[liveKey][]byte{}
+}
+
+// print writes one line of text that is already safe.
+func (c *Console) print(h hue, text string) {
+	if _, err := io.WriteString(c.Out, h.paint(text, c.colored)+"\n"); c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *Console) heading(title string) {
+	c.flushIncluded()
+	c.print(plain, "\n"+title+" "+strings.Repeat("*", max(c.width-1-utf8.RuneCountInString(title), 3)))
+}
+
+func (c *Console) play(e *result.PlayStart) {
+	c.banner = 0
+	c.heading("PLAY [" + line(strings.TrimSpace(e.Name)) + "]")
+	if e.NoMatch {
+		c.print(cyan, "skipping: no hosts matched")
+	}
+}
+
+// task prints the banner of the task that the next line is about, unless it is the last one printed.
+func (c *Console) task(o result.Origin) {
+	if o.Task.ID == c.banner {
+		return
+	}
+	c.banner = o.Task.ID
+	kind := "TASK"
+	if o.Task.Handler {
+		kind = "RUNNING HANDLER"
+	}
+	c.heading(kind + " [" + line(strings.TrimSpace(o.Task.Name)) + "]")
+	if c.Verbosity >= 2 && o.Task.Position != "" {
+		c.print(grey, "task path: "+line(o.Task.Position))
+	}
+}
+
+func where(o result.Origin) string {
+	if o.Delegate != "" {
+		return "[" + line(o.Host+" -> "+o.Delegate) + "]"
+	}
+	return "[" + line(o.Host) + "]"
+}
+
+// silent reports whether a success needs no line: meta tasks and includes show otherwise.
+func silent(o result.Origin, r result.Report) bool {
+	switch o.Task.Action {
+	case "meta", "include_tasks", "include_role":
+		return r.Status == result.OK
+	}
+	return false
+}
+
+var hues = map[result.Status]hue{
+	result.OK: green, result.Changed: yellow, result.Skipped: cyan,
+	result.Failed: red, result.Unreachable: bright, result.Cancelled: purple,
+}
+
+func (c *Console) item(e *result.ItemResult) {
+	if c.flushLive(e.Origin); silent(e.Origin, e.Report) {
+		return
+	}
+	c.task(e.Origin)
+	label := "(item=" + line(e.Label) + ")"
+	switch e.Status {
+	case result.Failed:
+		c.print(red, "failed: "+where(e.Origin)+" "+label+" => "+c.data(e.Origin, e.Report))
+	case result.Skipped:
+		c.print(cyan, "skipping: ["+line(e.Host)+"] => "+label+" "+c.details(e.Origin, e.Report))
+	default:
+		c.print(hues[e.Status], string(e.Status)+": "+where(e.Origin)+" => "+label+c.details(e.Origin, e.Report))
+	}
+}
+
+func (c *Console) result(e *result.TaskResult) {
+	if c.flushLive(e.Origin); c.Slowest > 0 {
+		c.times.add(e)
+	}
+	summarised := e.Items > 0 && e.Status != result.Skipped && e.Status != result.Unreachable && e.Status != result.Cancelled
+	if silent(e.Origin, e.Report) || summarised && !e.Ignored {
+		return
+	}
+	c.task(e.Origin)
+	switch {
+	case summarised:
+	case e.Status == result.Failed || e.Status == result.Unreachable:
+		c.print(hues[e.Status], fmt.Sprintf("fatal: %s: %s! => %s", where(e.Origin), strings.ToUpper(string(e.Status)), c.data(e.Origin, e.Report)))
+	case e.Status == result.Skipped:
+		c.print(cyan, "skipping: ["+line(e.Host)+"]"+c.details(e.Origin, e.Report))
+	default:
+		c.print(hues[e.Status], string(e.Status)+": "+where(e.Origin)+c.details(e.Origin, e.Report))
+	}
+	if e.Ignored {
+		c.print(cyan, "...ignoring")
+	}
+}
+
+// details returns the data of a result that went well, if it is to be shown.
+func (c *Console) details(o result.Origin, r result.Report) string {
+	if c.Verbosity == 0 && !r.Show {
+		return ""
+	}
+	return " => " + c.data(o, r)
+}
+
+func (c *Console) data(o result.Origin, r result.Report) string {
+	data := maps.Clone(r.Data)
+	hidden := []string{"failed", "skipped"}
+	if o.Task.Action == "debug" && r.Show {
+		hidden = append(hidden, "changed", "attempts", "failed_when_result")
+		if _, ok := data["msg"]; ok {
+			data = map[string]any{"msg": data["msg"]}
+		}
+	}
+	for _, key := range hidden {
+		delete(data, key)
+	}
+	if _, explained := data["msg"]; !explained && r.Status == result.Failed && r.Msg != "" {
+		data["msg"] = r.Msg
+	}
+	return encode(data, r.Show || c.Verbosity >= 3)
+}
+
+// progress prints the events that say how a long task is going.
+func (c *Console) progress(e result.Event) {
+	switch e := e.(type) {
+	case *result.Retry:
+		c.flushLive(e.Origin)
+		c.task(e.Origin)
+		text := fmt.Sprintf("FAILED - RETRYING: %s: %s (%d retries left).", where(e.Origin), line(e.Task.Name), e.Left)
+		if c.Verbosity >= 2 {
+			text += "Result was: " + c.data(e.Origin, e.Report)
+		}
+		c.print(grey, text)
+	case *result.AsyncPoll:
+		c.task(e.Origin)
+		c.print(grey, fmt.Sprintf("ASYNC POLL on %s: jid=%s started=True finished=False", line(e.Host), line(e.JobID)))
+	case *result.AsyncDone:
+		verdict := "OK"
+		if e.Failed {
+			verdict = "FAILED"
+		}
+		c.task(e.Origin)
+		c.print(grey, fmt.Sprintf("ASYNC %s on %s: jid=%s", verdict, line(e.Host), line(e.JobID)))
+	case *result.Notified:
+		if c.Verbosity >= 2 {
+			c.task(e.Origin)
+			c.print(grey, fmt.Sprintf("NOTIFIED HANDLER %s for %s", line(e.Handler), line(e.Host)))
+		}
+	}
+}
+
+func (c *Console) warn(msg string) {
+	const remembered = 10000
+	if c.warned[msg] {
+		return
+	}
+	if len(c.warned) < remembered {
+		c.warned[msg] = true
+	}
+	w := cmp.Or(c.Warnings, c.Out)
+	_, c.err = fmt.Fprintln(w, purple.paint("[WARNING]: "+indent(msg), c.Color.on(w)))
+}
+
+// indent makes text safe, and keeps its later lines from passing for the console's own.
+func indent(text string) string { return strings.ReplaceAll(block(text), "\n", "\n  ") }
+
+// inclusion is one "included" line, which lists every host that included the same thing.
+type inclusion struct {
+	name, label string
+	hosts       []string
+}
+
+func (c *Console) include(e *result.Included) {
+	c.task(e.Origin)
+	// Hosts mostly include the same few things, so the search starts from the end and is short.
+	for i := len(c.included) - 1; i >= max(len(c.included)-64, 0); i-- {
+		if in := &c.included[i]; in.name == e.Name && in.label == e.Label && in.hosts[len(in.hosts)-1] != e.Host {
+			in.hosts = append(in.hosts, e.Host)
+			return
+		}
+	}
+	c.included = append(c.included, inclusion{e.Name, e.Label, []string{e.Host}})
+}
+
+func (c *Console) flushIncluded() {
+	for _, in := range c.included {
+		text := "included: " + in.name + " for " + strings.Join(in.hosts, ", ")
+		if in.label != "" {
+			text += " => (item=" + in.label + ")"
+		}
+		c.print(cyan, line(text))
+	}
+	c.included = nil
+}
