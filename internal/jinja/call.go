@@ -35,12 +35,12 @@ func def(signature string, run func(*call) any) *builtin {
 	b := &builtin{run: run}
 	for param := range strings.FieldsSeq(signature) {
 		name, optional := strings.CutSuffix(param, "?")
-		switch {
-		case name == "**":
+		switch name {
+		case "**":
 			b.kwargs = true
-		case name == "/":
+		case "/":
 			b.params = append(b.params, "*")
-		case name == "*":
+		case "*":
 			b.varargs = true
 			fallthrough
 		default:

@@ -36,11 +36,11 @@ func queryAddress(v any, query string, version int) any {
 		return false
 	}
 	ip, ok := ipaddr.Parse(str(v), version)
-	if ok && isInteger(v) && query != "" && query != "int" {
-		ip, ok = ipaddr.Parse(ip.String(), version) // a number stands for a /32 or /128
-	}
 	if !ok {
 		return false
+	}
+	if isInteger(v) {
+		ip = ip.SpelledInFull()
 	}
 	answer := must(ip.Query(query))
 	if n, ok := answer.(*big.Int); ok {

@@ -1,9 +1,7 @@
 package jinja
 
 import (
-	"crypto/md5"
 	"crypto/sha1"
-	"crypto/sha256"
 	"crypto/sha3"
 	"crypto/sha512"
 	"encoding/hex"
@@ -14,15 +12,16 @@ import (
 	"golang.org/x/crypto/blake2b"
 	"golang.org/x/crypto/blake2s"
 
+	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/jinja/crypt"
 	"github.com/drover/drover/internal/vault"
 )
 
 func cryptoFilters() table {
-	fixed := func(algorithm string) *builtin { return onValue(func(v any) string { return digest(algorithm, v) }) }
+	fixed := func(algorithm string) *builtin { return onValue(func(v any) string { return hexDigest(algorithm, v) }) }
 	return table{
 		"md5": fixed("md5"), "sha1": fixed("sha1"), "checksum": fixed("sha1"),
-		"hash":          def("hashtype?", func(c *call) any { return digest(c.string("hashtype", "sha1"), c.self) }),
+		"hash":          def("hashtype?", func(c *call) any { return hexDigest(c.string("hashtype", "sha1"), c.self) }),
 		"to_uuid":       def("namespace?", toUUID),
 		"password_hash": def("hashtype? salt? salt_size? rounds? ident?", passwordHash),
 		"vault":         def("secret salt? vault_id? wrap_object?", sealVault),
@@ -31,19 +30,11 @@ func cryptoFilters() table {
 }
 
 func newHash(algorithm string) hash.Hash {
-	switch strings.ReplaceAll(strings.ToLower(algorithm), "-", "_") {
-	case "md5":
-		return md5.New()
-	case "sha1":
-		return sha1.New()
-	case "sha224":
-		return sha256.New224()
-	case "sha256":
-		return sha256.New()
-	case "sha384":
-		return sha512.New384()
-	case "sha512":
-		return sha512.New()
+	name := strings.ReplaceAll(strings.ToLower(algorithm), "-", "_")
+	if h := digest.New(name); h != nil {
+		return h
+	}
+	switch name {
 	case "sha512_224":
 		return sha512.New512_224()
 	case "sha512_256":
@@ -64,10 +55,10 @@ func newHash(algorithm string) hash.Hash {
 	panic(failure{fmt.Errorf("unsupported hash type %s", algorithm)})
 }
 
-func digest(algorithm string, v any) string {
+func hexDigest(algorithm string, v any) string {
 	h := newHash(algorithm)
 	h.Write([]byte(text(v)))
-	return hex.EncodeToString(h.Sum(nil))
+	return digest.Text(h)
 }
 
 // toUUID makes a version 5 UUID, by default in the namespace that Ansible documents.

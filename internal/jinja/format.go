@@ -296,9 +296,10 @@ func (f *formatter) expand(format string, depth int) string {
 func closingBrace(s string) int {
 	open := 0
 	for i := range len(s) {
-		if s[i] == '{' {
+		switch s[i] {
+		case '{':
 			open++
-		} else if s[i] == '}' {
+		case '}':
 			if open--; open <= 0 {
 				return choose(open == 0, i, -1)
 			}

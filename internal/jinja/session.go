@@ -123,18 +123,18 @@ func (s *session) spend(steps int) {
 	}
 }
 
-// made checks and pays for the size of a new value.
+// made checks the size of a new value, and pays a step for each 64 bytes of it.
 func (s *session) made(v any) any {
 	switch v := v.(type) {
 	case string:
 		checkText(len(v))
-		s.spend(len(v) >> 8)
+		s.spend(len(v) >> 6)
 	case *list:
 		checkItems(len(v.items))
-		s.spend(len(v.items) >> 4)
+		s.spend(len(v.items) >> 2)
 	case tuple:
 		checkItems(len(v))
-		s.spend(len(v) >> 4)
+		s.spend(len(v) >> 2)
 	}
 	return v
 }

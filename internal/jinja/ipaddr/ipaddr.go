@@ -39,6 +39,12 @@ func Parse(s string, version int) (IP, bool) {
 	return ip, ip.IsValid() && addr.Zone() == "" && (version == 0 || version == ip.version())
 }
 
+// SpelledInFull returns ip as if it had been given with its prefix length.
+func (ip IP) SpelledInFull() IP {
+	ip.given = ip.String()
+	return ip
+}
+
 func parseNumber(s string, version int) netip.Addr {
 	if len(s) > 39 || strings.Trim(s, "0123456789") != "" {
 		return netip.Addr{}
