@@ -163,7 +163,8 @@ func (c *Console) result(e *result.TaskResult) {
 	if c.flushLive(e.Origin); c.Slowest > 0 {
 		c.times.add(e)
 	}
-	summarised := e.Items > 0 && e.Status != result.Skipped && e.Status != result.Unreachable && e.Status != result.Cancelled
+	// The items of a loop speak for it, though Ansible sums up a debug loop that failed.
+	summarised := e.Items > 0 && (e.Status == result.OK || e.Status == result.Changed || e.Status == result.Failed && e.Task.Action != "debug")
 	if silent(e.Origin, e.Report) || summarised && !e.Ignored {
 		return
 	}
@@ -193,7 +194,7 @@ func (c *Console) details(o result.Origin, r result.Report) string {
 func (c *Console) data(o result.Origin, r result.Report) string {
 	data := maps.Clone(r.Data)
 	hidden := []string{"failed", "skipped"}
-	if o.Task.Action == "debug" && r.Show {
+	if o.Task.Action == "debug" && !o.Task.NoLog {
 		hidden = append(hidden, "changed", "attempts", "failed_when_result")
 		if _, ok := data["msg"]; ok {
 			data = map[string]any{"msg": data["msg"]}

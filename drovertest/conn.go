@@ -1,0 +1,154 @@
+package drovertest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+)
+
+// fakeConn is one login to a Host, as one user.
+type fakeConn struct {
+	host  *Host
+	user  string
+	open  context.Context
+	close context.CancelFunc
+}
+
+func newFakeConn(parent context.Context, h *Host, user string) *fakeConn {
+	c := &fakeConn{host: h, user: user}
+	c.open, c.close = context.WithCancel(parent)
+	return c
+}
+
+// ready returns why nothing can be started now, or nil.
+func (c *fakeConn) ready(ctx context.Context) error {
+	if c.open.Err() != nil {
+		return fmt.Errorf("host %s is %w: %w", c.host.Name, connection.ErrUnreachable, connection.ErrNotStarted)
+	}
+	return ctx.Err()
+}
+
+var errCut = errors.New("the link was cut")
+
+func (c *fakeConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
+	if err := c.ready(ctx); err != nil {
+		return connection.Exit{}, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.open, func() { cancel(errCut) })()
+	code, err := c.run(ctx, cmd)
+	if errors.Is(err, errCut) || err != nil && errors.Is(context.Cause(ctx), errCut) {
+		err = fmt.Errorf("host %s is %w: %w", c.host.Name, connection.ErrUnreachable, errCut)
+	}
+	return connection.Exit{Code: code}, err
+}
+
+// run answers a command from the host's rules.
+func (c *fakeConn) run(ctx context.Context, cmd *connection.Cmd) (code int, err error) {
+	call, err := c.describe(cmd)
+	if err != nil {
+		return 0, err
+	}
+	rule, err := c.host.answer(call)
+	if err != nil {
+		return 0, err
+	}
+	if rule.Delay > 0 {
+		select {
+		case <-time.After(rule.Delay):
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	if rule.Disconnect {
+		c.host.cut()
+		return 0, errCut
+	}
+	if code = rule.Code; rule.Run != nil {
+		code = rule.Run(ctx, call)
+	}
+	return code, cmp.Or(ctx.Err(), emit(cmd.Stdout, rule.Stdout), emit(cmd.Stderr, rule.Stderr))
+}
+
+func emit(w io.Writer, text string) error {
+	if w == nil || text == "" {
+		return nil
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func (c *fakeConn) describe(cmd *connection.Cmd) (Call, error) {
+	call := Call{Line: strings.Join(cmd.Argv, " "), Argv: slices.Clone(cmd.Argv), Dir: cmd.Dir, Env: maps.Clone(cmd.Env), User: c.user}
+	if len(cmd.Argv) == 3 && cmd.Argv[1] == "-c" && strings.HasSuffix(cmd.Argv[0], "sh") {
+		call.Line = cmd.Argv[2]
+	}
+	if cmd.Stdin == nil {
+		return call, nil
+	}
+	input, err := io.ReadAll(cmd.Stdin)
+	call.Stdin = string(input)
+	return call, err
+}
+
+func (c *fakeConn) Close() error {
+	c.close()
+	return nil
+}
+
+func (c *fakeConn) Escalate(ctx context.Context, b connection.Become) (connection.Connection, error) {
+	if err := c.ready(ctx); err != nil {
+		return nil, err
+	}
+	return newFakeConn(c.open, c.host, cmp.Or(b.User, "root")), nil
+}
+
+// live is ready for the abilities below. A Pool redials only for a command, so
+// these work again as soon as the host is back, as they would over a real link.
+func (c *fakeConn) live(ctx context.Context) error {
+	if c.open.Err() == nil {
+		return ctx.Err()
+	}
+	c.host.mu.Lock()
+	defer c.host.mu.Unlock()
+	if c.host.down {
+		return c.ready(ctx)
+	}
+	return ctx.Err()
+}
+
+func (c *fakeConn) Files(ctx context.Context, req *remote.Request) ([]remote.File, error) {
+	if err := c.live(ctx); err != nil {
+		return nil, err
+	}
+	return c.host.files.Files(ctx, req)
+}
+
+func (c *fakeConn) Upload(ctx context.Context, dest string, r io.Reader, perm fs.FileMode) error {
+	if err := c.live(ctx); err != nil {
+		return err
+	}
+	return c.host.files.Upload(ctx, dest, r, perm)
+}
+
+func (c *fakeConn) Download(ctx context.Context, src string, w io.Writer) error {
+	if err := c.live(ctx); err != nil {
+		return err
+	}
+	return c.host.files.Download(ctx, src, w)
+}
+
+func (c *fakeConn) Facts(ctx context.Context) (map[string]any, error) {
+	return maps.Clone(c.host.Facts), c.live(ctx)
+}

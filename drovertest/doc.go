@@ -1,0 +1,7 @@
+// Package drovertest helps to test orchestration logic, actions and transports.
+//
+// A [Host] is a fake target in memory, a [Recorder] keeps a run's events, and
+// [Stubs] replaces actions. They use ordinary timers, so within testing/synctest
+// a retry of an hour takes no time. [SSHServer] is a real target on loopback.
+// [TestAction] and [TestDialer] check an action and a transport against their contracts.
+package drovertest

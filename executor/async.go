@@ -1,0 +1,122 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/job"
+	"github.com/drover/drover/result"
+)
+
+// killPatience bounds the attempt to stop a job that is given up on.
+const killPatience = 10 * time.Second
+
+// async is one attempt at a task with Async.
+func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *action.Request) (*result.TaskResult, bool) {
+	detacher, ok := plugin.(action.Detacher)
+	if !ok {
+		return failure(fmt.Errorf("This action (%s) does not support async.", r.action)), true
+	}
+	if req.Check {
+		detacher = prediction{r, plugin}
+	}
+	dir, warning, err := job.Dir(req)
+	if err != nil {
+		return failure(err), true
+	}
+	if warning != "" {
+		r.warn(warning)
+	}
+	j := job.New(req.Conn, dir)
+	res, final := r.limited(ctx, func(ctx context.Context) (result.Outcome, error) {
+		work, err := detacher.Detach(ctx, req)
+		if err != nil {
+			return result.Outcome{}, err
+		}
+		return j.Start(ctx, job.Spec{Detached: *work, Limit: r.task.Async.Limit, MaxOutput: req.MaxOutput})
+	})
+	if r.task.Async.Poll <= 0 {
+		return res, final
+	}
+	if res.Status != result.Changed {
+		if final && res.Status == result.Failed {
+			r.abandon(ctx, j) // the launch was cut short, and may have got through
+		}
+		return res, final
+	}
+	res = r.report(r.poll(ctx, j))
+	return res, res.Status == result.Unreachable || ctx.Err() != nil
+}
+
+// prediction is an action's job in check mode: one with no command, whose result
+// is what the action predicts, so that later tasks can still ask after it.
+type prediction struct {
+	item   *item
+	plugin action.ActionPlugin
+}
+
+func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+	out, err := p.plugin.Run(ctx, req)
+	if errors.Is(err, connection.ErrUnreachable) {
+		return nil, err
+	}
+	return &action.Detached{Data: p.item.report(out, err).Data}, nil
+}
+
+// poll waits for the job's result. A lost link only costs that one look.
+func (r *item) poll(ctx context.Context, j *job.Job) (result.Outcome, error) {
+	deadline := time.Now().Add(r.task.Async.Limit)
+	for {
+		if !sleep(ctx, min(r.task.Async.Poll, time.Until(deadline))) {
+			r.abandon(ctx, j)
+			return result.Outcome{}, context.Cause(ctx)
+		}
+		st, err := j.Status(ctx)
+		lost := errors.Is(err, connection.ErrUnreachable)
+		switch {
+		case ctx.Err() != nil:
+		case err == nil && st.Finished:
+			r.job.Publish(&result.AsyncDone{Origin: r.origin(), JobID: j.ID, Failed: st.Failed})
+			if _, err := j.Remove(ctx); err != nil && !st.Missing {
+				r.warn(fmt.Sprintf("the file of job %s was not removed: %v", j.ID, err))
+			}
+			return st.Outcome, nil
+		case err != nil && !lost || !time.Now().Before(deadline):
+			return r.giveUp(ctx, j, st, err)
+		case !lost:
+			r.job.Publish(&result.AsyncPoll{Origin: r.origin(), JobID: j.ID})
+		}
+	}
+}
+
+func (r *item) giveUp(ctx context.Context, j *job.Job, last job.Status, err error) (result.Outcome, error) {
+	if !errors.Is(err, connection.ErrUnreachable) {
+		r.abandon(ctx, j)
+	}
+	r.job.Publish(&result.AsyncDone{Origin: r.origin(), JobID: j.ID, Failed: true})
+	if err != nil {
+		return result.Outcome{}, fmt.Errorf("async job %s: %w", j.ID, err)
+	}
+	return result.Outcome{
+		Failed: true,
+		Msg:    fmt.Sprintf("async task did not complete within the requested time - %vs", r.task.Async.Limit.Seconds()),
+		Data:   map[string]any{"async_result": dataOf(last.Data)},
+	}, nil
+}
+
+// abandon stops the job and removes its file, even when ctx has ended.
+func (r *item) abandon(ctx context.Context, j *job.Job) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killPatience)
+	defer cancel()
+	err := j.Kill(ctx)
+	if err == nil {
+		_, err = j.Remove(ctx)
+	}
+	if err != nil && !errors.Is(err, job.ErrMissing) {
+		r.warn(fmt.Sprintf("job %s may still be running: %v", j.ID, err))
+	}
+}

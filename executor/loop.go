@@ -1,0 +1,236 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// looper runs the items of one task on one host.
+type looper struct {
+	*Loop
+	whole   *item
+	items   []any
+	learned *value.Dict // what earlier items registered and set
+	sum     summary
+}
+
+func (r *item) loop(ctx context.Context) *result.TaskResult {
+	items, err := r.items()
+	if err != nil || len(items) == 0 {
+		return r.finish(ctx, r.withoutItems(err))
+	}
+	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict()}
+	if l.Parallel > 1 {
+		l.runTogether(ctx)
+	} else {
+		l.runInTurn(ctx)
+	}
+	return l.sum.result(r)
+}
+
+func (r *item) items() ([]any, error) {
+	if err := r.resolve(authored.Items); err != nil {
+		return nil, err
+	}
+	if l := r.task.Loop; l.Parallel > 1 && (l.Pause > 0 || l.BreakWhen != nil) {
+		return nil, errors.New("a parallel loop cannot have a pause or a break condition")
+	}
+	v, err := authored.Eval(r.scope, r.task.Loop.Items)
+	if err != nil {
+		return nil, err
+	}
+	items, ok := v.([]any)
+	if !ok {
+		return nil, fmt.Errorf("The `loop` value must resolve to a 'list', not %s", jinja.Repr(v))
+	}
+	return items, nil
+}
+
+// withoutItems is the result of a loop that is empty or could not be evaluated.
+func (r *item) withoutItems(err error) *result.TaskResult {
+	_ = r.resolve(authored.Guard) // for ignore_errors and no_log; the rest may need an item
+	if err == nil {
+		return &result.TaskResult{Report: result.Report{Status: result.Skipped, Data: map[string]any{
+			"changed": false, "skipped": true, "skipped_reason": "No items in the list", "results": []any{},
+		}}}
+	}
+	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined || errors.Is(err, action.ErrUndefined) {
+		if skip := r.condition(); skip != nil && skip.Status == result.Skipped {
+			return skip
+		}
+	}
+	return failure(err)
+}
+
+func (l *looper) runInTurn(ctx context.Context) {
+	for i := range l.items {
+		if i > 0 && !sleep(ctx, l.Pause) {
+			l.sum.cancelled = true
+			return
+		}
+		r, own := l.newItem(i)
+		res := r.run(ctx)
+		r.learn(l.learned, res, value.Of(res.Data))
+		stop := l.breaks(r, res)
+		l.record(i, r, own, res)
+		if stop {
+			return
+		}
+	}
+}
+
+// runTogether keeps up to Parallel items under way and records them in order.
+func (l *looper) runTogether(ctx context.Context) {
+	slots := make(chan struct{}, l.Parallel)
+	pending := make(chan chan func(), len(l.items))
+	go func() {
+		defer close(pending)
+		for i := range l.items {
+			if slots <- struct{}{}; ctx.Err() != nil {
+				return
+			}
+			done := make(chan func(), 1)
+			pending <- done
+			go func() {
+				defer func() { <-slots }()
+				r, own := l.newItem(i)
+				res := r.run(ctx)
+				done <- func() { l.record(i, r, own, res) }
+			}()
+		}
+	}()
+	for done := range pending {
+		(<-done)()
+	}
+	l.sum.cancelled = l.sum.cancelled || len(l.sum.results) < len(l.items)
+}
+
+// newItem returns the pass for item i and the variables that describe it.
+func (l *looper) newItem(i int) (*item, *value.Dict) {
+	name := cmp.Or(l.Var, "item")
+	own := value.NewDict(name, l.items[i], "ansible_loop_var", name)
+	if l.IndexVar != "" {
+		own.Set(l.IndexVar, i)
+		own.Set("ansible_index_var", l.IndexVar)
+	}
+	if l.Extended {
+		own.Set("ansible_loop", l.position(i))
+	}
+	return newItem(l.whole.job, l.whole.scope.Learning(l.learned).With(own)), own
+}
+
+func (l *looper) position(i int) *value.Dict {
+	n := len(l.items)
+	d := value.NewDict("index", i+1, "index0", i, "first", i == 0, "last", i == n-1,
+		"length", n, "revindex", n-i, "revindex0", n-i-1)
+	if !l.OmitAllItems {
+		d.Set("allitems", l.items)
+	}
+	if i+1 < n {
+		d.Set("nextitem", l.items[i+1])
+	}
+	if i > 0 {
+		d.Set("previtem", l.items[i-1])
+	}
+	return d
+}
+
+// breaks reports whether the loop ends after res, which it fails if it cannot tell.
+func (l *looper) breaks(r *item, res *result.TaskResult) bool {
+	if l.BreakWhen == nil {
+		return false
+	}
+	stop, err := l.BreakWhen.Holds(r.seeing(res))
+	if err != nil {
+		res.Data["failed"] = misjudged(res, "break_when", err)
+		res.Status, res.Ignored = result.Failed, r.task.IgnoreErrors
+	}
+	return stop || err != nil
+}
+
+// record publishes an item's result and adds it to the task's.
+func (l *looper) record(i int, r *item, own *value.Dict, res *result.TaskResult) {
+	for k, v := range own.All() {
+		res.Data[k.(string)] = v
+	}
+	event := &result.ItemResult{Origin: res.Origin, Report: res.Report, Index: i, Label: l.label(i, r)}
+	if res.Status == result.Unreachable {
+		event.Status = result.Failed
+	}
+	r.publishDiffs()
+	r.job.Publish(event)
+	l.sum.add(res)
+}
+
+func (l *looper) label(i int, r *item) string {
+	if l.Label == nil {
+		return decode.Text(l.items[i])
+	}
+	label, err := l.Label.Eval(r.vars())
+	if err != nil {
+		r.warn(fmt.Sprintf("the loop's label could not be evaluated: %v", err))
+		return fmt.Sprintf("item %d", i)
+	}
+	return decode.Text(label)
+}
+
+// summary folds the results of items into the task's.
+type summary struct {
+	results                        []any
+	effects                        []result.Effect
+	ran, changed, noLog            bool
+	failed, unreachable            bool
+	fatal, cancelled, unreachFatal bool
+	delegate, via                  string
+}
+
+func (s *summary) add(res *result.TaskResult) {
+	s.results = append(s.results, value.Of(res.Data))
+	s.changed = s.changed || res.Changed
+	s.noLog = s.noLog || res.Task.NoLog
+	s.ran = s.ran || res.Status != result.Skipped
+	s.delegate, s.via = res.Delegate, cmp.Or(res.Via, s.via)
+	switch res.Status {
+	case result.Failed:
+		s.failed, s.fatal = true, s.fatal || !res.Ignored
+	case result.Unreachable:
+		s.unreachable, s.unreachFatal = true, s.unreachFatal || !res.Ignored
+	case result.Cancelled:
+		s.cancelled = true
+	case result.OK, result.Changed:
+		s.effects = append(s.effects, res.Effects...)
+	}
+}
+
+func (s *summary) result(whole *item) *result.TaskResult {
+	res := &result.TaskResult{Origin: whole.origin(), Items: len(s.results), Effects: s.effects, Report: result.Report{
+		Status: status(false, s.changed), Changed: s.changed, Msg: "All items completed", Via: s.via,
+		Data: map[string]any{"results": s.results, "changed": s.changed, "skipped": !s.ran},
+	}}
+	res.Delegate, res.Task.NoLog = s.delegate, s.noLog
+	if s.failed {
+		res.Status, res.Msg, res.Ignored, res.Data["failed"] = result.Failed, "One or more items failed", !s.fatal, true
+	}
+	if s.unreachable {
+		res.Data["unreachable"] = true
+	}
+	switch {
+	case s.cancelled:
+		res.Status, res.Msg, res.Ignored = result.Cancelled, "The loop was cancelled", false
+	case s.unreachFatal || s.unreachable && !s.fatal:
+		res.Status, res.Ignored = result.Unreachable, !s.unreachFatal
+	case !s.ran:
+		res.Status, res.Msg = result.Skipped, "All items skipped"
+	}
+	res.Data["msg"] = res.Msg
+	return res
+}

@@ -1,0 +1,88 @@
+package executor
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// report turns what an action returned into a result with Ansible's keys.
+func (r *item) report(out result.Outcome, err error) *result.TaskResult {
+	for _, msg := range out.Warnings {
+		r.warn(msg)
+	}
+	r.diffs = out.Diffs
+	res := &result.TaskResult{Effects: slices.Clone(out.Effects), Report: result.Report{
+		Changed: out.Changed, Msg: out.Msg, Data: dataOf(out.Data), Show: out.Show, Via: out.Via,
+	}}
+	if err != nil {
+		res.Msg = err.Error()
+	}
+	if res.Msg != "" {
+		res.Data["msg"] = res.Msg
+	} else if msg, ok := res.Data["msg"].(string); ok {
+		res.Msg = msg
+	}
+	res.Data["changed"] = out.Changed
+	if errors.Is(err, connection.ErrUnreachable) {
+		res.Status, res.Data["unreachable"] = result.Unreachable, true
+		return res
+	}
+	failed := err != nil || out.Failed
+	res.Status, res.Data["failed"] = status(failed, out.Changed), failed
+	if out.Skipped && !failed {
+		res.Status, res.Data["skipped"] = result.Skipped, true
+	}
+	return res
+}
+
+// verdictKeys say how a task ended, so an action's data cannot supply them.
+var verdictKeys = [...]string{"skipped", "unreachable", "failed", "failed_when_result"}
+
+func dataOf(data any) map[string]any {
+	out := map[string]any{}
+	switch v := value.Of(data).(type) {
+	case nil:
+	case value.Mapping:
+		out = value.Map(v)
+	default:
+		out["result"] = v
+	}
+	for _, key := range verdictKeys {
+		delete(out, key)
+	}
+	for stream, lines := range map[string]string{"stdout": "stdout_lines", "stderr": "stderr_lines"} {
+		if text, ok := out[stream].(string); ok && out[lines] == nil {
+			out[lines] = value.Lines(text)
+		}
+	}
+	return out
+}
+
+func status(failed, changed bool) result.Status {
+	switch {
+	case failed:
+		return result.Failed
+	case changed:
+		return result.Changed
+	}
+	return result.OK
+}
+
+func failure(err error) *result.TaskResult {
+	msg := err.Error()
+	return &result.TaskResult{Report: result.Report{
+		Status: result.Failed, Msg: msg, Data: map[string]any{"changed": false, "failed": true, "msg": msg},
+	}}
+}
+
+func panicked(p any) *result.TaskResult {
+	res := failure(fmt.Errorf("panic: %v", p))
+	res.Data["exception"] = string(debug.Stack())
+	return res
+}

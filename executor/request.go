@@ -1,0 +1,133 @@
+package executor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/result"
+)
+
+// defaultMaxOutput is how much of each stream a result keeps unless the Runner says otherwise.
+const defaultMaxOutput = 16 << 20
+
+// request is an action's request together with what its fields point to.
+type request struct {
+	action.Request
+	conn           taskConn
+	stdout, stderr liveOutput
+}
+
+func (r *item) request() (*request, error) {
+	env, err := r.environment()
+	if err != nil {
+		return nil, err
+	}
+	req := &request{
+		conn:   taskConn{item: r, env: env},
+		stdout: liveOutput{item: r, stream: result.Stdout},
+		stderr: liveOutput{item: r, stream: result.Stderr},
+	}
+	req.Request = action.Request{
+		Host: r.job.Host, Target: r.target(), Conn: &req.conn, Vars: r.vars(), Env: env,
+		Check: r.task.Check == On, Diff: r.task.Diff == On, NoLog: r.task.NoLog,
+		Verbosity: r.job.Verbosity, MaxOutput: cmp.Or(r.job.MaxOutput, defaultMaxOutput),
+		Stdout: &req.stdout, Stderr: &req.stderr, Prompt: r.job.Prompt, Actions: r.job.Actions,
+	}
+	return req, nil
+}
+
+func (req *request) flush() {
+	req.stdout.flush()
+	req.stderr.flush()
+}
+
+// taskConn adds the task's environment to a binding that it takes only when
+// first used, so that a task on the controller never looks at connection settings.
+type taskConn struct {
+	item    *item
+	env     map[string]string
+	once    sync.Once
+	binding connection.Binding
+	err     error
+}
+
+func (c *taskConn) bind() (connection.Binding, error) {
+	c.once.Do(func() {
+		become := c.item.task.Become
+		if c.item.task.AsLogin {
+			become = nil
+		}
+		c.binding, c.err = c.item.job.Bind(c.item.target(), c.item.vars(), become)
+	})
+	return c.binding, c.err
+}
+
+func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
+	binding, err := c.bind()
+	if err != nil {
+		return connection.Exit{}, err
+	}
+	if len(c.env) > 0 {
+		own := *cmd
+		own.Env = maps.Clone(c.env)
+		maps.Copy(own.Env, cmd.Env)
+		cmd = &own
+	}
+	return binding.Exec(ctx, cmd)
+}
+
+func (c *taskConn) Unwrap(context.Context) (connection.Connection, error) { return c.bind() }
+
+func (c *taskConn) Reset(ctx context.Context) error {
+	binding, err := c.bind()
+	if err != nil {
+		return err
+	}
+	return binding.Reset(ctx)
+}
+
+func (c *taskConn) Close() error {
+	c.once.Do(func() { c.err = context.Canceled })
+	if c.binding == nil {
+		return nil
+	}
+	return c.binding.Close()
+}
+
+// liveOutput publishes one stream without ever waiting on the queue.
+type liveOutput struct {
+	item    *item
+	stream  result.Stream
+	mu      sync.Mutex
+	dropped int
+}
+
+func (w *liveOutput) Write(p []byte) (int, error) {
+	if len(p) == 0 || w.item.task.NoLog {
+		return len(p), nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.item.job.Publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Data: bytes.Clone(p), Dropped: w.dropped}) {
+		w.dropped = 0
+	} else {
+		w.dropped += len(p)
+	}
+	return len(p), nil
+}
+
+// flush reports a drop that no later piece could. An event with no data waits for room.
+func (w *liveOutput) flush() {
+	w.mu.Lock()
+	dropped := w.dropped
+	w.dropped = 0
+	w.mu.Unlock()
+	if dropped > 0 {
+		w.item.job.Publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Dropped: dropped})
+	}
+}

@@ -1,0 +1,238 @@
+package decode
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/internal/value"
+)
+
+// Field is one named member of a struct. The action package documents the tag.
+type Field struct {
+	Name     string
+	Aliases  []string
+	Choices  []string
+	Required bool
+	FreeForm bool
+	Ordered  bool
+	Rest     bool
+	Type     reflect.Type
+	index    []int
+}
+
+// FreeFormKey is the argument that holds text given without a name.
+const FreeFormKey = "_raw_params"
+
+// UnknownError lists arguments that a struct has no field for.
+type UnknownError struct{ Names []string }
+
+func (e *UnknownError) Error() string {
+	return "unknown options: " + strings.Join(e.Names, ", ")
+}
+
+// Fields lists the named members of a struct type, embedded ones included.
+func Fields(t reflect.Type) []Field {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	var fields []Field
+	for _, sf := range reflect.VisibleFields(t) {
+		tag, tagged := sf.Tag.Lookup("arg")
+		if !tagged {
+			tag, _, _ = strings.Cut(sf.Tag.Get("json"), ",")
+		}
+		if sf.IsExported() && tag != "-" && (!sf.Anonymous || tag != "") {
+			fields = append(fields, parseField(sf, tag))
+		}
+	}
+	return fields
+}
+
+func parseField(sf reflect.StructField, tag string) Field {
+	name, options, _ := strings.Cut(tag, ",")
+	f := Field{Name: name, Type: sf.Type, index: sf.Index}
+	if name == "" {
+		f.Name = value.SnakeCase(sf.Name)
+	}
+	for option := range strings.SplitSeq(options, ",") {
+		switch key, list, _ := strings.Cut(option, "="); key {
+		case "required":
+			f.Required = true
+		case "freeform":
+			f.FreeForm = true
+		case "ordered":
+			f.Ordered = true
+		case "rest":
+			f.Rest = true
+		case "alias":
+			f.Aliases = strings.Split(list, "|")
+		case "choices":
+			f.Choices = strings.Split(list, "|")
+		}
+	}
+	return f
+}
+
+// Answers reports whether an argument of that name sets the field.
+func (f *Field) Answers(name string) bool {
+	return !f.Rest && (name == f.Name || slices.Contains(f.Aliases, name) || f.FreeForm && name == FreeFormKey)
+}
+
+// Lazy reports whether the field takes a condition or expression unevaluated.
+func (f *Field) Lazy() bool {
+	return f.Type.Kind() == reflect.Interface && f.Type.NumMethod() > 0
+}
+
+// in returns the field within v, making embedded pointers on the way.
+func (f *Field) in(v reflect.Value) reflect.Value {
+	for _, i := range f.index {
+		if v.Kind() == reflect.Pointer {
+			own := reflect.New(v.Type().Elem())
+			if !v.IsNil() {
+				own.Elem().Set(v.Elem())
+			}
+			v.Set(own)
+			v = own.Elem()
+		}
+		v = v.Field(i)
+	}
+	return v
+}
+
+// Args lays resolved arguments over the struct that dst points to, then checks
+// its required fields and choices.
+func Args(dst any, args map[string]any) error {
+	v := reflect.ValueOf(dst).Elem()
+	if v.Kind() == reflect.Struct {
+		return fill(v, args)
+	}
+	if len(args) == 0 {
+		return nil
+	}
+	if v.Kind() == reflect.Map {
+		return decoder{}.into(v, value.Of(args))
+	}
+	return &UnknownError{slices.Sorted(maps.Keys(args))}
+}
+
+func fill(dst reflect.Value, args map[string]any) error {
+	fields := Fields(dst.Type())
+	given := make([]string, len(fields))
+	var unknown []string
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		i := slices.IndexFunc(fields, func(f Field) bool { return f.Answers(name) })
+		switch {
+		case i < 0:
+			unknown = append(unknown, name)
+		case args[name] == nil && !fields[i].Ordered:
+			// A null argument is one that was not given.
+		case given[i] != "":
+			return fmt.Errorf("%s and %s name the same option; give one", given[i], name)
+		default:
+			given[i] = name
+			d := decoder{ordered: fields[i].Ordered, strict: true}
+			if err := d.into(fields[i].in(dst), args[name]); err != nil {
+				return fmt.Errorf("argument '%s': %w", name, err)
+			}
+		}
+	}
+	if err := keepRest(dst, fields, args, unknown); err != nil {
+		return err
+	}
+	return check(dst, fields, given)
+}
+
+func keepRest(dst reflect.Value, fields []Field, args map[string]any, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	i := slices.IndexFunc(fields, func(f Field) bool { return f.Rest })
+	if i < 0 || slices.Contains(names, FreeFormKey) {
+		return &UnknownError{names}
+	}
+	field := fields[i].in(dst)
+	old, ok := field.Interface().(map[string]any)
+	if !ok {
+		return fmt.Errorf("the field for other arguments is a %s, not a map[string]any", field.Type())
+	}
+	rest := make(map[string]any, len(old)+len(names))
+	maps.Copy(rest, old)
+	for _, name := range names {
+		if rest[name] = args[name]; !fields[i].Ordered {
+			rest[name] = value.Plain(args[name])
+		}
+	}
+	field.Set(reflect.ValueOf(rest))
+	return nil
+}
+
+func check(dst reflect.Value, fields []Field, given []string) error {
+	var missing []string
+	for i, f := range fields {
+		v, err := dst.FieldByIndexErr(f.index)
+		if err != nil || v.IsZero() {
+			if f.Required && given[i] == "" {
+				missing = append(missing, f.Name)
+			}
+			continue
+		}
+		if v = reflect.Indirect(v); f.Choices != nil && v.Kind() == reflect.String && !slices.Contains(f.Choices, v.String()) {
+			return fmt.Errorf("value of %s must be one of: %s, got: %s", f.Name, strings.Join(f.Choices, ", "), v.String())
+		}
+	}
+	if missing != nil {
+		return fmt.Errorf("missing required arguments: %s", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// Holder is an action whose arguments are the fields of another value.
+type Holder interface{ HeldArgs() any }
+
+func argsOf(action any) reflect.Value {
+	if holder, ok := action.(Holder); ok {
+		action = holder.HeldArgs()
+	}
+	return reflect.Indirect(reflect.ValueOf(action))
+}
+
+// Given returns the arguments of an action that are not zero, by name.
+func Given(action any) map[string]any {
+	given, args := map[string]any{}, argsOf(action)
+	for _, f := range FieldsOf(action) {
+		v, err := args.FieldByIndexErr(f.index)
+		if err != nil || v.IsZero() {
+			continue
+		}
+		if rest, ok := v.Interface().(map[string]any); ok && f.Rest {
+			maps.Copy(given, rest)
+		} else {
+			given[f.Name] = v.Interface()
+		}
+	}
+	return given
+}
+
+// FieldsOf lists the arguments of an action.
+func FieldsOf(action any) []Field {
+	if args := argsOf(action); args.IsValid() {
+		return Fields(args.Type())
+	}
+	return nil
+}
+
+// FieldFor returns the field of an action that an argument of that name sets.
+func FieldFor(action any, name string) (Field, bool) {
+	for _, f := range FieldsOf(action) {
+		if f.Answers(name) {
+			return f, true
+		}
+	}
+	return Field{}, false
+}
