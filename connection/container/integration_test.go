@@ -2,6 +2,9 @@ package container_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -72,6 +75,24 @@ func (n *node) enters(t *testing.T, d container.Dialer) container.Dialer {
 	return d
 }
 
+// tidyCgroups removes, after t, the control groups that a tool makes and leaves empty.
+func tidyCgroups(t *testing.T, name string) {
+	find := func() []string {
+		unified, _ := filepath.Glob("/sys/fs/cgroup/" + name)
+		split, _ := filepath.Glob("/sys/fs/cgroup/*/" + name)
+		return append(unified, split...)
+	}
+	before := find()
+	t.Cleanup(func() {
+		for _, dir := range find() {
+			if !slices.Contains(before, dir) {
+				os.Remove(dir + "/conmon")
+				os.Remove(dir)
+			}
+		}
+	})
+}
+
 func TestChroot(t *testing.T) {
 	n := newNode(t)
 	d := n.enters(t, container.Dialer{Kind: container.Chroot, Name: n.root})
@@ -92,10 +113,11 @@ until [ -e $ROOT/tmp/up ]; do sleep 0.05; done; cat /proc/$!/task/$!/children`)
 }
 
 func TestPodman(t *testing.T) {
+	tidyCgroups(t, "libpod_parent")
 	n := newNode(t)
 	flags := strings.Fields("--runtime runc --cgroup-manager cgroupfs --storage-driver vfs --events-backend none")
 	podman := "podman " + strings.Join(flags, " ")
-	n.run(t, podman+` run -d --name box --cgroups disabled --network none --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 --rootfs $ROOT /bin/sh -c 'sleep 600 & wait'`)
+	n.run(t, podman+` run -d --name box --network none --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 --rootfs $ROOT /bin/sh -c 'sleep 600 & wait'`)
 	defer n.run(t, podman+" rm -f -t 0 box")
 	drovertest.TestDialer(t, n.enters(t, container.Dialer{Kind: container.Podman, Name: "box", Flags: flags}))
 	n.enters(t, container.Dialer{Kind: container.Setns, Name: "box", LeaderOf: container.Podman})
@@ -112,7 +134,7 @@ func TestBuildah(t *testing.T) {
 func TestLXC(t *testing.T) {
 	n := newNode(t)
 	name := "drover-" + fmt.Sprint(n.Port)
-	n.run(t, `name=`+name+`; mkdir -p /var/lib/lxc/$name; cat >/var/lib/lxc/$name/config <<END
+	n.run(t, `name=`+name+`; mount -t tmpfs tmpfs /sys/fs/cgroup; mkdir -p /var/lib/lxc/$name; cat >/var/lib/lxc/$name/config <<END
 lxc.rootfs.path = dir:$ROOT
 lxc.net.0.type = empty
 lxc.mount.auto = proc

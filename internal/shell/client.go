@@ -30,13 +30,14 @@ type Config struct {
 
 // A Client runs commands in the shells that it keeps. It is safe for concurrent use.
 type Client struct {
-	config Config
-	link   *link
-	root   bool
-	cost   atomic.Int32 // streams that one Open takes
-	life   context.Context
-	end    context.CancelFunc
-	calls  sync.RWMutex // orders the start of a call against Close; never held across a wait
+	config  Config
+	link    *link
+	below   *Client      // nil for a transport's own
+	entered bool         // behind a prefix, which may hide a hang-up from a streamed command
+	cost    atomic.Int32 // streams that one Open takes
+	life    context.Context
+	end     context.CancelFunc
+	calls   sync.RWMutex // orders the start of a call against Close; never held across a wait
 
 	proven atomic.Bool // a shell has started
 	mu     sync.Mutex
@@ -52,7 +53,7 @@ type trial struct {
 
 // New returns a Client that has no shell yet.
 func New(config Config) *Client {
-	c := &Client{config: config, root: true, link: &link{limit: config.Limit, fragile: config.Fragile, maxIdle: cmp.Or(config.MaxIdle, 32), all: map[*session]struct{}{}}}
+	c := &Client{config: config, link: &link{limit: config.Limit, fragile: config.Fragile, maxIdle: cmp.Or(config.MaxIdle, 32), all: map[*session]struct{}{}}}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.cost.Store(1)
 	return c
@@ -60,7 +61,7 @@ func New(config Config) *Client {
 
 // stack returns a Client that shares c's link and ends with c.
 func (c *Client) stack(open Opener) *Client {
-	next := &Client{config: Config{Open: open, Err: c.Err, NoProc: c.config.NoProc}, link: c.link}
+	next := &Client{config: Config{Open: open, Err: c.Err, NoProc: c.config.NoProc}, link: c.link, below: c, entered: c.entered}
 	next.life, next.end = context.WithCancel(c.life)
 	next.cost.Store(c.cost.Load())
 	return next
@@ -69,9 +70,11 @@ func (c *Client) stack(open Opener) *Client {
 // Enter returns a Client whose shells start behind prefix, a command that runs
 // its remaining arguments somewhere else.
 func (c *Client) Enter(prefix []string) *Client {
-	return c.stack(func(ctx context.Context, argv []string) (*Stream, error) {
+	inside := c.stack(func(ctx context.Context, argv []string) (*Stream, error) {
 		return c.config.Open(ctx, slices.Concat(prefix, argv))
 	})
+	inside.entered = true
+	return inside
 }
 
 // Err returns nil until c is closed or its transport fails, and then an error that wraps [ErrNotStarted].
@@ -98,11 +101,14 @@ func (c *Client) lost() error {
 
 // Close ends c's shells, those stacked on it, and the commands they are running.
 func (c *Client) Close() {
+	if c.entered {
+		awaitGone(context.Background(), c.link.stopStreams(c))
+	}
 	c.calls.Lock()
 	c.end()
 	c.calls.Unlock()
 	ended := c.link.closeEnded()
-	if c.root {
+	if c.below == nil {
 		c.link.bg.Wait()
 		return
 	}

@@ -89,6 +89,9 @@ func (c *Client) stream(ctx context.Context, cmd *Cmd, job string) (int, error) 
 	if err != nil && !errors.Is(err, ErrUnreachable) {
 		c.kill(ctx, s, e)
 	}
+	if errors.Is(err, errStopped) {
+		err = Unreachable(err)
+	}
 	return e.code, err
 }
 

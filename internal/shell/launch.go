@@ -95,7 +95,7 @@ func (c *Client) launch(ctx context.Context, kept bool, cost int) (*session, err
 		return nil, c.launchError(ctx, noShell(err))
 	}
 	s := newSession(c, stream, g.nonce)
-	s.cost, s.inline = cost, inlineLimit(trait)
+	s.cost, s.inline, s.streamed = cost, inlineLimit(trait), !kept
 	if kept {
 		s.unsent = g.nonce.keptBoot(!c.config.NoProc)
 	}

@@ -123,6 +123,22 @@ func (l *link) remove(s *session) {
 	l.wakeLocked()
 }
 
+// stopStreams has the streamed commands of c, and of Clients stacked on it,
+// killed while shells can still be had for that. It returns their sessions.
+func (l *link) stopStreams(c *Client) (stopping []*session) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for s := range l.all {
+		for owner := s.owner; s.streamed && owner != nil; owner = owner.below {
+			if owner == c {
+				l.bg.Go(func() { s.report(mark{err: errStopped}) })
+				stopping = append(stopping, s)
+			}
+		}
+	}
+	return stopping
+}
+
 // closeEnded closes the sessions of Clients that have been closed, and returns all that are closing.
 func (l *link) closeEnded() (ended []*session) {
 	l.mu.Lock()

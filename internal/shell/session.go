@@ -23,12 +23,13 @@ const (
 
 // A session is one stream, past its greeting.
 type session struct {
-	owner  *Client
-	stream *Stream
-	nonce  nonce
-	cost   int    // streams that it occupies on the link
-	inline int    // the most input that a request may carry
-	unsent []byte // goes out with the next request
+	owner    *Client
+	stream   *Stream
+	nonce    nonce
+	cost     int    // streams that it occupies on the link
+	inline   int    // the most input that a request may carry
+	streamed bool   // it runs one command, on its own input
+	unsent   []byte // goes out with the next request
 
 	outputs [2]output
 	marks   chan mark
@@ -149,6 +150,8 @@ func closed(c <-chan struct{}) bool {
 
 // errUnsent means that a request did not leave in full, so it cannot have run.
 var errUnsent = errors.New("the shell was gone before the command was sent")
+
+var errStopped = errors.New("the connection was closed during the command")
 
 // send writes p in the background, since a write can block on a silent link.
 func (s *session) send(p []byte) {

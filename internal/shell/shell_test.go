@@ -135,6 +135,19 @@ func TestReplyThatEndsLikeAMarkerArrives(t *testing.T) {
 	})
 }
 
+func TestCommandInheritsNothingOfTheFraming(t *testing.T) {
+	const script = `grep SigIgn /proc/$$/status; env | grep _dv; for fd in 3 4 5; do [ ! -e /proc/$$/fd/$fd ] || echo $fd; done`
+	want, _ := exec.Command("/bin/sh", "-c", "exec 2>&1; "+script).Output()
+	bothWays(t, func(t *testing.T, h *here) {
+		for _, stdin := range []io.Reader{nil, strings.NewReader("in"), io.MultiReader()} {
+			var got bytes.Buffer
+			_, err := h.Exec(t.Context(), &connection.Cmd{Argv: []string{"/bin/sh", "-c", "exec 2>&1; " + script}, Stdin: stdin, Stdout: &got})
+			require.NoError(t, err)
+			assert.Equal(t, string(want), got.String())
+		}
+	})
+}
+
 func TestBadEnvironmentName(t *testing.T) {
 	bothWays(t, func(t *testing.T, h *here) {
 		_, err := h.Exec(t.Context(), &connection.Cmd{Argv: []string{"true"}, Env: map[string]string{"a;b": "c"}})

@@ -196,6 +196,9 @@ func (c *Config) Paths(keyword string, fallback ...string) ([]string, error) {
 // Command replaces tokens such as %h in shell text. Like OpenSSH, it refuses
 // names that the shell would take for more than text.
 func (c *Config) Command(text string) (string, error) {
+	if !strings.Contains(text, "%") {
+		return text, nil
+	}
 	for _, name := range []string{c.Alias, c.HostName(), strings.ReplaceAll(c.User(), `\`, ""), c.Get("hostkeyalias")} {
 		if strings.HasPrefix(name, "-") || strings.ContainsAny(name, "'`\"$\\;&<>|(){}*? \t\r\n") {
 			return "", fmt.Errorf("the name %q is not safe to put in the command %q", name, text)

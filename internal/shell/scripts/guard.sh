@@ -3,5 +3,5 @@
 trap '' TERM HUP
 echo "_dv_guard=$$ _dv_top=$1"
 dd bs=65536
-exec >/dev/null
+exec >&-
 sleep 0.05 || sleep 1

@@ -1,6 +1,5 @@
 # Ends session $1 and its descendants: TERM, and KILL for what outlasts a second.
 trap '' TERM HUP PIPE
-exec >/dev/null 2>&1
 top=$1 live= proc=
 [ /proc/self -ef /proc/$$ ] && [ -e /proc/$$/stat ] && proc=1
 
