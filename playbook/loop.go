@@ -110,7 +110,7 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("The lookup plugin '%s' failed: %w", l.name, err)
 	}
-	return append([]any{}, items...), nil
+	return s.Resolve(append([]any{}, items...))
 }
 
 func subfolderFor(action string) string {

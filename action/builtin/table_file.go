@@ -4,6 +4,7 @@ import "github.com/drover/drover/action"
 
 func fileActions() []action.ActionPlugin {
 	return []action.ActionPlugin{
-		Command{}, Ping{}, Raw{}, Shell{},
+		BlockInFile{}, Command{}, Copy{}, Fetch{}, File{}, LineInFile{}, Ping{}, Raw{}, Replace{},
+		Shell{}, Slurp{}, Stat{}, Template{},
 	}
 }

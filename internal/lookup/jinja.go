@@ -84,6 +84,10 @@ func (r *Request) variable(name string) (any, error) {
 	if !ok {
 		return nil, &jinja.UndefinedError{Msg: fmt.Sprintf("No variable named '%s' was found.", name)}
 	}
+	switch v.(type) {
+	case *value.Dict, []any:
+		return v, nil // its members are evaluated when they are used, like the variable's own
+	}
 	return c.Resolve(v)
 }
 

@@ -135,3 +135,16 @@ func TestURL(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []any{"a", "b"}, got)
 }
+
+func TestStoredPasswordGainsASaltOnce(t *testing.T) {
+	for scheme, prefix := range map[string]string{"sha512_crypt": "$6$", "bcrypt": "$2b$"} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(dir+"/pw", []byte("kept\n"), 0o600))
+		first, err := in(dir).run("password", nil, "pw encrypt="+scheme)
+		require.NoError(t, err)
+		require.Contains(t, first[0], prefix)
+		second, err := in(dir).run("password", nil, "pw encrypt="+scheme, "pw")
+		require.NoError(t, err)
+		require.Equal(t, []any{first[0], "kept"}, second)
+	}
+}

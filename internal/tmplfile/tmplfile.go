@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -48,6 +49,17 @@ func (f File) Render(c jinja.Context) (any, error) {
 // cacheKey is all that a compiled template depends on. The text is part of it,
 // since a run may rewrite its own templates.
 type cacheKey struct{ src, found, dirs, options string }
+
+// CacheFor returns the part of a run's cache for templates in fsys, whose
+// includes no other file system may answer. It returns nil if there can be none.
+func CacheFor(cache *sync.Map, fsys fs.FS) *sync.Map {
+	type key struct{ fsys fs.FS }
+	if cache == nil || !reflect.ValueOf(fsys).Comparable() {
+		return nil
+	}
+	part, _ := cache.LoadOrStore(key{fsys}, new(sync.Map))
+	return part.(*sync.Map)
+}
 
 func (f File) template(src, found string) *jinja.Template {
 	f.Options.Load = nil

@@ -1,0 +1,149 @@
+// Package action defines what a task does: the [ActionPlugin] interface, the
+// [Request] that it gets, and the variables and expressions that feed it.
+//
+// # Arguments
+//
+// An action is usually a struct whose fields are its arguments. A task's Args,
+// and a playbook's, are laid over a copy of it, with Ansible's conversions
+// ("yes" is true, "3" is 3, "a,b" is a list, a time.Duration is in seconds).
+// A field is named in snake case unless its arg tag says otherwise:
+//
+//	Path  string `arg:"path,required,alias=dest|name"`
+//	State string `arg:"state,choices=present|absent"`
+//	FS    fs.FS  `arg:"-"`
+//
+// The other tag options are freeform (takes a playbook's text without a name),
+// rest (a map[string]any that takes arguments with no field), and ordered
+// (dictionaries in an any keep their order, as opaque values that can be handed
+// back in a result). A field of type [Condition] or [Value] is set unevaluated.
+// An argument with no field is refused with an [UnsupportedError].
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/result"
+)
+
+// An ActionPlugin does the work of a task on one host. One value serves every
+// host at once, so Run must be safe for concurrent use.
+type ActionPlugin interface {
+	// Info describes the action. It is also called on the zero value.
+	Info() Info
+	// Run does the work and returns when ctx ends. An error fails the task, or
+	// makes the host unreachable if it wraps [connection.ErrUnreachable]; the
+	// outcome's data is kept either way. A panic fails this task only.
+	Run(ctx context.Context, req *Request) (result.Outcome, error)
+}
+
+// Info describes an action to the engine.
+type Info struct {
+	// Name is what events and playbooks call the action.
+	Name string
+	// Check promises that Run changes nothing when Request.Check is set.
+	// Without it, the task is skipped in check mode.
+	Check bool
+	// Once runs the action on the first host of a batch for all of them.
+	Once bool
+}
+
+// Request is everything that an action gets beside its arguments. It is valid
+// until Run returns. The executor sets every field except Prompt and Actions,
+// which may be nil.
+type Request struct {
+	// Host is the inventory host that the task runs for.
+	Host string
+	// Target is where Conn leads: Host, or its delegate.
+	Target string
+	// Conn runs commands on Target, as the become user and with Env. It logs in
+	// on first use. The executor closes it.
+	Conn connection.Binding
+	// Vars are Host's variables.
+	Vars Vars
+	// Env is the task's environment, which Conn already adds to each command.
+	Env map[string]string
+	// Check asks for a prediction instead of a change. Diff asks for Outcome.Diffs.
+	Check, Diff bool
+	// NoLog reports that the task handles secrets. The engine keeps its data out of events.
+	NoLog bool
+	// Verbosity is the number of -v flags, or the Runner's setting.
+	Verbosity int
+	// Stdout and Stderr publish live output. They never block.
+	Stdout, Stderr io.Writer
+	// MaxOutput is how many bytes of each of a command's streams to keep in a result.
+	MaxOutput int
+	// Prompt asks the person who started the run.
+	Prompt Prompter
+	// Actions finds an action by the name that the playbook would use for it.
+	Actions func(name string) (ActionPlugin, bool)
+}
+
+// A Prompter shows a question and returns the answer, which it does not echo if
+// private is set. It returns when ctx ends.
+type Prompter func(ctx context.Context, question string, private bool) (string, error)
+
+// FindFile looks for one of the controller's files where the task's role and
+// playbook keep them, or else in the working directory. kind is the usual
+// subfolder: "files", "templates" or "vars". It returns a file system and the
+// name in it; if there is no such file, the error wraps [fs.ErrNotExist].
+func (r *Request) FindFile(kind, name string) (fs.FS, string, error) {
+	search := scope.Of(r.Vars).Task().Files
+	found, err := search.Find(kind, name)
+	if err != nil {
+		return nil, "", err
+	}
+	fsys, inner := search.Split(found)
+	return fsys, inner, nil
+}
+
+// UnsupportedError reports options that an action does not implement. An action
+// returns it only before it has changed anything, so another implementation can
+// take over. It matches [errors.ErrUnsupported].
+type UnsupportedError struct {
+	Action  string
+	Options []string
+	// Reason, if not empty, says why or when the options are refused.
+	Reason string
+}
+
+func (e *UnsupportedError) Error() string {
+	msg := fmt.Sprintf("Unsupported parameters for (%s) module: %s", e.Action, strings.Join(e.Options, ", "))
+	if e.Reason != "" {
+		msg += " (" + e.Reason + ")"
+	}
+	return msg
+}
+
+// Unwrap returns [errors.ErrUnsupported].
+func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
+
+// A Detacher is an action that can run as an async job. A task with Async
+// whose action is not one fails before anything starts.
+type Detacher interface {
+	// Detach is called instead of Run. It may look at the target but leaves the
+	// work to the command that it returns.
+	Detach(ctx context.Context, req *Request) (*Detached, error)
+}
+
+// Detached is work that the target does on its own, with no controller.
+type Detached struct {
+	// Cmd is the command. It gets Request.Env too. Its Stdin is read whole before
+	// it starts; its Stdout and Stderr are not used. With no Argv there is
+	// nothing to do, and the job's result is Data alone.
+	Cmd connection.Cmd
+	// JSON says that the command prints its result as a JSON object, like an
+	// Ansible module. Otherwise the result is like the command action's: changed,
+	// with rc, stdout and stderr, and failed unless rc is 0.
+	JSON bool
+	// KeepNewlines keeps the line ends that close stdout and stderr.
+	KeepNewlines bool
+	// Data is added to the job's result. It is stored on the target.
+	Data map[string]any
+}

@@ -1,0 +1,33 @@
+// Package builtin has drover's native actions. They need no Python: on a target
+// they use a POSIX shell and the tools that BusyBox also has.
+//
+// Each is a struct whose fields are the options of the Ansible module of the same
+// name, and whose result has that module's keys. A zero field means Ansible's
+// default. An option with no field is refused with an action.UnsupportedError.
+package builtin
+
+import (
+	"slices"
+
+	"github.com/drover/drover/action"
+)
+
+// Actions returns a new table of every action here, under each name that a playbook may use for it.
+func Actions() map[string]action.ActionPlugin {
+	table := map[string]action.ActionPlugin{}
+	for _, plugin := range slices.Concat(controlActions(), fileActions(), systemActions()) {
+		table[plugin.Info().Name] = plugin
+	}
+	for alias, name := range map[string]string{"systemd": "systemd_service", "gather_facts": "setup"} {
+		if plugin, ok := table[name]; ok {
+			table[alias] = plugin
+		}
+	}
+	return table
+}
+
+func controlActions() []action.ActionPlugin {
+	return []action.ActionPlugin{
+		AddHost{}, Assert{}, AsyncStatus{}, Debug{}, Fail{}, GroupBy{}, Meta{}, Pause{}, SetFact{}, SetStats{},
+	}
+}

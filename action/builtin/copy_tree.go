@@ -1,0 +1,233 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/result"
+)
+
+// maxTreeDepth stops a loop of links in a file system that cannot tell its directories apart.
+const maxTreeDepth = 100
+
+// A tree is what copying a directory is to put below dest.
+type tree struct {
+	*placement
+	// members has each directory before what it holds.
+	members []member
+	// onTarget says that the source is there too. New members then keep its modes.
+	onTarget bool
+}
+
+// A member is a file if it has content, a link if it has a target, or else a directory.
+type member struct {
+	name    string
+	content *source
+	target  string
+	dirMode fs.FileMode
+}
+
+// addLocal adds the controller's directory dir under name. above holds the directories that led to it.
+func (t *tree) addLocal(ctx context.Context, local controller, dir, name string, follow bool, above []fs.FileInfo) error {
+	info, err := local.Stat(dir)
+	if err != nil {
+		return err
+	}
+	if above = append(above, info); len(above) > maxTreeDepth {
+		return fmt.Errorf("%s is nested too deeply", dir)
+	}
+	if name != "" {
+		t.members = append(t.members, member{name: name})
+	}
+	entries, err := local.ReadDir(dir)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		full, m := within(dir, entries[i].Name()), member{name: path.Join(name, entries[i].Name())}
+		switch {
+		case entries[i].Type() == fs.ModeSymlink && !(follow && canFollow(local, full, above)):
+			m.target, err = local.readLink(full)
+		case local.IsDir(full):
+			err = t.addLocal(ctx, local, full, m.name, follow, above)
+			continue
+		default:
+			m.content, err = local.source(ctx, full)
+		}
+		t.members = append(t.members, m)
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// canFollow reports whether a link leads somewhere other than back up the tree.
+func canFollow(local controller, link string, above []fs.FileInfo) bool {
+	info, err := local.Stat(link)
+	return err == nil && !slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) })
+}
+
+// addRemote adds the target's directory dir under name.
+func (t *tree) addRemote(ctx context.Context, req *action.Request, dir, name string, follow bool) error {
+	t.onTarget = true
+	top, err := remote.Stat(ctx, req.Conn, remote.Query{Path: dir + "/", Follow: follow, Depth: -1})
+	if err != nil {
+		return err
+	}
+	if name != "" {
+		t.members = append(t.members, member{name: name, dirMode: top.Mode})
+	}
+	found, err := observeEntries(ctx, req, top.Entries, remote.Query{Follow: follow, Hash: "sha1"})
+	if err != nil {
+		return err
+	}
+	for i := range found {
+		f := &found[i]
+		m := member{name: path.Join(name, below(&top, f))}
+		switch {
+		case f.Err != nil:
+			return f.Err
+		case f.IsRegular():
+			m.content = remoteSource(f)
+		case f.IsDir():
+			m.dirMode = f.Mode
+		case f.Target != "":
+			m.target = f.Target
+		default:
+			return fmt.Errorf("%s is not a file, a directory or a link", f.Path)
+		}
+		t.members = append(t.members, m)
+	}
+	return nil
+}
+
+// observeEntries asks q of each of the entries.
+func observeEntries(ctx context.Context, req *action.Request, entries []remote.File, q remote.Query) ([]remote.File, error) {
+	queries := make([]remote.Query, len(entries))
+	for i := range entries {
+		q.Path = entries[i].Path
+		queries[i] = q
+	}
+	return remote.Observe(ctx, req.Conn, queries...)
+}
+
+func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	ctx, closeFiles := context.WithCancel(ctx)
+	defer closeFiles()
+	top, err := remote.Stat(ctx, req.Conn, remote.Query{Path: t.dest, Expand: true, Follow: true})
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	var todo plan
+	if !top.Exists {
+		todo.makeDirs(realPath(&top), top.Ancestor, top.Umask, t.dirAttrs)
+	} else if !top.IsDir() {
+		return result.Outcome{}, fmt.Errorf("%s is not a directory", top.Path)
+	}
+	found, err := t.observe(ctx, req, &top)
+	for i := 0; i < len(found) && err == nil; i++ {
+		err = t.decideMember(ctx, req, &todo, t.members[i], &found[i])
+	}
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	todo.sort()
+	out, err := todo.carryOut(ctx, req, nil)
+	if err == nil {
+		out.Data = map[string]any{"dest": within(top.Path, ""), "src": t.src}
+	}
+	return out, err
+}
+
+// observe looks at the place of each member.
+func (t *tree) observe(ctx context.Context, req *action.Request, top *remote.File) ([]remote.File, error) {
+	places := make([]remote.File, len(t.members))
+	for i, m := range t.members {
+		places[i] = remote.File{Path: within(top.Path, m.name), Umask: top.Umask}
+	}
+	if !top.Exists {
+		return places, nil
+	}
+	q := remote.Query{Follow: true, Hash: "sha1"}
+	found, err := observeEntries(ctx, req, places, q)
+	if err != nil || !req.Diff {
+		return found, err
+	}
+	return found, t.readDiffering(ctx, req, found)
+}
+
+// readDiffering adds the old content of the files whose changes are to be shown.
+func (t *tree) readDiffering(ctx context.Context, req *action.Request, found []remote.File) error {
+	var queries []remote.Query
+	var into []*[]byte
+	for i, m := range t.members {
+		if m.content == nil {
+			continue
+		}
+		if same, err := m.content.matches(ctx, &found[i]); same || err != nil {
+			continue // Any error comes up again in deciding.
+		}
+		queries, into = append(queries, remote.Query{Path: found[i].Path, Follow: true, Read: maxDiff + 1}), append(into, &found[i].Content)
+		if m.content.from != "" {
+			queries, into = append(queries, remote.Query{Path: m.content.from, Follow: true, Read: maxDiff + 1}), append(into, &m.content.data)
+		}
+	}
+	read, err := remote.Observe(ctx, req.Conn, queries...)
+	for i := range read {
+		*into[i] = read[i].Content
+	}
+	return err
+}
+
+func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *plan, m member, dest *remote.File) error {
+	owners := remote.Attrs{Owner: t.attrs.Owner, Group: t.attrs.Group}
+	switch {
+	case !dest.Exists && dest.Err != nil:
+		return dest.Err
+	case m.content != nil:
+		p := *t.placement
+		p.preserve = p.preserve || t.onTarget && !dest.Exists && p.attrs.Mode == ""
+		_, err := p.decide(ctx, req, todo, m.content, dest)
+		return err
+	case m.target != "":
+		if dest.Target != m.target && (!t.keep || !dest.Exists && dest.Target == "") {
+			todo.add(remote.Change{Op: remote.Symlink, Path: dest.Path, From: m.target, Attrs: owners})
+		}
+	case !dest.Exists:
+		want := t.dirAttrs
+		if t.onTarget && want.Mode == "" {
+			want.Mode = remote.ModeOf(m.dirMode)
+		}
+		todo.makeDir(dest.Path, creating(fs.ModeDir|0o777, dest.Umask, want))
+	case !dest.IsDir():
+		return fmt.Errorf("%s is not a directory", dest.Path)
+	case dest.Target == "":
+		todo.adjust(dest, owners)
+	}
+	return nil
+}
+
+// makeDir makes a directory that is yet to be filled. If its mode would prevent that, it is set last.
+func (p *plan) makeDir(name string, want remote.Attrs) {
+	mode, _ := want.Mode.Apply(fs.ModeDir|0o700, 0) // already in octal
+	if mode&0o700 != 0o700 {
+		p.add(remote.Change{Op: remote.SetAttrs, Path: name, Attrs: remote.Attrs{Mode: want.Mode}})
+		want.Mode = remote.ModeOf(mode | 0o700)
+	}
+	p.add(remote.Change{Op: remote.Mkdir, Path: name, Attrs: want})
+}
+
+// sort brings changes of a kind together, so that they share programs and round trips.
+func (p *plan) sort() {
+	order := []remote.Op{remote.Mkdir, remote.Write, remote.Rename, remote.Symlink, remote.SetAttrs}
+	rank := func(c remote.Change) int {
+		n := 2 * slices.Index(order, c.Op)
+		if _, streamed := c.Content.(*fileReader); streamed {
+			n++
+		}
+		return n
+	}
+	slices.SortStableFunc(p.changes, func(a, b remote.Change) int { return rank(a) - rank(b) })
+}

@@ -1,0 +1,168 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/result"
+)
+
+// Fetch streams a file from the target to the controller's disk. It is skipped
+// in check mode. Its result is a [FetchResult].
+type Fetch struct {
+	Src string `arg:"src,required"`
+	// Dest is a directory, in which the file goes to host/path/to/src and never
+	// outside. If it is relative, it starts at the playbook's directory.
+	Dest string `arg:"dest,required"`
+	// Flat makes Dest the file's own name or, with a trailing slash, its directory.
+	Flat bool
+	// FailOnMissing fails the task if Src cannot be read. Nil means true.
+	FailOnMissing *bool
+	// ValidateChecksum keeps the file only if it arrived as the target hashed it. Nil means true.
+	ValidateChecksum *bool
+}
+
+// FetchResult is what [Fetch] registers.
+type FetchResult struct {
+	File string `json:"file"`
+	Dest string `json:"dest,omitempty"`
+	// Checksum and RemoteChecksum are SHA-1s.
+	Checksum       string `json:"checksum,omitempty"`
+	RemoteChecksum string `json:"remote_checksum,omitempty"`
+	MD5Sum         string `json:"md5sum,omitempty"`
+}
+
+// Info implements [action.ActionPlugin].
+func (Fetch) Info() action.Info { return action.Info{Name: "fetch"} }
+
+// Run implements [action.ActionPlugin].
+func (f Fetch) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: f.Src, Expand: true, Follow: true, Hash: "sha1"})
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	src := &found[0]
+	res := FetchResult{File: src.Path, RemoteChecksum: src.Sum}
+	if problem := unfetchable(src); problem != "" {
+		return result.Outcome{Failed: orTrue(f.FailOnMissing), Msg: problem, Data: res}, nil
+	}
+	dir, name, err := f.destination(req, src.Path)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	res.Dest = filepath.Join(dir, name)
+	changed, err := f.store(ctx, req, dir, name, &res)
+	if err != nil {
+		return result.Outcome{}, fmt.Errorf("fetching %s to %s: %w", src.Path, res.Dest, err)
+	}
+	return result.Outcome{Changed: changed, Data: res}, nil
+}
+
+func unfetchable(src *remote.File) string {
+	switch {
+	case src.Err != nil:
+		return src.Err.Error()
+	case !src.Exists:
+		return "the remote file does not exist, not transferring, ignored"
+	case src.IsDir():
+		return "remote file is a directory, fetch cannot work on directories"
+	case !src.IsRegular():
+		return src.Path + " is not a regular file"
+	}
+	return ""
+}
+
+// destination returns the directory that the author chose, and the name in it that the target had a say in.
+func (f Fetch) destination(req *action.Request, src string) (dir, name string, err error) {
+	dir = files.ExpandHome(f.Dest)
+	search := scope.Of(req.Vars).Task().Files
+	if n := len(search.Dirs); !files.IsAbs(dir) && n > 0 && search.OnDisk(search.Dirs[n-1]) {
+		dir = filepath.Join(search.Dirs[n-1], dir)
+	}
+	switch dir = search.Abs(dir); {
+	case !f.Flat:
+		name = req.Host + path.Clean("/"+src)
+	case strings.HasSuffix(f.Dest, "/"):
+		name = path.Base(src)
+	case search.IsDir(dir):
+		return "", "", errors.New("dest is an existing directory, use a trailing slash if you want to fetch src into that directory")
+	default:
+		dir, name = filepath.Split(dir)
+	}
+	if name = filepath.FromSlash(name); !filepath.IsLocal(name) {
+		return "", "", fmt.Errorf("%q would lie outside %s", name, dir)
+	}
+	return dir, name, nil
+}
+
+// store downloads the file unless it is there already, and sets res's local sums.
+func (f Fetch) store(ctx context.Context, req *action.Request, dir, name string, res *FetchResult) (changed bool, err error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return false, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false, err
+	}
+	defer root.Close()
+	if old, err := root.Open(name); err == nil {
+		err = res.sum(func(w io.Writer) error { _, err := io.Copy(w, old); return err })
+		if old.Close(); err != nil || res.Checksum == res.RemoteChecksum {
+			return false, err
+		}
+	}
+	return true, replaceLocal(root, name, func(file io.Writer) error {
+		err := res.sum(func(w io.Writer) error { return connection.Download(ctx, req.Conn, res.File, io.MultiWriter(file, w)) })
+		if err == nil && orTrue(f.ValidateChecksum) && res.Checksum != res.RemoteChecksum {
+			err = errors.New("checksum mismatch: the file changed while it was read")
+		}
+		return err
+	})
+}
+
+// sum records the checksums of what write writes.
+func (r *FetchResult) sum(write func(io.Writer) error) error {
+	sha1, md5 := digest.New("sha1"), digest.New("md5")
+	err := write(io.MultiWriter(sha1, md5))
+	r.Checksum, r.MD5Sum = digest.Text(sha1), digest.Text(md5)
+	return err
+}
+
+// replaceLocal replaces a file on the controller in one step, keeping its mode.
+func replaceLocal(root *os.Root, name string, write func(io.Writer) error) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	draft := filepath.Join(filepath.Dir(name), ".drover-"+rand.Text())
+	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if old, statErr := root.Stat(name); statErr == nil {
+		err = file.Chmod(old.Mode().Perm())
+	}
+	if err == nil {
+		err = write(file)
+	}
+	if err = cmp.Or(err, file.Close()); err == nil {
+		err = root.Rename(draft, name)
+	}
+	if err != nil {
+		return errors.Join(err, root.Remove(draft))
+	}
+	return nil
+}

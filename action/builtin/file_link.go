@@ -1,0 +1,122 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/expand"
+)
+
+// symlink plans a symbolic link to src, which was observed with Follow.
+func (j *fileJob) symlink(ctx context.Context, src *remote.File) error {
+	f := j.found
+	if err := j.expandSrc(ctx, src); err != nil {
+		return err
+	}
+	switch {
+	case j.Src == "":
+		return errors.New("src is required for creating new symlinks")
+	case f.Target == j.Src:
+		if orTrue(j.Follow) {
+			j.adjustSource(src)
+		} else {
+			j.adjust(f, j.want)
+		}
+		return nil
+	case !src.Exists && !j.Force && !j.req.Check:
+		return fmt.Errorf("src file does not exist, use \"force=yes\" if you really want to create the link: %s", src.Path)
+	case f.Exists && !f.IsLink() && !j.Force:
+		return fmt.Errorf("refusing to convert from %s to symlink for %s", stateOf(f), f.Path)
+	}
+	if err := j.clearDirectory(ctx); err != nil {
+		return err
+	}
+	link := remote.Change{Op: remote.Symlink, Path: f.Path, From: j.Src}
+	if orTrue(j.Follow) {
+		j.adjustSource(src)
+	} else {
+		link.Owner, link.Group = j.want.Owner, j.want.Group
+	}
+	j.add(link)
+	if f.IsLink() {
+		j.describe(f.Path, "src: "+f.Target+"\n", "src: "+j.Src+"\n")
+	} else {
+		j.describeState(Symlink)
+	}
+	return nil
+}
+
+// expandSrc sets Src to the text that the link is to have.
+func (j *fileJob) expandSrc(ctx context.Context, src *remote.File) error {
+	switch {
+	case j.Src == "":
+		j.Src = j.found.Target
+	case path.IsAbs(j.Src):
+		j.Src = src.Path
+	case expand.Needed(j.Src) || strings.ContainsAny(j.Src[:1], "~$"):
+		found, err := remote.Observe(ctx, j.req.Conn, remote.Query{Path: j.Src, Expand: true})
+		if err != nil {
+			return err
+		}
+		if j.Src = found[0].Path; !path.IsAbs(j.Src) {
+			dir, _ := path.Split(j.found.Path)
+			*src, err = remote.Stat(ctx, j.req.Conn, remote.Query{Path: dir + j.Src, Follow: true})
+		}
+		return err
+	}
+	return nil
+}
+
+func (j *fileJob) adjustSource(src *remote.File) {
+	if src.Exists {
+		j.adjust(src, j.want)
+	}
+}
+
+// clearDirectory plans to remove an empty directory that is in a link's way.
+func (j *fileJob) clearDirectory(ctx context.Context) error {
+	if !j.found.IsDir() {
+		return nil
+	}
+	dir, err := remote.Stat(ctx, j.req.Conn, remote.Query{Path: j.found.Path, Depth: 1})
+	if err != nil {
+		return err
+	}
+	if len(dir.Entries) > 0 {
+		return fmt.Errorf("the directory %s is not empty, refusing to convert it", dir.Path)
+	}
+	j.add(remote.Change{Op: remote.Remove, Path: dir.Path})
+	return nil
+}
+
+func (j *fileJob) hardLink(ctx context.Context, source []remote.File) error {
+	f := j.found
+	if len(source) == 0 {
+		if stateOf(f) != HardLink {
+			return errors.New("src is required for creating new hardlinks")
+		}
+		j.adjust(f, j.want)
+		return nil
+	}
+	src := &source[0]
+	switch j.Src = src.Path; {
+	case !src.Exists:
+		return fmt.Errorf("src %s does not exist", src.Path)
+	case src.IsDir():
+		return fmt.Errorf("src %s is a directory", src.Path)
+	case f.Exists && f.Device == src.Device && f.Inode == src.Inode:
+		j.adjust(f, j.want)
+		return nil
+	case f.Exists && !j.Force:
+		return fmt.Errorf("Cannot link, %s exists at destination %s", stateOf(f), f.Path)
+	}
+	if err := j.clearDirectory(ctx); err != nil {
+		return err
+	}
+	j.create(remote.Change{Op: remote.Link, Path: f.Path, From: src.Path, Attrs: lacking(src, j.want)}, HardLink)
+	return nil
+}

@@ -1,0 +1,110 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/tmplfile"
+	"github.com/drover/drover/result"
+)
+
+// Template renders a Jinja file on the controller and puts the text on the
+// target. The options that it shares with [Copy] mean the same, and its result
+// is a [CopyResult].
+type Template struct {
+	Src string `arg:"src,required"`
+	// FS, if not nil, holds Src and what it includes.
+	FS           fs.FS  `arg:"-"`
+	Dest         string `arg:"dest,required"`
+	Mode         Mode
+	Owner, Group string
+	// DirectoryMode is for the directories that a trailing slash on Dest makes.
+	DirectoryMode Mode
+	Force         *bool
+	Backup        bool
+	Validate      string
+	Follow        bool
+	UnsafeWrites  bool
+
+	// TrimBlocks drops the newline after a block tag. Nil means true.
+	TrimBlocks *bool
+	// LstripBlocks drops the spaces before a block tag.
+	LstripBlocks bool
+	// NewlineSequence is "\n", the default, "\r" or "\r\n".
+	NewlineSequence string
+	// OutputEncoding is utf-8, the default, utf-16, utf-16-le, utf-16-be, latin-1 or ascii.
+	OutputEncoding string
+	// The remaining fields replace Jinja's delimiters.
+	BlockStartString, BlockEndString       string
+	VariableStartString, VariableEndString string
+	CommentStartString, CommentEndString   string
+}
+
+// Info implements [action.ActionPlugin].
+func (Template) Info() action.Info { return action.Info{Name: "template", Check: true} }
+
+// Run implements [action.ActionPlugin].
+func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	p := &placement{dest: t.Dest, src: t.Src, name: path.Base(t.Src), keep: !orTrue(t.Force), follow: t.Follow, backup: t.Backup}
+	p.dirAttrs.Mode = t.DirectoryMode
+	if err := p.check(t, t.Mode, t.Owner, t.Group, t.UnsafeWrites, t.Validate); err != nil {
+		return result.Outcome{}, err
+	}
+	local := controllerOf(req, t.FS, nil)
+	data, err := t.render(req, local)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	src := dataSource(data)
+	if p.preserve {
+		if src.mode, err = t.sourceMode(local); err != nil {
+			return result.Outcome{}, err
+		}
+	}
+	return p.put(ctx, req, src)
+}
+
+func (t Template) render(req *action.Request, local controller) ([]byte, error) {
+	newline := strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(t.NewlineSequence)
+	if !slices.Contains([]string{"", "\n", "\r", "\r\n"}, newline) {
+		return nil, fmt.Errorf(`newline_sequence must be \n, \r or \r\n, not %q`, t.NewlineSequence)
+	}
+	vars := scope.Of(req.Vars)
+	file := tmplfile.File{Name: local.rooted(t.Src), Dest: t.Dest, Files: local.Search, Keys: local.keys, Options: jinja.FileOptions{
+		NoTrimBlocks: !orTrue(t.TrimBlocks), LstripBlocks: t.LstripBlocks, NewlineSequence: newline,
+		BlockStart: t.BlockStartString, BlockEnd: t.BlockEndString,
+		VariableStart: t.VariableStartString, VariableEnd: t.VariableEndString,
+		CommentStart: t.CommentStartString, CommentEnd: t.CommentEndString,
+	}}
+	if t.FS == nil {
+		file.Cache = vars.Task().Cache
+	} else {
+		file.Cache = tmplfile.CacheFor(vars.Task().Cache, t.FS)
+	}
+	text, err := file.Render(vars.Jinja())
+	if err != nil || t.OutputEncoding == "" {
+		return []byte(decode.Text(text)), err
+	}
+	operands := map[string]any{"text": text, "encoding": t.OutputEncoding}
+	return action.Eval[[]byte](req.Vars.With(operands), action.Expr("text.encode(encoding)"))
+}
+
+func (t Template) sourceMode(local controller) (fs.FileMode, error) {
+	found, err := local.Find("templates", local.rooted(t.Src))
+	if err != nil {
+		return 0, err
+	}
+	info, err := local.Stat(found)
+	if err != nil {
+		return 0, err
+	}
+	return info.Mode(), nil
+}

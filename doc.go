@@ -1,0 +1,16 @@
+// Package drover runs tasks on many hosts, with Ansible's semantics, from a Go
+// program. Each host gets one login, a task costs one round trip, and targets
+// need nothing but a POSIX shell.
+//
+// Describe the hosts with package inventory, write a [Play] or load one with
+// package playbook, and call [Runner.Run]. Its Callbacks receive typed events
+// while the play runs.
+//
+// Four interfaces extend it: action.ActionPlugin is what a task does,
+// strategy.Strategy decides which hosts advance, connection.Connection reaches a
+// host, and executor.TaskExecutor wraps every task. Package drovertest has fake
+// hosts on which to test all of them.
+//
+// A Go string is always literal. Only [Template] and [Expr] values are
+// evaluated, and nothing that comes from a host ever becomes one.
+package drover

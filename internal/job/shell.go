@@ -1,0 +1,111 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	_ "embed" // for the scripts
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/quote"
+)
+
+var (
+	//go:embed launch.sh
+	launchScript string
+	//go:embed supervise.sh
+	superviseScript string
+	//go:embed inspect.sh
+	inspectScript string
+)
+
+// Exit codes of the scripts.
+const (
+	exitMissing = 70
+	exitGone    = 71
+)
+
+// maxFileSize bounds what a host can make the controller hold.
+const maxFileSize = 1 << 30
+
+// shellHost keeps jobs on a real target, with nothing but a POSIX shell.
+type shellHost struct{ conn connection.Connection }
+
+func (h shellHost) StartJob(ctx context.Context, dir, id string, spec Spec) (File, error) {
+	var stdin []byte
+	if spec.Cmd.Stdin != nil {
+		var err error
+		if stdin, err = io.ReadAll(spec.Cmd.Stdin); err != nil {
+			return File{}, fmt.Errorf("reading the job's input: %w", err)
+		}
+	}
+	script := "supervisor=" + quote.Word(spec.settings(id)+superviseScript) + "\n" + launchScript
+	file, err := h.run(ctx, dir, id, script, &connection.Cmd{Env: spec.Cmd.Env, Stdin: bytes.NewReader(stdin)})
+	if err != nil {
+		return file, fmt.Errorf("starting the async job: %w", err)
+	}
+	return file, nil
+}
+
+// settings defines what supervise.sh needs to know.
+func (s Spec) settings(id string) string {
+	work, ended := "exec "+quote.Words(s.Cmd.Argv...), Exited
+	if len(s.Cmd.Argv) == 0 {
+		work, ended = ":", nothing
+	} else if s.Cmd.Dir != "" {
+		work = "cd -- " + quote.Word(s.Cmd.Dir) + " || exit 126; " + work
+	}
+	return fmt.Sprintf("_opening=%s _limit=%d _keep=%d _ended=%s\n_work() { %s; }\n",
+		quote.Word(s.opening(id)), int64(math.Ceil((s.Limit + Grace).Seconds())), s.MaxOutput+1, ended, work)
+}
+
+func (h shellHost) ReadJob(ctx context.Context, dir, id string) (File, error) {
+	return h.run(ctx, dir, id, inspectScript+"show", &connection.Cmd{})
+}
+
+func (h shellHost) KillJob(ctx context.Context, dir, id string) (File, error) {
+	return h.run(ctx, dir, id, inspectScript+"stop", &connection.Cmd{})
+}
+
+func (h shellHost) RemoveJob(ctx context.Context, dir, id string) (File, error) {
+	return h.run(ctx, dir, id, inspectScript+`rm -f -- "$file"`, &connection.Cmd{})
+}
+
+// run runs a script that has $dir, $id and $file, and whose output is the job file.
+func (h shellHost) run(ctx context.Context, dir, id, script string, cmd *connection.Cmd) (File, error) {
+	stdout, stderr := &module.Capture{Max: maxFileSize}, &module.Capture{Max: 4096}
+	head := fmt.Sprintf(`dir=%s id=%s
+case $dir in /*) ;; *) dir=$PWD/$dir ;; esac
+file=${dir%%/}/$id
+printf '%%s\0' "$file"
+`, expandHome(dir), quote.Word(id))
+	cmd.Argv, cmd.Stdout, cmd.Stderr = []string{"/bin/sh", "-c", head + script}, stdout, stderr
+	exit, err := h.conn.Exec(ctx, cmd)
+	if err != nil {
+		return File{}, err
+	}
+	path, content, framed := bytes.Cut(stdout.Bytes(), []byte{0})
+	if !framed {
+		path, content = nil, path
+	}
+	file := File{Path: string(path), Content: content, Gone: exit.Code == exitGone}
+	switch exit.Code {
+	case 0, exitGone:
+		return file, nil
+	case exitMissing:
+		return file, ErrMissing
+	}
+	return file, fmt.Errorf("job file %s: %s (exit status %d)", path, bytes.TrimSpace(stderr.Bytes()), exit.Code)
+}
+
+// expandHome quotes dir, leaving a leading ~ to the target.
+func expandHome(dir string) string {
+	if dir == "~" || strings.HasPrefix(dir, "~/") {
+		return `"$HOME"` + quote.Word(dir[1:])
+	}
+	return quote.Word(dir)
+}

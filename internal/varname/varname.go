@@ -1,0 +1,17 @@
+// Package varname tells which names a variable may have.
+package varname
+
+import "slices"
+
+var keywords = []string{"true", "True", "false", "False", "none", "None", "not"}
+
+// Valid reports whether name is an ASCII identifier that Jinja can refer to.
+func Valid(name string) bool {
+	for i, c := range []byte(name) {
+		letter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if !letter && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return name != "" && !slices.Contains(keywords, name)
+}

@@ -1,0 +1,71 @@
+package strategy
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Free lets each host run through the play as fast as it can.
+type Free struct{}
+
+// Run implements [Strategy].
+func (Free) Run(ctx context.Context, b Batch) error {
+	return slide(ctx, b.Independent(), len(b.Hosts()), unlimited)
+}
+
+// HostPinned is [Free] on as many hosts as there are forks: a waiting host
+// starts only when a running one has finished the play.
+type HostPinned struct{}
+
+// Run implements [Strategy].
+func (HostPinned) Run(ctx context.Context, b Batch) error {
+	return slide(ctx, b.Independent(), b.Forks(), unlimited)
+}
+
+// Rolling takes hosts through the whole play, handlers included, in a sliding
+// window: the next host starts as soon as one finishes.
+type Rolling struct {
+	// Window is how many hosts are in the play at once. Zero means 1.
+	Window int
+	// MaxFailures is how many hosts may fail or be unreachable. After one more,
+	// no new host starts and those under way finish. Negative means no limit.
+	MaxFailures int
+}
+
+// Run implements [Strategy].
+func (r Rolling) Run(ctx context.Context, b Batch) error {
+	if r.Window < 0 {
+		return fmt.Errorf("strategy.Rolling: Window is negative (%d)", r.Window)
+	}
+	return slide(ctx, b, r.Window, r.MaxFailures)
+}
+
+const unlimited = -1
+
+// slide runs each host on its own, at most window at a time, until more than budget have failed.
+func slide(ctx context.Context, b Batch, window, budget int) error {
+	var (
+		group    errgroup.Group
+		failures atomic.Int64
+		broken   atomic.Bool
+	)
+	slots := make(chan struct{}, max(window, 1))
+	for _, host := range b.Hosts() {
+		slots <- struct{}{}
+		if broken.Load() || budget >= 0 && failures.Load() > int64(budget) {
+			break
+		}
+		group.Go(func() error {
+			defer func() { <-slots }()
+			own := b.Only(host)
+			err := Linear{}.Run(ctx, own)
+			failures.Add(int64(len(own.Failed())))
+			broken.CompareAndSwap(false, err != nil)
+			return err
+		})
+	}
+	return group.Wait()
+}
