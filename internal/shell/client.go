@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Config describes a transport.
@@ -102,7 +103,7 @@ func (c *Client) lost() error {
 // Close ends c's shells, those stacked on it, and the commands they are running.
 func (c *Client) Close() {
 	if c.entered {
-		awaitGone(context.Background(), c.link.stopStreams(c))
+		awaitGone(context.Background(), c.link.stopStreams(c), enteredKillWait)
 	}
 	c.calls.Lock()
 	c.end()
@@ -112,11 +113,11 @@ func (c *Client) Close() {
 		c.link.bg.Wait()
 		return
 	}
-	awaitGone(context.Background(), ended)
+	awaitGone(context.Background(), ended, killWait)
 }
 
-func awaitGone(ctx context.Context, sessions []*session) {
-	ctx, cancel := context.WithTimeout(ctx, killWait)
+func awaitGone(ctx context.Context, sessions []*session, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for _, s := range sessions {
 		select {

@@ -123,7 +123,11 @@ func (s *session) feed(boot []byte, r io.Reader) {
 // kill ends a streamed command from another shell. Should that fail, the
 // command's own watcher does it within a second of the hang-up.
 func (c *Client) kill(ctx context.Context, s *session, e ending) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killWait)
+	patience := killWait
+	if c.entered {
+		patience = enteredKillWait
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	for e.leader == 0 {
 		select {

@@ -83,7 +83,7 @@ func (c *Client) launch(ctx context.Context, kept bool, cost int) (*session, err
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
 	if c.link.fragile {
-		awaitGone(bounded, c.link.closeEnded())
+		awaitGone(bounded, c.link.closeEnded(), killWait)
 	}
 	g := greeting{nonce: newNonce()}
 	stream, err := c.config.Open(bounded, g.nonce.launcher())

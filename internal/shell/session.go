@@ -14,6 +14,9 @@ import (
 const (
 	// killWait is how long a cancelled command's tree may take to die.
 	killWait = 3 * time.Second
+	// enteredKillWait replaces it for a streamed command behind a prefix. Only another
+	// shell can kill that, and a busy container tool takes many seconds to start one.
+	enteredKillWait = 30 * time.Second
 	// holderWait is how long a child may keep a finished command's pipes open.
 	holderWait = time.Second
 	// lapTime is the least time in which process ids can come full circle and so
