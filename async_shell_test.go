@@ -1,0 +1,131 @@
+package drover_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
+)
+
+// eventually is a task that repeats a command until it succeeds.
+func eventually(command string) drover.Task {
+	return with(sh(command), func(t *drover.Task) { t.Retry = &executor.Retry{Retries: 600, Delay: 50 * time.Millisecond} })
+}
+
+// reporter is a custom action whose job prints its result.
+type reporter struct{ builtin.Ping }
+
+func (reporter) Detach(context.Context, *action.Request) (*action.Detached, error) {
+	cmd := connection.Cmd{Argv: []string{"cat"}, Stdin: strings.NewReader(`{"changed": true, "answer": 42}`)}
+	return &action.Detached{Cmd: cmd, JSON: true, Data: vars{"given": "x"}}, nil
+}
+
+const (
+	// stubborn leaves a child that ignores TERM, and its id in $D/pid.
+	stubborn     = `(trap '' TERM; exec sleep 300) & echo $! >$D/pid; wait`
+	stubbornGone = `! kill -0 $(cat $D/pid) || grep -q ') Z ' /proc/$(cat $D/pid)/stat`
+)
+
+// jobScenarios run with an empty folder in $D, whose subfolder jobs is the async directory.
+func jobScenarios() map[string]tasks {
+	return map[string]tasks{
+		"outlives the login and ends as one private file": {
+			detached(`until [ -e $D/go ]; do sleep 0.1; done; printf 'a\n"\\ \303\251'; echo "$SECRET" >&2; exit 3`, time.Minute, 0),
+			jobStatus(builtin.JobStatus), check("st is started and st is not finished and st is not changed"),
+			meta(result.ResetConnection), sh("touch $D/go"), awaitJob(),
+			check(`st is failed and st.rc == 3 and st.stdout_lines == ['a', '"' ~ backslash ~ ' é'] and st.stderr == 'hunter2'`),
+			with(sh(`cd $D/jobs && ls -A && stat -c %a *`), func(t *drover.Task) { t.Register = "ls" }),
+			check("ls.stdout_lines == [job.ansible_job_id, '600']"),
+			jobStatus(builtin.JobCleanup), check("st.erased == job.results_file"), sh("rmdir $D/jobs"),
+		},
+		"is killed on request": {
+			detached(stubborn, time.Minute, 0), eventually("test -s $D/pid"),
+			jobStatus(builtin.JobKill), check("st is changed and st is finished and st.killed"), sh(stubbornGone),
+			jobStatus(builtin.JobKill), check("st is not changed"),
+		},
+		"is killed at its limit when polled": {
+			with(detached(stubborn, time.Second, 300*time.Millisecond), func(t *drover.Task) { t.IgnoreErrors = true }),
+			check("job is failed"), sh(stubbornGone), sh("rmdir $D/jobs"),
+		},
+		"is killed by the target past its limit": {
+			detached(stubborn, time.Millisecond, 0), awaitJob(), check("st is failed and 'Timeout' in st.msg"), sh(stubbornGone),
+		},
+		"is lost when its process is": {
+			detached("sleep 300", time.Minute, 0),
+			sh(`kill -KILL -$(sed 's/.*"pid"://; s/}//' $D/jobs/*)`), awaitJob(), check("st is failed and st.lost"),
+		},
+		"can be a custom action's": {
+			{Action: reporter{}, Async: &executor.Async{Limit: time.Minute, Poll: 100 * time.Millisecond}, Register: "job"},
+			check("job is changed and job.answer == 42 and job.given == 'x'"),
+		},
+	}
+}
+
+func testJobs(t *testing.T, dialer connection.Dialer, become *connection.Become, parent string) {
+	for name, scenario := range jobScenarios() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := filepath.Join(parent, strings.NewReplacer(" ", "-", "'", "").Replace(name))
+			rec, err := runOn(t, inventory.Host{Name: "h", Dialer: dialer}, drover.Play{
+				Vars: vars{"ansible_async_dir": dir + "/jobs", "backslash": `\`}, Env: vars{"D": dir, "SECRET": "hunter2"}, Become: become,
+				PreTasks: tasks{sh("mkdir $D")}, Tasks: scenario,
+			})
+			assert.NoError(t, err, "%s", failures(rec))
+		})
+	}
+}
+
+func TestJobInALocalShell(t *testing.T) {
+	t.Parallel()
+	testJobs(t, local.Dialer{}, nil, t.TempDir())
+}
+
+func TestJobOnBusyBox(t *testing.T) {
+	server := testenv.SSHD(t, testenv.Options{BusyBox: true})
+	t.Parallel()
+	testJobs(t, server.Dialer(), nil, "/tmp")
+}
+
+func TestJobAsAnotherUser(t *testing.T) {
+	server := sudoServer(t)
+	t.Parallel()
+	dialer := server.Dialer()
+	dialer.User = "ops"
+	testJobs(t, dialer, &connection.Become{User: "app", Password: "right"}, server.Dir+"/app")
+}
+
+// The files in testdata/formats were written by released versions, and never change.
+func TestStoredJobFilesStayReadable(t *testing.T) {
+	dir, err := filepath.Abs("testdata/formats/jobs")
+	require.NoError(t, err)
+	expectations := map[string]drover.Expr{
+		"v1-command": "st is failed and st.rc == 3 and st.stdout_lines == ['one', 'é'] and st.stderr == 'oops' and 'exit 3' in st.cmd",
+		"v1-json":    "st is changed and st is success and st.answer == 42 and st.given == 'x'",
+		"v1-killed":  "st is failed and st.killed",
+		"v1-running": "st is failed and st.lost",
+	}
+	stored, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Len(t, stored, len(expectations))
+	for id, holds := range expectations {
+		rec, err := runOn(t, inventory.Host{Name: "h", Dialer: local.Dialer{}, Vars: vars{"ansible_async_dir": dir}}, drover.Play{Tasks: tasks{
+			{Action: builtin.AsyncStatus{JobID: id}, Register: "st", IgnoreErrors: true}, check("st is finished and " + holds),
+		}})
+		assert.NoError(t, err, "%s: %s", id, failures(rec))
+	}
+}
