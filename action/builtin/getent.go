@@ -1,0 +1,103 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// Getent reads a name service database into the fact getent_DATABASE, which maps
+// each entry's first field to its others. Its result is a [FactsResult].
+// On a target with no getent program it reads the account files in /etc.
+type Getent struct {
+	Database string `arg:"database,required"`
+	// Key picks one entry. Empty means all.
+	Key string
+	// Split parts the fields. The default is ":" for accounts and groups, and otherwise white space.
+	Split string
+	// Service replaces the sources in nsswitch.conf.
+	Service string
+	// FailKey fails the task if Key has no entry. Nil means true.
+	FailKey *bool
+}
+
+// Info implements [action.ActionPlugin].
+func (Getent) Info() action.Info { return action.Info{Name: "getent", Check: true} }
+
+// getentFunction defines "entries DATABASE [KEY]" for a script, with getent's exit statuses.
+const getentFunction = `entries() {
+if has getent; then getent -- "$@"; return; fi
+case $1 in passwd | group | shadow | gshadow) ;; *) echo "there is no getent program" >&2; return 127 ;; esac
+[ $# = 2 ] || { cat "/etc/$1"; return; }
+[ -r "/etc/$1" ] || return 2
+while IFS= read -r _l || [ -n "$_l" ]; do
+case $1,$2 in *shadow,* | *,*[!0-9]*) _k=$_l ;; *) _k=${_l#*:*:} ;; esac
+[ "${_k%%:*}" != "$2" ] || { printf '%s\n' "$_l"; return; }
+done <"/etc/$1"
+return 2
+}
+`
+
+// Run implements [action.ActionPlugin].
+func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	args, command := []string{g.Database}, `entries "$@"`
+	if g.Key != "" {
+		args = append(args, g.Key)
+	}
+	if g.Service != "" {
+		args, command = slices.Concat([]string{"-s", g.Service, "--"}, args), `getent "$@"`
+	}
+	said, err := probe.Run(ctx, req.Conn, probe.Plain+getentFunction+
+		`say out; { _e=$(`+command+` 2>&1 >&3); _c=$?; } 3>&1; say status; echo $_c; say error; printf %s "$_e"`, args...)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	const missing = "One or more supplied key could not be found in the database."
+	switch name := "getent_" + g.Database; said.Text("status") {
+	case "0":
+		return factsOutcome(map[string]any{name: g.entries(said.Lines("out"))}), nil
+	case "1":
+		return result.Outcome{}, fmt.Errorf("Missing arguments, or database unknown: %q", g.Database)
+	case "2":
+		if orTrue(g.FailKey) {
+			return result.Outcome{}, errors.New(missing)
+		}
+		out := factsOutcome(map[string]any{name: value.NewDict(g.Key, nil)})
+		out.Msg = missing
+		return out, nil
+	case "3":
+		return result.Outcome{}, errors.New("Enumeration not supported on this database.")
+	}
+	return result.Outcome{}, fmt.Errorf("getent failed with status %s: %s", said.Text("status"), said.Text("error"))
+}
+
+// entries gives a key that occurs several times a list of its records.
+func (g Getent) entries(lines []string) *value.Dict {
+	if g.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, g.Database) {
+		g.Split = ":"
+	}
+	entries, records := value.NewDict(), map[string][][]string{}
+	for _, line := range lines {
+		fields := strings.Fields(line)
+		if g.Split != "" {
+			fields = strings.Split(line, g.Split)
+		}
+		if len(fields) == 0 {
+			continue
+		}
+		key := fields[0]
+		if records[key] = append(records[key], fields[1:]); len(records[key]) == 1 {
+			entries.Set(key, value.Of(fields[1:]))
+		} else {
+			entries.Set(key, value.Of(records[key]))
+		}
+	}
+	return entries
+}

@@ -1,0 +1,149 @@
+# Prints what the collectors read. A line "## NAME..." starts a part that runs if
+# one of those collectors is chosen. $1 is the folder of local facts, $2 a time
+# limit in seconds and $3 a Python interpreter or nothing.
+#
+# This runs at the start of most plays, so each program started here counts.
+
+## always
+exec 2>/dev/null
+
+# These two come first, while the environment is still the user's.
+## env
+say env0; env -0 || { say env; env; }
+## local
+_d=$1
+case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
+[ -z "$_d" ] || for _f in "$_d"/*.fact; do
+	[ -e "$_f" ] || continue
+	say "fact $_f"
+	if [ -f "$_f" ] && [ -x "$_f" ]; then
+		{ _e=$("$_f" 2>&1 >&3 3>&- </dev/null); _c=$?; } 3>&1
+	else
+		{ _e=$(cat "$_f" 2>&1 >&3); _c=$?; } 3>&1
+	fi
+	[ $_c = 0 ] || { say "failed $_f"; printf 'exit status %s: %s' $_c "$_e"; }
+done
+
+## always
+export LC_ALL=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
+_u=$(uname -snrvm); say uname; printf %s "$_u"
+_os=${_u%% *}
+
+## hardware virtual loadavg
+[ "$_os" = Linux ] || {
+	say sysctl
+	for _k in hw.ncpu hw.physicalcpu hw.packages hw.model hw.physmem hw.physmem64 hw.memsize hw.pagesize hw.vendor hw.product \
+		machdep.cpu.brand_string vm.stats.vm.v_free_count vm.page_free_count vm.swap_total vm.loadavg kern.boottime \
+		kern.vm_guest security.jail.jailed; do
+		sysctl $_k
+	done
+	say now; date +%s
+}
+
+## platform
+case ${_u##* } in x86_64 | aarch64 | ppc64* | mips64*) say bits; getconf LONG_BIT ;; esac
+
+## platform python
+for _p in "$3" /usr/bin/python3 python3 python; do
+	[ -n "$_p" ] && has "$_p" || continue
+	# Without its developer tools, macOS answers python3 with a dialogue.
+	[ "$_os" != Darwin ] || [ "$(command -v "$_p")" != /usr/bin/python3 ] || xcode-select -p >/dev/null || continue
+	_v=$("$_p" -V 2>&1) || continue
+	say python; printf %s "$_v"
+	say python_path; command -v "$_p"
+	break
+done
+
+## distribution
+[ "$_os" != Darwin ] || { say macos; sw_vers -productVersion; }
+
+## lsb
+if has lsb_release; then
+	say lsb_release
+	[ -s /etc/lsb-release ] || [ -e /etc/debian_version ] || lsb_release -a
+fi
+
+## service_mgr
+! has systemctl || say systemctl
+for _p in /lib/systemd/systemd /usr/lib/systemd/systemd; do
+	[ ! /sbin/init -ef $_p ] || say init_is_systemd
+done
+
+## systemd
+[ ! -d /run/systemd/system ] || { say systemd; systemctl --version; }
+
+## user
+_i=$(id); say id; printf %s "$_i"
+_i=${_i#uid=}; _i=${_i%%[!0-9]*}
+say passwd
+if [ "$_os" = Darwin ]; then id -P; else grep "^[^:]*:[^:]*:$_i:" /etc/passwd || getent passwd "$_i"; fi
+say login; printf '%s\n' "${LOGNAME:-${USER-}}" "${HOME-}" "${SHELL-}"
+
+## date_time
+_t=$(date '+%s %z %Z %Y %N'); say date; printf %s "$_t"
+case $_t in
+*" UTC "*) ;;
+*)
+	_t=${_t% *}
+	say seasons; date -d "${_t##* }-01-01" '+%z %Z'; date -d "${_t##* }-07-01" '+%z %Z'
+	;;
+esac
+
+## caps
+! has capsh || { say capsh; capsh --print; }
+
+## chroot
+if [ -n "${debian_chroot-}" ] || { [ -e /proc/1/root/. ] && [ ! / -ef /proc/1/root/. ]; }; then say chroot; fi
+
+## fibre_channel_wwn
+say wwn
+for _f in /sys/class/fc_host/*/port_name; do [ ! -r "$_f" ] || cat "$_f"; done
+
+## virtual
+[ ! -r /proc/1/environ ] || { say container; tr '\0' '\n' </proc/1/environ | grep '^container='; }
+
+## network
+if [ "$_os" = Linux ] && has ip; then
+	say addresses; ip -o addr
+	[ -d /sys/class/net ] || { say links; ip -o link; }
+	say route4; ip -4 route show default
+	say route6; ip -6 route show default
+	say local4; ip -4 route show table local
+	say local6; ip -6 route show table local
+elif has ifconfig; then
+	say ifconfig; ifconfig -a
+	say netstat; netstat -rn
+fi
+
+## hardware
+[ ! -d /dev/disk ] || { say disk_links; ls -l /dev/mapper /dev/disk/by-id /dev/disk/by-label /dev/disk/by-uuid; }
+[ -r /proc/cpuinfo ] || { say nproc; getconf _NPROCESSORS_ONLN || nproc; }
+_limit=$2
+bounded() {
+	if has timeout; then timeout -s KILL "$_limit" "$@"; return; fi
+	"$@" & _p=$!
+	{ _s=0; while [ $_s -lt "$_limit" ] && sleep 1; do _s=$((_s + 1)); done; kill -9 $_p; } >/dev/null & _w=$!
+	wait $_p; kill $_w
+}
+if [ -r /proc/mounts ]; then
+	_table=$(grep -E '^(/|[^ ]*:/)' /proc/mounts); say mounts; printf %s "$_table"
+	_format='%S %b %a %c %d %n'
+	say sizes
+	set --
+	while read -r _d _m _t _o; do
+		case $_m in *\\*) _m=$(printf "$(printf %s "$_m" | sed s/%/%%/g)") ;; esac
+		case $_d,$_t in
+		*,) ;;
+		# A server that is gone must not hold up the others.
+		//* | *:/* | *,fuse*) bounded stat -f -c "$_format" "$_m" & ;;
+		*) set -- "$@" "$_m" ;;
+		esac
+	done <<END
+$_table
+END
+	[ $# = 0 ] || stat -f -c "$_format" "$@"
+	wait
+elif [ "$_os" != Linux ]; then
+	say mount; mount
+	say df; bounded df -Pk
+fi
