@@ -306,7 +306,11 @@ func checkWhole(f *remote.File) error {
 	case !f.IsRegular():
 		return fmt.Errorf("%s is not a regular file", f.Path)
 	case len(f.Content) > MaxFileSize:
-		return fmt.Errorf("%s is larger than %d MiB, the most that this action reads", f.Path, MaxFileSize>>20)
+		return tooLarge(f.Path)
 	}
 	return nil
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is larger than %d MiB, the most that this action holds", name, MaxFileSize>>20)
 }

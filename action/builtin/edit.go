@@ -38,13 +38,20 @@ type edit struct {
 
 // check takes the options that may be wrong.
 func (e *edit) check(a action.ActionPlugin, mode Mode, owner, group string, unsafeWrites bool, validate, encoding string) (err error) {
-	if !slices.Contains([]string{"", "utf-8", "utf8"}, strings.ToLower(encoding)) {
-		return unsupported(a, "encoding", "text is written as UTF-8, and other bytes are kept as they are")
+	if err := checkEncoding(a, encoding); err != nil {
+		return err
 	}
 	if e.attrs, err = wantedAttrs(a, mode, owner, group, unsafeWrites); err == nil {
 		e.validate, err = validator(validate)
 	}
 	return err
+}
+
+func checkEncoding(a action.ActionPlugin, encoding string) error {
+	if !slices.Contains([]string{"", "utf-8", "utf8"}, strings.ToLower(encoding)) {
+		return unsupported(a, "encoding", "text is taken as UTF-8, and other bytes are kept as they are")
+	}
+	return nil
 }
 
 // run returns an outcome whose Data is a map, which has backup_file if there is one.

@@ -1,0 +1,190 @@
+package builtin
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/pyre"
+)
+
+// A findTest is one of the conditions that a match meets.
+type findTest func(f *remote.File) (bool, error)
+
+// compile turns the options into tests.
+func (j *findJob) compile() error {
+	if err := checkEncoding(j.Find, j.Encoding); err != nil {
+		return err
+	}
+	if j.Limit < 0 {
+		return fmt.Errorf("limit cannot be %d", j.Limit)
+	}
+	j.require(j.hasType)
+	if !j.Hidden {
+		j.require(func(f *remote.File) bool { return !strings.HasPrefix(path.Base(f.Path), ".") })
+	}
+	return errors.Join(j.compileNames("patterns", j.Patterns, true), j.compileNames("excludes", j.Excludes, false),
+		j.compileAge(), j.compileSize(), j.compileMode(), j.compileContains())
+}
+
+func (j *findJob) require(test func(*remote.File) bool) {
+	j.tests = append(j.tests, func(f *remote.File) (bool, error) { return test(f), nil })
+}
+
+func (j *findJob) hasType(f *remote.File) bool {
+	switch j.FileType {
+	case "any":
+		return true
+	case "directory":
+		return f.IsDir()
+	case "link":
+		return f.IsLink()
+	}
+	return f.IsRegular()
+}
+
+// compileNames requires that one of the patterns matches, or that none does.
+func (j *findJob) compileNames(option string, patterns []string, want bool) (err error) {
+	if len(patterns) == 0 {
+		return nil
+	}
+	compiled := make([]*pyre.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		if !j.UseRegex {
+			pattern = "(?s)" + globPattern(pattern) + `\Z`
+		}
+		if compiled[i], err = compileOption(option, pattern, 0); err != nil {
+			return err
+		}
+	}
+	j.tests = append(j.tests, func(f *remote.File) (bool, error) {
+		for _, re := range compiled {
+			if m, err := re.Match(path.Base(f.Path)); m != nil || err != nil {
+				return want, err
+			}
+		}
+		return !want, nil
+	})
+	return nil
+}
+
+// globPattern turns a glob, in which * matches a slash too and a backslash is plain, into a regular expression.
+func globPattern(glob string) string {
+	var b strings.Builder
+	for glob != "" {
+		n := strings.IndexAny(glob, "*?[")
+		switch {
+		case n < 0:
+			return b.String() + pyre.Escape(glob)
+		case n > 0:
+			b.WriteString(pyre.Escape(glob[:n]))
+		case glob[0] == '*':
+			b.WriteString(".*")
+			n = len(glob) - len(strings.TrimLeft(glob, "*"))
+		case glob[0] == '?':
+			b.WriteString(".")
+			n = 1
+		default:
+			var class string
+			class, n = globClass(glob)
+			b.WriteString(class)
+		}
+		glob = glob[n:]
+	}
+	return b.String()
+}
+
+// globClass converts the [...] that starts glob, and returns its length there.
+func globClass(glob string) (class string, n int) {
+	open, first := "[", 1
+	if strings.HasPrefix(glob, "[!") {
+		open, first = "[^", 2
+	}
+	end := strings.Index(glob[min(first+1, len(glob)):], "]")
+	if end < 0 {
+		return `\[`, 1
+	}
+	end += first + 1
+	return open + strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "^", `\^`).Replace(glob[first:end]) + "]", end + 1
+}
+
+// parseBound reads a whole number and an optional unit. The test that it
+// returns is "at least that" or, if the number is negative, "at most".
+func parseBound(option, text string, units map[byte]float64) (func(float64) bool, error) {
+	digits, unit := strings.ToLower(text), 1.0
+	if factor, ok := units[digits[len(digits)-1]]; ok {
+		digits, unit = digits[:len(digits)-1], factor
+	}
+	n, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return nil, fmt.Errorf("failed to process %s: %q is not a whole number with an optional unit", option, text)
+	}
+	bound := float64(n) * unit
+	return func(x float64) bool { return bound >= 0 && x >= bound || bound < 0 && x <= -bound }, nil
+}
+
+func (j *findJob) compileAge() error {
+	if j.Age == "" {
+		return nil
+	}
+	fits, err := parseBound("age", j.Age, map[byte]float64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400})
+	j.require(func(f *remote.File) bool {
+		stamp := f.Mtime
+		switch j.AgeStamp {
+		case "atime":
+			stamp = f.Atime
+		case "ctime":
+			stamp = f.Ctime
+		}
+		return fits(time.Since(stamp).Seconds())
+	})
+	return err
+}
+
+func (j *findJob) compileSize() error {
+	if j.Size == "" {
+		return nil
+	}
+	fits, err := parseBound("size", j.Size, map[byte]float64{'b': 1, 'k': 1 << 10, 'm': 1 << 20, 'g': 1 << 30, 't': 1 << 40})
+	j.require(func(f *remote.File) bool { return !f.IsRegular() || fits(float64(f.Size)) })
+	return err
+}
+
+func (j *findJob) compileMode() error {
+	if j.Mode == "" {
+		return nil
+	}
+	want, err := j.Mode.Apply(0, 0)
+	j.require(func(f *remote.File) bool {
+		if orTrue(j.ExactMode) {
+			return f.Mode&^fs.ModeType == want
+		}
+		return f.Mode&want != 0
+	})
+	return err
+}
+
+func (j *findJob) compileContains() error {
+	if j.Contains == "" || j.FileType != "" && j.FileType != "file" {
+		return nil
+	}
+	re, err := compileOption("contains", j.Contains, 0)
+	j.contains = func(content string) (bool, error) {
+		if j.ReadWholeFile {
+			m, err := re.Search(content)
+			return m != nil, err
+		}
+		for line := range strings.Lines(content) {
+			if m, err := re.Match(line); m != nil || err != nil {
+				return m != nil, err
+			}
+		}
+		return false, nil
+	}
+	return err
+}

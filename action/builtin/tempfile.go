@@ -1,0 +1,82 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/result"
+)
+
+// Tempfile makes a new file or directory that only its owner may use. It is
+// skipped in check mode. Its result is a [FileResult].
+type Tempfile struct {
+	// State is RegularFile, the default, or Directory.
+	State State `arg:"state,choices=file|directory"`
+	// Path is the directory to make it in. The default is the target's $TMPDIR, or /tmp.
+	Path string
+	// Prefix starts the name. Nil means "ansible.".
+	Prefix *string
+	Suffix string
+}
+
+// Info implements [action.ActionPlugin].
+func (Tempfile) Info() action.Info { return action.Info{Name: "tempfile"} }
+
+// Run implements [action.ActionPlugin].
+func (t Tempfile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	name := *cmp.Or(t.Prefix, new("ansible.")) + strings.ToLower(rand.Text()[:12]) + t.Suffix
+	if strings.Contains(name+t.Path, "\x00") {
+		return result.Outcome{}, errors.New("a path cannot hold a NUL byte")
+	}
+	own, err := hasOwnFiles(ctx, req)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	create := t.createByShell
+	if own {
+		create = t.createByChange
+	}
+	if name, err = create(ctx, req, name); err != nil {
+		return result.Outcome{}, fmt.Errorf("cannot make a temporary %s: %w", cmp.Or(t.State, RegularFile), err)
+	}
+	made, err := remote.Stat(ctx, req.Conn, remote.Query{Path: name})
+	return result.Outcome{Changed: true, Data: FileResult{Path: name, FileStatus: statusOf(&made)}}, err
+}
+
+// createByShell makes it private from the start, and never takes over what exists.
+func (t Tempfile) createByShell(ctx context.Context, req *action.Request, name string) (string, error) {
+	dir, create := `${TMPDIR:-/tmp}; [ -d "$_d" ] || _d=/tmp`, `: >"$_d/$1"`
+	if t.Path != "" {
+		dir = expand.Word(t.Path)
+	}
+	if t.State == Directory {
+		create = `mkdir "$_d/$1"`
+	}
+	script := "_d=" + dir + `; case $_d in /*) ;; *) _d=$PWD/$_d ;; esac; umask 077; set -C; ` + create + ` && printf %s "$_d/$1"`
+	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: scriptArgv(script, name)})
+	return strings.ReplaceAll(string(out.Stdout), "//", "/"), cmp.Or(err, out.Err())
+}
+
+func (t Tempfile) createByChange(ctx context.Context, req *action.Request, name string) (string, error) {
+	dir, err := remote.Stat(ctx, req.Conn, remote.Query{Path: cmp.Or(t.Path, "/tmp"), Expand: true, Follow: true})
+	if err != nil {
+		return "", err
+	}
+	if !dir.IsDir() {
+		return "", fmt.Errorf("%s is not a directory", dir.Path)
+	}
+	change := remote.Change{Op: remote.Write, Path: path.Join(dir.Path, name), Attrs: remote.Attrs{Mode: "0600"}}
+	if t.State == Directory {
+		change.Op, change.Mode = remote.Mkdir, "0700"
+	}
+	return change.Path, remote.Apply(ctx, req.Conn, change)
+}

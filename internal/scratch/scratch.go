@@ -1,0 +1,29 @@
+// Package scratch gives a command on a target a private file for as long as it runs.
+package scratch
+
+import (
+	"crypto/rand"
+	"fmt"
+
+	"github.com/drover/drover/internal/quote"
+)
+
+// Script is shell text that saves its input, of the given size, as the
+// executable file $_file in the new private directory $_dir. Whatever ends the
+// shell, the directory goes. Places that are mounted noexec are passed over.
+func Script(name string, size int64) string {
+	return fmt.Sprintf(`_dir=
+trap '[ ! "$_dir" ] || rm -rf "$_dir"' EXIT
+trap 'exit 1' HUP INT PIPE TERM
+for _top in "${TMPDIR:-/tmp}" "${HOME:-/tmp}" /var/tmp; do
+mkdir -m 700 "$_top/%[1]s" 2>/dev/null || continue
+_dir=$_top/%[1]s
+_file=$_dir/%[2]s
+true >"$_file" && chmod 700 "$_file" && [ -x "$_file" ] && break
+rm -rf "$_dir"; _dir=
+done
+[ "$_dir" ] || { echo "the target has no usable temporary directory" >&2; exit 1; }
+cat >"$_file" || exit
+[ $(wc -c <"$_file") = %[3]d ] || { echo "the copy is incomplete" >&2; exit 1; }
+`, ".drover-"+rand.Text(), quote.Word(name), size)
+}
