@@ -146,4 +146,6 @@ type Detached struct {
 	KeepNewlines bool
 	// Data is added to the job's result. It is stored on the target.
 	Data map[string]any
+	// Via is as in [result.Outcome].
+	Via string
 }

@@ -32,13 +32,16 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 		r.warn(warning)
 	}
 	j := job.New(req.Conn, dir)
+	var via string
 	res, final := r.limited(ctx, func(ctx context.Context) (result.Outcome, error) {
 		work, err := detacher.Detach(ctx, req)
 		if err != nil {
 			return result.Outcome{}, err
 		}
+		via = work.Via
 		return j.Start(ctx, job.Spec{Detached: *work, Limit: r.task.Async.Limit, MaxOutput: req.MaxOutput})
 	})
+	res.Via = via
 	if r.task.Async.Poll <= 0 {
 		return res, final
 	}
@@ -49,6 +52,7 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 		return res, final
 	}
 	res = r.report(r.poll(ctx, j))
+	res.Via = via
 	return res, res.Status == result.Unreachable || ctx.Err() != nil
 }
 
@@ -64,7 +68,7 @@ func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.De
 	if errors.Is(err, connection.ErrUnreachable) {
 		return nil, err
 	}
-	return &action.Detached{Data: p.item.report(out, err).Data}, nil
+	return &action.Detached{Data: p.item.report(out, err).Data, Via: out.Via}, nil
 }
 
 // poll waits for the job's result. A lost link only costs that one look.

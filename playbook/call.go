@@ -180,11 +180,12 @@ func (c *call) bind(t *executor.Task) error {
 	plugin, known := c.action(c.name)
 	switch {
 	case jinja.HasTemplate(c.name):
-		plugin = missingModule{c.name}
+		plugin = moduleAction{place: c.place, name: c.name}
 	case !known:
 		return c.node.Errorf("couldn't resolve module/action '%s'%s", c.name, suggest(c.name, c.actionNames()))
 	}
-	if t.Action = plugin; c.dynamic {
+	if t.Action = plugin; c.dynamic || c.defaultsNeedLibrary(plugin) {
+		c.dynamic = true
 		return nil
 	}
 	return at(c.node, c.resolve(nil, t))
@@ -274,6 +275,9 @@ func (c *call) unevaluated(plugin action.ActionPlugin, name string, v any) any {
 	switch whole, templated := v.(*jinja.Template); {
 	case !ok || v == nil:
 	case field.Type == reflect.TypeFor[action.Value]():
+		if text, ok := v.(string); ok && c.survey != nil {
+			c.survey.template(jinja.NewExpr(text, jinja.Pos(c.node.Pos)))
+		}
 		return expression{c.session, v, jinja.Pos(c.node.Pos)}
 	case field.Type == reflect.TypeFor[action.Condition]() && templated:
 		return conditionList{c.session, whole}

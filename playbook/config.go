@@ -46,7 +46,28 @@ type Config struct {
 	AllowBrokenConditionals bool
 	// AnsibleManaged and PythonInterpreter are the defaults of ansible_managed and ansible_python_interpreter.
 	AnsibleManaged, PythonInterpreter string
+
+	// Modules chooses between native actions and Ansible's modules.
+	Modules ModulePolicy
+	// AnsibleCore names the ansible-core that modules come from, by its prefix, one
+	// of its programs or its package folder. Empty means the one on PATH.
+	AnsibleCore string
 }
+
+// ModulePolicy says when a task runs one of Ansible's modules. The Loader's own Actions run under each.
+type ModulePolicy string
+
+// The policies.
+const (
+	// PreferNative, the default, runs a module if there is no native action, or if
+	// that refuses an option or async.
+	PreferNative ModulePolicy = "auto"
+	// NativeOnly fails a task that would need a module.
+	NativeOnly ModulePolicy = "native"
+	// PreferPython runs a module wherever one can do the work. What Ansible does on
+	// the controller, such as debug, template or copying a file from there, stays native.
+	PreferPython ModulePolicy = "python"
+)
 
 // Settings is what [ReadConfig] finds: the Loader's part, and the part that the
 // program acts on itself.
@@ -83,6 +104,7 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		Gathering: c.Gathering, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
 		TaskTimeout: c.TaskTimeout, AllowBrokenConditionals: c.AllowBrokenConditionals,
 		AnsibleManaged: c.AnsibleManaged, PythonInterpreter: c.InterpreterPython,
+		Modules: ModulePolicy(c.Modules), AnsibleCore: c.AnsibleCore,
 	}
 	return s, nil
 }

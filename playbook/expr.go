@@ -36,7 +36,7 @@ func (s *session) conditionOf(v any, pos jinja.Pos) action.Condition {
 	case bool:
 		return action.Bool(v)
 	case string:
-		return condition{jinja.NewExpr(v, pos)}
+		return condition{s.survey.template(jinja.NewExpr(v, pos))}
 	case *jinja.Template:
 		return condition{jinja.NewExpr(v.Source(), v.Pos())}
 	case []any:

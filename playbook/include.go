@@ -76,6 +76,10 @@ func (p *place) findTasks(name string) (string, error) {
 	if name = strings.TrimSpace(name); name == "" {
 		return "", errors.New("No file specified")
 	}
+	return p.firstFile(name, p.taskDirs()...)
+}
+
+func (p *place) taskDirs() []string {
 	var dirs []string
 	for _, file := range slices.Backward(p.files) {
 		dirs = append(dirs, path.Dir(file))
@@ -83,7 +87,7 @@ func (p *place) findTasks(name string) (string, error) {
 	if p.role != nil {
 		dirs = append(dirs, path.Join(p.role.root, "tasks"), p.role.root)
 	}
-	return p.firstFile(name, append(dirs, p.dir, path.Join(p.dir, "tasks"))...)
+	return append(dirs, p.dir, path.Join(p.dir, "tasks"))
 }
 
 // staticImport replaces an import with a block of what it names. p is inside the import.
@@ -185,7 +189,9 @@ func (p *place) dynamicInclude(f *fields, l *leaf, t *executor.Task) error {
 	}
 	outer := *p
 	outer.imports, outer.handlers, outer.blockVars, outer.collections = nil, false, l.blockVars, l.collections
-	t.Include = (&include{inclusion: in, place: &outer, apply: apply}).load
+	later := &include{inclusion: in, place: &outer, apply: apply}
+	p.survey.include(later, t)
+	t.Include = later.load
 	return nil
 }
 

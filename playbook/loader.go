@@ -77,7 +77,13 @@ type Connector func(host string, v action.Vars) (connection.Dialer, error)
 // order. Run-time includes, vars_files and group_vars are read when a run needs
 // them. A mistake in a file is an [*Error].
 func (l *Loader) Load(ctx context.Context, names ...string) ([]executor.Play, error) {
-	s := l.session()
+	return l.session().load(ctx, names)
+}
+
+func (s *session) load(ctx context.Context, names []string) ([]executor.Play, error) {
+	if policy := s.Config.Modules; !slices.Contains([]ModulePolicy{"", PreferNative, NativeOnly, PreferPython}, policy) {
+		return nil, fmt.Errorf("the module policy must be auto, native or python, not %q", policy)
+	}
 	var plays []executor.Play
 	for _, name := range names {
 		loaded, err := s.playbook(ctx, s.abs(name), &importer{})
@@ -99,8 +105,15 @@ type session struct {
 	actions map[string]action.ActionPlugin
 	extra   *value.Dict
 
+	python value.Lazy // ansible_playbook_python
+	survey *survey    // nil unless the files are being read for Loader.Needs
+
+	plugins sync.Map // folder name to the modules in it
 	written sync.Map // the plain strings of the author's files
 	dirs    sync.Map // folder name to *varsDir
+
+	mu    sync.Mutex
+	roots []string // of every role loaded so far, whose library any task may use
 }
 
 func (l *Loader) session() *session {
@@ -114,6 +127,7 @@ func (l *Loader) session() *session {
 	s.actions["include_vars"] = includeVars{session: s}
 	s.actions["validate_argument_spec"] = validateArgumentSpec{}
 	maps.Copy(s.actions, l.Actions)
+	s.python = sync.OnceValue(func() string { return s.newLibrary().Python() })
 	return s
 }
 
@@ -121,7 +135,7 @@ func (l *Loader) session() *session {
 func (s *session) text(src string, pos yaml.Pos) any {
 	const longestCondition = 1000
 	if jinja.HasTemplate(src) {
-		return jinja.NewTemplate(src, jinja.Pos(pos))
+		return s.survey.template(jinja.NewTemplate(src, jinja.Pos(pos)))
 	}
 	if len(src) <= longestCondition {
 		s.written.LoadOrStore(src, nil)

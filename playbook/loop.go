@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/lookup"
+	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/varname"
@@ -46,9 +47,7 @@ func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 
 // isLookup reports whether name could be a lookup that is written in Python.
 func (p *place) isLookup(name string) bool {
-	return strings.Contains(name, ".") || slices.ContainsFunc(p.pluginDirs("lookup_plugins", nil), func(dir string) bool {
-		return p.holdsPlugin(dir, name)
-	})
+	return strings.Contains(name, ".") || p.survey != nil || modlib.Plugins(p.tree, p.pluginDirs("lookup_plugins", nil)...)[name] != ""
 }
 
 func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {
@@ -103,7 +102,11 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, omitted := terms.(value.Omit); !omitted {
+	switch terms.(type) {
+	case value.Omit:
+	case nil:
+		req.Terms = []any{nil}
+	default:
 		req.Terms = listOf(terms)
 	}
 	items, err := l.session.lookup(l.name, req)

@@ -1,16 +1,16 @@
 package playbook
 
 import (
-	"context"
 	_ "embed" // for the redirected names
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/result"
+	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/modrun"
+	"github.com/drover/drover/internal/scope"
 )
 
 // ansibleModules names the modules of ansible.builtin, with those that older releases had.
@@ -37,24 +37,38 @@ func lists(words, name string) bool {
 }
 
 // action returns the action that a task here means by name. It reports false if
-// nothing, not even a module that drover lacks, explains the name.
+// nothing explains the name. Roles name modules for systems that they are not on,
+// so whether a module is installed matters only when its task runs.
 func (p *place) action(name string) (action.ActionPlugin, bool) {
-	if plugin, ok := p.nativeAction(name); ok {
-		return plugin, true
+	if own, ok := p.named(p.Actions, name); ok {
+		return own, true
 	}
-	if p.isModule(name) {
-		return missingModule{name}, true
+	module := moduleAction{place: p, name: name}
+	native, ok := p.nativeAction(name)
+	switch {
+	case !ok:
+		return module, p.isModule(name) || p.survey != nil
+	case !modrun.HasModule(native.Info().Name):
+		return native, true
+	case p.shadowed(name):
+		return module, true
+	case p.Config.Modules == NativeOnly:
+		return native, true
 	}
-	return nil, false
+	return eitherAction{native: native, module: module}, true
 }
 
 func (p *place) nativeAction(name string) (action.ActionPlugin, bool) {
+	return p.named(p.actions, name)
+}
+
+func (p *place) named(table map[string]action.ActionPlugin, name string) (action.ActionPlugin, bool) {
 	names := []string{name, short(name)}
 	for _, collection := range p.collections {
 		names = append(names, collection+"."+name)
 	}
 	for _, name := range names {
-		if plugin, ok := p.actions[name]; ok {
+		if plugin, ok := table[name]; ok {
 			return plugin, true
 		}
 	}
@@ -72,54 +86,68 @@ func (p *place) isModule(name string) bool {
 	case strings.Count(bare, ".") >= 2:
 		return true
 	}
-	return p.inLibrary(bare) || name == bare && slices.ContainsFunc(p.collections, func(c string) bool { return short(c+".") != "" })
+	s := p.moduleSearch()
+	return modlib.Plugins(p.tree, slices.Concat(s.Modules, s.ActionPlugins)...)[bare] != "" ||
+		name == bare && slices.ContainsFunc(p.collections, func(c string) bool { return short(c+".") != "" })
 }
 
-func (p *place) inLibrary(name string) bool {
-	for _, dir := range p.pluginDirs("library", p.Config.Library) {
-		if p.holdsPlugin(dir, name) || p.holdsPlugin(path.Join(dir, "../action_plugins"), name) {
-			return true
+// shadowed reports whether the author has a module of their own under a builtin's name.
+func (p *place) shadowed(name string) bool {
+	if strings.HasPrefix(name, "ansible.builtin.") {
+		return false
+	}
+	dirs := p.pluginDirs("library", p.Config.Library)
+	for _, collection := range p.collections {
+		if dir, _ := p.inCollection(collection+"."+name, "plugins/modules"); dir != "" && name == short(name) {
+			dirs = append(dirs, path.Dir(dir))
 		}
 	}
-	return false
-}
-
-func (p *place) holdsPlugin(dir, name string) bool {
-	entries, _ := p.tree.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.IsDir() {
-			if p.holdsPlugin(path.Join(dir, entry.Name()), name) {
-				return true
-			}
-		} else if strings.TrimSuffix(entry.Name(), path.Ext(entry.Name())) == name {
-			return true
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		listed, ok := p.plugins.Load(dir)
+		if !ok {
+			listed, _ = p.plugins.LoadOrStore(dir, modlib.Plugins(p.tree, dir))
 		}
-	}
-	return false
+		return listed.(map[string]string)[short(name)] != ""
+	})
 }
 
-// pluginDirs lists where plugins of one kind may be: in the roles loaded so far,
-// beside the playbook, and in configured.
+func (p *place) moduleSearch() modlib.Search {
+	return modlib.Search{
+		Modules: p.pluginDirs("library", p.Config.Library), ModuleUtils: p.pluginDirs("module_utils", p.Config.ModuleUtils),
+		ActionPlugins: p.pluginDirs("action_plugins", nil), Collections: p.collections,
+		CollectionDirs: p.withConfigured([]string{path.Join(p.dir, "collections")}, p.Config.CollectionsPath),
+	}
+}
+
+// pluginDirs lists where plugins of one kind may be: beside the playbook, in the
+// roles loaded so far, and in configured.
 func (p *place) pluginDirs(kind string, configured []string) []string {
 	var dirs []string
-	for _, root := range append(p.roleRoots(), p.dir) {
+	for _, root := range append([]string{p.dir}, p.roleRoots()...) {
 		dirs = append(dirs, path.Join(root, kind))
 	}
-	return append(dirs, configured...)
+	return p.withConfigured(dirs, configured)
+}
+
+func (s *session) withConfigured(dirs, configured []string) []string {
+	for _, dir := range configured {
+		dirs = append(dirs, s.abs(dir))
+	}
+	return dirs
 }
 
 func (p *place) actionNames() []string {
 	return slices.AppendSeq(strings.Fields(ansibleModules), maps.Keys(p.actions))
 }
 
-// missingModule is a real module that nothing here can run. Roles name modules
-// for systems that they are not on, so it is an error only if its task runs.
-type missingModule struct{ name string }
+func (s *session) newLibrary() *modlib.Library {
+	return &modlib.Library{Tree: s.tree, Ansible: s.Config.AnsibleCore}
+}
 
-func (m missingModule) Info() action.Info { return action.Info{Name: m.name, Check: true} }
+type libraryKey struct{ session *session }
 
-func (m missingModule) BindArgs(map[string]any) (action.ActionPlugin, error) { return m, nil }
-
-func (m missingModule) Run(context.Context, *action.Request) (result.Outcome, error) {
-	return result.Outcome{}, fmt.Errorf("drover has no action for the module '%s'", m.name)
+// library returns the modules of the run that v belongs to. The next run sees what has changed on disk.
+func (s *session) library(v *scope.Scope) *modlib.Library {
+	library, _ := oncePerRun(v, libraryKey{s}, func() (*modlib.Library, error) { return s.newLibrary(), nil })
+	return library
 }

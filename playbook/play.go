@@ -58,7 +58,7 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 
 // newPlace returns the place outside a play, which has only the configuration's defaults.
 func (s *session) newPlace(dir string) *place {
-	shared := value.NewDict("playbook_dir", dir, "ansible_config_file", nil)
+	shared := value.NewDict("playbook_dir", dir, "ansible_config_file", nil, "ansible_playbook_python", s.python)
 	if s.Config.File != "" {
 		shared.Set("ansible_config_file", s.Config.File)
 	}
@@ -160,6 +160,7 @@ func (p *place) readPlayVars(f *fields, by *importer) error {
 	src.Defaults = p.configVars()
 	if files := listOf(f.get("vars_files").Value()); len(files) > 0 {
 		src.VarsFiles = (&varsFiles{p.playState, files}).read
+		p.survey.varsFiles(p, jinja.Pos(f.get("vars_files").Pos), files)
 	}
 	src.Prompt, err = readPrompts(f.get("vars_prompt"))
 	return err
@@ -281,6 +282,7 @@ func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Pla
 	src.Resolve = l.resolve
 	task := executor.Task{When: when, Source: src}
 	err := l.call.bind(&task)
+	p.survey.task(l, &task)
 	play.Facts, p.top.Gather = task.Action, task
 	return err
 }

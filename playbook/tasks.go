@@ -136,6 +136,7 @@ func (l *leaf) readAction(f *fields, t *executor.Task) error {
 	if err := l.call.bind(t); err != nil {
 		return err
 	}
+	l.survey.task(l, t)
 	if short(l.call.name) == "meta" {
 		return l.readMeta(f, t)
 	}

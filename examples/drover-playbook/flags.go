@@ -22,7 +22,7 @@ type options struct {
 
 	askPass, askBecomePass, askVaultPass  bool
 	passwordFile, becomePasswordFile      string
-	syntaxCheck                           bool
+	syntaxCheck, listNeeds                bool
 	listHosts, listTasks, listTags        bool
 	output, jsonFile, junitFile, slogFile string
 	live                                  bool
@@ -95,6 +95,8 @@ func (c *command) selectionFlags(f *flagSet) {
 	f.number(&r.Forks, "f forks", "how many tasks run at once (default 50)")
 	f.toggle(&r.ForceHandlers, "force-handlers", "run handlers on hosts that have failed")
 	f.list(&c.modulePath, "M module-path", "DIRS", "more folders of modules, with colons between", func(v string) []string { return strings.Split(v, ":") })
+	f.text((*string)(&c.config.Modules), "modules", "POLICY", "auto (native actions, else Ansible's modules), native or python")
+	f.text(&c.config.AnsibleCore, "ansible", "PATH", "the ansible-core to take modules from (default the one on PATH)")
 	f.list(&c.vaultIDs, "vault-id", "[ID@]SOURCE", "a vault password: a file, a script, or prompt", whole)
 	f.list(&c.vaultIDs, "vault-password-file vault-pass-file", "FILE", "a vault password file", func(v string) []string { return whole("default@" + v) })
 	f.toggle(&c.askVaultPass, "J ask-vault-password ask-vault-pass", "ask for the vault password")
@@ -102,6 +104,7 @@ func (c *command) selectionFlags(f *flagSet) {
 	f.toggle(&c.listHosts, "list-hosts", "list each play's hosts and stop")
 	f.toggle(&c.listTasks, "list-tasks", "list each play's tasks and stop")
 	f.toggle(&c.listTags, "list-tags", "list each play's tags and stop")
+	f.toggle(&c.listNeeds, "list-needs", "list what is native, needs Python or is missing, and stop")
 }
 
 func (c *command) connectionFlags(f *flagSet) {
@@ -205,5 +208,6 @@ func (c *command) override(cfg playbook.Config) playbook.Config {
 	cfg.Become = cfg.Become || o.Become
 	cfg.BecomeUser, cfg.BecomeMethod = cmp.Or(o.BecomeUser, cfg.BecomeUser), cmp.Or(o.BecomeMethod, cfg.BecomeMethod)
 	cfg.Library = slices.Concat(c.modulePath, cfg.Library)
+	cfg.Modules, cfg.AnsibleCore = cmp.Or(o.Modules, cfg.Modules), cmp.Or(o.AnsibleCore, cfg.AnsibleCore)
 	return cfg
 }

@@ -102,6 +102,9 @@ func (c *command) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.listNeeds {
+		return c.printNeeds(ctx)
+	}
 	if c.listing() {
 		return c.list(ctx, inv)
 	}

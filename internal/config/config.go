@@ -53,6 +53,10 @@ type Config struct {
 	Strategy                string
 	AnyErrorsFatal          bool
 	TaskTimeout             time.Duration
+
+	// drover's own, from the section [drover] and DROVER_* variables.
+	Modules     string // auto, native or python
+	AnsibleCore string
 }
 
 // Load reads the first that exists of $ANSIBLE_CONFIG, ansible.cfg in dir (the

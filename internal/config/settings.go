@@ -50,6 +50,8 @@ func (r *reader) readExecution() {
 	r.Strategy = r.find("STRATEGY", "defaults.strategy").text
 	r.AnyErrorsFatal = r.boolean(r.find("ANY_ERRORS_FATAL", "defaults.any_errors_fatal"), false)
 	r.TaskTimeout = r.seconds(r.find("TASK_TIMEOUT", "defaults.task_timeout"))
+	r.Modules = r.choice(r.find("DROVER_MODULES", "drover.modules"), "auto", "native", "python")
+	r.AnsibleCore = r.path(r.find("DROVER_ANSIBLE", "drover.ansible"))
 }
 
 // unsupported lists settings that change results: the variable, the option, and
@@ -102,10 +104,13 @@ type setting struct {
 }
 
 // find returns the first that is set of names, each a section.option or a
-// variable's name after ANSIBLE_.
+// variable's name after ANSIBLE_, or the whole name of one of drover's variables.
 func (r *reader) find(names ...string) setting {
 	for _, name := range names {
 		s := setting{origin: "ANSIBLE_" + name, base: r.dir}
+		if strings.HasPrefix(name, "DROVER_") {
+			s.origin = name
+		}
 		if section, key, inFile := strings.Cut(name, "."); !inFile {
 			s.text = r.getenv(s.origin)
 		} else if options := r.file.Options(section); ini.Index(options, key) >= 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/authored"
 	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
@@ -191,5 +192,6 @@ func (reg *registry) refresh(ctx context.Context) error {
 }
 
 func implicitLocalhost() *value.Dict {
-	return value.NewDict("ansible_connection", "local", "ansible_host", "127.0.0.1")
+	return value.NewDict("ansible_connection", "local", "ansible_host", "127.0.0.1",
+		"ansible_python_interpreter", jinja.NewTemplate("{{ ansible_playbook_python | default('python3') }}", jinja.Pos{}))
 }

@@ -45,6 +45,10 @@ func (t *turn) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.Task().Delegate = func(host string, s *scope.Scope) (*scope.Scope, error) {
+		layers, err := p.allLayers(ctx, s.Task(), r.inventory.host(host), t.step, t.roster)
+		return s.Over(layers), err
+	}
 	t.job = &executor.Job{
 		Host: t.member.name, Task: t.step.task, Vars: action.Vars(s.Handle()), Publish: t.publish,
 		Verbosity: r.Verbosity, MaxOutput: r.MaxOutput, Prompt: r.Prompt, Actions: p.source.Actions,

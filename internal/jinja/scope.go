@@ -71,6 +71,8 @@ func (s *scope) deferred(d value.Deferred) any {
 	switch d := d.(type) {
 	case *Template:
 		return s.result(d)
+	case value.Lazy:
+		return d()
 	case value.Secret:
 		plain := must(d.Reveal())
 		if s.revealed == nil {

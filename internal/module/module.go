@@ -72,6 +72,12 @@ func Outcome(object *value.Dict) result.Outcome {
 	}
 	out.Warnings = append(messages("", member("warnings")), messages("Deprecated: ", member("deprecations"))...)
 	out.Diffs = diffs(member("diff"))
+	flatten(object)
+	if results, ok := object.Get("results"); ok && !isList(results) {
+		object.Delete("results") // a loop's result has that key
+		object.Set("ansible_module_results", results)
+		out.Warnings = append(out.Warnings, "Found internal 'results' key in module return, renamed to 'ansible_module_results'.")
+	}
 	for _, key := range object.Keys() {
 		if name, _ := key.(string); name == "invocation" || strings.HasPrefix(name, "_ansible_") {
 			object.Delete(key)
@@ -79,6 +85,33 @@ func Outcome(object *value.Dict) result.Outcome {
 	}
 	return out
 }
+
+// flatten replaces the objects that newer module_utils wrap their messages in with what a task registers.
+func flatten(object *value.Dict) {
+	if v, _ := object.Get("warnings"); v != nil {
+		object.Set("warnings", value.Of(messages("", v)))
+	}
+	if v, _ := object.Get("exception"); v != nil {
+		object.Set("exception", strings.Join(messages("", v), "\n"))
+	}
+	v, _ := object.Get("deprecations")
+	for _, entry := range asList(v) {
+		d, _ := entry.(*value.Dict)
+		if event, ok := d.Get("event"); ok {
+			d.Set("msg", strings.Join(messages("", event), "\n"))
+			d.Delete("event")
+			d.Delete("__ansible_type")
+		}
+		by, _ := d.Get("deprecator")
+		if by, ok := by.(*value.Dict); ok {
+			by.Delete("__ansible_type")
+			name, _ := by.Get("resolved_name")
+			d.Set("collection_name", name)
+		}
+	}
+}
+
+func isList(v any) bool { _, ok := v.([]any); return ok }
 
 func flag(v any) bool {
 	if b, err := decode.Bool(v); err == nil {

@@ -21,6 +21,8 @@ type Task struct {
 	Warn   func(msg string)
 	// Match resolves a host pattern against the run's inventory.
 	Match func(pattern string) ([]string, error)
+	// Delegate, if not nil, returns s as it would be on another host, whose settings a delegated task uses.
+	Delegate func(host string, s *Scope) (*Scope, error)
 	// Cache, if not nil, keeps the run's compiled templates. Each user has a key type of its own.
 	Cache *sync.Map
 }
@@ -64,11 +66,12 @@ func TaskOf(ctx context.Context) *Task {
 // Scope is an immutable stack of variable layers. Nothing is merged or copied:
 // a look-up asks each layer in turn.
 type Scope struct {
-	ctx    context.Context
-	task   *Task
-	locals []jinja.Vars // what the executor added, such as the loop item; strongest first
-	layers []jinja.Vars // strongest first
-	result any
+	ctx     context.Context
+	task    *Task
+	locals  []jinja.Vars // what the executor added, such as the loop item; strongest first
+	layers  []jinja.Vars // strongest first
+	implied jinja.Vars   // below all layers; may be nil
+	result  any
 }
 
 // New returns a scope over layers, strongest first. Rendering stops when ctx ends.
@@ -121,16 +124,30 @@ func (s *Scope) WithResult(result any) *Scope {
 // Result returns the result being judged, or nil.
 func (s *Scope) Result() any { return s.result }
 
-// Var implements [jinja.Vars].
-func (s *Scope) Var(name string) (any, bool) {
+// Implying returns a scope in which vars answer for what nothing in s sets.
+func (s *Scope) Implying(vars jinja.Vars) *Scope {
+	inner := *s
+	inner.implied = vars
+	return &inner
+}
+
+// Explicit is Var without what is implied.
+func (s *Scope) Explicit(name string) (any, bool) {
 	if v, ok := Layers(s.locals).Var(name); ok {
 		return v, true
 	}
-	if v, ok := Layers(s.layers).Var(name); ok {
+	return Layers(s.layers).Var(name)
+}
+
+// Var implements [jinja.Vars].
+func (s *Scope) Var(name string) (any, bool) {
+	switch v, ok := s.Explicit(name); {
+	case ok:
 		return v, true
-	}
-	if name == "vars" {
+	case name == "vars":
 		return jinja.Scoped{Vars: s}, true
+	case s.implied != nil:
+		return s.implied.Var(name)
 	}
 	return nil, false
 }

@@ -87,3 +87,9 @@ func (n *Names) build() {
 		n.index[name] = i
 	}
 }
+
+// Lazy is literal text that is costly to find, and so is found only when it is read.
+type Lazy func() string
+
+// Source returns the text.
+func (l Lazy) Source() string { return l() }

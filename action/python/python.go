@@ -1,0 +1,136 @@
+// Package python runs Ansible's modules, from ansible-core, a collection or a
+// folder of your own.
+//
+// The controller needs the module's files, and ansible-core's module_utils if the
+// module imports them; they are read, never run. The target needs Python 3. One
+// Python is kept for each host and become user, and each module runs in a fork of
+// it. The variable ansible_python_interpreter chooses it. Binary, WANT_JSON and
+// key=value modules need neither Python nor ansible-core.
+package python
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/modrun"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// Module is an action that runs an Ansible module. Its result is the module's,
+// with Via set to "python". It supports check mode if the module does, and async.
+type Module struct {
+	// Name is as in a playbook: "cron" or "community.general.ini_file".
+	Name string
+	// Args are the module's arguments. Members may be [action.Template] or
+	// [action.Expr] values. A task's Args are laid over them.
+	Args map[string]any
+	// Library says where to look. Nil means the ansible-core on PATH, the
+	// collections installed with it, and Ansible's default folders.
+	Library *Library
+}
+
+// Library says where modules are. Each run reads their files once for each
+// *Library, so share one between tasks, and do not change it meanwhile.
+type Library struct {
+	// Ansible names ansible-core by its prefix, one of its programs or its package
+	// folder. Empty means the one on PATH.
+	Ansible string
+	// Modules and ModuleUtils list folders like a role's library and module_utils.
+	// Collections lists folders that hold ansible_collections. All come before
+	// ansible-core and the collections installed with it.
+	Modules, ModuleUtils, Collections []string
+	// FS, if not nil, holds those of the listed folders whose names are relative.
+	FS fs.FS
+}
+
+// Info implements [action.ActionPlugin].
+func (m Module) Info() action.Info {
+	if m.Name == "" {
+		return action.Info{Name: "python", Check: true}
+	}
+	return action.Info{Name: m.Name, Check: true}
+}
+
+// BindArgs implements [action.Binder].
+func (m Module) BindArgs(args map[string]any) (action.ActionPlugin, error) {
+	all := make(map[string]any, len(m.Args)+len(args))
+	maps.Copy(all, m.Args)
+	maps.Copy(all, args)
+	m.Args = all
+	return m, nil
+}
+
+// Run implements [action.ActionPlugin].
+func (m Module) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	call, err := m.call(scope.Of(req.Vars))
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	return call.Run(ctx, req)
+}
+
+// Detach implements [action.Detacher]. The job has a Python of its own, and outlives the login.
+func (m Module) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+	call, err := m.call(scope.Of(req.Vars))
+	if err != nil {
+		return nil, err
+	}
+	return call.Detach(ctx, req)
+}
+
+func (m Module) call(s *scope.Scope) (modrun.Call, error) {
+	call := modrun.Call{Library: m.Library.open(s), Search: m.Library.search(), Name: m.Name, Args: map[string]any{}}
+	for name, arg := range m.Args {
+		v, err := authored.Eval(s, arg)
+		if err != nil {
+			return call, fmt.Errorf("Error while resolving value for '%s': %w", name, err)
+		}
+		if _, omitted := v.(value.Omit); !omitted {
+			call.Args[name] = v
+		}
+	}
+	return call, nil
+}
+
+// open returns the files that the run of s has read through l.
+func (l *Library) open(s *scope.Scope) *modlib.Library {
+	opened := &modlib.Library{}
+	if l != nil {
+		opened.Tree.Mount, opened.Ansible = l.FS, l.Ansible
+	}
+	if cache := s.Task().Cache; cache != nil {
+		known, _ := cache.LoadOrStore(l, opened)
+		return known.(*modlib.Library)
+	}
+	return opened
+}
+
+func (l *Library) search() modlib.Search {
+	if l == nil {
+		usual := func(name string) []string {
+			return []string{files.ExpandHome("~/.ansible/" + name), "/usr/share/ansible/" + name}
+		}
+		return modlib.Search{Modules: usual("plugins/modules"), ModuleUtils: usual("plugins/module_utils"), CollectionDirs: usual("collections")}
+	}
+	return modlib.Search{Modules: l.abs(l.Modules), ModuleUtils: l.abs(l.ModuleUtils), CollectionDirs: l.abs(l.Collections)}
+}
+
+func (l *Library) abs(dirs []string) []string {
+	full := make([]string, len(dirs))
+	for i, dir := range dirs {
+		if l.FS != nil && !files.IsAbs(files.ExpandHome(dir)) {
+			dir = path.Join(files.MountPoint, dir)
+		}
+		full[i] = files.Tree{}.Abs(dir)
+	}
+	return full
+}

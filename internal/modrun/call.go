@@ -1,0 +1,157 @@
+// Package modrun runs Ansible modules on a target: those written for
+// module_utils in a kept Python, and the others from a temporary folder.
+package modrun
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// Via is what results say of a module.
+const Via = "python"
+
+// Call is a module with its arguments.
+type Call struct {
+	Library *modlib.Library
+	Search  modlib.Search
+	Name    string
+	// Args are evaluated, canonical values.
+	Args map[string]any
+}
+
+// NotRunError reports that the module certainly did nothing, because it or its interpreter is missing.
+type NotRunError struct{ Err error }
+
+func (e *NotRunError) Error() string { return e.Err.Error() }
+
+func (e *NotRunError) Unwrap() error { return e.Err }
+
+// prepared is a call that is ready to send.
+type prepared struct {
+	*modlib.Module
+	req            *action.Request
+	args, internal *value.Dict
+	py             interpreter
+}
+
+// Run runs the module.
+func (c Call) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	p, err := c.prepare(ctx, req)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	run := p.runPython
+	if p.Style != modlib.Python {
+		run = p.runProgram
+	}
+	out, err := run(ctx)
+	out.Via, out.Warnings = Via, slices.Concat(p.Warnings, out.Warnings)
+	return out, err
+}
+
+// Detach returns a command that runs the module with no help from a kept Python.
+func (c Call) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+	p, err := c.prepare(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	work := &action.Detached{JSON: true, Via: Via}
+	if p.Style != modlib.Python {
+		work.Cmd, err = p.program()
+		return work, err
+	}
+	input := slices.Concat(server, newRequest(p.Bundle, p.args, p.internal, nil, true).encode(0, map[string]bool{}))
+	work.Cmd = connection.Cmd{Argv: p.py.argv(), Stdin: bytes.NewReader(input)}
+	return work, nil
+}
+
+func (c Call) prepare(ctx context.Context, req *action.Request) (*prepared, error) {
+	m, args, err := c.resolve(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	p := &prepared{Module: m, req: req, args: value.NewDict()}
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if strings.HasPrefix(name, "_ansible_") {
+			return nil, fmt.Errorf("the argument %s is reserved: a task cannot set it", name)
+		}
+		p.args.Set(name, args[name])
+	}
+	if _, raw := args[decode.FreeFormKey]; raw && (!m.Builtin || m.Name != "command") {
+		return nil, fmt.Errorf("Action '%s' does not support raw params.", c.Name)
+	}
+	core, _ := c.Library.Core() // only the style Python needs it, and then it was found
+	if p.py, err = interpreterFor(req, core); err != nil {
+		return nil, err
+	}
+	p.internal, err = internalArgs(req, c.Name, core)
+	return p, err
+}
+
+// internalArgs returns the arguments that tell a module about its task.
+func internalArgs(req *action.Request, name string, core *modlib.Core) (*value.Dict, error) {
+	version := "2.20.3"
+	if core != nil {
+		version = core.Version
+	}
+	args := value.NewDict(
+		"_ansible_check_mode", req.Check, "_ansible_no_log", req.NoLog, "_ansible_debug", false, "_ansible_diff", req.Diff,
+		"_ansible_verbosity", req.Verbosity, "_ansible_version", version, "_ansible_module_name", name,
+		"_ansible_syslog_facility", "LOG_USER", "_ansible_selinux_special_fs", []any{"fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"},
+		"_ansible_socket", nil, "_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false,
+		"_ansible_tmpdir", nil, "_ansible_remote_tmp", nil,
+	)
+	for _, setting := range []string{"ansible_remote_tmp", "ansible_syslog_facility"} {
+		text, err := targetSetting(req, setting)
+		if err != nil {
+			return nil, err
+		} else if text != "" {
+			args.Set("_"+setting, text)
+		}
+	}
+	return args, nil
+}
+
+func (p *prepared) runPython(ctx context.Context) (result.Outcome, error) {
+	for name, text := range p.req.Env {
+		if strings.Contains(text, "\x00") {
+			return result.Outcome{}, fmt.Errorf("the environment variable %s holds a NUL", name)
+		}
+	}
+	got, err := exchange(ctx, p.req.Conn, p.py, newRequest(p.Bundle, p.args, p.internal, p.req.Env, false))
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	out, err := outcome(got.stdout, got.stderr, got.rc)
+	if err == nil && len(p.py.command) == 0 {
+		p.noteDiscovery(&out, got.python)
+	}
+	return out, err
+}
+
+func outcome(stdout, stderr []byte, rc int) (result.Outcome, error) {
+	if len(stdout) >= maxStream {
+		return result.Outcome{}, fmt.Errorf("the module printed more than %d MiB", maxStream>>20)
+	}
+	return module.Result(stdout, stderr, rc), nil
+}
+
+// noteDiscovery records which Python was found, as a fact that nothing here relies on.
+func (p *prepared) noteDiscovery(out *result.Outcome, python string) {
+	const fact = "discovered_interpreter_python"
+	if known, _ := action.Get[string](p.req.Vars, "ansible_facts", fact); known != python && p.req.Target == p.req.Host {
+		out.Effects = append(out.Effects, result.SetFacts{Facts: map[string]any{fact: python}})
+	}
+}

@@ -1,0 +1,434 @@
+"""Runs Ansible modules for drover, each in a fork of this process.
+
+A message is a line of JSON, then the bytes that it announces. Requests:
+
+  {"id", "bundle", "args", "internal", "env", "limit"}
+      runs a module. The first use of a bundle also has "define", and "sources"
+      as [id, size] pairs for the zlib streams that follow. With "once" the
+      module runs in this process, on its streams, and there is no reply.
+  {"id", "stop": true}
+      kills that run and all that it started.
+
+A run's reply is {"id", "rc", "stdout", "stderr"} with the sizes of the two
+streams, or {"id", "stale": true} if it did not start and needs a new process.
+
+The bootstrap that reads this file defines PROGRAM, its text. Needs Python 3.5.
+"""
+import sys
+
+if sys.version_info < (3, 5):
+    sys.exit("drover needs Python 3.5 or later, and %s is %s" % (sys.executable, sys.version.split()[0]))
+sys.path[:] = filter(None, sys.path)  # nothing is imported from the working directory
+
+import atexit
+import gc
+import importlib
+import importlib.machinery
+import importlib.util
+import json
+import os
+import select
+import signal
+import site
+import time
+import traceback
+import types
+import zlib
+
+GREETING = b"\ndrover-python "
+ROOT = "/drover-modules"  # where files seem to be; nothing is there
+BASIC = "ansible.module_utils.basic"
+RESPAWN = "ansible.module_utils.common.respawn"
+NEVER_WARM = {"antigravity", "this", "readline", "rlcompleter", "tkinter", "turtle", "idlelib"}
+GRACE = 1.0  # seconds between TERM and KILL
+# Starts this program in another interpreter, from its standard input.
+BOOTSTRAP = "import os, sys\nPROGRAM = b''\nwhile len(PROGRAM) < {0}: PROGRAM += os.read(0, {0} - len(PROGRAM)) or sys.exit(1)\nexec(PROGRAM)"
+
+
+class Importer:
+    """Imports the files of one bundle at a time from memory."""
+
+    def __init__(self):
+        self.sources = {}  # id: compressed text
+        self.compiled = {}  # (name, id): code
+        self.loaded = {}  # name: id
+        self.files = {}  # name: [id, is a package]
+        self.request = None
+
+    def find_spec(self, name, path=None, target=None):
+        if name not in self.files:
+            return None
+        spec = importlib.machinery.ModuleSpec(name, self, origin=self.path(name), is_package=self.files[name][1])
+        spec.has_location = True
+        return spec
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        name = module.__spec__.name
+        self.loaded[name] = self.files[name][0]
+        exec(self.get_code(name), module.__dict__)
+        if name == RESPAWN:
+            module.respawn_module = self.respawn  # the original needs the files on disk
+
+    def path(self, name):
+        return "%s/%s%s.py" % (ROOT, name.replace(".", "/"), "/__init__" if self.files[name][1] else "")
+
+    def text(self, name):
+        return zlib.decompress(self.sources[self.files[name][0]])
+
+    def get_source(self, name):
+        if name == "__main__":
+            name = self.request["define"]["main"]
+        return importlib.util.decode_source(self.text(name)) if name in self.files else None
+
+    def get_code(self, name):
+        key = (name, self.files[name][0])
+        if key not in self.compiled:
+            self.compiled[key] = compile(self.text(name), self.path(name), "exec", dont_inherit=True)
+        return self.compiled[key]
+
+    def warm(self, bundle):
+        """Does once what every run of a bundle would repeat. A run meets any error again."""
+        self.files = bundle["files"]
+        standard = set(getattr(sys, "stdlib_module_names", ())) - NEVER_WARM
+        for name in bundle["warm"]:
+            if name in self.files or name.partition(".")[0] in standard:
+                attempt(importlib.import_module, name)
+        for name in self.files:
+            attempt(self.get_code, name)
+        getattr(gc, "freeze", gc.collect)()  # keeps a fork's collector off the shared pages
+
+    def select(self, bundle):
+        """Makes a bundle current, forgetting all of Ansible if it has its own version of a loaded file."""
+        self.files = bundle["files"]
+        if any(name in self.files and self.files[name][0] != known for name, known in self.loaded.items()):
+            for name in list(sys.modules):
+                if name.partition(".")[0] in ("ansible", "ansible_collections"):
+                    del sys.modules[name]
+
+    def respawn(self, interpreter_path):
+        """Runs the current request again in another interpreter, and exits as that does."""
+        import subprocess
+        if self.request.get("respawned"):
+            raise Exception("module has already been respawned")
+        ids = sorted({entry[0] for entry in self.files.values()})
+        again = dict(self.request, once=True, respawned=True, sources=[[i, len(self.sources[i])] for i in ids])
+        child = subprocess.Popen([interpreter_path, "-c", BOOTSTRAP.format(len(PROGRAM))], stdin=subprocess.PIPE)
+        child.communicate(PROGRAM + encode(again) + b"".join(self.sources[i] for i in ids))
+        sys.exit(child.returncode)
+
+
+def attempt(function, *args):
+    try:
+        return function(*args)
+    except Exception:
+        return None
+
+
+def encode(message):
+    return json.dumps(message).encode() + b"\n"
+
+
+def run_module(importer, request):
+    """Runs a module as __main__ in this process, and ends the process."""
+    main = types.ModuleType("__main__")
+    status = 1
+    try:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        enter_environment(request["env"])
+        exec(prepare(importer, request, main), main.__dict__)
+        status = 0
+    except SystemExit as stop:
+        if stop.code is None or isinstance(stop.code, int):
+            status = (stop.code or 0) & 255
+        else:
+            sys.stderr.write("%s\n" % (stop.code,))
+    except BaseException:
+        report_crash(*sys.exc_info())
+    finally:
+        leave(main, status)
+
+
+def report_crash(kind, error, trace):
+    message = "Task failed: Module failed: %s" % (str(error) or kind.__name__)
+    if isinstance(error, ImportError) and str(error.name).startswith(("ansible.", "ansible_collections")):
+        message += " (it is in no module_utils folder or collection on the controller: install it there)"
+    text = "".join(traceback.format_exception(kind, error, trace.tb_next))
+    attempt(sys.stdout.flush)
+    os.write(1, b"\n" + encode({"failed": True, "msg": message, "exception": text}))
+
+
+def enter_environment(env):
+    for name, text in env.items():
+        os.environb[name.encode("utf-8", "surrogateescape")] = text.encode("utf-8", "surrogateescape")
+    time.tzset()
+    if "tempfile" in sys.modules:
+        sys.modules["tempfile"].tempdir = None
+
+
+def prepare(importer, request, main):
+    """Hands the arguments to module_utils, fills in main and returns its code."""
+    importer.request = request
+    importer.select(request["define"])
+    internal = request["internal"]
+    if internal["_ansible_remote_tmp"] is None and os.path.isdir(os.path.expanduser("~/.ansible/tmp")):
+        internal["_ansible_remote_tmp"] = "~/.ansible/tmp"
+    basic = importlib.import_module(BASIC)
+    basic._ANSIBLE_ARGS = json.dumps({"ANSIBLE_MODULE_ARGS": dict(request["args"], **internal)}).encode()
+    basic._ANSIBLE_PROFILE = "legacy"
+    name = request["define"]["main"]
+    spec = importer.find_spec(name)
+    importlib.import_module(spec.parent)
+    main.__dict__.update(__spec__=spec, __loader__=importer, __package__=spec.parent, __file__=spec.origin,
+                         _module_fqn=name, _modlib_path=ROOT)
+    if request.get("respawned"):
+        main._respawned = True
+    sys.modules["__main__"], sys.argv = main, [spec.origin]
+    return importer.get_code(name)
+
+
+def leave(main, status):
+    """Ends the process as Python would, less the slow teardown of what it inherited."""
+    try:
+        if "threading" in sys.modules:
+            attempt(sys.modules["threading"]._shutdown)
+        atexit._run_exitfuncs()
+        for name in reversed(list(main.__dict__)):  # flushes the files that the module left open
+            if not name.startswith("__"):
+                main.__dict__[name] = None
+        gc.collect()
+        attempt(sys.stdout.flush)
+        attempt(sys.stderr.flush)
+    finally:
+        os._exit(status)
+
+
+def process_table():
+    """Returns (pid, parent, group, session) for each live process."""
+    if not os.path.exists("/proc/self/stat"):
+        with os.popen("ps -A -o pid= -o ppid= -o pgid= -o pgid= -o state=") as listing:
+            return [tuple(map(int, row.split()[:4])) for row in listing if row.split()[4][0] != "Z"]
+    table = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open("/proc/%s/stat" % pid, "rb") as stat:
+                fields = stat.read().rpartition(b")")[2].split()
+        except OSError:
+            continue
+        if fields and fields[0] != b"Z":
+            table.append((int(pid), int(fields[1]), int(fields[2]), int(fields[3])))
+    return table
+
+
+class Run:
+    """A fork, as its parent sees it."""
+
+    def __init__(self, request, pid, pipes):
+        self.id, self.limit, self.pid = request["id"], request["limit"], pid
+        self.output = [bytearray(), bytearray()]
+        self.pipes = dict(zip(pipes, self.output))
+        self.status = None
+        self.deadline = None  # set once it is being stopped
+        self.family = {pid}
+
+    def read(self, pipe):
+        """Takes what a pipe holds, and reports whether there may be more."""
+        try:
+            data = os.read(pipe, 1 << 16)
+        except BlockingIOError:
+            return False
+        kept = self.pipes[pipe]
+        kept += data[:max(self.limit - len(kept), 0)]
+        if not data:
+            os.close(pipe)
+            del self.pipes[pipe]
+        return bool(data)
+
+    def signal(self, number):
+        """Signals the fork's session and descendants, and reports whether any was alive."""
+        table, live, size = process_table(), set(), -1
+        while len(live) > size:
+            size = len(live)
+            live = {row[0] for row in table if self.family.intersection(row)}
+            self.family |= live
+        for pid in live:
+            attempt(os.kill, pid, number)
+        return bool(live)
+
+    def stop(self):
+        if self.deadline is None:
+            self.deadline = time.monotonic() + GRACE
+            self.signal(signal.SIGTERM)
+
+    def over(self):
+        if self.status is None:
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            if pid:
+                self.status = 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+        if self.deadline is not None:
+            if time.monotonic() > self.deadline:
+                self.signal(signal.SIGKILL)
+            elif self.signal(0):
+                return False
+        return self.status is not None
+
+    def reply(self):
+        # A daemon that the module started may hold the pipes, and write, for good.
+        for pipe in list(self.pipes):
+            for _ in range(32):
+                if not self.read(pipe):
+                    break
+        for pipe in self.pipes:
+            os.close(pipe)
+        stdout, stderr = self.output
+        return encode({"id": self.id, "rc": self.status, "stdout": len(stdout), "stderr": len(stderr)}) + stdout + stderr
+
+
+def installation():
+    """Returns what changes when Python is upgraded or a package comes or goes."""
+    folders = sys.path + (attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or [])
+    return [attempt(lambda p: os.stat(p).st_mtime_ns, path) for path in [sys.executable] + folders]
+
+
+class Server:
+    def __init__(self):
+        self.importer = Importer()
+        self.bundles = {}
+        self.runs = {}
+        self.input = bytearray()
+        self.header = None  # of a request whose bytes are still to come
+        self.open = True
+        self.private = []  # descriptors that a fork must not keep
+        self.installed = None
+        sys.meta_path.insert(0, self.importer)
+
+    def receive(self):
+        data = os.read(0, 1 << 18)
+        self.input += data
+        self.open = self.open and bool(data)
+
+    def next_request(self):
+        """Returns the next request if all of it has come, and keeps its sources."""
+        if self.header is None:
+            end = self.input.find(b"\n") + 1
+            if not end:
+                return None
+            self.header = json.loads(self.input[:end].decode("utf-8", "surrogateescape"))
+            del self.input[:end]
+        sources = self.header.get("sources", ())
+        if len(self.input) < sum(size for _, size in sources):
+            return None
+        for source, size in sources:
+            self.importer.sources[source] = bytes(self.input[:size])
+            del self.input[:size]
+        request, self.header = self.header, None
+        return request
+
+    def send(self, data):
+        view = memoryview(data)
+        try:
+            while view:
+                view = view[os.write(self.replies, view):]
+        except OSError:
+            self.open = False
+
+    def handle(self, request):
+        if request.get("stop"):
+            if request["id"] in self.runs:
+                self.runs[request["id"]].stop()
+            return
+        if installation() != self.installed:
+            self.send(encode({"id": request["id"], "stale": True}))
+            return
+        if request["bundle"] not in self.bundles:
+            self.bundles[request["bundle"]] = request["define"]
+            self.importer.warm(request["define"])
+        request["define"] = self.bundles[request["bundle"]]
+        self.fork(request)
+
+    def fork(self, request):
+        (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
+        attempt(sys.stdout.flush)
+        pid = os.fork()
+        if pid == 0:
+            self.detach(their_stdout, their_stderr, [stdout, stderr])
+            run_module(self.importer, request)
+        for ours, theirs in (stdout, their_stdout), (stderr, their_stderr):
+            os.close(theirs)
+            os.set_blocking(ours, False)
+        self.runs[request["id"]] = Run(request, pid, [stdout, stderr])
+
+    def detach(self, stdout, stderr, unused):
+        """Leaves a fork with nothing of the server's."""
+        os.setsid()
+        signal.set_wakeup_fd(-1)
+        for number in signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP:
+            signal.signal(number, signal.SIG_DFL)
+        os.dup2(stdout, 1)
+        os.dup2(stderr, 2)
+        for fd in [stdout, stderr] + unused + self.private + [p for run in self.runs.values() for p in run.pipes]:
+            os.close(fd)
+
+    def hang_up(self, *_):
+        self.open = False
+
+    def serve(self):
+        request = self.next_request()
+        while request is None and self.open:
+            self.receive()
+            request = self.next_request()
+        if request and request.get("once"):
+            run_module(self.importer, request)
+        self.set_up()
+        while self.open or self.runs:
+            while request and self.open:
+                self.handle(request)
+                request = self.next_request()
+            self.wait()
+            request = self.next_request()
+
+    def set_up(self):
+        self.replies = os.dup(1)
+        os.dup2(2, 1)  # whatever an import prints must not pass for a reply
+        self.woken, wake = os.pipe()
+        os.set_blocking(wake, False)
+        self.private = [self.replies, self.woken, wake]
+        signal.set_wakeup_fd(wake)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, self.hang_up)
+        signal.signal(signal.SIGHUP, self.hang_up)
+        self.installed = installation()
+        self.send(GREETING + encode({"python": sys.executable}))
+
+    def wait(self):
+        """Waits for something to happen, and deals with it."""
+        owners = {pipe: run for run in self.runs.values() for pipe in run.pipes}
+        hurried = not self.open or any(run.deadline for run in self.runs.values())
+        for fd in readable(list(owners) + [self.woken] + [0] * self.open, 0.02 if hurried else None):
+            if fd == 0:
+                self.receive()
+            elif fd == self.woken:
+                os.read(fd, 4096)
+            else:
+                owners[fd].read(fd)
+        for run in list(self.runs.values()):
+            if not self.open:
+                run.stop()
+            if run.over():
+                self.send(self.runs.pop(run.id).reply())
+
+
+def readable(fds, timeout):
+    if not hasattr(select, "poll"):
+        return select.select(fds, [], [], timeout)[0]
+    poller = select.poll()  # unlike select, it takes descriptors above 1023
+    for fd in fds:
+        poller.register(fd, select.POLLIN)
+    return [fd for fd, _ in poller.poll(timeout and timeout * 1000)]
+
+
+SELF = sys.modules["__main__"]  # outlives its replacement by a module
+Server().serve()
+os._exit(0)

@@ -1,0 +1,225 @@
+package playbook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/modrun"
+)
+
+// Need is something that a playbook uses, and how drover would provide it. A name
+// that is provided in two ways has a Need for each.
+type Need struct {
+	// Kind is "action", "filter", "test", "lookup", or "file" for one that could not be examined.
+	Kind    string  `json:"kind"`
+	Name    string  `json:"name"`
+	Support Support `json:"support"`
+	// Reason says why it is not simply native.
+	Reason string `json:"reason,omitempty"`
+	// Uses are the places that need it, as "file:line".
+	Uses []string `json:"uses"`
+}
+
+// Support is how a [Need] is met.
+type Support string
+
+// The kinds of support.
+const (
+	Native  Support = "native"  // by Go code
+	Program Support = "program" // by a module that is a binary or a script, and needs no module_utils
+	Python  Support = "python"  // by a module that needs Python on the target
+	Missing Support = "missing" // not at all: a task that gets that far fails
+	Unknown Support = "unknown" // only a run can tell
+)
+
+// Needs reads playbooks and reports what they use, sorted by kind and name. It
+// contacts no host, and counts every task whatever its condition or tags.
+//
+// It follows run-time includes and reads templates and files of variables, but
+// not the inventory's. Where a file's name is a template, every file that could
+// match counts. It sees that a native action lacks an option, but not that it
+// would refuse a value or a particular host.
+func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
+	s := l.session()
+	s.survey = &survey{session: s, modules: s.newLibrary(), uses: map[needKey][]jinja.Pos{}, seen: map[any]bool{}}
+	if _, err := s.load(ctx, names); err != nil {
+		return nil, err
+	}
+	// What is examined may add more.
+	for v := s.survey; len(v.pending) > 0 && ctx.Err() == nil; {
+		next := v.pending[0]
+		v.pending = v.pending[1:]
+		next(ctx)
+	}
+	return s.survey.needs(), ctx.Err()
+}
+
+// survey collects needs as files are loaded. The loader calls it even when it is nil.
+type survey struct {
+	*session
+	modules *modlib.Library
+	uses    map[needKey][]jinja.Pos
+	seen    map[any]bool
+	// pending waits until every role, and so every library folder, is known.
+	pending []func(context.Context)
+}
+
+type needKey struct {
+	kind, name string
+	support    Support
+	reason     string
+}
+
+func (v *survey) add(pos jinja.Pos, key needKey) {
+	pos.Col = 0
+	if !slices.Contains(v.uses[key], pos) {
+		v.uses[key] = append(v.uses[key], pos)
+	}
+}
+
+func (v *survey) needs() []Need {
+	var needs []Need
+	for key, places := range v.uses {
+		need := Need{Kind: key.kind, Name: key.name, Support: key.support, Reason: key.reason}
+		slices.SortFunc(places, func(a, b jinja.Pos) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+		for _, pos := range places {
+			need.Uses = append(need.Uses, fmt.Sprintf("%s:%d", pos.File, max(pos.Line, 1)))
+		}
+		needs = append(needs, need)
+	}
+	slices.SortFunc(needs, func(a, b Need) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Support, b.Support), cmp.Compare(a.Reason, b.Reason))
+	})
+	return needs
+}
+
+// template notes the plugins that t names, and returns t. One that does not parse
+// is passed over: it may be text that is never rendered.
+func (v *survey) template(t *jinja.Template) *jinja.Template {
+	if v == nil {
+		return t
+	}
+	filters, tests, lookups, _ := t.Uses()
+	for _, name := range filters {
+		v.plugin(t.Pos(), "filter", name, v.env.HasFilter(name))
+	}
+	for _, name := range tests {
+		v.plugin(t.Pos(), "test", name, v.env.HasTest(name))
+	}
+	for _, name := range lookups {
+		v.plugin(t.Pos(), "lookup", name, v.hasLookup(name))
+	}
+	return t
+}
+
+func (v *survey) plugin(pos jinja.Pos, kind, name string, present bool) {
+	if present {
+		v.add(pos, needKey{kind, short(name), Native, ""})
+	} else {
+		v.add(pos, needKey{kind, name, Missing, missingPlugin(kind, name).Error()})
+	}
+}
+
+// task notes a task's action, its loop and the files that it would read.
+func (v *survey) task(l *leaf, t *executor.Task) {
+	if v == nil {
+		return
+	}
+	pos, plugin, args := jinja.Pos(l.call.node.Pos), t.Action, l.call.writtenArgs()
+	v.loop(pos, t)
+	v.pending = append(v.pending, func(ctx context.Context) {
+		support, reason := v.action(l, plugin, args)
+		v.add(pos, needKey{"action", short(l.call.name), support, reason})
+		v.filesOf(ctx, l.place, pos, plugin.Info().Name, args)
+	})
+}
+
+func (v *survey) loop(pos jinja.Pos, t *executor.Task) {
+	if t.Loop != nil {
+		if loop, ok := t.Loop.Items.(lookupLoop); ok {
+			v.plugin(pos, "lookup", loop.name, v.hasLookup(loop.name))
+		}
+	}
+}
+
+// writtenArgs returns the arguments whose names are known while loading.
+func (c *call) writtenArgs() map[string]any {
+	args := map[string]any{}
+	if plugin, known := c.action(c.name); known && !slices.ContainsFunc(c.defaults, unsettled) {
+		defaults, _ := c.moduleDefaults(nil, c.name, plugin)
+		maps.Copy(args, defaults)
+	}
+	for _, layer := range c.args {
+		if !unsettled(layer) {
+			_ = c.overlay(nil, nil, args, layer) // only evaluating can fail
+		}
+	}
+	return args
+}
+
+func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any) (Support, string) {
+	if jinja.HasTemplate(l.call.name) {
+		return Unknown, "its name is a template"
+	}
+	if module, ok := plugin.(moduleAction); ok {
+		return v.module(module, args, "")
+	}
+	either, hasModule := plugin.(eitherAction)
+	if hasModule {
+		if plugin = either.native; v.Config.Modules == PreferPython && modrun.Obstacle(plugin.Info().Name, args) == nil {
+			return v.module(either.module, args, "")
+		}
+	}
+	switch refusal := foreseenRefusal(plugin, args, l.async); {
+	case refusal == "":
+		return Native, ""
+	case hasModule:
+		return v.module(either.module, args, refusal)
+	default:
+		return Missing, refusal
+	}
+}
+
+// foreseenRefusal says what of a task the native action is sure to refuse.
+func foreseenRefusal(native action.ActionPlugin, args map[string]any, async any) string {
+	var lacking []string
+	_, takesAny := native.(action.Binder)
+	fields := decode.FieldsOf(native)
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if (!takesAny || len(fields) > 0) && !slices.ContainsFunc(fields, func(f decode.Field) bool { return f.Rest || f.Answers(name) }) {
+			lacking = append(lacking, name)
+		}
+	}
+	if _, detaches := native.(action.Detacher); !detaches && async != nil && decode.Text(async) != "0" {
+		lacking = append(lacking, "async")
+	}
+	if lacking == nil {
+		return ""
+	}
+	return "the native action lacks " + strings.Join(lacking, ", ")
+}
+
+func (v *survey) module(m moduleAction, args map[string]any, refusal string) (Support, string) {
+	found, err := m.find(v.modules)
+	if err == nil && found.Builtin {
+		err = modrun.Obstacle(found.Name, args)
+	}
+	switch {
+	case err != nil && refusal != "":
+		return Missing, refusal + ", and " + err.Error()
+	case err != nil:
+		return Missing, err.Error()
+	case found.NeedsPython():
+		return Python, refusal
+	}
+	return Program, refusal
+}
