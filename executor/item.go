@@ -68,6 +68,9 @@ func (r *item) run(ctx context.Context) (res *result.TaskResult) {
 	}()
 	// A keyword that cannot be evaluated matters only if the task is not skipped.
 	guardErr := r.guard()
+	if source, ok := r.task.Source.(*authored.Task[Task]); ok && source.Implied != nil {
+		r.scope = r.scope.Implying(source.Implied(r.scope, r.delegate))
+	}
 	if skip := r.condition(); skip != nil {
 		return skip
 	}

@@ -44,7 +44,7 @@ func (s *session) connector(k keywords, dir string) authored.Connect {
 // variable stores in dst the first of the named variables that is set.
 func variable[T any](r *router, dst *T, names ...string) bool {
 	for _, name := range names {
-		if raw, ok := r.Host.Var(name); ok && set(&r.host, dst, name, raw) {
+		if raw, ok := r.Host.Explicit(name); ok && set(&r.host, dst, name, raw) {
 			return true
 		}
 	}

@@ -58,7 +58,8 @@ func at(node *yaml.Node, err error) error {
 func suggest(word string, known []string) string {
 	best, least := "", len(word)/3+2
 	for _, candidate := range slices.Sorted(slices.Values(known)) {
-		if d := distance(word, candidate); d < least {
+		// Of two that are as near, the longer wins: letters are more often dropped than added.
+		if d := distance(word, candidate); d < least || d == least && best != "" && len(candidate) > len(best) {
 			best, least = candidate, d
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"sync"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
@@ -28,23 +27,20 @@ type playState struct {
 	dir  string // playbook_dir
 	top  *playSource
 	vars *value.Dict
-
-	mu    sync.Mutex
-	roots []string // of every role loaded so far, whose library the whole play may use
 }
 
-func (ps *playState) noteRole(root string) {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	if !slices.Contains(ps.roots, root) {
-		ps.roots = append(ps.roots, root)
+func (s *session) noteRole(root string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.roots, root) {
+		s.roots = append(s.roots, root)
 	}
 }
 
-func (ps *playState) roleRoots() []string {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	return slices.Clone(ps.roots)
+func (s *session) roleRoots() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.roots)
 }
 
 // place is where in a play something is being loaded: all that it inherits. A
@@ -127,7 +123,7 @@ func (p *place) reading(file string) *place {
 
 // source returns the source of a block, or the part of a task's that comes from its place.
 func (p *place) source(pos yaml.Pos) *taskSource {
-	src := &taskSource{Pos: jinja.Pos(pos), Files: p.search(), Connect: p.connector(p.keywords, p.dir)}
+	src := &taskSource{Pos: jinja.Pos(pos), Files: p.search(), Connect: p.connector(p.keywords, p.dir), Implied: p.implied}
 	src.Magic = value.NewDict("ansible_search_path", value.Of(src.Files.Dirs))
 	if p.role != nil {
 		src.Role = p.role.use

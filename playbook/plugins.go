@@ -51,8 +51,15 @@ func contain(err *error) {
 }
 
 func (s *session) hasLookup(name string) bool {
-	_, builtin := lookup.Find(name)
+	_, builtin := s.builtinLookup(name)
 	return builtin || s.Lookups[name] != nil
+}
+
+func (s *session) builtinLookup(name string) (lookup.Func, bool) {
+	if short(name) == "config" {
+		return s.configLookup, true
+	}
+	return lookup.Find(name)
 }
 
 // lookup runs a lookup for the task that req.Call renders for.
@@ -67,7 +74,7 @@ func (s *session) lookup(name string, req *lookup.Request) (items []any, err err
 		items, err = own(req.Call.Ctx, vars, value.Plain(req.Terms).([]any), value.Plain(req.Options).(map[string]any))
 		return value.Of(items).([]any), err
 	}
-	builtin, ok := lookup.Find(name)
+	builtin, ok := s.builtinLookup(name)
 	if !ok {
 		return nil, missingPlugin("lookup", name)
 	}

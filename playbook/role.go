@@ -258,7 +258,7 @@ func (r *role) stack() {
 	use.Params = merged(outer.Params, r.params)
 	use.Key = fmt.Sprint(r.root, r.included, r.TasksFrom, "\x00", r.VarsFrom, "\x00", r.DefaultsFrom, canonical(r.params), canonical(r.identity))
 	r.use, r.magic = use, r.describe(use.Key)
-	if r.parent != nil {
+	if r.parent != nil && r.included {
 		r.magic.Update(value.NewDict("ansible_parent_role_names", names, "ansible_parent_role_paths", roots))
 	}
 	for _, dependency := range r.dependencies {

@@ -40,6 +40,9 @@ type Task[T any] struct {
 	Resolve func(t *T, s *scope.Scope, stage Stage) error
 	// Connect is how the task's own keywords and the host's variables reach a host.
 	Connect Connect
+	// Implied returns what a pass over the task, on delegate unless that is empty,
+	// sees of connection variables that nobody set.
+	Implied func(s *scope.Scope, delegate string) jinja.Vars
 	// Files is where the task looks for files.
 	Files files.Search
 	// Magic holds role_path, ansible_search_path and their kin.

@@ -53,7 +53,7 @@ func (t *turn) recipients(name string) []*host {
 	switch {
 	case name != "":
 		return []*host{t.batch.run.inventory.host(name)}
-	case t.shared:
+	case t.shared && t.job.Task.RunOnce:
 		return t.batch.hosts()
 	}
 	return []*host{t.member.host}

@@ -35,6 +35,7 @@ type play struct {
 	exposed atomic.Pointer[exposedVars]
 
 	members  []*member
+	listed   []*member // in the inventory's order, which ansible_play_hosts keeps
 	everyone *value.Names
 
 	// Guarded by run.mu.
@@ -142,7 +143,7 @@ func (p *play) matchNames(pattern string) ([]string, error) {
 	return names, err
 }
 
-// selectHosts returns the play's hosts within the run's limit, in the play's order.
+// selectHosts returns the play's hosts within the run's limit, in the inventory's order.
 func (p *play) selectHosts() ([]string, error) {
 	names, unmatched, err := p.run.inventory.match(p.Hosts)
 	if err != nil {
@@ -159,8 +160,14 @@ func (p *play) selectHosts() ([]string, error) {
 		allowed := value.NewNames(limit)
 		names = slices.DeleteFunc(names, func(name string) bool { return allowed.Index(name) < 0 })
 	}
-	orders[p.Order](names)
 	return names, nil
+}
+
+// ordered returns a copy of names in the play's order.
+func (p *play) ordered(names []string) []string {
+	names = slices.Clone(names)
+	orders[p.Order](names)
+	return names
 }
 
 func (r *run) runPlay(ctx context.Context, def executor.Play) error {
@@ -191,12 +198,14 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 // enrol makes the play's members, and reads their variables so that a broken file stops the play first.
 func (p *play) enrol(names []string) error {
 	p.everyone = value.NewNames(names)
-	for _, name := range names {
+	p.listed = make([]*member, len(names))
+	for _, name := range p.ordered(names) {
 		h := p.run.inventory.host(name)
 		if err := p.run.inventory.static(h, p.source.VarsDir).err; err != nil {
 			return err
 		}
-		p.members = append(p.members, &member{host: h, removed: h.fate != alive})
+		m := &member{host: h, removed: h.fate != alive}
+		p.members, p.listed[p.everyone.Index(name)] = append(p.members, m), m
 	}
 	return nil
 }

@@ -113,6 +113,17 @@ func (reg *registry) members(group string) *value.Names {
 	return reg.graph.Members(group)
 }
 
+// hostNames lists the inventory's hosts in the order that they were added.
+func (reg *registry) hostNames() []string {
+	reg.mu.RLock()
+	defer reg.mu.RUnlock()
+	var names []string
+	for _, h := range reg.graph.Hosts() {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
 func (reg *registry) groupNames() []string {
 	reg.mu.RLock()
 	defer reg.mu.RUnlock()
@@ -144,6 +155,9 @@ func (reg *registry) addHost(add result.AddHost) error {
 	return reg.change(func(g *hosts.Graph) error {
 		if dialer != nil {
 			h.dialer = dialer
+		}
+		if g.Host(add.Name) == nil {
+			g.Join(add.Name, hosts.All) // which, as in Ansible, lists it before the hosts of all's subgroups
 		}
 		entry := g.AddHost(add.Name)
 		entry.Vars = entry.Vars.Clone()

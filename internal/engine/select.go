@@ -94,6 +94,7 @@ func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []exec
 		if l.Hosts, err = p.selectHosts(); err != nil {
 			return nil, err
 		}
+		l.Hosts = p.ordered(l.Hosts)
 		p.walkAll(func(st *step) { l.Tasks = append(l.Tasks, ListedTask{st.info.Name, distinct(st.task.Tags)}) })
 		listings = append(listings, l)
 	}

@@ -134,9 +134,8 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
 }
 
-func (v hostvarsVar) All() iter.Seq2[any, any] { return each(v, v.names()) }
-func (v hostvarsVar) Len() int                 { return len(v.names()) }
-func (v hostvarsVar) names() []string          { return v.play.run.inventory.members(hosts.All).Strings() }
+func (v hostvarsVar) All() iter.Seq2[any, any] { return each(v, v.play.run.inventory.hostNames()) }
+func (v hostvarsVar) Len() int                 { return len(v.play.run.inventory.members(hosts.All).Strings()) }
 
 // otherHost lets a host's templates use hostvars without listing it among the
 // host's variables, which would never end.
@@ -173,7 +172,7 @@ type roster struct {
 func (r *roster) Var(name string) (any, bool) {
 	switch name {
 	case "ansible_play_hosts":
-		return r.list(&r.play, r.batch.play.members), true
+		return r.list(&r.play, r.batch.play.listed), true
 	case "ansible_play_batch", "play_hosts":
 		return r.list(&r.share, r.batch.members), true
 	case "ansible_play_hosts_all":

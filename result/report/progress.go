@@ -168,7 +168,13 @@ func (s *progress) finish(recap *result.Recap) {
 		s.pending.Stop()
 	}
 	s.conclude()
-	h, parts := green, []string{fmt.Sprintf("%d hosts", len(recap.Hosts))}
+	total := len(recap.Hosts)
+	for _, host := range recap.Unfinished {
+		if _, counted := recap.Hosts[host]; !counted {
+			total++
+		}
+	}
+	h, parts := green, []string{fmt.Sprintf("%d hosts", total)}
 	for i, hosts := range [][]string{recap.Failed, recap.Unreachable, recap.Unfinished} {
 		if len(hosts) > 0 {
 			h, parts = red, append(parts, fmt.Sprintf("%d %s", len(hosts), []string{"failed", "unreachable", "unfinished"}[i]))

@@ -1,0 +1,72 @@
+package playbook
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/lookup"
+	"github.com/drover/drover/internal/value"
+)
+
+// configLookup is the config lookup, for the settings that drover has.
+func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
+	onMissing := "error"
+	for name, v := range req.Options.All() {
+		if onMissing = decode.Text(v); name != "on_missing" {
+			return nil, fmt.Errorf("the option '%v' is not supported", name)
+		}
+	}
+	settings := s.Config.byAnsibleName()
+	for _, name := range texts(req.Terms) {
+		switch v, known := settings[name]; {
+		case known:
+			found = append(found, value.Of(v))
+		case onMissing == "warn":
+			s.warn(fmt.Sprintf("drover has no setting named %s", name))
+		case onMissing != "skip":
+			return nil, fmt.Errorf("drover has no setting named %s", name)
+		}
+	}
+	return found, nil
+}
+
+func (c *Config) byAnsibleName() map[string]any {
+	return map[string]any{
+		"ALLOW_BROKEN_CONDITIONALS": c.AllowBrokenConditionals,
+		"ANY_ERRORS_FATAL":          c.AnyErrorsFatal,
+		"COLLECTIONS_PATHS":         c.CollectionsPath,
+		"CONFIG_FILE":               orNone(c.File),
+		"DEFAULT_BECOME":            c.Become,
+		"DEFAULT_BECOME_METHOD":     cmp.Or(c.BecomeMethod, "sudo"),
+		"DEFAULT_BECOME_USER":       cmp.Or(c.BecomeUser, "root"),
+		"DEFAULT_FORCE_HANDLERS":    c.ForceHandlers,
+		"DEFAULT_GATHERING":         cmp.Or(c.Gathering, "implicit"),
+		"DEFAULT_HASH_BEHAVIOUR":    "replace",
+		"DEFAULT_MANAGED_STR":       cmp.Or(c.AnsibleManaged, "Ansible managed"),
+		"DEFAULT_MODULE_PATH":       c.Library,
+		"DEFAULT_MODULE_UTILS_PATH": c.ModuleUtils,
+		"DEFAULT_PRIVATE_KEY_FILE":  orNone(c.PrivateKeyFile),
+		"DEFAULT_REMOTE_PORT":       orNone(c.RemotePort),
+		"DEFAULT_REMOTE_USER":       orNone(c.RemoteUser),
+		"DEFAULT_ROLES_PATH":        c.RolesPath,
+		"DEFAULT_STRATEGY":          cmp.Or(c.Strategy, "linear"),
+		"DEFAULT_TIMEOUT":           c.connectSeconds(),
+		"DEFAULT_TRANSPORT":         cmp.Or(c.Connection, "ssh"),
+		"HOST_KEY_CHECKING":         !c.InsecureIgnoreHostKeys,
+		"INJECT_FACTS_AS_VARS":      true,
+		"INTERPRETER_PYTHON":        cmp.Or(c.PythonInterpreter, "auto"),
+		"TASK_TIMEOUT":              int(c.TaskTimeout.Seconds()),
+	}
+}
+
+func (c *Config) connectSeconds() int { return int(cmp.Or(c.ConnectTimeout, 10*time.Second).Seconds()) }
+
+func orNone[T comparable](v T) any {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return v
+}

@@ -1,0 +1,90 @@
+package playbook
+
+import (
+	"cmp"
+
+	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
+)
+
+// impliedVars answers for connection variables that nobody set, such as
+// ansible_host and ansible_user, with the settings by which the task connects.
+type impliedVars struct {
+	*place
+	scope    *scope.Scope
+	delegate string
+}
+
+func (p *place) implied(s *scope.Scope, delegate string) jinja.Vars {
+	return &impliedVars{p, s, delegate}
+}
+
+// Names lists none: as in Ansible, hostvars does not show them either.
+func (*impliedVars) Names() []string { return nil }
+
+func (v *impliedVars) Var(name string) (any, bool) {
+	var found any
+	switch c := &v.Config; name {
+	case "ansible_host", "ansible_ssh_host":
+		found = v.address()
+	case "ansible_user", "ansible_ssh_user":
+		found = v.first("remote_user", c.RemoteUser, "ansible_ssh_user", "ansible_user")
+	case "ansible_port", "ansible_ssh_port":
+		found = v.first("", nil, "ansible_ssh_port", "ansible_port")
+	case "ansible_connection":
+		found = v.first("connection", cmp.Or(c.Connection, "ssh"), name)
+	case "ansible_private_key_file", "ansible_ssh_private_key_file":
+		found = v.first("", c.PrivateKeyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
+	case "ansible_timeout", "ansible_ssh_timeout":
+		found = v.first("", c.connectSeconds(), "ansible_ssh_timeout", "ansible_timeout")
+	case "ansible_shell_executable":
+		found = "/bin/sh"
+	}
+	return found, found != nil && found != ""
+}
+
+func (v *impliedVars) address() any {
+	if hosts.IsLocalhost(v.delegate) {
+		return v.delegate
+	}
+	own, _ := v.scope.Var("inventory_hostname")
+	if v.delegate != "" {
+		own = v.delegate
+	}
+	return v.first("", own, "ansible_ssh_host", "ansible_host")
+}
+
+// first returns the first of the target's variables that is set, or else the keyword, or else preset.
+func (v *impliedVars) first(keyword string, preset any, names ...string) any {
+	target := v.scope.Jinja()
+	if v.delegate != "" {
+		target.Vars = v.varsOf(v.delegate)
+	}
+	for _, name := range names {
+		if raw, ok := target.Vars.Var(name); ok {
+			resolved, err := target.Resolve(raw)
+			if err != nil {
+				return jinja.Broken{Err: err}
+			}
+			return resolved
+		}
+	}
+	e := &evaluator{scope: v.scope}
+	if inherited(e, &preset, v.keywords, keyword); e.err != nil {
+		return jinja.Broken{Err: e.err}
+	}
+	return preset
+}
+
+func (v *impliedVars) varsOf(host string) jinja.Vars {
+	hostvars, _ := v.scope.Var("hostvars")
+	if all, ok := hostvars.(value.Mapping); ok {
+		found, _ := all.Get(host)
+		if own, ok := found.(jinja.Scoped); ok {
+			return own.Vars
+		}
+	}
+	return scope.Dict{}
+}

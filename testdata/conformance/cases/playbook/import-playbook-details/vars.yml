@@ -1,0 +1,1 @@
+filed: "{{ inventory_hostname }}"

@@ -1,0 +1,2 @@
+app_default: 1
+level: app

@@ -1,0 +1,1 @@
+- {name: app, debug: {msg: x}, loop: ["{{ level }} {{ base_var }}"]}

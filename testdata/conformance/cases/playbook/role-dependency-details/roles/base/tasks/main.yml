@@ -1,0 +1,1 @@
+- {name: base, debug: {msg: x}, loop: ["{{ level }} {{ base_var }} {{ ansible_parent_role_names | default('-') }}"]}

@@ -1,0 +1,1 @@
+base_var: alt

@@ -1,0 +1,1 @@
+- {debug: {msg: x}, loop: ["{{ role_name }}"]}

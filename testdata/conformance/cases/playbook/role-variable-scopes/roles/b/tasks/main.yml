@@ -1,0 +1,1 @@
+- {name: in b, debug: {msg: x}}

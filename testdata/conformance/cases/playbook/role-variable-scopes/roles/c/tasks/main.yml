@@ -1,0 +1,1 @@
+- {name: in c, debug: {msg: x}, loop: ["{{ show }}"]}

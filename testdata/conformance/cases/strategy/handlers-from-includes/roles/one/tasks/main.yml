@@ -1,0 +1,1 @@
+- {name: change, command: /bin/true, notify: restart}

@@ -1,0 +1,1 @@
+- {name: late, debug: {msg: x}, loop: ["{{ two_default }}"]}

@@ -1,0 +1,1 @@
+- {name: nothing, debug: {msg: x}}

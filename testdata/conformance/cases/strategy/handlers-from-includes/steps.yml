@@ -1,0 +1,2 @@
+- {name: step 1, command: /bin/true, notify: own}
+- {name: step 2, debug: {msg: x}}

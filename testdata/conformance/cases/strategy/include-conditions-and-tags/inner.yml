@@ -1,0 +1,3 @@
+- {name: set flag, set_fact: {flag: 1}}
+- {name: own tag, debug: {msg: x}, tags: wanted}
+- {name: always, debug: {msg: x}, tags: always}

@@ -1,0 +1,1 @@
+- {name: fine, debug: {msg: x}}

@@ -1,0 +1,2 @@
+- {name: inner fails, fail: {}, when: inventory_hostname == 'h2'}
+- {name: inner goes on, debug: {msg: x}}

@@ -1,0 +1,1 @@
+- {name: inner, set_fact: {who: "{{ inventory_hostname }}"}}

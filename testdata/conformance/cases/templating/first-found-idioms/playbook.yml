@@ -1,0 +1,4 @@
+- hosts: h1
+  gather_facts: false
+  vars: {family: Debian}
+  roles: [r]

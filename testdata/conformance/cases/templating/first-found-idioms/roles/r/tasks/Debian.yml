@@ -1,0 +1,1 @@
+- {name: debian tasks, debug: {msg: x}, loop: ["{{ item | default('-') | basename }}"], loop_control: {loop_var: i}}

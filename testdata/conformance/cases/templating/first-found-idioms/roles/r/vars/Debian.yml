@@ -1,0 +1,1 @@
+picked: debian
