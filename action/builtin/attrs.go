@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -40,7 +41,7 @@ const (
 )
 
 // FileStatus is the part of a result that describes a path after the task.
-// If nothing is there, all but State is empty.
+// If nothing is there, only State is registered.
 type FileStatus struct {
 	State State `json:"state,omitempty"`
 	// Mode is in octal.
@@ -61,6 +62,18 @@ func statusOf(f *remote.File) FileStatus {
 		State: stateOf(f), Mode: remote.ModeOf(f.Mode), UID: f.UID, GID: f.GID, Size: f.Size,
 		Owner: cmp.Or(f.Owner, strconv.Itoa(f.UID)), Group: cmp.Or(f.Group, strconv.Itoa(f.GID)),
 	}
+}
+
+// trim returns the result res, which embeds s, without the keys of a file that is not there.
+func (s FileStatus) trim(res any) any {
+	if s.Mode != "" {
+		return res
+	}
+	data := value.Of(res).(*value.Dict)
+	for _, key := range []string{"mode", "owner", "group", "uid", "gid", "size"} {
+		data.Delete(key)
+	}
+	return data
 }
 
 func stateOf(f *remote.File) State {

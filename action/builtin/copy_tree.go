@@ -224,7 +224,7 @@ func (p *plan) sort() {
 	order := []remote.Op{remote.Mkdir, remote.Write, remote.Rename, remote.Symlink, remote.SetAttrs}
 	rank := func(c remote.Change) int {
 		n := 2 * slices.Index(order, c.Op)
-		if _, streamed := c.Content.(*fileReader); streamed {
+		if content, ok := c.Content.(interface{ Len() int }); ok && content.Len() > remote.SmallContent {
 			n++
 		}
 		return n

@@ -76,7 +76,7 @@ func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if f.State == Absent && err == nil {
 		res.FileStatus = FileStatus{State: Absent}
 	}
-	out.Data = res
+	out.Data = res.trim(res)
 	return out, err
 }
 

@@ -109,7 +109,7 @@ func (p *placement) settle(ctx context.Context, req *action.Request, src *source
 	}
 	res.FileStatus = statusOf(dest)
 	res.Checksum, err = src.checksum(ctx)
-	out.Data = res
+	out.Data = res.trim(res)
 	return out, err
 }
 

@@ -4,8 +4,9 @@ import "github.com/drover/drover/action"
 
 func fileActions() []action.ActionPlugin {
 	return []action.ActionPlugin{
-		BlockInFile{}, Command{}, Copy{}, Fetch{}, File{}, LineInFile{}, Ping{}, Raw{}, Replace{},
-		Assemble{}, Find{}, Script{}, Tempfile{},
-		Shell{}, Slurp{}, Stat{}, Template{},
+		Command{}, Ping{}, Raw{}, Script{}, Shell{},
+		Assemble{}, BlockInFile{}, Copy{}, Fetch{}, File{}, Find{}, LineInFile{}, Replace{},
+		Slurp{}, Stat{}, Tempfile{}, Template{}, Unarchive{},
+		GetURL{}, Reboot{}, URI{}, WaitFor{}, WaitForConnection{},
 	}
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/drover/drover/internal/quote"
 )
 
-// maxStaged is the largest file that travels inside a script, with others.
-const maxStaged = 256 << 10
+// SmallContent is the longest Content that shares a round trip with neighbouring
+// Writes, provided that it has a Len method. Any other takes one of its own.
+const SmallContent = 256 << 10
 
 type sized interface {
 	io.Reader
@@ -29,7 +30,7 @@ func stageable(changes []Change) int {
 	for ; n < len(changes) && total < maxScript; n++ {
 		c := &changes[n]
 		content, ok := c.Content.(sized)
-		if c.Op != Write || !ok || content.Len() > maxStaged || c.Backup != "" || len(c.Validate) > 0 {
+		if c.Op != Write || !ok || content.Len() > SmallContent || c.Backup != "" || len(c.Validate) > 0 {
 			break
 		}
 		total += content.Len() + 4*len(c.Path)

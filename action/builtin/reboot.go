@@ -1,0 +1,209 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/result"
+)
+
+// Reboot restarts the target and waits until it is back with another boot id. It
+// refuses a target that is the controller itself. Its result is a [RebootResult].
+type Reboot struct {
+	// RebootCommand is a command line. A bare program is looked for in SearchPaths.
+	// The default is shutdown or, failing that, systemctl or reboot.
+	RebootCommand string
+	// SearchPaths are /sbin, /bin, /usr/sbin, /usr/bin and /usr/local/sbin by default.
+	SearchPaths []string
+	// Msg is what shutdown tells the users.
+	Msg string
+	// PreRebootDelay is given to shutdown, in whole minutes. For another program, the task waits that long itself.
+	PreRebootDelay time.Duration
+	// PostRebootDelay passes before the first attempt to reconnect.
+	PostRebootDelay time.Duration
+	// RebootTimeout bounds the wait for the new boot id, and then that for TestCommand. The default is 10 minutes.
+	RebootTimeout time.Duration `arg:"reboot_timeout,alias=reboot_timeout_sec"`
+	// ConnectTimeout is as for [WaitForConnection].
+	ConnectTimeout time.Duration `arg:"connect_timeout,alias=connect_timeout_sec"`
+	// BootTimeCommand prints something that is different after each boot. The default
+	// is "cat /proc/sys/kernel/random/boot_id || sysctl -n kern.boottime".
+	BootTimeCommand string
+	// TestCommand must succeed before the task ends. The default is "whoami".
+	TestCommand string
+}
+
+// RebootResult is what [Reboot] registers.
+type RebootResult struct {
+	// Rebooted reports that the command to reboot was given.
+	Rebooted bool `json:"rebooted"`
+	// Elapsed is the seconds since then.
+	Elapsed int `json:"elapsed"`
+}
+
+// Info implements [action.ActionPlugin].
+func (Reboot) Info() action.Info { return action.Info{Name: "reboot", Check: true} }
+
+// Run implements [action.ActionPlugin].
+func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	notYet := result.Outcome{Data: RebootResult{}}
+	if err := refuseController(ctx, req); err != nil {
+		return notYet, err
+	}
+	if req.Check {
+		return result.Outcome{Changed: true, Data: RebootResult{Rebooted: true}}, nil
+	}
+	line, delay, err := r.command(ctx, req)
+	if err != nil {
+		return notYet, err
+	}
+	before, err := r.bootID(ctx, req)
+	if err == nil {
+		err = waitOut(ctx, delay)
+	}
+	if err != nil {
+		return notYet, err
+	}
+	start := time.Now()
+	if err := r.give(ctx, req, line); err != nil {
+		return notYet, err
+	}
+	err = r.awaitReturn(ctx, req, before)
+	return result.Outcome{Changed: true, Data: RebootResult{true, secondsSince(start)}}, err
+}
+
+// refuseController fails if the target can see a file that has just been made here,
+// however the connection reaches it.
+func refuseController(ctx context.Context, req *action.Request) error {
+	probe, err := os.CreateTemp("", ".drover-reboot-")
+	if err != nil {
+		return fmt.Errorf("cannot make sure that the target is not the controller: %w", err)
+	}
+	defer os.Remove(probe.Name())
+	defer probe.Close()
+	name, err := filepath.Abs(probe.Name())
+	if err != nil {
+		return err
+	}
+	found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: filepath.ToSlash(name)})
+	if err == nil && found[0].Exists {
+		err = errors.New("Running reboot with local connection would reboot the control node.")
+	}
+	return err
+}
+
+// command returns the line that reboots, and how long to wait before giving it.
+func (r Reboot) command(ctx context.Context, req *action.Request) (line string, delay time.Duration, err error) {
+	programs, args := []string{"shutdown", "systemctl", "reboot"}, ""
+	if given := strings.TrimSpace(r.RebootCommand); given != "" {
+		programs[0], args, _ = strings.Cut(given, " ")
+		if programs = programs[:1]; strings.Contains(programs[0], "/") {
+			return given, r.PreRebootDelay, nil
+		}
+	}
+	program, err := r.search(ctx, req, programs)
+	switch line = quote.Word(program) + " " + args; {
+	case len(programs) == 1:
+	case path.Base(program) == "systemctl":
+		line += "reboot"
+	case path.Base(program) == "shutdown":
+		when := "now"
+		if minutes := int(r.PreRebootDelay.Minutes()); minutes > 0 {
+			when = "+" + strconv.Itoa(minutes)
+		}
+		// A message that starts with a dash would be an option, such as -h.
+		return line + quote.Words("-r", when, strings.TrimLeft(cmp.Or(r.Msg, "Reboot initiated by drover"), "-")), 0, err
+	}
+	return strings.TrimSpace(line), r.PreRebootDelay, err
+}
+
+// search returns the first of the programs that is in the search paths. A fake host has them all.
+func (r Reboot) search(ctx context.Context, req *action.Request, programs []string) (string, error) {
+	dirs := r.SearchPaths
+	if len(dirs) == 0 {
+		dirs = []string{"/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin"}
+	}
+	var queries []remote.Query
+	for _, program := range programs {
+		for _, dir := range dirs {
+			queries = append(queries, remote.Query{Path: within(dir, program), Follow: true})
+		}
+	}
+	found, err := remote.Observe(ctx, req.Conn, queries...)
+	if err != nil {
+		return "", err
+	}
+	for _, f := range found {
+		if f.IsRegular() {
+			return f.Path, nil
+		}
+	}
+	if own, err := hasOwnFiles(ctx, req); own || err != nil {
+		return programs[0], err
+	}
+	return "", fmt.Errorf("Unable to find command %q in search paths: %s", programs[0], strings.Join(dirs, ", "))
+}
+
+func (r Reboot) bootID(ctx context.Context, req *action.Request) (string, error) {
+	id, err := rebootStep(ctx, req, cmp.Or(r.BootTimeCommand, "cat /proc/sys/kernel/random/boot_id || sysctl -n kern.boottime"))
+	if err == nil && id == "" {
+		err = errors.New("the command printed nothing")
+	}
+	if err != nil {
+		return "", fmt.Errorf("failed to get host boot time info: %w", err)
+	}
+	return id, nil
+}
+
+func rebootStep(ctx context.Context, req *action.Request, line string) (string, error) {
+	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: shellArgv("", line)})
+	return strings.TrimSpace(string(out.Stdout)), cmp.Or(err, out.Err())
+}
+
+// give runs the line. It may well be killed, lose its link or never answer: the boot id will tell.
+func (r Reboot) give(ctx context.Context, req *action.Request, line string) error {
+	limit, cancel := context.WithTimeout(ctx, r.timeout())
+	defer cancel()
+	out, err := remote.Run(limit, req.Conn, connection.Cmd{Argv: shellArgv("", line)})
+	switch {
+	case ctx.Err() != nil, errors.Is(err, connection.ErrNotStarted):
+		return cmp.Or(ctx.Err(), err)
+	case isLinkLost(err), limit.Err() != nil, err == nil && (out.Code == 0 || out.Code > 128):
+		return nil
+	}
+	return fmt.Errorf("Reboot command failed: %w", cmp.Or(err, out.Err()))
+}
+
+func (r Reboot) timeout() time.Duration { return cmp.Or(r.RebootTimeout, 10*time.Minute) }
+
+func (r Reboot) awaitReturn(ctx context.Context, req *action.Request, before string) error {
+	if err := waitOut(ctx, r.PostRebootDelay); err != nil {
+		return err
+	}
+	again := redial{timeout: r.timeout(), sleep: 2 * time.Second, attempt: r.ConnectTimeout}
+	err := again.until(ctx, req, "last boot time check", func(ctx context.Context) error {
+		id, err := r.bootID(ctx, req)
+		if err == nil && id == before {
+			err = errors.New("boot time has not changed")
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return again.until(ctx, req, "post-reboot test command", func(ctx context.Context) error {
+		_, err := rebootStep(ctx, req, cmp.Or(r.TestCommand, "whoami"))
+		return err
+	})
+}

@@ -1,0 +1,221 @@
+package builtin
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/archive"
+	"github.com/drover/drover/internal/pyre"
+)
+
+// tarOptions are what ExtraOpts ask for.
+type tarOptions struct {
+	strip            int
+	include, exclude []string
+	// unanchored lets include match below the top. flatten drops a zip file's directories.
+	unanchored, flatten bool
+	ownOwner            bool
+	// exactModes, if not nil, overrides the rule that only root ignores its umask.
+	exactModes *bool
+}
+
+func (j *unpacking) parseOptions() (o tarOptions, err error) {
+	o.include, o.exclude = slices.Clone(j.Include), slices.Clone(j.Exclude)
+	for rest := j.ExtraOpts; len(rest) > 0; rest = rest[1:] {
+		name, arg, joined := strings.Cut(rest[0], "=")
+		if (name == "--exclude" || name == "--strip" || name == "--strip-components") && !joined && len(rest) > 1 {
+			arg, rest = rest[1], rest[1:]
+		}
+		switch name {
+		case "--strip-components", "--strip":
+			if o.strip, err = strconv.Atoi(arg); err != nil || o.strip < 0 {
+				return o, fmt.Errorf("extra_opts: %s needs a number, not %q", name, arg)
+			}
+		case "--exclude":
+			o.exclude = append(o.exclude, arg)
+		case "--wildcards", "": // Names are globs in any case.
+		case "--no-anchored":
+			o.unanchored = true
+		case "--no-same-owner":
+			o.ownOwner = true
+		case "--no-same-permissions", "--preserve-permissions", "--same-permissions", "-p":
+			o.exactModes = new(name != "--no-same-permissions")
+		case "-j":
+			o.flatten = true
+		default:
+			if strings.HasPrefix(name, "-") {
+				return o, unsupported(j.Unarchive, "extra_opts", "the option "+name+" is not implemented")
+			}
+			o.include = append(o.include, rest[0])
+		}
+	}
+	return o, nil
+}
+
+// An archiveEntry is something that is to be below Dest.
+type archiveEntry struct {
+	archive.Member
+	// name is clean and relative, and "." for Dest.
+	name string
+	// implied marks a directory that the archive does not list.
+	implied bool
+	// original is the entry that this is a hard link to.
+	original *archiveEntry
+	found    *remote.File
+	// place is the path to change, which below Dest passes through no link.
+	place string
+	// rewritten reports that the file is to be replaced.
+	rewritten bool
+}
+
+// A namePattern is one of the globs that choose members.
+type namePattern struct {
+	text string
+	re   *pyre.Regexp
+	used bool
+}
+
+// patterns compiles globs. In a tar file, naming a directory names all that it holds.
+func (j *unpacking) patterns(option string, globs []string, unanchored bool) (compiled []namePattern, err error) {
+	for _, glob := range globs {
+		source := `\A` + globPattern(glob) + `\Z`
+		if j.format != archive.Zip {
+			lead := map[bool]string{true: `(?:\A|/)`, false: `\A(?:\./)?`}[unanchored]
+			glob = path.Clean(glob)
+			source = lead + "(?:" + globPattern(glob) + "|" + pyre.Escape(glob) + `)(?:/|\Z)`
+		}
+		re, err := compileOption(option, source, pyre.DotAll)
+		if err != nil {
+			return nil, err
+		}
+		compiled = append(compiled, namePattern{text: glob, re: re})
+	}
+	return compiled, nil
+}
+
+func anyMatches(patterns []namePattern, name string) (found bool, err error) {
+	for i := range patterns {
+		m, err := patterns[i].re.Search(name)
+		if err != nil {
+			return false, err
+		}
+		if m != nil {
+			patterns[i].used, found = true, true
+		}
+	}
+	return found, nil
+}
+
+// filter drops the members that the options leave out.
+func (j *unpacking) filter(members []archive.Member) (kept []archive.Member, err error) {
+	include, err := j.patterns("include", j.opts.include, j.opts.unanchored)
+	if err != nil {
+		return nil, err
+	}
+	exclude, err := j.patterns("exclude", j.opts.exclude, true)
+	for i := 0; i < len(members) && err == nil; i++ {
+		var in, out bool
+		if in, err = anyMatches(include, members[i].Name); err == nil && (in || len(include) == 0) {
+			if out, err = anyMatches(exclude, members[i].Name); !out {
+				kept = append(kept, members[i])
+			}
+		}
+	}
+	if i := slices.IndexFunc(include, func(p namePattern) bool { return !p.used }); i >= 0 && err == nil {
+		err = fmt.Errorf("%s: Not found in archive", include[i].text)
+	}
+	return kept, err
+}
+
+// rename returns where a member goes within Dest, or "" if nothing is left of its name.
+func (j *unpacking) rename(name string) (string, error) {
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' })
+	if slices.Contains(parts, "..") || strings.Contains(name, "\x00") {
+		return "", fmt.Errorf("the member %q would lie outside the destination", name)
+	}
+	skip := j.opts.strip
+	if j.opts.flatten {
+		skip = max(len(parts)-1, 0)
+	}
+	return strings.Join(parts[min(skip, len(parts)):], "/"), nil
+}
+
+// choose turns members into entries. Of those with one name, the last counts.
+func (j *unpacking) choose(members []archive.Member) error {
+	if zipped := j.format == archive.Zip; zipped && j.opts.strip > 0 || !zipped && j.opts.flatten {
+		return unsupported(j.Unarchive, "extra_opts", "--strip-components is for tar files, and -j for zip files")
+	}
+	members, err := j.filter(members)
+	byName := map[string]*archiveEntry{}
+	for i := 0; i < len(members) && err == nil; i++ {
+		m := members[i]
+		var name string
+		if name, err = j.rename(m.Name); name == "" || j.opts.flatten && m.Mode.IsDir() {
+			continue
+		}
+		if j.listed = append(j.listed, name); m.Mode.IsDir() {
+			j.listed[len(j.listed)-1] += "/"
+		}
+		err = j.addEntry(byName, &archiveEntry{Member: m, name: path.Clean(name)})
+	}
+	return err
+}
+
+func (j *unpacking) addEntry(byName map[string]*archiveEntry, e *archiveEntry) error {
+	if err := j.checkEntry(byName, e); err != nil {
+		return err
+	}
+	if dir := path.Dir(e.name); dir != "." {
+		if parent := byName[dir]; parent == nil {
+			implied := &archiveEntry{name: dir, implied: true, Member: archive.Member{Mode: fs.ModeDir | 0o777, Plain: true}}
+			if err := j.addEntry(byName, implied); err != nil {
+				return err
+			}
+		} else if !parent.Mode.IsDir() {
+			return fmt.Errorf("the member %q lies below %q, which is not a directory", e.name, dir)
+		}
+	}
+	switch old := byName[e.name]; {
+	case old == nil:
+		byName[e.name], j.entries = e, append(j.entries, e)
+	case e.original != nil && e.original == cmp.Or(old.original, old): // tar was given the same file twice.
+	case old.Mode.Type() != e.Mode.Type() || e.original != nil:
+		return fmt.Errorf("the archive holds %q twice, as different kinds of file", e.name)
+	default:
+		*old = *e
+	}
+	return nil
+}
+
+// checkEntry refuses what cannot be made, and finds a hard link's original.
+func (j *unpacking) checkEntry(byName map[string]*archiveEntry, e *archiveEntry) error {
+	switch {
+	case e.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+		return unsupported(j.Unarchive, "src", fmt.Sprintf("the member %q is a device or a pipe", e.name))
+	case e.name == "." && !e.Mode.IsDir(), e.Mode&fs.ModeSymlink != 0 && e.Link == "":
+		return fmt.Errorf("the member %q is malformed", e.Name)
+	case e.Link == "" || !e.Mode.IsRegular():
+		return nil
+	}
+	name, err := j.rename(e.Link)
+	original := byName[path.Clean(name)]
+	switch {
+	case err != nil:
+		return err
+	case original == nil || original.Mode.IsDir():
+		return fmt.Errorf("the member %q is a hard link to %q, which is not a file that is unpacked", e.name, e.Link)
+	case !original.Mode.IsRegular():
+		e.Member = original.Member
+	case original.original != nil:
+		e.original = original.original
+	default:
+		e.original = original
+	}
+	return nil
+}

@@ -1,0 +1,266 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/archive"
+)
+
+// An extraction sorts changes into the order that keeps them inside Dest: symbolic
+// links are made after everything that could pass through one.
+type extraction struct {
+	*unpacking
+	accounts archiveAccounts
+	// dirs maps the name of each directory to its place, or to "" if it leads out of Dest.
+	dirs map[string]string
+
+	mkdirs, writes, hardLinks, fileAttrs, symlinks, dirAttrs plan
+	// dirOwners are restored only along with other changes, as tar does not compare them.
+	dirOwners     plan
+	before, after strings.Builder
+}
+
+func (j *unpacking) decide(ctx context.Context) (todo plan, err error) {
+	x := &extraction{unpacking: j, dirs: map[string]string{".": j.top.Path}}
+	if x.accounts, err = j.askAccounts(ctx); err != nil {
+		return todo, err
+	}
+	queries := make([]remote.Query, len(j.entries))
+	for i, e := range j.entries {
+		queries[i] = remote.Query{Path: within(j.top.Path, e.name), Hash: "sha1"}
+	}
+	found, err := remote.Observe(ctx, j.req.Conn, queries...)
+	for i := 0; i < len(found) && err == nil; i++ {
+		j.entries[i].found = &found[i]
+		err = x.decideEntry(ctx, j.entries[i])
+	}
+	x.writes.sort()
+	for _, part := range []*plan{&x.mkdirs, &x.writes, &x.hardLinks, &x.fileAttrs, &x.symlinks, &x.dirAttrs, &x.dirOwners} {
+		if part != &x.dirOwners || len(todo.changes) > 0 {
+			todo.changes, todo.diffs = append(todo.changes, part.changes...), append(todo.diffs, part.diffs...)
+		}
+	}
+	if x.after.Len() > 0 {
+		todo.describe(j.top.Path, x.before.String(), x.after.String())
+	}
+	return todo, err
+}
+
+func (x *extraction) decideEntry(ctx context.Context, e *archiveEntry) error {
+	dir, f := x.dirs[path.Dir(e.name)], e.found
+	if dir == "" {
+		return fmt.Errorf("the member %q would be written through a link that leads out of %s", e.name, x.top.Path)
+	}
+	e.place = within(dir, path.Base(e.name))
+	switch f.Path = e.place; {
+	case !f.Exists && f.Err != nil:
+		return f.Err
+	case e.Mode.IsDir():
+		return x.directory(ctx, e)
+	case f.IsDir():
+		return fmt.Errorf("%s is a directory, but not in the archive", e.place)
+	case x.KeepNewer && f.Exists && f.Mtime.Unix() >= e.Mtime.Unix():
+		x.fileAttrs.adjust(f, x.attrs)
+	case e.original != nil:
+		x.hardLink(e)
+	case e.Mode.IsRegular():
+		x.file(e)
+	default:
+		x.symlink(e)
+	}
+	return nil
+}
+
+// wanted returns the attributes that e is to have, but for its times.
+func (x *extraction) wanted(e *archiveEntry) remote.Attrs {
+	want, mode := x.attrs, e.Mode
+	if e.Plain || !*cmp.Or(x.opts.exactModes, new(x.accounts.root || x.format == archive.Zip)) {
+		mode = mode.Type() | mode.Perm()&^x.top.Umask
+	}
+	if want.Mode != "" || !e.Plain {
+		want.Mode = remote.ModeOf(finalMode(&remote.File{Mode: mode, Umask: x.top.Umask}, want.Mode))
+	}
+	if x.accounts.root && !x.opts.ownOwner && !e.implied {
+		want.Owner = cmp.Or(want.Owner, x.accounts.pick("u", e.Owner, e.UID))
+		want.Group = cmp.Or(want.Group, x.accounts.pick("g", e.Group, e.GID))
+	}
+	return want
+}
+
+// note adds a line to each side of the diff.
+func (x *extraction) note(e *archiveEntry, after string) {
+	if !x.req.Diff {
+		return
+	}
+	switch f := e.found; {
+	case f.IsLink():
+		fmt.Fprintf(&x.before, "%s: link to %s\n", e.name, f.Target)
+	case f.Exists:
+		fmt.Fprintf(&x.before, "%s: %d bytes, sha1 %s\n", e.name, f.Size, f.Sum)
+	}
+	fmt.Fprintf(&x.after, "%s: %s\n", e.name, after)
+}
+
+func (x *extraction) directory(ctx context.Context, e *archiveEntry) (err error) {
+	f, want := e.found, x.wanted(e)
+	switch x.dirs[e.name] = e.place; {
+	case f.IsLink():
+		x.dirs[e.name], err = x.placeOfLink(ctx, f)
+	case !f.Exists:
+		var made plan
+		made.makeDir(e.place, want)
+		last := len(made.changes) - 1
+		x.mkdirs.add(made.changes[last])
+		x.dirAttrs.changes = append(x.dirAttrs.changes, made.changes[:last]...)
+		if !e.implied {
+			x.dirAttrs.add(remote.Change{Op: remote.SetAttrs, Path: e.place, Attrs: remote.Attrs{Mtime: &e.Mtime}})
+		}
+		x.note(e, "directory")
+	case !f.IsDir():
+		err = fmt.Errorf("%s is not a directory, but is one in the archive", e.place)
+	case e.implied:
+		x.dirAttrs.adjust(f, x.attrs)
+	default:
+		x.dirAttrs.adjust(f, remote.Attrs{Mode: want.Mode, Owner: x.attrs.Owner, Group: x.attrs.Group})
+		x.dirOwners.adjust(f, remote.Attrs{Owner: want.Owner, Group: want.Group})
+	}
+	return err
+}
+
+// placeOfLink returns the directory within Dest that an existing link leads to, or else "".
+func (x *extraction) placeOfLink(ctx context.Context, link *remote.File) (string, error) {
+	var queries []remote.Query
+	for dir := link.Resolved; len(queries) == 0 || dir != queries[len(queries)-1].Path; dir = path.Dir(dir) {
+		queries = append(queries, remote.Query{Path: dir})
+	}
+	above, err := remote.Observe(ctx, x.req.Conn, queries...)
+	for _, dir := range above {
+		if !dir.IsDir() {
+			break
+		}
+		if dir.Device == x.top.Device && dir.Inode == x.top.Inode {
+			return within(x.top.Path, strings.TrimLeft(strings.TrimPrefix(link.Resolved, dir.Path), "/")), nil
+		}
+	}
+	return "", err
+}
+
+func (x *extraction) file(e *archiveEntry) {
+	f, want := e.found, x.wanted(e)
+	want.Mtime = &e.Mtime
+	if e.rewritten = !f.IsRegular() || f.Sum != e.SHA1; !e.rewritten {
+		x.fileAttrs.adjust(f, want)
+		return
+	}
+	content := &memberReader{archive: x.archive, member: &e.Member, left: e.Size}
+	x.writes.add(remote.Change{Op: remote.Write, Path: e.place, Content: content, Attrs: want})
+	x.note(e, fmt.Sprintf("%d bytes, sha1 %s", e.Size, e.SHA1))
+}
+
+func (x *extraction) hardLink(e *archiveEntry) {
+	to, f := e.original, e.found
+	if to.rewritten || !f.Exists || f.Device != to.found.Device || f.Inode != to.found.Inode {
+		x.hardLinks.add(remote.Change{Op: remote.Link, Path: e.place, From: to.place})
+		x.note(e, "hard link to "+to.name)
+	}
+}
+
+func (x *extraction) symlink(e *archiveEntry) {
+	want := x.wanted(e)
+	want.Mode = ""
+	if e.found.Target == e.Link {
+		x.fileAttrs.adjust(e.found, remote.Attrs{Owner: x.attrs.Owner, Group: x.attrs.Group})
+		return
+	}
+	x.symlinks.add(remote.Change{Op: remote.Symlink, Path: e.place, From: e.Link, Attrs: want})
+	x.note(e, "link to "+e.Link)
+}
+
+// A memberReader finds its member only when it is first read.
+type memberReader struct {
+	archive *archive.Archive
+	member  *archive.Member
+	content io.Reader
+	left    int64
+}
+
+func (r *memberReader) Len() int { return int(r.left) }
+
+func (r *memberReader) Read(p []byte) (n int, err error) {
+	if r.left == 0 {
+		return 0, io.EOF
+	}
+	if r.content == nil {
+		if r.content, err = r.archive.Content(r.member); err != nil {
+			return 0, err
+		}
+	}
+	n, err = r.content.Read(p)
+	if r.left -= int64(n); r.left == 0 {
+		r.content = nil // It may hold a decompressor.
+	}
+	return n, err
+}
+
+// archiveAccounts is what the target knows of the owners in a tar file.
+type archiveAccounts struct {
+	// root reports that the task may give files away.
+	root bool
+	// known holds the names that exist, after "u" or "g".
+	known map[string]bool
+}
+
+// pick prefers an account's name to its number.
+func (a archiveAccounts) pick(kind, name string, id int) string {
+	if a.known[kind+name] {
+		return name
+	}
+	return strconv.Itoa(id)
+}
+
+var archiveOwnerName = regexp.MustCompile(`^[A-Za-z_][\w.-]*\$?$`)
+
+const archiveAccountsScript = `[ "$(id -u)" = 0 ] || exit 0
+echo root
+for _n; do
+	case $_n in
+	u*) id -u "${_n#u}" ;;
+	g*) getent group "${_n#g}" || cut -d: -f1 /etc/group | grep -xF "${_n#g}" ;;
+	esac >/dev/null 2>&1 && echo "$_n"
+done
+exit 0`
+
+func (j *unpacking) askAccounts(ctx context.Context) (a archiveAccounts, err error) {
+	if j.format == archive.Zip {
+		return a, nil
+	}
+	a.known = map[string]bool{}
+	for _, e := range j.entries {
+		for _, name := range []string{"u" + e.Owner, "g" + e.Group} {
+			if !a.known[name] && archiveOwnerName.MatchString(name[1:]) {
+				a.known[name] = true
+			}
+		}
+	}
+	if a.root, err = hasOwnFiles(ctx, j.req); a.root || err != nil {
+		return a, err
+	}
+	out, err := remote.Run(ctx, j.req.Conn, connection.Cmd{Argv: scriptArgv(archiveAccountsScript, slices.Sorted(maps.Keys(a.known))...)})
+	clear(a.known)
+	for name := range strings.FieldsSeq(string(out.Stdout)) {
+		a.known[name] = true
+	}
+	a.root = a.known["root"]
+	return a, cmp.Or(err, out.Err())
+}
