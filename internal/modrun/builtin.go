@@ -81,8 +81,12 @@ func (c Call) find(name string) (*modlib.Module, error) {
 // standIn returns the module that a builtin hands its work to, and adapts args to it.
 func (c Call) standIn(ctx context.Context, req *action.Request, name string, args map[string]any) (string, error) {
 	switch name {
-	case "shell":
-		args["_uses_shell"] = true
+	case "command", "shell":
+		if cmd := args["cmd"]; cmd != nil && args[decode.FreeFormKey] == nil {
+			args[decode.FreeFormKey] = cmd
+			delete(args, "cmd")
+		}
+		args["_uses_shell"] = name == "shell"
 		return "ansible.builtin.command", nil
 	case "gather_facts":
 		delete(args, "parallel")

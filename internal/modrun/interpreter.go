@@ -15,7 +15,7 @@ import (
 
 // interpreter says how to start Python for a task.
 type interpreter struct {
-	// command is what ansible_python_interpreter names. If it is empty, the first of candidates that exists runs.
+	// command is what ansible_python_interpreter names. If it is empty, the first of candidates that works runs.
 	command, candidates []string
 	// env has the task's variables that take effect only as Python starts.
 	env  map[string]string
@@ -107,7 +107,8 @@ func (py interpreter) launcher() []string {
 		// The shell expands a leading ~, and reports a missing program with 127 on any connection.
 		return slices.Concat([]string{"/bin/sh", "-c", `p=$1; shift; case $p in "~/"*) p=$HOME${p#?} ;; esac; exec "$p" "$@"`, "drover"}, py.command)
 	}
-	search := "for p in " + quote.Words(py.candidates...) + `; do command -v "$p" >/dev/null && exec "$p" "$@"; done; ` +
+	// Each is tried, since a version manager leaves programs on PATH that only print an error.
+	search := "for p in " + quote.Words(py.candidates...) + `; do "$p" -ESc '' </dev/null >/dev/null 2>&1 && exec "$p" "$@"; done; ` +
 		`echo "no Python was found on the target: install python3 there, or set ansible_python_interpreter" >&2; exit 127`
 	return []string{"/bin/sh", "-c", search, "drover"}
 }

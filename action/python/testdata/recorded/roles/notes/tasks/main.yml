@@ -1,0 +1,3 @@
+- note: {path: ~/notes, text: "{{ '{{' }} stays text", state: "{{ pass.state }}", token: hunter2}
+  become_user: writer
+  register: note
