@@ -40,6 +40,8 @@ func TestLoadErrorsPointAtTheMistake(t *testing.T) {
 		{"- import_playbook: site.yml\n", "site.yml:1:3", "imports itself"},
 		{"- hosts: all\n  strategy: fast\n", "site.yml:2:13", "Invalid play strategy"},
 		{"hosts: all\n", "site.yml:1:1", "must be a list"},
+		{"- hosts: all\n  name:\u00a0x\n  tasks: []\n", "site.yml:", "no-break space"},
+		{"```yaml\n- hosts: all\n```\n", "site.yml:1:1", "Markdown fence"},
 		{"- hosts: all\n\ttasks: []\n", "site.yml:2:", "tab"},
 	} {
 		l := playbook.Loader{FS: tree("site.yml", tt.site, "loop.yml", "- import_tasks: loop.yml",
@@ -79,7 +81,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestEmbeddedRoleRunsOnAFakeHost(t *testing.T) {
 	l := &playbook.Loader{FS: tree(
 		"site.yml", "- hosts: web\n  roles: [app]\n",
-		"hosts.ini", "[web]\nh1 port=81\n",
+		"HOSTS.YML", "web: {hosts: {h1: {port: 81}}}",
 		"group_vars/web.yml", "title: '{{ ansible_os_family }} site'",
 		"roles/app/defaults/main.yml", "port: 80",
 		"roles/app/templates/app.j2", "{% include 'part.j2' %} on {{ port }}\n",
@@ -87,7 +89,7 @@ func TestEmbeddedRoleRunsOnAFakeHost(t *testing.T) {
 		"roles/app/tasks/main.yml", "- template: src=app.j2 dest=/app.conf\n  notify: restart",
 		"roles/app/handlers/main.yml", "- {name: restart, command: appctl restart}",
 	)}
-	inv, err := l.Inventory(t.Context(), "hosts.ini")
+	inv, err := l.Inventory(t.Context(), "HOSTS.YML")
 	require.NoError(t, err)
 	host := drovertest.NewHost(t, "h1", drovertest.Rule{Command: "appctl restart"})
 	host.Facts, inv.Hosts[0].Dialer = map[string]any{"os_family": "Debian"}, host

@@ -140,7 +140,7 @@ func (r reader) read(name string) error {
 
 // static chooses between YAML and INI. A name is only a hint, as in Ansible.
 func (r reader) static(data []byte) error {
-	ext := path.Ext(r.file)
+	ext := strings.ToLower(path.Ext(r.file))
 	if !slices.Contains(varsExtensions, ext) {
 		return r.ini(data)
 	}

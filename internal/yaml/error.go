@@ -91,14 +91,18 @@ func (s *source) syntaxError(err error) *Error {
 		mark = load.ContextMark
 	}
 	e := s.errorAt(Pos{s.file, mark.Line, mark.Column}, errors.New("YAML parsing failed: "+message))
-	e.Hint = hint(s.line(mark.Line))
+	e.Hint = hint(s.line(mark.Line-1), s.line(mark.Line))
 	return e
 }
 
-func hint(line string) string {
+func hint(before, line string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "YAML is indented with spaces, not tabs."
+	case strings.ContainsRune(before+line, '\u00a0'):
+		return "This line or the one before has a no-break space (U+00A0), which YAML does not count as a space."
+	case strings.HasPrefix(line, "```"):
+		return "Remove the Markdown fence around the YAML."
 	case bareTemplate.MatchString(line):
 		return `A value that starts with a template needs quotes around all of it: "{{ name }}".`
 	case partlyQuoted.MatchString(line):
