@@ -142,7 +142,7 @@ func (b *builder) mapping(n *Node, raw *goyaml.Node, children []*Node) error {
 		switch {
 		case key.Kind != Scalar:
 			e := b.source.errorAt(n.Pos, fmt.Errorf("YAML parsing failed: a key cannot be a mapping or a list"))
-			e.Hint = hint(b.source.line(n.Pos.Line))
+			e.Hint = hint("", b.source.line(n.Pos.Line))
 			return e
 		case key.scalar == "<<" && isPlain(raw.Content[i]):
 			pairs, err := mergedPairs(val)
