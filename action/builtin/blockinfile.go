@@ -60,10 +60,10 @@ func (b BlockInFile) removes() bool { return b.State == Absent || b.Block == "" 
 
 func (b BlockInFile) message(changed, existed bool) string {
 	switch {
-	case !changed:
-		return ""
 	case !existed:
 		return "File created"
+	case !changed:
+		return ""
 	case b.removes():
 		return "Block removed"
 	}

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,11 @@ type edit struct {
 	attrs          remote.Attrs
 	validate       []string
 	create, backup bool
+	// noun is what a message calls a missing file.
+	noun string
 	// ifMissing, if not empty, is the message of a task that has no need of the file.
 	ifMissing string
-	// apply returns the new text, and what to say of it.
+	// apply returns the new text, and what to say of it. A missing file is made only if there is something to say.
 	apply func(text string, exists bool) (edited, msg string, err error)
 }
 
@@ -67,7 +70,7 @@ func (e *edit) run(ctx context.Context, req *action.Request) (result.Outcome, er
 	case e.ifMissing != "":
 		return result.Outcome{Msg: e.ifMissing, Data: data}, nil
 	case !e.create:
-		data["rc"], err = 257, fmt.Errorf("Path %s does not exist !", f.Path)
+		data["rc"], err = 257, fmt.Errorf("%s %s does not exist !", cmp.Or(e.noun, "Path"), f.Path)
 	}
 	if err != nil {
 		return result.Outcome{Data: data}, err
@@ -82,14 +85,15 @@ func (e *edit) change(ctx context.Context, req *action.Request, f *remote.File) 
 	}
 	var todo plan
 	data := map[string]any{}
-	if text != string(f.Content) {
+	if text != string(f.Content) || !f.Exists && msg != "" {
 		if backup := e.rewrite(req, &todo, f, text); backup != "" {
 			data["backup_file"] = backup
 		}
 	} else if f.Exists {
-		if todo.adjust(f, e.attrs); len(todo.changes) > 0 {
-			msg = "ownership, perms or SE linux context changed"
-		}
+		todo.adjust(f, e.attrs)
+	}
+	if f.Exists && lacking(f, e.attrs) != (remote.Attrs{}) {
+		msg = strings.TrimPrefix(msg+" and ownership, perms or SE linux context changed", " and ")
 	}
 	out, err := todo.carryOut(ctx, req, nil)
 	if err == nil {

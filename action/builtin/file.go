@@ -70,11 +70,18 @@ func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		out, err = job.carryOut(ctx, req, job.found)
 	}
 	res := FileResult{Path: job.found.Path, Src: job.Src, FileStatus: statusOf(job.found)}
-	if f.State == Touched || f.State == Symlink || f.State == HardLink {
-		res.Path, res.Dest = "", res.Path
-	}
-	if f.State == Absent && err == nil {
+	switch {
+	case err != nil:
+	case f.State == Absent:
 		res.FileStatus = FileStatus{State: Absent}
+	case f.State == "" && job.found.Target != "" && !f.Recurse:
+		res.Path, res.Dest, res.Src, res.State = "", res.Path, job.found.Target, Symlink
+	case f.State == Touched, f.State == Symlink, f.State == HardLink:
+		res.Path, res.Dest = "", res.Path
+	case job.found.Target != "":
+		res.Path = realPath(job.found)
+	default:
+		res.Path += f.Path[len(job.Path):] // any trailing slash
 	}
 	out.Data = res.trim(res)
 	return out, err
@@ -147,6 +154,8 @@ func (j *fileJob) decide(ctx context.Context, source []remote.File) error {
 		return j.hardLink(ctx, source)
 	case j.State == Directory:
 		return j.directory(ctx)
+	case j.State == Touched && lacksParent(f) && !j.req.Check:
+		return fmt.Errorf("could not touch %s: its directory does not exist", f.Path)
 	case j.State == Touched && !f.Exists:
 		j.create(remote.Change{Op: remote.Write, Path: realPath(f), Attrs: replacing(f, j.want)}, Touched)
 	case j.State == "" && !f.Exists && f.Target != "":

@@ -61,7 +61,7 @@ func (l LineInFile) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 // Run implements [action.ActionPlugin].
 func (l LineInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	job := lineJob{LineInFile: l, text: strings.TrimSuffix(l.Line, "\n")}
-	e := edit{path: l.Path, create: l.Create, backup: l.Backup, apply: job.place}
+	e := edit{path: l.Path, create: l.Create, backup: l.Backup, apply: job.place, noun: "Destination"}
 	if l.State == Absent {
 		e.apply, e.ifMissing = job.remove, "file not present"
 	}
