@@ -118,3 +118,18 @@ func TestEndlessIncludeFails(t *testing.T) {
 		assert.Contains(t, f.Result("h1", "again").Msg, "does one include itself?")
 	})
 }
+
+func TestOnlyResultsThatCanBeReadAreKept(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		loop := each(executor.Loop{Items: []string{"true", "false", "true"}})
+		kept := func(task drover.Task) any {
+			_, _ = f.try(task)
+			return f.Result("h1", "each").Data["results"]
+		}
+		assert.Len(t, kept(loop), 3)
+		loop.Register = ""
+		assert.Len(t, kept(loop), 1)
+		assert.Len(t, f.items(), 3)
+		assert.Len(t, kept(drover.Task{Block: &drover.Block{Tasks: tasks{loop}, Rescue: tasks{note("rescue")}}}), 3)
+	})
+}

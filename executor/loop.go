@@ -29,6 +29,7 @@ func (r *item) loop(ctx context.Context) *result.TaskResult {
 		return r.finish(ctx, r.withoutItems(err))
 	}
 	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict()}
+	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
 	if l.Parallel > 1 {
 		l.runTogether(ctx)
 	} else {
@@ -88,10 +89,13 @@ func (l *looper) runInTurn(ctx context.Context) {
 	}
 }
 
+// maxAhead bounds the finished items that wait, in memory, for an earlier one.
+const maxAhead = 1024
+
 // runTogether keeps up to Parallel items under way and records them in order.
 func (l *looper) runTogether(ctx context.Context) {
 	slots := make(chan struct{}, l.Parallel)
-	pending := make(chan chan func(), len(l.items))
+	pending := make(chan chan func(), max(maxAhead, l.Parallel))
 	go func() {
 		defer close(pending)
 		for i := range l.items {
@@ -111,7 +115,7 @@ func (l *looper) runTogether(ctx context.Context) {
 	for done := range pending {
 		(<-done)()
 	}
-	l.sum.cancelled = l.sum.cancelled || len(l.sum.results) < len(l.items)
+	l.sum.cancelled = l.sum.cancelled || l.sum.count < len(l.items)
 }
 
 // newItem returns the pass for item i and the variables that describe it.
@@ -181,56 +185,4 @@ func (l *looper) label(i int, r *item) string {
 		return fmt.Sprintf("item %d", i)
 	}
 	return decode.Text(label)
-}
-
-// summary folds the results of items into the task's.
-type summary struct {
-	results                        []any
-	effects                        []result.Effect
-	ran, changed, noLog            bool
-	failed, unreachable            bool
-	fatal, cancelled, unreachFatal bool
-	delegate, via                  string
-}
-
-func (s *summary) add(res *result.TaskResult) {
-	s.results = append(s.results, value.Of(res.Data))
-	s.changed = s.changed || res.Changed
-	s.noLog = s.noLog || res.Task.NoLog
-	s.ran = s.ran || res.Status != result.Skipped
-	s.delegate, s.via = res.Delegate, cmp.Or(res.Via, s.via)
-	switch res.Status {
-	case result.Failed:
-		s.failed, s.fatal = true, s.fatal || !res.Ignored
-	case result.Unreachable:
-		s.unreachable, s.unreachFatal = true, s.unreachFatal || !res.Ignored
-	case result.Cancelled:
-		s.cancelled = true
-	case result.OK, result.Changed:
-		s.effects = append(s.effects, res.Effects...)
-	}
-}
-
-func (s *summary) result(whole *item) *result.TaskResult {
-	res := &result.TaskResult{Origin: whole.origin(), Items: len(s.results), Effects: s.effects, Report: result.Report{
-		Status: status(false, s.changed), Changed: s.changed, Msg: "All items completed", Via: s.via,
-		Data: map[string]any{"results": s.results, "changed": s.changed, "skipped": !s.ran},
-	}}
-	res.Delegate, res.Task.NoLog = s.delegate, s.noLog
-	if s.failed {
-		res.Status, res.Msg, res.Ignored, res.Data["failed"] = result.Failed, "One or more items failed", !s.fatal, true
-	}
-	if s.unreachable {
-		res.Data["unreachable"] = true
-	}
-	switch {
-	case s.cancelled:
-		res.Status, res.Msg, res.Ignored = result.Cancelled, "The loop was cancelled", false
-	case s.unreachFatal || s.unreachable && !s.fatal:
-		res.Status, res.Ignored = result.Unreachable, !s.unreachFatal
-	case !s.ran:
-		res.Status, res.Msg = result.Skipped, "All items skipped"
-	}
-	res.Data["msg"] = res.Msg
-	return res
 }

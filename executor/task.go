@@ -116,7 +116,9 @@ type Included struct {
 }
 
 // Loop repeats a task. A failed item does not stop the others; the task fails
-// after the last. The registered result lists the items' under "results".
+// after the last. The registered result lists the items' under "results". If
+// nothing registers it and no block may rescue it, only the failed items' are kept
+// there; each item has its own event either way.
 type Loop struct {
 	// Items is a slice, or an [action.Value] that gives one.
 	Items any

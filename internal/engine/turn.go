@@ -32,7 +32,7 @@ type turn struct {
 	done    bool // the host is past the task
 	failed  bool
 	fatal   bool  // the failure is every host's
-	rescuer *slot // the list whose block rescues it
+	rescuer *slot // the list whose block rescues a failure
 }
 
 // prepare builds the turn's job, unless it has one. An error ends the run.
@@ -49,6 +49,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		layers, err := p.allLayers(ctx, s.Task(), r.inventory.host(host), t.step, t.roster)
 		return s.Over(layers), err
 	}
+	s.Task().Rescuable = t.rescuer != nil
 	t.job = &executor.Job{
 		Host: t.member.name, Task: t.step.task, Vars: action.Vars(s.Handle()), Publish: t.publish,
 		Verbosity: r.Verbosity, MaxOutput: r.MaxOutput, Prompt: r.Prompt, Actions: p.source.Actions,

@@ -165,7 +165,9 @@ func (v *view) claim() ([]*turn, error) {
 			return nil, fmt.Errorf("strategy: host %s is in two views that step at once", m.name)
 		}
 		if m.next != nil && m.at == first.at {
-			turns = append(turns, &turn{batch: v.batch, member: m, step: m.next, at: m.at, info: v.describe(m), roster: v.currentRoster()})
+			turns = append(turns, &turn{
+				batch: v.batch, member: m, step: m.next, at: m.at, info: v.describe(m), roster: v.currentRoster(), rescuer: m.rescuer(),
+			})
 		}
 	}
 	for _, t := range turns {

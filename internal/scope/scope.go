@@ -19,6 +19,8 @@ type Task struct {
 	Keys   vault.Keyring
 	Action string
 	Warn   func(msg string)
+	// Rescuable reports that a rescue section may read the task's result.
+	Rescuable bool
 	// Match resolves a host pattern against the run's inventory.
 	Match func(pattern string) ([]string, error)
 	// Delegate, if not nil, returns s as it would be on another host, whose settings a delegated task uses.
