@@ -178,6 +178,9 @@ func (c *Console) result(e *result.TaskResult) {
 	default:
 		c.print(hues[e.Status], string(e.Status)+": "+where(e.Origin)+c.details(e.Origin, e.Report))
 	}
+	if e.Via != "" && c.Verbosity >= 2 {
+		c.print(cyan, "...via "+line(e.Via))
+	}
 	if e.Ignored {
 		c.print(cyan, "...ignoring")
 	}

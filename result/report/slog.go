@@ -48,7 +48,7 @@ func describe(e result.Event) (time.Time, slog.Level, []any) {
 	case *result.TaskStart:
 		return from(e.Origin, slog.LevelDebug, "action", e.Task.Action)
 	case *result.ItemResult:
-		return from(e.Origin, min(levelOf(e.Status), slog.LevelWarn), "item", e.Label, "status", string(e.Status), "detail", e.Msg)
+		return from(e.Origin, min(levelOf(e.Status), slog.LevelWarn), "item", e.Label, "status", string(e.Status), "via", e.Via, "detail", e.Msg)
 	case *result.Retry:
 		return from(e.Origin, slog.LevelWarn, "attempt", e.Attempt, "left", e.Left, "detail", e.Msg)
 	case *result.AsyncPoll:
@@ -68,7 +68,7 @@ func describe(e result.Event) (time.Time, slog.Level, []any) {
 		if e.Ignored || e.Rescued {
 			level = slog.LevelWarn
 		}
-		return from(e.Origin, level, "status", string(e.Status), "duration", e.Duration, "detail", e.Msg)
+		return from(e.Origin, level, "status", string(e.Status), "via", e.Via, "duration", e.Duration, "detail", e.Msg)
 	case *result.HostDone:
 		return e.Time, slog.LevelDebug, []any{"host", e.Host, "play", e.Play, "status", string(e.Status)}
 	case *result.Recap:

@@ -1,0 +1,2 @@
+- {name: twice, twice: , register: first_twice}
+- {name: roles only, roles_only: , register: first_only}

@@ -1,0 +1,2 @@
+- {name: twice, twice: , register: second_twice}
+- {name: roles only, roles_only: , register: second_only}
