@@ -54,14 +54,13 @@ func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	if g.Service != "" {
 		args, command = slices.Concat([]string{"-s", g.Service, "--"}, args), `getent "$@"`
 	}
-	said, err := probe.Run(ctx, req.Conn, probe.Plain+getentFunction+
-		`say out; { _e=$(`+command+` 2>&1 >&3); _c=$?; } 3>&1; say status; echo $_c; say error; printf %s "$_e"`, args...)
+	said, err := probe.Run(ctx, req.Conn, probe.Plain+getentFunction+"say out; "+command+" || stop", args...)
 	if err != nil {
 		return result.Outcome{}, err
 	}
 	const missing = "One or more supplied key could not be found in the database."
 	switch name := "getent_" + g.Database; said.Text("status") {
-	case "0":
+	case "":
 		return factsOutcome(map[string]any{name: g.entries(said.Lines("out"))}), nil
 	case "1":
 		return result.Outcome{}, fmt.Errorf("Missing arguments, or database unknown: %q", g.Database)
@@ -75,7 +74,7 @@ func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	case "3":
 		return result.Outcome{}, errors.New("Enumeration not supported on this database.")
 	}
-	return result.Outcome{}, fmt.Errorf("getent failed with status %s: %s", said.Text("status"), said.Text("error"))
+	return result.Outcome{}, fmt.Errorf("getent failed with status %s: %s", said.Text("status"), said.Text("stderr"))
 }
 
 // entries gives a key that occurs several times a list of its records.

@@ -70,3 +70,11 @@ func (h *host) initSystem() string {
 	}
 	return "service"
 }
+
+// PackageManagers lists the values that the fact pkg_mgr has for a known manager.
+func PackageManagers() (names []string) {
+	for _, p := range packagers() {
+		names = append(names, p.name)
+	}
+	return names
+}

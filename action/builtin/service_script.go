@@ -1,0 +1,146 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/result"
+)
+
+var errSystemdRuns = errors.New("the target runs systemd")
+
+// servicePrelude defines init, which runs the script of the service $_s. It
+// leaves the locale alone, since a daemon inherits it.
+const servicePrelude = `PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin; cd /
+init() { if has service; then service "$_s" "$@"; else "/etc/init.d/$_s" "$@"; fi; }
+`
+
+const serviceObserve = `[ ! -d /run/systemd/system ] || say systemd
+if [ "$(uname -s)" != Linux ] || [ -d /run/openrc ] || [ -e "/etc/init/$_s.conf" -a -x /sbin/initctl ]; then say foreign; fi
+[ -f "/etc/init.d/$_s" ] || stop
+for _l in /etc/rc[2-5S].d/S[0-9][0-9]"$_s"; do [ ! -L "$_l" ] || say enabled; done
+for _l in /etc/rc?.d/[SK][0-9][0-9]"$_s"; do [ ! -L "$_l" ] || say linked; done
+for _t in update-rc.d chkconfig; do ! has $_t || say $_t; done
+`
+
+// runScript manages the service with its init script. Unless it is told to
+// insist, it returns errSystemdRuns on a target that does.
+func (s Service) runScript(ctx context.Context, req *action.Request, insist bool) (result.Outcome, error) {
+	prelude, observe := "_s="+quote.Word(s.Name)+"\n"+servicePrelude, serviceObserve
+	if s.State != "" && s.Pattern == "" {
+		observe += "say report; if (export LC_ALL=C; init status 2>&1); then say success; fi"
+	}
+	if strings.Contains(s.Name, "/") || strings.HasPrefix(s.Name, "-") {
+		return result.Outcome{}, serviceMissing(s.Name)
+	}
+	said, err := probe.Run(ctx, req.Conn, prelude+observe)
+	if err == nil {
+		err = s.checkScript(said, insist)
+	}
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	plan := new(sysPlan)
+	if err := s.planBoot(plan, said); err != nil {
+		return result.Outcome{}, err
+	}
+	moves, err := s.planRunning(ctx, req, plan, said)
+	if err == nil && plan.changed && !req.Check {
+		_, err = plan.apply(ctx, req, prelude, "")
+	}
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	out := plan.outcome(s.Name, serviceResult(s.Name, s.State, s.Enabled))
+	if moves && req.Check {
+		out.Data, out.Msg = nil, "service state changed"
+	}
+	return out, nil
+}
+
+func (s Service) checkScript(said probe.Answers, insist bool) error {
+	switch {
+	case said.Has("systemd") && !insist:
+		return errSystemdRuns
+	case said.Has("foreign"):
+		return unsupported(s, "use", "the target has neither systemd nor System V init scripts")
+	case len(s.Options) > 0:
+		return &action.UnsupportedError{Action: "service", Options: slices.Sorted(maps.Keys(s.Options)), Reason: "with init scripts"}
+	case s.Name == "":
+		return errors.New("missing required arguments: name")
+	case s.State == "" && s.Enabled == nil:
+		return errors.New("one of the following is required: state, enabled")
+	case said.Has("stopped"):
+		return serviceMissing(s.Name)
+	}
+	return nil
+}
+
+func (s Service) planBoot(plan *sysPlan, said probe.Answers) error {
+	if s.Enabled == nil || *s.Enabled == said.Has("enabled") {
+		return nil
+	}
+	plan.note("enabled", !*s.Enabled, *s.Enabled)
+	switch {
+	case said.Has("update-rc.d") && !said.Has("linked"):
+		plan.run("update-rc.d", s.Name, "defaults")
+	case said.Has("update-rc.d"):
+		plan.run("update-rc.d", s.Name, map[bool]string{true: "enable", false: "disable"}[*s.Enabled])
+	case said.Has("chkconfig"):
+		plan.run("chkconfig", "--add", s.Name)
+		plan.run("chkconfig", s.Name, map[bool]string{true: "on", false: "off"}[*s.Enabled])
+	default:
+		return unsupported(s, "enabled", "the target has neither update-rc.d nor chkconfig")
+	}
+	return nil
+}
+
+// planRunning reports whether the service has to start, stop or reload.
+func (s Service) planRunning(ctx context.Context, req *action.Request, plan *sysPlan, said probe.Answers) (bool, error) {
+	words, err := kv.Split(s.Arguments)
+	if err != nil {
+		return false, fmt.Errorf("cannot split arguments into words: %w", err)
+	}
+	running, err := s.isRunning(ctx, req, said)
+	verb := serviceVerb(s.State, running)
+	if err != nil || verb == "" {
+		return false, err
+	}
+	plan.note("state", map[bool]State{true: Started, false: Stopped}[running], s.State)
+	if verb == "restart" {
+		verb = "start"
+		plan.run(append([]string{"init", "stop"}, words...)...)
+		if s.Sleep > 0 {
+			plan.run("sleep", fmt.Sprint(int(math.Ceil(s.Sleep.Seconds()))))
+		}
+	}
+	plan.run(append([]string{"init", verb}, words...)...)
+	return true, nil
+}
+
+// serviceDown matches scripts that report a stopped service with a status of 0.
+var serviceDown = regexp.MustCompile(`(?i)\b(not running|is stopped|is down|dead but)\b`)
+
+func (s Service) isRunning(ctx context.Context, req *action.Request, said probe.Answers) (bool, error) {
+	if s.Pattern == "" || s.State == "" {
+		return said.Has("success") && (len(said.Lines("report")) > 1 || !serviceDown.MatchString(said["report"])), nil
+	}
+	// The pattern stays here, and the service's name too, or this script would match.
+	list, err := probe.Run(ctx, req.Conn, `say pid; echo $$; say list
+if has ps; then ps -A -ww -o pid= -o args= 2>/dev/null || ps -o pid,args
+else for _p in /proc/[0-9]*; do printf '%s ' "${_p##*/}"; tr '\0\n' '  ' <"$_p/cmdline"; echo; done; fi`)
+	return slices.ContainsFunc(list.Lines("list"), func(line string) bool {
+		pid, command, _ := strings.Cut(strings.TrimSpace(line), " ")
+		return pid != list.Text("pid") && strings.Contains(command, s.Pattern)
+	}), err
+}

@@ -1,0 +1,226 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// SystemdService manages a systemd unit. Its result is a [ServiceResult].
+type SystemdService struct {
+	// Name is one unit. Without a suffix, it is a service.
+	Name string `arg:"name,alias=service|unit"`
+	// State is [Started], [Stopped], [Restarted] or [Reloaded]. Empty leaves it as it is.
+	State State `arg:"state,choices=reloaded|restarted|started|stopped"`
+	// Enabled and Masked are left as they are if nil.
+	Enabled, Masked *bool
+	// DaemonReload and DaemonReexec come before all else, and do not count as changes.
+	DaemonReload bool `arg:"daemon_reload,alias=daemon-reload"`
+	DaemonReexec bool `arg:"daemon_reexec,alias=daemon-reexec"`
+	// Scope is "system", the default, "user" or "global".
+	Scope string `arg:"scope,choices=system|user|global"`
+	// Force replaces links that are in the way.
+	Force bool
+	// NoBlock does not wait for the unit to start or stop.
+	NoBlock bool
+}
+
+// Info implements [action.ActionPlugin].
+func (SystemdService) Info() action.Info { return action.Info{Name: "systemd_service", Check: true} }
+
+// A systemdJob is one run of a SystemdService.
+type systemdJob struct {
+	SystemdService
+	sysPlan
+	req *action.Request
+}
+
+// A systemdUnit is what systemctl says of a unit.
+type systemdUnit struct {
+	// name is the one that the unit's file has, and install is its state for is-enabled.
+	name, install string
+	status        map[string]string
+	hasScript     bool
+	complaint     string
+}
+
+// Run implements [action.ActionPlugin].
+func (s SystemdService) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := s.check(); err != nil {
+		return result.Outcome{}, err
+	}
+	j := &systemdJob{SystemdService: s, req: req}
+	var verbs sysFlags
+	verbs.when(s.DaemonReload && !req.Check, "daemon-reload")
+	verbs.when(s.DaemonReexec && !req.Check, "daemon-reexec")
+	for _, verb := range verbs {
+		j.shell("ctl "+verb, "failure during "+verb+": ")
+	}
+	j.changed = false
+	unit, err := j.look(ctx)
+	if err == nil {
+		err = j.converge(ctx, unit)
+	}
+	if err != nil {
+		return result.Outcome{Warnings: j.warnings}, err
+	}
+	data := value.Of(serviceResult(s.Name, s.State, s.Enabled)).(*value.Dict)
+	data.Set("status", value.Of(unit.status))
+	if s.Name == "" {
+		data.Set("name", nil)
+	}
+	return j.outcome(s.Name, data), nil
+}
+
+func (s SystemdService) check() error {
+	switch {
+	case s.Name == "" && (s.State != "" || s.Enabled != nil || s.Masked != nil):
+		return errors.New("state, enabled and masked need a name")
+	case s.Name == "" && !s.DaemonReload && !s.DaemonReexec:
+		return errors.New("one of the following is required: name, daemon_reload, daemon_reexec")
+	case strings.ContainsAny(s.Name, "*?["):
+		return fmt.Errorf("name must be one unit, not a pattern: %s", s.Name)
+	case s.Scope == "global" && s.State != "":
+		return errors.New("state cannot be used with scope=global, which has no running manager")
+	}
+	return nil
+}
+
+// prelude defines ctl, which is systemctl with the task's flags.
+func (s SystemdService) prelude() string {
+	script, argv := probe.Plain, sysFlags{"systemctl", "--no-pager", "--no-ask-password"}
+	argv.when(s.Scope == "user" || s.Scope == "global", "--"+s.Scope)
+	argv.when(s.NoBlock, "--no-block")
+	if s.Scope == "user" {
+		script += `export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-/run/user/$(id -u)}"` + "\n"
+	}
+	return script + "has systemctl || { echo 'the target has no systemctl' >&2; exit 1; }\nctl() { " + quote.Words(argv...) + ` "$@"; }` + "\n"
+}
+
+// look carries out what is planned so far, and then describes the unit.
+func (j *systemdJob) look(ctx context.Context) (*systemdUnit, error) {
+	observe := ""
+	if j.Name != "" {
+		observe = "_u=" + quote.Word(j.Name) + `; say show; _show=$(ctl show -- "$_u"); printf %s "$_show"
+[ ! -f "/etc/init.d/${_u%.service}" ] || say script` + "\n"
+		// is-enabled is slow, so it is asked only if it matters or the manager is silent.
+		if j.Enabled == nil && j.Masked == nil {
+			observe += `[ -n "$_show" ] || `
+		}
+		observe += `{ say install; ctl is-enabled -- "$_u" 2>/dev/null; }`
+	}
+	said, err := j.apply(ctx, j.req, j.prelude(), observe)
+	unit := &systemdUnit{
+		name: j.Name, install: said.Text("install"), status: systemdProperties(said.Lines("show")),
+		hasScript: said.Has("script"), complaint: said.Text("stderr"),
+	}
+	if unit.install == "alias" && unit.status["Id"] != "" {
+		unit.name, unit.install = unit.status["Id"], unit.status["UnitFileState"]
+	}
+	return unit, err
+}
+
+var systemdProperty = regexp.MustCompile(`^([A-Z]\w*)=(.*)`)
+
+// systemdProperties reads "systemctl show", in which a command may span lines.
+func systemdProperties(lines []string) map[string]string {
+	properties, last := map[string]string{}, ""
+	for _, line := range lines {
+		open := strings.HasPrefix(properties[last], "{") && !strings.HasSuffix(properties[last], "}")
+		if m := systemdProperty.FindStringSubmatch(line); m != nil && !open {
+			last, properties[m[1]] = m[1], m[2]
+		} else if last != "" {
+			properties[last] += "\n" + line
+		}
+	}
+	return properties
+}
+
+func (u *systemdUnit) exists() bool {
+	if state, known := u.status["LoadState"]; known {
+		return state != "not-found" || u.hasScript
+	}
+	return u.install != "" && u.install != "not-found" || u.hasScript
+}
+
+func (j *systemdJob) converge(ctx context.Context, unit *systemdUnit) (err error) {
+	exists := unit.exists()
+	if j.planMask(unit) && !j.req.Check {
+		if unit, err = j.look(ctx); err != nil { // Whether it is enabled shows only now.
+			return err
+		}
+	}
+	if !exists && (j.Enabled != nil || j.State != "") {
+		if unit.status["LoadState"] == "" && j.State != "" && unit.complaint != "" {
+			return fmt.Errorf("Could not find the requested service %s: %s", j.Name, unit.complaint)
+		}
+		return serviceMissing(j.Name)
+	}
+	before := j.changed
+	j.planInstall(unit)
+	installs := j.script
+	if err := j.planState(unit); err != nil || j.req.Check || j.script == "" {
+		return err
+	}
+	onlyInstalls := j.script == installs
+	said, err := j.apply(ctx, j.req, j.prelude(), "")
+	if unit.install == "indirect" && onlyInstalls { // Such a unit looks the same once it is enabled.
+		j.changed = before || strings.Contains(said["stderr"], "Created symlink")
+	}
+	return err
+}
+
+func (j *systemdJob) ctl(verb, unit string, forceable bool) {
+	argv := sysFlags{"ctl", verb}
+	argv.when(j.Force && forceable, "--force")
+	j.shell(quote.Words(append(argv, "--", unit)...), fmt.Sprintf("Unable to %s service %s: ", verb, j.Name))
+}
+
+func (j *systemdJob) planMask(unit *systemdUnit) bool {
+	if masked := unit.install == "masked"; j.Masked == nil || *j.Masked == masked {
+		return false
+	}
+	j.note("masked", !*j.Masked, *j.Masked)
+	j.ctl(map[bool]string{true: "mask", false: "unmask"}[*j.Masked], unit.name, true)
+	return true
+}
+
+func (j *systemdJob) planInstall(unit *systemdUnit) {
+	switch {
+	case j.Enabled == nil || *j.Enabled == (unit.install == "enabled"):
+	case slices.Contains([]string{"static", "generated", "transient"}, unit.install):
+		// It has no [Install] section, so there is nothing to do either way.
+	default:
+		j.note("enabled", !*j.Enabled, *j.Enabled)
+		j.ctl(map[bool]string{true: "enable", false: "disable"}[*j.Enabled], unit.name, true)
+	}
+}
+
+func (j *systemdJob) planState(unit *systemdUnit) error {
+	active := unit.status["ActiveState"]
+	switch {
+	case j.State == "":
+		return nil
+	case active == "" && strings.Contains(unit.complaint, "Running in chroot"):
+		j.warn("state is not applied: %s", unit.complaint)
+		return nil
+	case active == "":
+		return fmt.Errorf("Service is in unknown state: %s", cmp.Or(unit.complaint, "systemctl printed nothing"))
+	}
+	running := active == "active" || active == "activating" || active == "reloading" || active == "deactivating" && j.State == Stopped
+	if verb := serviceVerb(j.State, running); verb != "" {
+		j.note("state", active, j.State)
+		j.ctl(verb, j.Name, false)
+	}
+	return nil
+}
