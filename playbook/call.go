@@ -71,10 +71,10 @@ func (p *place) soleAction(f *fields, forms []yaml.Pair, keywords []string) (yam
 			continue
 		}
 		_, known := p.action(name)
-		switch hint := suggest(name, keywords); {
+		switch {
 		case short(name) == "include":
 			return pair, pair.Key.Errorf("the 'include' action was removed from Ansible; use include_tasks or import_tasks")
-		case len(forms) > 1 && hint != "" && (!known || len(p.collections) > 0 && !p.isCertain(name)):
+		case len(forms) > 1 && suggest(name, keywords) != "" && (!known || len(p.collections) > 0 && !p.isCertain(name)):
 			return pair, invalidKeyword(pair, "a Task", keywords)
 		case !known && len(forms) == 1:
 			return pair, pair.Key.Errorf("couldn't resolve module/action '%s'%s", name, suggest(short(name), append(p.actionNames(), structural...)))

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/drover/drover/internal/value"
 )
@@ -33,8 +34,20 @@ func (e *UnknownError) Error() string {
 	return "unknown options: " + strings.Join(e.Names, ", ")
 }
 
-// Fields lists the named members of a struct type, embedded ones included.
+// knownFields maps a reflect.Type to its []Field, which never changes.
+var knownFields sync.Map
+
+// Fields lists the named members of a struct type, embedded ones included. The
+// caller must not change the list.
 func Fields(t reflect.Type) []Field {
+	known, ok := knownFields.Load(t)
+	if !ok {
+		known, _ = knownFields.LoadOrStore(t, findFields(t))
+	}
+	return known.([]Field)
+}
+
+func findFields(t reflect.Type) []Field {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}

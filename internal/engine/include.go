@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/drover/drover/action"
@@ -107,7 +106,6 @@ func (in *includer) enter(origin result.Origin) (events []result.Event) {
 		frames[i] = frame{section: inList, parent: u.parent, tasks: u.Tasks, base: at}
 		events = append(events, &result.Included{Origin: origin, Name: u.Name, Label: u.label})
 	}
-	slices.Reverse(frames)
-	in.turn.member.stack = append(in.turn.member.stack, frames...)
+	in.turn.member.pushInTurn(frames)
 	return events
 }

@@ -46,11 +46,21 @@ type frame struct {
 	parent  *step // what the tasks inherit; for a block's lists, the block
 	tasks   []executor.Task
 	next    int
-	base    *slot // the tasks' slots are its children
-	failing bool  // a failure goes on outward after this always section
+	base    *slot   // the tasks' slots are its children
+	failing bool    // a failure goes on outward after this always section
+	then    []frame // what the later items of an include's loop included
 }
 
 func (m *member) push(f frame) { m.stack = append(m.stack, f) }
+
+// pushInTurn has the host walk each of frames. Only one is on the stack at a time, which keeps that shallow.
+func (m *member) pushInTurn(frames []frame) {
+	if len(frames) > 0 {
+		first := frames[0]
+		first.then = frames[1:]
+		m.push(first)
+	}
+}
 
 func (m *member) pop() frame {
 	f := m.stack[len(m.stack)-1]
@@ -77,6 +87,8 @@ func (m *member) leave() {
 		}
 	case f.failing:
 		m.unwind()
+	default:
+		m.pushInTurn(f.then)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/drover/drover/internal/sealed"
 	"github.com/drover/drover/result"
@@ -204,8 +203,8 @@ func (v *view) runOnce(ctx context.Context, turns []*turn) (release func(), err 
 
 // runEach starts the hosts in order, as forks and throttle allow, and waits for them.
 func (v *view) runEach(ctx context.Context, turns []*turn) error {
-	var running sync.WaitGroup
-	defer running.Wait()
+	var running crew
+	defer running.dismiss()
 	for _, t := range turns {
 		if err := t.prepare(ctx); err != nil {
 			return err
@@ -222,7 +221,7 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 		if len(turns) == 1 {
 			work()
 		} else {
-			running.Go(work)
+			running.do(work)
 		}
 	}
 	return nil
