@@ -26,6 +26,7 @@ import importlib
 import importlib.machinery
 import importlib.util
 import json
+import locale
 import os
 import select
 import signal
@@ -96,14 +97,19 @@ class Importer:
         for name in bundle["warm"]:
             if name in self.files or name.partition(".")[0] in standard:
                 attempt(importlib.import_module, name)
+        attempt(importlib.import_module, bundle["main"].rpartition(".")[0])
         for name in self.files:
             attempt(self.get_code, name)
         getattr(gc, "freeze", gc.collect)()  # keeps a fork's collector off the shared pages
 
+    def clashes(self, bundle):
+        """Reports whether a bundle has its own version of a file that is loaded."""
+        return any(entry[0] != self.loaded.get(name, entry[0]) for name, entry in bundle["files"].items())
+
     def select(self, bundle):
-        """Makes a bundle current, forgetting all of Ansible if it has its own version of a loaded file."""
+        """Makes a bundle current, forgetting all of Ansible if need be."""
         self.files = bundle["files"]
-        if any(name in self.files and self.files[name][0] != known for name, known in self.loaded.items()):
+        if bundle.get("clashes"):
             for name in list(sys.modules):
                 if name.partition(".")[0] in ("ansible", "ansible_collections"):
                     del sys.modules[name]
@@ -175,12 +181,13 @@ def prepare(importer, request, main):
     internal = request["internal"]
     if internal["_ansible_remote_tmp"] is None and os.path.isdir(os.path.expanduser("~/.ansible/tmp")):
         internal["_ansible_remote_tmp"] = "~/.ansible/tmp"
-    basic = importlib.import_module(BASIC)
+    basic = sys.modules.get(BASIC) or importlib.import_module(BASIC)
     basic._ANSIBLE_ARGS = json.dumps({"ANSIBLE_MODULE_ARGS": dict(request["args"], **internal)}).encode()
     basic._ANSIBLE_PROFILE = "legacy"
     name = request["define"]["main"]
     spec = importer.find_spec(name)
-    importlib.import_module(spec.parent)
+    if spec.parent not in sys.modules:
+        importlib.import_module(spec.parent)
     main.__dict__.update(__spec__=spec, __loader__=importer, __package__=spec.parent, __file__=spec.origin,
                          _module_fqn=name, _modlib_path=ROOT)
     if request.get("respawned"):
@@ -286,10 +293,11 @@ class Run:
         return encode({"id": self.id, "rc": self.status, "stdout": len(stdout), "stderr": len(stderr)}) + stdout + stderr
 
 
-def installation():
-    """Returns what changes when Python is upgraded or a package comes or goes."""
-    folders = sys.path + (attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or [])
-    return [attempt(lambda p: os.stat(p).st_mtime_ns, path) for path in [sys.executable] + folders]
+def keep_locale_loaded():
+    """Every module selects the locale, which is slow unless the C library has it already."""
+    before = locale.setlocale(locale.LC_ALL)
+    attempt(locale.setlocale, locale.LC_ALL, "")
+    locale.setlocale(locale.LC_ALL, before)
 
 
 class Server:
@@ -301,7 +309,7 @@ class Server:
         self.header = None  # of a request whose bytes are still to come
         self.open = True
         self.private = []  # descriptors that a fork must not keep
-        self.installed = None
+        self.folders = self.installed = self.replies = self.woken = None
         sys.meta_path.insert(0, self.importer)
 
     def receive(self):
@@ -339,12 +347,14 @@ class Server:
             if request["id"] in self.runs:
                 self.runs[request["id"]].stop()
             return
-        if installation() != self.installed:
+        if self.installation() != self.installed:
             self.send(encode({"id": request["id"], "stale": True}))
             return
         if request["bundle"] not in self.bundles:
             self.bundles[request["bundle"]] = request["define"]
             self.importer.warm(request["define"])
+            for bundle in self.bundles.values():
+                bundle["clashes"] = self.importer.clashes(bundle)
         request["define"] = self.bundles[request["bundle"]]
         self.fork(request)
 
@@ -370,6 +380,10 @@ class Server:
         os.dup2(stderr, 2)
         for fd in [stdout, stderr] + unused + self.private + [p for run in self.runs.values() for p in run.pipes]:
             os.close(fd)
+
+    def installation(self):
+        """Returns what changes when Python is upgraded or a package comes or goes."""
+        return [os.access(path, os.F_OK) and attempt(lambda: os.stat(path).st_mtime_ns) for path in self.folders]
 
     def hang_up(self, *_):
         self.open = False
@@ -399,7 +413,9 @@ class Server:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, self.hang_up)
         signal.signal(signal.SIGHUP, self.hang_up)
-        self.installed = installation()
+        self.folders = [sys.executable] + sys.path + (attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or [])
+        self.installed = self.installation()
+        keep_locale_loaded()
         self.send(GREETING + encode({"python": sys.executable}))
 
     def wait(self):
