@@ -9,7 +9,6 @@ import (
 	"os"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -55,9 +54,14 @@ func floorConfig(user, keyFile, knownHosts string) (*ssh.ClientConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	check, err := knownhosts.New(knownHosts)
+	known, err := os.ReadFile(knownHosts)
+	if err != nil {
+		return nil, err
+	}
+	_, _, hostKey, _, _, err := ssh.ParseKnownHosts(known)
 	return &ssh.ClientConfig{
-		User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(key)}, HostKeyCallback: check, HostKeyAlgorithms: []string{ssh.KeyAlgoED25519},
+		User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(key)},
+		HostKeyCallback: ssh.FixedHostKey(hostKey), HostKeyAlgorithms: []string{ssh.KeyAlgoED25519},
 	}, err
 }
 
