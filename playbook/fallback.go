@@ -104,7 +104,11 @@ func (e eitherAction) Run(ctx context.Context, req *action.Request) (result.Outc
 		}
 		e.refusal = err
 	}
-	out, err := e.module.Run(ctx, req)
+	run := e.module.Run
+	if split, ok := e.module.staged(e.Info().Name); ok {
+		run = split.run
+	}
+	out, err := run(ctx, req)
 	return out, e.explain(err)
 }
 

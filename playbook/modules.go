@@ -48,7 +48,7 @@ func (p *place) action(name string) (action.ActionPlugin, bool) {
 	switch {
 	case !ok:
 		return module, p.isModule(name) || p.survey != nil
-	case !modrun.HasModule(native.Info().Name):
+	case !modrun.HasModule(native.Info().Name) && senderOptions[native.Info().Name] == "":
 		return native, true
 	case p.shadowed(name):
 		return module, true

@@ -183,6 +183,10 @@ func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any
 	case refusal == "":
 		return Native, ""
 	case hasModule:
+		either.module.args = args
+		if split, ok := either.module.staged(plugin.Info().Name); ok && l.async == nil {
+			return v.module(split.module, split.module.args, refusal)
+		}
 		return v.module(either.module, args, refusal)
 	default:
 		return Missing, refusal

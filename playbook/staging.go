@@ -1,0 +1,133 @@
+package playbook
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/modrun"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/result"
+)
+
+// Some builtins send a file of the controller's and then run a module on it. For
+// the module to take over from one of them, a native action sends the file.
+
+// senderOptions lists, for each such builtin, the options that are about the controller's file.
+var senderOptions = map[string]string{
+	"assemble": "src decrypt", "unarchive": "src decrypt", "uri": "src",
+	"copy": "src content decrypt local_follow",
+	"template": `src trim_blocks lstrip_blocks newline_sequence output_encoding block_start_string block_end_string
+		variable_start_string variable_end_string comment_start_string comment_end_string`,
+}
+
+// staging is a task split between the action that sends its file and the module that uses it.
+type staging struct {
+	sender action.ActionPlugin
+	// sent are the sender's arguments, and empty if the file is on the target already.
+	sent    map[string]any
+	module  moduleAction
+	creates any
+}
+
+// staged splits the task of a builtin. It reports false if there is no need, or no way.
+func (m moduleAction) staged(name string) (staging, bool) {
+	if senderOptions[name] == "" || modrun.Obstacle(name, m.args) == nil {
+		return staging{}, false
+	}
+	s := staging{sender: builtin.Copy{}, sent: map[string]any{}, module: m}
+	args := maps.Clone(m.args)
+	if name == "unarchive" {
+		s.creates = args["creates"]
+		if delete(args, "creates"); modrun.Obstacle(name, args) == nil {
+			s.module.args = args
+			return s, true
+		}
+	}
+	if name == "template" {
+		s.sender, s.module.name = builtin.Template{}, "ansible.builtin.copy"
+	}
+	for option := range strings.FieldsSeq(senderOptions[name]) {
+		if v, given := args[option]; given {
+			s.sent[option] = v
+			delete(args, option)
+		}
+	}
+	if args["mode"] == "preserve" {
+		s.sent["mode"] = "preserve"
+	}
+	args["remote_src"], s.module.args = true, args
+	return s, len(s.sent) > 0
+}
+
+func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if _, err := s.module.find(s.module.place.library(scope.Of(req.Vars))); err != nil {
+		return result.Outcome{}, &modrun.NotRunError{Err: err}
+	}
+	if s.creates != nil {
+		f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: decode.Text(s.creates), Expand: true, Follow: true})
+		if err != nil || f.Exists {
+			return result.Outcome{Skipped: err == nil, Msg: fmt.Sprintf("skipped, since %s exists", f.Path)}, err
+		}
+	}
+	if len(s.sent) == 0 {
+		return s.module.Run(ctx, req)
+	}
+	dir, err := makeScratch(ctx, req.Conn)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	defer removeScratch(ctx, req.Conn, dir)
+	if s.module.args["src"], err = s.send(ctx, req, dir+"/sent/"); err != nil {
+		return result.Outcome{}, err
+	}
+	return s.module.Run(ctx, req)
+}
+
+// send puts the file in dir, in check mode too, and returns its name there.
+func (s staging) send(ctx context.Context, req *action.Request, dir string) (string, error) {
+	name := dir + "content"
+	s.sent["dest"] = name
+	if src, ok := s.sent["src"].(string); ok {
+		if s.sent["dest"], name = dir, dir+path.Base(src); strings.HasSuffix(src, "/") {
+			name = dir
+		}
+	}
+	sender, err := action.Bind(s.sender, action.Vars{}, s.sent)
+	if err != nil {
+		return "", err
+	}
+	forReal := *req
+	forReal.Check, forReal.Diff = false, false
+	out, err := sender.Run(ctx, &forReal)
+	if err == nil && out.Failed {
+		err = fmt.Errorf("sending the file: %s", out.Msg)
+	}
+	return name, err
+}
+
+func makeScratch(ctx context.Context, conn connection.Connection) (string, error) {
+	const script = `dir=$(mktemp -d "${TMPDIR:-/tmp}/drover.XXXXXX") && mkdir "$dir/sent" && printf %s "$dir"`
+	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: []string{"/bin/sh", "-c", script}})
+	dir := string(out.Stdout)
+	if err == nil && (out.Code != 0 || !strings.HasPrefix(path.Base(dir), "drover.")) {
+		err = fmt.Errorf("making a temporary folder on the target: %s", strings.TrimSpace(string(out.Stderr)))
+	}
+	return dir, err
+}
+
+// removeScratch does its best, even when ctx has ended.
+func removeScratch(ctx context.Context, conn connection.Connection, dir string) {
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	_, _ = conn.Exec(ctx, &connection.Cmd{Argv: []string{"rm", "-rf", "--", dir}})
+}
