@@ -38,6 +38,9 @@ func Escalate(ctx context.Context, c Connection, b Become) (Connection, error) {
 // Enter returns a connection that keeps its shells behind prefix, a command on
 // c that runs its remaining arguments elsewhere and passes on their standard
 // streams, such as {"docker", "exec", "-i", "web"}. Closing the result leaves c open.
+//
+// With no prefix, it gives the whole [Connection] contract to a transport that
+// can only start a program and stream its input and output.
 func Enter(ctx context.Context, c Connection, prefix ...string) (Connection, error) {
 	l, err := stack(ctx, c, func(below *shell.Client) (*shell.Client, error) { return below.Enter(prefix), nil })
 	if err != nil {

@@ -1,0 +1,66 @@
+// Command http-service runs plays on request, over logins that all requests
+// share, and streams each run's events as JSON Lines. Try:
+//
+//	curl -N -X POST 'localhost:8080/plays/count?limit=web1'
+//
+// It listens on loopback and has no authentication: add yours before you change that.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/http"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
+	"github.com/drover/drover/result/report"
+)
+
+var plays = map[string]drover.Play{
+	"uname": {Hosts: "all", Tasks: []drover.Task{{Action: builtin.Command{Cmd: "uname -a"}}}},
+	"count": {Hosts: "all", Tasks: []drover.Task{{Action: builtin.Shell{Cmd: "for n in 1 2 3 4 5; do echo $n; sleep 1; done"}}}},
+}
+
+type service struct {
+	hosts inventory.Inventory
+	pool  connection.Pool
+}
+
+func (s *service) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /plays/{name}", s.run)
+	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+func (s *service) run(w http.ResponseWriter, r *http.Request) {
+	play, known := plays[r.PathValue("name")]
+	if !known {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/jsonl")
+	flush := result.On(func(context.Context, result.Event) error { return http.NewResponseController(w).Flush() })
+	runner := drover.Runner{
+		Connections: &s.pool,
+		Limit:       r.URL.Query().Get("limit"),
+		Callbacks:   []result.Handler{&report.JSONLines{Out: w}, flush},
+	}
+	// The request's context ends when the client leaves, which kills what is running.
+	if recap, err := runner.Run(r.Context(), s.hosts, play); recap == nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	}
+}
+
+func main() {
+	s := new(service)
+	for _, name := range []string{"web1", "web2"} {
+		s.hosts.Hosts = append(s.hosts.Hosts, inventory.Host{Name: name, Dialer: local.Dialer{}})
+	}
+	fmt.Println("Try: curl -N -X POST localhost:8080/plays/count")
+	log.Fatal(http.ListenAndServe("localhost:8080", s.routes()))
+}
