@@ -27,7 +27,7 @@ import (
 // connection if that is a connection.NetDialer, and otherwise through curl or wget.
 type HTTPOptions struct {
 	Headers map[string]string
-	// UnredirectedHeaders are not sent after a redirect. Authorization and Cookie never follow one to another domain.
+	// UnredirectedHeaders are not sent after a redirect. Authorization never follows one to another server.
 	UnredirectedHeaders []string
 	// HTTPAgent is "ansible-httpget" by default.
 	HTTPAgent string `arg:"http_agent"`

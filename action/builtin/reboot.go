@@ -64,7 +64,7 @@ func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	if req.Check {
 		return result.Outcome{Changed: true, Data: RebootResult{Rebooted: true}}, nil
 	}
-	line, delay, err := r.command(ctx, req)
+	argv, delay, err := r.command(ctx, req)
 	if err != nil {
 		return notYet, err
 	}
@@ -76,7 +76,7 @@ func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 		return notYet, err
 	}
 	start := time.Now()
-	if err := r.give(ctx, req, line); err != nil {
+	if err := r.give(ctx, req, argv); err != nil {
 		return notYet, err
 	}
 	err = r.awaitReturn(ctx, req, before)
@@ -103,33 +103,42 @@ func refuseController(ctx context.Context, req *action.Request) error {
 	return err
 }
 
-// command returns the line that reboots, and how long to wait before giving it.
-func (r Reboot) command(ctx context.Context, req *action.Request) (line string, delay time.Duration, err error) {
-	programs, args := []string{"shutdown", "systemctl", "reboot"}, ""
-	if given := strings.TrimSpace(r.RebootCommand); given != "" {
-		programs[0], args, _ = strings.Cut(given, " ")
-		if programs = programs[:1]; strings.Contains(programs[0], "/") {
-			return given, r.PreRebootDelay, nil
-		}
+// command returns what reboots, and how long to wait before running it.
+func (r Reboot) command(ctx context.Context, req *action.Request) (argv []string, delay time.Duration, err error) {
+	if line := strings.TrimSpace(r.RebootCommand); line != "" {
+		line, err = r.locate(ctx, req, line)
+		return shellArgv("", line), r.PreRebootDelay, err
 	}
-	program, err := r.search(ctx, req, programs)
-	switch line = quote.Word(program) + " " + args; {
-	case len(programs) == 1:
-	case path.Base(program) == "systemctl":
-		line += "reboot"
-	case path.Base(program) == "shutdown":
-		when := "now"
-		if minutes := int(r.PreRebootDelay.Minutes()); minutes > 0 {
-			when = "+" + strconv.Itoa(minutes)
-		}
-		// A message that starts with a dash would be an option, such as -h.
-		return line + quote.Words("-r", when, strings.TrimLeft(cmp.Or(r.Msg, "Reboot initiated by drover"), "-")), 0, err
+	program, err := r.search(ctx, req, "shutdown", "systemctl", "reboot")
+	switch path.Base(program) {
+	case "systemctl":
+		return []string{program, "reboot"}, r.PreRebootDelay, err
+	case "reboot":
+		return []string{program}, r.PreRebootDelay, err
 	}
-	return strings.TrimSpace(line), r.PreRebootDelay, err
+	when := "now"
+	if minutes := int(r.PreRebootDelay.Minutes()); minutes > 0 {
+		when = "+" + strconv.Itoa(minutes)
+	}
+	// A message that starts with a dash would be an option, such as -h.
+	return []string{program, "-r", when, strings.TrimLeft(cmp.Or(r.Msg, "Reboot initiated by drover"), "-")}, 0, err
+}
+
+// locate gives the program that starts line its full path.
+func (r Reboot) locate(ctx context.Context, req *action.Request, line string) (string, error) {
+	name := strings.Fields(line)[0]
+	if strings.Contains(name, "/") {
+		return line, nil
+	}
+	program, err := r.search(ctx, req, name)
+	if program == name {
+		return line, err
+	}
+	return quote.Word(program) + line[len(name):], err
 }
 
 // search returns the first of the programs that is in the search paths. A fake host has them all.
-func (r Reboot) search(ctx context.Context, req *action.Request, programs []string) (string, error) {
+func (r Reboot) search(ctx context.Context, req *action.Request, programs ...string) (string, error) {
 	dirs := r.SearchPaths
 	if len(dirs) == 0 {
 		dirs = []string{"/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin"}
@@ -171,11 +180,11 @@ func rebootStep(ctx context.Context, req *action.Request, line string) (string, 
 	return strings.TrimSpace(string(out.Stdout)), cmp.Or(err, out.Err())
 }
 
-// give runs the line. It may well be killed, lose its link or never answer: the boot id will tell.
-func (r Reboot) give(ctx context.Context, req *action.Request, line string) error {
+// give runs the command. It may well be killed, lose its link or never answer: the boot id will tell.
+func (r Reboot) give(ctx context.Context, req *action.Request, argv []string) error {
 	limit, cancel := context.WithTimeout(ctx, r.timeout())
 	defer cancel()
-	out, err := remote.Run(limit, req.Conn, connection.Cmd{Argv: shellArgv("", line)})
+	out, err := remote.Run(limit, req.Conn, connection.Cmd{Argv: argv})
 	switch {
 	case ctx.Err() != nil, errors.Is(err, connection.ErrNotStarted):
 		return cmp.Or(ctx.Err(), err)

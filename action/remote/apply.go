@@ -18,11 +18,6 @@ import (
 // Writes, provided that it has a Len method. Any other takes one of its own.
 const SmallContent = 256 << 10
 
-type sized interface {
-	io.Reader
-	Len() int
-}
-
 // stageable counts the leading changes that are plain writes of small files.
 // One alone is cheaper to stream.
 func stageable(changes []Change) int {
@@ -107,11 +102,13 @@ func (s *script) write(c *Change) {
 	tmp := operand(sibling(c.Path))
 	s.line("_begin", quote.Word(tmp), dest, source)
 	if content, ok := c.Content.(sized); ok {
-		s.stdin = content
+		s.content = &contentReader{r: content}
+		s.stdin = sizedReader{s.content, content}
 		s.line("_check_size", strconv.Itoa(content.Len()))
 	} else if c.Content != nil {
 		trailer := rand.Text()
-		s.stdin = io.MultiReader(c.Content, strings.NewReader(trailer))
+		s.content = &contentReader{r: io.MultiReader(c.Content, strings.NewReader(trailer))}
+		s.stdin = s.content
 		s.line("_check_trailer", trailer)
 	}
 	s.inherit(c, `"$_tmp"`, `chmod =rw "$_tmp" || exit`)
@@ -192,7 +189,7 @@ func (s *script) stage(run []Change) error {
 		if err != nil {
 			return fmt.Errorf("reading the content of %s: %w", run[i].Path, err)
 		}
-		s.print(content, drafts[i])
+		s.print(content, drafts[i], word(run[i].Path))
 		s.inherit(&run[i], drafts[i], ":")
 	}
 	s.setAttrs(run, drafts)
@@ -201,8 +198,8 @@ func (s *script) stage(run []Change) error {
 	return nil
 }
 
-// print writes content to a file.
-func (s *script) print(content []byte, file string) {
+// print writes content to the draft of dest.
+func (s *script) print(content []byte, draft, dest string) {
 	s.WriteString("_print '")
 	for _, c := range content {
 		if c == '\n' || ' ' <= c && c <= '~' && c != '\\' && c != '\'' {
@@ -211,7 +208,7 @@ func (s *script) print(content []byte, file string) {
 			s.Write([]byte{'\\', '0', '0' + c>>6, '0' + c>>3&7, '0' + c&7})
 		}
 	}
-	s.must("'", ">"+file)
+	s.line("'", ">"+draft, "|| _unprinted", draft, dest)
 }
 
 // setAttrs gives each of the words its change's attributes. Owners go first,

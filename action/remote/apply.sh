@@ -2,8 +2,10 @@
 # directories; whatever ends the script, both go.
 _tmp=
 _sweep() { :; }
-trap '[ ! "$_tmp" ] || rm -f "$_tmp"; _sweep' EXIT
-trap 'exit 1' HUP INT PIPE TERM XFSZ
+# A signal may come in the middle of the EXIT trap, and must not cut it short.
+_end() { trap '' HUP INT PIPE TERM XFSZ; [ ! "$_tmp" ] || rm -f "$_tmp"; _sweep; }
+trap _end EXIT
+trap '_end; exit 1' HUP INT PIPE TERM XFSZ
 
 _die() { printf '%s\n' "$1" >&2; exit 1; }
 
@@ -13,8 +15,16 @@ _refuse_dir() { [ -L "$1" ] || [ ! -d "$1" ] || _die "$1 is a directory"; }
 _begin() {
 	_refuse_dir "$2"
 	_tmp=$1
-	(umask 077; set -C; shift 2; exec "$@" >"$_tmp") || exit
+	(umask 077; set -C; shift 2; exec "$@" >"$_tmp") || _unwritten "$2"
 }
+
+_unwritten() {
+	[ -w "${1%/*}/" ] || [ ! -d "${1%/*}/" ] || _die "Destination ${1%/*}/ not writable"
+	_die "cannot write $1"
+}
+
+# A shell's printf does not say why it could not fill $1, but cat does.
+_unprinted() { echo | cat >>"$1"; _unwritten "$2"; }
 
 _size() { _s=$(wc -c <"$_tmp") || exit; }
 

@@ -33,7 +33,8 @@ func (o Output) Err() error {
 }
 
 func (o Output) complaint() string {
-	return shell.Printable(strings.TrimSpace(string(o.Stderr[:min(len(o.Stderr), 1024)])))
+	text := strings.TrimSpace(string(o.Stderr[:min(len(o.Stderr), 1024)]))
+	return shell.Printable(strings.ReplaceAll(text, "\n", "; "))
 }
 
 // Run runs cmd and captures its output, which also goes to cmd's own writers.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	_ "embed"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -47,7 +48,8 @@ type script struct {
 	// nonce starts each record of the output.
 	nonce string
 	// stdin is the content of the script's one streamed file.
-	stdin io.Reader
+	stdin   io.Reader
+	content *contentReader
 	// private reports that the text holds content, which no argv may show.
 	private bool
 	changes bool
@@ -135,6 +137,9 @@ func (s *script) exchange(ctx context.Context, c connection.Connection, queries 
 	}
 	s.addQueries(queries)
 	out, err := s.run(ctx, c)
+	if failure := s.content.failure(); failure != nil && (err != nil || out.Code != 0) && !errors.Is(err, connection.ErrUnreachable) {
+		return nil, failure
+	}
 	if err != nil {
 		return nil, err
 	}

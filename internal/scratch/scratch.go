@@ -13,11 +13,12 @@ import (
 // shell, the directory goes. Places that are mounted noexec are passed over.
 func Script(name string, size int64) string {
 	return fmt.Sprintf(`_dir=
-trap '[ ! "$_dir" ] || rm -rf "$_dir"' EXIT
-trap 'exit 1' HUP INT PIPE TERM
+_end() { trap '' HUP INT PIPE TERM; [ ! "$_dir" ] || rm -rf "$_dir"; }
+trap _end EXIT
+trap '_end; exit 1' HUP INT PIPE TERM
 for _top in "${TMPDIR:-/tmp}" "${HOME:-/tmp}" /var/tmp; do
-mkdir -m 700 "$_top/%[1]s" 2>/dev/null || continue
 _dir=$_top/%[1]s
+mkdir -m 700 "$_dir" 2>/dev/null || { _dir=; continue; }
 _file=$_dir/%[2]s
 true >"$_file" && chmod 700 "$_file" && [ -x "$_file" ] && break
 rm -rf "$_dir"; _dir=

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -12,11 +13,14 @@ import (
 )
 
 // A login is a name and password, and the only server that may ask for them.
-type login struct{ user, password, scheme, host string }
+type login struct {
+	user, password string
+	server         *url.URL
+}
 
 // loginFor takes any login out of req's URL, and adds the header if it is not to wait for a demand.
 func (c *Client) loginFor(req *http.Request) login {
-	l := login{c.Username, c.Password, req.URL.Scheme, req.URL.Host}
+	l := login{c.Username, c.Password, req.URL}
 	if l.user == "" && req.URL.User != nil {
 		l.user = req.URL.User.Username()
 		l.password, _ = req.URL.User.Password()
@@ -69,7 +73,7 @@ func netrcEntry(text, host string) map[string]string {
 // answer returns the request that meets resp's demand, or nil.
 func (l login) answer(resp *http.Response) *http.Request {
 	asked := resp.Request
-	if l.user == "" || !l.trusts(asked) {
+	if l.user == "" || !sameServer(l.server, asked.URL) {
 		return nil
 	}
 	req := asked.Clone(asked.Context())
@@ -86,9 +90,9 @@ func (l login) answer(resp *http.Response) *http.Request {
 	return req
 }
 
-// trusts reports whether req goes to the server that was named, and no less securely.
-func (l login) trusts(req *http.Request) bool {
-	return req.URL.Host == l.host && (req.URL.Scheme == l.scheme || req.URL.Scheme == "https")
+// sameServer reports whether next leads to the server that was named, and no less securely.
+func sameServer(named, next *url.URL) bool {
+	return next.Host == named.Host && (next.Scheme == named.Scheme || next.Scheme == "https")
 }
 
 var authParam = regexp.MustCompile(`(\w+)=(?:"([^"]*)"|([^\s,]*))`)

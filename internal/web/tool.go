@@ -157,14 +157,27 @@ func (c *Client) wgetLacks(req *http.Request) string {
 	return ""
 }
 
-// byWget downloads to a temporary file, and then prints wget's log, a NUL and the file.
+// wgetScript follows wget's arguments. It prints the log, the exit status between
+// NULs, and the body. Not every BusyBox has a timeout, so the loop keeps that, in tenths of a second.
+const wgetScript = ` -O "$_file" 2>&1 &
+_wget=$! _had=0 _idle=0
+while kill -0 $_wget 2>/dev/null; do
+	sleep 0.1 2>/dev/null || { sleep 1; _idle=$((_idle + 9)); }
+	_has=$(wc -c <"$_file")
+	[ $_has = $_had ] && _idle=$((_idle + 1)) || _idle=0 _had=$_has
+	[ $_idle -lt ${_limit}0 ] || { kill $_wget; printf '\ntimed out\n'; break; }
+done
+wait $_wget; _code=$?
+printf '\0%s\0' $_code
+cat "$_file"`
+
 func (c *Client) byWget(req *http.Request, proxy *url.URL) (*http.Response, error) {
 	if option := c.wgetLacks(req); option != "" {
 		return nil, &UnsupportedError{option, "the connection cannot dial from the target, which has wget but no curl"}
 	}
 	args := []string{"wget", "-S"}
 	if c.site.tool == "gnu-wget" {
-		args = append(args, "-nv", "--no-config", "--no-netrc", "--no-hsts", "--tries=1", "--content-on-error", "-T", c.seconds())
+		args = append(args, "-nv", "--no-config", "--no-netrc", "--no-hsts", "--tries=1", "--content-on-error")
 	}
 	if c.Insecure {
 		args = append(args, "--no-check-certificate")
@@ -176,8 +189,7 @@ func (c *Client) byWget(req *http.Request, proxy *url.URL) (*http.Response, erro
 	if proxy != nil {
 		env[req.URL.Scheme+"_proxy"] = proxy.String()
 	}
-	script := scratch.Script("body", 0) + quote.Words(append(args, req.URL.String())...) +
-		` -O "$_file" 2>&1; printf '\0%s\0' $?; cat "$_file"`
+	script := scratch.Script("body", 0) + "_limit=" + c.seconds() + "\n" + quote.Words(append(args, req.URL.String())...) + wgetScript
 	out := c.output(req.Context(), script, connection.Cmd{Env: env})
 	resp, err := c.readWget(out, req)
 	if err != nil {
@@ -219,7 +231,7 @@ func parseWgetLog(log string, req *http.Request) (resp *http.Response, complaint
 		case strings.HasPrefix(name, "HTTP/"):
 			if resp != nil {
 				if next, err := resp.Location(); err == nil {
-					at.URL = next
+					at.URL, at.Response = next, resp
 				}
 			}
 			resp = &http.Response{Status: rest, Header: http.Header{}, ContentLength: -1, Request: at}

@@ -168,6 +168,9 @@ func (c *Client) checkRedirect(next *http.Request, via []*http.Request) error {
 	if referer := via[0].Header["Referer"]; referer != nil {
 		next.Header["Referer"] = referer
 	}
+	if !sameServer(via[0].URL, next.URL) {
+		next.Header.Del("Authorization")
+	}
 	for _, name := range c.Unredirected {
 		next.Header.Del(name)
 	}
