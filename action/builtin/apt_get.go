@@ -201,7 +201,7 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 	j.res.Stdout, j.res.Stderr = j.res.Stdout+string(ran.Stdout), j.res.Stderr+string(ran.Stderr)
 	j.res.StdoutLines, j.res.StderrLines = lines(j.res.Stdout), lines(j.res.Stderr)
 	if ran.Code != 0 {
-		return fmt.Errorf("%s failed: %s", quote.Words(argv...), ran.Stderr)
+		return fmt.Errorf("%s failed: %s", strings.Join(argv, " "), ran.Stderr)
 	}
 	return nil
 }

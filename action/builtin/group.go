@@ -106,26 +106,21 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	existed := accountEntry(said["group"], g.Name, 3) != nil
-	if req.Check && existed == (g.State == Absent) {
-		return plan.outcome(g.Name, g.dataUnless(plan.changed, said)), nil
+	if exists := accountEntry(said["group"], g.Name, 3) != nil; req.Check && exists == (g.State == Absent) {
+		return plan.outcome(g.Name, nil), nil
 	}
 	if plan.changed && !req.Check {
 		if said, err = plan.apply(ctx, req, accountPrelude, observe); err != nil {
 			return result.Outcome{Data: map[string]any{"name": g.Name}}, err
 		}
 	}
-	return plan.outcome(g.Name, g.dataUnless(false, said)), nil
+	return plan.outcome(g.Name, g.data(said)), nil
 }
 
-// dataUnless describes the group, unless it is only predicted to come or go.
-func (g Group) dataUnless(predicted bool, said probe.Answers) any {
+func (g Group) data(said probe.Answers) any {
 	res := GroupResult{Name: g.Name, State: cmp.Or(g.State, Present), System: g.System}
 	entry := accountEntry(said["group"], g.Name, 3)
-	switch {
-	case predicted:
-		return nil
-	case entry == nil:
+	if entry == nil {
 		return sysData(res, "gid system")
 	}
 	res.GID = accountID(entry[2])

@@ -123,15 +123,17 @@ func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		return result.Outcome{}, err
 	}
 	existed := j.passwd != nil
-	if req.Check && !existed && u.State != Absent { // Its groups may be ones that earlier tasks would make.
-		j.changed = true
+	isNew := !existed && u.State != Absent
+	if !isNew || !req.Check { // A predicted account's groups may be predicted too.
+		if err := j.plan(); err != nil {
+			return result.Outcome{}, err
+		}
+	}
+	if isNew {
+		j.changed, j.before, j.after = true, "", ""
 		j.note("state", Absent, Present)
-		return j.outcome(u.Name, nil), nil
 	}
-	if err := j.plan(); err != nil {
-		return result.Outcome{}, err
-	}
-	if req.Check && existed && u.State == Absent {
+	if req.Check && (isNew || existed && u.State == Absent) {
 		return j.outcome(u.Name, nil), nil
 	}
 	if j.changed && !req.Check {

@@ -4,7 +4,7 @@ account() {
 	_owner=${_account#*:*:}; _home=${_owner#*:*:*:}; _home=${_home%%:*}; _owner=${_owner%:*:*:*}
 }
 
-# make_home NAME SKELETON MODE. It is the root's until it is whole.
+# make_home NAME SKELETON MODE. The home is root's until it is whole, and goes if it never is.
 make_home() (
 	account "$1"
 	[ ! -e "$_home" ] || exit 0
@@ -12,10 +12,11 @@ make_home() (
 	_mask=$(sed -n 's/^UMASK[[:space:]]*\([0-7]*\).*/\1/p' /etc/login.defs 2>/dev/null)
 	umask 022
 	mkdir -p -- "$(dirname -- "$_home")" && mkdir -m 700 -- "$_home" && cd -- "$_home" || exit
+	trap 'cd / && rm -rf -- "$OLDPWD"' EXIT; trap 'exit 1' HUP INT TERM
 	for _f in "$2"/* "$2"/.[!.]* "$2"/..?*; do
 		[ ! -e "$_f" ] && [ ! -L "$_f" ] || cp -a -- "$_f" . || exit
 	done
-	chown -hR "$_owner" . && chmod "${_mode:-$(printf %o $((0777 & ~0${_mask:-22})))}" .
+	chown -hR "$_owner" . && chmod "${_mode:-$(printf %o $((0777 & ~0${_mask:-22})))}" . && trap - EXIT
 )
 
 key_path() { case $1 in /*) _key=$1 ;; *) _key=$_home/$1 ;; esac; }

@@ -50,8 +50,9 @@ func (j *userJob) planRemoval() {
 	} else {
 		argv.when(j.Force, "-f")
 		argv.when(j.Remove, "-r")
+		argv = append(argv, "--")
 	}
-	j.run(append(argv, "--", j.Name)...)
+	j.run(append(argv, j.Name)...)
 }
 
 // group returns the name and id of a group that was looked up by either.
@@ -80,7 +81,6 @@ func (j *userJob) wantedGroups() (names []string, _ error) {
 }
 
 func (j *userJob) planCreation(groups []string) error {
-	j.note("state", Absent, Present)
 	if j.busyBox {
 		return j.planBusyBoxCreation(groups)
 	}
@@ -177,12 +177,7 @@ func (j *userJob) planChanges(groups []string) error {
 
 // planGroups returns usermod's flags for the memberships, or with BusyBox plans them itself.
 func (j *userJob) planGroups(want []string) sysFlags {
-	var have []string
-	for _, line := range j.said.Lines("groups") {
-		if fields := strings.Split(line, ":"); len(fields) > 3 && slices.Contains(strings.Split(fields[3], ","), j.Name) {
-			have = append(have, fields[0])
-		}
-	}
+	have := j.memberships(want)
 	without := func(all, some []string) []string {
 		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
 	}
@@ -207,6 +202,21 @@ func (j *userJob) planGroups(want []string) sysFlags {
 		return sysFlags{"-a", "-G", strings.Join(join, ",")}
 	}
 	return sysFlags{"-G", strings.Join(want, ",")}
+}
+
+// memberships lists the groups that name the account. BusyBox's adduser names it
+// in its primary group too, which therefore counts there only if it is wanted.
+func (j *userJob) memberships(want []string) (names []string) {
+	for _, line := range j.said.Lines("groups") {
+		fields := strings.Split(line, ":")
+		if len(fields) < 4 || j.busyBox && fields[2] == j.passwd[pwGID] && !slices.Contains(want, fields[0]) {
+			continue
+		}
+		if slices.Contains(strings.Split(fields[3], ","), j.Name) {
+			names = append(names, fields[0])
+		}
+	}
+	return names
 }
 
 func (j *userJob) planPassword() {

@@ -92,23 +92,25 @@ func (h *host) linuxRelease() release {
 	}
 	r := release{distro: distroFrom(os), version: os["VERSION_ID"], file: file}
 	r.variety = r.family
-	r.codename = cmp.Or(os["VERSION_CODENAME"], os["UBUNTU_CODENAME"], at(inBrackets.FindStringSubmatch(os["VERSION"]), 1))
+	codename, stated := os["VERSION_CODENAME"]
+	if r.codename = codename; !stated {
+		r.codename = cmp.Or(os["UBUNTU_CODENAME"], at(inBrackets.FindStringSubmatch(os["VERSION"]), 1), "NA")
+	}
 	switch {
-	case r.name == "Debian" && dottedNumber.MatchString(h.file("/etc/debian_version")):
-		r.version = h.file("/etc/debian_version")
+	case os["ID"] == "debian":
+		r.version = cmp.Or(h.file("/etc/debian_version"), r.version)
 	case r.name == "CentOS" && strings.Contains(os["NAME"], "Stream"):
 		r.codename = "Stream"
 	case r.name == "CentOS":
 		r.version = cmp.Or(h.oldRelease().version, r.version)
 	case r.family == "Suse":
-		r.codename = cmp.Or(at(strings.Split(r.version, "."), 1), "0")
+		r.codename = at(strings.Split(r.version, "."), 1)
 	case r.name == "Alpine":
 		r.version = cmp.Or(h.file("/etc/alpine-release"), r.version)
 	}
 	if r.family == "RedHat" && h.file("/etc/redhat-release") != "" {
 		r.file = "/etc/redhat-release"
 	}
-	r.codename = cmp.Or(r.codename, "NA")
 	return r
 }
 

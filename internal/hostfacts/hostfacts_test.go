@@ -53,19 +53,19 @@ func assertFacts(t *testing.T, want string, got Facts) {
 func TestDistributions(t *testing.T) {
 	const osRelease = "/etc/os-release"
 	for want, text := range map[string]string{
-		"Debian|Debian|12.11|12|bookworm": files(osRelease, "ID=debian\nVERSION_ID=\"12\"\nVERSION_CODENAME=bookworm", "/etc/debian_version", "12.11"),
-		"Debian|Debian|NA|NA|forky":       files(osRelease, "ID=debian\nVERSION_CODENAME=forky", "/etc/debian_version", "forky/sid"),
-		"Ubuntu|Debian|24.04|24|noble":    files(osRelease, "ID=ubuntu\nVERSION_ID=\"24.04\"\nVERSION_CODENAME=noble", "/etc/debian_version", "trixie/sid"),
-		"Rocky|RedHat|9.4|9|Blue Onyx":    files(osRelease, "ID=\"rocky\"\nVERSION=\"9.4 (Blue Onyx)\"\nVERSION_ID=\"9.4\""),
-		"CentOS|RedHat|9|9|Stream":        files(osRelease, "NAME=\"CentOS Stream\"\nID=centos\nVERSION_ID=9"),
-		"CentOS|RedHat|7.9|7|Core":        files(osRelease, "ID=centos\nVERSION=\"7 (Core)\"\nVERSION_ID=7", "/etc/redhat-release", "CentOS Linux release 7.9.2009 (Core)"),
-		"RedHat|RedHat|6.10|6|Santiago":   files("/etc/redhat-release", "Red Hat Enterprise Linux Server release 6.10 (Santiago)"),
-		"Amazon|RedHat|2023|2023|NA":      files(osRelease, "ID=amzn\nVERSION=2023\nVERSION_ID=2023"),
-		"openSUSE Leap|Suse|15.6|15|6":    files("/usr/lib/os-release", "ID=opensuse-leap\nVERSION_ID=15.6"),
-		"Alpine|Alpine|3.20.3|3|NA":       files(osRelease, "ID=alpine\nVERSION_ID=3.20.3"),
-		"Archlinux|Archlinux|NA|NA|NA":    files(osRelease, "ID=arch"),
-		"Home Brew|Debian|1|1|NA":         files(osRelease, "NAME='Home Brew'\nID=brew\nID_LIKE=\"other ubuntu\"\nVERSION_ID=1"),
-		"OtherLinux|OtherLinux|NA|NA|NA":  "",
+		"Debian|Debian|12.11|12|bookworm":         files(osRelease, "ID=debian\nVERSION_ID=\"12\"\nVERSION_CODENAME=bookworm", "/etc/debian_version", "12.11"),
+		"Debian|Debian|forky/sid|forky/sid|forky": files(osRelease, "ID=debian\nVERSION_CODENAME=forky", "/etc/debian_version", "forky/sid"),
+		"Ubuntu|Debian|24.04|24|noble":            files(osRelease, "ID=ubuntu\nVERSION_ID=\"24.04\"\nVERSION_CODENAME=noble", "/etc/debian_version", "trixie/sid"),
+		"Rocky|RedHat|9.4|9|Blue Onyx":            files(osRelease, "ID=\"rocky\"\nVERSION=\"9.4 (Blue Onyx)\"\nVERSION_ID=\"9.4\""),
+		"CentOS|RedHat|9|9|Stream":                files(osRelease, "NAME=\"CentOS Stream\"\nID=centos\nVERSION_ID=9"),
+		"CentOS|RedHat|7.9|7|Core":                files(osRelease, "ID=centos\nVERSION=\"7 (Core)\"\nVERSION_ID=7", "/etc/redhat-release", "CentOS Linux release 7.9.2009 (Core)"),
+		"RedHat|RedHat|6.10|6|Santiago":           files("/etc/redhat-release", "Red Hat Enterprise Linux Server release 6.10 (Santiago)"),
+		"Amazon|RedHat|2023|2023|NA":              files(osRelease, "ID=amzn\nVERSION=2023\nVERSION_ID=2023"),
+		"openSUSE Leap|Suse|15.6|15|6":            files("/usr/lib/os-release", "ID=opensuse-leap\nVERSION_ID=15.6"),
+		"Alpine|Alpine|3.20.3|3|NA":               files(osRelease, "ID=alpine\nVERSION_ID=3.20.3"),
+		"Archlinux|Archlinux|NA|NA|NA":            files(osRelease, "ID=arch"),
+		"Home Brew|Debian|1|1|NA":                 files(osRelease, "NAME='Home Brew'\nID=brew\nID_LIKE=\"other ubuntu\"\nVERSION_ID=1"),
+		"OtherLinux|OtherLinux|NA|NA|NA":          "",
 	} {
 		f := read(probe.Answers{"uname": linux, "files": text})
 		var got []string
