@@ -10,7 +10,8 @@ printf "$_dv_mark" "P $_dv_top"
 } </dev/null &
 _dv_watcher=$!
 [ "$_dv_sid" ] && _dv_now && _dv_from=$_dv_pid
-(exec 2>&4 4>&-; _dv_job)
+# A job that started after the TERM would get only the KILL, and no chance to tidy up.
+([ -z "$_dv_cut" ] || exit 143; exec 2>&4 4>&-; _dv_job)
 _dv_end="L $?"
 [ "$_dv_sid" ] && _dv_settle
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
