@@ -246,7 +246,7 @@ func (p *plan) carryOut(ctx context.Context, req *action.Request, subject *remot
 	}
 	work := remote.Request{Changes: p.changes}
 	if subject != nil {
-		work.Queries = []remote.Query{{Path: subject.Path, Follow: subject.Target != "" && realPath(subject) == p.lastPath()}}
+		work.Queries = []remote.Query{{Path: subject.Path, Follow: subject.Target != "" && !subject.IsLink() && realPath(subject) == p.lastPath()}}
 	}
 	found, err := remote.Do(ctx, req.Conn, &work)
 	if refused, ok := errors.AsType[*remote.ValidationError](err); ok {

@@ -39,6 +39,9 @@ func (BlockInFile) Info() action.Info { return action.Info{Name: "blockinfile", 
 
 // Run implements [action.ActionPlugin].
 func (b BlockInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if b.InsertAfter == "BOF" {
+		b.InsertAfter = "(?:BOF)" // unlike in lineinfile, it is only a pattern
+	}
 	where, err := anchorOf(b.InsertAfter, b.InsertBefore)
 	if err != nil {
 		return result.Outcome{}, err
@@ -109,7 +112,8 @@ func findBlock(l lines, begin, end string) (at, past int) {
 	if begin == end {
 		l = l[:max(last, 0)]
 	}
-	first, _ := l.index(equals(begin), false)
+	// An opening marker with no line ending opens nothing, and must not pair with a stray closing one above.
+	first, _ := l.index(func(line string) (bool, error) { return body(line) == begin && strings.HasSuffix(line, "\n"), nil }, false)
 	if first < 0 || last < 0 {
 		return -1, -1
 	}

@@ -64,7 +64,10 @@ func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	job.found = &found[0]
+	if job.found = &found[0]; f.State == HardLink && f.Src != "" && job.found.IsDir() && found[1].Exists && !found[1].IsDir() {
+		f.Path = within(f.Path, path.Base(found[1].Path)) // as ln does
+		return f.Run(ctx, req)
+	}
 	var out result.Outcome
 	if err = job.decide(ctx, found[1:]); err == nil {
 		out, err = job.carryOut(ctx, req, job.found)

@@ -36,12 +36,13 @@ func (j *fileJob) symlink(ctx context.Context, src *remote.File) error {
 		return err
 	}
 	link := remote.Change{Op: remote.Symlink, Path: f.Path, From: j.Src}
-	if orTrue(j.Follow) {
-		j.adjustSource(src)
-	} else {
+	if !orTrue(j.Follow) {
 		link.Owner, link.Group = j.want.Owner, j.want.Group
 	}
-	j.add(link)
+	// The link comes first, so that failing to make it leaves the source alone.
+	if j.add(link); orTrue(j.Follow) {
+		j.adjustSource(src)
+	}
 	if f.IsLink() {
 		j.describe(f.Path, "src: "+f.Target+"\n", "src: "+j.Src+"\n")
 	} else {
