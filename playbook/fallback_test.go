@@ -65,6 +65,9 @@ func TestWithoutAnsibleCore(t *testing.T) {
 	own := []string{"library/stat", "#!/bin/sh\necho '{\"msg\": \"mine\"}'"}
 	assert.Equal(t, "mine", locally(t, none, "stat: path=/", own...).Msg)
 	assert.Contains(t, locally(t, none, "ansible.builtin.stat: path=/", own...).Data, "stat")
+	nested := []string{"library/tests/stat", own[1]}
+	assert.Contains(t, locally(t, none, "stat: path=/", nested...).Data, "stat", "only a configured folder is searched in depth")
+	assert.Equal(t, "mine", locally(t, playbook.Config{AnsibleCore: none.AnsibleCore, Library: []string{"library"}}, "stat: path=/", nested...).Msg)
 	assert.Equal(t, result.OK, locally(t, none, "{stat: path=/, module_defaults: {group/aws: {region: x}}}").Status)
 	assert.Equal(t, result.Skipped, locally(t, none, "{cron: , when: false}").Status)
 

@@ -23,6 +23,7 @@ import (
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/invfile"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/vault"
@@ -108,6 +109,8 @@ type session struct {
 	python value.Lazy // ansible_playbook_python
 	survey *survey    // nil unless the files are being read for Loader.Needs
 
+	configuredModules func() []string // Config.Library and the folders in it
+
 	plugins sync.Map // folder name to the modules in it
 	written sync.Map // the plain strings of the author's files
 	dirs    sync.Map // folder name to *varsDir
@@ -127,6 +130,9 @@ func (l *Loader) session() *session {
 	s.actions["include_vars"] = includeVars{session: s}
 	s.actions["validate_argument_spec"] = validateArgumentSpec{}
 	maps.Copy(s.actions, l.Actions)
+	s.configuredModules = sync.OnceValue(func() []string {
+		return (&modlib.Search{ModuleTrees: s.withConfigured(nil, s.Config.Library)}).ModuleDirs(s.tree)
+	})
 	s.python = sync.OnceValue(func() string { return s.newLibrary().Python() })
 	return s
 }

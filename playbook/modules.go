@@ -87,16 +87,16 @@ func (p *place) isModule(name string) bool {
 		return true
 	}
 	s := p.moduleSearch()
-	return modlib.Plugins(p.tree, slices.Concat(s.Modules, s.ActionPlugins)...)[bare] != "" ||
+	return modlib.Plugins(p.tree, slices.Concat(s.ModuleDirs(p.tree), s.ActionPlugins)...)[bare] != "" ||
 		name == bare && slices.ContainsFunc(p.collections, func(c string) bool { return short(c+".") != "" })
 }
 
 // shadowed reports whether the author has a module of their own under a builtin's name.
 func (p *place) shadowed(name string) bool {
-	if strings.HasPrefix(name, "ansible.builtin.") {
+	if strings.HasPrefix(name, "ansible.builtin.") || senderOptions[short(name)] != "" {
 		return false
 	}
-	dirs := p.pluginDirs("library", p.Config.Library)
+	dirs := append(p.pluginDirs("library", nil), p.configuredModules()...)
 	for _, collection := range p.collections {
 		if dir, _ := p.inCollection(collection+"."+name, "plugins/modules"); dir != "" && name == short(name) {
 			dirs = append(dirs, path.Dir(dir))
@@ -113,7 +113,8 @@ func (p *place) shadowed(name string) bool {
 
 func (p *place) moduleSearch() modlib.Search {
 	return modlib.Search{
-		Modules: p.pluginDirs("library", p.Config.Library), ModuleUtils: p.pluginDirs("module_utils", p.Config.ModuleUtils),
+		Modules: p.pluginDirs("library", nil), ModuleTrees: p.withConfigured(nil, p.Config.Library),
+		ModuleUtils:   p.pluginDirs("module_utils", p.Config.ModuleUtils),
 		ActionPlugins: p.pluginDirs("action_plugins", nil), Collections: p.collections,
 		CollectionDirs: p.withConfigured([]string{path.Join(p.dir, "collections")}, p.Config.CollectionsPath),
 	}

@@ -119,7 +119,7 @@ func (l *Library) search() modlib.Search {
 		usual := func(name string) []string {
 			return []string{files.ExpandHome("~/.ansible/" + name), "/usr/share/ansible/" + name}
 		}
-		return modlib.Search{Modules: usual("plugins/modules"), ModuleUtils: usual("plugins/module_utils"), CollectionDirs: usual("collections")}
+		return modlib.Search{ModuleTrees: usual("plugins/modules"), ModuleUtils: usual("plugins/module_utils"), CollectionDirs: usual("collections")}
 	}
 	return modlib.Search{Modules: l.abs(l.Modules), ModuleUtils: l.abs(l.ModuleUtils), CollectionDirs: l.abs(l.Collections)}
 }

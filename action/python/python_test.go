@@ -374,6 +374,28 @@ func TestRoundTripsAndLostLinks(t *testing.T) {
 	}, 20*time.Second, 200*time.Millisecond, "a lost link ends the module's tree")
 }
 
+func TestOverOtherConnections(t *testing.T) {
+	machine := testenv.NewMachine(t, testenv.MachineOptions{Setup: `useradd -m ops; echo ops:secret | chpasswd
+printf 'Defaults requiretty\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
+	ops := machine.SSHDialer()
+	ops.User = "ops"
+	for name, way := range map[string]connection.Target{
+		"lxc-attach":           {Dialer: machine.Dialer()},
+		"sudo with requiretty": {Dialer: ops, Become: &connection.Become{Password: "secret"}},
+		"su":                   {Dialer: machine.SSHDialer(), Become: &connection.Become{Method: "su", User: "ops"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHost(t, reference(t))
+			h.Dialer, h.Vars = way.Dialer, nil
+			task := h.module("evaluate", map[string]any{"data": awkward, "code": whichProcess + "; out['data'] = module.params['data'] * 9999"})
+			task.Become = way.Become
+			first := h.ok(task)
+			assert.Equal(t, strings.Repeat(awkward, 9999), first["data"])
+			assert.Equal(t, first["server"], h.ok(task)["server"])
+		})
+	}
+}
+
 func BenchmarkWarmModule(b *testing.B) {
 	for name, core := range map[string]string{"2.20": reference(b), "2.14": debian} {
 		b.Run(name, func(b *testing.B) {

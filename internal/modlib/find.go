@@ -85,7 +85,7 @@ func (f *finder) inLibrary(name string) (*Module, error) {
 	if file := Plugins(f.Tree, f.search.ActionPlugins...)[name]; file != "" {
 		return nil, actionPluginError(file)
 	}
-	if file := Plugins(f.Tree, f.search.Modules...)[name]; file != "" {
+	if file := Plugins(f.Tree, f.search.ModuleDirs(f.Tree)...)[name]; file != "" {
 		return &Module{Name: name, Path: file, pkg: legacy}, nil
 	}
 	return f.follow(builtin + "." + name)
@@ -167,31 +167,43 @@ func moduleFile(tree files.Tree, stem string) string {
 
 var notPlugins = strings.Fields(".pyc .pyo .swp .bak .rpm .md .txt .rst .yaml .yml .ini")
 
-// Plugins maps the name of each plugin in dirs, and the folders in them, to its
-// file. The first folder wins, and within one a Python file does.
+// Plugins maps the name of each plugin in dirs to its file. The first folder
+// wins, and within one a Python file does.
 func Plugins(tree files.Tree, dirs ...string) map[string]string {
 	found := map[string]string{}
 	for _, dir := range dirs {
-		addPlugins(found, tree, dir)
+		entries, _ := tree.ReadDir(dir)
+		for _, entry := range entries {
+			file, ext := path.Join(dir, entry.Name()), path.Ext(entry.Name())
+			name := strings.TrimSuffix(entry.Name(), ext)
+			if entry.IsDir() || slices.Contains(notPlugins, ext) || strings.HasSuffix(file, "~") {
+				continue
+			}
+			if first := found[name]; first == "" || ext == ".py" && path.Dir(first) == dir {
+				found[name] = file
+			}
+		}
 	}
 	return found
 }
 
-func addPlugins(found map[string]string, tree files.Tree, dir string) {
+// ModuleDirs returns every folder that may hold a module with a short name.
+func (s *Search) ModuleDirs(tree files.Tree) []string {
+	const depth = 2
+	dirs := slices.Clone(s.Modules)
+	for _, root := range s.ModuleTrees {
+		dirs = appendFolders(dirs, tree, root, depth)
+	}
+	return dirs
+}
+
+func appendFolders(dirs []string, tree files.Tree, dir string, depth int) []string {
+	dirs = append(dirs, dir)
 	entries, _ := tree.ReadDir(dir)
 	for _, entry := range entries {
-		file, ext := path.Join(dir, entry.Name()), path.Ext(entry.Name())
-		name := strings.TrimSuffix(entry.Name(), ext)
-		if entry.IsDir() || slices.Contains(notPlugins, ext) || strings.HasSuffix(file, "~") {
-			continue
-		}
-		if first := found[name]; first == "" || ext == ".py" && path.Dir(first) == dir {
-			found[name] = file
+		if inner := path.Join(dir, entry.Name()); depth > 0 && !strings.HasPrefix(entry.Name(), ".") && tree.IsDir(inner) {
+			dirs = appendFolders(dirs, tree, inner, depth-1)
 		}
 	}
-	for _, entry := range entries {
-		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			addPlugins(found, tree, path.Join(dir, entry.Name()))
-		}
-	}
+	return dirs
 }

@@ -28,6 +28,8 @@ type Library struct {
 // Search is where one task looks, before it looks in ansible-core.
 type Search struct {
 	Modules, ModuleUtils, ActionPlugins []string
+	// ModuleTrees come after Modules, and are searched two folders deep.
+	ModuleTrees []string
 	// CollectionDirs hold, or are, folders named ansible_collections.
 	CollectionDirs []string
 	// Collections are tried for a short name, as with the collections keyword.
