@@ -2,7 +2,6 @@ package remote
 
 import (
 	"crypto/rand"
-	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -42,8 +41,17 @@ func (s *script) admits(changes []Change) bool {
 	if s.stdin != nil {
 		return len(changes) <= 4 && !slices.ContainsFunc(changes, func(c Change) bool { return c.Content != nil })
 	}
-	streams := changes[0].Content != nil && stageable(changes) == 0
+	streams := changes[0].Content != nil && stageable(changes) == 0 && !s.inlines(&changes[0])
 	return !streams || !s.private && s.Len() < maxArgument
+}
+
+// maxInline is the longest content that travels in a script's environment.
+const maxInline = 16 << 10
+
+// inlines reports whether the shell can write c's content by itself, which saves starting two programs.
+func (s *script) inlines(c *Change) bool {
+	content, ok := c.Content.(sized)
+	return ok && content.Len() <= maxInline && s.env == nil
 }
 
 // addChanges adds the first of the changes, with any that can be made together
@@ -58,8 +66,7 @@ func (s *script) addChanges(changes []Change) (int, error) {
 	}
 	switch c := &changes[0]; c.Op {
 	case Write:
-		s.write(c)
-		return 1, nil
+		return 1, s.write(c)
 	case Symlink, Link:
 		s.link(c)
 		return 1, nil
@@ -90,26 +97,36 @@ func (s *script) together(run []Change) {
 	}
 }
 
-func (s *script) write(c *Change) {
-	dest := word(c.Path)
-	source := "cat /dev/null"
-	switch {
-	case c.Content != nil:
-		source = "cat"
-	case c.From != "":
-		source = "cat " + word(c.From)
-	}
-	tmp := operand(sibling(c.Path))
-	s.line("_begin", quote.Word(tmp), dest, source)
-	if content, ok := c.Content.(sized); ok {
+// fill makes the temporary file tmp, with c's content.
+func (s *script) fill(c *Change, tmp string) error {
+	begin := "_begin " + quote.Word(tmp) + " " + word(c.Path)
+	switch content, isSized := c.Content.(sized); {
+	case c.Content == nil && c.From != "":
+		s.line(begin, "exec cat", word(c.From))
+	case c.Content == nil:
+		s.line(begin, ":")
+	case s.inlines(c):
+		text, err := escaped(c)
+		s.env = map[string]string{"DROVER_CONTENT": text}
+		s.line(begin, "_print_content")
+		return err
+	case isSized:
 		s.content = &contentReader{r: content}
 		s.stdin = sizedReader{s.content, content}
-		s.line("_check_size", strconv.Itoa(content.Len()))
-	} else if c.Content != nil {
+		s.line(begin, "exec cat; _check_size", strconv.Itoa(content.Len()))
+	default:
 		trailer := rand.Text()
 		s.content = &contentReader{r: io.MultiReader(c.Content, strings.NewReader(trailer))}
 		s.stdin = s.content
-		s.line("_check_trailer", trailer)
+		s.line(begin, "exec cat; _check_trailer", trailer)
+	}
+	return nil
+}
+
+func (s *script) write(c *Change) error {
+	dest, tmp := word(c.Path), operand(sibling(c.Path))
+	if err := s.fill(c, tmp); err != nil {
+		return err
 	}
 	s.inherit(c, `"$_tmp"`, `chmod =rw "$_tmp" || exit`)
 	s.setAttrs([]Change{*c}, []string{`"$_tmp"`})
@@ -120,6 +137,7 @@ func (s *script) write(c *Change) {
 		s.must("[ ! -f", dest, "] || cp -p", dest, word(c.Backup), "|| { rm -f", word(c.Backup), "; false; }")
 	}
 	s.line("_finish", dest)
+	return nil
 }
 
 // inherit hands the old file's attributes to draft. If there is no old file and
@@ -178,37 +196,22 @@ func (s *script) stage(run []Change) error {
 		drafts[i] = word(moves[i].From)
 	}
 	dirs := slices.Sorted(maps.Keys(stages))
-	// Content may reach no argv. The shells that lack a built-in printf have print.
-	s.line(`if PATH=/ printf '' 2>/dev/null; then _print() { printf %b "$1"; }; else _print() { print -n -- "$1"; }; fi`)
 	s.line("_sweep() {")
 	s.each("rm -rf", dirs)
 	s.line("}")
 	s.each("(umask 077; exec mkdir", dirs, ")")
 	for i := range run {
-		content, err := io.ReadAll(run[i].Content)
+		text, err := escaped(&run[i])
 		if err != nil {
-			return fmt.Errorf("reading the content of %s: %w", run[i].Path, err)
+			return err
 		}
-		s.print(content, drafts[i], word(run[i].Path))
+		s.line("_print", "'"+text+"'", ">"+drafts[i], "|| { _explain >>"+drafts[i]+"; _unwritten", word(run[i].Path), "; }")
 		s.inherit(&run[i], drafts[i], ":")
 	}
 	s.setAttrs(run, drafts)
 	s.rename(moves)
 	s.line("_sweep; _sweep() { :; }")
 	return nil
-}
-
-// print writes content to the draft of dest.
-func (s *script) print(content []byte, draft, dest string) {
-	s.WriteString("_print '")
-	for _, c := range content {
-		if c == '\n' || ' ' <= c && c <= '~' && c != '\\' && c != '\'' {
-			s.WriteByte(c)
-		} else {
-			s.Write([]byte{'\\', '0', '0' + c>>6, '0' + c>>3&7, '0' + c&7})
-		}
-	}
-	s.line("'", ">"+draft, "|| _unprinted", draft, dest)
 }
 
 // setAttrs gives each of the words its change's attributes. Owners go first,

@@ -15,7 +15,7 @@ _refuse_dir() { [ -L "$1" ] || [ ! -d "$1" ] || _die "$1 is a directory"; }
 _begin() {
 	_refuse_dir "$2"
 	_tmp=$1
-	(umask 077; set -C; shift 2; exec "$@" >"$_tmp") || _unwritten "$2"
+	(umask 077; set -C; shift 2; "$@" >"$_tmp") || _unwritten "$2"
 }
 
 _unwritten() {
@@ -23,8 +23,14 @@ _unwritten() {
 	_die "cannot write $1"
 }
 
-# A shell's printf does not say why it could not fill $1, but cat does.
-_unprinted() { echo | cat >>"$1"; _unwritten "$2"; }
+# Content may reach no argv. The shells that lack a built-in printf have print.
+if PATH=/ printf '' 2>/dev/null; then _print() { printf %b "$1"; }; else _print() { print -n -- "$1"; }; fi
+_content=${DROVER_CONTENT-}
+unset DROVER_CONTENT
+_print_content() { _print "$_content" || _explain; }
+
+# A shell does not say why it could not write, but cat does.
+_explain() { echo | cat; return 1; }
 
 _size() { _s=$(wc -c <"$_tmp") || exit; }
 
@@ -53,7 +59,7 @@ _inherit() {
 
 _validate() {
 	_say V
-	(exec "$@") </dev/null || { _say W $?; exit 1; }
+	(if [ "$_locale" ]; then LC_ALL=$_locale; else unset LC_ALL; fi; exec "$@") </dev/null || { _say W $?; exit 1; }
 }
 
 # Renames $1 to $2, even if that is a link to a directory.

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sync/atomic"
 )
@@ -50,4 +51,21 @@ func (s sizedReader) Seek(offset int64, whence int) (int64, error) {
 		return seeker.Seek(offset, whence)
 	}
 	return 0, errors.ErrUnsupported
+}
+
+// escaped reads c's content, and returns it as ASCII with no quotes for the shell's _print.
+func escaped(c *Change) (string, error) {
+	content, err := io.ReadAll(c.Content)
+	if err != nil {
+		return "", fmt.Errorf("reading the content of %s: %w", c.Path, err)
+	}
+	text := make([]byte, 0, len(content))
+	for _, b := range content {
+		if b == '\n' || ' ' <= b && b <= '~' && b != '\\' && b != '\'' {
+			text = append(text, b)
+		} else {
+			text = append(text, '\\', '0', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
+		}
+	}
+	return string(text), nil
 }

@@ -50,6 +50,8 @@ type script struct {
 	// stdin is the content of the script's one streamed file.
 	stdin   io.Reader
 	content *contentReader
+	// env holds the content of its one inlined file.
+	env map[string]string
 	// private reports that the text holds content, which no argv may show.
 	private bool
 	changes bool
@@ -58,6 +60,8 @@ type script struct {
 func newScript() *script {
 	s := &script{nonce: rand.Text()}
 	s.line("_n="+s.nonce, "\n", `_say() { printf %s "$_n$1${2-}"; }`)
+	// Programs start faster with no locale to load. Only a validator gets the user's.
+	s.line("_locale=${LC_ALL-}; export LC_ALL=C")
 	return s
 }
 
@@ -92,7 +96,7 @@ func (s *script) run(ctx context.Context, c connection.Connection) (Output, erro
 		// The braces keep a script that was cut short from running.
 		text, stdin = `eval "$(cat)"`, strings.NewReader("{ "+text+"}")
 	}
-	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, "drover"}, Stdin: stdin})
+	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, "drover"}, Stdin: stdin, Env: s.env})
 }
 
 // operand returns name in a form that no program takes for an option.

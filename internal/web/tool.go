@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
@@ -41,12 +42,18 @@ func (c *Client) byTool(req *http.Request) (*http.Response, error) {
 
 // output starts a script. Its output ends with an error if the script fails.
 func (c *Client) output(ctx context.Context, script string, cmd connection.Cmd) io.ReadCloser {
-	return Pipe(ctx, func(ctx context.Context, w io.Writer) error {
+	out := Pipe(ctx, func(ctx context.Context, w io.Writer) error {
 		stderr := &module.Capture{Max: 4 << 10}
 		cmd.Argv, cmd.Stdout, cmd.Stderr = []string{"/bin/sh", "-c", script}, w, stderr
 		exit, err := c.conn.Exec(ctx, &cmd)
 		return cmp.Or(err, remote.Output{Code: exit.Code, Stderr: stderr.Bytes()}.Err())
 	})
+	return readCloser{out, func() error {
+		// A script that is nearly done gets to finish, since killing it costs a shell.
+		defer time.AfterFunc(time.Second, func() { out.Close() }).Stop()
+		_, _ = io.CopyN(io.Discard, out, 64<<10)
+		return out.Close()
+	}}
 }
 
 func (c *Client) seconds() string { return strconv.Itoa(int(math.Ceil(c.Timeout.Seconds()))) }
