@@ -63,6 +63,9 @@ type Runner struct {
 	// Limit is a host pattern that narrows every play. Delegation and hostvars
 	// still reach the whole inventory.
 	Limit string
+	// Only, if not nil, narrows every play as Limit does, to the hosts with exactly
+	// these names. A name that the inventory lacks is an error.
+	Only []string
 	// Tags, if not empty, selects the tasks that have one of them.
 	Tags []string
 	// SkipTags leaves out the tasks that have one of them.

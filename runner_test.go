@@ -40,6 +40,7 @@ func TestBadInputTouchesNoHost(t *testing.T) {
 		`unknown Order "up"`:           func(in *input) { in.play.Order = "up" },
 		"Serial share":                 func(in *input) { in.play.Serial = []executor.Share{{Hosts: -1}} },
 		`limit "nobody"`:               func(in *input) { in.runner.Limit = "nobody" },
+		`Only names "h*"`:              func(in *input) { in.runner.Only = []string{"h*"} },
 		`task 2 ("empty"): no action`:  add(drover.Task{Name: "empty"}),
 		"Action is a nil pointer":      add(drover.Task{Action: (*builtin.Ping)(nil)}),
 		"rescue task 1: no action":     add(drover.Task{Block: &drover.Block{Rescue: tasks{{}}}}),
@@ -218,5 +219,17 @@ func TestList(t *testing.T) {
 			Tasks: []drover.ListedTask{{Name: "true", Tags: []string{"b", "play"}}},
 		}}, listings)
 		assert.Zero(t, f.host(1).Logins())
+	})
+}
+
+func TestOnlyTakesNamesAsTheyAre(t *testing.T) {
+	withFleet(t, 3, func(t *testing.T, f *fleet) {
+		f.host(1).Name, f.Only = "h*", []string{"h*", "h3"}
+		f.mustPlay(drover.Play{Hosts: "nobody"}, drover.Play{Tasks: tasks{check("ansible_play_hosts == ['h*', 'h3'] and groups.all | length == 3")}})
+		assert.Equal(t, 1, drovertest.Events[*result.PlayStart](f.Recorder)[1].Index)
+
+		f.Only = []string{}
+		_, err := f.try(sh("true"))
+		assert.ErrorIs(t, err, drover.ErrNoHosts)
 	})
 }

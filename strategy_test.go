@@ -76,7 +76,7 @@ func TestRollingStopsPastItsBudget(t *testing.T) {
 			drover.Play{Strategy: strategy.Rolling{MaxFailures: 1}, Tasks: tasks{sh("true"), failOn("h1")}},
 			drover.Play{Tasks: tasks{note("later")}})
 		assert.ErrorIs(t, err, drover.ErrUnfinished)
-		assert.Equal(t, []string{"h4", "h5"}, recap.Unfinished)
+		assert.Equal(t, []string{"h2", "h4", "h5"}, recap.Unfinished, "h2 misses the later play")
 		assert.Equal(t, []string{"changed: true", "ok: risky"}, f.Trace("h2"))
 	})
 }

@@ -38,9 +38,11 @@ type Origin struct {
 
 // PlayStart opens a play, or each serial batch of one.
 type PlayStart struct {
-	Time    time.Time `json:"time"`
-	Name    string    `json:"name"`
-	Pattern string    `json:"pattern"`
+	Time time.Time `json:"time"`
+	// Index is the play's position in the run, from 0.
+	Index   int    `json:"index,omitempty"`
+	Name    string `json:"name"`
+	Pattern string `json:"pattern"`
 	// Hosts is the batch, less hosts that failed earlier.
 	Hosts []string `json:"hosts"`
 	// NoMatch reports that the pattern matched no host at all.
@@ -146,7 +148,8 @@ type Recap struct {
 	// Hosts has the counts of every host that got a result.
 	Hosts map[string]Counts `json:"hosts"`
 	// Failed, Unreachable and Unfinished list, sorted, the hosts that ended the
-	// run in that state. An unfinished host did not fail, but was stopped short.
+	// run in that state. An unfinished host did not fail, but was stopped short
+	// or has a place in a play that never began.
 	Failed      []string `json:"failed,omitempty"`
 	Unreachable []string `json:"unreachable,omitempty"`
 	Unfinished  []string `json:"unfinished,omitempty"`

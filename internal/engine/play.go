@@ -27,6 +27,7 @@ type (
 type play struct {
 	executor.Play
 	run     *run
+	index   int
 	source  *playSource
 	root    *step           // what every task inherits
 	program []executor.Task // facts, sections and flushes, in order
@@ -152,15 +153,7 @@ func (p *play) selectHosts() ([]string, error) {
 	for _, term := range unmatched {
 		p.run.warn(result.Origin{}, "Could not match supplied host pattern, ignoring: "+term)
 	}
-	if p.run.Limit != "" {
-		limit, err := p.matchNames(p.run.Limit)
-		if err != nil {
-			return nil, err
-		}
-		allowed := value.NewNames(limit)
-		names = slices.DeleteFunc(names, func(name string) bool { return allowed.Index(name) < 0 })
-	}
-	return names, nil
+	return p.run.narrow(names)
 }
 
 // ordered returns a copy of names in the play's order.
@@ -179,14 +172,15 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	if err != nil {
 		return err
 	}
-	if len(names) == 0 {
+	if err := p.enrol(names); err != nil {
+		return err
+	}
+	p.index = r.begun
+	if r.begun++; len(names) == 0 {
 		p.announce(nil)
 		return nil
 	}
 	r.matched = true
-	if err := p.enrol(names); err != nil {
-		return err
-	}
 	if r.seeking && !p.holdsStart() {
 		p.announce(p.members)
 		return nil
@@ -212,7 +206,7 @@ func (p *play) enrol(names []string) error {
 
 func (p *play) announce(members []*member) {
 	e := &result.PlayStart{
-		Time: time.Now(), Name: p.Name, Pattern: p.Hosts, Hosts: []string{},
+		Time: time.Now(), Index: p.index, Name: p.Name, Pattern: p.Hosts, Hosts: []string{},
 		NoMatch: members == nil, Check: p.root.task.Check == executor.On,
 	}
 	for _, m := range members {

@@ -17,6 +17,8 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
@@ -33,6 +35,7 @@ type Config struct {
 	Check, Diff   bool
 	ExtraVars     map[string]any
 	Limit         string
+	Only          []string
 	Tags          []string
 	SkipTags      []string
 	StartAt       string
@@ -63,6 +66,7 @@ type run struct {
 	magic     *value.Dict
 	seeking   bool // StartAt has not been reached
 	matched   bool // some play's pattern matched a host
+	begun     int  // how many plays have got as far as knowing their hosts
 
 	// mu guards what follows, and the progress of every host, member, batch and
 	// slot. It is never held while waiting, publishing or evaluating a template.
@@ -114,9 +118,46 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 			r.abort(err)
 		}
 	}
+	r.haltHostsOf(plays[r.begun:])
 	r.publish(r.recap())
 	recap := r.recap()
 	return recap, errors.Join(r.verdict(ctx, recap, len(plays)), r.queue.Close())
+}
+
+// haltHostsOf marks the hosts of plays that never began as unfinished.
+func (r *run) haltHostsOf(plays []executor.Play) {
+	for _, p := range plays {
+		pattern := p.Hosts
+		if p.Source != nil && jinja.HasTemplate(pattern) {
+			pattern = hosts.All // Evaluating it could run a lookup, after the run has ended.
+		}
+		names, _, _ := r.inventory.match(pattern)
+		names, _ = r.narrow(names)
+		for _, name := range names {
+			if h := r.inventory.host(name); h.fate == alive {
+				h.fate = halted
+			}
+		}
+	}
+}
+
+// narrow returns those of names that are within the run's Limit and Only.
+func (r *run) narrow(names []string) ([]string, error) {
+	keep := func(list []string) {
+		allowed := value.NewNames(list)
+		names = slices.DeleteFunc(names, func(name string) bool { return allowed.Index(name) < 0 })
+	}
+	if r.Only != nil {
+		keep(r.Only)
+	}
+	if r.Limit != "" {
+		limit, _, err := r.inventory.match(r.Limit)
+		if err != nil {
+			return nil, err
+		}
+		keep(limit)
+	}
+	return names, nil
 }
 
 // abort ends the run for a reason that is no host's failure. Running tasks finish.
@@ -186,13 +227,13 @@ func (r *run) verdict(ctx context.Context, recap *result.Recap, plays int) error
 	return errors.Join(errs...)
 }
 
-func naming(verdict error, hosts []string) error {
+func naming(verdict error, names []string) error {
 	const shown = 10
 	switch {
-	case len(hosts) == 0:
+	case len(names) == 0:
 		return nil
-	case len(hosts) > shown:
-		return fmt.Errorf("%w: %s and %d more", verdict, strings.Join(hosts[:shown], ", "), len(hosts)-shown)
+	case len(names) > shown:
+		return fmt.Errorf("%w: %s and %d more", verdict, strings.Join(names[:shown], ", "), len(names)-shown)
 	}
-	return fmt.Errorf("%w: %s", verdict, strings.Join(hosts, ", "))
+	return fmt.Errorf("%w: %s", verdict, strings.Join(names, ", "))
 }

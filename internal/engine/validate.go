@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/hosts"
 	"github.com/drover/drover/internal/varname"
 	"github.com/drover/drover/inventory"
 )
@@ -206,6 +207,11 @@ func (r *run) validateHosts(plays []executor.Play) error {
 		}
 		if _, _, err := r.inventory.match(p.Hosts); err != nil {
 			return fmt.Errorf("%s: %w", describe("play", i, p.Name, nil), err)
+		}
+	}
+	for _, name := range r.Only {
+		if !r.inventory.listed(name) && !hosts.IsLocalhost(name) {
+			return fmt.Errorf("runner: Only names %q, which the inventory lacks", name)
 		}
 	}
 	if r.Limit == "" {
