@@ -37,6 +37,7 @@ type Assemble struct {
 	Validate     string
 	Decrypt      *bool
 	UnsafeWrites bool
+	SELinuxLabel
 }
 
 // Info implements [action.ActionPlugin].
@@ -44,6 +45,9 @@ func (Assemble) Info() action.Info { return action.Info{Name: "assemble", Check:
 
 // Run implements [action.ActionPlugin].
 func (a Assemble) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := a.refuseIfNeeded(ctx, req, a); err != nil {
+		return result.Outcome{}, err
+	}
 	p := &placement{dest: a.Dest, src: a.Src, backup: a.Backup}
 	if err := p.check(a, a.Mode, a.Owner, a.Group, a.UnsafeWrites, a.Validate); err != nil {
 		return result.Outcome{}, err

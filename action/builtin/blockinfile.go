@@ -32,6 +32,7 @@ type BlockInFile struct {
 	Validate                      string
 	Encoding                      string
 	UnsafeWrites                  bool
+	SELinuxLabel
 }
 
 // Info implements [action.ActionPlugin].
@@ -39,6 +40,9 @@ func (BlockInFile) Info() action.Info { return action.Info{Name: "blockinfile", 
 
 // Run implements [action.ActionPlugin].
 func (b BlockInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := b.refuseIfNeeded(ctx, req, b); err != nil {
+		return result.Outcome{}, err
+	}
 	if b.InsertAfter == "BOF" {
 		b.InsertAfter = "(?:BOF)" // unlike in lineinfile, it is only a pattern
 	}

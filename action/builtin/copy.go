@@ -54,6 +54,7 @@ type Copy struct {
 	Decrypt *bool
 	// UnsafeWrites is refused if it is set.
 	UnsafeWrites bool
+	SELinuxLabel
 }
 
 // Info implements [action.ActionPlugin].
@@ -61,6 +62,9 @@ func (Copy) Info() action.Info { return action.Info{Name: "copy", Check: true} }
 
 // Run implements [action.ActionPlugin].
 func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := c.refuseIfNeeded(ctx, req, c); err != nil {
+		return result.Outcome{}, err
+	}
 	p := &placement{
 		dest: c.Dest, src: c.Src, dirAttrs: remote.Attrs{Mode: c.DirectoryMode},
 		keep: !orTrue(c.Force), follow: c.Follow, backup: c.Backup,

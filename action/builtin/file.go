@@ -40,6 +40,7 @@ type File struct {
 	AccessTimeFormat, ModificationTimeFormat string
 	// UnsafeWrites is refused if it is set.
 	UnsafeWrites bool
+	SELinuxLabel
 }
 
 // FileResult is what [File] and [Tempfile] register.
@@ -56,6 +57,9 @@ func (File) Info() action.Info { return action.Info{Name: "file", Check: true} }
 
 // Run implements [action.ActionPlugin].
 func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := f.refuseIfNeeded(ctx, req, f); err != nil {
+		return result.Outcome{}, err
+	}
 	job := fileJob{File: f, req: req}
 	if err := job.prepare(ctx); err != nil {
 		return result.Outcome{}, err

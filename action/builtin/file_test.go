@@ -186,6 +186,15 @@ func TestUnimplementedOptionsAreRefusedByName(t *testing.T) {
 	assert.Empty(t, r.names("."))
 }
 
+func TestLabelsAreRefusedOnlyWhereTheyMatter(t *testing.T) {
+	host := drovertest.NewHost(t, "fake")
+	r, label := remoteRig(t, host), builtin.SELinuxLabel{SEType: "etc_t", SELevel: "s0"}
+	r.converges(builtin.Copy{Content: "old", Dest: r.at("f"), SELinuxLabel: label})
+	host.WriteFile("/sys/fs/selinux/enforce", "1", 0o644)
+	r.fails(builtin.Copy{Content: "new", Dest: r.at("f"), SELinuxLabel: label}, "module: selevel, setype")
+	assert.Equal(t, "old", r.read("f"))
+}
+
 func TestWholeFilesAreCapped(t *testing.T) {
 	t.Parallel()
 	r := localRig(t)

@@ -36,6 +36,7 @@ type GetURL struct {
 	Owner, Group string
 	Backup       bool
 	UnsafeWrites bool
+	SELinuxLabel
 	HTTPOptions
 }
 
@@ -61,6 +62,9 @@ func (GetURL) Info() action.Info { return action.Info{Name: "get_url", Check: tr
 
 // Run implements [action.ActionPlugin].
 func (g GetURL) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := g.refuseIfNeeded(ctx, req, g); err != nil {
+		return result.Outcome{}, err
+	}
 	job := getURLJob{GetURL: g, req: req, res: GetURLResult{URL: g.URL, Dest: g.Dest}}
 	start := time.Now()
 	out, err := job.run(ctx)

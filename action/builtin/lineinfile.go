@@ -41,6 +41,7 @@ type LineInFile struct {
 	// Encoding is refused unless it is UTF-8.
 	Encoding     string
 	UnsafeWrites bool
+	SELinuxLabel
 }
 
 // Info implements [action.ActionPlugin].
@@ -60,6 +61,9 @@ func (l LineInFile) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 
 // Run implements [action.ActionPlugin].
 func (l LineInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := l.refuseIfNeeded(ctx, req, l); err != nil {
+		return result.Outcome{}, err
+	}
 	job := lineJob{LineInFile: l, text: strings.TrimSuffix(l.Line, "\n")}
 	e := edit{path: l.Path, create: l.Create, backup: l.Backup, apply: job.place, noun: "Destination"}
 	if l.State == Absent {

@@ -28,6 +28,7 @@ type Replace struct {
 	Validate      string
 	Encoding      string
 	UnsafeWrites  bool
+	SELinuxLabel
 }
 
 // Info implements [action.ActionPlugin].
@@ -35,6 +36,9 @@ func (Replace) Info() action.Info { return action.Info{Name: "replace", Check: t
 
 // Run implements [action.ActionPlugin].
 func (r Replace) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := r.refuseIfNeeded(ctx, req, r); err != nil {
+		return result.Outcome{}, err
+	}
 	e := edit{path: r.Path, backup: r.Backup, apply: r.apply}
 	if err := e.check(r, r.Mode, r.Owner, r.Group, r.UnsafeWrites, r.Validate, r.Encoding); err != nil {
 		return result.Outcome{}, err

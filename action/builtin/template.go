@@ -33,6 +33,7 @@ type Template struct {
 	Validate      string
 	Follow        bool
 	UnsafeWrites  bool
+	SELinuxLabel
 
 	// TrimBlocks drops the newline after a block tag. Nil means true.
 	TrimBlocks *bool
@@ -53,6 +54,9 @@ func (Template) Info() action.Info { return action.Info{Name: "template", Check:
 
 // Run implements [action.ActionPlugin].
 func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if err := t.refuseIfNeeded(ctx, req, t); err != nil {
+		return result.Outcome{}, err
+	}
 	p := &placement{dest: t.Dest, src: t.Src, name: path.Base(t.Src), keep: !orTrue(t.Force), follow: t.Follow, backup: t.Backup}
 	p.dirAttrs.Mode = t.DirectoryMode
 	if err := p.check(t, t.Mode, t.Owner, t.Group, t.UnsafeWrites, t.Validate); err != nil {

@@ -54,6 +54,7 @@ type Unarchive struct {
 	// Nil means true for each of these. ValidateCerts is for a URL, and Decrypt for a vault.
 	ValidateCerts, Decrypt *bool
 	UnsafeWrites           bool
+	SELinuxLabel
 }
 
 // UnarchiveResult is what [Unarchive] registers. Its FileStatus describes Dest.
@@ -71,6 +72,9 @@ func (Unarchive) Info() action.Info { return action.Info{Name: "unarchive", Chec
 
 // Run implements [action.ActionPlugin].
 func (u Unarchive) Run(ctx context.Context, req *action.Request) (out result.Outcome, err error) {
+	if err := u.refuseIfNeeded(ctx, req, u); err != nil {
+		return result.Outcome{}, err
+	}
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
 	job := unpacking{Unarchive: u, req: req}

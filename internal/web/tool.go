@@ -184,7 +184,7 @@ func (c *Client) byWget(req *http.Request, proxy *url.URL) (*http.Response, erro
 	}
 	args := []string{"wget", "-S"}
 	if c.site.tool == "gnu-wget" {
-		args = append(args, "-nv", "--no-config", "--no-netrc", "--no-hsts", "--tries=1", "--content-on-error")
+		args = append(args, "-nv", "--no-config", "--no-netrc", "--no-hsts", "--no-http-keep-alive", "--tries=1", "--content-on-error")
 	}
 	if c.Insecure {
 		args = append(args, "--no-check-certificate")
