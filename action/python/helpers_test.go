@@ -20,10 +20,13 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const (
-	debian       = "/usr/bin/ansible-playbook"
-	debianPython = "/usr/bin/python3"
-)
+const debianPython = "/usr/bin/python3"
+
+// debian returns a program of Debian's ansible-core, which is 2.14 in Debian 12.
+func debian(t testing.TB) string {
+	testenv.Integration(t)
+	return "/usr/bin/ansible-playbook"
+}
 
 // reference returns the prefix of ansible-core 2.20.
 func reference(t testing.TB) string {
@@ -72,7 +75,7 @@ func newHost(t testing.TB, core string) *host {
 
 // withEachCore runs test with ansible-core 2.20 on its own Python, and with Debian's 2.14.
 func withEachCore(t *testing.T, test func(*testing.T, *host)) {
-	for name, pair := range map[string][2]string{"2.20": {reference(t), reference(t) + "/bin/python3"}, "2.14": {debian, debianPython}} {
+	for name, pair := range map[string][2]string{"2.20": {reference(t), reference(t) + "/bin/python3"}, "2.14": {debian(t), debianPython}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := newHost(t, pair[0])

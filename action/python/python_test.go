@@ -244,7 +244,7 @@ out.update(python=sys.executable, respawned=respawn.has_respawned())`)
 
 func TestInterpreters(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, debian)
+	h := newHost(t, debian(t))
 	results := h.runAll(t.Context(), h.module("ping", nil), drover.Task{Action: builtin.Debug{}, Args: map[string]any{"msg": drover.Expr("discovered_interpreter_python")}})
 	assert.Equal(t, debianPython, results[1].Msg)
 
@@ -268,7 +268,7 @@ func TestInterpreters(t *testing.T) {
 
 func TestPackagesInstalledMeanwhileAreSeen(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, debian)
+	h := newHost(t, debian(t))
 	home, extra := t.TempDir(), t.TempDir()
 	write(t, extra, "fresh.py", "name = 'fresh'")
 	task := h.code("import fresh; out['name'] = fresh.name")
@@ -306,6 +306,18 @@ func TestEachLibraryHasItsOwnUtils(t *testing.T) {
 	})
 }
 
+func TestModuleUtilsThatRefuseThePython(t *testing.T) {
+	h, site := newHost(t, debian(t)), t.TempDir()
+	t.Parallel()
+	h.library.Ansible = site
+	write(t, site, "ansible/release.py", "__version__ = '2.14.0'")
+	write(t, site, "ansible/module_utils/basic.py", `print('{"failed": true, "msg": "too old"}'); raise SystemExit(1)`)
+	write(t, site, "ansible/config/ansible_builtin_runtime.yml", "")
+	assert.Equal(t, "too old", h.fails(h.code("")))
+	write(t, site, "ansible/module_utils/basic.py", "syntax of the future")
+	assert.Contains(t, h.fails(h.code("")), "which may be too old for it")
+}
+
 func TestBuiltinsWithAControllerSide(t *testing.T) {
 	withEachCore(t, func(t *testing.T, h *host) {
 		assert.Equal(t, "2", h.ok(h.module("shell", map[string]any{"cmd": "echo $((1 + 1))"}))["stdout"])
@@ -326,7 +338,7 @@ func (b plainBinder) Bind(t connection.Target) connection.Binding {
 
 func TestWithoutAKeeper(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, debian)
+	h := newHost(t, debian(t))
 	h.runner.Connections = plainBinder{h.pool}
 	assert.False(t, alive(h.server()))
 }
@@ -334,7 +346,7 @@ func TestWithoutAKeeper(t *testing.T) {
 func TestRoundTripsAndLostLinks(t *testing.T) {
 	server := testenv.SSHD(t, testenv.Options{Users: []testenv.User{{Name: "app"}}})
 	relay := testenv.NewRelay(t, server.Addr())
-	h := newHost(t, debian)
+	h := newHost(t, debian(t))
 	dialer := server.Dialer()
 	dialer.Port = relay.Port
 	h.Dialer, h.Vars = dialer, nil
@@ -397,7 +409,7 @@ printf 'Defaults requiretty\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
 }
 
 func BenchmarkWarmModule(b *testing.B) {
-	for name, core := range map[string]string{"2.20": reference(b), "2.14": debian} {
+	for name, core := range map[string]string{"2.20": reference(b), "2.14": debian(b)} {
 		b.Run(name, func(b *testing.B) {
 			h := newHost(b, core)
 			tasks := make([]drover.Task, b.N)

@@ -129,7 +129,7 @@ class Importer:
 def attempt(function, *args):
     try:
         return function(*args)
-    except Exception:
+    except (Exception, SystemExit):  # module_utils exits if it is imported by too old a Python
         return None
 
 
@@ -161,6 +161,8 @@ def report_crash(kind, error, trace):
     message = "Task failed: Module failed: %s" % (str(error) or kind.__name__)
     if isinstance(error, ImportError) and str(error.name).startswith(("ansible.", "ansible_collections")):
         message += " (it is in no module_utils folder or collection on the controller: install it there)"
+    if isinstance(error, SyntaxError):
+        message += " (%s is Python %d.%d, which may be too old for it)" % ((sys.executable,) + sys.version_info[:2])
     text = "".join(traceback.format_exception(kind, error, trace.tb_next))
     attempt(sys.stdout.flush)
     os.write(1, b"\n" + encode({"failed": True, "msg": message, "exception": text}))
