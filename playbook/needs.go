@@ -170,6 +170,9 @@ func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any
 	if jinja.HasTemplate(l.call.name) {
 		return Unknown, "its name is a template"
 	}
+	if _, raw := args[freeForm]; raw && !l.call.takesFreeForm() && len(decode.FieldsOf(plugin)) > 0 {
+		return Missing, "it takes no text without a name"
+	}
 	if module, ok := plugin.(moduleAction); ok {
 		return v.module(module, args, "")
 	}

@@ -25,6 +25,7 @@ func TestNeeds(t *testing.T) {
     - {stat: {path: /, bogus: 1}}
     - {stat: {path: "{{ x | basename }}"}, with_odd_loop: 1}
     - {typo: }
+    - {ping: some words}
     - {action: "{{ x }}"}
     - include_role: {name: web}
     - include_role: {name: absent}
@@ -55,7 +56,7 @@ func TestNeeds(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{
-		"action debug: native", "action include_vars: native", "action mine: native", "action python_script: python",
+		"action debug: native", "action include_vars: native", "action mine: native", "action ping: missing", "action python_script: python",
 		"action script_module: program", "action setup: native", "action stat: missing", "action stat: native",
 		"action template: native", "action typo: missing", "action {{ x }}: unknown",
 		"file absent: missing", "file on-{{ os }}.yml: unknown", "file {{ os }}.yml: unknown", "file {{ x }}: unknown",
