@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/drover/drover/internal/config"
@@ -77,7 +78,7 @@ type Settings struct {
 	Inventory []string
 	// Forks is for the Runner. Zero means that it was not set.
 	Forks int
-	// VaultIDs lists password sources as "id@file" or "file": see [Loader.VaultKey].
+	// VaultIDs lists the sources to give to [Loader.VaultKey].
 	VaultIDs []string
 	// Warnings name settings that would change results and are not supported.
 	Warnings []string
@@ -117,7 +118,12 @@ type VaultKey struct{ ID, Password string }
 func (k VaultKey) String() string { return vault.Key(k).String() }
 
 // VaultKey returns the password that a file holds or, if it is executable, prints.
-func (l *Loader) VaultKey(ctx context.Context, id, file string) (VaultKey, error) {
+// source is "id@file" or "file", as for --vault-id.
+func (l *Loader) VaultKey(ctx context.Context, source string) (VaultKey, error) {
+	id, file, named := strings.Cut(source, "@")
+	if !named {
+		id, file = "default", source
+	}
 	s := l.session()
 	key, err := vault.ReadPasswordFile(ctx, s.tree, s.abs(file), id, s.keys...)
 	return VaultKey(key), public(err)

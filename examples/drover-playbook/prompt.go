@@ -110,7 +110,7 @@ func (c *command) vaultKey(ctx context.Context, spec string) (playbook.VaultKey,
 		id, source = "default", spec
 	}
 	if source != "prompt" {
-		return c.loader.VaultKey(ctx, id, source)
+		return c.loader.VaultKey(ctx, spec)
 	}
 	password, err := c.ask(ctx, fmt.Sprintf("Vault password (%s)", id), true)
 	return playbook.VaultKey{ID: id, Password: password}, err
