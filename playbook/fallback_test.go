@@ -42,7 +42,7 @@ func TestWhichImplementationRuns(t *testing.T) {
 		"{stat: path=/, async: 30, poll: 1}":                    {"python", "fails", "python"},
 		"{command: 'true', async: 30, poll: 1}":                 {"", "", "python"},
 		"{debug: , async: 30}":                                  {"fails", "fails", "fails"},
-		"copy: content=a dest={{ dir }}/a unsafe_writes=yes": {"python", "fails", "python"},
+		"copy: content=a dest={{ dir }}/a unsafe_writes=yes":    {"python", "fails", "python"},
 		"debconf: name=no-such-package":                         {"python", "fails", "python"},
 	} {
 		t.Run(task, func(t *testing.T) {
