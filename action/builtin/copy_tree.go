@@ -50,7 +50,7 @@ func (t *tree) addLocal(ctx context.Context, local controller, dir, name string,
 	for i := 0; i < len(entries) && err == nil; i++ {
 		full, m := within(dir, entries[i].Name()), member{name: path.Join(name, entries[i].Name())}
 		switch {
-		case entries[i].Type() == fs.ModeSymlink && !(follow && canFollow(local, full, above)):
+		case entries[i].Type() == fs.ModeSymlink && (!follow || !canFollow(local, full, above)):
 			m.target, err = local.readLink(full)
 		case local.IsDir(full):
 			err = t.addLocal(ctx, local, full, m.name, follow, above)

@@ -1,6 +1,7 @@
 package builtin_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -296,4 +298,18 @@ func TestTempfileIsNewAndPrivate(t *testing.T) {
 		assert.Equal(r, slices.Sorted(slices.Values(made)), r.names("."))
 		r.fails(builtin.Tempfile{Path: r.at("absent")}, "cannot make a temporary file")
 	})
+}
+
+func TestCancelledScriptLeavesNothing(t *testing.T) {
+	r := localRig(t)
+	r.env = map[string]any{"TMPDIR": r.dir}
+	started := filepath.Join(t.TempDir(), "started")
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		assert.Eventually(t, func() bool { _, err := os.Stat(started); return err == nil }, time.Minute, time.Millisecond)
+	}()
+	scripts := fstest.MapFS{"slow": {Data: []byte("#!/bin/sh\n: >\"$1\"; exec sleep 600\n")}}
+	assert.Equal(t, result.Cancelled, r.runIn(ctx, builtin.Script{Cmd: "slow", Args: []string{started}, FS: scripts}).Status)
+	assert.Eventually(t, func() bool { left, _ := os.ReadDir(r.dir); return len(left) == 0 }, time.Minute, time.Millisecond)
 }

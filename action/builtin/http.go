@@ -111,7 +111,7 @@ func (d *download) Read(p []byte) (int, error) {
 	n, err := d.body.Read(p)
 	switch {
 	case err == nil:
-	case err != io.EOF:
+	case err != io.EOF: //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		err = fmt.Errorf("the download broke off: %w", err)
 	case d.check != nil && digest.Text(d.check) != d.want:
 		err = fmt.Errorf("The checksum for %s did not match %s; it was %s.", d.dest.Path, d.want, digest.Text(d.check))
@@ -180,7 +180,7 @@ func (d *download) begin(req *action.Request) (content io.Reader, start []byte, 
 	r := bufio.NewReaderSize(d, maxDiff+1)
 	peeked, err := r.Peek(maxDiff + 1)
 	switch text := string(peeked); {
-	case err == io.EOF:
+	case err == io.EOF: //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		return strings.NewReader(text), peeked, nil
 	case err == nil && req.Check && d.dest.Exists:
 		_, err = io.Copy(io.Discard, r)

@@ -3,6 +3,7 @@ package builtin
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -128,7 +129,7 @@ func (r *fileReader) Read(p []byte) (n int, err error) {
 			r.file.Close()
 		}
 		return n, nil
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return n, fmt.Errorf("the source shrank while it was read: %w", io.ErrUnexpectedEOF)
 	}
 	return n, err

@@ -101,6 +101,17 @@ func TestUnarchiveTar(t *testing.T) {
 	})
 }
 
+func TestUnarchiveFillsReadOnlyDirectories(t *testing.T) {
+	data := tarOf(t, "./", "./a/", "./a/b/f=f", "./a/l->b")
+	onEachTarget(t, func(r *fileRig) {
+		unpack := r.unpack(data)
+		unpack.Mode = "a-w"
+		r.converges(unpack)
+		assert.Equal(r, []fs.FileMode{0o550, 0o550, 0o440}, []fs.FileMode{r.stat("dest").Mode.Perm(), r.stat("dest/a").Mode.Perm(), r.stat("dest/a/b/f").Mode})
+		r.changes(builtin.File{Path: r.at("dest"), Recurse: true, Mode: "u+w"}) // so that it can be removed
+	})
+}
+
 func TestUnarchiveZip(t *testing.T) {
 	data := zipOf(t, map[string]fs.FileMode{"bin/run": 0o755 | fs.ModeSetuid, "bin/start": fs.ModeSymlink | 0o777, "from/windows": 0})
 	onEachTarget(t, func(r *fileRig) {
@@ -157,6 +168,7 @@ func TestUnarchiveRefusesDamageBeforeWriting(t *testing.T) {
 	for _, data := range [][]byte{nil, []byte("text"), whole[:len(whole)/2], flipped} {
 		r.fails(r.unpack(data), "is not a tar or zip file, or is damaged")
 	}
+	r.fails(r.unpack(tarOf(t, strings.Repeat("d/", 5000)+"f=")), "a name of over 8192 bytes")
 	assert.Empty(t, r.names("dest"))
 }
 

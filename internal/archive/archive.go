@@ -89,13 +89,19 @@ func Open(file *io.SectionReader) (a *Archive, err error) {
 	return a, err
 }
 
+// These bound the memory that a list of members takes.
+const maxMembers, maxNames = 1_000_000, 8192
+
 // Members reads the whole archive, and so finds any damage. An error that wraps
 // [errors.ErrUnsupported] is about a sound archive that this package cannot read.
 func (a *Archive) Members(ctx context.Context) (members []Member, err error) {
 	for buf := make([]byte, 32<<10); ; {
 		m, content, err := a.seek(len(members))
-		if err == io.EOF {
+		switch {
+		case errors.Is(err, io.EOF):
 			return members, a.finish(ctx)
+		case len(members) == maxMembers, len(m.Name)+len(m.Link) > maxNames:
+			return nil, fmt.Errorf("it has over %d members, or a name of over %d bytes: %w", maxMembers, maxNames, errors.ErrUnsupported)
 		}
 		if err == nil && m.Mode.IsRegular() {
 			sum := digest.New("sha1")

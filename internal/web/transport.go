@@ -110,7 +110,7 @@ func (b *linkedBody) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	if n, b.err = b.ReadCloser.Read(p); b.err != nil && (b.err != io.EOF || !b.sized) {
+	if n, b.err = b.ReadCloser.Read(p); b.err != nil && (b.err != io.EOF || !b.sized) { //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		b.err = cmp.Or(b.fault(), b.err)
 	}
 	return n, b.err
