@@ -20,7 +20,9 @@ func ExampleLoader() {
 			"site.yml":  {Data: []byte(`[{hosts: web, gather_facts: false, tasks: [debug: {msg: "{{ inventory_hostname | shout }}"}]}]`)},
 		},
 		Filters: map[string]playbook.Func{
-			"shout": func(args []any, _ map[string]any) (any, error) { return strings.ToUpper(fmt.Sprint(args[0])) + "!", nil },
+			"shout": func(args []any, _ map[string]any) (any, error) {
+				return strings.ToUpper(fmt.Sprint(args[0])) + "!", nil
+			},
 		},
 	}
 	inv, err := loader.Inventory(ctx, "hosts.ini")
