@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, revive, unconvert, wastedassign]
   settings:
+    misspell:
+      ignore-rules: [transferer]
     revive:
       rules:
         - name: exported

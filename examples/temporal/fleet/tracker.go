@@ -1,0 +1,108 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/drover/drover/result"
+)
+
+// tracker is the handler that follows a slice's hosts.
+type tracker struct {
+	index          map[string]int
+	play, lastPlay int
+
+	mu     sync.Mutex
+	states []state
+	tasks  result.Counts
+}
+
+func newTracker(hosts []string) *tracker {
+	t := &tracker{index: map[string]int{}, states: slices.Repeat([]state{unknown}, len(hosts))}
+	for i, host := range hosts {
+		t.index[host] = i
+	}
+	return t
+}
+
+func (t *tracker) Handle(_ context.Context, e result.Event) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch e := e.(type) {
+	case *result.PlayStart:
+		t.play = e.Index
+	case *result.TaskResult:
+		t.count(e)
+	case *result.HostDone:
+		// Before the last play, a host that is done may yet join a group that a later play selects.
+		if e.Status != result.OK || t.play == t.lastPlay {
+			t.set(e.Host, stateOf[e.Status])
+		}
+	}
+	return nil
+}
+
+var stateOf = map[result.Status]state{
+	result.OK: finished, result.Failed: failed, result.Unreachable: unreachable, result.Cancelled: unfinished,
+}
+
+func (t *tracker) set(host string, st state) {
+	if i, ours := t.index[host]; ours {
+		t.states[i] = st
+	}
+}
+
+// count keeps the counts that show progress, until the recap has them all.
+func (t *tracker) count(e *result.TaskResult) {
+	switch e.Status {
+	case result.Changed:
+		t.tasks.Changed++
+		t.tasks.OK++
+	case result.OK:
+		t.tasks.OK++
+	case result.Skipped:
+		t.tasks.Skipped++
+	}
+}
+
+func (t *tracker) snapshot() progress {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return progress{States: string(t.states), Tasks: t.tasks}
+}
+
+// beat sends heartbeats, whose answers bring news of a cancellation, until stop is called.
+func (t *tracker) beat(ctx context.Context) (stop func()) {
+	done := make(chan struct{})
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for tick := time.Tick(heartbeatEvery / 2); ; {
+			activity.RecordHeartbeat(ctx, t.snapshot())
+			select {
+			case <-tick:
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() { close(done); beating.Wait() }
+}
+
+func (t *tracker) conclude(recap *result.Recap) progress {
+	t.mu.Lock()
+	t.states, t.tasks = slices.Repeat([]state{finished}, len(t.states)), result.Counts{}
+	for st, hosts := range map[state][]string{failed: recap.Failed, unreachable: recap.Unreachable, unfinished: recap.Unfinished} {
+		for _, host := range hosts {
+			t.set(host, st)
+		}
+	}
+	for _, counts := range recap.Hosts {
+		addCounts(&t.tasks, counts)
+	}
+	t.mu.Unlock()
+	return t.snapshot()
+}
