@@ -47,7 +47,7 @@ func (s *script) addQueries(queries []Query) {
 	}
 	for len(queries) > 0 {
 		first := queries[0]
-		s.line("_say G;", first.options())
+		s.line("_note G;", first.options())
 		if first.expands() {
 			s.line("_expanded", expand.Word(first.Path))
 			queries = queries[1:]

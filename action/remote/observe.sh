@@ -8,7 +8,7 @@ _ancestor() {
 	while _a=${_a%/*}; [ "$_a" ] && [ ! -e "$_a" ] && [ "$_a" != . ]; do :; done
 	_k=d
 	if [ ! -d "$_a/" ]; then _k=f; elif [ ! -x "$_a/" ]; then _k=x; fi
-	_say A "$_k${_a:-/}"
+	_note A "$_k${_a:-/}"
 }
 
 _regular() { [ -f "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; }
@@ -19,7 +19,7 @@ _glance() {
 	[ -w "$1" ] && _k=${_k}w
 	[ -x "$1" ] && _k=${_k}x
 	if [ -e "$1" ] || { [ -L "$1" ] && [ ! "$_follow" ]; }; then _there=e; fi
-	_say P "$_k$_there"
+	_note P "$_k$_there"
 	if [ -L "$1" ]; then
 		_say T; readlink "$1"
 		_say R; readlink -f "$1" 2>/dev/null
@@ -36,6 +36,7 @@ _glance() {
 	fi
 	if [ "$_depth" ] && [ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; then
 		if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
+		_flush
 		find $_follow "${1%/}/" $_depth -exec stat "$2" "$3" {} + || _say F
 	fi
 }
@@ -49,30 +50,38 @@ _sum() {
 
 # Tools differ in how they print odd names, so those are hashed one by one.
 _sums() {
+	_i=0 _kept=
 	for _p; do
-		shift
+		_i=$((_i + 1))
 		_regular "$_p" || continue
 		case $_p in
-		*\\* | *[[:cntrl:]]*) _say N "$_p"; _say O; { _sum; } <"$_p" ;;
-		*) set -- "$@" "$_p" ;;
+		*\\* | *[[:cntrl:]]*) _note N "$_p"; _say O; { _sum; } <"$_p" ;;
+		*) _keep ;;
 		esac
 	done
-	[ $# = 0 ] || { _say H; _sum "$@"; }
+	[ ! "$_kept" ] || { _say H; eval "_sum $_kept"; }
 }
 
+# Adds a reference to argument $_i, never its text, to a list for eval. Rebuilding
+# the arguments for each path would take quadratic time.
+_keep() { _kept="$_kept \"\${$_i}\""; }
+
 _look() {
+	_i=0 _kept=
 	for _p; do
-		shift
+		_i=$((_i + 1))
 		_glance "$_p"
-		[ ! "$_there" ] || set -- "$@" "$_p"
+		[ ! "$_there" ] || _keep
 	done
-	[ $# != 0 ] || return 0
+	_flush
+	[ "$_kept" ] || return 0
+	eval "set -- $_kept"
 	stat $_follow -c "${_n}S$_gnu" "$@" 2>/dev/null || stat -c %u / >/dev/null 2>&1 || stat $_follow -f "${_n}S$_bsd" "$@"
 	[ ! "$_hash" ] || _sums "$@"
 }
 
 _expanded() {
-	_say X "$1"
+	_note X "$1"
 	case $1 in /*) _look "$1" ;; *) _look "./$1" ;; esac
 }
 

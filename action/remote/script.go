@@ -59,7 +59,8 @@ type script struct {
 
 func newScript() *script {
 	s := &script{nonce: rand.Text()}
-	s.line("_n="+s.nonce, "\n", `_say() { printf %s "$_n$1${2-}"; }`)
+	// Each write is a packet on the link, so _note holds a record back until _say or _flush.
+	s.line("_n="+s.nonce, "_held=\n", `_note() { _held=$_held$_n$1${2-}; }; _flush() { printf %s "$_held"; _held=; }; _say() { _note "$@"; _flush; }`)
 	// Programs start faster with no locale to load. Only a validator gets the user's.
 	s.line("_locale=${LC_ALL-}; export LC_ALL=C")
 	return s
