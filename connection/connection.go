@@ -5,6 +5,7 @@
 package connection
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -57,7 +58,7 @@ type Dialer interface {
 
 // A KeyedDialer is a Dialer that can tell when two values have equal settings,
 // so that a [Pool] finds the same login for both. Other Dialers are compared
-// with ==, or by their type alone if they cannot be.
+// field by field: slices by content; pointers, maps and functions by identity.
 type KeyedDialer interface {
 	Dialer
 	// DialKey returns a comparable value that is equal for equal settings and
@@ -86,6 +87,9 @@ type Become struct {
 	// Flags replaces the method's default flags.
 	Flags []string
 }
+
+// String names the user and the method, and does not show the password.
+func (b Become) String() string { return cmp.Or(b.User, "root") + " by " + cmp.Or(b.Method, "sudo") }
 
 // Target is what a task needs a connection to.
 type Target struct {

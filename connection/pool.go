@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"sync"
 
 	"github.com/drover/drover/internal/shell"
@@ -133,24 +132,6 @@ func (p *Pool) reset(ctx context.Context, host string) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// KeyOf returns the comparable value by which a [Pool] tells d's settings from
-// others'. A [KeyedDialer] that holds another Dialer puts that one's key in its own.
-func KeyOf(d Dialer) any {
-	var key any = d
-	if keyed, ok := d.(KeyedDialer); ok {
-		key = keyed.DialKey()
-	}
-	if key != nil && !reflect.ValueOf(key).Comparable() {
-		key = nil
-	}
-	return dialerKey{reflect.TypeOf(d), key}
-}
-
-type dialerKey struct {
-	kind     reflect.Type
-	settings any // nil if they cannot be compared
 }
 
 // A login is a dialled connection and what is kept on it.

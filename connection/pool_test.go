@@ -85,9 +85,10 @@ func inFakeTime(t *testing.T, test func(t *testing.T, pool *connection.Pool, d *
 func TestPoolLogsInOncePerHostAndSettings(t *testing.T) {
 	inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
 		var tasks sync.WaitGroup
+		dial := dialFunc(d.Dial)
 		for range 5 {
 			for _, host := range []string{"a", "b"} {
-				for _, dialer := range []connection.Dialer{d, dialFunc(d.Dial), keyedDialer{d, []string{"x"}}, keyedDialer{d, []string{"y"}}} {
+				for _, dialer := range []connection.Dialer{d, dial, keyedDialer{d, []string{"x"}}, keyedDialer{d, []string{"y"}}} {
 					tasks.Go(func() { assert.NoError(t, ping(t.Context(), pool, host, dialer)) })
 				}
 			}
@@ -99,6 +100,39 @@ func TestPoolLogsInOncePerHostAndSettings(t *testing.T) {
 		assert.EqualValues(t, 8, d.closes.Load())
 		assert.ErrorContains(t, ping(t.Context(), pool, "a", d), "pool is closed")
 	})
+}
+
+// plainDialer cannot be compared with ==, and has no key.
+type plainDialer struct {
+	connection.Dialer
+	args []string
+	env  map[string]string
+}
+
+func TestDialersThatMayLeadElsewhereNeverShareALogin(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
+		to := func(d *stubDialer) dialFunc {
+			return func(ctx context.Context) (connection.Connection, error) { return d.Dial(ctx) }
+		}
+		other := new(stubDialer)
+		here, there, env := to(d), to(other), map[string]string{"A": "1"}
+		for range 2 {
+			for _, dialer := range []connection.Dialer{
+				here, there,
+				plainDialer{Dialer: here}, plainDialer{Dialer: there},
+				plainDialer{Dialer: d, args: []string{"staging"}}, plainDialer{Dialer: d, args: []string{"production"}},
+				plainDialer{Dialer: d, env: env},
+			} {
+				require.NoError(t, ping(t.Context(), pool, "web1", dialer))
+			}
+		}
+		assert.EqualValues(t, 5, d.dials.Load())
+		assert.EqualValues(t, 2, other.dials.Load())
+	})
+}
+
+func TestBecomePrintsNoPassword(t *testing.T) {
+	assert.Equal(t, "root by sudo", fmt.Sprintf("%+v", &connection.Become{Password: "hunter2"}))
 }
 
 func TestPoolBoundsDials(t *testing.T) {
@@ -214,7 +248,7 @@ func TestDialSharedLastsAsLongAsItsLeases(t *testing.T) {
 		for _, host := range []string{"c", "d"} {
 			require.NoError(t, ping(t.Context(), pool, host, through(dialFunc(d.Dial))))
 		}
-		assert.EqualValues(t, 3, d.dials.Load(), "dialers that cannot be compared may lead to different places")
+		assert.EqualValues(t, 3, d.dials.Load(), "different functions may lead to different places")
 	})
 }
 

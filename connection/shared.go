@@ -9,14 +9,13 @@ import (
 // DialShared is for a Dialer that reaches its target by way of another, such as
 // a bastion or a container's host. Called with the context that a [Pool] gave to
 // Dial, it returns a lease on one connection for all Dialers with d's settings,
-// which ends with its last lease. Otherwise, or if d's settings cannot be
-// compared, it is d.Dial. The caller closes the result.
+// which ends with its last lease. Otherwise it is d.Dial. The caller closes the result.
 func DialShared(ctx context.Context, d Dialer) (Connection, error) {
 	s, ok := ctx.Value(sharingKey{}).(*sharing)
-	key := KeyOf(d)
-	if !ok || !distinct(key) {
+	if !ok {
 		return d.Dial(ctx)
 	}
+	key := KeyOf(d)
 	for range 3 {
 		layer, err := s.layers.get(ctx, key, func(ctx context.Context) (*shared, error) {
 			conn, err := d.Dial(ctx)
@@ -30,18 +29,6 @@ func DialShared(ctx context.Context, d Dialer) (Connection, error) {
 		}
 	}
 	return d.Dial(ctx)
-}
-
-// distinct reports whether key tells its Dialer from all that lead elsewhere.
-// A key that is an array of keys is as distinct as its parts.
-func distinct(key any) bool {
-	switch key := key.(type) {
-	case dialerKey:
-		return key.kind == nil || key.settings != nil && distinct(key.settings)
-	case [2]any:
-		return distinct(key[0]) && distinct(key[1])
-	}
-	return true
 }
 
 type sharingKey struct{}
