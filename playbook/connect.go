@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/containervars"
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/kv"
 )
@@ -71,7 +72,7 @@ func (r *router) dialer() (connection.Dialer, error) {
 	case "local":
 		return r.local(), nil
 	}
-	dialer, ok, err := container.FromAnsible(kind, func(name string) (text string, ok bool) {
+	dialer, ok, err := containervars.Dialer(kind, func(name string) (text string, ok bool) {
 		if name == "ansible_user" {
 			return text, setting(r, &text, "remote_user", name)
 		}

@@ -1,4 +1,4 @@
-package container
+package container_test
 
 import (
 	"strings"
@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/container"
+	"github.com/drover/drover/internal/containervars"
 )
 
 func variables(pairs string) func(string) (string, bool) {
@@ -36,30 +38,30 @@ func TestCommandLines(t *testing.T) {
 		{"chroot", "ansible_host=/srv/root;ansible_chroot_exe=/sbin/chroot", "/sbin/chroot|/srv/root"},
 		{"community.docker.nsenter", "", "nsenter|--all|--root|--wd|--target|1|--"},
 	} {
-		d, ok, err := FromAnsible(tt.name, variables(tt.vars))
+		d, ok, err := containervars.Dialer(tt.name, variables(tt.vars))
 		require.NoError(t, err)
 		require.True(t, ok, tt.name)
-		argv, _, err := d.prefix()
+		argv, _, err := container.Prefix(d)
 		require.NoError(t, err)
 		assert.Equal(t, tt.want, strings.Join(argv, "|"))
 	}
 }
 
 func TestBadSettings(t *testing.T) {
-	_, ok, err := FromAnsible("ssh", variables(""))
+	_, ok, err := containervars.Dialer("ssh", variables(""))
 	assert.False(t, ok)
 	assert.NoError(t, err)
-	_, _, err = FromAnsible("kubectl", variables("ansible_kubectl_token=hunter2"))
+	_, _, err = containervars.Dialer("kubectl", variables("ansible_kubectl_token=hunter2"))
 	assert.ErrorContains(t, err, "ansible_kubectl_token is not supported")
-	_, _, err = FromAnsible("docker", variables("ansible_docker_privileged=very"))
+	_, _, err = containervars.Dialer("docker", variables("ansible_docker_privileged=very"))
 	assert.ErrorContains(t, err, "must be true or false")
 
-	for want, d := range map[string]Dialer{
+	for want, d := range map[string]container.Dialer{
 		"unknown kind":     {Name: "c"},
-		"has no name":      {Kind: Docker},
-		"taken for a flag": {Kind: Docker, Name: "--privileged"},
-		"cannot find":      {Kind: Setns, Name: "c", LeaderOf: Jail},
-		"/no/docker":       {Kind: Docker, Name: "c", Exe: "/no/docker"},
+		"has no name":      {Kind: container.Docker},
+		"taken for a flag": {Kind: container.Docker, Name: "--privileged"},
+		"cannot find":      {Kind: container.Setns, Name: "c", LeaderOf: container.Jail},
+		"/no/docker":       {Kind: container.Docker, Name: "c", Exe: "/no/docker"},
 	} {
 		_, err := d.Dial(t.Context())
 		assert.ErrorContains(t, err, want)

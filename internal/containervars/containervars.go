@@ -1,4 +1,5 @@
-package container
+// Package containervars reads the variables of Ansible's container connections.
+package containervars
 
 import (
 	"cmp"
@@ -6,47 +7,48 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/internal/kv"
 )
 
 // ansibleNames maps connection names, short and in full, to kinds.
-var ansibleNames = map[string]Kind{
-	"docker": Docker, "community.docker.docker": Docker, "community.general.docker": Docker,
-	"podman": Podman, "containers.podman.podman": Podman,
-	"buildah": Buildah, "containers.podman.buildah": Buildah,
-	"kubectl": Kubectl, "kubernetes.core.kubectl": Kubectl, "community.kubernetes.kubectl": Kubectl,
-	"lxc": LXC, "community.general.lxc": LXC,
-	"lxd": LXD, "community.general.lxd": LXD,
-	"incus": Incus, "community.general.incus": Incus,
-	"jail": Jail, "community.general.jail": Jail,
-	"chroot": Chroot, "community.general.chroot": Chroot,
-	"machinectl": Machinectl, "setns": Setns, "nsenter": Setns, "community.docker.nsenter": Setns,
+var ansibleNames = map[string]container.Kind{
+	"docker": container.Docker, "community.docker.docker": container.Docker, "community.general.docker": container.Docker,
+	"podman": container.Podman, "containers.podman.podman": container.Podman,
+	"buildah": container.Buildah, "containers.podman.buildah": container.Buildah,
+	"kubectl": container.Kubectl, "kubernetes.core.kubectl": container.Kubectl, "community.kubernetes.kubectl": container.Kubectl,
+	"lxc": container.LXC, "community.general.lxc": container.LXC,
+	"lxd": container.LXD, "community.general.lxd": container.LXD,
+	"incus": container.Incus, "community.general.incus": container.Incus,
+	"jail": container.Jail, "community.general.jail": container.Jail,
+	"chroot": container.Chroot, "community.general.chroot": container.Chroot,
+	"machinectl": container.Machinectl, "setns": container.Setns, "nsenter": container.Setns, "community.docker.nsenter": container.Setns,
 }
 
-// FromAnsible returns the Dialer for an Ansible connection name, such as
+// Dialer returns the Dialer for an Ansible connection name, such as
 // "community.docker.docker". It reports false if the name is not a container's.
 // lookup gives the host's variables as text, inventory_hostname among them. The
 // error names a variable that is set and cannot be honoured.
-func FromAnsible(name string, lookup func(variable string) (string, bool)) (_ Dialer, ok bool, _ error) {
+func Dialer(name string, lookup func(variable string) (string, bool)) (_ container.Dialer, ok bool, _ error) {
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")
 	kind, ok := ansibleNames[name]
 	if !ok {
-		return Dialer{}, false, nil
+		return container.Dialer{}, false, nil
 	}
-	m := &mapping{lookup: lookup, Dialer: Dialer{Kind: kind}}
+	m := &mapping{lookup: lookup, Dialer: container.Dialer{Kind: kind}}
 	m.Name = m.own("host", "ansible_host", "inventory_hostname")
 	switch kind {
-	case Docker, Podman, Buildah:
+	case container.Docker, container.Podman, container.Buildah:
 		m.engine()
-	case Kubectl:
+	case container.Kubectl:
 		m.kubectl()
-	case LXD, Incus:
+	case container.LXD, container.Incus:
 		m.lxd()
-	case Jail, Machinectl:
+	case container.Jail, container.Machinectl:
 		m.User = m.own("user", "ansible_user")
-	case Chroot:
+	case container.Chroot:
 		m.Exe = m.own("exe")
-	case Setns:
+	case container.Setns:
 		m.setns(name)
 	}
 	return m.Dialer, true, m.err
@@ -54,7 +56,7 @@ func FromAnsible(name string, lookup func(variable string) (string, bool)) (_ Di
 
 // A mapping fills in a Dialer from variables, and keeps the first error.
 type mapping struct {
-	Dialer
+	container.Dialer
 	lookup func(string) (string, bool)
 	err    error
 }
@@ -119,10 +121,10 @@ func flag(name, value string) []string {
 func (m *mapping) engine() {
 	m.User, m.Exe, m.Flags = m.own("user", "ansible_user"), m.own("executable"), m.words("extra_args")
 	m.ExecFlags = flag("workdir", m.own("working_dir"))
-	if m.Kind == Buildah {
+	if m.Kind == container.Buildah {
 		m.ExecFlags = flag("workingdir", m.own("working_dir"))
 	}
-	if m.Kind != Buildah && m.boolean("privileged", false) {
+	if m.Kind != container.Buildah && m.boolean("privileged", false) {
 		m.ExecFlags = append(m.ExecFlags, "--privileged")
 	}
 	m.refuse("extra_env", "use the environment keyword")
@@ -166,5 +168,5 @@ func (m *mapping) setns(name string) {
 		m.Name = cmp.Or(m.first("ansible_nsenter_pid"), "1")
 		return
 	}
-	m.LeaderOf, m.User = Kind(m.first("mitogen_kind")), m.first("ansible_user")
+	m.LeaderOf, m.User = container.Kind(m.first("mitogen_kind")), m.first("ansible_user")
 }
