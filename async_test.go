@@ -2,6 +2,7 @@ package drover_test
 
 import (
 	"context"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -69,7 +70,7 @@ func TestPollingSurvivesALostLink(t *testing.T) {
 // untilKilled makes "work" run until it is killed, and returns when that was.
 func (f *fleet) untilKilled() *time.Duration {
 	killed := new(time.Duration)
-	f.host(1).Add(rule{Command: "work", Run: func(ctx context.Context, _ drovertest.Call) int {
+	f.host(1).Add(rule{Command: "work", Run: func(ctx context.Context, _ drovertest.Call, _, _ io.Writer) int {
 		<-ctx.Done()
 		*killed = f.elapsed()
 		return 0

@@ -3,6 +3,7 @@ package drover_test
 import (
 	"context"
 	"errors"
+	"io"
 	"runtime/pprof"
 	"sync"
 	"testing"
@@ -190,7 +191,7 @@ func TestHandlerErrorStopsNoHost(t *testing.T) {
 func TestCancelKillsWorkWhileTheQueueIsStuck(t *testing.T) {
 	withFleet(t, 1, func(t *testing.T, f *fleet) {
 		var killed time.Duration
-		f.host(1).Add(rule{Command: "work", Run: func(ctx context.Context, _ drovertest.Call) int {
+		f.host(1).Add(rule{Command: "work", Run: func(ctx context.Context, _ drovertest.Call, _, _ io.Writer) int {
 			<-ctx.Done()
 			killed = f.elapsed()
 			return 0

@@ -60,7 +60,7 @@ func (c *fakeConn) run(ctx context.Context, cmd *connection.Cmd) (code int, err 
 	if err != nil {
 		return 0, err
 	}
-	rule, err := c.host.answer(call)
+	rule, err := c.host.answer(ctx, call)
 	if err != nil {
 		return 0, err
 	}
@@ -75,14 +75,22 @@ func (c *fakeConn) run(ctx context.Context, cmd *connection.Cmd) (code int, err 
 		c.host.cut()
 		return 0, errCut
 	}
+	stdout, stderr := orDiscard(cmd.Stdout), orDiscard(cmd.Stderr)
 	if code = rule.Code; rule.Run != nil {
-		code = rule.Run(ctx, call)
+		code = rule.Run(ctx, call, stdout, stderr)
 	}
-	return code, cmp.Or(ctx.Err(), emit(cmd.Stdout, rule.Stdout), emit(cmd.Stderr, rule.Stderr))
+	return code, cmp.Or(ctx.Err(), emit(stdout, rule.Stdout), emit(stderr, rule.Stderr))
+}
+
+func orDiscard(w io.Writer) io.Writer {
+	if w == nil {
+		return io.Discard
+	}
+	return w
 }
 
 func emit(w io.Writer, text string) error {
-	if w == nil || text == "" {
+	if text == "" {
 		return nil
 	}
 	_, err := io.WriteString(w, text)

@@ -3,8 +3,10 @@ package drovertest
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
@@ -30,8 +32,9 @@ type Rule struct {
 	Code int
 	// Disconnect cuts the link instead of answering.
 	Disconnect bool
-	// Run, if not nil, is called after Delay and gives the exit status in place of Code.
-	Run func(ctx context.Context, call Call) int
+	// Run, if not nil, is called after Delay, perhaps concurrently. It gives the exit
+	// status in place of Code, and what it writes comes before Stdout and Stderr.
+	Run func(ctx context.Context, call Call, stdout, stderr io.Writer) int
 }
 
 // Call is a command that a [Host] was asked to run.
@@ -52,7 +55,7 @@ type Call struct {
 // async jobs are kept in memory, so the actions for those need no rules; stub
 // the ones for packages, services and accounts with [Stubs].
 //
-// Set the fields before the first run. The methods are safe for concurrent use.
+// Make one with [NewHost], and set its fields before the first run. The methods are safe for concurrent use.
 type Host struct {
 	Name   string
 	Groups []string
@@ -112,7 +115,7 @@ func (h *Host) Add(rules ...Rule) {
 }
 
 // answer records a call and returns its rule.
-func (h *Host) answer(call Call) (Rule, error) {
+func (h *Host) answer(ctx context.Context, call Call) (Rule, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.calls = append(h.calls, call)
@@ -123,6 +126,9 @@ func (h *Host) answer(call Call) (Rule, error) {
 		}
 	}
 	err := fmt.Errorf("drovertest: host %s has no rule for the command %.300q", h.Name, call.Line)
+	if task, ok := pprof.Label(ctx, "task"); ok {
+		err = fmt.Errorf("drovertest: add a rule to host %s, or stub the task %q: it ran %.300q", h.Name, task, call.Line)
+	}
 	h.t.Error(err)
 	return Rule{}, err
 }

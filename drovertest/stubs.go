@@ -1,9 +1,12 @@
 package drovertest
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/drover/drover/action"
@@ -19,8 +22,8 @@ import (
 type Stubs struct {
 	// Tasks are keyed by the task's name, with or without its "role : ".
 	Tasks map[string]*Stub
-	// Actions are keyed by the action's name, such as "apt". A playbook's
-	// "ansible.builtin." is left out. Tasks come first.
+	// Actions are keyed by the action's name, such as "apt", or by any other that
+	// the playbook could use for it. Tasks come first.
 	Actions map[string]*Stub
 	// Next runs the jobs. Nil means [executor.Default].
 	Next executor.TaskExecutor
@@ -28,16 +31,36 @@ type Stubs struct {
 
 // Execute implements [executor.TaskExecutor].
 func (s Stubs) Execute(ctx context.Context, job *executor.Job) *result.TaskResult {
-	for _, stub := range []*Stub{s.Tasks[job.Info.Name], s.Tasks[job.Task.Name], s.Actions[job.Info.Action]} {
-		if stub != nil {
-			job.Task.Action = stubbed{stub: stub, task: job.Info.Name, name: job.Info.Action, original: job.Task.Action}
-			break
-		}
+	if stub := s.find(job); stub != nil {
+		job.Task.Action = stubbed{stub: stub, task: job.Info.Name, name: job.Info.Action, original: job.Task.Action}
 	}
 	if s.Next == nil {
 		return executor.Default{}.Execute(ctx, job)
 	}
 	return s.Next.Execute(ctx, job)
+}
+
+func (s Stubs) find(job *executor.Job) *Stub {
+	if stub := cmp.Or(s.Tasks[job.Info.Name], s.Tasks[job.Task.Name], s.Actions[job.Info.Action]); stub != nil {
+		return stub
+	}
+	wanted := trueName(job, job.Info.Action)
+	for _, name := range slices.Sorted(maps.Keys(s.Actions)) {
+		if trueName(job, name) == wanted {
+			return s.Actions[name]
+		}
+	}
+	return nil
+}
+
+// trueName returns the one name that all of an action's names stand for.
+func trueName(job *executor.Job, name string) string {
+	if job.Actions != nil {
+		if found, ok := job.Actions(name); ok {
+			name = found.Info().Name
+		}
+	}
+	return strings.TrimPrefix(name, "ansible.builtin.")
 }
 
 // A Stub stands in for an action, and records how it was called. The zero value reports ok.
@@ -91,6 +114,8 @@ func (s stubbed) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	original := s.original
 	if built, err := action.Bind(original, req.Vars, nil); err == nil {
 		original = built
+	} else if _, misfit := errors.AsType[*action.ArgumentError](err); !misfit {
+		return result.Outcome{}, err // action.From could not build it
 	}
 	maps.Copy(args, decode.Given(original))
 	maps.Copy(args, s.args)

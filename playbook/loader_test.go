@@ -3,6 +3,7 @@ package playbook_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"sync"
@@ -192,7 +193,7 @@ func TestBrokenConditionals(t *testing.T) {
 func TestParallelLoopFromYAML(t *testing.T) {
 	var together sync.WaitGroup
 	together.Add(3)
-	meet := drovertest.Rule{Command: "meet *", Run: func(context.Context, drovertest.Call) int {
+	meet := drovertest.Rule{Command: "meet *", Run: func(context.Context, drovertest.Call, io.Writer, io.Writer) int {
 		together.Done()
 		together.Wait()
 		return 0

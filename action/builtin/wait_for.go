@@ -20,6 +20,9 @@ import (
 	"github.com/drover/drover/result"
 )
 
+// Drained is the state of a port, on Linux, that has no connections left.
+const Drained State = "drained"
+
 // WaitFor waits for a port or a path, as the target sees it, or else for the whole
 // of Timeout. It is skipped in check mode. Its result is a [WaitResult].
 type WaitFor struct {
@@ -27,8 +30,7 @@ type WaitFor struct {
 	Host string
 	Port int
 	Path string
-	// State is "started", the default, or Present; "stopped" or Absent; or
-	// "drained", for a port on Linux that has no connections left.
+	// State is [Started], the default, or [Present]; [Stopped] or [Absent]; or [Drained].
 	State State `arg:"state,choices=started|present|stopped|absent|drained"`
 	// SearchRegex must be found in the file, or in what the port sends. ^ and $ match at each line.
 	SearchRegex string
@@ -96,7 +98,7 @@ type waitJob struct {
 	byTool bool
 }
 
-func (j *waitJob) wantsGone() bool { return j.State == Absent || j.State == "stopped" }
+func (j *waitJob) wantsGone() bool { return j.State == Absent || j.State == Stopped }
 
 func (j *waitJob) address() string { return net.JoinHostPort(j.Host, strconv.Itoa(j.Port)) }
 
@@ -106,9 +108,9 @@ func (j *waitJob) prepare() (err error) {
 		return errors.New("port and path parameter can not both be passed to wait_for")
 	case j.Port < 0 || j.Port > 65535:
 		return fmt.Errorf("%d is not a port", j.Port)
-	case j.Path != "" && j.State == "stopped", j.Port == 0 && j.State == "drained":
+	case j.Path != "" && j.State == Stopped, j.Port == 0 && j.State == Drained:
 		return fmt.Errorf("state=%s should only be used for checking a port in the wait_for module", j.State)
-	case len(j.ExcludeHosts) > 0 && j.State != "drained":
+	case len(j.ExcludeHosts) > 0 && j.State != Drained:
 		return errors.New("exclude_hosts should only be with state=drained")
 	case j.SearchRegex != "":
 		j.re, err = compileOption("search_regex", j.SearchRegex, pyre.Multiline)
@@ -126,7 +128,7 @@ func (j *waitJob) wait(ctx context.Context) error {
 		look = j.lookAtPath
 	case j.Port == 0:
 		return waitOut(ctx, j.Timeout)
-	case j.State == "drained":
+	case j.State == Drained:
 		look = j.lookAtConnections
 	}
 	for {
@@ -148,7 +150,7 @@ func (j *waitJob) timeoutText() string {
 	const lead = "Timeout when waiting for "
 	subject := cmp.Or(j.Path, j.Host+":"+strconv.Itoa(j.Port))
 	switch {
-	case j.State == "drained":
+	case j.State == Drained:
 		return lead + subject + " to drain"
 	case j.wantsGone() && j.Path != "":
 		return lead + subject + " to be absent."

@@ -3,6 +3,7 @@ package builtin_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync/atomic"
@@ -68,7 +69,7 @@ func TestWaitForDrained(t *testing.T) {
 	}
 	r := localRig(t)
 	listener, port := greeter(t)
-	drained := builtin.WaitFor{Port: port, State: "drained", Timeout: -1, ActiveConnectionStates: []string{"ESTABLISHED"}}
+	drained := builtin.WaitFor{Port: port, State: builtin.Drained, Timeout: -1, ActiveConnectionStates: []string{"ESTABLISHED"}}
 	r.ok(drained)
 	conn, err := net.Dial("tcp", listener.Addr().String())
 	require.NoError(t, err)
@@ -143,7 +144,7 @@ func TestRebootCanBeCancelled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var given atomic.Int32
 		host := drovertest.NewHost(t, "h", drovertest.Rule{Command: "cat *", Stdout: "old"},
-			drovertest.Rule{Command: "restart now", Run: func(context.Context, drovertest.Call) int { given.Add(1); return 0 }})
+			drovertest.Rule{Command: "restart now", Run: func(context.Context, drovertest.Call, io.Writer, io.Writer) int { given.Add(1); return 0 }})
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Minute, cancel)
 		assert.Equal(t, result.Cancelled, newFileRig(t, host).runIn(ctx, builtin.Reboot{RebootCommand: "restart now"}).Status)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -15,7 +16,7 @@ func TestRunsShareALoginAndEndWithTheirClient(t *testing.T) {
 	started, killed := make(chan struct{}), make(chan struct{})
 	host := drovertest.NewHost(t, "web1",
 		drovertest.Rule{Command: "uname -a", Stdout: "Linux"},
-		drovertest.Rule{Command: "for *", Run: func(ctx context.Context, _ drovertest.Call) int {
+		drovertest.Rule{Command: "for *", Run: func(ctx context.Context, _ drovertest.Call, _, _ io.Writer) int {
 			close(started)
 			<-ctx.Done()
 			close(killed)
