@@ -29,6 +29,10 @@ func (v Vars) With(vars map[string]any) Vars {
 	return Vars(scope.Of(v).With(v.authored(vars).(*value.Dict)).Handle())
 }
 
+// Context returns a context that ends when the run is cancelled, for a condition,
+// a value or an include that has to wait for something.
+func (v Vars) Context() context.Context { return scope.Of(v).Jinja().Ctx }
+
 // Host returns the name of the inventory host that the variables belong to.
 func (v Vars) Host() string {
 	name, _ := scope.Of(v).Var("inventory_hostname")

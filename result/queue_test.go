@@ -83,3 +83,14 @@ func TestGetNamesWhatIsWrong(t *testing.T) {
 	_, err = result.Get[int](r, "stdout")
 	assert.Error(t, err)
 }
+
+func TestGetFollowsKeys(t *testing.T) {
+	r := result.Report{Data: map[string]any{"stat": map[string]any{"size": 3}}}
+	size, err := result.Get[int](r, "stat", "size")
+	require.NoError(t, err)
+	assert.Equal(t, 3, size)
+	_, err = result.Get[int](r, "stat", "mode", "owner")
+	assert.EqualError(t, err, `the result has no "stat.mode"`)
+	_, err = result.Get[int](r, "stat", "size", "unit")
+	assert.EqualError(t, err, `the result has no "stat.size.unit"`)
+}

@@ -92,14 +92,23 @@ type TaskResult struct {
 	Effects []Effect `json:"-"`
 }
 
-// Get returns the member of r's data that has the given key, as a T.
-func Get[T any](r Report, key string) (T, error) {
+// Get returns a member of r's data as a T. More keys lead further in, as in
+// Get[bool](r, "stat", "exists"). It is an error if there is no such member.
+func Get[T any](r Report, key string, keys ...string) (T, error) {
 	v, ok := r.Data[key]
+	v = value.Of(v)
+	for i := 0; ok && i < len(keys); i++ {
+		key += "." + keys[i]
+		var parent value.Mapping
+		if parent, ok = v.(value.Mapping); ok {
+			v, ok = parent.Get(keys[i])
+		}
+	}
 	if !ok {
 		var none T
 		return none, fmt.Errorf("the result has no %q", key)
 	}
-	return decode.As[T](value.Of(v))
+	return decode.As[T](v)
 }
 
 // Decode returns r's data as a T, usually the action's result struct. Members

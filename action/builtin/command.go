@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/kv"
 	"github.com/drover/drover/result"
 )
@@ -15,7 +16,7 @@ import (
 // Command runs a program, with no shell. Its result is a [CommandResult].
 // In check mode it is skipped, unless Creates or Removes predicts the outcome.
 type Command struct {
-	// Argv is the program and its arguments. Give it or Cmd.
+	// Argv is the program and its arguments, which are passed as they are. Give it or Cmd.
 	Argv []string
 	// Cmd is a command line, split into words as a shell would split it.
 	Cmd string `arg:"cmd,freeform"`
@@ -30,7 +31,8 @@ type Command struct {
 	// StripEmptyEnds drops the line ends that close the output. Nil means true.
 	StripEmptyEnds *bool
 	// ExpandArgumentVars replaces, in each argument, a leading ~ and every $NAME
-	// that is set on the target. Nil means true.
+	// that is set on the target. Nil means true for Cmd and, as in Ansible, for an
+	// argv from a playbook or a task's Args; it means false for the field Argv.
 	ExpandArgumentVars *bool
 	// Executable draws a warning, as in Ansible: only [Shell] has a use for it.
 	Executable string
@@ -56,6 +58,15 @@ type CommandResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Command) Info() action.Info { return action.Info{Name: "command", Check: true} }
+
+// BindArgs implements [action.Binder], to give a named argv Ansible's expansion.
+func (c Command) BindArgs(args map[string]any) (action.ActionPlugin, error) {
+	err := decode.Args(&c, args)
+	if args["argv"] != nil && c.ExpandArgumentVars == nil {
+		c.ExpandArgumentVars = new(true)
+	}
+	return c, err
+}
 
 // Run implements [action.ActionPlugin].
 func (c Command) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -94,7 +105,7 @@ func (c Command) process() (*process, error) {
 		return nil, errNoCommand
 	}
 	return &process{
-		argv: argv, shown: argv, expand: orTrue(c.ExpandArgumentVars),
+		argv: argv, shown: argv, expand: *cmp.Or(c.ExpandArgumentVars, new(len(c.Argv) == 0)),
 		guard: guard{c.Chdir, c.Creates, c.Removes},
 		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !orTrue(c.StripEmptyEnds),
 	}, nil

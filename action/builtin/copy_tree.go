@@ -11,6 +11,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/result"
 )
 
@@ -116,7 +118,7 @@ func observeEntries(ctx context.Context, req *action.Request, entries []remote.F
 func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
-	top, err := remote.Stat(ctx, req.Conn, remote.Query{Path: t.dest, Expand: true, Follow: true})
+	top, found, err := t.observe(ctx, req)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -126,7 +128,9 @@ func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, er
 	} else if !top.IsDir() {
 		return result.Outcome{}, fmt.Errorf("%s is not a directory", top.Path)
 	}
-	found, err := t.observe(ctx, req, &top)
+	if req.Diff && top.Exists {
+		err = t.readDiffering(ctx, req, found)
+	}
 	for i := 0; i < len(found) && err == nil; i++ {
 		err = t.decideMember(ctx, req, &todo, t.members[i], &found[i])
 	}
@@ -141,21 +145,23 @@ func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, er
 	return out, err
 }
 
-// observe looks at the place of each member.
-func (t *tree) observe(ctx context.Context, req *action.Request, top *remote.File) ([]remote.File, error) {
-	places := make([]remote.File, len(t.members))
-	for i, m := range t.members {
-		places[i] = remote.File{Path: within(top.Path, m.name), Umask: top.Umask}
+// observe looks at the destination and at the place of each member, in one round
+// trip unless the target has to expand the destination first.
+func (t *tree) observe(ctx context.Context, req *action.Request) (top remote.File, places []remote.File, err error) {
+	if top.Path = t.dest; expand.Needed(t.dest) {
+		if top, err = remote.Stat(ctx, req.Conn, remote.Query{Path: t.dest, Expand: true}); err != nil {
+			return top, nil, err
+		}
 	}
-	if !top.Exists {
-		return places, nil
+	queries := []remote.Query{{Path: top.Path, Follow: true}}
+	for _, m := range t.members {
+		queries = append(queries, remote.Query{Path: within(top.Path, m.name), Follow: true, Hash: "sha1"})
 	}
-	q := remote.Query{Follow: true, Hash: "sha1"}
-	found, err := observeEntries(ctx, req, places, q)
-	if err != nil || !req.Diff {
-		return found, err
+	found, err := remote.Observe(ctx, req.Conn, queries...)
+	if err != nil {
+		return top, nil, err
 	}
-	return found, t.readDiffering(ctx, req, found)
+	return found[0], found[1:], found[0].Err
 }
 
 // readDiffering adds the old content of the files whose changes are to be shown.
@@ -224,7 +230,7 @@ func (p *plan) sort() {
 	order := []remote.Op{remote.Mkdir, remote.Write, remote.Rename, remote.Symlink, remote.SetAttrs}
 	rank := func(c remote.Change) int {
 		n := 2 * slices.Index(order, c.Op)
-		if content, ok := c.Content.(interface{ Len() int }); ok && content.Len() > remote.SmallContent {
+		if content, ok := c.Content.(interface{ Len() int }); ok && content.Len() > files.Small {
 			n++
 		}
 		return n

@@ -201,7 +201,7 @@ func TestURIReportsTheResponse(t *testing.T) {
 
 		moved := decodeAs[builtin.URIResult](r, r.fails(builtin.URI{URL: site + "/to/302?url=/echo", Method: "POST"}, "Status code was 302 and not [200]: HTTP Error 302: Found"))
 		assert.Equal(r, []string{site + "/echo", "session=1"}, []string{moved.Location, moved.CookiesString})
-		got := r.echo(builtin.URI{URL: site + "/to/302?url=/echo", Method: "POST", Body: "b", FollowRedirects: true,
+		got := r.echo(builtin.URI{URL: site + "/to/302?url=/echo", Method: "POST", Body: "b", FollowRedirects: "all",
 			HTTPOptions: builtin.HTTPOptions{Headers: map[string]string{"A": "1", "B": "2"}, UnredirectedHeaders: []string{"a"}}})
 		assert.Equal(r, []string{"GET", "", "session=1", "", "2"}, []string{got.Method, got.Body, got.Header.Get("Cookie"), got.Header.Get("A"), got.Header.Get("B")})
 		r.fails(builtin.URI{URL: site + "/to/302?url=file://" + r.at("f")}, `redirects to a URL of type "file"`)

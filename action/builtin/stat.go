@@ -20,9 +20,9 @@ type Stat struct {
 	Path string `arg:"path,required,alias=dest|name"`
 	// Follow describes what a link leads to.
 	Follow bool
-	// GetChecksum, GetMime and GetAttributes each cost a program on the target. Nil means true.
+	// GetChecksum, GetMIME and GetAttributes each cost a program on the target. Nil means true.
 	GetChecksum   *bool
-	GetMime       *bool `arg:"get_mime,alias=mime|mime_type|mime-type"`
+	GetMIME       *bool `arg:"get_mime,alias=mime|mime_type|mime-type"`
 	GetAttributes *bool `arg:"get_attributes,alias=attr|attributes"`
 	// ChecksumAlgorithm is sha1 by default.
 	ChecksumAlgorithm string `arg:"checksum_algorithm,alias=checksum|checksum_algo,choices=md5|sha1|sha224|sha256|sha384|sha512"`
@@ -39,17 +39,17 @@ type StatResult struct {
 type PathInfo struct {
 	Exists bool `json:"exists"`
 	FileInfo
-	// Readable, Writeable and Executable say what the task's user may do.
+	// Readable, Writable and Executable say what the task's user may do.
 	Readable   bool  `json:"readable"`
-	Writeable  bool  `json:"writeable"`
+	Writable   bool  `json:"writeable"`
 	Executable bool  `json:"executable"`
 	Blocks     int64 `json:"blocks"`
 	BlockSize  int64 `json:"block_size"`
 	// LinkTarget is a link's text, and LinkSource is where it leads in the end.
 	LinkTarget string `json:"lnk_target,omitempty"`
 	LinkSource string `json:"lnk_source,omitempty"`
-	// MimeType and Charset are "unknown" if the target has no file program.
-	MimeType string `json:"mimetype,omitempty"`
+	// MIMEType and Charset are "unknown" if the target has no file program.
+	MIMEType string `json:"mimetype,omitempty"`
 	Charset  string `json:"charset,omitempty"`
 	// Attributes, AttrFlags and Version are what lsattr says.
 	Attributes []string `json:"attributes"`
@@ -114,7 +114,7 @@ func (s Stat) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if s.GetSELinuxContext {
 		return result.Outcome{}, unsupported(s, "get_selinux_context", "")
 	}
-	q := remote.Query{Path: s.Path, Expand: true, Follow: s.Follow, MIME: orTrue(s.GetMime), Flags: orTrue(s.GetAttributes)}
+	q := remote.Query{Path: s.Path, Expand: true, Follow: s.Follow, MIME: orTrue(s.GetMIME), Flags: orTrue(s.GetAttributes)}
 	if orTrue(s.GetChecksum) {
 		q.Hash = cmp.Or(s.ChecksumAlgorithm, "sha1")
 	}
@@ -140,16 +140,16 @@ func (s Stat) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 
 func pathInfoOf(f *remote.File, q remote.Query) PathInfo {
 	info := PathInfo{
-		Exists: true, FileInfo: fileInfoOf(f), Readable: f.Readable, Writeable: f.Writable, Executable: f.Executable,
+		Exists: true, FileInfo: fileInfoOf(f), Readable: f.Readable, Writable: f.Writable, Executable: f.Executable,
 		Blocks: f.Blocks, BlockSize: f.BlockSize, AttrFlags: f.Flags,
 	}
 	if f.IsLink() {
 		info.LinkTarget, info.LinkSource = f.Target, f.Resolved
 	}
 	if q.MIME {
-		info.MimeType, info.Charset = "unknown", "unknown"
+		info.MIMEType, info.Charset = "unknown", "unknown"
 		if mimeType, charset, ok := strings.Cut(f.MIME, "; charset="); ok {
-			info.MimeType, info.Charset = mimeType, charset
+			info.MIMEType, info.Charset = mimeType, charset
 		}
 	}
 	if f.Generation != "" {

@@ -43,7 +43,7 @@ type URI struct {
 	// ReturnContent registers the body, of at most [MaxFileSize] bytes. JSON is always decoded.
 	ReturnContent bool
 	// FollowRedirects is "safe", the default, which follows them after GET and HEAD, "all", "none" or "urllib2".
-	FollowRedirects any
+	FollowRedirects string
 	// Dest is a file on the target, or a directory, to stream the body to.
 	Dest         string
 	Mode         Mode
@@ -136,7 +136,7 @@ func (j *uriJob) observe(ctx context.Context) (why string, err error) {
 func (j *uriJob) client(ctx context.Context) (*web.Client, error) {
 	o := j.forWeb(j.req, 30*time.Second)
 	o.CAPath, o.UnixSocket = j.CAPath, j.UnixSocket
-	switch text := decode.Text(cmp.Or[any](j.FollowRedirects, "safe")); text {
+	switch text := cmp.Or(j.FollowRedirects, "safe"); text {
 	case "safe", "urllib2", "all", "none":
 		o.Redirects = text
 	case "yes", "True":

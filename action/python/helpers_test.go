@@ -66,7 +66,7 @@ func newHost(t testing.TB, core string) *host {
 	h := &host{
 		t: t, pool: &connection.Pool{},
 		Host:    inventory.Host{Name: "h", Dialer: local.Dialer{}, Vars: map[string]any{"ansible_async_dir": t.TempDir(), "ansible_remote_tmp": t.TempDir()}},
-		library: &python.Library{Ansible: core, Modules: []string{"testdata/library"}},
+		library: &python.Library{AnsibleCore: core, Modules: []string{"testdata/library"}},
 	}
 	h.runner.Connections = h.pool
 	t.Cleanup(func() { require.NoError(t, h.pool.Close()) })

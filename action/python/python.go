@@ -41,9 +41,9 @@ type Module struct {
 // Library says where modules are. Each run reads their files once for each
 // *Library, so share one between tasks, and do not change it meanwhile.
 type Library struct {
-	// Ansible names ansible-core by its prefix, one of its programs or its package
+	// AnsibleCore names ansible-core by its prefix, one of its programs or its package
 	// folder. Empty means the one on PATH.
-	Ansible string
+	AnsibleCore string
 	// Modules and ModuleUtils list folders like a role's library and module_utils.
 	// Collections lists folders that hold ansible_collections. All come before
 	// ansible-core and the collections installed with it.
@@ -105,7 +105,7 @@ func (m Module) call(s *scope.Scope) (modrun.Call, error) {
 func (l *Library) open(s *scope.Scope) *modlib.Library {
 	opened := &modlib.Library{}
 	if l != nil {
-		opened.Tree.Mount, opened.Ansible = l.FS, l.Ansible
+		opened.Tree.Mount, opened.Ansible = l.FS, l.AnsibleCore
 	}
 	if cache := s.Task().Cache; cache != nil {
 		known, _ := cache.LoadOrStore(l, opened)

@@ -300,7 +300,7 @@ func TestEachLibraryHasItsOwnUtils(t *testing.T) {
 			if want[1] == "mine" {
 				write(t, dir, "utils/splitter.py", "name = 'mine'")
 			}
-			h.library = &python.Library{Ansible: h.library.Ansible, Modules: []string{dir + "/library"}, ModuleUtils: []string{dir + "/utils"}}
+			h.library = &python.Library{AnsibleCore: h.library.AnsibleCore, Modules: []string{dir + "/library"}, ModuleUtils: []string{dir + "/utils"}}
 			assert.Equal(t, want, h.ok(h.module("which", nil))["said"])
 		}
 	})
@@ -309,7 +309,7 @@ func TestEachLibraryHasItsOwnUtils(t *testing.T) {
 func TestModuleUtilsThatRefuseThePython(t *testing.T) {
 	h, site := newHost(t, debian(t)), t.TempDir()
 	t.Parallel()
-	h.library.Ansible = site
+	h.library.AnsibleCore = site
 	write(t, site, "ansible/release.py", "__version__ = '2.14.0'")
 	write(t, site, "ansible/module_utils/basic.py", `print('{"failed": true, "msg": "too old"}'); raise SystemExit(1)`)
 	write(t, site, "ansible/config/ansible_builtin_runtime.yml", "")

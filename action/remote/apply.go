@@ -10,12 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/quote"
 )
-
-// SmallContent is the longest Content that shares a round trip with neighbouring
-// Writes, provided that it has a Len method. Any other takes one of its own.
-const SmallContent = 256 << 10
 
 // stageable counts the leading changes that are plain writes of small files.
 // One alone is cheaper to stream.
@@ -24,7 +21,7 @@ func stageable(changes []Change) int {
 	for ; n < len(changes) && total < maxScript; n++ {
 		c := &changes[n]
 		content, ok := c.Content.(sized)
-		if c.Op != Write || !ok || content.Len() > SmallContent || c.Backup != "" || len(c.Validate) > 0 {
+		if c.Op != Write || !ok || content.Len() > files.Small || c.Backup != "" || len(c.Validate) > 0 {
 			break
 		}
 		total += content.Len() + 4*len(c.Path)

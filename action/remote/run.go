@@ -11,8 +11,8 @@ import (
 	"github.com/drover/drover/internal/shell"
 )
 
-// MaxOutput is the most that [Run] keeps of each of a command's streams.
-const MaxOutput = 256 << 20
+// maxOutput is the most that [Run] keeps of each of a command's streams.
+const maxOutput = 256 << 20
 
 // Output is how a command ended and what it wrote.
 type Output struct {
@@ -38,14 +38,14 @@ func (o Output) complaint() string {
 }
 
 // Run runs cmd and captures its output, which also goes to cmd's own writers.
-// A non-zero exit is not an error, but output beyond [MaxOutput] is.
+// A non-zero exit is not an error, but output beyond 256 MiB on a stream is.
 func Run(ctx context.Context, c connection.Connection, cmd connection.Cmd) (Output, error) {
-	stdout, stderr := &module.Capture{Max: MaxOutput}, &module.Capture{Max: MaxOutput}
+	stdout, stderr := &module.Capture{Max: maxOutput}, &module.Capture{Max: maxOutput}
 	cmd.Stdout, cmd.Stderr = both(stdout, cmd.Stdout), both(stderr, cmd.Stderr)
 	exit, err := c.Exec(ctx, &cmd)
 	out := Output{Code: exit.Code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}
-	if err == nil && max(len(out.Stdout), len(out.Stderr)) > MaxOutput {
-		err = fmt.Errorf("the target's answer is longer than %d MiB", MaxOutput>>20)
+	if err == nil && max(len(out.Stdout), len(out.Stderr)) > maxOutput {
+		err = fmt.Errorf("the target's answer is longer than %d MiB", maxOutput>>20)
 	}
 	return out, err
 }
