@@ -184,7 +184,7 @@ func (c *call) bind(t *executor.Task) error {
 	case !known:
 		return c.node.Errorf("couldn't resolve module/action '%s'%s", c.name, suggest(c.name, c.actionNames()))
 	}
-	if t.Action = plugin; c.dynamic || c.defaultsNeedLibrary(plugin) {
+	if t.Action = plugin; c.dynamic || c.defaultsNeedLibrary(plugin) || len(c.defaults) > 0 && hasBackEnds(plugin) {
 		c.dynamic = true
 		return nil
 	}
@@ -226,6 +226,9 @@ func (c *call) resolve(s *scope.Scope, t *executor.Task) error {
 	addDefaults(t.Action, args, defaults)
 	maps.Copy(args, t.Args)
 	t.Args = args
+	if len(c.defaults) > 0 && hasBackEnds(t.Action) {
+		t.Action = frontEnd{t.Action, c}
+	}
 	return nil
 }
 

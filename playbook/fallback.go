@@ -76,10 +76,7 @@ func (e eitherAction) BindArgs(args map[string]any) (action.ActionPlugin, error)
 	if e.module.place.Config.Modules == PreferPython && modrun.Obstacle(e.Info().Name, args) == nil {
 		return e.module, nil
 	}
-	bound, err := action.Bind(e.native, action.Vars{}, args)
-	if misfit, ok := errors.AsType[*action.ArgumentError](err); ok {
-		err = misfit.Err
-	}
+	bound, err := rebind(e.native, action.Vars{}, args)
 	switch {
 	case refused(err):
 		e.refusal = err
@@ -89,6 +86,15 @@ func (e eitherAction) BindArgs(args map[string]any) (action.ActionPlugin, error)
 		e.native = bound
 	}
 	return e, nil
+}
+
+// rebind is action.Bind for a BindArgs method, whose caller wraps the error itself.
+func rebind(plugin action.ActionPlugin, v action.Vars, args map[string]any) (action.ActionPlugin, error) {
+	bound, err := action.Bind(plugin, v, args)
+	if misfit, ok := errors.AsType[*action.ArgumentError](err); ok {
+		err = misfit.Err
+	}
+	return bound, err
 }
 
 func refused(err error) bool {
@@ -114,7 +120,7 @@ func (e eitherAction) Run(ctx context.Context, req *action.Request) (result.Outc
 
 func (e eitherAction) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
 	if detacher, ok := e.native.(action.Detacher); !ok && e.refusal == nil {
-		e.refusal = fmt.Errorf("This action (%s) does not support async.", e.Info().Name)
+		e.refusal = noAsync(e)
 	} else if e.refusal == nil {
 		work, err := detacher.Detach(ctx, req)
 		if !refused(err) {
@@ -124,6 +130,10 @@ func (e eitherAction) Detach(ctx context.Context, req *action.Request) (*action.
 	}
 	work, err := e.module.Detach(ctx, req)
 	return work, e.explain(err)
+}
+
+func noAsync(plugin action.ActionPlugin) error {
+	return fmt.Errorf("This action (%s) does not support async.", plugin.Info().Name)
 }
 
 // explain puts the native action's refusal before the reason that the module could not take over.

@@ -106,6 +106,8 @@ type session struct {
 	actions map[string]action.ActionPlugin
 	extra   *value.Dict
 
+	installed *modlib.Library // for the loader's own look-ups; each run has another
+
 	python value.Lazy // ansible_playbook_python
 	survey *survey    // nil unless the files are being read for Loader.Needs
 
@@ -133,7 +135,8 @@ func (l *Loader) session() *session {
 	s.configuredModules = sync.OnceValue(func() []string {
 		return (&modlib.Search{ModuleTrees: s.withConfigured(nil, s.Config.Library)}).ModuleDirs(s.tree)
 	})
-	s.python = sync.OnceValue(func() string { return s.newLibrary().Python() })
+	s.installed = s.newLibrary()
+	s.python = sync.OnceValue(s.installed.Python)
 	return s
 }
 

@@ -116,7 +116,7 @@ func (p *place) moduleSearch() modlib.Search {
 		Modules: p.pluginDirs("library", nil), ModuleTrees: p.withConfigured(nil, p.Config.Library),
 		ModuleUtils:   p.pluginDirs("module_utils", p.Config.ModuleUtils),
 		ActionPlugins: p.pluginDirs("action_plugins", nil), Collections: p.collections,
-		CollectionDirs: p.withConfigured([]string{path.Join(p.dir, "collections")}, p.Config.CollectionsPath),
+		CollectionDirs: p.collectionDirs(),
 	}
 }
 

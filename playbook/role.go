@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/invfile"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -168,15 +169,16 @@ func (ps *playState) inCollection(name, kind string) (root, collection string) {
 	if len(parts) < 3 || strings.Contains(name, "/") {
 		return "", ""
 	}
-	for _, dir := range append([]string{path.Join(ps.dir, "collections")}, ps.Config.CollectionsPath...) {
-		if dir = ps.abs(dir); path.Base(dir) != "ansible_collections" {
-			dir = path.Join(dir, "ansible_collections")
-		}
-		if dir = path.Join(dir, parts[0], parts[1]); ps.tree.IsDir(dir) {
-			return path.Join(dir, kind, path.Join(parts[2:]...)), parts[0] + "." + parts[1]
-		}
+	collection = parts[0] + "." + parts[1]
+	dir, err := ps.installed.Collection(collection, &modlib.Search{CollectionDirs: ps.collectionDirs()})
+	if err != nil {
+		return "", ""
 	}
-	return "", ""
+	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
+}
+
+func (ps *playState) collectionDirs() []string {
+	return ps.withConfigured([]string{path.Join(ps.dir, "collections")}, ps.Config.CollectionsPath)
 }
 
 // file returns the role's file of a kind, or "" if it has no main one.

@@ -194,7 +194,7 @@ func (b *bundler) locate(collection string, below []string) string {
 	if collection == builtin {
 		return b.first(below, append(slices.Clip(b.search.ModuleUtils), b.coreDir())...)
 	}
-	dir, err := b.collection(collection, b.search)
+	dir, err := b.Collection(collection, b.search)
 	if err != nil {
 		return ""
 	}

@@ -112,7 +112,7 @@ func (f *finder) inCore(name string) (*Module, error) {
 }
 
 func (f *finder) inCollection(collection, name string) (*Module, error) {
-	dir, err := f.collection(collection, f.search)
+	dir, err := f.Collection(collection, f.search)
 	if err != nil {
 		return nil, absentError{err}
 	}

@@ -50,8 +50,9 @@ func (l *Library) Python() string {
 	return cmp.Or(found, "/usr/bin/python3")
 }
 
-// collection returns the folder of a collection, given as "namespace.name".
-func (l *Library) collection(name string, s *Search) (string, error) {
+// Collection returns the folder of a collection, given as "namespace.name". After
+// s.CollectionDirs it looks among those that were installed with ansible-core.
+func (l *Library) Collection(name string, s *Search) (string, error) {
 	if dir := s.Collection(l.Tree, name); dir != "" {
 		return dir, nil
 	}

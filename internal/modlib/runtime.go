@@ -26,7 +26,7 @@ func (l *Library) runtime(collection string, s *Search) (*runtime, error) {
 		}
 		file = path.Join(core.Dir, "config/ansible_builtin_runtime.yml")
 	} else {
-		dir, err := l.collection(collection, s)
+		dir, err := l.Collection(collection, s)
 		if err != nil {
 			return nil, err
 		}
