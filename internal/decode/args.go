@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -22,6 +23,8 @@ type Field struct {
 	Rest     bool
 	Type     reflect.Type
 	index    []int
+	key      string // its name in data, where value.Of puts it
+	mistake  string // a tag option that does not exist
 }
 
 // FreeFormKey is the argument that holds text given without a name.
@@ -60,19 +63,26 @@ func findFields(t reflect.Type) []Field {
 		if !tagged {
 			tag, _, _ = strings.Cut(sf.Tag.Get("json"), ",")
 		}
-		if sf.IsExported() && tag != "-" && (!sf.Anonymous || tag != "") {
+		if sf.IsExported() && tag != "-" && (!isEmbeddedStruct(sf) || tag != "") {
 			fields = append(fields, parseField(sf, tag))
 		}
 	}
 	return fields
 }
 
+func isEmbeddedStruct(sf reflect.StructField) bool {
+	t := sf.Type
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return sf.Anonymous && t.Kind() == reflect.Struct
+}
+
 func parseField(sf reflect.StructField, tag string) Field {
 	name, options, _ := strings.Cut(tag, ",")
-	f := Field{Name: name, Type: sf.Type, index: sf.Index}
-	if name == "" {
-		f.Name = value.SnakeCase(sf.Name)
-	}
+	key, _, _ := strings.Cut(sf.Tag.Get("json"), ",")
+	plain := value.SnakeCase(sf.Name)
+	f := Field{Name: cmp.Or(name, plain), Type: sf.Type, index: sf.Index, key: cmp.Or(key, plain)}
 	for option := range strings.SplitSeq(options, ",") {
 		switch key, list, _ := strings.Cut(option, "="); key {
 		case "required":
@@ -87,6 +97,8 @@ func parseField(sf reflect.StructField, tag string) Field {
 			f.Aliases = strings.Split(list, "|")
 		case "choices":
 			f.Choices = strings.Split(list, "|")
+		default:
+			f.mistake = cmp.Or(f.mistake, option)
 		}
 	}
 	return f
@@ -106,32 +118,54 @@ func (f *Field) Lazy() bool {
 func (f *Field) in(v reflect.Value) reflect.Value {
 	for _, i := range f.index {
 		if v.Kind() == reflect.Pointer {
-			own := reflect.New(v.Type().Elem())
-			if !v.IsNil() {
-				own.Elem().Set(v.Elem())
-			}
-			v.Set(own)
-			v = own.Elem()
+			v = detach(v)
 		}
 		v = v.Field(i)
 	}
 	return v
 }
 
+// detach points pointer at a copy of its target, which other hosts share, and returns the copy.
+func detach(pointer reflect.Value) reflect.Value {
+	own := reflect.New(pointer.Type().Elem())
+	if !pointer.IsNil() {
+		own.Elem().Set(pointer.Elem())
+	}
+	pointer.Set(own)
+	return own.Elem()
+}
+
 // Args lays resolved arguments over the struct that dst points to, then checks
 // its required fields and choices.
 func Args(dst any, args map[string]any) error {
 	v := reflect.ValueOf(dst).Elem()
-	if v.Kind() == reflect.Struct {
+	if v.Kind() == reflect.Pointer && v.Type().Elem().Kind() == reflect.Struct && len(args) > 0 {
+		v = detach(v)
+	}
+	if v = reflect.Indirect(v); v.Kind() == reflect.Struct {
 		return fill(v, args)
 	}
 	if len(args) == 0 {
 		return nil
 	}
 	if v.Kind() == reflect.Map {
-		return decoder{}.into(v, value.Of(args))
+		return overlayMap(v, args)
 	}
 	return &UnknownError{slices.Sorted(maps.Keys(args))}
+}
+
+// overlayMap replaces dst by a map that has its members and then args'.
+func overlayMap(dst reflect.Value, args map[string]any) error {
+	old := reflect.ValueOf(dst.Interface())
+	if err := (decoder{}).into(dst, value.Of(args)); err != nil {
+		return err
+	}
+	for key, member := range old.Seq2() {
+		if !dst.MapIndex(key).IsValid() {
+			dst.SetMapIndex(key, member)
+		}
+	}
+	return nil
 }
 
 func fill(dst reflect.Value, args map[string]any) error {
@@ -188,6 +222,9 @@ func keepRest(dst reflect.Value, fields []Field, args map[string]any, names []st
 func check(dst reflect.Value, fields []Field, given []string) error {
 	var missing []string
 	for i, f := range fields {
+		if f.mistake != "" {
+			return fmt.Errorf("the arg tag of %s has the unknown option %q", f.Name, f.mistake)
+		}
 		v, err := dst.FieldByIndexErr(f.index)
 		if err != nil || v.IsZero() {
 			if f.Required && given[i] == "" {
@@ -195,12 +232,30 @@ func check(dst reflect.Value, fields []Field, given []string) error {
 			}
 			continue
 		}
-		if v = reflect.Indirect(v); f.Choices != nil && v.Kind() == reflect.String && !slices.Contains(f.Choices, v.String()) {
-			return fmt.Errorf("value of %s must be one of: %s, got: %s", f.Name, strings.Join(f.Choices, ", "), v.String())
+		if err := f.checkChoice(v); err != nil {
+			return err
 		}
 	}
 	if missing != nil {
 		return fmt.Errorf("missing required arguments: %s", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// checkChoice checks a scalar, or each item of a list.
+func (f *Field) checkChoice(v reflect.Value) error {
+	if f.Choices == nil {
+		return nil
+	}
+	given := value.Of(v.Interface())
+	items, ok := given.([]any)
+	if !ok {
+		items = []any{given}
+	}
+	for _, item := range items {
+		if text := Text(item); !slices.Contains(f.Choices, text) {
+			return fmt.Errorf("value of %s must be one of: %s, got: %s", f.Name, strings.Join(f.Choices, ", "), text)
+		}
 	}
 	return nil
 }

@@ -1,14 +1,15 @@
 package value
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -25,11 +26,12 @@ func Of(v any) any { return converter{}.convert(v, 0) }
 // OfAuthored is Of for values that the play's author wrote. trust may replace
 // any member with a Deferred.
 func OfAuthored(v any, trust func(any) (Deferred, bool)) any {
-	return converter{trust}.convert(v, 0)
+	return converter{trust: trust}.convert(v, 0)
 }
 
 type converter struct {
-	trust func(any) (Deferred, bool)
+	trust  func(any) (Deferred, bool)
+	within []any // the pointers that lead to the value at hand
 }
 
 func (c converter) convert(v any, depth int) any {
@@ -38,6 +40,8 @@ func (c converter) convert(v any, depth int) any {
 		return v
 	case json.Number:
 		return number(v)
+	case json.RawMessage:
+		return c.parsed(v, depth)
 	case time.Duration:
 		return v.Seconds()
 	}
@@ -65,6 +69,15 @@ func (c converter) convert(v any, depth int) any {
 		return d
 	}
 	return c.reflected(reflect.ValueOf(v), depth+1)
+}
+
+func (c converter) parsed(text []byte, depth int) any {
+	var v any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if decoder.UseNumber(); decoder.Decode(&v) != nil {
+		return string(text)
+	}
+	return c.convert(v, depth+1)
 }
 
 func number(n json.Number) any {
@@ -106,9 +119,13 @@ func (c converter) reflected(v reflect.Value, depth int) any {
 	case v.CanUint():
 		return integer(new(big.Int).SetUint64(v.Uint()))
 	case v.CanFloat():
-		return v.Float()
+		// By way of its digits, so that a float32's 0.1 stays 0.1.
+		f, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()), 64)
+		return f
 	case kind == reflect.Pointer:
-		return c.convert(v.Elem().Interface(), depth)
+		return c.pointee(v, depth)
+	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		return v.Bytes()
 	case kind == reflect.Slice, kind == reflect.Array:
 		return c.list(v, depth)
 	case kind == reflect.Map:
@@ -119,6 +136,14 @@ func (c converter) reflected(v reflect.Value, depth int) any {
 		return d
 	}
 	return "(" + v.Type().String() + ")"
+}
+
+func (c converter) pointee(v reflect.Value, depth int) any {
+	if slices.Contains(c.within, v.Interface()) {
+		return "(refers to itself)"
+	}
+	c.within = append(c.within, v.Interface())
+	return c.convert(v.Elem().Interface(), depth)
 }
 
 func (c converter) list(v reflect.Value, depth int) []any {
@@ -150,10 +175,8 @@ func (c converter) addFields(d *Dict, v reflect.Value, depth int) {
 	for i := range v.NumField() {
 		field, member := v.Type().Field(i), v.Field(i)
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if inner := reflect.Indirect(member); field.Anonymous && name == "" {
-			if inner.Kind() == reflect.Struct {
-				c.addFields(d, inner, depth+1)
-			}
+		if inner := reflect.Indirect(member); field.Anonymous && name == "" && (!inner.IsValid() || inner.Kind() == reflect.Struct) {
+			c.addEmbedded(d, inner, depth+1)
 			continue
 		}
 		if !field.IsExported() || name == "-" || omitted(member, options) {
@@ -166,6 +189,20 @@ func (c converter) addFields(d *Dict, v reflect.Value, depth int) {
 	}
 }
 
+// addEmbedded adds the fields of an embedded struct that the outer one's do not hide.
+func (c converter) addEmbedded(d *Dict, v reflect.Value, depth int) {
+	if !v.IsValid() || depth > maxDepth {
+		return
+	}
+	inner := &Dict{}
+	c.addFields(inner, v, depth)
+	for name, member := range inner.All() {
+		if _, hidden := d.Get(name); !hidden {
+			d.Set(name, member)
+		}
+	}
+}
+
 func omitted(v reflect.Value, options string) bool {
 	if strings.Contains(options, "omitempty") && (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) {
 		return v.Len() == 0
@@ -173,12 +210,12 @@ func omitted(v reflect.Value, options string) bool {
 	return strings.Contains(options, "omit") && v.IsZero()
 }
 
-// SnakeCase turns a Go field name into a variable name: HTTPPort is http_port.
+// SnakeCase turns a Go field name into a variable name: HTTPPort is http_port,
+// UserIDs is user_ids and IPv6Address is ipv6_address.
 func SnakeCase(name string) string {
-	upper := func(i int) bool { return 'A' <= name[i] && name[i] <= 'Z' }
 	var b strings.Builder
 	for i := range len(name) {
-		if i > 0 && upper(i) && (!upper(i-1) || i+1 < len(name) && !upper(i+1)) {
+		if startsWord(name, i) {
 			b.WriteByte('_')
 		}
 		b.WriteByte(name[i])
@@ -186,84 +223,15 @@ func SnakeCase(name string) string {
 	return strings.ToLower(b.String())
 }
 
-// Plain returns a deep copy of a canonical value made only of the types that
-// encoding/json produces, int and *big.Int. It can always be encoded as JSON.
-func Plain(v any) any {
-	switch v := v.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = Plain(item)
-		}
-		return list
-	case *Names:
-		return Plain(v.Items())
-	case Mapping:
-		m := make(map[string]any, v.Len())
-		for k, member := range v.All() {
-			m[KeyText(k)] = Plain(member)
-		}
-		return m
-	case nil, bool, int, string:
-		return v
+func startsWord(name string, i int) bool {
+	in := func(i int, low, high byte) bool { return i < len(name) && low <= name[i] && name[i] <= high }
+	switch {
+	case i == 0 || !in(i, 'A', 'Z') || name[i-1] == '_':
+		return false
+	case !in(i-1, 'A', 'Z'):
+		return true
 	}
-	return plainScalar(v)
-}
-
-func plainScalar(v any) any {
-	switch v := v.(type) {
-	case float64:
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return fmt.Sprint(v)
-		}
-		return v
-	case *big.Int:
-		return new(big.Int).Set(v)
-	case []byte:
-		return string(v)
-	case time.Time:
-		return v.Format(time.RFC3339Nano)
-	case Deferred:
-		return v.Source()
-	case Omit:
-		return nil
-	}
-	return fmt.Sprint(v)
-}
-
-// KeyText returns a dictionary key as JSON would spell it.
-func KeyText(key any) string {
-	switch key := key.(type) {
-	case string:
-		return key
-	case nil:
-		return "null"
-	}
-	return fmt.Sprint(key)
-}
-
-// Map returns the entries of m in a new Go map, sharing the members.
-func Map(m Mapping) map[string]any {
-	out := make(map[string]any, m.Len())
-	for k, v := range m.All() {
-		out[KeyText(k)] = v
-	}
-	return out
-}
-
-// Lines splits text at \n, \r\n and \r, without a last empty line.
-func Lines(text string) []any {
-	lines := []any{}
-	for text != "" {
-		end := strings.IndexAny(text, "\r\n")
-		if end < 0 {
-			return append(lines, text)
-		}
-		lines = append(lines, text[:end])
-		if strings.HasPrefix(text[end:], "\r\n") {
-			end++
-		}
-		text = text[end+1:]
-	}
-	return lines
+	plural := in(i+1, 's', 's') && !in(i+2, 'a', 'z')
+	version := in(i+1, 'v', 'v') && in(i+2, '0', '9')
+	return in(i+1, 'a', 'z') && !plural && !version
 }

@@ -1,0 +1,91 @@
+package value
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strings"
+	"time"
+)
+
+// Plain returns a deep copy of a canonical value made only of the types that
+// encoding/json produces, int and *big.Int. It can always be encoded as JSON.
+func Plain(v any) any {
+	switch v := v.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = Plain(item)
+		}
+		return list
+	case *Names:
+		return Plain(v.Items())
+	case Mapping:
+		m := make(map[string]any, v.Len())
+		for k, member := range v.All() {
+			m[KeyText(k)] = Plain(member)
+		}
+		return m
+	case nil, bool, int, string:
+		return v
+	}
+	return plainScalar(v)
+}
+
+func plainScalar(v any) any {
+	switch v := v.(type) {
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Sprint(v)
+		}
+		return v
+	case *big.Int:
+		return new(big.Int).Set(v)
+	case []byte:
+		return string(v)
+	case time.Time:
+		return v.Format(time.RFC3339Nano)
+	case Deferred:
+		return v.Source()
+	case Omit:
+		return nil
+	}
+	return fmt.Sprint(v)
+}
+
+// KeyText returns a dictionary key as JSON would spell it.
+func KeyText(key any) string {
+	switch key := key.(type) {
+	case string:
+		return key
+	case nil:
+		return "null"
+	}
+	return fmt.Sprint(key)
+}
+
+// Map returns the entries of m in a new Go map, sharing the members.
+func Map(m Mapping) map[string]any {
+	out := make(map[string]any, m.Len())
+	for k, v := range m.All() {
+		out[KeyText(k)] = v
+	}
+	return out
+}
+
+// Lines splits text at \n, \r\n and \r, without a last empty line.
+func Lines(text string) []any {
+	lines := []any{}
+	for text != "" {
+		end := strings.IndexAny(text, "\r\n")
+		if end < 0 {
+			return append(lines, text)
+		}
+		lines = append(lines, text[:end])
+		if strings.HasPrefix(text[end:], "\r\n") {
+			end++
+		}
+		text = text[end+1:]
+	}
+	return lines
+}
