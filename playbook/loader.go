@@ -113,9 +113,10 @@ type session struct {
 
 	configuredModules func() []string // Config.Library and the folders in it
 
-	plugins sync.Map // folder name to the modules in it
-	written sync.Map // the plain strings of the author's files
-	dirs    sync.Map // folder name to *varsDir
+	plugins sync.Map   // folder name to the modules in it
+	writing sync.Mutex // of password files
+	written sync.Map   // the plain strings of the author's files
+	dirs    sync.Map   // folder name to *varsDir
 
 	mu    sync.Mutex
 	roots []string // of every role loaded so far, whose library any task may use

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -248,4 +250,17 @@ func TestExtraVarsForms(t *testing.T) {
 	assert.Equal(t, `["1", "x 1", 420, [true]]`, rec.Result("h1", "debug").Msg)
 	_, err = l.Vars(t.Context(), "a=two words")
 	assert.ErrorContains(t, err, "quote a value")
+}
+
+func TestHostsAgreeOnAPasswordsNewSalt(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "password")
+	require.NoError(t, os.WriteFile(file, []byte("hunter2\n"), 0o600))
+	l := &playbook.Loader{FS: tree("site.yml", playOf(
+		`set_fact: {hash: "{{ lookup('password', file, encrypt='md5_crypt') }}"}`,
+		`assert: {that: "hash == lookup('password', file, encrypt='md5_crypt')"}`,
+	))}
+	inv, err := l.Inventory(t.Context(), "a,b,c,d,e,f,g,h")
+	require.NoError(t, err)
+	_, err = runSite(t, l, drover.Runner{ExtraVars: map[string]any{"file": file}}, inv)
+	assert.NoError(t, err)
 }

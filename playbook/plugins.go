@@ -78,7 +78,7 @@ func (s *session) lookup(name string, req *lookup.Request) (items []any, err err
 	if !ok {
 		return nil, missingPlugin("lookup", name)
 	}
-	req.Files, req.Keys, req.Match = task.Files, s.keys, task.Match
+	req.Files, req.Keys, req.Match, req.Writing = task.Files, s.keys, task.Match, &s.writing
 	return builtin(req)
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/jinja"
@@ -28,6 +29,8 @@ type Request struct {
 	// Kind is the subfolder that first_found prefers under with_first_found:
 	// "files", "templates" or "vars". It is empty for a call in a template.
 	Kind string
+	// Writing, if not nil, is held while a password file may change, so that all hosts get one salt.
+	Writing sync.Locker
 	// Match returns the hosts of a pattern.
 	Match func(pattern string) ([]string, error)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/jinja/pyrand"
 	"github.com/drover/drover/internal/vault"
 )
 
@@ -80,8 +81,12 @@ func (r *Request) credential(name string, o *options) (credential, error) {
 	if name = files.ExpandHome(name); !files.IsAbs(name) {
 		name = path.Join(r.playbookDir(), name)
 	}
+	if r.Writing != nil {
+		r.Writing.Lock()
+		defer r.Writing.Unlock()
+	}
 	if !r.Files.IsFile(name) {
-		// Hosts race to create the file, and all read the winner's.
+		// Other programs may race to create the file, and all read the winner's.
 		if err := r.store(name, fresh, os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
 			return credential{}, err
 		}
@@ -131,7 +136,7 @@ func newCredential(o *options) (c credential) {
 	}
 	choose := secureChoice
 	if o.has("seed") {
-		choose = seededChoice(o.text("seed", ""))
+		choose = pyrand.FromText(o.text("seed", "")).IntN
 	}
 	c.password = draw(letters, length, choose)
 	if scheme := o.text("encrypt", ""); scheme == "bcrypt" {
