@@ -165,7 +165,7 @@ func (l *login) as(ctx context.Context, b *Become) (Connection, error) {
 	if b != nil {
 		u, err := l.users.get(ctx, keyOfBecome(b), func(ctx context.Context) (*user, error) {
 			conn, err := Escalate(ctx, l.conn, *b)
-			return &user{conn}, err
+			return &user{conn}, shell.Refused(err)
 		})
 		if err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/job"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/result"
 )
 
@@ -32,8 +33,12 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 		r.warn(warning)
 	}
 	j := job.New(req.Conn, dir)
-	var via string
-	res, final := r.limited(ctx, func(ctx context.Context) (result.Outcome, error) {
+	var (
+		via     string
+		refused bool
+	)
+	res, final := r.limited(ctx, func(ctx context.Context) (_ result.Outcome, err error) {
+		defer func() { refused = errors.Is(err, shell.ErrRefused) }()
 		work, err := detacher.Detach(ctx, req)
 		if err != nil {
 			return result.Outcome{}, err
@@ -46,7 +51,7 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 		return res, final
 	}
 	if res.Status != result.Changed {
-		if final && res.Status == result.Failed {
+		if final && res.Status == result.Failed && !refused {
 			r.abandon(ctx, j) // the launch was cut short, and may have got through
 		}
 		return res, final
@@ -65,7 +70,7 @@ type prediction struct {
 
 func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
 	out, err := p.plugin.Run(ctx, req)
-	if errors.Is(err, connection.ErrUnreachable) {
+	if shell.NoAnswer(err) {
 		return nil, err
 	}
 	return &action.Detached{Data: p.item.report(out, err).Data, Via: out.Via}, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/result"
 )
 
@@ -62,7 +63,8 @@ func (c *taskConn) bind() (connection.Binding, error) {
 		if c.item.task.AsLogin {
 			become = nil
 		}
-		c.binding, c.err = c.item.job.Bind(c.item.target(), c.item.vars(), become)
+		binding, err := c.item.job.Bind(c.item.target(), c.item.vars(), become)
+		c.binding, c.err = binding, shell.Refused(err)
 	})
 	return c.binding, c.err
 }

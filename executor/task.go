@@ -39,7 +39,8 @@ type Task struct {
 	// Async detaches the action on the target.
 	Async *Async
 	// ChangedWhen and FailedWhen replace the action's own verdicts, in that order.
-	// They see the result under Register's name and through [action.OnResult].
+	// They see the result under Register's name and through [action.OnResult]. Neither
+	// they nor Retry apply after a timeout, a lost link or a refusal to Become.
 	ChangedWhen, FailedWhen action.Condition
 	// Listen lists topics that notify a handler, beside its name.
 	Listen []string
@@ -81,7 +82,7 @@ type Task struct {
 	Check, Diff Switch
 
 	// Source is set by the playbook package: it prints the task's position, and
-	// holds keywords that are evaluated at run time. Leave it as it is.
+	// holds the templated keywords, which beat the fields above. Leave it as it is.
 	Source fmt.Stringer
 }
 
@@ -118,7 +119,8 @@ type Included struct {
 // Loop repeats a task. A failed item does not stop the others; the task fails
 // after the last. The registered result lists the items' under "results". If
 // nothing registers it and no block may rescue it, only the failed items' are kept
-// there; each item has its own event either way.
+// there, and with none there is no such member. Each item has its
+// own event either way.
 type Loop struct {
 	// Items is a slice, or an [action.Value] that gives one.
 	Items any

@@ -2,11 +2,10 @@ package builtin
 
 import (
 	"context"
-	"errors"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/job"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/result"
 )
 
@@ -79,7 +78,7 @@ func cleanUpJob(ctx context.Context, j *job.Job, check bool) (result.Outcome, er
 		remove = j.Locate
 	}
 	path, err := remove(ctx)
-	if errors.Is(err, connection.ErrUnreachable) {
+	if shell.NoAnswer(err) {
 		return result.Outcome{}, err
 	}
 	if err != nil {

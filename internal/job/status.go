@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -26,11 +26,11 @@ const (
 )
 
 // Status reads the job file, with a few retries if it is missing or empty. It
-// returns an error only if the link failed or ctx ended.
+// returns an error only if the target could not be asked, or ctx ended.
 func (j *Job) Status(ctx context.Context) (Status, error) {
 	for try := 1; ; try++ {
 		file, err := j.call(ctx, Host.ReadJob)
-		if errors.Is(err, connection.ErrUnreachable) || ctx.Err() != nil {
+		if shell.NoAnswer(err) || ctx.Err() != nil {
 			return Status{}, errors.Join(err, ctx.Err())
 		}
 		if err == nil && len(bytes.TrimSpace(file.Content)) == 0 {

@@ -88,11 +88,11 @@ func (e *escalator) explain(failure *startError) error {
 	if e.Password != "" {
 		said = strings.ReplaceAll(said, cmp.Or(Printable(e.Password), e.Password), "********")
 	}
-	return fmt.Errorf("cannot become %s with %s: %s", e.User, e.Method, said)
+	return Refused(fmt.Errorf("cannot become %s with %s: %s", e.User, e.Method, said))
 }
 
 func (e *escalator) refusal(adjective string) error {
-	return fmt.Errorf("%s %s password", adjective, e.Method)
+	return Refused(fmt.Errorf("%s %s password", adjective, e.Method))
 }
 
 func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (*Stream, error) {

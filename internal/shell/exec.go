@@ -103,7 +103,7 @@ func (s *session) feed(boot []byte, r io.Reader) {
 	}
 	buf := make([]byte, 32<<10)
 	for !closed(s.hungUp) {
-		n, err := r.Read(buf)
+		n, err := Guarded(r.Read, buf)
 		if n > 0 {
 			if _, err := s.stream.Stdin.Write(buf[:n]); err != nil {
 				return

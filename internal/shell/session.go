@@ -67,11 +67,22 @@ func (o *output) write(p []byte) (err error) {
 	o.turn <- struct{}{}
 	defer func() { <-o.turn }()
 	if o.w != nil {
-		if _, err = o.w.Write(p); err != nil {
+		if _, err = Guarded(o.w.Write, p); err != nil {
 			o.w = nil
 		}
 	}
 	return err
+}
+
+// Guarded calls a caller's Read or Write. That runs on one of our goroutines,
+// where a panic would end the program, so it becomes the command's error.
+func Guarded(call func([]byte) (int, error), p []byte) (n int, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v", r)
+		}
+	}()
+	return call(p)
 }
 
 func newSession(owner *Client, stream *Stream, n nonce) *session {

@@ -55,6 +55,9 @@ var (
 	ErrUnreachable = errors.New("unreachable")
 	// ErrNotStarted is connection.ErrNotStarted.
 	ErrNotStarted = errors.New("command not started")
+	// ErrRefused is wrapped by an error that keeps a task from its target though the
+	// link is sound, such as a wrong become password. Nothing ran, so there is no result to judge.
+	ErrRefused = errors.New("refused")
 	// ErrFull is wrapped by an Opener's error when the target allows no more streams for now.
 	ErrFull = errors.New("the server refused another session")
 )
@@ -72,3 +75,14 @@ func Unreachable(err error) error { return &marked{err, []error{ErrUnreachable}}
 
 // NotStarted is like [Unreachable], and wraps [ErrNotStarted] too.
 func NotStarted(err error) error { return &marked{err, []error{ErrUnreachable, ErrNotStarted}} }
+
+// Refused returns an error with err's message that also wraps [ErrRefused], unless err is nil or a lost link.
+func Refused(err error) error {
+	if err == nil || errors.Is(err, ErrUnreachable) {
+		return err
+	}
+	return &marked{err, []error{ErrRefused}}
+}
+
+// NoAnswer reports whether err means that the target could not be asked at all.
+func NoAnswer(err error) bool { return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrRefused) }
