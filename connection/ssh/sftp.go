@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"sync"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -17,19 +18,27 @@ import (
 	"github.com/drover/drover/internal/shell"
 )
 
-// sftpTimeout bounds the wait for a subsystem that may never answer.
-const sftpTimeout = 10 * time.Second
+const (
+	// sftpTimeout bounds the wait for a subsystem that may never answer.
+	sftpTimeout = 10 * time.Second
+	// tidyTimeout bounds the removal of a cancelled upload.
+	tidyTimeout = 3 * time.Second
+)
 
 func (c *conn) Upload(ctx context.Context, dest string, r io.Reader, perm fs.FileMode) error {
 	tmp := path.Join(path.Dir(dest), ".drover-"+rand.Text())
 	err := c.withSFTP(ctx, func(client *sftp.Client) error {
-		if err := writeFile(client, tmp, r, perm); err != nil {
+		if err := writeFile(client, tmp, &watchedReader{ctx: ctx, r: r}, perm); err != nil {
 			return err
 		}
 		return client.PosixRename(path.Join(tmp, "data"), dest)
 	})
 	if !errors.Is(err, errors.ErrUnsupported) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sftpTimeout)
+		patience := sftpTimeout
+		if ctx.Err() != nil {
+			patience = tidyTimeout
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
 		_, _ = c.shells.Exec(ctx, &shell.Cmd{Argv: []string{"rm", "-rf", "--", tmp}}) // SFTP may have been cut off.
 	}
@@ -37,7 +46,7 @@ func (c *conn) Upload(ctx context.Context, dest string, r io.Reader, perm fs.Fil
 }
 
 // writeFile fills dir/data. The directory is private, because a new file starts out readable by all.
-func writeFile(client *sftp.Client, dir string, r io.Reader, perm fs.FileMode) error {
+func writeFile(client *sftp.Client, dir string, source *watchedReader, perm fs.FileMode) error {
 	if err := client.Mkdir(dir); err != nil {
 		return err
 	}
@@ -48,7 +57,6 @@ func writeFile(client *sftp.Client, dir string, r io.Reader, perm fs.FileMode) e
 	if err != nil {
 		return err
 	}
-	source := &watchedReader{Reader: r}
 	if _, err = f.ReadFromWithConcurrency(source, 0); err == nil {
 		err = errors.Join(source.err, f.Chmod(perm))
 	}
@@ -60,35 +68,73 @@ func writeFile(client *sftp.Client, dir string, r io.Reader, perm fs.FileMode) e
 
 // watchedReader keeps its reader's failure: sftp takes io.ErrUnexpectedEOF for the end of the file.
 type watchedReader struct {
-	io.Reader
+	ctx context.Context // after which r is the caller's again
+	r   io.Reader
 	err error
 }
 
 func (w *watchedReader) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
+	if err := w.ctx.Err(); err != nil {
+		w.err = err
+		return 0, err
+	}
+	n, err := shell.Guarded(w.r.Read, p)
 	if err != nil && err != io.EOF {
 		w.err = err
 	}
 	return n, err
 }
 
+// lentWriter is a caller's writer, which a transfer that outlives its call must leave alone.
+type lentWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lentWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return shell.Guarded(l.w.Write, p)
+}
+
+func (l *lentWriter) giveBack() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.w = io.Discard
+}
+
 func (c *conn) Download(ctx context.Context, src string, w io.Writer) error {
+	lent := &lentWriter{w: w}
+	defer lent.giveBack()
 	return c.withSFTP(ctx, func(client *sftp.Client) error {
 		f, err := client.Open(src)
 		if err != nil {
 			return err
 		}
 		defer f.Close()
-		_, err = f.WriteTo(w)
+		_, err = f.WriteTo(lent)
 		return err
 	})
 }
 
-// withSFTP runs transfer on a channel of its own, which it closes when ctx ends.
+// withSFTP runs transfer, but does not wait for it once ctx ends: on a silent
+// link, closing a channel interrupts nothing, and it lasts as long as the login.
 func (c *conn) withSFTP(ctx context.Context, transfer func(*sftp.Client) error) error {
 	if c.noSFTP.Load() {
 		return errors.ErrUnsupported
 	}
+	done := make(chan error, 1)
+	go func() { done <- c.runSFTP(ctx, transfer) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// runSFTP runs transfer on a channel of its own, which it closes when ctx ends.
+func (c *conn) runSFTP(ctx context.Context, transfer func(*sftp.Client) error) error {
 	release, err := c.shells.Reserve(ctx)
 	if err != nil {
 		return err
