@@ -88,7 +88,7 @@ chmod "$4" "$1" && exec mv -f "$1" "$2"`, nil, nil, tmp, dest, strconv.FormatInt
 
 // transferStep runs script with args, none of which may pass for an option.
 func transferStep(ctx context.Context, c Connection, script string, stdin io.Reader, stdout io.Writer, args ...string) error {
-	argv := []string{"/bin/sh", "-c", script, "drover"}
+	argv := []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin; " + script, "drover"} // A task's own PATH may lack the basic tools.
 	for _, arg := range args {
 		if strings.HasPrefix(arg, "-") {
 			arg = "./" + arg

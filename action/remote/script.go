@@ -63,6 +63,7 @@ func newScript() *script {
 	s.line("_n="+s.nonce, "_held=\n", `_note() { _held=$_held$_n$1${2-}; }; _flush() { printf %s "$_held"; _held=; }; _say() { _note "$@"; _flush; }`)
 	// Programs start faster with no locale to load. Only a validator gets the user's.
 	s.line("_locale=${LC_ALL-}; export LC_ALL=C")
+	s.line("PATH=$PATH:/usr/bin:/bin") // A task's own PATH may lack the basic tools.
 	return s
 }
 

@@ -9,7 +9,7 @@ exec 2>/dev/null
 
 # These two come first, while the environment is still the user's.
 ## env
-say env0; env -0 || { say env; env; }
+say env0; env -0 || { say env; env || /usr/bin/env; }
 ## local
 _d=$1
 case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
@@ -25,7 +25,7 @@ case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
 done
 
 ## always
-export LC_ALL=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
+export LC_ALL=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin:/usr/bin:/bin
 _u=$(uname -snrvm); say uname; printf %s "$_u"
 _os=${_u%% *}
 

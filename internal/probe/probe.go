@@ -15,7 +15,7 @@ import (
 )
 
 // Plain is shell text that finds administrators' programs and keeps their output in English.
-const Plain = "export LC_ALL=C LANGUAGE=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin\n"
+const Plain = "export LC_ALL=C LANGUAGE=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin:/usr/bin:/bin\n"
 
 const prelude = `say() { printf %s "$_n$1$_n"; }
 has() { command -v "$1" >/dev/null 2>&1; }
