@@ -131,5 +131,6 @@ func TestOnlyResultsThatCanBeReadAreKept(t *testing.T) {
 		assert.Len(t, kept(loop), 1)
 		assert.Len(t, f.items(), 3)
 		assert.Len(t, kept(drover.Task{Block: &drover.Block{Tasks: tasks{loop}, Rescue: tasks{note("rescue")}}}), 3)
+		assert.Nil(t, kept(with(sh("true"), func(task *drover.Task) { task.Name, task.Loop = "each", loop.Loop })))
 	})
 }

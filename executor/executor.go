@@ -20,7 +20,8 @@ import (
 type TaskExecutor interface {
 	// Execute returns when the task is over or ctx ends. The result needs only a
 	// Status; the engine owns it afterwards, and fills in an empty Origin and the
-	// changed, failed and msg members of its data. A nil result or a panic fails the task.
+	// changed, failed and msg members of its data. So a wrapper overrules a result by
+	// setting its Status and Msg. A nil result or a panic fails the task.
 	Execute(ctx context.Context, job *Job) *result.TaskResult
 }
 

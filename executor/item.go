@@ -64,7 +64,9 @@ func (r *item) run(ctx context.Context) (res *result.TaskResult) {
 		if p := recover(); p != nil {
 			res = panicked(p)
 		}
-		res = r.finish(ctx, res)
+		if res != nil { // Otherwise the goroutine is exiting.
+			res = r.finish(ctx, res)
+		}
 	}()
 	// A keyword that cannot be evaluated matters only if the task is not skipped.
 	guardErr := r.guard()

@@ -105,10 +105,16 @@ func (l *looper) runTogether(ctx context.Context) {
 			done := make(chan func(), 1)
 			pending <- done
 			go func() {
-				defer func() { <-slots }()
 				r, own := l.newItem(i)
-				res := r.run(ctx)
-				done <- func() { l.record(i, r, own, res) }
+				var res *result.TaskResult
+				defer func() {
+					if res == nil {
+						res = r.finish(ctx, failure(errors.New("the action ended its goroutine, as t.Fatal does")))
+					}
+					done <- func() { l.record(i, r, own, res) }
+					<-slots
+				}()
+				res = r.run(ctx)
 			}()
 		}
 	}()
@@ -179,10 +185,20 @@ func (l *looper) label(i int, r *item) string {
 	if l.Label == nil {
 		return decode.Text(l.items[i])
 	}
-	label, err := l.Label.Eval(r.vars())
+	label, err := l.evalLabel(r)
 	if err != nil {
 		r.warn(fmt.Sprintf("the loop's label could not be evaluated: %v", err))
 		return fmt.Sprintf("item %d", i)
 	}
 	return decode.Text(label)
+}
+
+// evalLabel turns a panic into an error, since other items may be under way.
+func (l *looper) evalLabel(r *item) (_ any, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	return l.Label.Eval(r.vars())
 }

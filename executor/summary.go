@@ -48,6 +48,9 @@ func (s *summary) result(whole *item) *result.TaskResult {
 		Status: status(false, s.changed), Changed: s.changed, Msg: "All items completed", Via: s.via,
 		Data: map[string]any{"results": append([]any{}, s.results...), "changed": s.changed, "skipped": !s.ran},
 	}}
+	if len(s.results) == 0 && !s.keepAll {
+		delete(res.Data, "results") // An empty list would pass for the items'.
+	}
 	res.Delegate, res.Task.NoLog = s.delegate, s.noLog
 	if s.failed {
 		res.Status, res.Msg, res.Ignored, res.Data["failed"] = result.Failed, "One or more items failed", !s.fatal, true

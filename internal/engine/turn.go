@@ -2,8 +2,11 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"runtime/pprof"
+	"slices"
 	"time"
 
 	"github.com/drover/drover/action"
@@ -115,13 +118,18 @@ func (t *turn) bind(ctx context.Context, name string, s *scope.Scope, become *co
 func (t *turn) run(ctx context.Context) {
 	began := time.Now()
 	var res *result.TaskResult
+	defer func() {
+		if res == nil {
+			res = failure(errors.New("the task ended its goroutine, as t.Fatal does"))
+		}
+		res.Duration = time.Since(began)
+		t.complete(res)
+		t.apply(ctx, res)
+		t.job, t.includer = nil, nil // a step over many hosts keeps only what is running
+	}()
 	pprof.Do(ctx, pprof.Labels("host", t.member.name, "task", t.info.Name), func(ctx context.Context) {
 		res = t.execute(ctx)
 	})
-	res.Duration = time.Since(began)
-	t.complete(res)
-	t.apply(ctx, res)
-	t.job, t.includer = nil, nil // a step over many hosts keeps only what is running
 }
 
 func (t *turn) execute(ctx context.Context) (res *result.TaskResult) {
@@ -153,25 +161,50 @@ func (t *turn) complete(res *result.TaskResult) {
 	default:
 		*res = *failure(fmt.Errorf("the executor returned the unknown status %q", res.Status))
 	}
-	if res.Host != "" && res.Data != nil {
+	if res.Host != "" && res.Data != nil && coherent(res) {
 		res.Time = time.Now()
 		return
 	}
 	task := &t.job.Task
-	res.Origin, res.Changed = t.origin(), res.Changed || res.Status == result.Changed
+	changed := res.Status == result.Changed || res.Changed && (res.Status != result.OK || res.Host == "")
+	if res.Host == "" {
+		res.Origin = t.origin()
+	}
+	res.Time, res.Changed = time.Now(), changed
 	res.Ignored = res.Status == result.Failed && task.IgnoreErrors || res.Status == result.Unreachable && task.IgnoreUnreachable
-	data := map[string]any{"changed": res.Changed, "failed": res.Status == result.Failed}
+	res.Data = verdictData(res)
+	if len(task.Notify) > 0 {
+		res.Effects = append(slices.Clip(res.Effects), result.Notify{Handlers: task.Notify})
+	}
+}
+
+// coherent reports whether res still says one thing. A wrapper that overrules the
+// default executor's result changes its Status, and not all that follows from it.
+func coherent(res *result.TaskResult) bool {
+	is := func(key string) bool { return res.Data[key] == true }
+	switch res.Status {
+	case result.OK, result.Changed:
+		// Ansible lets FailedWhen clear an attempt whose retries ran out.
+		failed := is("failed") && res.Data["failed_when_result"] != false
+		return !failed && !is("skipped") && !is("unreachable") && res.Changed == (res.Status == result.Changed)
+	case result.Cancelled:
+		return true
+	}
+	return is(string(res.Status))
+}
+
+// verdictData returns res's data, with the members that follow from its status and message.
+func verdictData(res *result.TaskResult) map[string]any {
+	data := make(map[string]any, len(res.Data)+3)
+	maps.Copy(data, res.Data)
+	delete(data, "skipped")
+	delete(data, "unreachable")
+	data["changed"], data["failed"] = res.Changed, res.Status == result.Failed
 	if res.Status == result.Skipped || res.Status == result.Unreachable {
 		data[string(res.Status)] = true
 	}
 	if res.Msg != "" {
 		data["msg"] = res.Msg
 	}
-	for k, v := range res.Data {
-		data[k] = v
-	}
-	res.Data = data
-	if len(task.Notify) > 0 {
-		res.Effects = append(res.Effects[:len(res.Effects):len(res.Effects)], result.Notify{Handlers: task.Notify})
-	}
+	return data
 }
