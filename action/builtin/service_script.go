@@ -119,7 +119,8 @@ func (s Service) planRunning(ctx context.Context, req *action.Request, plan *sys
 	plan.note("state", map[bool]State{true: Started, false: Stopped}[running], s.State)
 	if verb == "restart" {
 		verb = "start"
-		plan.run(append([]string{"init", "stop"}, words...)...)
+		// A script that complains as it stops must not leave the service down.
+		plan.shell(quote.Words(append([]string{"init", "stop"}, words...)...)+" || :", "")
 		if s.Sleep > 0 {
 			plan.run("sleep", fmt.Sprint(int(math.Ceil(s.Sleep.Seconds()))))
 		}

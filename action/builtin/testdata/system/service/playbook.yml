@@ -23,6 +23,7 @@
         END
         printf '#!/bin/sh\n[ "$1" = status ] && exit 3\necho no good >&2; exit 1\n' >/etc/init.d/broken
         printf '#!/bin/sh\n[ "$1" = status ] && exit 1\necho "$@" >>/run/calls\n' >/etc/init.d/mute
+        printf '#!/bin/sh\n[ "$1" = status ] && exit\necho "$@" >>/run/calls; [ "$1" = start ]\n' >/etc/init.d/grumpy
         chmod 755 /etc/init.d/*
     - include_tasks: "{{ step_file }}"
       loop_control: {loop_var: step, label: step}
@@ -39,6 +40,7 @@
         - do: {use: service, name: mute, state: started, pattern: /usr/sbin/cron}
         - do: {use: service, name: mute, state: stopped, pattern: no-such-process}
         - do: {use: service, name: broken, state: started}
+        - {do: {use: service, name: grumpy, state: restarted}, runs: [first]}
         - do: {use: service, name: nothing, state: started}
         - {do: {use: service, name: plain}, own_words: true}
     - service_facts:
