@@ -307,6 +307,15 @@ func contentDiff(name string, before, after []byte) result.Diff {
 	return diff
 }
 
+// writeDiff is contentDiff for a file that is written whole. One that is new has no earlier name.
+func writeDiff(dest *remote.File, after []byte) result.Diff {
+	diff := contentDiff(dest.Path, dest.Content, after)
+	if !dest.Exists {
+		diff.BeforeName = ""
+	}
+	return diff
+}
+
 // MaxFileSize is the size of the largest file that is held in memory: by [Slurp],
 // [LineInFile], [BlockInFile], [Replace], [Assemble], and [Find] with Contains.
 const MaxFileSize = 64 << 20

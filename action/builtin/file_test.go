@@ -133,6 +133,17 @@ func TestDiffModeShowsBeforeAndAfter(t *testing.T) {
 	}
 }
 
+func TestDiffOfANewFileNamesOnlyItsNewSide(t *testing.T) {
+	r := localRig(t)
+	r.diffs = []result.Diff{}
+	r.changes(builtin.Copy{Content: "a", Dest: r.at("f")})
+	r.changes(builtin.Copy{Content: "b", Dest: r.at("f")})
+	assert.Equal(t, []result.Diff{
+		{AfterName: r.at("f"), After: "a"},
+		{BeforeName: r.at("f"), AfterName: r.at("f"), Before: "a", After: "b"},
+	}, r.diffs)
+}
+
 func TestEditsKeepLineEndsAndForeignBytes(t *testing.T) {
 	r := localRig(t)
 	const text = "caf\xe9=1\r\nport=1\r\n\xff\xfe\r\n"

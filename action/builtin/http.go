@@ -161,7 +161,7 @@ func (d *download) save(ctx context.Context, req *action.Request, body io.Reader
 		if backup && d.dest.Exists && !req.Check {
 			write.Backup = backupName(d.dest.Path)
 		}
-		todo := plan{changes: []remote.Change{write}, diffs: []result.Diff{contentDiff(d.dest.Path, d.dest.Content, start)}}
+		todo := plan{changes: []remote.Change{write}, diffs: []result.Diff{writeDiff(d.dest, start)}}
 		var out result.Outcome
 		if out, err = todo.carryOut(ctx, req, d.dest); err == nil {
 			return out, write.Backup, nil

@@ -169,7 +169,7 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		if err != nil {
 			return "", err
 		}
-		todo.diffs = append(todo.diffs, contentDiff(dest.Path, dest.Content, after))
+		todo.diffs = append(todo.diffs, writeDiff(dest, after))
 	}
 	return write.Backup, nil
 }
