@@ -37,26 +37,64 @@ func (e *evaluator) fail(keyword string, err error) {
 func set[T any](e *evaluator, dst *T, keyword string, values ...any) bool {
 	for _, raw := range values {
 		v, err := e.scope.Resolve(raw)
-		if _, omitted := v.(value.Omit); err == nil && (omitted || v == nil) {
-			continue
-		}
-		var typed T
-		if err == nil {
-			typed, err = decode.As[T](v)
-		}
 		if err != nil {
 			e.fail(keyword, err)
 			return false
 		}
-		*dst = typed
-		return true
+		if _, omitted := v.(value.Omit); !omitted && v != nil {
+			return store(e, dst, keyword, v)
+		}
 	}
 	return false
 }
 
-// inherited is set for a keyword that a task may take from around it.
+func store[T any](e *evaluator, dst *T, keyword string, v any) bool {
+	typed, err := decode.As[T](v)
+	if err != nil {
+		e.fail(keyword, err)
+		return false
+	}
+	*dst = typed
+	return true
+}
+
+// inherited is set for a keyword that a task may take from around it. Null
+// cancels what is around it, and turns a switch off, unless that is a safeguard.
 func inherited[T any](e *evaluator, dst *T, k keywords, keyword string) bool {
-	return set(e, dst, keyword, k[keyword]...)
+	if keyword == "check_mode" || keyword == "no_log" {
+		return set(e, dst, keyword, k[keyword]...)
+	}
+	for _, raw := range k[keyword] {
+		v, err := e.scope.Resolve(raw)
+		if err != nil {
+			e.fail(keyword, err)
+			return false
+		}
+		if _, isSwitch := any(dst).(*bool); isSwitch && v == nil {
+			v = false
+		}
+		if _, omitted := v.(value.Omit); !omitted {
+			return v != nil && store(e, dst, keyword, v)
+		}
+	}
+	return false
+}
+
+// setDelegate heeds only the innermost delegate_to, even if that is omitted.
+func setDelegate(e *evaluator, t *executor.Task, k keywords) {
+	written := k["delegate_to"]
+	if len(written) == 0 || written[0] == nil || written[0] == "" {
+		return
+	}
+	to, err := e.scope.Resolve(written[0])
+	switch _, omitted := to.(value.Omit); {
+	case err != nil:
+		e.fail("delegate_to", err)
+	case to == nil:
+		t.DelegateTo = "" // which fails, rather than running the task on the wrong host
+	case !omitted:
+		store(e, &t.DelegateTo, "delegate_to", to)
+	}
 }
 
 // resolveInherited is the Resolve of a task that has only what its place gives it.
@@ -76,7 +114,7 @@ func (p *place) resolveInherited(t *executor.Task, s *scope.Scope, stage authore
 		t.NoLog = t.NoLog || e.err != nil // if in doubt, hide
 		inherited(e, &t.IgnoreErrors, k, "ignore_errors")
 		inherited(e, &t.IgnoreUnreachable, k, "ignore_unreachable")
-		inherited(e, &t.DelegateTo, k, "delegate_to")
+		setDelegate(e, t, k)
 		setSwitch(e, &t.Check, k, "check_mode")
 	case authored.Run:
 		inherited(e, &t.DelegateFacts, k, "delegate_facts")

@@ -95,7 +95,7 @@ func (p *place) within(ctx context.Context, f *fields) (*place, executor.Task, e
 
 func (p *place) inherit(f *fields) {
 	for _, name := range inheritedKeywords {
-		if node := f.get(name); !node.IsNull() {
+		if node := f.get(name); node != nil {
 			p.keywords = p.keywords.with(name, node.Value())
 		}
 	}

@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -20,7 +21,10 @@ func playKeywordsOf(session *session, f *fields) func(*executor.Play, *scope.Sco
 		e := &evaluator{scope: s}
 		keyword := func(name string) any { return f.get(name).Value() }
 		// What the program has changed since loading stays as it set it.
-		if hosts := any(nil); play.Hosts == written && set(e, &hosts, "hosts", keyword("hosts")) {
+		if hosts := any(nil); play.Hosts == written {
+			if set(e, &hosts, "hosts", keyword("hosts")); hosts == "" {
+				e.fail("hosts", errors.New("it is empty"))
+			}
 			play.Hosts = joinPatterns(texts(flat(listOf(hosts))))
 		}
 		if deferred(keyword("name")) && play.Name == literalName(f.get("name")) {
@@ -43,7 +47,7 @@ func playKeywordsOf(session *session, f *fields) func(*executor.Play, *scope.Sco
 		if set(e, &name, "strategy", keyword("strategy")); e.err == nil && play.Strategy == nil {
 			play.Strategy, e.err = session.strategy(name)
 		}
-		return e.err
+		return public(at(f.node, e.err))
 	}
 }
 

@@ -264,7 +264,7 @@ func (f *Field) checkChoice(v reflect.Value) error {
 type Holder interface{ HeldArgs() any }
 
 func argsOf(action any) reflect.Value {
-	if holder, ok := action.(Holder); ok {
+	for holder, ok := action.(Holder); ok; holder, ok = action.(Holder) {
 		action = holder.HeldArgs()
 	}
 	return reflect.Indirect(reflect.ValueOf(action))
