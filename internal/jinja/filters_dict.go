@@ -75,11 +75,15 @@ type merger struct {
 	lists     string
 }
 
-func combine(c *call) any {
-	m := merger{
+func newMerger(c *call) *merger {
+	return &merger{
 		recursive: c.flag("recursive", false),
 		lists:     c.option("list_merge", "replace", "keep", "append", "prepend", "append_rp", "prepend_rp"),
 	}
+}
+
+func combine(c *call) any {
+	m := newMerger(c)
 	layers := flattened(nil, append([]any{c.self}, c.args...), 1, true, &m.walk)
 	if len(layers) == 0 {
 		return newDict(nil)

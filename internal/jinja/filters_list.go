@@ -22,11 +22,11 @@ func listFilters() table {
 		"batch": def("linecount fill_with?", batch),
 		"slice": def("slices fill_with?", columns),
 
-		"union":      setOperation(func(inA, inB bool) bool { return true }),
-		"intersect":  setOperation(func(inA, inB bool) bool { return inA && inB }),
-		"difference": setOperation(func(inA, inB bool) bool { return inA && !inB }),
+		"union":      setOperation(func(inA, inB bool) bool { return true }, (*intSet).union),
+		"intersect":  setOperation(func(inA, inB bool) bool { return inA && inB }, (*intSet).intersection),
+		"difference": setOperation(func(inA, inB bool) bool { return inA && !inB }, (*intSet).difference),
 
-		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }),
+		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }, (*intSet).symmetricDifference),
 
 		"zip":          def("* strict?", zip),
 		"zip_longest":  def("* fillvalue?", func(c *call) any { return rows(c, slices.Max) }),
@@ -104,25 +104,15 @@ func columns(c *call) any {
 
 // setOperation keeps the order in which members first appear. Ansible has that of
 // a Python set, which for strings changes from run to run but for integers does not.
-func setOperation(keep func(inA, inB bool) bool) *builtin {
+func setOperation(keep func(inA, inB bool) bool, ofIntegers func(a, b *intSet) *intSet) *builtin {
 	return def("b", func(c *call) any {
 		a, b := items(c.self), items(c.arg("b"))
-		inA, inB, seen := newSet(a), newSet(b), &set{}
-		kept := keeping(slices.Concat(a, b), func(v any) bool { return keep(inA.has(v), inB.has(v)) && seen.add(v) })
 		if len(keeping(a, is[int])) == len(a) && len(keeping(b, is[int])) == len(b) {
-			kept = inHashOrder(kept)
+			return newList(ofIntegers(newIntSet(a...), newIntSet(b...)).members())
 		}
-		return newList(kept)
+		inA, inB, seen := newSet(a), newSet(b), &set{}
+		return newList(keeping(slices.Concat(a, b), func(v any) bool { return keep(inA.has(v), inB.has(v)) && seen.add(v) }))
 	})
-}
-
-// inHashOrder sorts integers by their slot in a hash table that is under 60% full.
-func inHashOrder(integers []any) []any {
-	slots := 8
-	for len(integers)*5 >= (slots-1)*3 {
-		slots *= 4
-	}
-	return sortedBy(integers, func(v any) any { return asInt(v) & (slots - 1) }, false)
 }
 
 // operands returns the members of the subject and of each positional argument.

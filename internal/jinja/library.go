@@ -42,6 +42,9 @@ var builtins = sync.OnceValue(func() *library {
 	lib.tests.add(named(testKind, valueTests(), resultTests(), fileTests()), "ansible.builtin", "ansible.legacy")
 	lib.filters.add(named(filterKind, addressFilters()), "ansible.utils", "ansible.netcommon")
 	lib.filters.add(named(filterKind, table{"json_query": def("expr", jsonQuery)}), "community.general")
+	for name, fn := range named(filterKind, generalFilters()) {
+		lib.filters["community.general."+name] = fn
+	}
 	for name, fn := range named(functionKind, globalFunctions()) {
 		lib.globals[name] = fn
 	}
