@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -166,4 +167,19 @@ func TestTasksOwnPathHidesNoBasicTool(t *testing.T) {
 		{Action: builtin.Shell{Cmd: "echo $PATH"}, Async: &executor.Async{Limit: time.Minute, Poll: 50 * time.Millisecond}, Vars: vars{"ansible_async_dir": "jobs"}},
 	}}})
 	assert.Equal(t, "/opt/app/bin", rec.Result("here", "shell").Data["stdout"])
+}
+
+func TestAuthorsMistakesAreNotJudged(t *testing.T) {
+	sources := fstest.MapFS{"undefined.j2": {Data: []byte("{{ nope }}")}}
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		for _, a := range []action.ActionPlugin{
+			builtin.Template{FS: sources, Src: "undefined.j2", Dest: "/a"}, builtin.Template{FS: sources, Src: "absent", Dest: "/a"},
+			builtin.Copy{FS: sources, Src: "absent", Dest: "/a"}, builtin.Assemble{FS: sources, Src: "absent", Dest: "/a"},
+			builtin.Unarchive{FS: sources, Src: "absent", Dest: "/"}, builtin.Script{FS: sources, Cmd: "absent"},
+			builtin.Assert{That: drover.Expr("nope")},
+		} {
+			_, err := f.try(drover.Task{Action: a, FailedWhen: action.Bool(false)})
+			assert.ErrorIs(t, err, drover.ErrFailed, "%+v", a)
+		}
+	})
 }

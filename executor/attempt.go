@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/facts"
+	"github.com/drover/drover/internal/mistake"
 	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -65,7 +66,7 @@ func (r *item) limited(ctx context.Context, run func(context.Context) (result.Ou
 		return res, true
 	}
 	res := r.report(out, err)
-	return res, shell.NoAnswer(err) || ctx.Err() != nil && res.Status == result.Failed
+	return res, shell.NoAnswer(err) || mistake.Is(err) || ctx.Err() != nil && res.Status == result.Failed
 }
 
 func seconds(d time.Duration) any {

@@ -40,7 +40,8 @@ type Task struct {
 	Async *Async
 	// ChangedWhen and FailedWhen replace the action's own verdicts, in that order.
 	// They see the result under Register's name and through [action.OnResult]. Neither
-	// they nor Retry apply after a timeout, a lost link or a refusal to Become.
+	// they nor Retry apply after a timeout, a lost link, a refusal to Become, or
+	// a source file or template on the controller that cannot be used.
 	ChangedWhen, FailedWhen action.Condition
 	// Listen lists topics that notify a handler, beside its name.
 	Listen []string

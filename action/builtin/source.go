@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/mistake"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/vault"
 )
@@ -163,7 +164,10 @@ func (c controller) rooted(name string) string {
 }
 
 // find returns the full name of a file or directory that a task names.
-func (c controller) find(name string) (string, error) { return c.Find("files", c.rooted(name)) }
+func (c controller) find(name string) (string, error) {
+	found, err := c.Find("files", c.rooted(name))
+	return found, mistake.Mark(err)
+}
 
 func (c controller) openFile(name string) (fs.File, error) {
 	if c.OnDisk(name) {

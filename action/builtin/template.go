@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/mistake"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/tmplfile"
 	"github.com/drover/drover/result"
@@ -65,7 +66,7 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	local := controllerOf(req, t.FS, nil)
 	data, err := t.render(req, local)
 	if err != nil {
-		return result.Outcome{}, err
+		return result.Outcome{}, mistake.Mark(err)
 	}
 	src := dataSource(data)
 	if p.preserve {
