@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/container"
+	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/internal/testenv"
 )
@@ -109,6 +111,28 @@ func TestBecomeContract(t *testing.T) {
 		"su with a password":             as(s, "nobody2", connection.Become{Method: "su", User: "app", Password: secret}),
 		"doas with a password":           as(s, "asked", connection.Become{Method: "doas", Password: secret}),
 		"sudo over Exec":                 overExec(as(s, "asked", connection.Become{Password: secret})),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			drovertest.TestDialer(t, pooled(target))
+		})
+	}
+}
+
+func TestBecomeContractOnOtherTransports(t *testing.T) {
+	dropbear := testenv.SSHD(t, testenv.Options{Dropbear: true, Users: []testenv.User{{Name: "app"}}})
+	root := testenv.SSHD(t, testenv.Options{})
+	require.NoError(t, testenv.BusyBoxRoot(root.Dir+"/root"))
+	runScript(t, newPool(t).Bind(connection.Target{Dialer: root.Dialer()}), "mknod -m 666 "+root.Dir+"/root/dev/null c 1 3")
+	sudo := fakeSudo(t)
+	t.Parallel()
+	for name, target := range map[string]connection.Target{
+		"dropbear": {Dialer: dropbear.Dialer(), Become: &connection.Become{Method: "su", User: "app"}},
+		"local":    {Dialer: local.Dialer{}, Become: &connection.Become{Exe: sudo, Password: "right"}},
+		"container": {
+			Dialer: container.Dialer{Kind: container.Chroot, Name: root.Dir + "/root", Via: root.Dialer()},
+			Become: &connection.Become{Method: "su", User: "guest"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
