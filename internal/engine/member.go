@@ -125,10 +125,6 @@ func (m *member) within(list *slot) bool {
 	return slices.ContainsFunc(m.stack, func(f frame) bool { return f.base == list })
 }
 
-func (m *member) flushing() bool {
-	return slices.ContainsFunc(m.stack, func(f frame) bool { return f.section == inHandlers })
-}
-
 // ranIn notes that a task of the role was not skipped.
 func (m *member) ranIn(key string) {
 	if m.roles == nil {

@@ -40,9 +40,6 @@ func StartRelay(target string) (*Relay, error) {
 	return r, nil
 }
 
-// Addr returns the relay's address as host:port.
-func (r *Relay) Addr() string { return r.listener.Addr().String() }
-
 // SetRoundTrip delays data by half of d in each direction, without limiting its rate.
 func (r *Relay) SetRoundTrip(d time.Duration) { r.delay.Store(int64(d / 2)) }
 
