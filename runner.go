@@ -89,7 +89,8 @@ type Runner struct {
 // matches this package's verdicts, ctx's error, or a callback's. The recap is nil
 // only if the input was refused, and then no host was touched.
 //
-// When ctx ends, the commands that are running are killed and no task starts.
+// When ctx ends, the commands that are running are killed and no task starts. Run
+// changes neither inv nor plays, and they must not change until it returns.
 func (r *Runner) Run(ctx context.Context, inv inventory.Inventory, plays ...Play) (*result.Recap, error) {
 	return engine.Run(ctx, engine.Config(*r), inv, plays)
 }

@@ -86,7 +86,7 @@ type Request struct {
 }
 
 // A Prompter shows a question and returns the answer, which it does not echo if
-// private is set. It returns when ctx ends.
+// private is set. It returns when ctx ends, and may be called concurrently.
 type Prompter func(ctx context.Context, question string, private bool) (string, error)
 
 // FindFile looks for one of the controller's files where the task's role and

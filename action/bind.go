@@ -44,7 +44,7 @@ func (d defined[In]) HeldArgs() any { return d.in }
 
 // From returns an action that build makes for each host and loop item, once the
 // task's condition holds. Retries reuse it. If A is an interface, events name the
-// action only after it is built.
+// action only after it is built. build is called concurrently.
 func From[A ActionPlugin](build func(v Vars) (A, error)) ActionPlugin { return computed[A](build) }
 
 type computed[A ActionPlugin] func(Vars) (A, error)

@@ -9,7 +9,7 @@ import (
 )
 
 // A Value is worked out for each host when it is needed: a [Template], an
-// [Expr] or a [Compute].
+// [Expr] or a [Compute]. It is evaluated concurrently, and perhaps more than once.
 type Value interface {
 	// Eval returns the value. Every string in it is literal. Dictionaries may be
 	// opaque; the function [Eval] converts them.
@@ -17,7 +17,7 @@ type Value interface {
 }
 
 // A Condition decides something for each host: an [Expr], an [If], an [All], a
-// [Bool] or what [OnResult] returns.
+// [Bool] or what [OnResult] returns. It is evaluated concurrently.
 type Condition interface {
 	Holds(v Vars) (bool, error)
 }

@@ -24,7 +24,7 @@ type Task struct {
 	Block *Block
 	// Include returns tasks to run at this point, chosen for each host and loop
 	// item at run time. They see the task's Vars and the loop item, and inherit
-	// from the blocks around it, but not from its other fields.
+	// from the blocks around it, but not from its other fields. It is called concurrently.
 	Include func(v action.Vars) (Included, error)
 
 	// Args are laid over Action's fields, by name, for each host and loop item. A

@@ -87,7 +87,7 @@ func (q *Queue) Publish(e Event) {
 	}
 }
 
-// Offer queues e if there is room, and reports whether there was.
+// Offer queues e if there is room, and reports whether there was. It must not be called after Close.
 func (q *Queue) Offer(e Event) bool {
 	q.pending.Add(1)
 	select {

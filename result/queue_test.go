@@ -94,3 +94,8 @@ func TestGetFollowsKeys(t *testing.T) {
 	_, err = result.Get[int](r, "stat", "size", "unit")
 	assert.EqualError(t, err, `the result has no "stat.size.unit"`)
 }
+
+func TestDecodeRefusesHiddenData(t *testing.T) {
+	_, err := result.Decode[struct{ RC int }](result.Report{Status: result.Failed, Data: map[string]any{"censored": "hidden"}})
+	assert.ErrorContains(t, err, "no_log")
+}

@@ -7,6 +7,7 @@
 package result
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -112,7 +113,12 @@ func Get[T any](r Report, key string, keys ...string) (T, error) {
 }
 
 // Decode returns r's data as a T, usually the action's result struct. Members
-// that T has no field for are passed over.
+// that T has no field for are passed over, and fields with no member stay zero, so
+// look at Status first. It is an error if NoLog hid the data.
 func Decode[T any](r Report) (T, error) {
+	if _, hidden := r.Data["censored"]; hidden {
+		var none T
+		return none, errors.New("the result's data was hidden by no_log")
+	}
 	return decode.As[T](value.Of(r.Data))
 }

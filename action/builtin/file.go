@@ -18,6 +18,7 @@ import (
 )
 
 // File makes or removes a directory, link or empty file, or sets a path's attributes.
+// Its result is a [FileResult].
 type File struct {
 	Path string `arg:"path,required,alias=dest|name"`
 	// State is Absent, Directory, RegularFile (which creates nothing), Touched,

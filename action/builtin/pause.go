@@ -16,6 +16,7 @@ import (
 
 // Pause waits, once for the whole batch: for a time or, with none given, for an
 // answer through the Runner's Prompt. With nobody to ask it warns and goes on.
+// Its result is a [PauseResult].
 type Pause struct {
 	Duration time.Duration `arg:"seconds"`
 	Minutes  float64

@@ -11,7 +11,7 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// Ping checks that the target can be reached and runs commands.
+// Ping checks that the target can be reached and runs commands. Its result is a [PingResult].
 type Ping struct {
 	// Data comes back in the result. The default is "pong"; "crash" fails the task.
 	Data string

@@ -6,6 +6,9 @@
 // round trip. Every path is data: no character in it means anything to a shell.
 // A relative path starts at the login's directory. To stream a large file from
 // the target, use [connection.Download].
+//
+// When the link is lost, the error wraps [connection.ErrUnreachable], and any of
+// the changes may have been made.
 package remote
 
 import (
