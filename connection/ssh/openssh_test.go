@@ -72,7 +72,7 @@ func TestOpenSSHPasswords(t *testing.T) {
 			})
 			d := s.Dialer()
 			d.User, d.Password = "app", "hunter2"
-			assert.NotContains(t, refused(t, d, "Permission denied: offered the password").Error(), "hunter2")
+			assert.NotContains(t, refusal(t, d, "Permission denied: offered the password").Error(), "hunter2")
 			assert.Equal(t, 1, strings.Count(s.Log(), "Failed password")+strings.Count(s.Log(), "PAM: Authentication failure"))
 			d.Password = "right"
 			admitted(t, d)

@@ -79,7 +79,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := shell.Guarded(w.r.Read, p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // A Reader ends with io.EOF itself.
 		w.err = err
 	}
 	return n, err

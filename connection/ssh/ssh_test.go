@@ -62,7 +62,12 @@ func admitted(t *testing.T, d connection.Dialer) {
 	}
 }
 
-func refused(t *testing.T, d connection.Dialer, want string) error {
+func refused(t *testing.T, d connection.Dialer, want string) {
+	t.Helper()
+	_ = refusal(t, d, want)
+}
+
+func refusal(t *testing.T, d connection.Dialer, want string) error {
 	t.Helper()
 	_, err := login(t, d, "true")
 	assert.ErrorContains(t, err, want)
@@ -104,7 +109,7 @@ func TestHostKeys(t *testing.T) {
 	}
 	line := func(key gossh.PublicKey) string { return knownhosts.Line([]string{s.Addr()}, key) + "\n" }
 
-	err := refused(t, knowing(""), gossh.FingerprintSHA256(key)+", is not known")
+	err := refusal(t, knowing(""), gossh.FingerprintSHA256(key)+", is not known")
 	assert.ErrorContains(t, err, "StrictHostKeyChecking=accept-new")
 	assert.ErrorAs(t, err, new(*ssh.HostKeyError))
 	refused(t, knowing("\n"+line(other)), "file line 2. Someone may be intercepting")
@@ -179,7 +184,7 @@ func TestKeys(t *testing.T) {
 	require.NoError(t, err)
 	d = keyless
 	d.KeyFiles = []string{"/no/such/key", tempFile(t, string(pem.EncodeToMemory(locked)))}
-	assert.ErrorContains(t, refused(t, d, "passphrase protected"), "cannot use the key /no/such/key")
+	assert.ErrorContains(t, refusal(t, d, "passphrase protected"), "cannot use the key /no/such/key")
 	admitted(t, with(d, "IdentityAgent="+serveAgent(t, key, 10), "IdentitiesOnly=yes"))
 	d.Passphrase = "open sesame"
 	admitted(t, d)

@@ -109,7 +109,7 @@ func (s *session) feed(boot []byte, r io.Reader) {
 				return
 			}
 		}
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // A Reader ends with io.EOF itself.
 			s.stream.Stdin.Close()
 			return
 		}
