@@ -240,18 +240,23 @@ func TestBastionsAreShared(t *testing.T) {
 	refused(t, jumping, "loop")
 }
 
-func TestForwardedConnectionsHaveDeadlines(t *testing.T) {
+func TestForwardedConnectionsHaveDeadlinesAndReportALostLink(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	c, err := s.Dialer().Dial(t.Context())
 	require.NoError(t, err)
 	defer c.Close()
-	forwarded, err := c.(connection.NetDialer).DialContext(t.Context(), "tcp", s.Addr())
+	forwarded, err := c.(connection.NetDialer).DialContext(t.Context(), "tcp", newServer(t).Addr())
 	require.NoError(t, err)
 	defer forwarded.Close()
 	require.NoError(t, forwarded.SetDeadline(time.Now().Add(50*time.Millisecond)))
 	_, err = io.ReadAll(forwarded)
 	assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
+
+	s.Disconnect()
+	require.NoError(t, forwarded.SetDeadline(time.Time{}))
+	_, err = io.ReadAll(forwarded)
+	assert.ErrorIs(t, err, connection.ErrUnreachable, "a lost link is not the end of the data")
 }
 
 type givenConn struct{ net.Conn }

@@ -29,7 +29,7 @@ func (c *conn) DialContext(ctx context.Context, network, address string) (net.Co
 	case err != nil:
 		return nil, err
 	}
-	return newTunnel(forwarded), nil
+	return newTunnel(forwarded, c.wire), nil
 }
 
 // A tunnel puts a pipe in each direction of a forwarded channel. The channel
@@ -38,14 +38,16 @@ type tunnel struct {
 	net.Conn          // the channel, for its addresses
 	in, out  net.Conn // the caller's ends
 	sent     chan struct{}
+	lost     error // why the input ended, if the link did; set before in ends
 }
 
-func newTunnel(channel net.Conn) *tunnel {
+func newTunnel(channel net.Conn, w *wire) *tunnel {
 	in, incoming := net.Pipe()
 	out, outgoing := net.Pipe()
 	t := &tunnel{Conn: channel, in: in, out: out, sent: make(chan struct{})}
 	go func() {
 		_, _ = io.Copy(incoming, channel)
+		t.lost = w.err()
 		incoming.Close()
 	}()
 	go func() {
@@ -59,7 +61,15 @@ func newTunnel(channel net.Conn) *tunnel {
 	return t
 }
 
-func (t *tunnel) Read(p []byte) (int, error)         { return t.in.Read(p) }
+// Read keeps a lost link from passing for the end of what the other side sent.
+func (t *tunnel) Read(p []byte) (int, error) {
+	n, err := t.in.Read(p)
+	if errors.Is(err, io.EOF) && t.lost != nil {
+		err = shell.Unreachable(t.lost)
+	}
+	return n, err
+}
+
 func (t *tunnel) Write(p []byte) (int, error)        { return t.out.Write(p) }
 func (t *tunnel) SetReadDeadline(d time.Time) error  { return ignoreClosed(t.in.SetReadDeadline(d)) }
 func (t *tunnel) SetWriteDeadline(d time.Time) error { return ignoreClosed(t.out.SetWriteDeadline(d)) }
