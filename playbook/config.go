@@ -43,6 +43,10 @@ type Config struct {
 	AnyErrorsFatal bool
 	ForceHandlers  bool
 	TaskTimeout    time.Duration
+	// NoLog is the default of the no_log keyword.
+	NoLog bool
+	// Executable is the default of ansible_shell_executable, the shell of shell and raw tasks.
+	Executable string
 	// AllowBrokenConditionals accepts conditions that are not boolean, as older Ansible did.
 	AllowBrokenConditionals bool
 	// AnsibleManaged and PythonInterpreter are the defaults of ansible_managed and ansible_python_interpreter.
@@ -78,6 +82,9 @@ type Settings struct {
 	Inventory []string
 	// Forks is for the Runner. Zero means that it was not set.
 	Forks int
+	// Tags, SkipTags and Diff are for the Runner too.
+	Tags, SkipTags []string
+	Diff           bool
 	// VaultIDs lists the sources to give to [Loader.VaultKey].
 	VaultIDs []string
 	// Warnings name settings that would change results and are not supported.
@@ -86,13 +93,15 @@ type Settings struct {
 
 // ReadConfig reads the first that exists of $ANSIBLE_CONFIG, ansible.cfg in dir
 // (the working directory if empty), ~/.ansible.cfg and /etc/ansible/ansible.cfg,
-// and lays the ANSIBLE_* variables over it. getenv is usually os.Getenv.
+// and lays the ANSIBLE_* variables over it. getenv is usually os.Getenv. A setting
+// that drover lacks is an error if variables would differ without it.
 func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 	c, err := config.Load(dir, getenv)
 	if err != nil {
 		return Settings{}, public(err)
 	}
 	s := Settings{Inventory: c.Inventory, Forks: c.Forks, VaultIDs: c.VaultIdentityList, Warnings: c.Warnings}
+	s.Tags, s.SkipTags, s.Diff = c.Tags, c.SkipTags, c.Diff
 	if c.VaultPasswordFile != "" {
 		s.VaultIDs = append(s.VaultIDs, "default@"+c.VaultPasswordFile)
 	}
@@ -103,7 +112,7 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		SSHArgs: c.SSHArgs, SSHCommonArgs: c.SSHCommonArgs, SSHExtraArgs: c.SSHExtraArgs,
 		Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod,
 		Gathering: c.Gathering, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
-		TaskTimeout: c.TaskTimeout, AllowBrokenConditionals: c.AllowBrokenConditionals,
+		TaskTimeout: c.TaskTimeout, NoLog: c.NoLog, Executable: c.Executable, AllowBrokenConditionals: c.AllowBrokenConditionals,
 		AnsibleManaged: c.AnsibleManaged, PythonInterpreter: c.InterpreterPython,
 		Modules: ModulePolicy(c.Modules), AnsibleCore: c.AnsibleCore,
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -38,6 +39,10 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 	items, err := entries(node, "a playbook")
 	if err != nil {
 		return nil, err
+	}
+	// Going on without them would quietly leave variables unset.
+	if dir := path.Join(path.Dir(file), "vars_plugins"); len(modlib.Plugins(s.tree, dir)) > 0 {
+		return nil, fmt.Errorf("%s holds plugins written in Python, which cannot run in drover", dir)
 	}
 	inner := *by
 	inner.files = append(slices.Clip(by.files), file)
@@ -66,6 +71,9 @@ func (s *session) newPlace(dir string) *place {
 	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}}
 	if s.Config.AnyErrorsFatal {
 		p.keywords = p.keywords.with("any_errors_fatal", true)
+	}
+	if s.Config.NoLog {
+		p.keywords = p.keywords.with("no_log", true)
 	}
 	if s.Config.TaskTimeout > 0 {
 		p.keywords = p.keywords.with("timeout", s.Config.TaskTimeout.Seconds())
@@ -171,6 +179,9 @@ func (s *session) configVars() *value.Dict {
 	vars := value.NewDict()
 	if s.Config.AnsibleManaged != "" {
 		vars.Set("ansible_managed", s.Config.AnsibleManaged)
+	}
+	if s.Config.Executable != "" {
+		vars.Set("ansible_shell_executable", s.Config.Executable)
 	}
 	if s.Config.PythonInterpreter != "" {
 		vars.Set("ansible_python_interpreter", s.Config.PythonInterpreter)

@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/result"
 )
 
@@ -126,7 +127,7 @@ func commandInput(stdin string, addNewline *bool) string {
 // Shell runs text in a shell. Its other options and its result are as for [Command].
 type Shell struct {
 	Cmd string `arg:"cmd,freeform"`
-	// Executable is the shell. The default is /bin/sh.
+	// Executable is the shell. The default is ansible_shell_executable, or else /bin/sh.
 	Executable       string
 	Chdir            string
 	Creates, Removes string
@@ -143,7 +144,11 @@ func (s Shell) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	if strings.TrimSpace(s.Cmd) == "" {
 		return result.Outcome{Data: map[string]any{"rc": 256}}, errNoCommand
 	}
-	return s.process().run(ctx, req)
+	p, err := s.process(req)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	return p.run(ctx, req)
 }
 
 // Detach implements [action.Detacher].
@@ -151,15 +156,28 @@ func (s Shell) Detach(ctx context.Context, req *action.Request) (*action.Detache
 	if strings.TrimSpace(s.Cmd) == "" {
 		return nil, errNoCommand
 	}
-	return s.process().detach(ctx, req)
+	p, err := s.process(req)
+	if err != nil {
+		return nil, err
+	}
+	return p.detach(ctx, req)
 }
 
-func (s Shell) process() *process {
+func (s Shell) process(req *action.Request) (*process, error) {
+	shell, err := chosenShell(req, s.Executable)
 	return &process{
-		argv: shellArgv(s.Executable, s.Cmd), shown: s.Cmd,
+		argv: shellArgv(shell, s.Cmd), shown: s.Cmd,
 		guard: guard{s.Chdir, s.Creates, s.Removes},
 		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !orTrue(s.StripEmptyEnds),
+	}, err
+}
+
+// chosenShell returns the task's shell, or else the target's. Empty means the default.
+func chosenShell(req *action.Request, executable string) (string, error) {
+	if executable != "" {
+		return executable, nil
 	}
+	return target.Setting(req, "ansible_shell_executable")
 }
 
 func shellArgv(executable, text string) []string {
@@ -170,7 +188,7 @@ func shellArgv(executable, text string) []string {
 // [CommandResult] with no Cmd or times. It is skipped in check mode.
 type Raw struct {
 	Cmd string `arg:"cmd,freeform,required"`
-	// Executable is the shell. The default is /bin/sh.
+	// Executable is the shell. The default is ansible_shell_executable, or else /bin/sh.
 	Executable string
 }
 
@@ -179,7 +197,11 @@ func (Raw) Info() action.Info { return action.Info{Name: "raw"} }
 
 // Run implements [action.ActionPlugin].
 func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	p := process{argv: shellArgv(r.Executable, r.Cmd), keepNewlines: true}
+	shell, err := chosenShell(req, r.Executable)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	p := process{argv: shellArgv(shell, r.Cmd), keepNewlines: true}
 	ran, err := p.exec(ctx, req, p.plain(), nil)
 	if err != nil {
 		return result.Outcome{}, err

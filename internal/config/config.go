@@ -53,6 +53,9 @@ type Config struct {
 	Strategy                string
 	AnyErrorsFatal          bool
 	TaskTimeout             time.Duration
+	NoLog, Diff             bool
+	Executable              string
+	Tags, SkipTags          []string
 
 	// drover's own, from the section [drover] and DROVER_* variables.
 	Modules     string // auto, native or python
@@ -76,7 +79,7 @@ func Load(dir string, getenv func(string) string) (*Config, error) {
 	r.readPaths()
 	r.readConnection()
 	r.readExecution()
-	r.warnUnsupported()
+	r.checkUnsupported()
 	if err := errors.Join(r.errs...); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,9 @@ Forks: 20 ; why
 remote_user = "file"
 host_key_checking = False
 timeout = 30
-hash_behaviour = merge
+hash_behaviour = replace
+force_valid_group_names = ignore
+fact_caching = redis
 inject_facts_as_vars = yes
 [privilege_escalation]
 become = yes
@@ -41,7 +43,7 @@ ssh_args = -o ControlPath=%h
 	require.NoError(t, err)
 	require.Equal(t, &Config{
 		File:            dir + "/ansible.cfg",
-		Warnings:        []string{dir + "/ansible.cfg: hash_behaviour = merge is not supported and has no effect"},
+		Warnings:        []string{dir + "/ansible.cfg: fact_caching = redis is not supported and has no effect"},
 		RolesPath:       []string{dir + "/roles", "/home/u/r", "/x/r"},
 		CollectionsPath: []string{"/home/u/.ansible/collections", "/usr/share/ansible/collections"},
 		Library:         []string{"/project/lib"},
@@ -53,6 +55,16 @@ ssh_args = -o ControlPath=%h
 		SSHArgs:         "-o ControlPath=%h",
 		Become:          true,
 	}, c)
+}
+
+func TestSettingsThatWouldChangeVariablesAreRefused(t *testing.T) {
+	for setting, text := range map[string]string{
+		"hash_behaviour": "merge", "private_role_vars": "yes", "playbook_vars_root": "all",
+		"vars_plugins_enabled": "host_group_vars,acme.x.y", "precedence": "all_inventory", "force_valid_group_names": "always",
+	} {
+		_, err := Load(folderWith(t, "ansible.cfg", "[defaults]\n"+setting+" = "+text), environ(nil))
+		require.ErrorContains(t, err, setting)
+	}
 }
 
 func TestWorldWritableFolderIsPassedOver(t *testing.T) {

@@ -50,33 +50,36 @@ func (r *reader) readExecution() {
 	r.Strategy = r.find("STRATEGY", "defaults.strategy").text
 	r.AnyErrorsFatal = r.boolean(r.find("ANY_ERRORS_FATAL", "defaults.any_errors_fatal"), false)
 	r.TaskTimeout = r.seconds(r.find("TASK_TIMEOUT", "defaults.task_timeout"))
+	r.NoLog = r.boolean(r.find("NO_LOG", "defaults.no_log"), false)
+	r.Executable = r.find("EXECUTABLE", "defaults.executable").text
+	r.Tags, r.SkipTags = r.find("RUN_TAGS", "tags.run").list(","), r.find("SKIP_TAGS", "tags.skip").list(",")
+	r.Diff = r.boolean(r.find("DIFF_ALWAYS", "diff.always"), false)
 	r.Modules = r.choice(r.find("DROVER_MODULES", "drover.modules"), "auto", "native", "python")
 	r.AnsibleCore = r.path(r.find("DROVER_ANSIBLE", "drover.ansible"))
 }
 
-// unsupported lists settings that change results: the variable, the option, and
-// the value that drover behaves as, if there is one.
-var unsupported = [][3]string{
+// refused lists settings without which tasks would quietly get other variables: the
+// variable, the option, and the value that drover behaves as, if there is one.
+var refused = [][3]string{
 	{"HASH_BEHAVIOUR", "defaults.hash_behaviour", "replace"},
 	{"PRIVATE_ROLE_VARS", "defaults.private_role_vars", "false"},
-	{"INJECT_FACT_VARS", "defaults.inject_facts_as_vars", "true"},
-	{"ERROR_ON_MISSING_HANDLER", "defaults.error_on_missing_handler", "true"},
-	{"CACHE_PLUGIN", "defaults.fact_caching", "memory"},
-	{"EXECUTABLE", "defaults.executable", "/bin/sh"},
-	{"NO_LOG", "defaults.no_log", "false"},
-	{"VAULT_ID_MATCH", "defaults.vault_id_match", "false"},
-	{"TRANSFORM_INVALID_GROUP_CHARS", "defaults.force_valid_group_names", "never"},
 	{"PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root", "top"},
 	{"VARS_ENABLED", "defaults.vars_plugins_enabled", "host_group_vars"},
 	{"PRECEDENCE", "defaults.precedence"},
+}
+
+// unsupported lists, in the same form, the other settings that change results.
+var unsupported = [][3]string{
+	{"INJECT_FACT_VARS", "defaults.inject_facts_as_vars", "true"},
+	{"ERROR_ON_MISSING_HANDLER", "defaults.error_on_missing_handler", "true"},
+	{"CACHE_PLUGIN", "defaults.fact_caching", "memory"},
+	{"VAULT_ID_MATCH", "defaults.vault_id_match", "false"},
 	{"JINJA2_EXTENSIONS", "defaults.jinja2_extensions"},
 	{"ACTION_PLUGINS", "defaults.action_plugins"},
 	{"FILTER_PLUGINS", "defaults.filter_plugins"},
 	{"LOOKUP_PLUGINS", "defaults.lookup_plugins"},
 	{"TEST_PLUGINS", "defaults.test_plugins"},
 	{"VARS_PLUGINS", "defaults.vars_plugins"},
-	{"RUN_TAGS", "tags.run"},
-	{"SKIP_TAGS", "tags.skip"},
 	{"BECOME_EXE", "privilege_escalation.become_exe"},
 	{"BECOME_FLAGS", "privilege_escalation.become_flags"},
 	{"BECOME_ASK_PASS", "privilege_escalation.become_ask_pass", "false"},
@@ -87,7 +90,13 @@ var unsupported = [][3]string{
 	{"SSH_EXECUTABLE", "ssh_connection.ssh_executable", "ssh"},
 }
 
-func (r *reader) warnUnsupported() {
+func (r *reader) checkUnsupported() {
+	for _, u := range refused {
+		if s := r.find(u[0], u[1]); s.text != "" && normalize(s.text) != u[2] {
+			r.errs = append(r.errs, fmt.Errorf("%s = %s is not supported, and variables would differ without it", s.origin, s.text))
+		}
+	}
+	r.choice(r.find("TRANSFORM_INVALID_GROUP_CHARS", "defaults.force_valid_group_names"), "never", "ignore")
 	for _, u := range unsupported {
 		s := r.find(u[0], u[1])
 		if s.text != "" && normalize(s.text) != u[2] {

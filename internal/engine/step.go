@@ -111,7 +111,7 @@ func (st *step) title(name string) string {
 			name = cmp.Or(st.source.Title, name)
 		}
 	}
-	if role := st.source.Role; role != nil {
+	if role := st.source.Role; role != nil && st.source.Action != "include_role" {
 		return role.Name + " : " + name
 	}
 	return name

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -126,7 +127,7 @@ func (c Call) manager(ctx context.Context, req *action.Request, fact, chosen str
 	if chosen != "" && chosen != "auto" {
 		return chosen, nil
 	}
-	vars, err := targetVars(req)
+	vars, err := target.Vars(req)
 	if err != nil {
 		return "", err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -113,8 +114,8 @@ func internalArgs(req *action.Request, name string, core *modlib.Core) (*value.D
 		"_ansible_socket", nil, "_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false,
 		"_ansible_tmpdir", nil, "_ansible_remote_tmp", nil,
 	)
-	for _, setting := range []string{"ansible_remote_tmp", "ansible_syslog_facility"} {
-		text, err := targetSetting(req, setting)
+	for _, setting := range []string{"ansible_remote_tmp", "ansible_syslog_facility", "ansible_shell_executable"} {
+		text, err := target.Setting(req, setting)
 		if err != nil {
 			return nil, err
 		} else if text != "" {

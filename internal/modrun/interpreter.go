@@ -10,7 +10,7 @@ import (
 	"github.com/drover/drover/internal/kv"
 	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/target"
 )
 
 // interpreter says how to start Python for a task.
@@ -48,7 +48,7 @@ func readAtStart(name string) bool {
 // configuredInterpreter returns the words of ansible_<language>_interpreter, or none to mean the default.
 func configuredInterpreter(req *action.Request, language string) ([]string, error) {
 	name := "ansible_" + language + "_interpreter"
-	text, err := targetSetting(req, name)
+	text, err := target.Setting(req, name)
 	if err != nil || slices.Contains([]string{"auto", "auto_silent", "auto_legacy", "auto_legacy_silent"}, text) {
 		return nil, err
 	}
@@ -57,27 +57,6 @@ func configuredInterpreter(req *action.Request, language string) ([]string, erro
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return words, nil
-}
-
-// targetVars returns the variables of the host that the task runs on.
-func targetVars(req *action.Request) (action.Vars, error) {
-	s := scope.Of(req.Vars)
-	if req.Target == req.Host || s.Task().Delegate == nil {
-		return req.Vars, nil
-	}
-	theirs, err := s.Task().Delegate(req.Target, s)
-	if err != nil {
-		return req.Vars, err
-	}
-	return action.Vars(theirs.Handle()), nil
-}
-
-func targetSetting(req *action.Request, name string) (string, error) {
-	vars, err := targetVars(req)
-	if err != nil || !vars.Has(name) {
-		return "", err
-	}
-	return action.Get[string](vars, name)
 }
 
 // candidates lists the Pythons to look for: the newest that core's modules can run in come first.
