@@ -198,7 +198,7 @@ func (c *Console) data(o result.Origin, r result.Report) string {
 	data := maps.Clone(r.Data)
 	hidden := []string{"failed", "skipped"}
 	if o.Task.Action == "debug" && !o.Task.NoLog {
-		hidden = append(hidden, "changed", "attempts", "failed_when_result")
+		hidden = append(hidden, "changed", "attempts", "failed_when_result", "ansible_loop_var")
 		if _, ok := data["msg"]; ok {
 			data = map[string]any{"msg": data["msg"]}
 		}

@@ -175,3 +175,12 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 		assert.ErrorContains(t, h.Handle(t.Context(), &result.Recap{}), "disk full", "%T", h)
 	}
 }
+
+func TestDebugOfAnItemShowsOnlyTheItem(t *testing.T) {
+	var out bytes.Buffer
+	e := &result.ItemResult{Label: "a"}
+	e.Task.Action, e.Status, e.Show = "debug", result.OK, true
+	e.Data = map[string]any{"item": "a", "ansible_loop_var": "item"}
+	feed(t, &report.Console{Out: &out}, e)
+	assert.Contains(t, out.String(), "=> {\n    \"item\": \"a\"\n}\n")
+}
