@@ -50,6 +50,7 @@ type Config struct {
 	// AllowBrokenConditionals accepts conditions that are not boolean, as older Ansible did.
 	AllowBrokenConditionals bool
 	// AnsibleManaged and PythonInterpreter are the defaults of ansible_managed and ansible_python_interpreter.
+	// AnsibleManaged may hold {file}, {uid}, {host} and strftime's directives, as in ansible.cfg.
 	AnsibleManaged, PythonInterpreter string
 
 	// Modules chooses between native actions and Ansible's modules.

@@ -178,7 +178,7 @@ func (p *place) readPlayVars(f *fields, by *importer) error {
 func (s *session) configVars() *value.Dict {
 	vars := value.NewDict()
 	if s.Config.AnsibleManaged != "" {
-		vars.Set("ansible_managed", s.Config.AnsibleManaged)
+		vars.Set("ansible_managed", managedTemplate(s.Config.AnsibleManaged))
 	}
 	if s.Config.Executable != "" {
 		vars.Set("ansible_shell_executable", s.Config.Executable)
