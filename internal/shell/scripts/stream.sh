@@ -15,6 +15,7 @@ _dv_watcher=$!
 _dv_end="L $?"
 [ "$_dv_sid" ] && _dv_settle
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
-printf "$_dv_mark" "$_dv_end" >&4
+# In a subshell, since the watcher's end would interrupt BusyBox's wait for room in the pipe.
+(printf "$_dv_mark" "$_dv_end") >&4
 # Relays that a child keeps open must not keep the leader, and with it the channel.
 [ "$_dv_relayed" ] && [ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] && sleep 1 && kill -KILL $_dv_top
