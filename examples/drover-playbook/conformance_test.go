@@ -30,13 +30,20 @@ func self(t *testing.T, vars ...string) conformance.Command {
 	return conformance.Command{Argv: []string{path}, Env: []string{asCommand + "=1", "GORACE=atexit_sleep_ms=0"}, Vars: vars, Jobs: 6}
 }
 
-func TestConformance(t *testing.T) { self(t).Replay(t, cases) }
+// replayNatively fails a case that would fall back on one of Ansible's modules.
+func replayNatively(t *testing.T, vars ...string) {
+	command := self(t, vars...)
+	command.Env = append(command.Env, "DROVER_MODULES=native")
+	command.Replay(t, cases)
+}
+
+func TestConformance(t *testing.T) { replayNatively(t) }
 
 func TestConformanceOverOpenSSH(t *testing.T) {
 	server := testenv.SSHD(t, testenv.Options{})
-	self(t,
+	replayNatively(t,
 		"ansible_host="+server.Host, fmt.Sprint("ansible_port=", server.Port), "ansible_user="+server.User,
 		"ansible_ssh_private_key_file="+server.KeyFile,
 		"ansible_ssh_common_args=-F none -o UserKnownHostsFile="+server.KnownHostsFile,
-	).Replay(t, cases)
+	)
 }
