@@ -2,6 +2,7 @@
 package tmplfile
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/jinja/syntax"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/vault"
 )
@@ -37,6 +39,9 @@ func (f File) Render(c jinja.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.verbatim(src) {
+		return src, nil
+	}
 	info, err := f.Files.Stat(found)
 	if err != nil {
 		return nil, err
@@ -44,6 +49,13 @@ func (f File) Render(c jinja.Context) (any, error) {
 	c.Vars = overlay{f.variables(found, info, c.Vars), c.Vars}
 	f.Files.Dirs = append(slices.Clone(f.Files.Dirs), path.Dir(found))
 	return c.Resolve(f.template(src, found))
+}
+
+// verbatim reports whether src has nothing to render, and so keeps its own line ends, as in Ansible.
+func (f File) verbatim(src string) bool {
+	o := f.Options
+	starts := []string{cmp.Or(o.VariableStart, "{{"), cmp.Or(o.BlockStart, "{%"), cmp.Or(o.CommentStart, "{#"), syntax.Header}
+	return o.NewlineSequence == "" && !slices.ContainsFunc(starts, func(start string) bool { return strings.Contains(src, start) })
 }
 
 // cacheKey is all that a compiled template depends on. The text is part of it,
