@@ -22,7 +22,10 @@ func ExampleFunc() {
 		return executor.Default{}.Execute(ctx, job)
 	})
 	runner := drover.Runner{Executor: gate, Callbacks: []result.Handler{
-		result.On(func(_ context.Context, e *result.TaskResult) error { _, err := fmt.Println(e.Status, e.Msg); return err }),
+		result.On(func(_ context.Context, e *result.TaskResult) error {
+			_, err := fmt.Println(e.Status, e.Msg)
+			return err
+		}),
 	}}
 	inv := inventory.Inventory{Hosts: []inventory.Host{{Name: "web1", Dialer: local.Dialer{}}}}
 	_, err := runner.Run(context.Background(), inv, executor.Play{Hosts: "all", Tasks: []executor.Task{

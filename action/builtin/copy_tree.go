@@ -11,8 +11,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/result"
 )
 
