@@ -56,14 +56,14 @@ func (s *script) inlines(c *Change) bool {
 func (s *script) addChanges(changes []Change) (int, error) {
 	if !s.changes {
 		s.changes = true
-		s.WriteString(applyLibrary)
+		s.line(s.use("_arm"))
 	}
 	if n := stageable(changes); n > 0 {
 		return n, s.stage(changes[:n])
 	}
 	switch c := &changes[0]; c.Op {
 	case Write:
-		return 1, s.write(c)
+		return 1, s.write(c, len(changes) == 1)
 	case Symlink, Link:
 		s.link(c)
 		return 1, nil
@@ -87,16 +87,29 @@ func (s *script) together(run []Change) {
 	case Rename:
 		s.rename(run)
 	case Mkdir:
-		s.each("mkdir -p", words)
-		fallthrough
+		s.mkdir(run, words)
 	default:
 		s.setAttrs(run, words)
 	}
 }
 
+func (s *script) mkdir(run []Change, words []string) {
+	// With nothing else to set, mkdir can give one directory its mode.
+	if _, absolute := run[0].Mode.octal(); len(run) == 1 && absolute && run[0].Attrs == (Attrs{Mode: run[0].Mode}) {
+		s.must(s.use("_mkdir"), run[0].Mode.operand(), words[0])
+		return
+	}
+	s.each("mkdir -p", words)
+	s.setAttrs(run, words)
+}
+
 // fill makes the temporary file tmp, with c's content.
-func (s *script) fill(c *Change, tmp string) error {
-	begin := "_begin " + quote.Word(tmp) + " " + word(c.Path)
+func (s *script) fill(c *Change, tmp string, last bool) error {
+	function := "_begin"
+	if _, absolute := c.Mode.octal(); last && absolute && len(c.Validate) == 0 && s.inlines(c) {
+		function = "_begin_last"
+	}
+	begin := s.use(function) + " " + quote.Word(tmp) + " " + word(c.Path)
 	switch content, isSized := c.Content.(sized); {
 	case c.Content == nil && c.From != "":
 		s.line(begin, "exec cat", word(c.From))
@@ -105,35 +118,35 @@ func (s *script) fill(c *Change, tmp string) error {
 	case s.inlines(c):
 		text, err := escaped(c)
 		s.env = map[string]string{"DROVER_CONTENT": text}
-		s.line(begin, "_print_content")
+		s.line(begin, s.use("_print_content"))
 		return err
 	case isSized:
 		s.content = &contentReader{r: content}
 		s.stdin = sizedReader{s.content, content}
-		s.line(begin, "exec cat; _check_size", strconv.Itoa(content.Len()))
+		s.line(begin, "exec cat;", s.use("_check_size"), strconv.Itoa(content.Len()))
 	default:
 		trailer := rand.Text()
 		s.content = &contentReader{r: io.MultiReader(c.Content, strings.NewReader(trailer))}
 		s.stdin = s.content
-		s.line(begin, "exec cat; _check_trailer", trailer)
+		s.line(begin, "exec cat;", s.use("_check_trailer"), trailer)
 	}
 	return nil
 }
 
-func (s *script) write(c *Change) error {
+func (s *script) write(c *Change, last bool) error {
 	dest, tmp := word(c.Path), operand(sibling(c.Path))
-	if err := s.fill(c, tmp); err != nil {
+	if err := s.fill(c, tmp, last); err != nil {
 		return err
 	}
 	s.inherit(c, `"$_tmp"`, `chmod =rw "$_tmp" || exit`)
 	s.setAttrs([]Change{*c}, []string{`"$_tmp"`})
 	if len(c.Validate) > 0 {
-		s.line("_validate", quote.Words(c.validator(tmp)...))
+		s.line(s.use("_validate"), quote.Words(c.validator(tmp)...))
 	}
 	if c.Backup != "" {
 		s.must("[ ! -f", dest, "] || cp -p", dest, word(c.Backup), "|| { rm -f", word(c.Backup), "; false; }")
 	}
-	s.line("_finish", dest)
+	s.line(s.use("_finish"), dest)
 	return nil
 }
 
@@ -141,9 +154,9 @@ func (s *script) write(c *Change) error {
 // c's mode needs one to start from, it runs orElse.
 func (s *script) inherit(c *Change, draft, orElse string) {
 	if _, absolute := c.Mode.octal(); absolute {
-		s.line("_inherit", draft, word(c.Path), "''")
+		s.line(s.use("_inherit"), draft, word(c.Path), "''")
 	} else {
-		s.line("_inherit", draft, word(c.Path), "mode ||", orElse)
+		s.line(s.use("_inherit"), draft, word(c.Path), "mode ||", orElse)
 	}
 }
 
@@ -157,7 +170,7 @@ func (s *script) link(c *Change) {
 	}
 	s.line("_tmp=" + word(sibling(c.Path)))
 	s.must(command, `"$_tmp"`)
-	s.line("_finish", word(c.Path))
+	s.line(s.use("_finish"), word(c.Path))
 	if c.Op == Link {
 		s.line("fi")
 	}
@@ -169,10 +182,10 @@ func (s *script) rename(run []Change) {
 	into := map[string][]string{}
 	for _, c := range run {
 		if dir, base := path.Split(c.Path); base == path.Base(c.From) {
-			s.line("_refuse_dir", word(c.Path))
+			s.line(s.use("_refuse_dir"), word(c.Path))
 			into[dir] = append(into[dir], word(c.From))
 		} else {
-			s.line("_move", word(c.From), word(c.Path))
+			s.line(s.use("_move"), word(c.From), word(c.Path))
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(into)) {
@@ -202,7 +215,7 @@ func (s *script) stage(run []Change) error {
 		if err != nil {
 			return err
 		}
-		s.line("_print", "'"+text+"'", ">"+drafts[i], "|| { _explain >>"+drafts[i]+"; _unwritten", word(run[i].Path), "; }")
+		s.line(s.use("_print"), "'"+text+"'", ">"+drafts[i], "|| {", s.use("_explain"), ">>"+drafts[i]+";", s.use("_unwritten"), word(run[i].Path), "; }")
 		s.inherit(&run[i], drafts[i], ":")
 	}
 	s.setAttrs(run, drafts)

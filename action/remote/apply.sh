@@ -1,11 +1,17 @@
-# Makes changes. $_tmp is the temporary file in hand and _sweep removes staging
-# directories; whatever ends the script, both go.
-_tmp=
-_sweep() { :; }
+# Makes changes. Only functions are taken from this file.
+
+# $_tmp is the temporary file in hand, and the script defines _sweep to remove its
+# staging directories. Whatever ends the script, both go.
+_arm() {
+	_tmp= _content=${DROVER_CONTENT-}
+	unset DROVER_CONTENT
+	_sweep() { :; }
+	trap _end EXIT
+	trap '_end; exit 1' HUP INT PIPE TERM XFSZ
+}
+
 # A signal may come in the middle of the EXIT trap, and must not cut it short.
 _end() { trap '' HUP INT PIPE TERM XFSZ; [ ! "$_tmp" ] || rm -f "$_tmp"; _sweep; }
-trap _end EXIT
-trap '_end; exit 1' HUP INT PIPE TERM XFSZ
 
 _die() { printf '%s\n' "$1" >&2; exit 1; }
 
@@ -18,15 +24,21 @@ _begin() {
 	(umask 077; set -C; shift 2; "$@" >"$_tmp") || _unwritten "$2"
 }
 
+# Is _begin for inlined content, without a subshell. The umask stays, so nothing after it may depend on that.
+_begin_last() {
+	_refuse_dir "$2"
+	_tmp=$1
+	umask 077; set -C
+	_print_content >"$_tmp" || _unwritten "$2"
+}
+
 _unwritten() {
 	[ -w "${1%/*}/" ] || [ ! -d "${1%/*}/" ] || _die "Destination ${1%/*}/ not writable"
 	_die "cannot write $1"
 }
 
 # Content may reach no argv. The shells that lack a built-in printf have print.
-if PATH=/ printf '' 2>/dev/null; then _print() { printf %b "$1"; }; else _print() { print -n -- "$1"; }; fi
-_content=${DROVER_CONTENT-}
-unset DROVER_CONTENT
+_print() { if PATH=/ printf '' 2>/dev/null; then printf %b "$1"; else print -n -- "$1"; fi; }
 _print_content() { _print "$_content" || _explain; }
 
 # A shell does not say why it could not write, but cat does.
@@ -71,5 +83,8 @@ _move() {
 		mv -f "$1" "$2"
 	fi || exit
 }
+
+# Makes the directory $2 with the mode $1, or gives it that if it exists.
+_mkdir() { if [ -d "$2" ]; then chmod -- "$1" "$2"; else mkdir -p -m "$1" "$2"; fi; }
 
 _finish() { _move "$_tmp" "$1"; _tmp=; }

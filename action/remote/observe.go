@@ -23,16 +23,24 @@ const maxGroup = 250
 func (q Query) expands() bool { return q.Expand && expand.Needed(q.Path) }
 
 // options is the shell text that sets everything in q but its path.
-func (q Query) options() string {
+func (s *script) options(q Query) string {
 	when := func(on bool, text string) string {
 		if on {
 			return text
 		}
 		return ""
 	}
+	calling := func(on bool, function string) string {
+		if on {
+			return s.use(function)
+		}
+		return ""
+	}
 	depth := when(q.Depth != 0, "-mindepth 1") + when(q.Depth > 0, " -maxdepth "+strconv.Itoa(q.Depth))
-	return fmt.Sprintf("_follow=%s _read=%d _hash=%s _depth='%s' _mime=%s _flags=%s",
-		when(q.Follow, "-L"), max(q.Read, 0), q.Hash, depth, when(q.MIME, "1"), when(q.Flags, "1"))
+	return fmt.Sprintf("_follow=%s _read=%d _hash=%s _depth='%s' _extras='%s %s %s %s' _after=%s",
+		when(q.Follow, "-L"), max(q.Read, 0), q.Hash, depth,
+		calling(q.Read > 0, "_head"), calling(q.MIME, "_mime"), calling(q.Flags, "_flags"), calling(q.Depth != 0, "_list"),
+		cmp.Or(calling(q.Hash != "", "_sums"), ":"))
 }
 
 // joins reports whether q can be answered together with first.
@@ -43,17 +51,17 @@ func (q Query) joins(first Query) bool {
 
 func (s *script) addQueries(queries []Query) {
 	if len(queries) > 0 {
-		s.WriteString(observeLibrary)
+		s.head.WriteString(s.use("_say") + " U; umask\n") // before any change, which may set it
 	}
 	for len(queries) > 0 {
 		first := queries[0]
-		s.line("_note G;", first.options())
+		s.line("_note G;", s.options(first))
 		if first.expands() {
-			s.line("_expanded", expand.Word(first.Path))
+			s.line(s.use("_expanded"), expand.Word(first.Path))
 			queries = queries[1:]
 			continue
 		}
-		words := []string{"_look"}
+		words := []string{s.use("_look")}
 		for size := 0; len(queries) > 0 && len(words) <= maxGroup && size < maxOperands; queries = queries[1:] {
 			q := queries[0]
 			if !q.joins(first) {

@@ -1,6 +1,14 @@
 # Answers queries. Each record is $_n, a letter, and text that runs to the next
-# record. A query's options are in _follow (-L or empty), _read, _hash,
-# _depth, _mime and _flags.
+# record. A query's options are in _follow (-L or empty), _read, _hash and _depth.
+# $_extras names the functions that add to each path's records, and $_after one
+# that gets all the paths that are there. Only functions are taken from this file.
+
+# Each write is a packet on the link, so this holds a record back until _say or _flush.
+_note() { _held=$_held$_n$1${2-}; }
+_flush() { printf %s "$_held"; _held=; }
+_say() { _note "$@"; _flush; }
+
+_formats() { _gnu=%f:%s:%u:%g:%U:%G:%.9X:%.9Y:%.9Z:%d:%i:%h:%b:%o:%n _bsd=%Xp:%z:%u:%g:%Su:%Sg:%a:%m:%c:%d:%i:%l:%b:%k:%N; }
 
 # Reports the nearest thing above an absent path, and whether it can be entered.
 _ancestor() {
@@ -25,20 +33,18 @@ _glance() {
 		_say R; readlink -f "$1" 2>/dev/null
 	fi
 	[ -e "$1" ] || _ancestor "$1"
-	if [ "$_read" != 0 ] && _regular "$1"; then
-		_say C; head -c "$_read" "$1" || _say F
-	fi
-	if [ "$_there" ] && [ "$_mime" ] && command -v file >/dev/null; then
-		_say M; file -b $_follow --mime-type --mime-encoding "$1" 2>/dev/null
-	fi
-	if [ "$_there" ] && [ "$_flags" ] && command -v lsattr >/dev/null; then
-		_say L; lsattr -vd "$1" 2>/dev/null
-	fi
-	if [ "$_depth" ] && [ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; then
-		if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
-		_flush
-		find $_follow "${1%/}/" $_depth -exec stat "$2" "$3" {} + || _say F
-	fi
+	[ ! "$_there" ] || for _k in $_extras; do $_k "$1"; done
+}
+
+_head() { ! _regular "$1" || { _say C; head -c "$_read" "$1" || _say F; }; }
+_mime() { ! command -v file >/dev/null || { _say M; file -b $_follow --mime-type --mime-encoding "$1" 2>/dev/null; }; }
+_flags() { ! command -v lsattr >/dev/null || { _say L; lsattr -vd "$1" 2>/dev/null; }; }
+
+_list() {
+	[ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; } || return 0
+	_flush
+	if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
+	find $_follow "${1%/}/" $_depth -exec stat "$2" "$3" {} + || _say F
 }
 
 _sum() {
@@ -67,6 +73,7 @@ _sums() {
 _keep() { _kept="$_kept \"\${$_i}\""; }
 
 _look() {
+	_formats
 	_i=0 _kept=
 	for _p; do
 		_i=$((_i + 1))
@@ -77,14 +84,10 @@ _look() {
 	[ "$_kept" ] || return 0
 	eval "set -- $_kept"
 	stat $_follow -c "${_n}S$_gnu" "$@" 2>/dev/null || stat -c %u / >/dev/null 2>&1 || stat $_follow -f "${_n}S$_bsd" "$@"
-	[ ! "$_hash" ] || _sums "$@"
+	$_after "$@"
 }
 
 _expanded() {
 	_note X "$1"
 	case $1 in /*) _look "$1" ;; *) _look "./$1" ;; esac
 }
-
-_gnu=%f:%s:%u:%g:%U:%G:%.9X:%.9Y:%.9Z:%d:%i:%h:%b:%o:%n
-_bsd=%Xp:%z:%u:%g:%Su:%Sg:%a:%m:%c:%d:%i:%l:%b:%k:%N
-_say U; umask

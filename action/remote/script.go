@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"io"
 	"slices"
@@ -11,15 +10,6 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/quote"
-)
-
-var (
-	//go:embed apply.sh
-	applySource string
-	//go:embed observe.sh
-	observeSource string
-
-	applyLibrary, observeLibrary = compact(applySource), compact(observeSource)
 )
 
 const (
@@ -31,20 +21,12 @@ const (
 	maxScript = 4 << 20
 )
 
-// compact drops a script's comments and indentation.
-func compact(source string) string {
-	var b strings.Builder
-	for line := range strings.Lines(source) {
-		if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
-			b.WriteString(line)
-		}
-	}
-	return b.String()
-}
-
 // A script is the shell text of one round trip.
 type script struct {
 	strings.Builder
+	// head goes before the text, and defines the functions that it uses.
+	head    strings.Builder
+	defined []string
 	// nonce starts each record of the output.
 	nonce string
 	// stdin is the content of the script's one streamed file.
@@ -59,8 +41,7 @@ type script struct {
 
 func newScript() *script {
 	s := &script{nonce: rand.Text()}
-	// Each write is a packet on the link, so _note holds a record back until _say or _flush.
-	s.line("_n="+s.nonce, "_held=\n", `_note() { _held=$_held$_n$1${2-}; }; _flush() { printf %s "$_held"; _held=; }; _say() { _note "$@"; _flush; }`)
+	s.head.WriteString("_n=" + s.nonce + " _held=\n")
 	// Programs start faster with no locale to load. Only a validator gets the user's.
 	s.line("_locale=${LC_ALL-}; export LC_ALL=C")
 	s.line("PATH=$PATH:/usr/bin:/bin") // A task's own PATH may lack the basic tools.
@@ -93,7 +74,7 @@ func (s *script) each(command string, words []string, last ...string) {
 }
 
 func (s *script) run(ctx context.Context, c connection.Connection) (Output, error) {
-	text, stdin := s.String()+":\n", s.stdin
+	text, stdin := s.head.String()+s.String()+":\n", s.stdin
 	if stdin == nil && (s.private || len(text) > maxArgument) {
 		// The braces keep a script that was cut short from running.
 		text, stdin = `eval "$(cat)"`, strings.NewReader("{ "+text+"}")
