@@ -1,10 +1,14 @@
 package remote
 
 import (
+	"context"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/shell"
 )
 
 func TestLibraryHoldsEveryLineOfItsFiles(t *testing.T) {
@@ -21,4 +25,21 @@ func TestScriptDefinesOnlyWhatItUses(t *testing.T) {
 	assert.Subset(t, s.defined, []string{"_look", "_sums", "_sum", "_ancestor"})
 	assert.NotContains(t, s.defined, "_list")
 	assert.NotContains(t, s.defined, "_move")
+}
+
+// names notes the $0 of each script.
+type names []string
+
+func (n *names) Exec(_ context.Context, cmd *connection.Cmd) (connection.Exit, error) {
+	*n = append(*n, cmd.Argv[3])
+	return connection.Exit{}, nil
+}
+
+func (*names) Close() error { return nil }
+
+func TestScriptWithAValidatorIsNotTidy(t *testing.T) {
+	var sent names
+	assert.NoError(t, Apply(t.Context(), &sent, Change{Op: Write, Path: "f"}))
+	assert.NoError(t, Apply(t.Context(), &sent, Change{Op: Write, Path: "f", Validate: []string{"check", "%s"}}))
+	assert.Equal(t, names{shell.TidyScript, "drover"}, sent)
 }

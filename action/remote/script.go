@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/shell"
 )
 
 const (
@@ -79,7 +80,11 @@ func (s *script) run(ctx context.Context, c connection.Connection) (Output, erro
 		// The braces keep a script that was cut short from running.
 		text, stdin = `eval "$(cat)"`, strings.NewReader("{ "+text+"}")
 	}
-	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, "drover"}, Stdin: stdin, Env: s.env})
+	name := shell.TidyScript
+	if slices.Contains(s.defined, "_validate") {
+		name = "drover"
+	}
+	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, name}, Stdin: stdin, Env: s.env})
 }
 
 // operand returns name in a form that no program takes for an option.

@@ -171,6 +171,15 @@ func (cmd *Cmd) job() (string, error) {
 	return b.String(), nil
 }
 
+// TidyScript is the $0 of a script of the library's that starts no daemon and none of
+// a user's programs. That spares the shell its search for processes left behind,
+// which on a busy target costs more than a fork.
+const TidyScript = "drover-tidy"
+
+func (cmd *Cmd) tidy() bool {
+	return len(cmd.Argv) == 4 && cmd.Argv[1] == "-c" && cmd.Argv[3] == TidyScript
+}
+
 func (cmd *Cmd) invocation() string {
 	switch argv := cmd.Argv; {
 	case cmd.evaluable():

@@ -248,6 +248,9 @@ func (s *session) wait(ctx context.Context) (e ending, err error) {
 func (s *session) run(ctx context.Context, cmd *Cmd, job string, stdin []byte) (code int, reusable bool, err error) {
 	s.attach(cmd.Stdout, cmd.Stderr)
 	began := time.Now()
+	if cmd.tidy() {
+		job += "; _dv_tidy=1"
+	}
 	s.send(request(job, stdin))
 	e, err := s.wait(ctx)
 	s.attach(nil, nil)

@@ -185,3 +185,13 @@ func TestCancelKillsAChildInAnotherSession(t *testing.T) {
 type writerFunc func([]byte)
 
 func (f writerFunc) Write(p []byte) (int, error) { f(p); return len(p), nil }
+
+func TestTidyScriptSparesOnlyItself(t *testing.T) {
+	bothWays(t, func(t *testing.T, h *here) {
+		out, code := h.run(t, "echo tidy; exit 3", shell.TidyScript)
+		assert.Equal(t, "tidy\n", out)
+		assert.Equal(t, 3, code)
+		out, _ = h.run(t, "(sleep 0.1; echo late) &")
+		assert.Equal(t, "late\n", out)
+	})
+}

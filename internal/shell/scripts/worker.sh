@@ -1,6 +1,7 @@
 # The kept shell. A request defines _dv_job and calls _dv_run, with the input as
 # a printf format if there is any. While _dv_busy is set, the guard stays armed.
-_dv_busy=
+# A request that sets _dv_tidy leaves no process behind, so none is looked for.
+_dv_busy= _dv_tidy=
 trap '[ "$_dv_busy" ] || kill -KILL $_dv_guard $_dv_top' EXIT
 
 _dv_start() {
@@ -14,11 +15,12 @@ _dv_start() {
 if [ "$_dv_sid" ]; then
 	_dv_run() {
 		_dv_busy=1
-		_dv_now
+		[ "$_dv_tidy" ] || _dv_now
 		_dv_from=$_dv_pid
 		_dv_start "$@"
 		_dv_end="D $?"
-		_dv_settle
+		[ "$_dv_tidy" ] || _dv_settle
+		_dv_tidy=
 		[ "$_dv_cut$_dv_left" ] && _dv_end=L${_dv_end#D}
 		# The guard is disarmed between the markers: only if the controller is
 		# still there, and before it can hang up.
