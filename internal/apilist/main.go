@@ -11,6 +11,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -93,11 +94,15 @@ func (l *listing) add(obj types.Object, name, format string, args ...any) {
 	}
 }
 
+// madeUpResults matches the names that the compiler gives to some functions' results.
+var madeUpResults = regexp.MustCompile(`\(#rv\d+ ([^,]*)\)$|#rv\d+ `)
+
 func (l *listing) text(t types.Type) string {
-	return types.TypeString(t, func(other *types.Package) string {
+	text := types.TypeString(t, func(other *types.Package) string {
 		if other == l.pkg {
 			return ""
 		}
 		return other.Name()
 	})
+	return madeUpResults.ReplaceAllString(text, "$1")
 }
