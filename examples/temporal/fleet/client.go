@@ -50,14 +50,17 @@ func Progress(ctx context.Context, c client.Client, id string) (s Summary, err e
 		return s, err
 	}
 	// Asked second, so that a slice which ends in between is missed for a moment rather than counted twice.
-	described, err := c.DescribeWorkflowExecution(ctx, id, "")
-	for _, pending := range described.GetPendingActivities() {
+	described, err := c.DescribeWorkflow(ctx, id, "")
+	if err != nil {
+		return s, err
+	}
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		var p progress
 		if converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &p) == nil {
 			s.addRunning(p)
 		}
 	}
-	return s, err
+	return s, nil
 }
 
 func (s *Summary) addRunning(p progress) {
