@@ -172,8 +172,9 @@ func (cmd *Cmd) job() (string, error) {
 }
 
 // TidyScript is the $0 of a script of the library's that starts no daemon and none of
-// a user's programs. That spares the shell its search for processes left behind,
-// which on a busy target costs more than a fork.
+// a user's programs, and never asks which process it is. Such a script needs no shell
+// of its own, and no search for processes left behind, which on a busy target costs
+// more than a fork.
 const TidyScript = "drover-tidy"
 
 func (cmd *Cmd) tidy() bool {
@@ -200,7 +201,7 @@ func (cmd *Cmd) evaluable() bool {
 	if len(argv) < 4 || argv[0] != sh || argv[1] != "-c" || strings.HasPrefix(argv[2], "-") || strings.HasPrefix(argv[2], "+") {
 		return false
 	}
-	return !slices.ContainsFunc([]string{"$$", "${$", "$0", "${0", "$-", "PPID", "LINENO"}, func(s string) bool {
+	return cmd.tidy() || !slices.ContainsFunc([]string{"$$", "${$", "$0", "${0", "$-", "PPID", "LINENO"}, func(s string) bool {
 		return strings.Contains(argv[2], s)
 	})
 }

@@ -195,3 +195,13 @@ func TestTidyScriptSparesOnlyItself(t *testing.T) {
 		assert.Equal(t, "late\n", out)
 	})
 }
+
+func TestTidyScriptStartsNoShellWhateverItsText(t *testing.T) {
+	bothWays(t, func(t *testing.T, h *here) {
+		first, _ := h.run(t, "echo $$", shell.TidyScript)
+		second, _ := h.run(t, "echo $$", shell.TidyScript)
+		assert.Equal(t, first, second)
+		own, _ := h.run(t, "echo $$", "other")
+		assert.NotEqual(t, first, own)
+	})
+}
