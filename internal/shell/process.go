@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"time"
 )
 
@@ -50,6 +51,17 @@ func StartProcess(cmd *exec.Cmd) (*Process, error) {
 		}
 	}
 	return &Process{Stream{Stdin: ours[0], Stdout: ours[1], Stderr: ours[2], Close: hangUp}, exited}, nil
+}
+
+// KillTree ends p, a process on this machine, and its descendants. Where there
+// is no shell, it ends p alone.
+func KillTree(p *os.Process) error {
+	ctx, cancel := context.WithTimeout(context.Background(), killWait)
+	defer cancel()
+	// Stopped first, so that a script does not go on when its children end.
+	script := "kill -STOP $1\n" + compact(killScript)
+	_ = exec.CommandContext(ctx, sh, "-c", script, "drover", strconv.Itoa(p.Pid)).Run() // Kill has the last word.
+	return p.Kill()
 }
 
 func closeFiles(files [3]*os.File) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/shell"
 )
 
 // pipeGrace is how long output is awaited from children that outlive the program.
@@ -24,12 +25,13 @@ func IsExecutable(tree files.Tree, name string) bool {
 
 // Output runs argv in dir (or the working directory) and returns what it
 // printed. The error for a failure includes the program's standard error.
-// Cancelling ctx kills the program, but not its children: it stays in the
-// controller's process group so that it can prompt on the terminal.
+// The program stays in the controller's process group, so that it can prompt on
+// the terminal. Cancelling ctx kills it and its descendants.
 func Output(ctx context.Context, dir string, argv ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = dir
 	cmd.WaitDelay = pipeGrace
+	cmd.Cancel = func() error { return shell.KillTree(cmd.Process) }
 	out, err := cmd.Output()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return out, nil
