@@ -26,7 +26,7 @@ type Setup struct {
 	Filter []string
 	// FactPath is the folder of *.fact files. The default is /etc/ansible/facts.d.
 	FactPath string
-	// GatherTimeout bounds the wait for a network file system. The default is 10 seconds.
+	// GatherTimeout bounds each wait for the resolver or a network file system. The default is 10 seconds.
 	GatherTimeout time.Duration
 }
 
@@ -71,6 +71,7 @@ func (s Setup) gather(ctx context.Context, req *action.Request) (hostfacts.Facts
 	}
 	opts := hostfacts.Options{
 		Subsets: s.GatherSubset, LocalDir: cmp.Or(s.FactPath, "/etc/ansible/facts.d"), Timeout: cmp.Or(max(s.GatherTimeout, 0), 10*time.Second),
+		Resolve: s.keeps("ansible_fqdn") || s.keeps("ansible_domain"),
 	}
 	if req.Target == req.Host {
 		opts.Python, _ = action.Get[string](req.Vars, "ansible_python_interpreter")
@@ -101,7 +102,7 @@ func factsLookUp(ctx context.Context, req *action.Request, name string) (string,
 	if known, err := action.Get[string](req.Vars, "ansible_facts", name); err == nil && req.Target == req.Host {
 		return known, nil
 	}
-	found, _, err := Setup{GatherSubset: []string{"!all", "!min", name}}.gather(ctx, req)
+	found, _, err := Setup{GatherSubset: []string{"!all", "!min", name}, Filter: []string{name}}.gather(ctx, req)
 	fact, _ := found[name].(string)
 	return fact, err
 }

@@ -207,6 +207,37 @@ printf '#!/bin/sh\ncase $* in *dead*) exec sleep 600 ;; esac\nexec /usr/bin/stat
 	}
 }
 
+// nameServer answers on the machine's own loopback that box is at 127.0.0.9, and
+// that this is box.dns.test. While /run/mute exists, it answers nothing.
+const nameServer = `import os, socket
+s = socket.socket(socket.AF_INET, socket.SOCK_DGRAM); s.bind(("127.0.0.1", 53)); open("/run/serving", "w")
+while True:
+    query, peer = s.recvfrom(512)
+    kind, data = query[-4:], {1: bytes([127, 0, 0, 9]), 12: b"\3box\3dns\4test\0"}.get(query[-3])
+    answer = b"\xc0\x0c" + kind + bytes([0, 0, 0, 0, 0, len(data)]) + data if data else b""
+    if not os.path.exists("/run/mute"):
+        s.sendto(query[:2] + bytes([0x81, 0x80, 0, 1, 0, bool(data), 0, 0, 0, 0]) + query[12:] + answer, peer)`
+
+func TestSetupAsksTheResolverButDoesNotWaitForADeadOne(t *testing.T) {
+	r := newMachineRig(t, "echo nameserver 127.0.0.1 >/etc/resolv.conf; systemd-run python3 -c '"+nameServer+"'; until [ -e /run/serving ]; do sleep 0.05; done")
+	names := func(timeout time.Duration) []any {
+		facts := decodeAs[builtin.FactsResult](t, r.ok(builtin.Setup{GatherSubset: []string{"min"}, GatherTimeout: timeout})).Facts
+		return []any{facts["ansible_fqdn"], facts["ansible_domain"]}
+	}
+	assert.Equal(t, []any{"box.example.test", "example.test"}, names(time.Minute))
+	r.sh("echo hosts: dns files >/etc/nsswitch.conf")
+	r.spy.seen = nil
+	assert.Equal(t, []any{"box.dns.test", "dns.test"}, names(time.Minute))
+	assert.Len(t, r.spy.seen, 1)
+	assert.Equal(t, "box.dns.test", r.sh("python3 -c 'import socket; print(socket.getfqdn())'"))
+
+	// Only the hosts file can give this name, since the resolver is never told to read it.
+	for _, prepare := range []string{"echo hosts: dns >/etc/nsswitch.conf; touch /run/mute", "rm /usr/bin/timeout", "rm /usr/bin/getent"} {
+		r.sh(prepare)
+		assert.Equal(t, []any{"box.example.test", "example.test"}, names(time.Second), prepare)
+	}
+}
+
 func TestFactsWithBusyBoxAlone(t *testing.T) {
 	t.Parallel()
 	r := newFileRig(t, busyBoxServer(t).Dialer())

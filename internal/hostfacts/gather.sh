@@ -40,6 +40,25 @@ _os=${_u%% *}
 	say now; date +%s
 }
 
+## hardware resolver
+_limit=$2
+bounded() {
+	if has timeout; then timeout -s KILL "$_limit" "$@"; return; fi
+	"$@" & _p=$!
+	{ _s=0; while [ $_s -lt "$_limit" ] && sleep 1; do _s=$((_s + 1)); done; kill -9 $_p; } >/dev/null & _w=$!
+	wait $_p; _c=$?; kill $_w; return $_c
+}
+
+# The node's first address, and then that address's names. Status 1 is a getent without ahosts.
+## resolver
+if has getent; then
+	_node=${_u#* }; _node=${_node%% *}
+	_a=$(bounded getent ahosts "$_node"); _c=$?
+	[ $_c != 1 ] || { _a=$(bounded getent hosts "$_node"); _c=$?; }
+	[ $_c != 0 ] || { say names; bounded getent hosts "${_a%%[ 	]*}"; _c=$?; }
+	say resolver; echo $_c
+fi
+
 ## platform
 case ${_u##* } in x86_64 | aarch64 | ppc64* | mips64*) say bits; getconf LONG_BIT ;; esac
 
@@ -118,13 +137,6 @@ fi
 ## hardware
 [ ! -d /dev/disk ] || { say disk_links; ls -l /dev/mapper /dev/disk/by-id /dev/disk/by-label /dev/disk/by-uuid; }
 [ -r /proc/cpuinfo ] || { say nproc; getconf _NPROCESSORS_ONLN || nproc; }
-_limit=$2
-bounded() {
-	if has timeout; then timeout -s KILL "$_limit" "$@"; return; fi
-	"$@" & _p=$!
-	{ _s=0; while [ $_s -lt "$_limit" ] && sleep 1; do _s=$((_s + 1)); done; kill -9 $_p; } >/dev/null & _w=$!
-	wait $_p; kill $_w
-}
 if [ -r /proc/mounts ]; then
 	_table=$(grep -E '^(/|[^ ]*:/)' /proc/mounts); say mounts; printf %s "$_table"
 	_format='%S %b %a %c %d %n'

@@ -1,5 +1,5 @@
 // Package hostfacts gathers the facts of Ansible's setup module with one shell
-// script. The script only prints what the machine's own files and tables hold;
+// script. The script only prints what the machine's files, tables and resolver say;
 // all reading of it happens here.
 package hostfacts
 
@@ -25,8 +25,10 @@ type Options struct {
 	Subsets []string
 	// LocalDir holds the *.fact files. Empty means none.
 	LocalDir string
-	// Timeout bounds the wait for the size of a network file system.
+	// Timeout bounds each wait for the resolver, and for the size of a network file system.
 	Timeout time.Duration
+	// Resolve asks the target's resolver for its full name. Otherwise only /etc/hosts is read.
+	Resolve bool
 	// Python is the interpreter to describe. Empty means the first that is found.
 	Python string
 }
@@ -38,7 +40,7 @@ func Gather(ctx context.Context, c connection.Connection, opts Options) (Facts, 
 		return Facts{}, nil, err
 	}
 	seconds := strconv.Itoa(int(math.Ceil(opts.Timeout.Seconds())))
-	answers, err := probe.Run(ctx, c, script(chosen), opts.LocalDir, seconds, opts.Python)
+	answers, err := probe.Run(ctx, c, script(chosen, opts.Resolve), opts.LocalDir, seconds, opts.Python)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -52,11 +54,14 @@ var source string
 
 // script joins the parts of gather.sh that the collectors need, and reads all
 // their files with one program.
-func script(chosen []collector) string {
+func script(chosen []collector, resolve bool) string {
 	wanted, files, paths := []string{"always"}, "", ""
 	for _, c := range chosen {
 		wanted = append(wanted, c.name)
 		files, paths = files+" "+c.files, paths+" "+c.paths
+	}
+	if resolve && slices.Contains(wanted, "platform") {
+		wanted = append(wanted, "resolver")
 	}
 	var b strings.Builder
 	keep := false

@@ -85,10 +85,10 @@ func TestManagers(t *testing.T) {
 	}))
 }
 
-func TestFullName(t *testing.T) {
+func TestNameInHosts(t *testing.T) {
 	hosts := []string{"127.0.0.1 localhost", "# 10.0.0.1 web1.old", "10.0.0.1 web1 web1.example.test # main", "127.0.0.1 second"}
 	for node, want := range map[string]string{"web1": "web1.example.test", "second": "localhost", "other.test": "other.test"} {
-		assert.Equal(t, want, fullName(node, hosts))
+		assert.Equal(t, want, nameInHosts(node, hosts))
 	}
 }
 
@@ -155,7 +155,7 @@ func TestAnInterfaceCannotPassForAnotherFact(t *testing.T) {
 
 func TestAnyAnswerIsSurvived(t *testing.T) {
 	sections := strings.Fields("uname id passwd login date seasons env sysctl mounts sizes mount df disk_links addresses links route4 " +
-		"local4 ifconfig netstat python capsh systemd lsb_release files paths nproc")
+		"local4 ifconfig netstat python capsh systemd lsb_release files paths nproc names resolver")
 	words := rapid.SampledFrom([]string{"\n", " ", ":", "=", "-1", "7", "default", "inet", "->", "flags=", "x ", "+0100", "Linux", "hw.ncpu: ",
 		"/proc/cpuinfo:", "cpu cores", "/sys/block/", "/etc/hosts:", "10.0.0.1/8", "/dev/mapper:"})
 	answer := rapid.Map(rapid.SliceOf(words), func(parts []string) string { return strings.Join(parts, "") })

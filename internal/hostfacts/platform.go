@@ -3,12 +3,11 @@ package hostfacts
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 )
 
 func (h *host) platform() {
-	fqdn := fullName(h.node, h.files["/etc/hosts"])
+	fqdn := h.fullName()
 	_, domain, _ := strings.Cut(fqdn, ".")
 	h.facts["system"], h.facts["kernel"], h.facts["kernel_version"] = h.system, h.kernel, h.kernelVersion
 	h.facts["nodename"], h.facts["hostname"] = h.node, before(h.node, ".")
@@ -32,25 +31,6 @@ func (h *host) architecture() {
 	} else if architecture == "x86_64" || architecture == "i386" {
 		h.facts["userspace_architecture"] = "i386"
 	}
-}
-
-// fullName does with the hosts file what a resolver would: it finds the node's
-// address, and then the first name with a dot that the address has.
-func fullName(node string, hosts []string) string {
-	var entries [][]string
-	for _, line := range hosts {
-		if words := strings.Fields(before(line, "#")); len(words) > 1 {
-			entries = append(entries, words)
-		}
-	}
-	own := slices.IndexFunc(entries, func(entry []string) bool {
-		return slices.ContainsFunc(entry[1:], func(name string) bool { return strings.EqualFold(name, node) })
-	})
-	if own < 0 {
-		return node
-	}
-	names := entries[slices.IndexFunc(entries, func(entry []string) bool { return entry[0] == entries[own][0] })][1:]
-	return names[max(0, slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, ".") }))]
 }
 
 var pythonVersion = regexp.MustCompile(`^Python (\d+)\.(\d+)\.(\d+)(?:(a|b|rc)(\d+))?`)
