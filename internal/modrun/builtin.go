@@ -49,8 +49,21 @@ func controllerPart(name string, args map[string]any) string {
 		return "creates"
 	case !remote && (name == "copy" || name == "unarchive" || name == "assemble" || name == "uri" && args["src"] != nil):
 		return "a src without remote_src"
+	case !remote && name == "uri" && args["body_format"] == "form-multipart" && namesFile(args["body"]):
+		return "a form's file without remote_src"
 	}
 	return ""
+}
+
+// namesFile reports whether a field of a multipart form takes its content from a file.
+func namesFile(body any) bool {
+	fields, _ := decode.As[map[string]any](body) // The module refuses any other body.
+	for _, field := range fields {
+		if part, _ := field.(map[string]any); part["filename"] != nil && part["content"] == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // resolve returns the module that does the call's work, and its arguments.
