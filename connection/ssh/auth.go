@@ -99,10 +99,10 @@ func (c *credentials) signers() ([]ssh.Signer, error) {
 	held := c.agentSigners()
 	keys := slices.Clone(c.Signers)
 	for i, pem := range c.Keys {
-		key, err := c.parse(pem)
+		key, err := parseKey(pem, c.Passphrase)
 		keys = c.keep(keys, key, fmt.Sprintf("Keys[%d]", i), err)
 	}
-	paths, err := c.config.Paths("identityfile", "~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
+	paths, err := c.keyFiles()
 	certs, certErr := c.config.Paths("certificatefile")
 	if err = errors.Join(err, certErr); err != nil {
 		return nil, err
@@ -131,20 +131,12 @@ func (c *credentials) keep(keys []ssh.Signer, key ssh.Signer, name string, err e
 	return append(keys, key)
 }
 
-func (c *credentials) parse(pem []byte) (ssh.Signer, error) {
-	key, err := ssh.ParsePrivateKey(pem)
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked && c.Passphrase != "" {
-		return ssh.ParsePrivateKeyWithPassphrase(pem, []byte(c.Passphrase))
-	}
-	return key, err
-}
-
 // load reads a private key, or finds it in the agent by its public half.
 func (c *credentials) load(path string, held []ssh.Signer) (ssh.Signer, error) {
 	text, err := os.ReadFile(path)
 	var key ssh.Signer
 	if err == nil {
-		if key, err = c.parse(text); err == nil {
+		if key, err = parseKey(text, c.Passphrase); err == nil {
 			return key, nil
 		}
 	}

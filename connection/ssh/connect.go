@@ -86,6 +86,7 @@ func pause(ctx context.Context, tries int) bool {
 }
 
 func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
+	a.unlockKeys()
 	if limit := a.config.Duration("connecttimeout", defaultConnectTimeout); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))

@@ -45,7 +45,8 @@ type Dialer struct {
 	Keys [][]byte
 	// Signers are keys or certificates that are ready for use, tried first.
 	Signers []ssh.Signer
-	// Passphrase decrypts those of Keys and KeyFiles that need it.
+	// Passphrase decrypts those of Keys and KeyFiles that need it. A decrypted key
+	// is kept for a minute, for other logins with the same key and passphrase.
 	Passphrase string
 	// ForwardAgent lets the host use the local agent while the login lasts.
 	ForwardAgent bool
