@@ -82,11 +82,15 @@ const maxInline = 128 << 10
 
 // prelude defines what a shell needs to run commands.
 func (n nonce) prelude(useProc bool) string {
-	proc := ""
-	if useProc {
-		proc = "1"
+	return "_dv_mark=" + n.format() + " _dv_proc=" + truth(useProc) + "\n" + compact(commonScript)
+}
+
+// truth returns the value of a shell variable that a script tests for being set.
+func truth(on bool) string {
+	if on {
+		return "1"
 	}
-	return "_dv_mark=" + n.format() + " _dv_proc=" + proc + "\n" + compact(commonScript)
+	return ""
 }
 
 // keptBoot is the input that turns a launcher into a kept shell.
@@ -98,9 +102,10 @@ func (n nonce) keptBoot(useProc bool) []byte {
 }
 
 // streamBoot is the input that makes a launcher run job on the input that follows.
-func (n nonce) streamBoot(useProc bool, job string) []byte {
+// With drain, the shell stays until that input ends.
+func (n nonce) streamBoot(useProc, drain bool, job string) []byte {
 	main := "_dv_main() { " + quote.Words(sh, "-c", "_dv_top=$1 _dv_relayed=$2; "+evalLine, sh) + " $$ $1; }\n"
-	run := n.prelude(useProc) + "_dv_kill=" + quote.Word(compact(killScript)) + "\n" + job + "\n" + compact(streamScript)
+	run := n.prelude(useProc) + "_dv_drain=" + truth(drain) + " _dv_kill=" + quote.Word(compact(killScript)) + "\n" + job + "\n" + compact(streamScript)
 	return slices.Concat(line(detach), line(main+compact(leaderScript)), line(run))
 }
 

@@ -205,3 +205,19 @@ func TestTidyScriptStartsNoShellWhateverItsText(t *testing.T) {
 		assert.NotEqual(t, first, own)
 	})
 }
+
+// The prefix acts as podman can: what it has not passed on when its program ends is lost.
+func TestStreamedCommandOutlastsAPrefixThatDropsOutput(t *testing.T) {
+	bothWays(t, func(t *testing.T, h *here) {
+		const lossy = `mkfifo "$0/$$"; while IFS= read -r l; do sleep 0.1; printf '%s\n' "$l"; done <"$0/$$" & "$@" >"$0/$$"; kill $!`
+		inside := h.Enter([]string{"/bin/sh", "-c", lossy, t.TempDir()})
+		defer inside.Close()
+		unread, feed := io.Pipe()
+		defer feed.Close()
+		var out strings.Builder
+		code, err := inside.Exec(t.Context(), &shell.Cmd{Argv: []string{"/bin/sh", "-c", "echo last; exit 3"}, Stdin: unread, Stdout: &out})
+		require.NoError(t, err)
+		assert.Equal(t, 3, code)
+		assert.Equal(t, "last\n", out.String())
+	})
+}

@@ -17,5 +17,7 @@ _dv_end="L $?"
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
 # In a subshell, since the watcher's end would interrupt BusyBox's wait for room in the pipe.
 (printf "$_dv_mark" "$_dv_end") >&4
+# Podman can drop the last output of a program that ends with input unread.
+[ "$_dv_drain" ] && [ -z "$_dv_cut" ] && cat >/dev/null
 # Relays that a child keeps open must not keep the leader, and with it the channel.
 [ "$_dv_relayed" ] && [ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] && sleep 1 && kill -KILL $_dv_top
