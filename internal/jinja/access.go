@@ -65,12 +65,12 @@ func (s *session) attribute(v any, name string) (any, bool) {
 
 func item(v, key any) (any, bool) {
 	if d, ok := v.(*dict); ok {
-		if is[*list](key) || is[*dict](key) {
+		if isMutable(key) {
 			return nil, false
 		}
 		return d.get(key)
 	}
-	if !is[int](key) && !is[bool](key) {
+	if !is[int](key) && !is[bool](key) || is[object](v) {
 		return nil, false
 	}
 	n, _ := tryLength(v)

@@ -98,7 +98,7 @@ type call struct {
 func (s *scope) invoke(fn *builtin, self any, args []any, kwargs *value.Dict) (result any) {
 	c := &call{s, fn, self, args, kwargs}
 	if u := c.firstUndefined(); u != nil && !fn.seesUndefined {
-		return u
+		return c.passOn(u)
 	}
 	defer c.leave(s.enter(), &result)
 	c.checkArguments()
@@ -126,17 +126,25 @@ func checkMembers(v any) {
 	}
 }
 
-// leave is session.leave, and also names the builtin in an error that arose in it.
+// passOn returns u, an undefined value that the call needed, as its result.
+func (c *call) passOn(u any) any {
+	if c.fn.kind == methodKind && isContainer(c.self) {
+		failNow(u) // or {% set _ = list.append(u) %} would lose the error
+	}
+	return u
+}
+
+// leave is session.settle, and also names the builtin in an error that arose in it.
 func (c *call) leave(m mark, result *any) {
 	switch p := recover().(type) {
 	case nil:
 	case *undefined:
-		*result = p
+		*result = c.passOn(p)
 	case failure:
 		if c.depth == m.depth+1 && c.fn.kind != functionKind && !errors.Is(p.err, errLimit) {
 			p.err = fmt.Errorf("the %s '%s' failed: %w", c.fn.kind, c.fn.name, p.err)
 		}
-		panic(p)
+		*result = c.failed(p.err)
 	default:
 		panic(p)
 	}

@@ -75,7 +75,7 @@ func decodeText(b []byte, encoding, errors string) string {
 	case cs.highest == 0 && (utf8.Valid(b) || errors == "surrogateescape"):
 		return string(b)
 	case cs.highest == 0:
-		return strings.ToValidUTF8(string(b), unencodable(encoding, errors, "\uFFFD"))
+		return validUTF8(string(b), unencodable(encoding, errors, "\uFFFD"))
 	}
 	var s strings.Builder
 	for _, c := range b {
@@ -96,4 +96,22 @@ func (cs charset) decodeUTF16(b []byte) string {
 		units[i] = order.Uint16(b[2*i:])
 	}
 	return strings.TrimPrefix(string(utf16.Decode(units)), choose(cs.marked, "\uFEFF", ""))
+}
+
+// validUTF8 puts replacement for each stray byte and each character that is cut short.
+func validUTF8(s, replacement string) string {
+	var b strings.Builder
+	for s != "" {
+		r, n := utf8.DecodeRuneInString(s)
+		if r != utf8.RuneError || n > 1 {
+			b.WriteString(s[:n])
+		} else {
+			for n < len(s) && !utf8.FullRuneInString(s[:n+1]) {
+				n++
+			}
+			b.WriteString(replacement)
+		}
+		s = s[n:]
+	}
+	return b.String()
 }

@@ -69,7 +69,7 @@ func (w *walk) equal(a, b any) bool {
 		return ok && bytes.Equal(x, y)
 	case time.Time:
 		y, ok := b.(time.Time)
-		return ok && x.Equal(y)
+		return ok && x.Equal(y) && isNaive(x) == isNaive(y)
 	}
 	return a == nil && b == nil || a != nil && reflect.ValueOf(a).Comparable() && a == b
 }
@@ -131,6 +131,7 @@ func (w *walk) order(op string, a, b any) int {
 	case is[[]byte](a) && is[[]byte](b):
 		return bytes.Compare(a.([]byte), b.([]byte))
 	case is[time.Time](a) && is[time.Time](b), is[value.Date](a) && is[value.Date](b):
+		checkComparable(asTime(a), asTime(b))
 		return asTime(a).Compare(asTime(b))
 	case is[duration](a) && is[duration](b):
 		return cmp.Compare(a.(duration), b.(duration))
@@ -257,6 +258,8 @@ func (s *set) add(v any) bool {
 	s.buckets[key] = append(s.buckets[key], v)
 	return true
 }
+
+func isMutable(v any) bool { return is[*list](v) || is[*dict](v) }
 
 func isContainer(v any) bool { return isSequence(v) || is[*dict](v) }
 

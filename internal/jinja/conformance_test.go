@@ -56,6 +56,8 @@ func recordedContext(t testing.TB) Context {
 	v := vars(
 		"t_tuple", tmpl("{{ (1, 2) }}"), "t_ghosts", tmpl("{{ [1, ghost] }}"), "t_pkgs", tmpl("{{ pkgs }}"),
 		"t_bad", []any{"fine", tmpl("{{ 1 / 0 }}")}, "t_omit", tmpl("{{ omit }}"), "t_holes", []any{1, tmpl("{{ omit }}")},
+		"t_fail", tmpl("{{ 1 / 0 }}"), "t_alias", tmpl("{{ t_fail }}"), "t_loop", tmpl("{{ t_loop }}"),
+		"t_syntax", tmpl("{{ 1 + }}"), "t_nofilter", tmpl("{{ 1 | nosuch }}"),
 		"t_part", value.NewDict("a", 1, "b", tmpl("{{ ghost }}"), "c", tmpl("{{ omit }}")),
 	)
 	v.Update(decoded.(*value.Dict))

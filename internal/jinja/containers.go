@@ -275,6 +275,8 @@ func tryLength(v any) (int, bool) {
 		return len(x), true
 	case rangeValue:
 		return x.len(), true
+	case *loop:
+		return x.len(), true
 	case nothing:
 		return 0, true
 	}

@@ -34,7 +34,8 @@ type Env struct {
 	Filters, Tests map[string]Func
 	// Lookup runs a lookup plugin on resolved terms and options. It may return
 	// an *UndefinedError, which the default filter then sees as undefined. Its
-	// results may hold a value.Deferred, which is evaluated only if it is used.
+	// results may hold a value.Deferred or a Broken, which is evaluated only if it is used.
+	// A default may be value.Omit; env's, and template's template_vars, may hold a Broken.
 	Lookup func(c *Call, name string, terms []any, options *value.Dict) ([]any, error)
 	// AllowBrokenConditionals lets a condition be empty or give any type.
 	AllowBrokenConditionals bool
@@ -93,7 +94,7 @@ func (c Context) Resolve(v any) (resolved any, err error) {
 func (c Context) ResolveDefined(v any) (resolved any, err error) {
 	s := c.newScope()
 	defer s.finish(&err)
-	w := walk{dropUndefined: true}
+	w := walk{undefined: dropUndefined}
 	resolved, _ = w.resolve(s, v)
 	return resolved, nil
 }

@@ -216,12 +216,24 @@ func TestCancellationStopsALoop(t *testing.T) {
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
+// Ansible loses these errors. Here they may come from something that only drover lacks, such as a filter.
+func TestErrorsThatWouldSkipAnEffectAreRaised(t *testing.T) {
+	for _, src := range []string{
+		"{% set l = [] %}{% set _ = l.append([1] | map('nosuch')) %}{{ l }}",
+		"{% set d = {} %}{% set _ = d.update({'a': 'x' | from_json}) %}{{ d }}",
+		"{% macro m() %}{{ 'x' | from_json }}{% endmacro %}{% set _ = m() %}",
+	} {
+		_, err := Context{}.Resolve(tmpl(src))
+		assert.ErrorContains(t, err, "failed", src)
+	}
+}
+
 func TestDeliberateDifferences(t *testing.T) {
 	for src, want := range map[string]string{
 		"'a' if false": "''", "('a' if false) | default('d')": "'d'", "range(2)": "[0, 1]",
 		"[1, omit] | to_yaml": `'[1]\n'`, "([[1]] * 2) | to_yaml": `'- [1]\n- [1]\n'`,
 		"['b', 'a'] | union(['c'])": "['b', 'a', 'c']", "[{}] | groupby('k', default=1)": "[[1, [{}]]]",
-		"'a' | regex_replace('|a', '-')": "'-a-'", "none | ipaddr": "False", "none | ipwrap": "None",
+		"none | ipaddr": "False", "none | ipwrap": "None",
 	} {
 		assert.Equal(t, want, show(t, Context{}, "{{ "+src+" }}"), src)
 	}

@@ -14,6 +14,12 @@ import (
 
 func isNaive(t time.Time) bool { return t.Location() == time.UTC }
 
+func checkComparable(a, b time.Time) {
+	if isNaive(a) != isNaive(b) {
+		failf("a time that has a zone cannot be compared with one that has none")
+	}
+}
+
 // inZone returns the same reading of the clock in another place.
 func inZone(t time.Time, zone *time.Location) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
@@ -41,9 +47,14 @@ func dateOf(t time.Time) value.Date {
 	return value.Date{Time: time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)}
 }
 
-func now(c *call) any {
+// clock returns the time with no zone: the local one, or else UTC.
+func clock(utc bool) time.Time {
 	t := time.Now().Truncate(time.Microsecond)
-	t = inZone(choose(c.flag("utc", false), t.UTC(), t), time.UTC)
+	return inZone(choose(utc, t.UTC(), t), time.UTC)
+}
+
+func now(c *call) any {
+	t := clock(c.flag("utc", false))
 	if format := c.string("fmt", ""); format != "" {
 		return strftime(t, format)
 	}
@@ -95,6 +106,9 @@ func timeAttr(v any, name string) (any, bool) {
 			return fieldsOf(asTime(v))[i], true
 		}
 	}
+	if t, ok := v.(time.Time); ok && name == "tzinfo" {
+		return choose[any](isNaive(t), nil, zoneName(t)), true
+	}
 	return nil, false
 }
 
@@ -114,6 +128,15 @@ func timeMethods() table {
 			year, week := t.ISOWeek()
 			return tuple{year, week, isoWeekday(t)}
 		}),
+		"utcoffset": onTime(func(t time.Time) any {
+			_, offset := t.Zone()
+			return choose[any](isNaive(t), nil, duration(offset)*second)
+		}),
+
+		"now":              onTime(func(time.Time) any { return clock(false) }),
+		"utcnow":           onTime(func(time.Time) any { return clock(true) }),
+		"strptime":         def("string format", func(c *call) any { return strptime(asString(c.arg("string")), asString(c.arg("format"))) }),
+		"fromisoformat":    def("string", func(c *call) any { return likeTime(c.self, fromISOFormat(asString(c.arg("string")))) }),
 		"fromtimestamp":    def("timestamp", func(c *call) any { return inZone(fromEpoch(c.arg("timestamp")), time.UTC) }),
 		"utcfromtimestamp": def("timestamp", func(c *call) any { return fromEpoch(c.arg("timestamp")).UTC() }),
 		"replace":          def(strings.Join(timeFields[:], "? ")+"? tzinfo?", replaceFields),
@@ -138,14 +161,14 @@ func isoFormatMethod(c *call) any {
 	if precision == "auto" {
 		return isoFormat(t, separator)
 	}
-	clock, ok := map[string]string{
+	layout, ok := map[string]string{
 		"hours": "15", "minutes": "15:04", "seconds": "15:04:05",
 		"milliseconds": "15:04:05.000", "microseconds": "15:04:05.000000",
 	}[precision]
 	if !ok {
 		failf("unknown timespec %s", repr(precision))
 	}
-	return t.Format(time.DateOnly) + separator + t.Format(clock+choose(isNaive(t), "", "-07:00"))
+	return t.Format(time.DateOnly) + separator + t.Format(layout+choose(isNaive(t), "", "-07:00"))
 }
 
 func replaceFields(c *call) any {
@@ -158,68 +181,4 @@ func replaceFields(c *call) any {
 		failf("tzinfo can only be set to none")
 	}
 	return likeTime(c.self, fromFields(fields, choose(c.has("tzinfo"), time.UTC, t.Location())))
-}
-
-// duration is Python's timedelta, in microseconds.
-type duration int64
-
-const (
-	second duration = 1e6
-	day             = 86400 * second
-)
-
-func (duration) typeName() string { return "timedelta" }
-
-func (d duration) split() (days int, rest duration) {
-	rest = (d%day + day) % day
-	return int((d - rest) / day), rest
-}
-
-func (d duration) attr(name string) (any, bool) {
-	switch days, rest := d.split(); name {
-	case "days":
-		return days, true
-	case "seconds":
-		return int(rest / second), true
-	case "microseconds":
-		return int(rest % second), true
-	}
-	return nil, false
-}
-
-func (d duration) String() string {
-	days, rest := d.split()
-	s := fmt.Sprintf("%d:%02d:%02d", rest/second/3600, rest/second/60%60, rest/second%60)
-	if rest%second != 0 {
-		s += fmt.Sprintf(".%06d", rest%second)
-	}
-	if days != 0 {
-		s = fmt.Sprintf("%d %s, %s", days, choose(days*days == 1, "day", "days"), s)
-	}
-	return s
-}
-
-func durationMethods() table {
-	return table{"total_seconds": onValue(func(v any) float64 { return float64(v.(duration)) / 1e6 })}
-}
-
-func timeOp(op string, a, b any) (any, bool) {
-	x, aSpan := a.(duration)
-	y, bSpan := b.(duration)
-	aTime := is[time.Time](a) || is[value.Date](a)
-	switch sign := choose[duration](op == "-", -1, 1); {
-	case aTime && op == "-" && typeName(a) == typeName(b):
-		return duration(asTime(a).UnixMicro() - asTime(b).UnixMicro()), true
-	case aTime && bSpan && (op == "+" || op == "-"):
-		return likeTime(a, time.UnixMicro(asTime(a).UnixMicro()+int64(sign*y)).In(asTime(a).Location())), true
-	case aSpan && bSpan && (op == "+" || op == "-"):
-		return x + sign*y, true
-	case aSpan && bSpan && op == "/":
-		return floatOp(op, float64(x), float64(y)), true
-	case aSpan && isNumber(b) && (op == "*" || op == "/"):
-		return duration(math.RoundToEven(floatOp(op, float64(x), asFloat(b)))), true
-	case aSpan != bSpan && (aSpan && op == "+" && !isNumber(b) || bSpan && op == "*" && isNumber(a)):
-		return timeOp(op, b, a)
-	}
-	return nil, false
 }

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,8 +15,10 @@ type run struct {
 	tree     *syntax.Tree
 	// read keeps the containers that were read from variables, so that a change
 	// to one lasts for the rest of this run and reaches no other.
-	read   bindings
-	loaded map[string]*Template
+	read    bindings
+	blind   bool // to the variables, as an import without context is; its lookups are not
+	loaded  map[string]*Template
+	modules map[*Template]*module
 }
 
 // A frame is a lexical scope, and where its output goes.
@@ -67,10 +70,10 @@ func (f *frame) variable(name string) any {
 	if v, ok := f.read.get(name); ok {
 		return v
 	}
-	if f.vars != nil {
+	if f.vars != nil && !f.blind {
 		if raw, ok := f.vars.Var(name); ok {
 			v := f.wrap(raw)
-			if is[*list](v) || is[*dict](v) {
+			if isMutable(v) {
 				f.read = append(f.read, binding{name, v})
 			}
 			return v
@@ -82,9 +85,12 @@ func (f *frame) variable(name string) any {
 	return &undefined{at: f.at, name: name}
 }
 
-// render evaluates t. If it uses an undefined value, that is the result.
+// render evaluates t. If it fails or uses an undefined value, the result is undefined.
 func (s *scope) render(t *Template) any {
-	tree := must(t.compile())
+	tree, err := t.compile()
+	if err != nil {
+		return s.failed(err)
+	}
 	v := s.renderTree(t, tree)
 	if text, ok := v.(string); ok && t.form != exprForm {
 		// Jinja drops a final newline, and Ansible puts back as many as the source had.
@@ -92,6 +98,9 @@ func (s *scope) render(t *Template) any {
 			return text + strings.Repeat(t.newline(), lost)
 		}
 	} else if t.form == fileForm && !t.file.Native && !is[*undefined](v) {
+		if isOmit(v) {
+			return s.failed(place{t, 1}.locate(errors.New("the whole template is omit, which has no text")))
+		}
 		return printed(v)
 	}
 	return v
@@ -100,7 +109,7 @@ func (s *scope) render(t *Template) any {
 func trailingNewlines(s string) int { return len(s) - len(strings.TrimRight(s, "\n")) }
 
 func (s *scope) renderTree(t *Template, tree *syntax.Tree) (result any) {
-	defer s.leave(s.enter(), &result)
+	defer s.settle(s.enter(), &result)
 	all := &struct {
 		run   run
 		frame frame

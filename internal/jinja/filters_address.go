@@ -18,7 +18,10 @@ func addressFilters() table {
 			if isSequence(v) {
 				return newList(mapSlice(items(v), wrapAddress))
 			}
-			return wrapAddress(v)
+			if normal := queryAddress(v, "", 0); is[string](normal) {
+				return wrapAddress(normal)
+			}
+			return v
 		}),
 	}
 }

@@ -19,7 +19,7 @@ func coreFilters() table {
 		"default": orDefault, "d": orDefault, "length": count, "count": count,
 		"mandatory":  tolerant("msg?", mandatory),
 		"ternary":    tolerant("true_val false_val none_val?", ternary),
-		"type_debug": tolerant("", func(c *call) any { return typeName(c.self) }),
+		"type_debug": tolerant("", func(c *call) any { return choose[any](hasFailed(c.self), c.self, typeName(c.self)) }),
 		"string":     onValue(str),
 		"list":       onValue(toList),
 		"bool":       def("", toBool),
@@ -35,7 +35,7 @@ func coreFilters() table {
 func mandatory(c *call) any {
 	u, ok := c.self.(*undefined)
 	switch {
-	case !ok:
+	case !ok, u.cause != nil:
 	case c.arg("msg") != nil:
 		failf("%s", str(c.arg("msg")))
 	case u.key != nil:

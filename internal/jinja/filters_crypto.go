@@ -30,7 +30,7 @@ func cryptoFilters() table {
 }
 
 func newHash(algorithm string) hash.Hash {
-	name := strings.ReplaceAll(strings.ToLower(algorithm), "-", "_")
+	name := strings.NewReplacer("sha-", "sha", "-", "_").Replace(strings.ToLower(algorithm))
 	if h := digest.New(name); h != nil {
 		return h
 	}

@@ -99,7 +99,7 @@ func combine(c *call) any {
 func (m *merger) dicts(low, high *dict) *dict {
 	m.down(length(low) + length(high))
 	defer m.up()
-	if m.lists != "replace" && equal(low, high) {
+	if equal(low, high) { // no list is doubled, and the keys take the later order
 		return newDict(high.all())
 	}
 	merged := low.all().Clone()

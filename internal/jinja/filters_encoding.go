@@ -2,6 +2,8 @@ package jinja
 
 import (
 	"encoding/base64"
+	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/drover/drover/internal/jinja/yamlout"
@@ -17,7 +19,7 @@ func encodingFilters() table {
 		"to_json":      def("/ indent? sort_keys? "+jsonOptions, func(c *call) any { return toJSON(c, nil, false) }),
 		"to_nice_json": def("indent? sort_keys? / "+jsonOptions, func(c *call) any { return toJSON(c, 4, true) }),
 		"tojson":       def("indent?", htmlSafeJSON),
-		"from_json":    def("", func(c *call) any { return c.wrap(must(FromJSON(textBytes(c.self)))) }),
+		"from_json":    def("/ strict?", fromJSON),
 
 		"to_yaml":       def("/ indent? "+yamlOptions, func(c *call) any { return toYAML(c, 2, nil) }),
 		"to_nice_yaml":  def("indent? / "+yamlOptions, func(c *call) any { return toYAML(c, 4, false) }),
@@ -47,7 +49,9 @@ func toJSON(c *call, indent any, sortKeys bool) string {
 		failf("vault_to_text=false and preprocess_unsafe=true are not supported")
 	}
 	e.setIndent(c.argOr("indent", indent))
-	if separators := c.arg("separators"); separators != nil {
+	if c.fn.name == "to_nice_json" {
+		e.comma = "," // Ansible puts its own separators in place of any that are given
+	} else if separators := c.arg("separators"); separators != nil {
 		if length(separators) != 2 {
 			failf("separators must be two strings")
 		}
@@ -55,6 +59,27 @@ func toJSON(c *call, indent any, sortKeys bool) string {
 	}
 	e.encode(c.self)
 	return string(e.out)
+}
+
+var jsonString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"`)
+
+func fromJSON(c *call) any {
+	data := textBytes(c.self)
+	if !c.flag("strict", true) {
+		data = jsonString.ReplaceAllFunc(data, escapeControls)
+	}
+	return c.wrap(must(FromJSON(data)))
+}
+
+func escapeControls(quoted []byte) (escaped []byte) {
+	for _, b := range quoted {
+		if b < ' ' {
+			escaped = fmt.Appendf(escaped, `\u%04x`, b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return escaped
 }
 
 func htmlSafeJSON(c *call) any {

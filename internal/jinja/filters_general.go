@@ -27,20 +27,7 @@ func counter(v any) any {
 	return ownDict(counts)
 }
 
-func dictOfPairs(v any) any {
-	if is[*dict](v) {
-		return v
-	}
-	d := value.NewDict()
-	for _, member := range items(v) {
-		pair := items(member)
-		if len(pair) != 2 {
-			failf("%s is not a pair", repr(member))
-		}
-		d.Set(hashable(pair[0]), pair[1])
-	}
-	return ownDict(d)
-}
+func dictOfPairs(v any) any { return ownDict(dictOf(v)) }
 
 func groupByAsDict(c *call) any {
 	d := value.NewDict()

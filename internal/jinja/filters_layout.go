@@ -38,16 +38,42 @@ func wordWrap(c *call) any {
 
 // chunks splits text into runs of spaces, words, and the parts of hyphenated words.
 func (w wrapper) chunks(text []rune) (chunks [][]rune) {
-	letter := func(i int) bool { return i >= 0 && i < len(text) && unicode.IsLetter(text[i]) }
 	blank := func(i int) bool { return text[i] == ' ' || text[i] == '\t' }
 	start := 0
 	for i := 1; i <= len(text); i++ {
-		hyphenated := w.breakHyphen && text[i-1] == '-' && letter(i-2) && letter(i-3) && letter(i) && letter(i+1)
-		if i == len(text) || blank(i) != blank(i-1) || hyphenated {
+		if i == len(text) || blank(i) != blank(i-1) || w.breakHyphen && (afterHyphen(text, i) || besideDash(text, i)) {
 			chunks, start = append(chunks, text[start:i]), i
 		}
 	}
 	return chunks
+}
+
+// afterHyphen reports whether a hyphen ends at i, with two letters on each side. Another hyphen may part them.
+func afterHyphen(text []rune, i int) bool {
+	hyphen := func(i int) bool { return i >= 0 && i < len(text) && text[i] == '-' }
+	letter := func(i int) bool {
+		return i >= 0 && i < len(text) && isWordCharacter(text[i]) && !unicode.IsDigit(text[i])
+	}
+	twoLetters := func(from, step int) bool {
+		return letter(from) && (letter(from+step) || hyphen(from+step) && letter(from+2*step))
+	}
+	return hyphen(i-1) && twoLetters(i-2, -1) && twoLetters(i, 1)
+}
+
+// besideDash reports whether i is at either end of two or more hyphens that stand between words.
+func besideDash(text []rune, i int) bool {
+	if (text[i] == '-') == (text[i-1] == '-') {
+		return false
+	}
+	start, end := i, i
+	for start > 0 && text[start-1] == '-' {
+		start--
+	}
+	for end < len(text) && text[end] == '-' {
+		end++
+	}
+	return end-start >= 2 && start > 0 && end < len(text) && isWordCharacter(text[end]) &&
+		(isWordCharacter(text[start-1]) || strings.ContainsRune(`!"'&.,?`, text[start-1]))
 }
 
 // fill takes one line from chunks.

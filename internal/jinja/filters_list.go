@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"math"
+	"math/big"
 	"slices"
 
 	"github.com/drover/drover/internal/jinja/pyrand"
@@ -232,4 +233,22 @@ func shuffle(c *call) any {
 		members[i], members[j] = members[j], members[i]
 	}
 	return newList(members)
+}
+
+// arrangementCount returns n!/(n-r)!, over r! if order does not matter, or a number beyond every limit.
+func arrangementCount(n, r int, ordered bool) int {
+	if r > n {
+		return 0
+	}
+	if !ordered {
+		r = min(r, n-r)
+	}
+	if r > 64 {
+		return maxText
+	}
+	count := new(big.Int).MulRange(int64(n-r+1), int64(n))
+	if !ordered {
+		count.Binomial(int64(n), int64(r))
+	}
+	return choose(count.BitLen() > 26, maxText, int(count.Int64()))
 }

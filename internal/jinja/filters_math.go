@@ -3,11 +3,9 @@ package jinja
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 )
 
 func mathFilters() table {
@@ -21,9 +19,6 @@ func mathFilters() table {
 		"filesizeformat": def("binary?", fileSize),
 		"human_readable": def("isbits? unit?", humanReadable),
 		"human_to_bytes": def("default_unit? isbits?", humanToBytes),
-
-		"to_datetime": def("format?", func(c *call) any { return strptime(asString(c.self), c.string("format", "%Y-%m-%d %H:%M:%S")) }),
-		"strftime":    def("second? utc?", formatEpoch),
 	}
 }
 
@@ -39,6 +34,9 @@ func round(c *call) any {
 	precision, method := min(max(c.int("precision", 0), -400), 400), c.string("method", "common")
 	switch method {
 	case "common":
+		if c.argOr("precision", 0) == nil && is[float64](c.self) {
+			return truncate(math.RoundToEven(asFloat(c.self)))
+		}
 		return roundHalfEven(c.self, precision)
 	case "ceil", "floor":
 		scale := math.Pow10(precision)
@@ -69,11 +67,10 @@ func logarithm(c *call) any {
 	if x <= 0 || base <= 0 {
 		failf("a logarithm needs positive numbers")
 	}
-	result := floatOp("/", math.Log(x), math.Log(base))
-	if whole := math.Round(result); base == 10 {
-		return choose(math.Pow(10, whole) == x, whole, math.Log10(x))
+	if base == 10 {
+		return preciseLog(x, true)
 	}
-	return result
+	return floatOp("/", preciseLog(x, false), preciseLog(base, false))
 }
 
 func numericSubject(v any) float64 {
@@ -138,34 +135,4 @@ func unitPower(unit string, bits bool) int {
 	}
 	failf("%s is not a unit of %s", repr(unit), choose(bits, "bits", "bytes"))
 	return 0
-}
-
-func formatEpoch(c *call) any {
-	t := time.Now()
-	if seconds := c.arg("second"); seconds != nil {
-		t = fromEpoch(numericSubject(seconds))
-	}
-	if c.flag("utc", false) {
-		t = t.In(time.FixedZone("GMT", 0))
-	}
-	// This filter is C's strftime, which has no microseconds.
-	return strftime(t, strings.NewReplacer("%%", "%%", "%f", "%%f").Replace(asString(c.self)))
-}
-
-// arrangementCount returns n!/(n-r)!, over r! if order does not matter, or a number beyond every limit.
-func arrangementCount(n, r int, ordered bool) int {
-	if r > n {
-		return 0
-	}
-	if !ordered {
-		r = min(r, n-r)
-	}
-	if r > 64 {
-		return maxText
-	}
-	count := new(big.Int).MulRange(int64(n-r+1), int64(n))
-	if !ordered {
-		count.Binomial(int64(n), int64(r))
-	}
-	return choose(count.BitLen() > 26, maxText, int(count.Int64()))
 }

@@ -134,9 +134,3 @@ func expandVariables(p string) string {
 		return choose(ok, v, reference)
 	})
 }
-
-func globFiles(pattern string) *list {
-	found, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // a bad pattern matches nothing
-	hidden := func(p string) bool { return strings.HasPrefix(filepath.Base(p), ".") }
-	return stringList(slices.DeleteFunc(found, func(p string) bool { return !isFile(p) || hidden(p) && !hidden(pattern) }))
-}

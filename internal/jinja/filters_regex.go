@@ -66,28 +66,37 @@ var groupReference = regexp.MustCompile(`^\\(?:g<(\S+)>|(\d+))`)
 
 func regexSearch(c *call) any {
 	re := c.pattern("regex")
-	groups := mapSlice(c.rest(), func(v any) int { return groupNumber(re, asString(v)) })
+	references := mapSlice(c.rest(), func(v any) any { return groupNamed(asString(v)) })
 	m := must(re.Search(text(c.self)))
-	group := func(i int) any {
-		s, ok := m.Group(i)
+	group := func(reference any) any {
+		s, ok := m.Group(groupNumber(re, reference))
 		return choose[any](ok, s, nil)
 	}
 	switch {
 	case m == nil:
 		return nil
-	case len(groups) == 0:
+	case len(references) == 0:
 		return group(0)
 	}
-	return newList(mapSlice(groups, group))
+	return newList(mapSlice(references, group))
 }
 
-func groupNumber(re *pyre.Regexp, reference string) int {
-	n := -1
-	if m := groupReference.FindStringSubmatch(reference); m != nil {
-		n = choose(m[1] != "", re.GroupIndex(m[1]), size(m[2]))
+// groupNamed returns the number in \1 or the name in \g<name>.
+func groupNamed(reference string) any {
+	m := groupReference.FindStringSubmatch(reference)
+	if m == nil {
+		failf(`%s names no group: write \1 or \g<name>`, repr(reference))
+	}
+	return choose[any](m[1] != "", m[1], size(m[2]))
+}
+
+func groupNumber(re *pyre.Regexp, reference any) int {
+	n, isNumber := reference.(int)
+	if !isNumber {
+		n = re.GroupIndex(str(reference))
 	}
 	if n < 0 || n > re.Groups() {
-		failf(`%s names no group: write \1 or \g<name>`, repr(reference))
+		failf("the pattern has no group %s", repr(reference))
 	}
 	return n
 }

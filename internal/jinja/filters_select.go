@@ -143,6 +143,9 @@ func sortFilter(c *call) any {
 func unique(c *call) any {
 	var seen set
 	key := c.keyGetter(c.arg("attribute"), nil)
+	if c.arg("attribute") == nil && slices.ContainsFunc(items(c.self), isMutable) {
+		key = c.getter(nil, nil) // Ansible then compares members as they are, so case counts
+	}
 	return newList(keeping(items(c.self), func(v any) bool { return seen.add(key(v)) }))
 }
 

@@ -108,7 +108,7 @@ func urlEncode(v any) string {
 var percentEscape = regexp.MustCompile(`%[0-9a-fA-F]{2}|\+`)
 
 func urlDecode(v any) string {
-	return strings.ToValidUTF8(percentEscape.ReplaceAllStringFunc(asString(v), func(escape string) string {
+	return validUTF8(percentEscape.ReplaceAllStringFunc(asString(v), func(escape string) string {
 		return must(url.QueryUnescape(escape))
 	}), "\uFFFD")
 }
@@ -118,8 +118,14 @@ var urlParts = regexp.MustCompile(`(?s)^(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?(?://([^/
 
 var authorityParts = regexp.MustCompile(`(?s)^(([^:]*)(:.*)?@)?(?:\[([^\]]*)\]|([^:]*))(?::(.*))?$`)
 
+// matchURL returns the groups of urlParts. As in a browser, leading blanks and all tabs and line ends are dropped.
+func matchURL(s string) []string {
+	s = strings.TrimLeftFunc(s, func(r rune) bool { return r <= ' ' })
+	return urlParts.FindStringSubmatch(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(s))
+}
+
 func splitURL(s string) *dict {
-	m := urlParts.FindStringSubmatch(s)
+	m := matchURL(s)
 	a := authorityParts.FindStringSubmatch(m[2])
 	var port any
 	if a[6] != "" {

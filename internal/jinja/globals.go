@@ -2,8 +2,6 @@ package jinja
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/drover/drover/internal/value"
 )
@@ -40,23 +38,30 @@ func makeRange(c *call) any {
 
 // dictFromArguments reads a mapping or a list of pairs, then keywords, as Python's dict does.
 func dictFromArguments(c *call) *value.Dict {
-	d := value.NewDict()
-	switch {
-	case len(c.args) > 1:
+	if len(c.args) > 1 {
 		failf("%s() takes at most 1 positional argument, and got %d", c.fn.name, len(c.args))
-	case len(c.args) == 0:
-	case is[*dict](c.args[0]):
-		d = asDict(c.args[0]).all().Clone()
-	default:
-		for i, member := range items(c.args[0]) {
-			pair := items(member)
-			if len(pair) != 2 {
-				failf("dictionary update sequence element #%d has length %d; 2 is required", i, len(pair))
-			}
-			d.Set(hashable(pair[0]), pair[1])
-		}
+	}
+	d := value.NewDict()
+	if len(c.args) == 1 {
+		d = dictOf(c.args[0])
 	}
 	d.Update(c.kwargs)
+	return d
+}
+
+// dictOf returns a new dictionary made of a mapping or a list of pairs.
+func dictOf(v any) *value.Dict {
+	if d, ok := v.(*dict); ok {
+		return d.all().Clone()
+	}
+	d := value.NewDict()
+	for i, member := range items(v) {
+		pair := items(member)
+		if len(pair) != 2 {
+			failf("dictionary update sequence element #%d has length %d; 2 is required", i, len(pair))
+		}
+		d.Set(hashable(pair[0]), pair[1])
+	}
 	return d
 }
 
@@ -101,48 +106,4 @@ func newJoiner(c *call) any {
 		v, next = next, c.argOr("sep", ", ")
 		return v
 	}}
-}
-
-func runLookup(c *call, wantList bool) any {
-	if len(c.args) == 0 || c.Env.Lookup == nil {
-		failf("%s", choose(len(c.args) == 0, "a lookup needs a name", "no lookups are available here"))
-	}
-	name := asString(c.args[0])
-	// first_found is given guesses, of which some may be undefined.
-	w := walk{dropUndefined: name[strings.LastIndexByte(name, '.')+1:] == "first_found"}
-	terms := w.exportItems(c.args[1:]).([]any)
-	options := w.export(ownDict(c.otherKeywords())).(*value.Dict)
-
-	inner := &Call{c.Context}
-	inner.Vars, inner.caller = c.vars, c.session
-	results, err := c.Env.Lookup(inner, name, terms, options)
-	if err != nil {
-		return failedLookup(c, name, err, wantList)
-	}
-	found := c.wrap(results).(*list)
-	switch {
-	case wantList || len(results) == 0:
-		return found
-	case len(results) == 1:
-		return found.at(0)
-	case slices.ContainsFunc(found.all(), func(v any) bool { return !is[string](v) }):
-		return found
-	}
-	return join(mapSlice(found.all(), asString), ",")
-}
-
-func failedLookup(c *call, name string, err error, wantList bool) any {
-	mode := c.string("errors", "strict")
-	fatal := errors.Is(err, errLimit) || c.Ctx != nil && c.Ctx.Err() != nil
-	if _, undefined := errors.AsType[*UndefinedError](err); undefined || fatal {
-		return c.undefinedOrFail(err)
-	}
-	switch mode {
-	case "ignore":
-	case "warn":
-		c.warnf("The lookup plugin '%s' failed: %v", name, err)
-	default:
-		failf("The lookup plugin '%s' failed: %w", name, err)
-	}
-	return choose[any](wantList, newList(nil), nil)
 }

@@ -4,121 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/drover/drover/internal/jinja/syntax"
-	"github.com/drover/drover/internal/value"
 )
-
-// A family is a template together with those that it extends.
-type family struct {
-	root   *frame
-	blocks map[string][]blockVersion // the most derived first
-	parent *Template                 // to run once the current template ends
-}
-
-type blockVersion struct {
-	*syntax.Block
-	source *Template
-}
-
-// execTemplate runs a whole template in f, and then each that it extends.
-func (f *frame) execTemplate(tree *syntax.Tree) {
-	f.family = nil
-	for generations := 0; ; generations++ {
-		for _, b := range tree.Blocks {
-			blocks := f.ownFamily().blocks
-			blocks[b.Name] = append(blocks[b.Name], blockVersion{b, f.source})
-		}
-		if f.exec(tree.Body); f.family == nil || f.family.parent == nil {
-			return
-		}
-		if generations > maxDepth {
-			failLimit("recursive loop detected: more than %d templates extend one another", maxDepth)
-		}
-		f.source, f.family.parent = f.family.parent, nil
-		tree = must(f.source.compile())
-	}
-}
-
-func (f *frame) ownFamily() *family {
-	if f.family == nil {
-		f.family = &family{root: f, blocks: map[string][]blockVersion{}}
-		f.locals.set("self", f.family)
-	}
-	return f.family
-}
-
-// silenced reports whether f writes at the top level of a template that extends another.
-func (f *frame) silenced() bool {
-	return f.family != nil && f.family.parent != nil && f.out == f.family.root.out
-}
-
-func (f *frame) execExtends(s *syntax.Extends) {
-	if f.ownFamily().parent != nil {
-		failf("extended multiple times")
-	}
-	f.family.parent = must(f.load(f.eval(s.Template)))
-}
-
-func (*family) typeName() string { return "TemplateReference" }
-
-func (m *family) attr(name string) (any, bool) {
-	return &block{m.root, m.blocks[name]}, m.blocks[name] != nil
-}
-
-func (f *frame) execBlock(s *syntax.Block) {
-	if f.silenced() {
-		return
-	}
-	versions := f.family.blocks[s.Name]
-	if s.Required && len(versions) == 1 {
-		failf("Required block '%s' not found", s.Name)
-	}
-	b := block{choose(s.Scoped, f, f.family.root), versions}
-	m := f.enter()
-	b.exec(f.out)
-	f.restore(m)
-}
-
-// A block is what self.name and super are.
-type block struct {
-	home     *frame
-	versions []blockVersion
-}
-
-func (b *block) exec(out *output) {
-	f := b.home.child()
-	f.out, f.source = out, b.versions[0].source
-	if super, ok := b.attr("super"); ok {
-		f.locals.set("super", super)
-	}
-	f.exec(b.versions[0].Body)
-}
-
-func (*block) typeName() string { return "BlockReference" }
-
-func (b *block) attr(name string) (any, bool) {
-	return &block{b.home, b.versions[1:]}, name == "super" && len(b.versions) > 1
-}
-
-func (b *block) call(s *scope, args []any, kwargs *value.Dict) (result any) {
-	if len(args)+kwargs.Len() > 0 {
-		failf("a block takes no arguments")
-	}
-	defer s.leave(s.enter(), &result)
-	var out output
-	b.exec(&out)
-	return out.result()
-}
 
 // load returns the template that names, one or a list to try in turn, stands for.
 func (r *run) load(names any) (t *Template, err error) {
 	if !isSequence(names) {
-		names = tuple{names}
+		return r.loadOne(asString(names))
 	}
 	err = fmt.Errorf("an empty list names no template: %w", fs.ErrNotExist)
-	for _, name := range items(names) {
+	for _, name := range slices.DeleteFunc(slices.Clone(items(names)), isUndefined) {
 		if t, err = r.loadOne(asString(name)); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
@@ -144,7 +42,7 @@ func (r *run) loadOne(name string) (*Template, error) {
 	t := NewFile(src, Pos{File: path}, FileOptions{})
 	t.inherited = &r.tree.Options
 	if r.loaded == nil {
-		r.loaded = map[string]*Template{}
+		r.loaded, r.modules = map[string]*Template{}, map[*Template]*module{}
 	}
 	r.loaded[name] = t
 	return t, nil
@@ -156,13 +54,36 @@ func (f *frame) execOther(t *Template, out *output, withContext bool) *frame {
 	inner := f.child()
 	if !withContext {
 		isolated := *f.run
-		isolated.scope, isolated.read = f.sibling(nil), nil
+		isolated.blind, isolated.read = true, nil
 		inner = &frame{run: &isolated}
 	}
 	inner.out, inner.source = out, t
 	inner.execTemplate(must(t.compile()))
 	f.restore(m)
 	return inner
+}
+
+// snapshot returns a frame with the variables that f has now, whatever is set later.
+func (f *frame) snapshot() *frame {
+	c := *f
+	c.locals = slices.Clone(f.locals)
+	if f.parent != nil {
+		c.parent = f.parent.snapshot()
+	}
+	return &c
+}
+
+// module runs t for its exports. Without context that is done once, and all importers share the result.
+func (f *frame) module(t *Template, withContext bool) *module {
+	if m := f.modules[t]; m != nil && !withContext {
+		return m
+	}
+	m := &module{}
+	m.exports = f.snapshot().execOther(t, &m.out, withContext).locals
+	if !withContext {
+		f.modules[t] = m
+	}
+	return m
 }
 
 func (f *frame) execInclude(s *syntax.Include) {
@@ -175,8 +96,7 @@ func (f *frame) execInclude(s *syntax.Include) {
 
 func (f *frame) execImport(s *syntax.Import) {
 	t := must(f.load(f.eval(s.Template)))
-	m := &module{}
-	m.exports = f.execOther(t, &m.out, s.WithContext).locals
+	m := f.module(t, s.WithContext)
 	if s.As != "" {
 		f.locals.set(s.As, m)
 	}

@@ -36,7 +36,7 @@ var builtins = sync.OnceValue(func() *library {
 		loopMethods: named(methodKind, loopMethods()), cycleMethods: named(methodKind, cyclerMethods()),
 	}
 	lib.filters.add(named(filterKind,
-		coreFilters(), mathFilters(), selectionFilters(), listFilters(), dictFilters(), textFilters(),
+		coreFilters(), mathFilters(), timeFilters(), selectionFilters(), listFilters(), dictFilters(), textFilters(),
 		regexFilters(), webFilters(), pathFilters(), encodingFilters(), cryptoFilters(),
 	), "ansible.builtin", "ansible.legacy")
 	lib.tests.add(named(testKind, valueTests(), resultTests(), fileTests()), "ansible.builtin", "ansible.legacy")
@@ -125,7 +125,7 @@ func hostFunction(kind, name string, f Func) *builtin {
 	return &builtin{kind: kind, name: name, varargs: true, kwargs: true, run: func(c *call) any {
 		v, err := f(mapSlice(append([]any{c.self}, c.args...), exportArgument), export(newDict(c.kwargs)).(*value.Dict))
 		if err != nil {
-			return c.undefinedOrFail(err)
+			return c.failed(err)
 		}
 		return c.wrap(v)
 	}}

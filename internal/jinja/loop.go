@@ -1,7 +1,7 @@
 package jinja
 
 import (
-	"slices"
+	"math"
 
 	"github.com/drover/drover/internal/jinja/syntax"
 	"github.com/drover/drover/internal/value"
@@ -11,68 +11,92 @@ import (
 type loop struct {
 	stmt         *syntax.For
 	outer        *frame
-	items        []any
 	index, depth int
 	lastChanged  any
+
+	live   *list // what is looped over, if the body can change it
+	source []any
+	tested int   // how much of source the loop's filter has seen
+	items  []any // what it let through, or all of source if there is no filter
 }
 
 func (f *frame) execFor(s *syntax.For, over any, depth int) {
 	inner := f.child()
-	l := &loop{stmt: s, outer: f, items: inner.loopItems(s, over), depth: depth}
-	for ; l.index < len(l.items); l.index++ {
+	l := &loop{stmt: s, outer: f, source: items(over), depth: depth}
+	l.live, _ = over.(*list)
+	for ; l.reach(l.index + 1); l.index++ {
 		f.spend(1)
 		inner.locals = append(inner.locals[:0], binding{"loop", l})
 		f.at = place{f.source, s.SourceLine()}
 		inner.assign(s.Target, l.items[l.index])
 		inner.exec(s.Body)
-		if live, ok := over.(*list); ok && s.Filter == nil {
-			l.items = live.all() // as in Python, a loop sees what its body does to the list
-		}
 	}
 	if l.index == 0 {
-		inner.locals = nil
 		inner.exec(s.Else)
 	}
 }
 
-func (f *frame) loopItems(s *syntax.For, over any) []any {
-	all := items(over)
-	if s.Filter == nil {
-		return all
+// reach reports whether the loop has n items. It looks no further than it must:
+// a filter sees what earlier turns did, which is how templates leave a loop early.
+func (l *loop) reach(n int) bool {
+	if l.live != nil {
+		l.source = l.live.all()
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(v any) bool {
-		f.spend(1)
-		f.assign(s.Target, v)
-		return !truthy(f.eval(s.Filter))
-	})
+	if l.stmt.Filter == nil {
+		l.items = l.source
+		return len(l.items) >= n
+	}
+	for len(l.items) < n && l.tested < len(l.source) {
+		v := l.source[l.tested]
+		if l.tested++; l.admits(v) {
+			l.items = append(l.items, v)
+		}
+	}
+	return len(l.items) >= n
+}
+
+func (l *loop) admits(v any) bool {
+	f := l.outer.child()
+	m := f.enter()
+	f.at = place{f.source, l.stmt.SourceLine()}
+	f.assign(l.stmt.Target, v)
+	admitted := truthy(f.eval(l.stmt.Filter))
+	f.restore(m)
+	return admitted
+}
+
+func (l *loop) len() int {
+	l.reach(math.MaxInt)
+	return len(l.items)
 }
 
 func (*loop) typeName() string { return "LoopContext" }
 
 func (l *loop) attr(name string) (any, bool) {
-	i, n := l.index, len(l.items)
+	i := l.index
 	switch name {
 	case "index":
 		return i + 1, true
 	case "index0":
 		return i, true
 	case "revindex":
-		return n - i, true
+		return l.len() - i, true
 	case "revindex0":
-		return n - i - 1, true
+		return l.len() - i - 1, true
 	case "first":
 		return i == 0, true
 	case "last":
-		return i == n-1, true
+		return !l.reach(i + 2), true
 	case "length":
-		return n, true
+		return l.len(), true
 	case "depth":
 		return l.depth, true
 	case "depth0":
 		return l.depth - 1, true
 	case "previtem":
-		return item(tuple(l.items), choose(i > 0, i-1, n))
+		return item(tuple(l.items), choose(i > 0, i-1, len(l.items)))
 	case "nextitem":
+		l.reach(i + 2)
 		return item(tuple(l.items), i+1)
 	}
 	return nil, false

@@ -36,25 +36,29 @@ func (m *macro) call(s *scope, args []any, kwargs *value.Dict) (result any) {
 	if kwargs != nil {
 		kwargs = kwargs.Clone()
 	}
-	for i, name := range m.Params {
-		f.locals.set(name, m.argument(f, i, args, kwargs))
-	}
+	m.bindParameters(f, args, kwargs)
 	m.bindExtras(f, args[min(len(args), len(m.Params)):], kwargs)
 	return f.capture(m.Body)
 }
 
-// argument returns parameter i's value, and removes it from kwargs if it was there.
-func (m *macro) argument(f *frame, i int, args []any, kwargs *value.Dict) any {
-	if i < len(args) {
-		return args[i]
+// bindParameters removes the keywords that it uses from kwargs. Defaults come last, since they may read any argument.
+func (m *macro) bindParameters(f *frame, args []any, kwargs *value.Dict) {
+	var absent []int
+	for i, name := range m.Params {
+		if i < len(args) {
+			f.locals.set(name, args[i])
+		} else if v, ok := takeKey(kwargs, name); ok {
+			f.locals.set(name, v)
+		} else {
+			f.locals.set(name, f.undefinedf("parameter '%s' was not provided", name))
+			absent = append(absent, i)
+		}
 	}
-	if v, ok := takeKey(kwargs, m.Params[i]); ok {
-		return v
+	for _, i := range absent {
+		if m.Defaults[i] != nil {
+			f.locals.set(m.Params[i], f.eval(m.Defaults[i]))
+		}
 	}
-	if m.Defaults[i] == nil {
-		return f.undefinedf("parameter '%s' was not provided", m.Params[i])
-	}
-	return f.eval(m.Defaults[i])
 }
 
 func takeKey(d *value.Dict, key any) (any, bool) {

@@ -44,7 +44,7 @@ func editing(signature string, edit func(c *call, members []any) []any) *builtin
 func listMethods() table {
 	return table{
 		"append": editing("object", func(c *call, m []any) []any { return append(m, c.arg("object")) }),
-		"extend": editing("iterable", func(c *call, m []any) []any { return append(m, items(c.arg("iterable"))...) }),
+		"extend": def("iterable", listExtend),
 		"clear":  editing("", func(*call, []any) []any { return nil }),
 		"insert": editing("index object", func(c *call, m []any) []any {
 			return slices.Insert(m, sliceIndexes(len(m), c.arg("index"), nil, nil).start, c.arg("object"))
@@ -66,6 +66,16 @@ func listMethods() table {
 		}),
 		"copy": onValue(shallowCopy),
 	}
+}
+
+// listExtend, like dictUpdate, stops at the first undefined member and keeps those before it.
+func listExtend(c *call) any {
+	l, more := c.self.(*list).edit(), items(c.arg("iterable"))
+	checkItems(len(l.items) + len(more))
+	for _, v := range more {
+		l.items = append(l.items, defined(v))
+	}
+	return nil
 }
 
 func listIndex(c *call, n int) int {
@@ -102,10 +112,7 @@ func dictMethods() table {
 			v, ok := asDict(c.self).get(c.arg("key"))
 			return choose(ok, v, c.arg("default"))
 		}),
-		"update": def("* **", func(c *call) any {
-			asDict(c.self).edit().Update(dictFromArguments(c))
-			return nil
-		}),
+		"update": def("* **", dictUpdate),
 		"clear": onValue(func(v any) any {
 			*asDict(v) = *newDict(nil)
 			return nil
@@ -121,6 +128,14 @@ func dictMethods() table {
 			return ownDict(d)
 		}),
 	}
+}
+
+func dictUpdate(c *call) any {
+	d := asDict(c.self).edit()
+	for key, v := range dictFromArguments(c).All() {
+		d.Set(key, defined(v))
+	}
+	return nil
 }
 
 func dictSetDefault(c *call) any {

@@ -71,7 +71,7 @@ func hasLength(v any) bool {
 
 // same is Python's `is`, with equal scalars of one type taken to be one object.
 func same(a, b any) bool {
-	if is[*list](a) || is[*dict](a) {
+	if isMutable(a) {
 		return a == b
 	}
 	return typeName(a) == typeName(b) && equal(a, b)
@@ -97,7 +97,7 @@ func matches(c *call, how string) bool {
 // urlPart returns a group of urlParts, or "" if v is not a string.
 func urlPart(v any, group int) string {
 	s, _ := v.(string)
-	return urlParts.FindStringSubmatch(s)[group]
+	return matchURL(s)[group]
 }
 
 func isURI(c *call) bool {

@@ -92,6 +92,8 @@ func scalarRepr(v any) string {
 		return timeRepr(x)
 	case value.Date:
 		return x.Format("datetime.date(2006, 1, 2)")
+	case duration:
+		return x.repr()
 	case value.Omit:
 		return "<<Omit>>"
 	case nothing:

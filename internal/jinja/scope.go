@@ -3,8 +3,6 @@ package jinja
 import (
 	"fmt"
 	"iter"
-	"slices"
-	"time"
 
 	"github.com/drover/drover/internal/value"
 )
@@ -52,7 +50,7 @@ func (s *scope) wrap(raw any) any {
 		if s == nil {
 			return v.Err.Error()
 		}
-		return s.undefinedOrFail(v.Err)
+		return s.failed(v.Err)
 	}
 	return raw
 }
@@ -74,7 +72,10 @@ func (s *scope) deferred(d value.Deferred) any {
 	case value.Lazy:
 		return d()
 	case value.Secret:
-		plain := must(d.Reveal())
+		plain, err := d.Reveal()
+		if err != nil {
+			return s.failed(err)
+		}
 		if s.revealed == nil {
 			s.revealed = map[string]bool{}
 		}
@@ -86,16 +87,19 @@ func (s *scope) deferred(d value.Deferred) any {
 
 func (s *scope) result(t *Template) any {
 	v, known := s.results[t]
-	if _, looped := v.(inProgress); looped {
-		failLimit("recursive loop detected in template %q", t.src)
+	if is[inProgress](v) {
+		return &undefined{at: s.at, cause: fmt.Errorf("%w: recursive loop detected in template %q", errLimit, t.src)}
 	}
-	if !known {
-		if s.results == nil {
-			s.results = map[*Template]any{}
-		}
-		s.results[t] = inProgress{}
-		v = s.render(t)
-		s.results[t] = v
+	if known {
+		return shallowCopy(v)
+	}
+	if s.results == nil {
+		s.results = map[*Template]any{}
+	}
+	s.results[t] = inProgress{}
+	v = s.render(t)
+	if s.results[t] = v; hasFailed(v) {
+		delete(s.results, t) // it may have met a loop that a read from elsewhere does not
 	}
 	return shallowCopy(v)
 }
@@ -120,129 +124,4 @@ func (m varsMapping) All() iter.Seq2[any, any] {
 			}
 		}
 	}
-}
-
-// resolve evaluates all of a canonical value, and says whether that changed it.
-func (w *walk) resolve(s *scope, raw any) (resolved any, changed bool) {
-	switch v := raw.(type) {
-	case nil, string, int, bool, float64, []byte, time.Time, value.Date:
-		return raw, false
-	case []any:
-		return w.resolveList(s, v)
-	case *value.Dict:
-		return w.resolveDict(s, v)
-	}
-	return w.export(s.wrap(raw)), true
-}
-
-func (w *walk) resolveList(s *scope, items []any) (any, bool) {
-	w.down(len(items))
-	defer w.up()
-	var out []any
-	for i, item := range items {
-		v, changed := w.resolve(s, item)
-		if changed && out == nil {
-			out = append(make([]any, 0, len(items)), items[:i]...)
-		}
-		if out != nil && !isOmit(v) {
-			out = append(out, v)
-		}
-	}
-	if out == nil {
-		return items, false
-	}
-	return out, true
-}
-
-func (w *walk) resolveDict(s *scope, d *value.Dict) (any, bool) {
-	w.down(d.Len())
-	defer w.up()
-	out := d
-	for key, item := range d.All() {
-		v, changed := w.resolve(s, item)
-		if changed && out == d {
-			out = d.Clone()
-		}
-		if isOmit(v) {
-			out.Delete(key)
-		} else if changed {
-			out.Set(key, v)
-		}
-	}
-	return out, out != d
-}
-
-func isOmit(v any) bool {
-	_, ok := v.(value.Omit)
-	return ok
-}
-
-// export turns a template's value into a resolved canonical one.
-func (w *walk) export(v any) any {
-	switch x := v.(type) {
-	case *list:
-		return w.exportList(x)
-	case tuple, rangeValue:
-		return w.exportItems(items(v))
-	case *dict:
-		return w.exportDict(x)
-	case nothing:
-		return ""
-	case *undefined:
-		if !w.dropUndefined {
-			panic(x)
-		}
-		return value.Omit{}
-	case object:
-		failf("Type '%s' is unsupported for variable storage.", x.typeName())
-	}
-	return v
-}
-
-func (w *walk) exportList(l *list) any {
-	switch {
-	case l.names != nil:
-		return l.items
-	case l.untouched():
-		v, _ := w.resolveList(l.from, slices.Clip(l.items))
-		return v
-	}
-	return w.exportItems(l.all())
-}
-
-func (w *walk) exportItems(items []any) any {
-	w.down(len(items))
-	defer w.up()
-	out := make([]any, 0, len(items))
-	for _, item := range items {
-		if v := w.export(item); !isOmit(v) {
-			out = append(out, v)
-		}
-	}
-	return out
-}
-
-func (w *walk) exportDict(d *dict) any {
-	if raw, ok := d.entries.(*value.Dict); ok && d.untouched() {
-		v, _ := w.resolveDict(d.from, raw)
-		return v
-	}
-	all := d.all()
-	w.down(all.Len())
-	defer w.up()
-	out := value.NewDict()
-	for key, item := range all.All() {
-		if _, isTuple := key.(tuple); isTuple {
-			key = repr(key) // canonical values have no tuples, and a list cannot be a key
-		}
-		if v := w.export(item); !isOmit(v) {
-			out.Set(key, v)
-		}
-	}
-	return out
-}
-
-func export(v any) any {
-	var w walk
-	return w.export(v)
 }

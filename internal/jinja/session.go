@@ -76,10 +76,7 @@ func (s *session) finish(err *error) {
 	case *undefined:
 		*err = p.error()
 	case failure:
-		*err = p.err
-		if _, placed := errors.AsType[*Error](p.err); !placed {
-			*err = &Error{s.at.pos(), p.err}
-		}
+		*err = s.at.locate(p.err)
 	default:
 		*err = &Error{s.at.pos(), fmt.Errorf("%w: %v", errInternal, p)}
 	}
@@ -104,11 +101,31 @@ func (s *session) leave(m mark, result *any) {
 	switch p := recover().(type) {
 	case nil:
 	case *undefined:
+		failNow(p) // the statements that were cut short may have been run only for their effects
 		*result = p
 	default:
 		panic(p)
 	}
 	s.restore(m)
+}
+
+// settle is leave for a template, whose failure also becomes the result.
+func (s *session) settle(m mark, result *any) {
+	switch p := recover().(type) {
+	case nil:
+	case *undefined:
+		*result = p
+	case failure:
+		*result = s.failed(p.err)
+	default:
+		panic(p)
+	}
+	s.restore(m)
+}
+
+// mustStop reports whether err ends the render, whatever a template does about errors.
+func (s *session) mustStop(err error) bool {
+	return errors.Is(err, errLimit) || s.Ctx != nil && s.Ctx.Err() != nil
 }
 
 func (s *session) restore(m mark) { s.at, s.depth = m.at, m.depth }
@@ -149,7 +166,7 @@ func (s *session) warnf(format string, args ...any) {
 type walk struct {
 	depth, members int
 	trusted        bool // the value is canonical, so needs no guard
-	dropUndefined  bool
+	undefined      undefinedPolicy
 }
 
 func (w *walk) down(members int) {

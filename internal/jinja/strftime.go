@@ -1,14 +1,32 @@
 package jinja
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 )
 
-var timeDirective = regexp.MustCompile(`%([-_0^:]?)(.)`)
+var timeDirective = regexp.MustCompile(`%([-_0^#]*)(\d*)([EO:]?)(.)`)
+
+func timeFilters() table {
+	return table{
+		"to_datetime": def("format?", func(c *call) any { return strptime(asString(c.self), c.string("format", "%Y-%m-%d %H:%M:%S")) }),
+		"strftime":    def("second? utc?", formatEpoch),
+	}
+}
+
+func formatEpoch(c *call) any {
+	t := time.Now()
+	if seconds := c.arg("second"); seconds != nil {
+		t = fromEpoch(numericSubject(seconds))
+	}
+	if c.flag("utc", false) {
+		t = t.In(time.FixedZone("GMT", 0))
+	}
+	// This filter is C's strftime, which lacks two of Python's directives.
+	return strftime(t, strings.NewReplacer("%%", "%%", "%f", "%%f", "%:z", "%%:z").Replace(asString(c.self)))
+}
 
 // compoundDirective returns what a directive abbreviates, in the C locale.
 func compoundDirective(verb byte) string {
@@ -19,17 +37,39 @@ func compoundDirective(verb byte) string {
 }
 
 func strftime(t time.Time, format string) string {
+	total := 0
 	return timeDirective.ReplaceAllStringFunc(format, func(directive string) string {
-		flag, verb := directive[1:len(directive)-1], directive[len(directive)-1]
-		if n, width, ok := timeNumber(t, verb); ok {
-			spaced := flag == "_" || flag != "0" && strings.IndexByte("ekl", verb) >= 0
-			return pad(strconv.FormatInt(n, 10), choose(flag == "-", 0, width), choose(spaced, " ", "0"), '>')
-		}
-		if s, ok := timeWord(t, flag, verb); ok {
-			return choose(flag == "^", strings.ToUpper(s), s)
-		}
-		return directive
+		s := timeField(t, timeDirective.FindStringSubmatch(directive))
+		total += len(s)
+		checkText(total)
+		return s
 	})
+}
+
+// timeField expands one match of timeDirective, with the flags and widths of GNU's C library.
+func timeField(t time.Time, m []string) string {
+	has := func(flag string) bool { return strings.Contains(m[1], flag) }
+	width, verb := size(m[2]), m[4][0]
+	if n, digits, ok := timeNumber(t, verb); ok {
+		spaced := has("_") || has("-") || !has("0") && strings.IndexByte("ekls", verb) >= 0
+		return pad(strconv.FormatInt(n, 10), max(width, choose(has("-"), 0, digits)), choose(spaced, " ", "0"), '>')
+	}
+	s, ok := timeWord(t, m[3] == ":", verb)
+	switch {
+	case !ok:
+		s = m[0]
+	case has("#") && (verb == 'p' || verb == 'Z'):
+		s = lower(s)
+	case has("#"), has("^"):
+		s = upper(s)
+	}
+	return pad(s, width, choose(has("0"), "0", " "), '>')
+}
+
+// zoneName is a zone's own name, or else one made of its offset.
+func zoneName(t time.Time) string {
+	name, offset := t.Zone()
+	return choose(name != "", name, "UTC"+choose(offset == 0, "", t.Format("-07:00")))
 }
 
 func timeNumber(t time.Time, verb byte) (n int64, width int, ok bool) {
@@ -56,7 +96,7 @@ func timeNumber(t time.Time, verb byte) (n int64, width int, ok bool) {
 	return 0, 0, false
 }
 
-func timeWord(t time.Time, flag string, verb byte) (string, bool) {
+func timeWord(t time.Time, colon bool, verb byte) (string, bool) {
 	if i := strings.IndexByte("aAbhBpP", verb); i >= 0 {
 		return t.Format([...]string{"Mon", "Monday", "Jan", "Jan", "January", "PM", "pm"}[i]), true
 	}
@@ -64,89 +104,10 @@ func timeWord(t time.Time, flag string, verb byte) (string, bool) {
 		return "\n\t%"[i : i+1], true
 	}
 	if verb == 'z' || verb == 'Z' {
-		return choose(isNaive(t), "", t.Format(choose(verb == 'Z', "MST", choose(flag == ":", "-07:00", "-0700")))), true
+		return choose(isNaive(t), "", choose(verb == 'Z', zoneName(t), t.Format(choose(colon, "-07:00", "-0700")))), true
 	}
 	if format := compoundDirective(verb); format != "" {
 		return strftime(t, format), true
 	}
 	return "", false
-}
-
-// timePattern returns the regular expression that strptime matches a directive with.
-func timePattern(verb byte) string {
-	return map[byte]string{
-		'Y': `\d{4}`, 'y': `\d\d`, 'm': `1[0-2]|0?[1-9]`, 'd': `3[01]|[12]\d|[0 ]?[1-9]`, 'e': `3[01]|[12]\d|[0 ]?[1-9]`,
-		'H': `2[0-3]|[01]?\d`, 'I': `1[0-2]|0?[1-9]`, 'M': `[0-5]?\d`, 'S': `[0-5]?\d`, 'f': `\d{1,6}`, 'j': `\d{1,3}`,
-		'b': `[a-z]{3}`, 'B': `[a-z]{3,9}`, 'a': `mon|tue|wed|thu|fri|sat|sun`, 'A': `[a-z]{3,6}day`, 'p': `[ap]m`,
-		'z': `[-+]\d\d:?\d\d|Z`, 'Z': `[a-z]{3,5}`, 'w': `[0-6]`, 'u': `[1-7]`, '%': `%`,
-	}[verb]
-}
-
-var timeFormatPiece = regexp.MustCompile(`(?s)%.?|\s+|[^%\s]+`)
-
-// compileTimeFormat returns a pattern with a group for each of verbs.
-func compileTimeFormat(format string) (pattern string, verbs []byte) {
-	pattern = timeFormatPiece.ReplaceAllStringFunc(format, func(piece string) string {
-		verb := piece[len(piece)-1]
-		switch {
-		case strings.TrimSpace(piece) == "":
-			return `\s+`
-		case piece[0] != '%':
-			return regexp.QuoteMeta(piece)
-		case compoundDirective(verb) != "":
-			inner, innerVerbs := compileTimeFormat(compoundDirective(verb))
-			verbs = append(verbs, innerVerbs...)
-			return inner
-		case len(piece) != 2 || timePattern(verb) == "":
-			failf("%s is a bad directive in format %s", repr(piece), repr(format))
-		}
-		verbs = append(verbs, verb)
-		return "(" + timePattern(verb) + ")"
-	})
-	return pattern, verbs
-}
-
-func strptime(s, format string) time.Time {
-	pattern, verbs := compileTimeFormat(format)
-	m := must(regexp.Compile("(?i)^" + pattern + "$")).FindStringSubmatch(s)
-	if m == nil {
-		failf("time data %s does not match format %s", repr(s), repr(format))
-	}
-	found := timeParts{}
-	for i, verb := range verbs {
-		found[verb] = strings.TrimSpace(m[i+1])
-	}
-	return found.time()
-}
-
-// timeParts holds the text that each directive matched.
-type timeParts map[byte]string
-
-func (p timeParts) number(verb byte, fallback int) int {
-	n, err := strconv.Atoi(p[verb])
-	return choose(err == nil, n, fallback)
-}
-
-func (p timeParts) time() time.Time {
-	year, month, hour := p.number('Y', 1900), p.number('m', 1), p.number('H', 0)
-	if short := p.number('y', -1); short >= 0 {
-		year = short + choose(short < 69, 2000, 1900)
-	}
-	if name := cmp.Or(p['b'], p['B']); name != "" {
-		month = int(must(time.Parse(choose(len(name) == 3, "Jan", "January"), name)).Month())
-	}
-	if p['I'] != "" {
-		hour = p.number('I', 0)%12 + choose(strings.EqualFold(p['p'], "pm"), 12, 0)
-	}
-	p['f'] = pad(p['f'], 6, "0", '<')
-	fields := [...]int{year, month, p.number('d', p.number('e', 1)), hour, p.number('M', 0), p.number('S', 0), p.number('f', 0)}
-	return fromFields(fields, p.zone()).AddDate(0, 0, p.number('j', 1)-1)
-}
-
-func (p timeParts) zone() *time.Location {
-	if p['z'] == "" {
-		return time.UTC
-	}
-	_, offset := must(time.Parse("Z0700", strings.ToUpper(strings.ReplaceAll(p['z'], ":", "")))).Zone()
-	return time.FixedZone(choose(offset == 0, "UTC", ""), offset)
 }

@@ -121,7 +121,7 @@ func (t *Template) parse() (*syntax.Tree, error) {
 	switch o := t.file; {
 	case t.inherited != nil:
 		options := *t.inherited
-		options.LiteralBackslashes = false
+		options.LiteralBackslashes, options.NoHeader = false, true
 		return syntax.Parse(t.src, options)
 	case t.form == fileForm:
 		return syntax.Parse(t.src, syntax.Options{

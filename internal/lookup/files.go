@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -68,11 +68,11 @@ func fileGlob(r *Request, _ *options) ([]any, error) {
 
 func glob(tree files.Tree, dir, pattern string) (found []any, err error) {
 	entries, err := tree.ReadDir(dir)
-	pattern = strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(pattern)
+	respelled := jinja.GlobPattern(pattern)
 	for _, e := range entries {
-		matched, _ := path.Match(pattern, e.Name()) // a malformed pattern is a literal name
+		matched, _ := path.Match(respelled, e.Name()) // a bad pattern matches nothing
 		hidden := e.Name()[0] == '.' && !strings.HasPrefix(pattern, ".")
-		if name := path.Join(dir, e.Name()); (matched || pattern == e.Name()) && !hidden && tree.IsFile(name) {
+		if name := path.Join(dir, e.Name()); matched && !hidden && tree.IsFile(name) {
 			found = append(found, name)
 		}
 	}
@@ -80,34 +80,33 @@ func glob(tree files.Tree, dir, pattern string) (found []any, err error) {
 }
 
 func firstFound(r *Request, o *options) ([]any, error) {
-	searches := []*options{o}
-	if len(r.Terms) > 0 {
-		searches = termSearches(r.Terms, o)
-	}
-	var names []string
-	for _, search := range searches {
-		names = append(names, candidateNames(search)...)
-	}
+	names, o := firstFoundNames(r.Terms, o)
 	for _, name := range names {
 		if found, err := r.Files.Find(r.Kind, name); err == nil {
 			return []any{found}, nil
 		}
 	}
-	if slices.ContainsFunc(append(searches, o), func(o *options) bool { return o.flag("skip", false) }) {
+	if o.flag("skip", false) {
 		return nil, nil
 	}
 	return nil, errors.New("No file was found when using first_found; tried: " + strings.Join(names, ", "))
 }
 
-func termSearches(terms []any, o *options) (searches []*options) {
-	for _, term := range flatten(terms, true) {
-		more, ok := term.(*value.Dict)
-		if !ok {
-			more = value.NewDict("files", term)
-		}
-		searches = append(searches, o.with(more))
+// firstFoundNames returns the names to try, and the options in force after the last
+// term. A dictionary replaces all options, also for the plain names that follow it.
+func firstFoundNames(terms []any, o *options) (names []string, _ *options) {
+	if len(terms) == 0 {
+		return candidateNames(o), o
 	}
-	return searches
+	for _, term := range flatten(terms, true) {
+		if d, ok := term.(*value.Dict); ok {
+			o = o.only(d)
+		} else {
+			o = o.with(value.NewDict("files", term))
+		}
+		names = append(names, candidateNames(o)...)
+	}
+	return names, o
 }
 
 func candidateNames(o *options) []string {

@@ -3,7 +3,6 @@ package lookup
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,27 +67,15 @@ func template(r *Request, o *options) ([]any, error) {
 	})
 }
 
+// vars gives values as they are stored, to be evaluated when they are used.
 func vars(r *Request, o *options) ([]any, error) {
 	return r.eachText(func(name string) ([]any, error) {
-		v, err := r.variable(name)
-		if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined && o.has("default") {
-			v, err = o.get("default", nil), nil
+		v, ok := r.jinja().Vars.Var(name)
+		if !ok {
+			v = o.get("default", jinja.Broken{Err: &jinja.UndefinedError{Msg: fmt.Sprintf("No variable named '%s' was found.", name)}})
 		}
-		return []any{v}, err
+		return []any{v}, nil
 	})
-}
-
-func (r *Request) variable(name string) (any, error) {
-	c := r.jinja()
-	v, ok := c.Vars.Var(name)
-	if !ok {
-		return nil, &jinja.UndefinedError{Msg: fmt.Sprintf("No variable named '%s' was found.", name)}
-	}
-	switch v.(type) {
-	case *value.Dict, []any:
-		return v, nil // its members are evaluated when they are used, like the variable's own
-	}
-	return c.Resolve(v)
 }
 
 func varNames(r *Request, _ *options) ([]any, error) {

@@ -19,8 +19,24 @@ func list(r *Request, _ *options) ([]any, error) { return r.Terms, nil }
 
 func items(r *Request, _ *options) ([]any, error) { return flatten(r.Terms, false), nil }
 
-func flattened(r *Request, _ *options) ([]any, error) {
-	return slices.DeleteFunc(flatten(r.Terms, true), func(v any) bool { return v == nil || v == "None" || v == "null" }), nil
+func flattened(r *Request, _ *options) ([]any, error) { return flattenUntilNull(r.Terms), nil }
+
+// flattenUntilNull opens all lists. As in Ansible, the word None or null ends the list that it is in.
+func flattenUntilNull(terms []any) (flat []any) {
+	for _, term := range terms {
+		if inner, isList := term.([]any); isList && len(inner) == 1 {
+			term = inner[0]
+		}
+		if term == "None" || term == "null" {
+			break
+		}
+		if inner, isList := term.([]any); isList {
+			flat = append(flat, flattenUntilNull(inner)...)
+		} else {
+			flat = append(flat, term)
+		}
+	}
+	return flat
 }
 
 // flatten opens one level of lists, or all of them.

@@ -66,6 +66,11 @@ func TestRefusals(t *testing.T) {
 	r := in("testdata")
 	_, err := r.run("file", value.NewDict("strip", true), "a.txt")
 	require.ErrorContains(t, err, "unsupported option 'strip'")
+	lenient := jinja.Context{Env: &jinja.Env{Lookup: func(_ *jinja.Call, name string, terms []any, options *value.Dict) ([]any, error) {
+		return r.run(name, options, terms...)
+	}}}
+	_, err = lenient.Resolve(jinja.NewExpr("lookup('file', 'a.txt', strip=true, errors='ignore')", jinja.Pos{}))
+	require.ErrorContains(t, err, "unsupported option 'strip'")
 	_, err = r.run("sequence", nil, "end=9999999999")
 	require.ErrorIs(t, err, errTooMany)
 	_, ok := Find("community.general.file")

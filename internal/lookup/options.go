@@ -25,12 +25,17 @@ func (o *options) failf(format string, args ...any) {
 	}
 }
 
+// only returns o with none of its values, but those of other.
+func (o *options) only(other *value.Dict) *options {
+	return (&options{accepted: o.accepted, err: o.err}).with(other)
+}
+
 // with returns o with more laid over it.
 func (o *options) with(more *value.Dict) *options {
 	derived := &options{o.accepted, o.values.Clone(), o.err}
 	for key, v := range more.All() {
 		if name, _ := key.(string); !slices.Contains(o.accepted, name) {
-			o.failf("unsupported option '%v' (supported: [%s])", key, strings.Join(o.accepted, ", "))
+			o.failf("%w", jinja.Refusal{Err: fmt.Errorf("unsupported option '%v' (supported: [%s])", key, strings.Join(o.accepted, ", "))})
 		}
 		derived.values.Set(key, v)
 	}
@@ -53,8 +58,9 @@ func (o *options) inline(term string) (string, *options) {
 	return strings.TrimSpace(subject), o.with(more)
 }
 
+// get returns an option, or absent if it is not given or None.
 func (o *options) get(name string, absent any) any {
-	if v, ok := o.values.Get(name); ok {
+	if v, _ := o.values.Get(name); v != nil {
 		return v
 	}
 	return absent

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/ini"
+	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
 
@@ -38,7 +40,7 @@ func (r *Request) readTable(o *options, defaultName string) (string, error) {
 		}
 		return string(runes), nil
 	}
-	return "", fmt.Errorf("encoding '%s' is not supported: use utf-8, utf-16 or latin-1", encoding)
+	return "", jinja.Refusal{Err: fmt.Errorf("encoding '%s' is not supported: use utf-8, utf-16 or latin-1", encoding)}
 }
 
 func csvFile(r *Request, o *options) ([]any, error) {
@@ -87,7 +89,7 @@ func column(row []string, i int) (string, error) {
 
 func iniFile(r *Request, o *options) ([]any, error) {
 	return r.eachText(func(term string) ([]any, error) {
-		key, o := o.inline(term)
+		key, o := iniTerm(term, o)
 		section, err := r.iniSection(o)
 		if err != nil {
 			return nil, err
@@ -100,6 +102,32 @@ func iniFile(r *Request, o *options) ([]any, error) {
 		}
 		return []any{o.get("default", "")}, nil
 	})
+}
+
+// iniTerm splits a term such as "my key section=a default=two words". Unlike other lookups' terms, it has no quoting.
+func iniTerm(term string, o *options) (string, *options) {
+	if !strings.Contains(term, "=") {
+		return term, o
+	}
+	var key []string
+	more, current := value.NewDict(), ""
+	for word := range strings.FieldsSeq(term) {
+		name, text, starts := strings.Cut(word, "=")
+		switch {
+		case starts:
+			current = name
+			more.Set(name, text)
+		case current == "":
+			key = append(key, word)
+		default:
+			before, _ := more.Get(current)
+			more.Set(current, before.(string)+" "+word)
+		}
+	}
+	if len(key) == 0 {
+		o.failf("the term must start with the key to look up")
+	}
+	return strings.Join(key, " "), o.with(more)
 }
 
 func iniKey(key string, o *options) string {

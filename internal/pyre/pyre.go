@@ -48,6 +48,7 @@ const (
 	anywhere anchoring = iota
 	atStart
 	whole
+	onward // anywhere, but not empty at the point where the search starts
 	anchorings
 )
 
@@ -58,7 +59,7 @@ func Compile(pattern string, flags Flags) (*Regexp, error) {
 		return nil, fmt.Errorf("bad regular expression %q: %w", pattern, err)
 	}
 	re := &Regexp{pattern: pattern, translation: t, timeout: Timeout}
-	for a, expr := range [anchorings]string{t.expr, `\A(?:` + t.expr + `)`, `\A(?:` + t.expr + `)\z`} {
+	for a, expr := range [anchorings]string{t.expr, `\A(?:` + t.expr + `)`, `\A(?:` + t.expr + `)\z`, `(?:` + t.expr + `)(?!\G)`} {
 		re.engines[a][0] = sync.OnceValues(func() (*regexp2.Regexp, error) { return re.build(expr, false) })
 		re.engines[a][1] = sync.OnceValues(func() (*regexp2.Regexp, error) { return re.build(expr, true) })
 	}
@@ -141,20 +142,34 @@ func (re *Regexp) first(a anchoring, s string) (found *Match, err error) {
 	return found, err
 }
 
+// scan yields matches in turn. After an empty one regexp2 would skip a character,
+// whereas Python first looks for a longer match at the same place.
 func (re *Regexp) scan(a anchoring, s string, yield func(*Match) bool) error {
 	runes, offsets := decode(s)
-	engine, err := re.engine(a, len(runes))
-	if err != nil {
-		return err
-	}
-	start, late := time.Now(), false
-	err = engine.FindRunesMatches(runes, 0, func(v regexp2.MatchView) bool {
-		late = time.Since(start) > re.timeout
-		return !late && yield(re.newMatch(s, offsets, v))
-	})
-	if err != nil || late {
-		// regexp2's own message quotes the text, which may be secret.
-		return fmt.Errorf("regular expression %q was stopped: %w", re.pattern, ErrTimeout)
+	deadline := time.Now().Add(re.timeout)
+	for from, more := 0, true; more; {
+		engine, err := re.engine(a, len(runes))
+		if err != nil {
+			return err
+		}
+		late := false
+		more = false
+		err = engine.FindRunesMatches(runes, from, func(v regexp2.MatchView) bool {
+			if late = time.Now().After(deadline); late || !yield(re.newMatch(s, offsets, v)) {
+				return false
+			}
+			at, n, _ := v.GroupRange(0)
+			from, more = at+n, n == 0 || a == onward
+			a = anywhere
+			if n == 0 {
+				a = onward
+			}
+			return !more
+		})
+		if err != nil || late {
+			// regexp2's own message quotes the text, which may be secret.
+			return fmt.Errorf("regular expression %q was stopped: %w", re.pattern, ErrTimeout)
+		}
 	}
 	return nil
 }

@@ -54,8 +54,9 @@ func (f File) Render(c jinja.Context) (any, error) {
 // verbatim reports whether src has nothing to render, and so keeps its own line ends, as in Ansible.
 func (f File) verbatim(src string) bool {
 	o := f.Options
-	starts := []string{cmp.Or(o.VariableStart, "{{"), cmp.Or(o.BlockStart, "{%"), cmp.Or(o.CommentStart, "{#"), syntax.Header}
-	return o.NewlineSequence == "" && !slices.ContainsFunc(starts, func(start string) bool { return strings.Contains(src, start) })
+	starts := []string{cmp.Or(o.VariableStart, "{{"), cmp.Or(o.BlockStart, "{%"), cmp.Or(o.CommentStart, "{#")}
+	return o.NewlineSequence == "" && !strings.HasPrefix(src, syntax.Header) &&
+		!slices.ContainsFunc(starts, func(start string) bool { return strings.Contains(src, start) })
 }
 
 // cacheKey is all that a compiled template depends on. The text is part of it,
@@ -123,7 +124,11 @@ func (f File) variables(found string, info fs.FileInfo, base jinja.Vars) *value.
 	return vars
 }
 
-func wallClock(t time.Time) time.Time { return t.Local().Truncate(time.Microsecond) }
+// wallClock returns the local time with no zone, so that a header prints as it does under Ansible.
+func wallClock(t time.Time) time.Time {
+	_, offset := t.Local().Zone()
+	return t.Add(time.Duration(offset) * time.Second).UTC().Truncate(time.Microsecond)
+}
 
 // overlay is a dictionary laid over variables, which may be nil.
 type overlay struct {

@@ -38,3 +38,11 @@ func TestRender(t *testing.T) {
 	_, err = f.Render(jinja.Context{})
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
+
+func TestHeaderCountsOnlyOnTheFirstLine(t *testing.T) {
+	const text = "a\r\n#jinja2: lstrip_blocks: True\r\n"
+	tree := files.Tree{Mount: fstest.MapFS{"a.j2": {Data: []byte(text)}}}
+	got, err := File{Name: "a.j2", Files: files.Search{Tree: tree, Dirs: []string{"/drover-fs"}}}.Render(jinja.Context{})
+	require.NoError(t, err)
+	require.Equal(t, text, got)
+}

@@ -150,7 +150,7 @@ func (ip IP) Query(q string) (any, error) {
 	switch {
 	case q == "peer" && ip.hostBits() != 1 && (ip.hostBits() != 2 || !ip.isHost() || ip.Addr() == ip.last()):
 		return nil, errors.New("not a point-to-point network")
-	case ip.hostBits() == 0 && q != "size_usable" && strings.HasSuffix(q, "_usable"):
+	case !ip.hasPrefix && q != "size_usable" && strings.HasSuffix(q, "_usable"):
 		return nil, errors.New("not a network address")
 	}
 	for _, family := range []func(string) (any, bool){ip.part, ip.neighbour, ip.kind, ip.conversion} {
@@ -226,7 +226,7 @@ func (ip IP) part(q string) (any, bool) {
 
 func (ip IP) neighbour(q string) (any, bool) {
 	first, last := ip.usable()
-	usable := func(a netip.Addr) any { return when(!a.Less(first) && !last.Less(a), a.String()) }
+	usable := func(a netip.Addr) any { return when(ip.hostBits() > 0 && !a.Less(first) && !last.Less(a), a.String()) }
 	switch q {
 	case "first_usable":
 		return usable(first), true
@@ -237,7 +237,7 @@ func (ip IP) neighbour(q string) (any, bool) {
 	case "previous_usable":
 		return usable(ip.Addr().Prev()), true
 	case "range_usable":
-		return first.String() + "-" + last.String(), true
+		return when(ip.hostBits() > 0, first.String()+"-"+last.String()), true
 	case "size_usable":
 		if ip.hostBits() == 0 {
 			return 0, true
@@ -278,11 +278,16 @@ func (ip IP) kind(q string) (any, bool) {
 
 // isPrivate reports whether IANA lists a as not reachable from the whole internet.
 func isPrivate(a netip.Addr) bool {
+	if within(a, "192.0.0.9/32", "192.0.0.10/32", "2001:1::1/128", "2001:1::2/128", "2001:3::/32", "2001:4:112::/48", "2001:20::/27") {
+		return false
+	}
 	return a.IsPrivate() || a.IsLoopback() || a.IsLinkLocalUnicast() || a.IsUnspecified() || a.Is4In6() ||
-		slices.ContainsFunc([]string{
-			"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24",
-			"203.0.113.0/24", "240.0.0.0/4", "64:ff9b:1::/48", "100::/64", "2001::/23", "2001:db8::/32",
-		}, func(network string) bool { return netip.MustParsePrefix(network).Contains(a) })
+		within(a, "0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24",
+			"203.0.113.0/24", "240.0.0.0/4", "64:ff9b:1::/48", "100::/64", "2001::/23", "2001:db8::/32")
+}
+
+func within(a netip.Addr, networks ...string) bool {
+	return slices.ContainsFunc(networks, func(network string) bool { return netip.MustParsePrefix(network).Contains(a) })
 }
 
 func (ip IP) conversion(q string) (any, bool) {
@@ -304,11 +309,11 @@ func (ip IP) conversion(q string) (any, bool) {
 		if a.Is4() {
 			return ip.given, true
 		}
-		embeds := a.Is4In6() || number(a).BitLen() <= 32
+		embeds := (a.Is4In6() || number(a).BitLen() <= 32) && ip.Bits() >= 96
 		return orFalse(embeds, netip.PrefixFrom(netip.AddrFrom4([4]byte(b[12:])), ip.Bits()-96).String()), true
 	case "ipv6", "v6":
 		if a.Is6() {
-			return ip.text(), true
+			return ip.given, true
 		}
 		return netip.PrefixFrom(netip.AddrFrom16(b), ip.Bits()+96).String(), true
 	case "6to4":

@@ -144,17 +144,34 @@ func (p *parser) text() Expr {
 	return c
 }
 
-// embed parses the strings in x that are templates. One that does not parse stays text.
+// embed parses the strings in x that are templates, where they can reach its
+// result whole. One that does not parse stays text.
 func embed(x Expr) {
+	var parts []Expr
 	switch x := x.(type) {
 	case *Const:
 		if s, ok := x.Value.(string); ok && (strings.Contains(s, "{{") || strings.Contains(s, "{%")) {
 			x.Embedded, _ = Parse(s, Options{LiteralBackslashes: true})
 		}
 	case *List:
-		for _, item := range x.Items {
-			embed(item)
+		parts = x.Items
+	case *Tuple:
+		parts = x.Items
+	case *Dict:
+		parts = x.Values
+	case *Cond:
+		parts = []Expr{x.Then, x.Else}
+	case *Binary:
+		if _, joinsLists := x.X.(*List); x.Op == "or" || x.Op == "+" && joinsLists {
+			parts = []Expr{x.X, x.Y}
 		}
+	case *Apply:
+		if x.Name == "default" || x.Name == "d" || x.Name == "ternary" {
+			parts = x.Positional
+		}
+	}
+	for _, part := range parts {
+		embed(part)
 	}
 }
 

@@ -167,8 +167,19 @@ func (l *lexer) lineTag(n int, opener *string) {
 		return
 	}
 	l.emit(blockStart, *opener)
-	l.code(false, func() bool { return l.rest() == "" || l.accept("\n") })
+	l.code(false, l.closeLine)
 	l.emit(blockEnd, "")
+}
+
+// closeLine consumes the end of a line statement, and any blank lines after it.
+func (l *lexer) closeLine() bool {
+	after := trimLeft(l.rest())
+	space := l.rest()[:len(l.rest())-len(after)]
+	if after != "" {
+		space = space[:strings.LastIndexByte(space, '\n')+1]
+	}
+	l.advance(len(space))
+	return after == "" || space != ""
 }
 
 func (l *lexer) comment() {

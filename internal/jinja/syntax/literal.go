@@ -100,6 +100,8 @@ func (l *lexer) escape(s string) (char string, n int) {
 		return string(code), n
 	case s[0] == '\n':
 		return "", 1
+	case strings.HasPrefix(s, "N{"):
+		fail(l.line, `\N{name} is not supported: write the character, or \u and its number`)
 	}
 	return `\`, 0
 }

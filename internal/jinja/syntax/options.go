@@ -17,6 +17,7 @@ type Options struct {
 	Newline                    string
 	NoTrimBlocks, LstripBlocks bool
 	KeepTrailingNewline        bool
+	NoHeader                   bool // a first line that looks like one is text, as in an included template
 	LiteralBackslashes         bool // in strings between VariableStart and VariableEnd
 }
 

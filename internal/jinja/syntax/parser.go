@@ -12,7 +12,7 @@ const MaxNesting = 500
 func Parse(src string, o Options) (tree *Tree, err error) {
 	defer catch(&err)
 	l := lexer{Options: o, line: 1}
-	if strings.HasPrefix(src, Header) {
+	if strings.HasPrefix(src, Header) && !o.NoHeader {
 		src = l.readHeader(src)
 		l.line++
 	}
