@@ -1,11 +1,14 @@
 package drover_test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
@@ -125,6 +128,29 @@ func TestSkippingAlwaysKeepsHandlers(t *testing.T) {
 		skipped := with(note("skipped"), func(t *drover.Task) { t.Tags = []string{"always"} })
 		f.mustPlay(drover.Play{Tasks: tasks{skipped, notifying("h")}, Handlers: tasks{note("h")}})
 		assert.Equal(t, []string{"changed: true", "ok: h"}, f.Trace("h1"))
+	})
+}
+
+func TestFactsHaveThePlaysTags(t *testing.T) {
+	for tag, want := range map[string][]string{"": {"ok: Gathering Facts"}, "wanted": {"ok: Gathering Facts"}, "other": nil} {
+		withFleet(t, 1, func(t *testing.T, f *fleet) {
+			f.Tags = []string{"wanted"}
+			f.mustPlay(drover.Play{Tags: strings.Fields(tag), Facts: returning(result.Outcome{}, nil)})
+			assert.ElementsMatch(t, want, f.Trace("h1"), tag)
+		})
+	}
+}
+
+func TestASlowHostKeepsItsPlaceInAGroup(t *testing.T) {
+	withFleet(t, 3, func(t *testing.T, f *fleet) {
+		slowOnH1 := action.If(func(v action.Vars) (bool, error) {
+			name, err := action.Get[string](v, "inventory_hostname")
+			if name == "h1" {
+				time.Sleep(time.Minute)
+			}
+			return true, err
+		})
+		f.must(drover.Task{Action: builtin.GroupBy{Key: "new"}, When: slowOnH1}, check("groups.new == ['h1', 'h2', 'h3']"))
 	})
 }
 

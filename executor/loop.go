@@ -19,7 +19,8 @@ type looper struct {
 	*Loop
 	whole   *item
 	items   []any
-	learned *value.Dict // what earlier items registered and set
+	learned *value.Dict     // what earlier items registered and set
+	edits   map[string]bool // what earlier items added to the inventory
 	sum     summary
 }
 
@@ -28,7 +29,7 @@ func (r *item) loop(ctx context.Context) *result.TaskResult {
 	if err != nil || len(items) == 0 {
 		return r.finish(ctx, r.withoutItems(err))
 	}
-	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict()}
+	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict(), edits: map[string]bool{}}
 	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
 	if l.Parallel > 1 {
 		l.runTogether(ctx)
@@ -80,13 +81,36 @@ func (l *looper) runInTurn(ctx context.Context) {
 		}
 		r, own := l.newItem(i)
 		res := r.run(ctx)
+		l.discountRepeat(r, res)
+		describeItem(res, own)
 		r.learn(l.learned, res, value.Of(res.Data))
 		stop := l.breaks(r, res)
-		l.record(i, r, own, res)
+		l.record(i, r, res)
 		if stop {
 			return
 		}
 	}
+}
+
+// discountRepeat makes an item unchanged if it adds to the inventory what an
+// earlier one did. The action cannot tell, since effects apply after the loop.
+func (l *looper) discountRepeat(r *item, res *result.TaskResult) {
+	if res.Status != result.Changed || r.task.ChangedWhen != nil || len(res.Effects) == 0 {
+		return
+	}
+	var edit string
+	switch e := res.Effects[0].(type) {
+	case result.AddHost:
+		edit = fmt.Sprintf("%q %q %#v", e.Name, e.Groups, value.Plain(value.Of(e.Vars)))
+	case result.JoinGroup:
+		edit = fmt.Sprintf("%q", e)
+	default:
+		return
+	}
+	if l.edits[edit] {
+		res.Status, res.Changed, res.Data["changed"] = result.OK, false, false
+	}
+	l.edits[edit] = true
 }
 
 // maxAhead bounds the finished items that wait, in memory, for an earlier one.
@@ -111,7 +135,8 @@ func (l *looper) runTogether(ctx context.Context) {
 					if res == nil {
 						res = r.finish(ctx, failure(errors.New("the action ended its goroutine, as t.Fatal does")))
 					}
-					done <- func() { l.record(i, r, own, res) }
+					describeItem(res, own)
+					done <- func() { l.record(i, r, res) }
 					<-slots
 				}()
 				res = r.run(ctx)
@@ -167,11 +192,15 @@ func (l *looper) breaks(r *item, res *result.TaskResult) bool {
 	return stop || err != nil
 }
 
-// record publishes an item's result and adds it to the task's.
-func (l *looper) record(i int, r *item, own *value.Dict, res *result.TaskResult) {
+// describeItem adds the variables that describe an item to its result.
+func describeItem(res *result.TaskResult, own *value.Dict) {
 	for k, v := range own.All() {
 		res.Data[k.(string)] = v
 	}
+}
+
+// record publishes an item's result and adds it to the task's.
+func (l *looper) record(i int, r *item, res *result.TaskResult) {
 	event := &result.ItemResult{Origin: res.Origin, Report: res.Report, Index: i, Label: l.label(i, r)}
 	if res.Status == result.Unreachable {
 		event.Status = result.Failed

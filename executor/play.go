@@ -17,6 +17,7 @@ type Play struct {
 	// Vars may hold Template and Expr values.
 	Vars map[string]any
 	// Facts, if not nil, runs first as "Gathering Facts". Usually it is builtin.Setup{}.
+	// It has the play's Tags or, if there are none, the tag "always".
 	Facts action.ActionPlugin
 
 	// PreTasks, Tasks and PostTasks run in that order. Notified handlers run after each list.

@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/yaml"
 	"github.com/drover/drover/result"
 )
 
@@ -32,15 +33,65 @@ func (p *place) argumentCheck() ([]executor.Task, error) {
 	if spec.IsNull() || !r.RolespecValidate {
 		return nil, nil
 	}
-	name := fmt.Sprintf("Validating arguments against arg spec '%s'", entry)
+	title := entryTitle("'" + entry + "'")
 	if about := literalName(spec.Get("short_description")); about != "" {
-		name += " - " + about
+		title += " - " + about
 	}
-	options, err := mapping(spec.Get("options"), "options")
 	about := value.NewDict("type", "role", "name", r.name, "argument_spec_name", entry, "path", r.root)
+	return p.checkTask(title, spec, r.params, about)
+}
+
+// playArgumentCheck returns the task that a play's validate_argspec asks for, if any.
+func (p *place) playArgumentCheck(ctx context.Context, f *fields) ([]executor.Task, error) {
+	node := f.get("validate_argspec")
+	entry, err := p.playSpecName(ctx, f)
+	if err != nil || entry == "" {
+		return nil, err
+	}
+	stem := strings.TrimSuffix(node.Pos.File, path.Ext(node.Pos.File)) + ".meta"
+	files := []string{stem + ".yml", stem + ".yaml", stem + ".json"}
+	i := slices.IndexFunc(files, p.tree.IsFile)
+	if i < 0 {
+		return nil, node.Errorf("validate_argspec needs the file %s", files[0])
+	}
+	meta, err := p.parse(files[i])
+	if err != nil {
+		return nil, err
+	}
+	spec := meta.Get("argument_specs").Get(entry)
+	if spec.IsNull() {
+		return nil, node.Errorf("%s has no '%s' under argument_specs", files[i], entry)
+	}
+	about := value.NewDict("type", "play", "name", entry, "argument_spec_name", entry, "path", files[i])
+	return p.checkTask(entryTitle(entry), spec, nil, about)
+}
+
+// playSpecName returns the specification that validate_argspec names. True means the play's own name.
+func (p *place) playSpecName(ctx context.Context, f *fields) (string, error) {
+	node := f.get("validate_argspec")
+	v, err := p.static(ctx, node, node.Value())
+	if err != nil || v == nil {
+		return "", err
+	}
+	switch on, err := decode.Bool(v); {
+	case err != nil:
+		return decode.Text(v), nil
+	case !on:
+		return "", nil
+	case f.get("name").IsNull():
+		return "", node.Errorf("validate_argspec: true needs a play with a name")
+	}
+	name, err := p.static(ctx, f.get("name"), f.get("name").Value())
+	return decode.Text(name), err
+}
+
+func entryTitle(entry string) string { return "Validating arguments against arg spec " + entry }
+
+func (p *place) checkTask(title string, spec *yaml.Node, provided, about *value.Dict) ([]executor.Task, error) {
+	options, err := mapping(spec.Get("options"), "options")
 	return []executor.Task{{
-		Name: name, Tags: []string{"always"}, Source: p.source(spec.Pos), Action: validateArgumentSpec{},
-		Args: map[string]any{"argument_spec": withoutProse(options), "provided_arguments": r.params.Clone(), "validate_args_context": about},
+		Name: title, Tags: []string{"always"}, Source: p.source(spec.Pos), Action: validateArgumentSpec{},
+		Args: map[string]any{"argument_spec": withoutProse(options), "provided_arguments": provided.Clone(), "validate_args_context": about},
 	}}, err
 }
 
@@ -95,162 +146,4 @@ func (a validateArgumentSpec) Run(_ context.Context, req *action.Request) (resul
 	}
 	data["argument_errors"], data["argument_spec_data"] = problems, spec
 	return result.Outcome{Failed: true, Msg: "Validation of arguments failed:\n" + strings.Join(problems, "\n"), Data: data}, nil
-}
-
-// option is one entry of an argument specification.
-type option struct {
-	Type, Elements    string
-	Required          bool
-	Aliases           []string
-	Choices           []any `arg:"choices"`
-	NoLog             bool
-	MutuallyExclusive [][]string
-	RequiredTogether  [][]string
-	RequiredOneOf     [][]string
-	RequiredIf        [][]any
-	RequiredBy        map[string][]string
-
-	name    string
-	options *value.Dict
-}
-
-// checkOptions returns what is wrong with args. within names the option that holds them, if any.
-func checkOptions(spec, args *value.Dict, within string) (problems []string) {
-	var missing, supported []string
-	for name, v := range spec.All() {
-		o, err := decode.As[option](v)
-		if o.name = decode.Text(name); err != nil {
-			return []string{fmt.Sprintf("the specification of '%s': %v", o.name, err)}
-		}
-		if d, ok := v.(*value.Dict); ok {
-			nested, _ := d.Get("options")
-			o.options, _ = nested.(*value.Dict)
-		}
-		names := append([]string{o.name}, o.Aliases...)
-		supported = append(supported, names...)
-		if i := slices.IndexFunc(names, func(name string) bool { return has(args, name) }); i >= 0 {
-			given, _ := args.Get(names[i])
-			problems = append(problems, o.check(given, within)...)
-		} else if o.Required {
-			missing = append(missing, o.name)
-		}
-	}
-	if slices.Sort(missing); missing != nil {
-		problems = slices.Insert(problems, 0, "missing required arguments: "+strings.Join(missing, ", ")+foundIn(within))
-	}
-	unknown := slices.DeleteFunc(texts(args.Keys()), func(name string) bool { return slices.Contains(supported, name) })
-	if slices.Sort(supported); len(unknown) > 0 {
-		problems = append(problems, fmt.Sprintf("%s. Supported parameters include: %s.", strings.Join(unknown, ", "), strings.Join(supported, ", ")))
-	}
-	return problems
-}
-
-func has(args *value.Dict, name string) bool {
-	_, ok := args.Get(name)
-	return ok
-}
-
-func foundIn(within string) string {
-	if within == "" {
-		return ""
-	}
-	return " found in " + within
-}
-
-func (o option) check(given any, within string) (problems []string) {
-	if given == nil && !o.Required {
-		return nil
-	}
-	v, err := convert(cmp.Or(o.Type, "str"), given)
-	items, isList := v.([]any)
-	if !isList {
-		items = []any{v}
-	}
-	for _, item := range items {
-		if err == nil && isList {
-			item, err = convert(cmp.Or(o.Elements, "raw"), item)
-		}
-		if err != nil {
-			return []string{o.hiding(fmt.Sprintf("argument '%s' is not of the right type%s", o.name, foundIn(within)), err.Error())}
-		}
-		if o.Choices != nil && !slices.ContainsFunc(o.Choices, func(choice any) bool { return chooses(item, choice) }) {
-			wanted := fmt.Sprintf("value of %s must be one of: %s, got", o.name, strings.Join(texts(o.Choices), ", "))
-			problems = append(problems, o.hiding(wanted, decode.Text(item))+foundIn(within))
-		}
-		if d, ok := item.(*value.Dict); ok && o.options != nil {
-			problems = slices.Concat(problems, o.checkRelations(d), checkOptions(o.options, d, o.name))
-		}
-	}
-	return problems
-}
-
-func (o option) hiding(problem, detail string) string {
-	if o.NoLog {
-		detail = "********"
-	}
-	return problem + ": " + detail
-}
-
-// chooses reports whether v is choice. YAML reads a bare yes as true, so that counts as the choice "yes".
-func chooses(v, choice any) bool {
-	if text, _ := v.(string); text == "True" || text == "False" {
-		if b, err := decode.Bool(choice); err == nil {
-			return b == (text == "True")
-		}
-	}
-	return jinja.Equal(v, value.Of(choice))
-}
-
-func convert(kind string, v any) (any, error) {
-	if v == nil && kind != "raw" {
-		return nil, fmt.Errorf("null is not a %s", kind)
-	}
-	switch kind {
-	case "str", "path":
-		return decode.Text(v), nil
-	case "int":
-		return decode.As[int](v)
-	case "float":
-		return decode.Float(v)
-	case "bool":
-		return decode.Bool(v)
-	case "list":
-		return decode.List(v)
-	case "dict":
-		return decode.Dict(v)
-	case "raw", "json", "jsonarg", "bytes", "bits":
-		return v, nil
-	}
-	return nil, fmt.Errorf("the type '%s' is unknown", kind)
-}
-
-// checkRelations checks the rules that tie the members of one dictionary together.
-func (o option) checkRelations(args *value.Dict) (problems []string) {
-	given := func(names []string) int {
-		return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !has(args, name) }))
-	}
-	report := func(broken bool, rule string, names []string) {
-		if broken {
-			problems = append(problems, rule+": "+strings.Join(names, ", ")+foundIn(o.name))
-		}
-	}
-	for _, names := range o.MutuallyExclusive {
-		report(given(names) > 1, "parameters are mutually exclusive", names)
-	}
-	for _, names := range o.RequiredTogether {
-		report(given(names) > 0 && given(names) < len(names), "parameters are required together", names)
-	}
-	for _, names := range o.RequiredOneOf {
-		report(given(names) == 0, "one of the following is required", names)
-	}
-	for name, names := range o.RequiredBy {
-		report(has(args, name) && given(names) < len(names), fmt.Sprintf("missing parameter(s) required by '%s'", name), names)
-	}
-	for _, rule := range slices.DeleteFunc(o.RequiredIf, func(rule []any) bool { return len(rule) < 3 }) {
-		v, _ := args.Get(rule[0])
-		names, anyOne := texts(listOf(rule[2])), len(rule) > 3 && rule[3] == true
-		short := given(names) == 0 || !anyOne && given(names) < len(names)
-		report(short && jinja.Equal(v, value.Of(rule[1])), fmt.Sprintf("%v is %v but the following are missing", rule[0], rule[1]), names)
-	}
-	return problems
 }

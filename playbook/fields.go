@@ -24,7 +24,8 @@ var (
 	includeKeywords = strings.Fields(`name action args collections debugger ignore_errors loop loop_control no_log register
 		run_once tags timeout vars when listen`)
 	playKeywords = with(commonKeywords, `hosts user gather_facts gather_subset gather_timeout fact_path vars_files
-		vars_prompt roles pre_tasks tasks post_tasks handlers force_handlers max_fail_percentage serial strategy order`)
+		vars_prompt roles pre_tasks tasks post_tasks handlers force_handlers max_fail_percentage serial strategy order
+		validate_argspec`)
 )
 
 func with(base []string, more string) []string { return slices.Concat(base, strings.Fields(more)) }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/invfile"
 	"github.com/drover/drover/internal/pyre"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
@@ -34,21 +33,13 @@ type includeVars struct {
 
 func (includeVars) Info() action.Info { return action.Info{Name: "include_vars", Check: true} }
 
-type includedVarsKey string
-
 func (a includeVars) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	s := scope.Of(req.Vars)
-	names, err := a.files(s.Task().Files)
+	all, names, err := a.read(ctx, s)
 	if err != nil {
-		return result.Outcome{}, err
-	}
-	all := value.NewDict()
-	for _, name := range names {
-		vars, err := a.read(ctx, s, name)
-		if err != nil {
-			return result.Outcome{}, err
-		}
-		all = a.combine(all, vars)
+		return result.Outcome{Data: map[string]any{
+			"ansible_facts": value.NewDict(), "ansible_included_var_files": []string{}, "message": err.Error(),
+		}}, err
 	}
 	if a.Name != "" {
 		all = value.NewDict(a.Name, all)
@@ -62,14 +53,19 @@ func (a includeVars) Run(ctx context.Context, req *action.Request) (result.Outco
 	}, nil
 }
 
-// read parses a file once for all the hosts of a run, unless a task has rewritten it since.
-func (a includeVars) read(ctx context.Context, s *scope.Scope, name string) (*value.Dict, error) {
-	info, err := a.session.tree.Stat(name)
-	if err != nil {
-		return nil, err
+func (a includeVars) read(ctx context.Context, s *scope.Scope) (all *value.Dict, names []string, err error) {
+	if names, err = a.files(s.Task().Files); err != nil {
+		return nil, nil, err
 	}
-	key := includedVarsKey(fmt.Sprint(name, " ", info.Size(), info.ModTime().UnixNano()))
-	return oncePerRun(s, key, func() (*value.Dict, error) { return invfile.ReadVarsFile(a.session.read(ctx), name) })
+	all = value.NewDict()
+	for _, name := range names {
+		vars, err := a.session.currentVars(ctx, s, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		all = a.combine(all, vars)
+	}
+	return all, names, nil
 }
 
 func (a includeVars) files(search files.Search) ([]string, error) {

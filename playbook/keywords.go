@@ -154,7 +154,7 @@ func (p *place) setEnvironment(e *evaluator, t *executor.Task) {
 			if d, ok := layer.(*value.Dict); ok {
 				maps.Copy(env, value.Map(d))
 			} else if _, omitted := layer.(value.Omit); !omitted && jinja.Truthy(layer) {
-				e.fail("environment", fmt.Errorf("a %T is not a dictionary", value.Plain(layer)))
+				warnOnce(e.scope, fmt.Sprintf("environment: skipping a %T, which is not a dictionary", value.Plain(layer)))
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {
 		return err
 	}
 	l.loop, t.Loop.BreakWhen = &loopControl{f}, l.verdict(f.get("break_when"))
-	if label := f.get("label"); !label.IsNull() {
+	if label := f.get("label"); !label.IsNull() && label.Value() != "" {
 		t.Loop.Label = template{label.Value()}
 	}
 	return nil

@@ -32,8 +32,8 @@ func (v *survey) include(in *include, t *executor.Task) {
 		}
 		args := value.Map(in.args)
 		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]))
-		v.examine(pos, name, in.place.taskDirs(), func(file string) error {
-			_, err := in.read(ctx, tasksArgs{File: file})
+		v.examine(pos, name, in.place.taskDirs(false), func(file string) error {
+			_, err := in.read(ctx, tasksArgs{File: file}, nil)
 			return err
 		})
 	})
@@ -50,7 +50,7 @@ func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
 		return
 	}
 	v.seen[resolved] = true
-	if _, err := in.read(ctx, resolved); err != nil {
+	if _, err := in.read(ctx, resolved, nil); err != nil {
 		v.add(pos, needKey{"file", resolved.Name, Missing, firstLine(err)})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
@@ -51,11 +52,13 @@ type place struct {
 	role        *role
 	files       []string // the task files being read, outermost first
 	imports     []string // those of them since the last run-time include
+	written     string   // the innermost, as its import or include names it
 	keywords    keywords
 	environment []any // outermost first
 	defaults    []any // module_defaults, outermost first
 	collections []string
-	handlers    bool
+	handlers    bool // in a list of handlers
+	byHandler   bool // in a file that a handler includes
 
 	// The engine hands these down itself. They are kept for what is evaluated
 	// while loading, and for the handlers of roles.
@@ -65,9 +68,8 @@ type place struct {
 
 // findings is what imported roles add to the play.
 type findings struct {
-	handlers     []executor.Task
-	exposed      []*authored.Role
-	dependencies []string
+	handlers []executor.Task
+	exposed  []*authored.Role
 }
 
 // within returns the place inside an entry that has these fields, and the task
@@ -157,19 +159,16 @@ func (p *place) loadScope(ctx context.Context) *scope.Scope {
 	}
 	strong := layers(p.source(yaml.Pos{}).Magic, p.top.Shared, p.extra, own.Params, p.blockVars, own.Vars, vars)
 	weak := layers(p.vars, own.Defaults, defaults)
-	with := func(fromFiles jinja.Vars) *scope.Scope {
-		if fromFiles == nil {
-			return scope.New(ctx, task, strong, weak)
-		}
-		return scope.New(ctx, task, strong, fromFiles, weak)
+	naming := func(fromFiles jinja.Vars) *scope.Scope {
+		return scope.New(ctx, task, layers(p.top.Shared, p.extra), fromFiles, weak)
 	}
 	if read := p.top.VarsFiles; read != nil {
 		// A file that cannot be read yet is reported when the play runs.
-		if fromFiles, err := read(with); err == nil {
-			return with(fromFiles)
+		if fromFiles, err := read(naming); err == nil {
+			return scope.New(ctx, task, strong, fromFiles, weak)
 		}
 	}
-	return with(nil)
+	return scope.New(ctx, task, strong, weak)
 }
 
 // static evaluates v, which node holds, while loading.
@@ -194,4 +193,13 @@ func (p *place) tags(ctx context.Context, node *yaml.Node) ([]string, error) {
 		return nil, node.Errorf("tags must be specified as a list")
 	}
 	return trimmed(texts(flat(items))), nil
+}
+
+// warnUnused reports keywords that Ansible accepts on what, to no effect.
+func (p *place) warnUnused(f *fields, what, keywords string) {
+	for keyword := range strings.FieldsSeq(keywords) {
+		if pair, ok := f.known[keyword]; ok {
+			p.warn(pair.Key.Errorf("'%s' has no effect on %s", keyword, what).Error())
+		}
+	}
 }

@@ -1,10 +1,7 @@
 package playbook
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,54 +9,9 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
-
-// importer is what import_playbook entries pass down to plays.
-type importer struct {
-	files []string
-	vars  *value.Dict
-	when  action.All
-	tags  []string
-}
-
-func (s *session) playbook(ctx context.Context, file string, by *importer) ([]executor.Play, error) {
-	if slices.Contains(by.files, file) {
-		return nil, fmt.Errorf("a playbook imports itself: %s", strings.Join(append(by.files, file), " -> "))
-	}
-	node, err := s.parse(file)
-	if err != nil {
-		return nil, err
-	}
-	if node.IsNull() || node.Kind == yaml.List && len(node.Items) == 0 {
-		return nil, &yaml.Error{Pos: yaml.Pos{File: file}, Err: fmt.Errorf("the playbook is empty: it must hold at least one play")}
-	}
-	items, err := entries(node, "a playbook")
-	if err != nil {
-		return nil, err
-	}
-	// Going on without them would quietly leave variables unset.
-	if dir := path.Join(path.Dir(file), "vars_plugins"); len(modlib.Plugins(s.tree, dir)) > 0 {
-		return nil, fmt.Errorf("%s holds plugins written in Python, which cannot run in drover", dir)
-	}
-	inner := *by
-	inner.files = append(slices.Clip(by.files), file)
-	var plays []executor.Play
-	for _, item := range items {
-		load := s.newPlace(path.Dir(file)).play
-		if hasAny(item, importKeys...) {
-			load = s.newPlace(path.Dir(file)).importPlaybook
-		}
-		loaded, err := load(ctx, item, &inner)
-		if err != nil {
-			return nil, err
-		}
-		plays = append(plays, loaded...)
-	}
-	return plays, nil
-}
 
 // newPlace returns the place outside a play, which has only the configuration's defaults.
 func (s *session) newPlace(dir string) *place {
@@ -79,44 +31,6 @@ func (s *session) newPlace(dir string) *place {
 		p.keywords = p.keywords.with("timeout", s.Config.TaskTimeout.Seconds())
 	}
 	return p
-}
-
-var importKeys = []string{"import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook"}
-
-func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
-	f, err := onlyFields(node, "a PlaybookInclude", with(importKeys, "name vars tags when"))
-	if err != nil {
-		return nil, err
-	}
-	p.blockVars = by.vars
-	p, t, err := p.within(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	target := cmp.Or(f.get(importKeys[0]), f.get(importKeys[1]), f.get(importKeys[2]))
-	name, err := p.static(ctx, node, target.Value())
-	if err != nil {
-		return nil, err
-	}
-	file, err := p.findPlaybook(strings.TrimSpace(decode.Text(name)))
-	if err != nil {
-		return nil, at(node, err)
-	}
-	own, _ := f.get("vars").Value().(*value.Dict)
-	inner := &importer{files: by.files, vars: merged(own, by.vars), when: slices.Concat(by.when, p.when), tags: slices.Concat(by.tags, t.Tags)}
-	plays, err := p.playbook(ctx, file, inner)
-	return plays, at(node, err)
-}
-
-func (p *place) findPlaybook(name string) (string, error) {
-	if stem, _ := p.inCollection(name, "playbooks"); stem != "" {
-		for _, file := range []string{stem + ".yml", stem + ".yaml"} {
-			if p.tree.IsFile(file) {
-				return file, nil
-			}
-		}
-	}
-	return p.firstFile(name, p.dir)
 }
 
 func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
@@ -212,10 +126,13 @@ func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play
 			return err
 		}
 	}
-	play.Tasks = append(roles, play.Tasks...)
+	check, err := p.playArgumentCheck(ctx, f)
+	if err != nil {
+		return err
+	}
+	play.PreTasks, play.Tasks = append(check, play.PreTasks...), append(roles, play.Tasks...)
 	play.Handlers = slices.Concat(roleHandlers, play.Handlers, p.found.handlers)
-	src := p.top
-	src.Roles, src.Magic = p.found.exposed, p.roleNames()
+	p.top.Roles = p.found.exposed
 	return nil
 }
 
@@ -237,7 +154,6 @@ func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks []executo
 		}
 		r.stack()
 		roles, p.found.exposed = append(roles, r), append(p.found.exposed, r.use)
-		p.found.noteDependencies(r)
 	}
 	for _, r := range roles {
 		t, err := p.compileRole(ctx, r)
@@ -249,30 +165,9 @@ func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks []executo
 	return tasks, nil
 }
 
-func (f *findings) noteDependencies(r *role) {
-	for _, dependency := range r.dependencies {
-		if f.noteDependencies(dependency); !slices.Contains(f.dependencies, dependency.name) {
-			f.dependencies = append(f.dependencies, dependency.name)
-		}
-	}
-}
-
-func (p *place) roleNames() *value.Dict {
-	var own []string
-	for _, r := range p.found.exposed {
-		own = append(own, r.Name)
-	}
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, p.found.dependencies))))
-	return value.NewDict("role_names", value.Of(own), "ansible_play_role_names", value.Of(own),
-		"ansible_dependent_role_names", value.Of(p.found.dependencies), "ansible_role_names", value.Of(all))
-}
-
 func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Play, when action.All) error {
 	node := f.get("gather_facts")
 	gather := !node.IsNull() || p.Config.Gathering != "explicit"
-	if node.IsNull() && p.Config.Gathering == "smart" {
-		when = append(slices.Clip(when), action.If(func(v action.Vars) (bool, error) { return !v.Has("module_setup"), nil }))
-	}
 	if v := node.Value(); v != nil && !deferred(v) {
 		var err error
 		if gather, err = decode.Bool(v); err != nil {
@@ -294,6 +189,6 @@ func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Pla
 	task := executor.Task{When: when, Source: src}
 	err := l.call.bind(&task)
 	p.survey.task(l, &task)
-	play.Facts, p.top.Gather = task.Action, task
+	play.Facts, p.top.Gather, p.top.GatherOnce = task.Action, task, p.Config.Gathering == "smart"
 	return err
 }

@@ -5,18 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
 	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/invfile"
 	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -82,9 +77,7 @@ func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, 
 		return nil, err
 	}
 	r.stack()
-	if req.Public {
-		p.found.exposed = append(p.found.exposed, r.use)
-	}
+	p.found.exposed = append(p.found.exposed, r.use)
 	t, err := p.compileRole(ctx, r)
 	return []executor.Task{t}, err
 }
@@ -133,103 +126,6 @@ func (p *place) inside(r *role) *place {
 	return &inner
 }
 
-func (p *place) locateRole(r *role) error {
-	name := files.ExpandHome(r.Name)
-	if name == "" {
-		return fmt.Errorf("the role has no name")
-	}
-	for _, collection := range append([]string{""}, p.collections...) {
-		full := strings.TrimPrefix(collection+"."+name, ".")
-		if root, collection := p.inCollection(full, "roles"); root != "" && p.tree.IsDir(root) {
-			r.name, r.root, r.collection = full, root, collection
-			return nil
-		}
-	}
-	dirs := append([]string{path.Join(p.dir, "roles")}, p.Config.RolesPath...)
-	if r.parent != nil {
-		dirs = append(dirs, path.Dir(r.parent.root))
-	}
-	dirs = append(dirs, p.dir)
-	for _, dir := range dirs {
-		if root := path.Join(p.abs(dir), name); !files.IsAbs(name) && p.tree.IsDir(root) {
-			r.name, r.root = name, root
-			return nil
-		}
-	}
-	if root := p.abs(name); p.tree.IsDir(root) {
-		r.name, r.root = name, root
-		return nil
-	}
-	return fmt.Errorf("the role '%s' was not found in %s: %w", name, strings.Join(dirs, ":"), fs.ErrNotExist)
-}
-
-// inCollection returns where an installed collection would keep what a full name names.
-func (ps *playState) inCollection(name, kind string) (root, collection string) {
-	parts := strings.Split(name, ".")
-	if len(parts) < 3 || strings.Contains(name, "/") {
-		return "", ""
-	}
-	collection = parts[0] + "." + parts[1]
-	dir, err := ps.installed.Collection(collection, &modlib.Search{CollectionDirs: ps.collectionDirs()})
-	if err != nil {
-		return "", ""
-	}
-	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
-}
-
-func (ps *playState) collectionDirs() []string {
-	return ps.withConfigured([]string{path.Join(ps.dir, "collections")}, ps.Config.CollectionsPath)
-}
-
-// file returns the role's file of a kind, or "" if it has no main one.
-func (p *place) roleFile(r *role, kind, from string) (string, error) {
-	dir := path.Join(r.root, kind)
-	names := []string{"main.yml", "main.yaml", "main.json", "main"}
-	if from != "" {
-		names = []string{from, from + ".yml", from + ".yaml", from + ".json"}
-	}
-	for _, name := range names {
-		if file := path.Join(dir, name); p.tree.IsFile(file) && strings.HasPrefix(file, r.root+"/") {
-			return file, nil
-		}
-	}
-	if from != "" {
-		return "", fmt.Errorf("Could not find specified file in role: %s/%s", kind, from)
-	}
-	return "", nil
-}
-
-func (p *place) readRole(ctx context.Context, r *role) (err error) {
-	r.meta = &fields{}
-	if file, _ := p.roleFile(r, "meta", ""); file != "" {
-		node, err := p.parse(file)
-		if err == nil && node != nil {
-			r.meta, err = onlyFields(node, "a RoleMetadata", metaKeywords)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if !r.included {
-		r.AllowDuplicates, _ = decode.Bool(r.meta.get("allow_duplicates").Value())
-	}
-	if r.defaults, err = p.roleVars(ctx, r, "defaults", r.DefaultsFrom); err != nil {
-		return err
-	}
-	r.vars, err = p.roleVars(ctx, r, "vars", r.VarsFrom)
-	return err
-}
-
-func (p *place) roleVars(ctx context.Context, r *role, kind, from string) (*value.Dict, error) {
-	dir := path.Join(r.root, kind)
-	if from != "" && !p.tree.IsDir(path.Join(dir, from)) {
-		if _, err := p.roleFile(r, kind, from); err != nil {
-			return nil, err
-		}
-	}
-	return invfile.ReadRoleVars(p.read(ctx), dir, cmp.Or(from, "main"))
-}
-
 // exports returns what a role and its dependencies offer to others.
 func (r *role) exports() (defaults, vars *value.Dict) {
 	for _, dependency := range r.dependencies {
@@ -242,7 +138,10 @@ func (r *role) exports() (defaults, vars *value.Dict) {
 // stack works out the variables that the tasks of r and of its dependencies see.
 func (r *role) stack() {
 	use := &authored.Role{Name: r.name, Repeatable: r.AllowDuplicates}
-	use.PublicDefaults, use.PublicVars = r.exports()
+	defaults, vars := r.exports()
+	if r.Public {
+		use.PublicDefaults, use.PublicVars = defaults, vars
+	}
 	outer, chain := &authored.Role{}, (*value.Dict)(nil)
 	var names, roots []any
 	if r.parent != nil {
@@ -255,16 +154,17 @@ func (r *role) stack() {
 	if r.entry != nil {
 		given, _ = r.entry.get("vars").Value().(*value.Dict)
 	}
-	use.Defaults = merged(outer.Defaults, use.PublicDefaults, chain, r.defaults)
-	use.Vars = merged(outer.Vars, use.PublicVars, given)
+	use.Defaults = merged(outer.Defaults, defaults, chain, r.defaults)
+	use.Vars = merged(outer.Vars, vars, given)
 	use.Params = merged(outer.Params, r.params)
-	use.Key = fmt.Sprint(r.root, r.included, r.TasksFrom, "\x00", r.VarsFrom, "\x00", r.DefaultsFrom, canonical(r.params), canonical(r.identity))
+	use.Key = fmt.Sprint(r.name, "\x00", r.root, r.included, r.TasksFrom, "\x00", r.VarsFrom, "\x00", r.DefaultsFrom, canonical(r.params), canonical(r.identity))
 	r.use, r.magic = use, r.describe(use.Key)
 	if r.parent != nil && r.included {
 		r.magic.Update(value.NewDict("ansible_parent_role_names", names, "ansible_parent_role_paths", roots))
 	}
 	for _, dependency := range r.dependencies {
 		dependency.stack()
+		use.Dependencies = slices.Concat(use.Dependencies, dependency.use.Dependencies, []string{dependency.name})
 	}
 }
 
@@ -272,9 +172,10 @@ func canonical(d *value.Dict) string { return jinja.ToJSON(value.Of(value.Plain(
 
 func (r *role) describe(key string) *value.Dict {
 	id := sha256.Sum256([]byte(key))
-	magic := value.NewDict("role_name", strings.TrimPrefix(r.name, r.collection+"."), "ansible_role_name", r.name,
+	magic := value.NewDict("role_name", r.name, "ansible_role_name", r.name, "ansible_collection_name", nil,
 		"role_path", r.root, "role_uuid", fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))
-	if magic.Set("ansible_collection_name", nil); r.collection != "" {
+	if r.collection != "" {
+		magic.Set("role_name", strings.TrimPrefix(r.name, r.collection+"."))
 		magic.Set("ansible_collection_name", r.collection)
 	}
 	return magic
@@ -298,7 +199,7 @@ func (p *place) compileRole(ctx context.Context, r *role) (t executor.Task, err 
 		}
 		t.Block.Tasks = append(t.Block.Tasks, block)
 	}
-	inner.role, inner.files = r, nil
+	inner.role, inner.files, inner.written = r, nil, ""
 	own, err := inner.roleTasks(ctx)
 	if err != nil {
 		return t, at(r.node, err)

@@ -37,15 +37,6 @@ func hasAny(node *yaml.Node, keys ...string) bool {
 	return slices.ContainsFunc(node.Pairs, func(pair yaml.Pair) bool { return slices.Contains(keys, keyOf(pair)) })
 }
 
-// taskFile loads the tasks of a file.
-func (p *place) taskFile(ctx context.Context, file string) ([]executor.Task, error) {
-	node, err := p.parse(file)
-	if err != nil {
-		return nil, err
-	}
-	return p.reading(file).tasks(ctx, node)
-}
-
 func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, error) {
 	f, err := onlyFields(node, "a Block", blockKeywords)
 	if err != nil {
@@ -85,12 +76,15 @@ type leaf struct {
 
 func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error) {
 	known := taskKeywords
-	if p.handlers {
+	if p.handlers || p.byHandler {
 		known = handlerKeywords
 	}
 	f, err := sortFields(node, "a task", known)
 	if err != nil {
 		return executor.Task{}, err
+	}
+	if p.byHandler && !p.handlers {
+		p.warnUnused(f, "a task that a handler includes", "listen")
 	}
 	inner, t, err := p.within(ctx, f)
 	if err != nil {
@@ -110,6 +104,8 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 		return inner.staticImport(ctx, f, l.call, t)
 	case "include_tasks", "include_role":
 		err = p.dynamicInclude(f, l, &t)
+	case "meta":
+		return t, l.readMeta(f, &t)
 	default:
 		err = l.readAction(f, &t)
 	}
@@ -137,9 +133,6 @@ func (l *leaf) readAction(f *fields, t *executor.Task) error {
 		return err
 	}
 	l.survey.task(l, t)
-	if short(l.call.name) == "meta" {
-		return l.readMeta(f, t)
-	}
 	return nil
 }
 
@@ -149,30 +142,6 @@ func (l *leaf) verdict(node *yaml.Node) action.Condition {
 		return nil
 	}
 	return l.condition(node)
-}
-
-// readMeta binds a meta task at once, since the engine asks what kind it is before it runs.
-func (l *leaf) readMeta(f *fields, t *executor.Task) error {
-	kind, literal := t.Args[freeForm].(string)
-	if !literal {
-		return nil
-	}
-	bound, err := action.Bind(t.Action, action.Vars{}, t.Args)
-	if err != nil {
-		return at(f.node, err)
-	}
-	t.Action, t.Args = bound, nil
-	if kind == "noop" && t.When != nil {
-		l.warn(f.get("when").Errorf("noop task does not support when conditional").Error())
-		t.When = nil
-	}
-	if kind == "flush_handlers" && l.handlers {
-		return f.node.Errorf("flush_handlers cannot be used as a handler")
-	}
-	if kind == "end_role" && (l.role == nil || l.handlers) {
-		return f.node.Errorf("Cannot execute 'end_role' from outside of a role")
-	}
-	return nil
 }
 
 // resolve is the task's authored.Task.Resolve.

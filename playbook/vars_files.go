@@ -21,46 +21,61 @@ type varsFiles struct {
 	entries []any
 }
 
-type varsFileKey struct {
-	play *playState
-	name string
-}
-
-// read returns the files' variables for the host and task that outer describes.
-func (v *varsFiles) read(outer func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error) {
-	s := outer(nil)
+// read returns the files' variables. naming gives the scope of the files' names.
+func (v *varsFiles) read(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error) {
 	var read scope.Layers
 	for _, entry := range v.entries {
-		vars, err := v.readEntry(s, outer, read, listOf(entry))
-		if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined {
-			continue // the name needs a host, or facts that are not gathered yet
-		}
-		if err != nil {
+		s := naming(read)
+		vars, err := v.readEntry(s, listOf(entry))
+		switch _, undefined := errors.AsType[*jinja.UndefinedError](err); {
+		case undefined: // the name needs a host, or facts that are not gathered yet
+		case errors.Is(err, fs.ErrNotExist):
+			warnOnce(s, "vars_files: going on without an entry: "+err.Error())
+		case err != nil:
 			return nil, fmt.Errorf("vars_files: %w", err)
+		default:
+			read = slices.Insert(read, 0, jinja.Vars(scope.Dict{Dict: vars}))
 		}
-		read = slices.Insert(read, 0, jinja.Vars(scope.Dict{Dict: vars}))
 	}
 	return read, nil
 }
 
-func (v *varsFiles) readEntry(s *scope.Scope, outer func(jinja.Vars) *scope.Scope, earlier scope.Layers, names []any) (vars *value.Dict, err error) {
+func (v *varsFiles) readEntry(s *scope.Scope, names []any) (vars *value.Dict, err error) {
 	for _, raw := range names {
-		name := raw
-		if deferred(raw) {
-			if name, err = outer(earlier).Resolve(raw); err != nil {
-				return nil, err
-			}
+		var name any
+		if name, err = s.Resolve(raw); err != nil {
+			return nil, err
 		}
-		vars, err = oncePerRun(s, varsFileKey{v.playState, decode.Text(name)}, func() (*value.Dict, error) {
-			file, err := v.firstFile(decode.Text(name), path.Join(v.dir, "vars"), v.dir)
-			if err != nil {
-				return nil, err
-			}
-			return invfile.ReadVarsFile(v.session.read(context.Background()), file)
-		})
-		if !errors.Is(err, fs.ErrNotExist) {
-			break
+		var file string
+		if file, err = v.firstFile(decode.Text(name), path.Join(v.dir, "vars"), v.dir); err == nil {
+			return v.currentVars(context.WithoutCancel(s.Jinja().Ctx), s, file)
 		}
 	}
-	return vars, err
+	return nil, err
+}
+
+type varsFileKey struct {
+	name           string
+	size, modified int64
+}
+
+// currentVars parses a file once for all the hosts of a run, unless a task has rewritten it since.
+func (s *session) currentVars(ctx context.Context, run *scope.Scope, name string) (*value.Dict, error) {
+	info, err := s.tree.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	key := varsFileKey{name, info.Size(), info.ModTime().UnixNano()}
+	return oncePerRun(run, key, func() (*value.Dict, error) { return invfile.ReadVarsFile(s.read(ctx), name) })
+}
+
+type warningKey string
+
+// warnOnce gives a warning once in the run that s belongs to, and none while loading.
+func warnOnce(s *scope.Scope, msg string) {
+	if task := s.Task(); task.Cache != nil && task.Warn != nil {
+		if _, given := task.Cache.LoadOrStore(warningKey(msg), nil); !given {
+			task.Warn(msg)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -31,7 +32,7 @@ func (AddHost) Info() action.Info { return action.Info{Name: "add_host", Check: 
 
 // Run implements [action.ActionPlugin].
 func (a AddHost) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
-	vars, err := variables(req, a.Vars)
+	vars, err := evaluated(req, a.Vars)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -59,15 +60,17 @@ func (a AddHost) Run(_ context.Context, req *action.Request) (result.Outcome, er
 
 // differs reports whether the inventory lacks anything that add would give it.
 func differs(vars action.Vars, add result.AddHost) bool {
-	if _, err := action.Get[string](vars, "hostvars", add.Name, "inventory_hostname"); err != nil {
+	listed := scope.Of(vars).Task().Listed
+	if listed == nil {
 		return true
 	}
-	if !inGroups(vars, add.Name, add.Groups) {
+	own, known := listed(add.Name)
+	if !known || !inGroups(vars, add.Name, add.Groups) {
 		return true
 	}
 	for name, want := range add.Vars {
-		have, err := action.Get[any](vars, "hostvars", add.Name, name)
-		if err != nil || !reflect.DeepEqual(have, value.Plain(want)) {
+		have, ok := scope.Dict{Dict: own}.Var(name)
+		if !ok || !reflect.DeepEqual(value.Plain(have), value.Plain(want)) {
 			return true
 		}
 	}

@@ -42,11 +42,18 @@ func (s SetFact) Run(_ context.Context, req *action.Request) (result.Outcome, er
 
 // variables evaluates a set of variables and checks their names.
 func variables(req *action.Request, given map[string]any) (map[string]any, error) {
-	vars := make(map[string]any, len(given))
-	for name, x := range given {
+	for name := range given {
 		if !varname.Valid(name) {
 			return nil, fmt.Errorf("Invalid variable name '%s': a name has only letters, digits and underscores, and does not start with a digit", name)
 		}
+	}
+	return evaluated(req, given)
+}
+
+// evaluated returns the values of given, less those that are omitted.
+func evaluated(req *action.Request, given map[string]any) (map[string]any, error) {
+	vars := make(map[string]any, len(given))
+	for name, x := range given {
 		v, err := authored.Eval(scope.Of(req.Vars), x)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)

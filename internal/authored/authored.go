@@ -51,7 +51,7 @@ type Task[T any] struct {
 	Role *Role
 	// Enters is set on the block that holds all of Role's own tasks.
 	Enters bool
-	// Exposes lists roles whose variables the whole play sees once this block is included.
+	// Exposes lists roles that the whole play sees once this block is included.
 	Exposes []*Role
 }
 
@@ -76,6 +76,8 @@ type Route struct {
 // of the roles that need it.
 type Role struct {
 	Name string
+	// Dependencies names the roles that it needs, directly or not.
+	Dependencies []string
 	// Key is equal for uses that count as the same: a host runs those once.
 	Key string
 	// Repeatable lets a host run the role again.
@@ -93,19 +95,21 @@ type Play[P, T any] struct {
 	Keys vault.Keyring
 	// Root holds the play's keywords, for tasks that were not loaded with it.
 	Root *Task[T]
-	// Magic holds role_names and its kin; Shared, those like playbook_dir that hostvars shows too.
-	Magic, Shared *value.Dict
+	// Shared holds magic variables like playbook_dir, which hostvars shows too.
+	Shared *value.Dict
 	// Defaults are variables that the configuration sets, below all others.
 	Defaults *value.Dict
-	// Roles are those whose variables the whole play sees from its start.
+	// Roles are those that the whole play sees from its start.
 	Roles []*Role
 	// Gather is the task that gathers facts, less its action.
 	Gather T
+	// GatherOnce passes over hosts whose facts the run has gathered.
+	GatherOnce bool
 	// Prompt asks for vars_prompt's variables.
 	Prompt func(ctx context.Context, s *scope.Scope, extra *value.Dict, ask action.Prompter) (*value.Dict, error)
 	// VarsFiles returns the variables of vars_files, whose names may depend on the host.
-	// with gives the scope that has the files read so far, which may be nil.
-	VarsFiles func(with func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error)
+	// naming gives the scope of those names, which has the files read so far.
+	VarsFiles func(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error)
 	// Resolve sets the play's templated keywords on a private copy of it.
 	Resolve func(p *P, s *scope.Scope) error
 	// VarsDir reads the group_vars and host_vars beside the playbook.
@@ -156,6 +160,18 @@ func Eval(s *scope.Scope, x any) (any, error) {
 	}
 	return s.Resolve(Value(s.Task(), x))
 }
+
+// LoadError says that what a run-time include names could not be loaded, which ignore_errors does not excuse.
+type LoadError struct {
+	Err error
+	// Malformed reports a mistake within the files, which ends the run as it would in the playbook itself.
+	Malformed bool
+}
+
+func (e *LoadError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e *LoadError) Unwrap() error { return e.Err }
 
 // Named is an expression from a playbook whose text may itself be a template.
 type Named interface {

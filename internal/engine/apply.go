@@ -1,10 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -13,6 +14,9 @@ import (
 // apply makes a result part of the run's state, then publishes it.
 func (t *turn) apply(ctx context.Context, res *result.TaskResult) {
 	succeeded := func() bool { return res.Status == result.OK || res.Status == result.Changed }
+	if t.includer != nil {
+		t.includer.overrule(res)
+	}
 	if succeeded() {
 		if err := t.applyEffects(ctx, res); err != nil {
 			refuse(res, result.Failed, err)
@@ -23,8 +27,11 @@ func (t *turn) apply(ctx context.Context, res *result.TaskResult) {
 	}
 	var events []result.Event
 	t.batch.locked(func() {
+		if t.includer != nil && (succeeded() || res.Ignored) {
+			events = t.includer.enter(res.Origin)
+		}
 		if succeeded() {
-			events = t.steer(res)
+			events = append(events, t.steer(res)...)
 		}
 		t.record(res)
 	})
@@ -41,9 +48,22 @@ func refuse(res *result.TaskResult, status result.Status, err error) {
 	res.Data["failed"], res.Data["msg"] = status == result.Failed, res.Msg
 }
 
+// describeFailed returns ansible_failed_task. Its arguments are evaluated if a template reads them.
 func (t *turn) describeFailed() *value.Dict {
-	task := &t.job.Task
-	return value.NewDict("name", task.Name, "action", t.info.Action, "args", value.Of(value.Plain(value.Of(task.Args))),
+	task, name := &t.job.Task, t.info.Action
+	if t.step.own.Source != nil {
+		name = cmp.Or(t.step.source.Title, name)
+	}
+	args := value.NewDict()
+	for _, key := range slices.Sorted(maps.Keys(task.Args)) {
+		switch arg := task.Args[key].(type) {
+		case value.Deferred, *value.Dict, []any:
+			args.Set(key, value.Of(arg))
+		default:
+			args.Set(key, value.Of(value.Plain(value.Of(arg))))
+		}
+	}
+	return value.NewDict("name", task.Name, "action", name, "args", args,
 		"tags", value.Of(task.Tags), "register", task.Register, "no_log", task.NoLog)
 }
 
@@ -77,6 +97,15 @@ func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
 	}
 }
 
+func (t *turn) setFacts(e result.SetFacts) {
+	for _, h := range t.recipients(e.Host) {
+		h.facts.learn(e.Facts)
+		if t.batch.play.gathers(t.step) || t.info.Action == "gather_facts" {
+			h.facts.gathered.Store(true)
+		}
+	}
+}
+
 // applyEffects does what changes variables and the inventory.
 func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 	r := t.batch.run
@@ -86,9 +115,7 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 		case result.SetVars:
 			t.setVars(e.Host, value.Of(e.Vars).(*value.Dict), e.Weak)
 		case result.SetFacts:
-			for _, h := range t.recipients(e.Host) {
-				h.facts.learn(e.Facts)
-			}
+			t.setFacts(e)
 		case result.AddHost:
 			err = r.inventory.addHost(e)
 		case result.JoinGroup:
@@ -108,45 +135,8 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 	return nil
 }
 
-// prepareControl does the part of a control that may wait or fail.
-func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result.TaskResult) error {
-	switch c {
-	case result.ResetConnection:
-		target := t.member.name
-		if res.Delegate != "" {
-			target = res.Delegate
-		}
-		binding, err := t.job.Bind(target, t.job.Vars, nil)
-		if err != nil {
-			return err
-		}
-		return errors.Join(binding.Reset(ctx), binding.Close())
-	case result.RefreshInventory:
-		return t.batch.run.inventory.refresh(ctx)
-	case result.ClearFacts:
-		for _, h := range t.batch.hosts() {
-			h.facts.clear()
-		}
-	case result.FlushHandlers:
-		if t.info.Handler {
-			return errors.New("flush_handlers cannot be used as a handler")
-		}
-	case result.EndRole:
-		if t.step.source.Role == nil || t.info.Handler {
-			return errors.New("Cannot execute 'end_role' from outside of a role")
-		}
-	case result.Noop, result.EndHost, result.EndBatch, result.EndPlay, result.ClearHostErrors:
-	default:
-		return fmt.Errorf("invalid meta action requested: %s", c)
-	}
-	return nil
-}
-
 // steer does what changes the course of hosts, and returns the events for it.
 func (t *turn) steer(res *result.TaskResult) (events []result.Event) {
-	if t.includer != nil {
-		events = t.includer.enter(res.Origin)
-	}
 	for _, effect := range res.Effects {
 		switch e := effect.(type) {
 		case result.Notify:
@@ -176,41 +166,6 @@ func (t *turn) notify(res *result.TaskResult, notices []string) (events []result
 	return events
 }
 
-func (t *turn) control(c result.Control) {
-	b, m := t.batch, t.member
-	switch c {
-	case result.FlushHandlers:
-		b.flush(m, t.at)
-	case result.EndHost:
-		m.stack = nil
-		b.remove(m)
-	case result.EndRole:
-		m.ranIn(t.step.role().Key)
-		m.endRole()
-	case result.EndPlay, result.EndBatch:
-		b.play.ended = b.play.ended || c == result.EndPlay
-		for _, m := range b.members {
-			b.order(m, func() bool { m.stack = nil; return true })
-		}
-	case result.ClearHostErrors:
-		b.forgive()
-	}
-}
-
-// forgive brings back failed and unreachable hosts. An unreachable one goes on
-// from where it was; a failed one waits for the next play.
-func (b *batch) forgive() {
-	b.failures = 0
-	for _, m := range b.members {
-		resumes := m.fate == unreachable && len(m.stack) > 0 && !m.busy
-		if m.fate = alive; resumes {
-			b.play.version++
-			m.removed, m.reported = false, false
-			b.advance(m)
-		}
-	}
-}
-
 // record counts the result and fails the host if need be.
 func (t *turn) record(res *result.TaskResult) {
 	m, counts := t.member, &t.member.counts
@@ -228,8 +183,9 @@ func (t *turn) record(res *result.TaskResult) {
 	case res.Task.Action == "meta":
 	case res.Status == result.Skipped:
 		counts.Skipped++
-	case t.includer != nil && !lost:
-		counts.OK += len(t.includer.units)
+	case t.includer != nil:
+		counts.OK += len(t.includer.units) + count(lost)
+		counts.Ignored += count(lost)
 	default:
 		counts.OK++
 		counts.Changed += count(res.Changed)

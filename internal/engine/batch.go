@@ -25,6 +25,7 @@ type batch struct {
 
 func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) {
 	b := &batch{run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
+	p.exposed.Store(p.ownRoles)
 	handlers, err := p.newHandlers(ctx, p.root, p.Handlers)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,10 @@ func (s *store) update(vars *value.Dict) {
 const factsVar = "ansible_facts"
 
 // factStore holds ansible_facts and the facts that are variables too.
-type factStore struct{ store }
+type factStore struct {
+	store
+	gathered atomic.Bool // by a play or by gather_facts; setup may have taken only a few
+}
 
 func (s *factStore) Var(name string) (any, bool) {
 	v, ok := s.store.Var(name)
@@ -94,6 +97,7 @@ func (s *factStore) clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.vars = value.Dict{}
+	s.gathered.Store(false)
 }
 
 // staticVars is what the inventory says of a host, for one version of it and one playbook folder.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/authored"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
@@ -20,8 +21,9 @@ type includer struct {
 	turn    *turn
 	include func(action.Vars) (executor.Included, error)
 
-	mu    sync.Mutex
-	units []unit
+	mu         sync.Mutex
+	units      []unit
+	unloadable *authored.LoadError
 }
 
 // unit is what one loop item included.
@@ -44,6 +46,9 @@ func (in *includer) Run(ctx context.Context, req *action.Request) (result.Outcom
 	}
 	included, err := in.include(req.Vars)
 	if err != nil {
+		if unloadable, ok := errors.AsType[*authored.LoadError](err); ok && (in.unloadable == nil || unloadable.Malformed) {
+			in.unloadable = unloadable
+		}
 		return result.Outcome{}, err
 	}
 	err = errors.Join(checker{kind: "task"}.list(included.Tasks), checker{kind: "handler", handlers: true}.list(included.Handlers))
@@ -69,6 +74,9 @@ func (in *includer) parent(locals *value.Dict) *step {
 	parent.includes++
 	parent.params = st.params.Clone()
 	parent.params.Update(in.turn.batch.play.ownVars(st.own))
+	if st.source.Action == "include_role" {
+		parent.params.Update(st.role().Params) // as in Ansible, the including role's win
+	}
 	parent.params.Update(locals)
 	return &parent
 }
@@ -77,6 +85,21 @@ func unitKey(name string, locals *value.Dict) string {
 	loopVar, _ := locals.Get("ansible_loop_var")
 	item, _ := locals.Get(loopVar)
 	return name + "\x00" + jinja.Repr(item)
+}
+
+// overrule makes the failure to load something final, or the end of the run.
+func (in *includer) overrule(res *result.TaskResult) {
+	if in.unloadable == nil || res.Status != result.Failed {
+		return
+	}
+	if res.Ignored = false; in.unloadable.Malformed {
+		err := error(in.unloadable)
+		if in.turn.info.NoLog || res.Task.NoLog {
+			err = fmt.Errorf("%s: what the task includes has a mistake, which no_log hides", in.turn.info.Position)
+		}
+		in.turn.batch.run.abort(err)
+		refuse(res, result.Cancelled, err)
+	}
 }
 
 // observe takes each unit's label from its item's event.

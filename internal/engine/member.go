@@ -27,8 +27,6 @@ type member struct {
 	roles   map[string]roleProgress
 }
 
-type roleProgress struct{ ran, done bool }
-
 // section is the kind of list that a frame walks.
 type section int8
 
@@ -125,32 +123,6 @@ func (m *member) within(list *slot) bool {
 	return slices.ContainsFunc(m.stack, func(f frame) bool { return f.base == list })
 }
 
-// ranIn notes that a task of the role was not skipped.
-func (m *member) ranIn(key string) {
-	if m.roles == nil {
-		m.roles = map[string]roleProgress{}
-	}
-	m.roles[key] = roleProgress{ran: true, done: m.roles[key].done}
-}
-
-// finishRole counts a role as run, unless all its tasks were skipped.
-func (m *member) finishRole(key string) {
-	if m.roles[key].ran {
-		m.roles[key] = roleProgress{ran: true, done: true}
-	}
-}
-
-// endRole leaves the innermost role.
-func (m *member) endRole() {
-	for i, f := range slices.Backward(m.stack) {
-		if f.section == inTasks && f.parent.enters() != nil {
-			m.stack = m.stack[:i]
-			m.finishRole(f.parent.enters().Key)
-			return
-		}
-	}
-}
-
 // advance finds the host's next task.
 func (b *batch) advance(m *member) {
 	for m.next = nil; len(m.stack) > 0 && m.fate != unreachable; {
@@ -192,11 +164,11 @@ func (b *batch) take(m *member) (*step, *slot) {
 	return at.step, at
 }
 
-// passesOver reports whether st comes before the task to start at. Facts are gathered all the same.
+// passesOver reports whether st would gather facts needlessly, or comes before the task to start at.
 func (b *batch) passesOver(m *member, st *step) bool {
-	if m.seeking && st.parent != b.play.root {
-		m.seeking = !b.run.startsAt(st)
-		return m.seeking
+	if b.play.gathers(st) {
+		return b.play.source.GatherOnce && m.facts.gathered.Load()
 	}
-	return false
+	m.seeking = m.seeking && !b.run.startsAt(st)
+	return m.seeking
 }

@@ -33,7 +33,9 @@ type play struct {
 	program []executor.Task // facts, sections and flushes, in order
 	vars    *value.Dict
 	magic   *value.Dict
-	exposed atomic.Pointer[exposedVars]
+
+	ownRoles *exposedVars                // what each batch starts with
+	exposed  atomic.Pointer[exposedVars] // and what it has included since
 
 	members  []*member
 	listed   []*member // in the inventory's order, which ansible_play_hosts keeps
@@ -44,9 +46,6 @@ type play struct {
 	ended   bool
 }
 
-// exposedVars are the role variables that the whole play sees.
-type exposedVars struct{ defaults, vars *value.Dict }
-
 // newPlay evaluates what a play needs before its hosts are known.
 func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*play, error) {
 	p := &play{Play: def, run: r, vars: authored.Vars(&scope.Task{Cache: &r.templates}, def.Vars)}
@@ -54,11 +53,12 @@ func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*pla
 		p.source = &playSource{Root: &taskSource{Connect: r.inventory.source.Connect}}
 	}
 	p.root = p.rootStep()
-	p.exposed.Store(&exposedVars{})
-	p.expose(p.source.Roles)
+	if p.ownRoles = new(exposedVars); def.Source != nil {
+		p.ownRoles = p.ownRoles.with(p.source.Roles, true)
+	}
+	p.exposed.Store(p.ownRoles)
 	p.magic = value.NewDict("hostvars", hostvarsVar{p})
 	p.magic.Update(p.source.Shared)
-	p.magic.Update(p.source.Magic)
 	if def.Source != nil {
 		if err := p.resolve(ctx, prompt); err != nil {
 			return nil, fmt.Errorf("play at %s: %w", def.Source, err)
@@ -95,26 +95,15 @@ func (p *play) resolve(ctx context.Context, prompt bool) error {
 	return nil
 }
 
-// expose lets the whole play see the variables of roles. Later roles win.
-func (p *play) expose(roles []*authored.Role) {
-	if len(roles) == 0 {
-		return
-	}
-	old := p.exposed.Load()
-	now := &exposedVars{old.defaults.Clone(), old.vars.Clone()}
-	for _, role := range roles {
-		now.defaults.Update(role.PublicDefaults)
-		now.vars.Update(role.PublicVars)
-	}
-	p.exposed.Store(now)
-}
-
 // compile lays the play out as one list of tasks.
 func (p *play) compile() []executor.Task {
 	var program []executor.Task
 	if p.Facts != nil {
 		gather := p.source.Gather
-		gather.Name, gather.Action, gather.Tags = "Gathering Facts", p.Facts, []string{"always"}
+		gather.Name, gather.Action = "Gathering Facts", p.Facts
+		if len(p.Tags) == 0 {
+			gather.Tags = []string{"always"}
+		}
 		program = append(program, gather)
 	}
 	flush := executor.Task{Action: implicitFlush{}}
@@ -127,6 +116,9 @@ func (p *play) compile() []executor.Task {
 	}
 	return program
 }
+
+// gathers reports whether st is the task that starts the play by gathering facts.
+func (p *play) gathers(st *step) bool { return p.Facts != nil && st.own == &p.program[0] }
 
 var orders = map[executor.Order]func([]string){
 	"":                        func([]string) {},
@@ -153,6 +145,7 @@ func (p *play) selectHosts() ([]string, error) {
 	for _, term := range unmatched {
 		p.run.warn(result.Origin{}, "Could not match supplied host pattern, ignoring: "+term)
 	}
+	p.run.inventory.keepController(names)
 	return p.run.narrow(names)
 }
 

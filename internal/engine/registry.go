@@ -83,9 +83,18 @@ func (reg *registry) known() []*host {
 
 // listed reports whether the inventory has the host.
 func (reg *registry) listed(name string) bool {
+	_, ok := reg.entry(name)
+	return ok
+}
+
+// entry returns the variables that the inventory lists with the host itself.
+func (reg *registry) entry(name string) (*value.Dict, bool) {
 	reg.mu.RLock()
 	defer reg.mu.RUnlock()
-	return reg.graph.Host(name) != nil
+	if h := reg.graph.Host(name); h != nil {
+		return h.Vars, true
+	}
+	return nil, false
 }
 
 func (reg *registry) dialer(h *host) connection.Dialer {
@@ -101,6 +110,22 @@ func (reg *registry) match(pattern string) (names, unmatched []string, err error
 	reg.mu.RLock()
 	defer reg.mu.RUnlock()
 	return reg.graph.Match(pattern)
+}
+
+// controllerName returns the one name of the host that alias, a name of the controller, stands for.
+func (reg *registry) controllerName(alias string) string {
+	reg.mu.RLock()
+	defer reg.mu.RUnlock()
+	return reg.graph.Localhost(alias)
+}
+
+// keepController has later patterns know the implicit localhost by the name that it has among names.
+func (reg *registry) keepController(names []string) {
+	if i := slices.IndexFunc(names, hosts.IsLocalhost); i >= 0 {
+		reg.mu.Lock()
+		defer reg.mu.Unlock()
+		reg.graph.Implicit = cmp.Or(reg.graph.Implicit, names[i])
+	}
 }
 
 // members returns a group's hosts, or nil if there is no such group.
@@ -200,7 +225,7 @@ func (reg *registry) refresh(ctx context.Context) error {
 			return err
 		}
 	}
-	reg.graph = graph
+	graph.Implicit, reg.graph = reg.graph.Implicit, graph
 	reg.version++
 	return nil
 }

@@ -49,7 +49,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		return err
 	}
 	s.Task().Delegate = func(host string, s *scope.Scope) (*scope.Scope, error) {
-		layers, err := p.allLayers(ctx, s.Task(), r.inventory.host(host), t.step, t.roster)
+		layers, err := p.layers(ctx, s.Task(), r.inventory.host(host), t.step, t.roster)
 		return s.Over(layers), err
 	}
 	s.Task().Rescuable = t.rescuer != nil
@@ -68,10 +68,20 @@ func (t *turn) prepare(ctx context.Context) error {
 		t.includer = &includer{turn: t, include: task.Include}
 		task.Action, task.Include = t.includer, nil
 	}
+	task.RunOnce = task.RunOnce && !p.gathers(t.step)
 	t.once = task.RunOnce || infoOf(task.Action).Once
 	t.info.Name, t.info.NoLog, t.info.Check = t.step.title(task.Name), task.NoLog, task.Check == executor.On
 	t.job.Info = t.info
 	return nil
+}
+
+// throttle is how many hosts may be in the task at once. Hosts join a group one by
+// one, so that it lists them in the play's order and not by who was quickest.
+func (t *turn) throttle() int {
+	if t.info.Action == "group_by" {
+		return 1
+	}
+	return t.job.Task.Throttle
 }
 
 func (t *turn) origin() result.Origin {
@@ -98,7 +108,7 @@ func (t *turn) bind(ctx context.Context, name string, s *scope.Scope, become *co
 	}
 	if connect := t.step.source.Connect; connect != nil {
 		if h != t.member.host {
-			layers, err := t.batch.play.allLayers(ctx, s.Task(), h, t.step, t.roster)
+			layers, err := t.batch.play.layers(ctx, s.Task(), h, t.step, t.roster)
 			if err != nil {
 				return nil, err
 			}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/drover/drover/internal/hosts"
 	"github.com/drover/drover/internal/jinja"
@@ -49,53 +50,46 @@ func (s *stack) dicts(dicts ...*value.Dict) {
 
 // layers returns the variables of one step in Ansible's order of precedence. h
 // and roster are nil for what is evaluated once for the whole play.
-func (p *play) layers(h *host, st *step, roster *roster, fromFiles jinja.Vars) []jinja.Vars {
+func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, roster *roster) ([]jinja.Vars, error) {
 	role, exposed := st.role(), p.exposed.Load()
 	s := make(stack, 0, 16)
 	if roster != nil {
 		s.add(roster)
 	}
-	s.dicts(st.source.Magic, p.magic, p.run.magic, p.run.extra, st.params, role.Params)
+	s.dicts(st.source.Magic, exposed.names, p.magic, p.run.magic, p.run.extra)
+	strongest := len(s)
+	s.dicts(st.params, role.Params)
 	if h != nil {
 		s.add(&h.set, &h.weak)
 	}
 	s.dicts(st.vars, role.Vars, exposed.vars)
-	if fromFiles != nil {
-		s.add(fromFiles)
-	}
+	files := len(s)
 	s.dicts(p.vars)
 	if h != nil {
-		s.add(&h.facts, inventoryVars{h.name, p.run.inventory.static(h, p.source.VarsDir)})
+		static := p.run.inventory.static(h, p.source.VarsDir)
+		if static.err != nil {
+			return nil, static.err
+		}
+		s.add(&h.facts, inventoryVars{h.name, static})
 	}
 	s.dicts(role.Defaults, exposed.defaults, p.source.Defaults)
-	return s
-}
-
-// allLayers is layers with the play's vars_files, whose names may depend on the rest.
-func (p *play) allLayers(ctx context.Context, task *scope.Task, h *host, st *step, roster *roster) ([]jinja.Vars, error) {
-	if h != nil {
-		if err := p.run.inventory.static(h, p.source.VarsDir).err; err != nil {
-			return nil, err
-		}
+	if p.source.VarsFiles == nil {
+		return s, nil
 	}
-	var fromFiles jinja.Vars
-	if p.source.VarsFiles != nil {
-		var err error
-		with := func(read jinja.Vars) *scope.Scope { return scope.New(ctx, task, p.layers(h, st, roster, read)...) }
-		if fromFiles, err = p.source.VarsFiles(with); err != nil {
-			return nil, err
-		}
-	}
-	return p.layers(h, st, roster, fromFiles), nil
+	// Of what beats vars_files, their names see only extra and magic variables.
+	fromFiles, err := p.source.VarsFiles(func(earlier jinja.Vars) *scope.Scope {
+		return scope.New(ctx, task, scope.Layers(s[:strongest]), earlier, scope.Layers(s[files:]))
+	})
+	return slices.Insert(s, files, fromFiles), err
 }
 
 // scope returns what a step's templates see on h.
 func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, warn func(string)) (*scope.Scope, error) {
 	task := &scope.Task{
 		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action,
-		Cache: &p.run.templates, Match: p.matchNames, Warn: warn,
+		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn,
 	}
-	layers, err := p.allLayers(ctx, task, h, st, roster)
+	layers, err := p.layers(ctx, task, h, st, roster)
 	return scope.New(ctx, task, layers...), err
 }
 
@@ -124,8 +118,11 @@ type hostvarsVar struct{ play *play }
 func (v hostvarsVar) Get(key any) (any, bool) {
 	name, _ := key.(string)
 	r := v.play.run
-	if !r.inventory.listed(name) && !hosts.IsLocalhost(name) {
-		return nil, false
+	if !r.inventory.listed(name) {
+		if !hosts.IsLocalhost(name) {
+			return nil, false
+		}
+		name = r.inventory.controllerName(name)
 	}
 	h := r.inventory.host(name)
 	s := make(stack, 0, 8)

@@ -230,7 +230,7 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 // admit waits for the task's throttle and then for a fork.
 func (v *view) admit(ctx context.Context, t *turn) (release func(), err error) {
 	gates := []chan struct{}{v.run.forks}
-	if limit := t.job.Task.Throttle; limit > 0 {
+	if limit := t.throttle(); limit > 0 {
 		v.run.mu.Lock()
 		if t.at.throttle == nil {
 			t.at.throttle = make(chan struct{}, limit)

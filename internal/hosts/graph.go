@@ -79,6 +79,9 @@ func (g *Group) Hosts() []*Host {
 // Graph holds hosts and groups. Any number of goroutines may read it at once;
 // AddHost, AddGroup, Join and Nest need exclusive access.
 type Graph struct {
+	// Implicit, once set, is the name of the localhost that the graph does not list.
+	Implicit string
+
 	hosts       []*Host
 	groups      []*Group
 	hostByName  map[string]*Host

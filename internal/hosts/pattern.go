@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -23,6 +24,14 @@ var (
 // inventory does not list it.
 func IsLocalhost(name string) bool {
 	return name == "localhost" || name == "127.0.0.1" || name == "::1"
+}
+
+// Localhost returns the host that alias stands for: localhost, 127.0.0.1 and ::1 are one host.
+func (g *Graph) Localhost(alias string) string {
+	if i := slices.IndexFunc(g.hosts, func(h *Host) bool { return IsLocalhost(h.Name) }); i >= 0 {
+		return g.hosts[i].Name
+	}
+	return cmp.Or(g.Implicit, alias)
 }
 
 // Match returns a new list of the hosts that the patterns select, in Ansible's
@@ -123,10 +132,7 @@ func (g *Graph) enumerate(term string) (names []string, known bool, err error) {
 	case g.Group(term) != nil:
 		return g.Members(term).Strings(), true, nil
 	case IsLocalhost(term):
-		if i := slices.IndexFunc(g.hosts, func(h *Host) bool { return IsLocalhost(h.Name) }); i >= 0 {
-			term = g.hosts[i].Name
-		}
-		return []string{term}, true, nil
+		return []string{g.Localhost(term)}, true, nil
 	}
 	return nil, false, nil
 }

@@ -23,6 +23,8 @@ type Task struct {
 	Rescuable bool
 	// Match resolves a host pattern against the run's inventory.
 	Match func(pattern string) ([]string, error)
+	// Listed, if not nil, returns the variables on a host's own entry in the run's inventory, and whether it has one.
+	Listed func(host string) (*value.Dict, bool)
 	// Delegate, if not nil, returns s as it would be on another host, whose settings a delegated task uses.
 	Delegate func(host string, s *Scope) (*Scope, error)
 	// Cache, if not nil, keeps the run's compiled templates. Each user has a key type of its own.

@@ -1,0 +1,99 @@
+package playbook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/yaml"
+)
+
+// importer is what import_playbook entries pass down to plays.
+type importer struct {
+	files []string
+	vars  *value.Dict
+	when  action.All
+	tags  []string
+}
+
+func (s *session) playbook(ctx context.Context, file string, by *importer) ([]executor.Play, error) {
+	if slices.Contains(by.files, file) {
+		return nil, fmt.Errorf("a playbook imports itself: %s", strings.Join(append(by.files, file), " -> "))
+	}
+	node, err := s.parse(file)
+	if err != nil {
+		return nil, err
+	}
+	if node.IsNull() || node.Kind == yaml.List && len(node.Items) == 0 {
+		return nil, &yaml.Error{Pos: yaml.Pos{File: file}, Err: fmt.Errorf("the playbook is empty: it must hold at least one play")}
+	}
+	items, err := entries(node, "a playbook")
+	if err != nil {
+		return nil, err
+	}
+	// Going on without them would quietly leave variables unset.
+	if dir := path.Join(path.Dir(file), "vars_plugins"); len(modlib.Plugins(s.tree, dir)) > 0 {
+		return nil, fmt.Errorf("%s holds plugins written in Python, which cannot run in drover", dir)
+	}
+	inner := *by
+	inner.files = append(slices.Clip(by.files), file)
+	var plays []executor.Play
+	for _, item := range items {
+		load := s.newPlace(path.Dir(file)).play
+		if hasAny(item, importKeys...) {
+			load = s.newPlace(path.Dir(file)).importPlaybook
+		}
+		loaded, err := load(ctx, item, &inner)
+		if err != nil {
+			return nil, err
+		}
+		plays = append(plays, loaded...)
+	}
+	return plays, nil
+}
+
+var importKeys = []string{"import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook"}
+
+func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
+	f, err := onlyFields(node, "a PlaybookInclude", with(importKeys, "name vars tags when"))
+	if err != nil {
+		return nil, err
+	}
+	p.blockVars = by.vars
+	p, t, err := p.within(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	target := cmp.Or(f.get(importKeys[0]), f.get(importKeys[1]), f.get(importKeys[2]))
+	name, err := p.static(ctx, node, target.Value())
+	if err != nil {
+		return nil, err
+	}
+	file, err := p.findPlaybook(strings.TrimSpace(decode.Text(name)))
+	if err != nil {
+		return nil, at(node, err)
+	}
+	own, _ := f.get("vars").Value().(*value.Dict)
+	inner := &importer{files: by.files, vars: merged(own, by.vars), when: slices.Concat(by.when, p.when), tags: slices.Concat(by.tags, t.Tags)}
+	plays, err := p.playbook(ctx, file, inner)
+	return plays, at(node, err)
+}
+
+func (p *place) findPlaybook(name string) (string, error) {
+	if stem, _ := p.inCollection(name, "playbooks"); stem != "" {
+		for _, file := range []string{stem + ".yml", stem + ".yaml"} {
+			if p.tree.IsFile(file) {
+				return file, nil
+			}
+		}
+	}
+	return p.firstFile(name, p.dir)
+}

@@ -1,0 +1,113 @@
+package playbook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/invfile"
+	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/value"
+)
+
+func (p *place) locateRole(r *role) error {
+	name := files.ExpandHome(r.Name)
+	if name == "" {
+		return fmt.Errorf("the role has no name")
+	}
+	for _, collection := range append([]string{""}, p.collections...) {
+		full := strings.TrimPrefix(collection+"."+name, ".")
+		if root, collection := p.inCollection(full, "roles"); root != "" && p.tree.IsDir(root) {
+			r.name, r.root, r.collection = full, root, collection
+			return nil
+		}
+	}
+	dirs := append([]string{path.Join(p.dir, "roles")}, p.Config.RolesPath...)
+	if r.parent != nil {
+		dirs = append(dirs, path.Dir(r.parent.root))
+	}
+	dirs = append(dirs, p.dir)
+	for _, dir := range dirs {
+		if root := path.Join(p.abs(dir), name); !files.IsAbs(name) && p.tree.IsDir(root) {
+			r.name, r.root = name, root
+			return nil
+		}
+	}
+	if root := p.abs(name); p.tree.IsDir(root) {
+		r.name, r.root = name, root
+		return nil
+	}
+	return fmt.Errorf("the role '%s' was not found in %s: %w", name, strings.Join(dirs, ":"), fs.ErrNotExist)
+}
+
+// inCollection returns where an installed collection would keep what a full name names.
+func (ps *playState) inCollection(name, kind string) (root, collection string) {
+	parts := strings.Split(name, ".")
+	if len(parts) < 3 || strings.Contains(name, "/") {
+		return "", ""
+	}
+	collection = parts[0] + "." + parts[1]
+	dir, err := ps.installed.Collection(collection, &modlib.Search{CollectionDirs: ps.collectionDirs()})
+	if err != nil {
+		return "", ""
+	}
+	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
+}
+
+func (ps *playState) collectionDirs() []string {
+	return ps.withConfigured([]string{path.Join(ps.dir, "collections")}, ps.Config.CollectionsPath)
+}
+
+// roleFile returns the role's file of a kind, or "" if it has no main one.
+func (p *place) roleFile(r *role, kind, from string) (string, error) {
+	dir := path.Join(r.root, kind)
+	names := []string{"main.yml", "main.yaml", "main.json", "main"}
+	if from != "" {
+		names = []string{from, from + ".yml", from + ".yaml", from + ".json"}
+	}
+	for _, name := range names {
+		if file := path.Join(dir, name); p.tree.IsFile(file) && strings.HasPrefix(file, r.root+"/") {
+			return file, nil
+		}
+	}
+	if from != "" {
+		return "", fmt.Errorf("Could not find specified file in role: %s/%s", kind, from)
+	}
+	return "", nil
+}
+
+func (p *place) readRole(ctx context.Context, r *role) (err error) {
+	r.meta = &fields{}
+	if file, _ := p.roleFile(r, "meta", ""); file != "" {
+		node, err := p.parse(file)
+		if err == nil && node != nil {
+			r.meta, err = onlyFields(node, "a RoleMetadata", metaKeywords)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !r.included {
+		r.AllowDuplicates, _ = decode.Bool(r.meta.get("allow_duplicates").Value())
+	}
+	if r.defaults, err = p.roleVars(ctx, r, "defaults", r.DefaultsFrom); err != nil {
+		return err
+	}
+	r.vars, err = p.roleVars(ctx, r, "vars", r.VarsFrom)
+	return err
+}
+
+func (p *place) roleVars(ctx context.Context, r *role, kind, from string) (*value.Dict, error) {
+	dir := path.Join(r.root, kind)
+	if from != "" && !p.tree.IsDir(path.Join(dir, from)) {
+		if _, err := p.roleFile(r, kind, from); err != nil {
+			return nil, err
+		}
+	}
+	return invfile.ReadRoleVars(p.read(ctx), dir, cmp.Or(from, "main"))
+}

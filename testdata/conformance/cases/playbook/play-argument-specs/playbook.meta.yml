@@ -1,0 +1,7 @@
+argument_specs:
+  first:
+    options:
+      text: {required: true}
+  second:
+    options:
+      missing: {required: true}

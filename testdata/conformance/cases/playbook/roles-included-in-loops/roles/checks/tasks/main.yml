@@ -1,0 +1,2 @@
+- name: the including role's parameter wins
+  assert: {that: given == 'parameter'}

@@ -1,0 +1,3 @@
+- import_tasks: same.yml
+- include_tasks: same.yml
+- include_tasks: b/second.yml

@@ -1,0 +1,1 @@
+- {name: include, include_tasks: same.yml}

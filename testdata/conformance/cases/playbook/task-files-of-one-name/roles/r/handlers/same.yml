@@ -1,0 +1,1 @@
+- {name: in handlers, debug: , listen: is allowed here}

@@ -1,0 +1,2 @@
+- import_tasks: same.yml
+- include_tasks: same.yml

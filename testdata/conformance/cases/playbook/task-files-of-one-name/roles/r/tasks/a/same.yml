@@ -1,0 +1,1 @@
+- {name: in tasks/a, debug: }

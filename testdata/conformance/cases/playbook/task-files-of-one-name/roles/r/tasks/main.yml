@@ -1,0 +1,3 @@
+- import_tasks: a/first.yml
+- include_tasks: a/first.yml
+- {debug: , changed_when: true, notify: include}

@@ -1,0 +1,1 @@
+- {name: beside the playbook, debug: }
