@@ -33,10 +33,11 @@ type Copy struct {
 	Content any `arg:"content,ordered"`
 	// Dest is a file or a directory. With a trailing slash, it is made if need be.
 	Dest string `arg:"dest,required"`
-	// Mode may be [Preserve]. If it is empty, an existing file keeps its own.
+	// Mode may be [Preserve]. If it is empty, an existing file keeps its own. For a
+	// directory with RemoteSrc it is that directory's, and what it holds keeps its modes.
 	Mode         Mode
 	Owner, Group string
-	// DirectoryMode is for the directories that are made.
+	// DirectoryMode is for the directories that are made, and for those of Src that hold no file.
 	DirectoryMode Mode
 	// Force replaces a file that differs. Nil means true.
 	Force *bool
@@ -111,8 +112,8 @@ func (c Copy) copyLocal(ctx context.Context, req *action.Request, p *placement) 
 		return result.Outcome{}, err
 	}
 	if local.IsDir(found) {
-		t := tree{placement: p}
-		if err := t.addLocal(ctx, local, found, c.topDirectory(), orTrue(c.LocalFollow), nil); err != nil {
+		t := tree{placement: p, root: c.topDirectory()}
+		if err := t.addLocal(ctx, local, found, t.root, orTrue(c.LocalFollow), nil); err != nil {
 			return result.Outcome{}, err
 		}
 		return c.putTree(ctx, req, &t)
@@ -140,8 +141,8 @@ func (c Copy) copyRemote(ctx context.Context, req *action.Request, p *placement)
 	case !from.Exists:
 		return result.Outcome{}, fmt.Errorf("Source %s not found", from.Path)
 	case from.IsDir():
-		t := tree{placement: p}
-		if err := t.addRemote(ctx, req, from.Path, c.topDirectory(), c.LocalFollow != nil && *c.LocalFollow); err != nil {
+		t := tree{placement: p, root: c.topDirectory()}
+		if err := t.addRemote(ctx, req, from.Path, c.LocalFollow != nil && *c.LocalFollow); err != nil {
 			return result.Outcome{}, err
 		}
 		return c.putTree(ctx, req, &t)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
@@ -24,8 +25,10 @@ type tree struct {
 	*placement
 	// members has each directory before what it holds.
 	members []member
-	// onTarget says that the source is there too. New members then keep its modes.
-	onTarget bool
+	// root is the name that the source directory gets within dest, if any.
+	root string
+	// from is that directory if it is on the target too. Members then keep their modes, and the task's is the root's.
+	from *remote.File
 }
 
 // A member is a file if it has content, a link if it has a target, or else a directory.
@@ -34,6 +37,8 @@ type member struct {
 	content *source
 	target  string
 	dirMode fs.FileMode
+	// holdsFiles says that a directory of the controller's has a file somewhere below it.
+	holdsFiles bool
 }
 
 // addLocal adds the controller's directory dir under name. above holds the directories that led to it.
@@ -45,6 +50,7 @@ func (t *tree) addLocal(ctx context.Context, local controller, dir, name string,
 	if above = append(above, info); len(above) > maxTreeDepth {
 		return fmt.Errorf("%s is nested too deeply", dir)
 	}
+	self := len(t.members)
 	if name != "" {
 		t.members = append(t.members, member{name: name})
 	}
@@ -62,6 +68,9 @@ func (t *tree) addLocal(ctx context.Context, local controller, dir, name string,
 		}
 		t.members = append(t.members, m)
 	}
+	if name != "" {
+		t.members[self].holdsFiles = slices.ContainsFunc(t.members[self:], func(m member) bool { return m.content != nil })
+	}
 	return cmp.Or(err, ctx.Err())
 }
 
@@ -71,23 +80,23 @@ func canFollow(local controller, link string, above []fs.FileInfo) bool {
 	return err == nil && !slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) })
 }
 
-// addRemote adds the target's directory dir under name.
-func (t *tree) addRemote(ctx context.Context, req *action.Request, dir, name string, follow bool) error {
-	t.onTarget = true
+// addRemote adds the target's directory dir as the root.
+func (t *tree) addRemote(ctx context.Context, req *action.Request, dir string, follow bool) error {
 	top, err := remote.Stat(ctx, req.Conn, remote.Query{Path: dir + "/", Follow: follow, Depth: -1})
 	if err != nil {
 		return err
 	}
-	if name != "" {
-		t.members = append(t.members, member{name: name, dirMode: top.Mode})
+	if t.from = &top; t.preserve {
+		t.attrs.Mode = remote.ModeOf(top.Mode)
 	}
+	t.members = append(t.members, member{name: t.root, dirMode: top.Mode})
 	found, err := observeEntries(ctx, req, top.Entries, remote.Query{Follow: follow, Hash: "sha1"})
 	if err != nil {
 		return err
 	}
 	for i := range found {
 		f := &found[i]
-		m := member{name: path.Join(name, below(&top, f))}
+		m := member{name: path.Join(t.root, below(&top, f))}
 		switch {
 		case f.Err != nil:
 			return f.Err
@@ -123,26 +132,40 @@ func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, er
 		return result.Outcome{}, err
 	}
 	var todo plan
-	if !top.Exists {
-		todo.makeDirs(realPath(&top), top.Ancestor, top.Umask, t.dirAttrs)
-	} else if !top.IsDir() {
-		return result.Outcome{}, fmt.Errorf("%s is not a directory", top.Path)
-	}
-	if req.Diff && top.Exists {
-		err = t.readDiffering(ctx, req, found)
-	}
-	for i := 0; i < len(found) && err == nil; i++ {
-		err = t.decideMember(ctx, req, &todo, t.members[i], &found[i])
-	}
-	if err != nil {
+	if err := t.decideAll(ctx, req, &todo, &top, found); err != nil {
 		return result.Outcome{}, err
 	}
 	todo.sort()
 	out, err := todo.carryOut(ctx, req, nil)
-	if err == nil {
-		out.Data = map[string]any{"dest": within(top.Path, ""), "src": t.src}
+	if err != nil {
+		return out, err
 	}
-	return out, err
+	dest := within(top.Path, "")
+	if t.from != nil {
+		dest += t.root
+	}
+	out.Data = map[string]any{"dest": dest, "src": t.src}
+	return out, nil
+}
+
+func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *plan, top *remote.File, found []remote.File) (err error) {
+	switch {
+	case top.Exists && !top.IsDir():
+		return fmt.Errorf("%s is not a directory", top.Path)
+	case t.from != nil && t.keep && found[0].Exists:
+		return nil
+	case top.Exists && req.Diff:
+		err = t.readDiffering(ctx, req, found)
+	case !top.Exists && t.from != nil && t.root == "": // The top is a member itself.
+		found[0].Path = strings.TrimRight(realPath(top), "/")
+		todo.makeDirs(parentOf(found[0].Path), top.Ancestor, top.Umask, t.dirAttrs)
+	case !top.Exists:
+		todo.makeDirs(realPath(top), top.Ancestor, top.Umask, t.dirAttrs)
+	}
+	for i := 0; i < len(found) && err == nil; i++ {
+		err = t.decideMember(ctx, req, todo, t.members[i], &found[i])
+	}
+	return err
 }
 
 // observe looks at the destination and at the place of each member, in one round
@@ -188,31 +211,64 @@ func (t *tree) readDiffering(ctx context.Context, req *action.Request, found []r
 }
 
 func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *plan, m member, dest *remote.File) error {
-	owners := remote.Attrs{Owner: t.attrs.Owner, Group: t.attrs.Group}
 	switch {
 	case !dest.Exists && dest.Err != nil:
 		return dest.Err
 	case m.content != nil:
-		p := *t.placement
-		p.preserve = p.preserve || t.onTarget && !dest.Exists && p.attrs.Mode == ""
-		_, err := p.decide(ctx, req, todo, m.content, dest)
-		return err
+		return t.decideFile(ctx, req, todo, m.content, dest)
 	case m.target != "":
 		if dest.Target != m.target && (!t.keep || !dest.Exists && dest.Target == "") {
+			owners := remote.Attrs{Owner: t.attrs.Owner, Group: t.attrs.Group}
 			todo.add(remote.Change{Op: remote.Symlink, Path: dest.Path, From: m.target, Attrs: owners})
 		}
-	case !dest.Exists:
-		want := t.dirAttrs
-		if t.onTarget && want.Mode == "" {
-			want.Mode = remote.ModeOf(m.dirMode)
-		}
-		todo.makeDir(dest.Path, creating(fs.ModeDir|0o777, dest.Umask, want))
-	case !dest.IsDir():
+	case dest.Exists && !dest.IsDir():
 		return fmt.Errorf("%s is not a directory", dest.Path)
-	case dest.Target == "":
-		todo.adjust(dest, owners)
+	default:
+		t.decideDirectory(todo, m, dest)
 	}
 	return nil
+}
+
+func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *plan, src *source, dest *remote.File) error {
+	p := *t.placement
+	if t.from != nil {
+		same, err := src.matches(ctx, dest)
+		if err != nil {
+			return err
+		}
+		p.attrs.Mode, p.preserve = "", !same
+	}
+	_, err := p.decide(ctx, req, todo, src, dest)
+	return err
+}
+
+// decideDirectory leaves alone an existing directory that only leads to the
+// controller's files, so that copying etc/app.conf to / gives /etc to nobody.
+func (t *tree) decideDirectory(todo *plan, m member, dest *remote.File) {
+	want := t.dirAttrs
+	if t.from != nil {
+		want.Mode = t.remoteDirMode(m, dest)
+	}
+	if !dest.Exists {
+		todo.makeDir(dest.Path, creating(fs.ModeDir|0o777, dest.Umask, want))
+	} else if dest.Target == "" && !m.holdsFiles {
+		todo.adjust(dest, want)
+	}
+}
+
+// remoteDirMode is the mode for the copy of a directory of the target's.
+func (t *tree) remoteDirMode(m member, dest *remote.File) Mode {
+	switch {
+	case m.name == t.root && t.attrs.Mode != "" && dest.Exists:
+		return t.attrs.Mode
+	case m.name == t.root && t.attrs.Mode != "":
+		return remote.ModeOf(finalMode(&remote.File{Mode: m.dirMode, Umask: dest.Umask}, t.attrs.Mode))
+	case dest.Exists:
+		return ""
+	case m.name == "" && strings.HasSuffix(t.dest, "/"): // The slash makes it, not the copy.
+		return t.dirAttrs.Mode
+	}
+	return remote.ModeOf(m.dirMode)
 }
 
 // makeDir makes a directory that is yet to be filled. If its mode would prevent that, it is set last.

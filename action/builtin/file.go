@@ -101,6 +101,8 @@ type fileJob struct {
 	req   *action.Request
 	want  remote.Attrs
 	found *remote.File
+	// slash reports that Path ended in one, and so can only mean a directory.
+	slash bool
 }
 
 func (j *fileJob) prepare(ctx context.Context) (err error) {
@@ -114,7 +116,7 @@ func (j *fileJob) prepare(ctx context.Context) (err error) {
 		return errors.New("src option requires state to be 'link' or 'hard'")
 	}
 	// With a trailing slash, tools would follow a link.
-	j.Path = cmp.Or(strings.TrimRight(j.Path, "/"), j.Path)
+	j.slash, j.Path = strings.HasSuffix(j.Path, "/"), cmp.Or(strings.TrimRight(j.Path, "/"), j.Path)
 	if j.want, err = wantedAttrs(j.File, j.Mode, j.Owner, j.Group, j.UnsafeWrites); err != nil {
 		return err
 	}
@@ -143,7 +145,9 @@ func (j *fileJob) queries() []remote.Query {
 	case j.Recurse:
 		q.Depth = -1
 	}
-	q.Follow = j.State != Absent && orTrue(j.Follow)
+	if q.Follow = orTrue(j.Follow); j.State == Absent {
+		q.Follow = j.slash
+	}
 	return []remote.Query{q}
 }
 
@@ -162,6 +166,8 @@ func (j *fileJob) decide(ctx context.Context, source []remote.File) error {
 		return j.hardLink(ctx, source)
 	case j.State == Directory:
 		return j.directory(ctx)
+	case j.State == Touched && j.slash && !f.Exists && !j.req.Check:
+		return fmt.Errorf("could not touch %s/: it names a directory, which does not exist", f.Path)
 	case j.State == Touched && lacksParent(f) && !j.req.Check:
 		return fmt.Errorf("could not touch %s: its directory does not exist", f.Path)
 	case j.State == Touched && !f.Exists:
@@ -193,7 +199,7 @@ func (j *fileJob) remove() error {
 		return f.Err
 	case f.Exists && path.Clean(f.Path) == "/":
 		return errors.New("refusing to remove the root directory")
-	case f.Exists:
+	case f.IsDir(), f.Exists && !j.slash:
 		j.create(remote.Change{Op: remote.Remove, Path: f.Path}, Absent)
 	}
 	return nil

@@ -156,7 +156,13 @@ func (j *unpacking) choose(members []archive.Member) error {
 	for i := 0; i < len(members) && err == nil; i++ {
 		m := members[i]
 		var name string
-		if name, err = j.rename(m.Name); name == "" || j.opts.flatten && m.Mode.IsDir() {
+		if name, err = j.rename(m.Name); err != nil || j.opts.flatten && m.Mode.IsDir() {
+			continue
+		}
+		if name == "" { // Dest stands in for what is stripped, and so gets the task's owner and mode.
+			if j.opts.strip > 0 && byName["."] == nil {
+				err = j.addEntry(byName, impliedDirectory("."))
+			}
 			continue
 		}
 		if j.listed = append(j.listed, name); m.Mode.IsDir() {
@@ -167,14 +173,17 @@ func (j *unpacking) choose(members []archive.Member) error {
 	return err
 }
 
+func impliedDirectory(name string) *archiveEntry {
+	return &archiveEntry{name: name, implied: true, Member: archive.Member{Mode: fs.ModeDir | 0o777, Plain: true}}
+}
+
 func (j *unpacking) addEntry(byName map[string]*archiveEntry, e *archiveEntry) error {
 	if err := j.checkEntry(byName, e); err != nil {
 		return err
 	}
 	if dir := path.Dir(e.name); dir != "." {
 		if parent := byName[dir]; parent == nil {
-			implied := &archiveEntry{name: dir, implied: true, Member: archive.Member{Mode: fs.ModeDir | 0o777, Plain: true}}
-			if err := j.addEntry(byName, implied); err != nil {
+			if err := j.addEntry(byName, impliedDirectory(dir)); err != nil {
 				return err
 			}
 		} else if !parent.Mode.IsDir() {

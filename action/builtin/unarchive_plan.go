@@ -129,7 +129,9 @@ func (x *extraction) directory(ctx context.Context, e *archiveEntry) (err error)
 		x.note(e, "directory")
 	case !f.IsDir():
 		err = fmt.Errorf("%s is not a directory, but is one in the archive", e.place)
-	case e.implied:
+	case e.implied && strings.Contains(e.name, "/"):
+		// Of the directories that the archive does not list, only those at its top are the task's.
+	case e.implied, x.format == archive.Zip: // unzip leaves an existing directory's mode.
 		x.dirAttrs.adjust(f, x.attrs)
 	default:
 		x.dirAttrs.adjust(f, remote.Attrs{Mode: want.Mode, Owner: x.attrs.Owner, Group: x.attrs.Group})

@@ -59,8 +59,10 @@ func zipOf(t testing.TB, files map[string]fs.FileMode) []byte {
 		}
 		file, err := w.CreateHeader(h)
 		require.NoError(t, err)
-		_, err = io.WriteString(file, "run")
-		require.NoError(t, err)
+		if !mode.IsDir() {
+			_, err = io.WriteString(file, "run")
+			require.NoError(t, err)
+		}
 	}
 	require.NoError(t, w.Close())
 	return buf.Bytes()
@@ -99,6 +101,14 @@ func TestUnarchiveTar(t *testing.T) {
 		assert.Equal(r, 2, r.stat("dest/app/big").Links)
 		assert.Equal(r, untouched, r.stat("dest/app/twice").Inode)
 	})
+}
+
+func TestUnarchiveZipLeavesExistingDirectories(t *testing.T) {
+	r := localRig(t)
+	unpack := r.unpack(zipOf(t, map[string]fs.FileMode{"old/": fs.ModeDir | 0o777, "new/": fs.ModeDir | 0o750}))
+	r.apply(remote.Change{Op: remote.Mkdir, Path: r.at("dest/old"), Attrs: remote.Attrs{Mode: "0700"}})
+	r.converges(unpack)
+	assert.Equal(t, []fs.FileMode{0o700, 0o750}, []fs.FileMode{r.stat("dest/old").Mode.Perm(), r.stat("dest/new").Mode.Perm()})
 }
 
 func TestUnarchiveFillsReadOnlyDirectories(t *testing.T) {
