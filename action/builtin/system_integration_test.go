@@ -172,6 +172,7 @@ systemctl daemon-reload; systemctl start user@1000; systemctl disable cron`)
 	r.ok(builtin.SystemdService{Name: "indirect", Enabled: new(true)})
 	r.ok(builtin.SystemdService{Name: "sshd", Enabled: new(true)})
 	r.fails(builtin.SystemdService{Name: "--now $(id)", State: builtin.Started}, "Could not find the requested service")
+	r.fails(builtin.SystemdService{Name: "/opt/own.service", Enabled: new(true)}, "Unsupported parameters")
 
 	ann := r.SSHDialer()
 	ann.User = "ann"

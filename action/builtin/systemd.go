@@ -50,8 +50,9 @@ type systemdUnit struct {
 	// name is the one that the unit's file has, and install is its state for is-enabled.
 	name, install string
 	status        map[string]string
-	hasScript     bool
 	complaint     string
+	// hasScript reports an init script of that name, and scriptStarts that a runlevel starts it.
+	hasScript, scriptStarts bool
 }
 
 // Run implements [action.ActionPlugin].
@@ -90,6 +91,8 @@ func (s SystemdService) check() error {
 		return errors.New("one of the following is required: name, daemon_reload, daemon_reexec")
 	case strings.ContainsAny(s.Name, "*?["):
 		return fmt.Errorf("name must be one unit, not a pattern: %s", s.Name)
+	case strings.HasPrefix(s.Name, "/") && s.Enabled != nil:
+		return unsupported(s, "name", "a unit file is enabled by its name, not its path")
 	case s.Scope == "global" && s.State != "":
 		return errors.New("state cannot be used with scope=global, which has no running manager")
 	}
@@ -112,7 +115,8 @@ func (j *systemdJob) look(ctx context.Context) (*systemdUnit, error) {
 	observe := ""
 	if j.Name != "" {
 		observe = "_u=" + quote.Word(j.Name) + `; say show; _show=$(ctl show -- "$_u"); printf %s "$_show"
-[ ! -f "/etc/init.d/${_u%.service}" ] || say script` + "\n"
+[ ! -f "/etc/init.d/${_u%.service}" ] || say script
+for _l in /etc/rc?.d/S[0-9][0-9]"${_u%.service}"; do [ ! -L "$_l" ] || say starts; done` + "\n"
 		// is-enabled is slow, so it is asked only if it matters or the manager is silent.
 		if j.Enabled == nil && j.Masked == nil {
 			observe += `[ -n "$_show" ] || `
@@ -122,7 +126,7 @@ func (j *systemdJob) look(ctx context.Context) (*systemdUnit, error) {
 	said, err := j.apply(ctx, j.req, j.prelude(), observe)
 	unit := &systemdUnit{
 		name: j.Name, install: said.Text("install"), status: systemdProperties(said.Lines("show")),
-		hasScript: said.Has("script"), complaint: said.Text("stderr"),
+		hasScript: said.Has("script"), scriptStarts: said.Has("starts"), complaint: said.Text("stderr"),
 	}
 	if unit.install == "alias" && unit.status["Id"] != "" {
 		unit.name, unit.install = unit.status["Id"], unit.status["UnitFileState"]
@@ -153,7 +157,22 @@ func (u *systemdUnit) exists() bool {
 	return u.install != "" && u.install != "not-found" || u.hasScript
 }
 
+// enabled goes by the init script where a mask hides the unit's own state.
+func (u *systemdUnit) enabled() bool {
+	return u.install == "enabled" || u.install == "masked" && u.hasScript && u.scriptStarts
+}
+
+func (u *systemdUnit) loadError() string {
+	if state := u.status["LoadState"]; state == "not-found" || state == "masked" {
+		return ""
+	}
+	return u.status["LoadError"]
+}
+
 func (j *systemdJob) converge(ctx context.Context, unit *systemdUnit) (err error) {
+	if cause := unit.loadError(); cause != "" {
+		return fmt.Errorf("Error loading unit file '%s': %s", j.Name, cause)
+	}
 	exists := unit.exists()
 	if j.planMask(unit) && !j.req.Check {
 		if unit, err = j.look(ctx); err != nil { // Whether it is enabled shows only now.
@@ -197,7 +216,7 @@ func (j *systemdJob) planMask(unit *systemdUnit) bool {
 
 func (j *systemdJob) planInstall(unit *systemdUnit) {
 	switch {
-	case j.Enabled == nil || *j.Enabled == (unit.install == "enabled"):
+	case j.Enabled == nil || *j.Enabled == unit.enabled():
 	case slices.Contains([]string{"static", "generated", "transient"}, unit.install):
 		// It has no [Install] section, so there is nothing to do either way.
 	default:

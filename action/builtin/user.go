@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/probe"
 	"github.com/drover/drover/internal/quote"
 	"github.com/drover/drover/internal/value"
@@ -118,6 +120,9 @@ func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if err := u.check(); err != nil {
 		return result.Outcome{}, err
 	}
+	if err := expandPaths(ctx, req, &u.Home, &u.SSHKeyFile); err != nil {
+		return result.Outcome{}, err
+	}
 	j := &userJob{User: u}
 	if err := j.look(ctx, req); err != nil {
 		return result.Outcome{}, err
@@ -158,6 +163,21 @@ func (u User) check() error {
 		return errors.New("ssh_key_passphrase cannot hold a line end or NUL")
 	case strings.Trim(u.Umask, "01234567") != "":
 		return fmt.Errorf("umask must be octal, got %q", u.Umask)
+	}
+	return nil
+}
+
+// expandPaths replaces ~ and $NAME as the target sees them. Other paths cost no round trip.
+func expandPaths(ctx context.Context, req *action.Request, paths ...*string) error {
+	for _, name := range paths {
+		if !expand.Needed(*name) {
+			continue
+		}
+		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: *name, Expand: true})
+		if err != nil {
+			return err
+		}
+		*name = found[0].Path
 	}
 	return nil
 }

@@ -121,7 +121,7 @@ func (sys System) ToInstall(specs []Spec, goal Goal) (args []string, _ error) {
 		names := slices.DeleteFunc(slices.Clone(known), func(name string) bool {
 			return !s.names(name) || s.isPattern() && sys.Policies[name].Candidate == ""
 		})
-		if len(names) == 0 && !goal.OnlyUpgrade {
+		if len(names) == 0 {
 			return nil, &UnknownError{s}
 		}
 		for _, s.Name = range names {
@@ -151,7 +151,8 @@ func (sys System) argument(s Spec, goal Goal) (string, error) {
 	if best == "" || !s.accepts(best) {
 		best = cmp.Or(slices.DeleteFunc(slices.Clone(policy.Versions), func(v string) bool { return !s.accepts(v) })...)
 	}
-	outdated := (goal.Latest || goal.OnlyUpgrade) && Compare(best, p.Version) > 0
+	order := Compare(best, p.Version) // A pin can make an older version the candidate.
+	outdated := (goal.Latest || goal.OnlyUpgrade) && (order > 0 || order < 0 && best != "" && best == policy.Candidate)
 	switch {
 	case p.Installed() && s.accepts(p.Version) && !outdated:
 		return "", nil

@@ -26,6 +26,10 @@
         - do: {deb: /srv/repo/tiny-unmet_1.0.deb}
         - do: {deb: /srv/none.deb}
         - do: {name: tiny-hello, state: latest, default_release: tiny}
+        - do: {name: tiny-hello, state: latest, allow_downgrade: true}
+          before: "printf 'Package: tiny-hello\\nPin: version 1.0\\nPin-Priority: 1001\\n' >/etc/apt/preferences"
+        - do: {name: no-such, only_upgrade: true}
+        - do: {name: "no-such*", only_upgrade: true, state: latest}
         - {do: {name: tiny-lib, state: fixed}, before: dpkg -r --force-depends tiny-lib}
         - {do: {clean: true}, before: touch /var/cache/apt/archives/a.deb, runs: [check, first], look: ls /var/cache/apt/archives}
         - do: {name: tiny-lib, upgrade: dist}

@@ -49,3 +49,5 @@
         - {module: service, do: {name: tiny-daemon, state: stopped, enabled: false, sleep: 1, pattern: x}}
         - {module: service, do: {name: tiny-daemon, state: started, daemon_reload: true, masked: false}}
         - {module: service, do: {name: nothing, state: started}}
+        - {do: {name: cron, masked: true, enabled: false, state: stopped}, look: ls /etc/rc2.d/*cron}
+        - {do: {name: bad, enabled: true}, before: "echo '[Service]' >/etc/systemd/system/bad.service"}

@@ -45,5 +45,6 @@
         - do: {name: "u8:x"}
         - do: {name: u9, password: "!"}
         - do: {name: u9, password: ""}
+        - do: {name: u9, home: ~u9, generate_ssh_key: true, ssh_key_type: ed25519, ssh_key_file: ~u9/.ssh/k}
         - do: {name: u3, state: absent}
         - do: {name: u5, state: absent, remove: true, force: true}
