@@ -84,7 +84,7 @@ func statusText(resp *http.Response) string {
 // offeredName is the name under which a response goes into a directory. It never leads out of it.
 func offeredName(resp *http.Response) string {
 	_, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Disposition")) // none if it is malformed
-	for _, name := range []string{params["filename"], resp.Request.URL.Path} {
+	for _, name := range []string{params["filename"], resp.Request.URL.EscapedPath()} {
 		if _, base := path.Split(name); base != "" && base != "." && base != ".." {
 			return base
 		}

@@ -132,13 +132,14 @@ func checkDownloads(r *fileRig, site string) {
 	r.converges(builtin.GetURL{URL: site + "/files/small", Dest: r.at("small"), Checksum: "sha256:" + site + "/files/SUMS"})
 	r.converges(builtin.GetURL{URL: site + "/named", Dest: r.dir})
 	assert.Equal(r, "unpacked", r.read("offered"))
+	r.converges(builtin.GetURL{URL: site + "/files/a%2Bb?c", Dest: r.dir})
 	r.converges(builtin.Unarchive{Src: site + "/files/app.tgz", RemoteSrc: true, Dest: r.dir})
 
 	r.fails(builtin.GetURL{URL: site + "/files/big", Dest: r.at("small"), Checksum: "md5:00"}, "did not match 00")
 	r.fails(builtin.GetURL{URL: site + "/short", Dest: r.at("small")}, "")
 	r.fails(builtin.GetURL{URL: site + "/absent", Dest: r.at("small")}, "HTTP Error 404: Not Found")
 	assert.Equal(r, "hello\n", r.read("small"))
-	assert.Equal(r, []string{"app", "app/f", "big", "offered", "small"}, r.names("."))
+	assert.Equal(r, []string{"a%2Bb", "app", "app/f", "big", "offered", "small"}, r.names("."))
 }
 
 func TestGetURL(t *testing.T) { onEachRoute(t, checkDownloads) }
@@ -179,6 +180,8 @@ func TestURISendsWhatItIsGiven(t *testing.T) {
 			HTTPOptions: builtin.HTTPOptions{Headers: map[string]string{"x-odd": "`a` $b \"c\" \\", "Host": "other"}}})
 		assert.Equal(r, []string{"PATCH", "/echo?a=[1]%20{2}", "other", `{"a": "\u00e9"}`, "application/json", "`a` $b \"c\" \\"},
 			[]string{got.Method, got.URI, got.Host, got.Body, got.Header.Get("Content-Type"), got.Header.Get("X-Odd")})
+
+		assert.Equal(r, "null", r.echo(builtin.URI{URL: site + "/echo", Method: "POST", BodyFormat: "json"}).Body)
 
 		form := builtin.URI{URL: site + "/echo", Method: "POST", Body: map[string]any{"a": []int{1, 2}, "b": "x &y"}, BodyFormat: "form-urlencoded"}
 		assert.Equal(r, "a=1&a=2&b=x+%26y", r.echo(form).Body)

@@ -36,7 +36,7 @@ func (j *uriJob) addBody(ctx context.Context, r *web.Request) (err error) {
 		return errors.New("parameters are mutually exclusive: body|src")
 	case j.Src != "":
 		src, err = j.openSource(ctx, j.Src)
-	case j.Body != nil:
+	case j.Body != nil, j.BodyFormat == "json": // No body is JSON's null.
 		src, kind, err = j.encodeBody(ctx)
 	}
 	if j.BodyFormat == "json" {
