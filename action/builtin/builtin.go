@@ -31,3 +31,18 @@ func controlActions() []action.ActionPlugin {
 		AddHost{}, Assert{}, AsyncStatus{}, Debug{}, Fail{}, GroupBy{}, Meta{}, Pause{}, SetFact{}, SetStats{},
 	}
 }
+
+func fileActions() []action.ActionPlugin {
+	return []action.ActionPlugin{
+		Command{}, Ping{}, Raw{}, Script{}, Shell{},
+		Assemble{}, BlockInFile{}, Copy{}, Fetch{}, File{}, Find{}, LineInFile{}, Replace{},
+		Slurp{}, Stat{}, Tempfile{}, Template{}, Unarchive{},
+		GetURL{}, Reboot{}, URI{}, WaitFor{}, WaitForConnection{},
+	}
+}
+
+func systemActions() []action.ActionPlugin {
+	return []action.ActionPlugin{
+		Apt{}, Getent{}, Group{}, Package{}, PackageFacts{}, Service{}, ServiceFacts{}, Setup{}, SystemdService{}, User{},
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/kv"
-	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/result"
 )
 
@@ -114,97 +113,9 @@ func (c Command) process() (*process, error) {
 
 var errNoCommand = errors.New("no command given")
 
-// orTrue reads an option whose default is true.
-func orTrue(option *bool) bool { return option == nil || *option }
-
 func commandInput(stdin string, addNewline *bool) string {
 	if stdin != "" && orTrue(addNewline) {
 		return stdin + "\n"
 	}
 	return stdin
-}
-
-// Shell runs text in a shell. Its other options and its result are as for [Command].
-type Shell struct {
-	Cmd string `arg:"cmd,freeform"`
-	// Executable is the shell. The default is ansible_shell_executable, or else /bin/sh.
-	Executable       string
-	Chdir            string
-	Creates, Removes string
-	Stdin            string
-	StdinAddNewline  *bool
-	StripEmptyEnds   *bool
-}
-
-// Info implements [action.ActionPlugin].
-func (Shell) Info() action.Info { return action.Info{Name: "shell", Check: true} }
-
-// Run implements [action.ActionPlugin].
-func (s Shell) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	if strings.TrimSpace(s.Cmd) == "" {
-		return result.Outcome{Data: map[string]any{"rc": 256}}, errNoCommand
-	}
-	p, err := s.process(req)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	return p.run(ctx, req)
-}
-
-// Detach implements [action.Detacher].
-func (s Shell) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
-	if strings.TrimSpace(s.Cmd) == "" {
-		return nil, errNoCommand
-	}
-	p, err := s.process(req)
-	if err != nil {
-		return nil, err
-	}
-	return p.detach(ctx, req)
-}
-
-func (s Shell) process(req *action.Request) (*process, error) {
-	shell, err := chosenShell(req, s.Executable)
-	return &process{
-		argv: shellArgv(shell, s.Cmd), shown: s.Cmd,
-		guard: guard{s.Chdir, s.Creates, s.Removes},
-		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !orTrue(s.StripEmptyEnds),
-	}, err
-}
-
-// chosenShell returns the task's shell, or else the target's. Empty means the default.
-func chosenShell(req *action.Request, executable string) (string, error) {
-	if executable != "" {
-		return executable, nil
-	}
-	return target.Setting(req, "ansible_shell_executable")
-}
-
-func shellArgv(executable, text string) []string {
-	return []string{cmp.Or(executable, "/bin/sh"), "-c", text}
-}
-
-// Raw runs text in a shell and reports the output as it came, in a
-// [CommandResult] with no Cmd or times. It is skipped in check mode.
-type Raw struct {
-	Cmd string `arg:"cmd,freeform,required"`
-	// Executable is the shell. The default is ansible_shell_executable, or else /bin/sh.
-	Executable string
-}
-
-// Info implements [action.ActionPlugin].
-func (Raw) Info() action.Info { return action.Info{Name: "raw"} }
-
-// Run implements [action.ActionPlugin].
-func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	shell, err := chosenShell(req, r.Executable)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	p := process{argv: shellArgv(shell, r.Cmd), keepNewlines: true}
-	ran, err := p.exec(ctx, req, p.plain(), nil)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	return untimed(ran), nil
 }

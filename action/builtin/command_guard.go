@@ -120,11 +120,6 @@ func (g guard) matches(ctx context.Context, req *action.Request, pattern string)
 	return false, nil
 }
 
-// below returns the path of a listed entry within its directory.
-func below(dir, entry *remote.File) string {
-	return entry.Path[len(strings.TrimRight(dir.Path, "/"))+1:]
-}
-
 // hasOwnFiles reports whether the connection must be spared the library's scripts.
 func hasOwnFiles(ctx context.Context, req *action.Request) (bool, error) {
 	_, own, err := connection.As[remote.FileSystem](ctx, req.Conn)

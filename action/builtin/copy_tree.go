@@ -13,7 +13,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/result"
 )
 
@@ -269,27 +268,4 @@ func (t *tree) remoteDirMode(m member, dest *remote.File) Mode {
 		return t.dirAttrs.Mode
 	}
 	return remote.ModeOf(m.dirMode)
-}
-
-// makeDir makes a directory that is yet to be filled. If its mode would prevent that, it is set last.
-func (p *plan) makeDir(name string, want remote.Attrs) {
-	mode, _ := want.Mode.Apply(fs.ModeDir|0o700, 0) // already in octal
-	if mode&0o700 != 0o700 {
-		p.add(remote.Change{Op: remote.SetAttrs, Path: name, Attrs: remote.Attrs{Mode: want.Mode}})
-		want.Mode = remote.ModeOf(mode | 0o700)
-	}
-	p.add(remote.Change{Op: remote.Mkdir, Path: name, Attrs: want})
-}
-
-// sort brings changes of a kind together, so that they share programs and round trips.
-func (p *plan) sort() {
-	order := []remote.Op{remote.Mkdir, remote.Write, remote.Rename, remote.Symlink, remote.SetAttrs}
-	rank := func(c remote.Change) int {
-		n := 2 * slices.Index(order, c.Op)
-		if content, ok := c.Content.(interface{ Len() int }); ok && content.Len() > files.Small {
-			n++
-		}
-		return n
-	}
-	slices.SortStableFunc(p.changes, func(a, b remote.Change) int { return rank(a) - rank(b) })
 }

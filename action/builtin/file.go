@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/result"
 )
 
@@ -256,37 +253,4 @@ func (j *fileJob) recurse(ctx context.Context, entries []remote.File, seen map[[
 		next = append(next, dir.Entries...)
 	}
 	return j.recurse(ctx, next, seen)
-}
-
-// parseTime returns nil to keep a time, and a zero time for the present.
-func (j *fileJob) parseTime(ctx context.Context, text, format string) (*time.Time, error) {
-	switch {
-	case text == "now", text == "" && j.State == Touched:
-		return new(time.Time), nil
-	case text == "", text == "preserve":
-		return nil, nil
-	}
-	operands := map[string]any{"text": text, "format": cmp.Or(format, "%Y%m%d%H%M.%S")}
-	wall, err := action.Eval[string](j.req.Vars.With(operands), action.Expr("(text | to_datetime(format)).strftime('%Y-%m-%d %H:%M:%S')"))
-	if err != nil {
-		return nil, fmt.Errorf("the time %q does not fit the format %q", text, operands["format"])
-	}
-	t, err := targetTime(ctx, j.req, wall)
-	return &t, err
-}
-
-// targetTime reads a time on the wall clock of the target. A fake host's is UTC.
-func targetTime(ctx context.Context, req *action.Request, wall string) (time.Time, error) {
-	if own, err := hasOwnFiles(ctx, req); err != nil {
-		return time.Time{}, err
-	} else if own {
-		return time.Parse(time.DateTime, wall)
-	}
-	const script = `date -j -f '%Y-%m-%d %H:%M:%S' "$1" +%s 2>/dev/null || date -d "$1" +%s`
-	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: scriptArgv(script, wall)})
-	if err = cmp.Or(err, out.Err()); err != nil {
-		return time.Time{}, err
-	}
-	seconds, err := strconv.ParseInt(strings.TrimSpace(string(out.Stdout)), 10, 64)
-	return time.Unix(seconds, 0), err
 }

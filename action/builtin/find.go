@@ -171,24 +171,6 @@ func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files
 	return kept, err
 }
 
-// readEach hands use each of the listed files with its content, holding about MaxFileSize bytes at a time.
-func readEach(ctx context.Context, req *action.Request, files []remote.File, use func(i int, read *remote.File) error) error {
-	for start, end := 0, 0; start < len(files); start = end {
-		size := files[start].Size
-		for end++; end < len(files) && size+files[end].Size <= MaxFileSize; end++ {
-			size += files[end].Size
-		}
-		batch, err := observeEntries(ctx, req, files[start:end], remote.Query{Follow: true, Read: MaxFileSize + 1})
-		for i := 0; i < len(batch) && err == nil; i++ {
-			err = use(start+i, &batch[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // describe puts the matches in the result.
 func (j *findJob) describe(ctx context.Context, req *action.Request, matches []remote.File) error {
 	if j.GetChecksum {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/drover/drover/action"
@@ -43,51 +41,6 @@ type GroupResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Group) Info() action.Info { return action.Info{Name: "group", Check: true} }
-
-// accountPrelude starts the scripts of Group and User.
-const accountPrelude = probe.Plain + getentFunction
-
-// accountTools prints which programs manage accounts.
-const accountTools = `say tools
-if [ "$(uname -s)" != Linux ]; then :; elif has useradd; then echo shadow; elif has adduser; then echo busybox; fi
-`
-
-// usesBusyBox reads what accountTools printed, and refuses a target that has neither kind.
-func usesBusyBox(p action.ActionPlugin, said probe.Answers) (bool, error) {
-	if said.Text("tools") == "" {
-		return false, unsupported(p, "name", "the target is not Linux with useradd or BusyBox's adduser")
-	}
-	return said.Text("tools") == "busybox", nil
-}
-
-// refuseOnBusyBox refuses those of the options that are in use.
-func refuseOnBusyBox(p action.ActionPlugin, inUse map[string]bool) error {
-	var options []string
-	for option, used := range inUse {
-		if used {
-			options = append(options, option)
-		}
-	}
-	if options == nil {
-		return nil
-	}
-	slices.Sort(options)
-	return &action.UnsupportedError{Action: p.Info().Name, Options: options, Reason: "BusyBox's account tools cannot do that"}
-}
-
-// accountEntry splits a line of an account database. It returns nil unless the
-// line has n fields and that name, as a look-up by a number may find another.
-func accountEntry(line, name string, n int) []string {
-	if fields := strings.Split(strings.TrimSuffix(line, "\n"), ":"); len(fields) >= n && fields[0] == name {
-		return fields
-	}
-	return nil
-}
-
-func accountID(field string) int {
-	n, _ := strconv.Atoi(field)
-	return n
-}
 
 // Run implements [action.ActionPlugin].
 func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

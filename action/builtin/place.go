@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/kv"
 	"github.com/drover/drover/result"
 )
 
@@ -172,4 +175,24 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		todo.diffs = append(todo.diffs, writeDiff(dest, after))
 	}
 	return write.Backup, nil
+}
+
+// backupName has the form of Ansible's, whose first number is a process id.
+func backupName(name string) string {
+	return fmt.Sprintf("%s.%d.%s~", name, 1+rand.N(9_999_999), time.Now().Format("2006-01-02@15:04:05"))
+}
+
+// validator splits a validate option into a command's words.
+func validator(text string) ([]string, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if !strings.Contains(text, "%s") {
+		return nil, fmt.Errorf("validate must contain %%s: %s", text)
+	}
+	argv, err := kv.Split(strings.ReplaceAll(text, "%%", "%"))
+	if err != nil {
+		return nil, fmt.Errorf("validate: %w", err)
+	}
+	return argv, nil
 }

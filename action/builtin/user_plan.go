@@ -4,11 +4,9 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/internal/quote"
 )
@@ -217,85 +215,6 @@ func (j *userJob) memberships(want []string) (names []string) {
 		}
 	}
 	return names
-}
-
-func (j *userJob) planPassword() {
-	isNew, have := j.passwd == nil, "!"
-	if !isNew {
-		have = j.shadow[pwHash]
-	}
-	if j.Password != nil && (isNew || j.UpdatePassword != "on_create") {
-		want := j.withLock(*j.Password)
-		if isNew || unlocked(want) != unlocked(have) || isLocked(want) && !isLocked(have) && j.PasswordLock == nil {
-			if !looksHashed(unlocked(want)) {
-				j.warn("password does not look like a hash, so nobody can log in with it; use the password_hash filter")
-			}
-			j.note("password", "(old)", "(new)")
-			j.feed("chpasswd -e", j.Name+":"+want)
-			return
-		}
-	}
-	if lock := isLocked(j.withLock(have)); lock != isLocked(have) {
-		j.note("password_lock", !lock, lock)
-		commands := map[bool][]string{true: {"usermod", "-L"}, false: {"usermod", "-U"}}
-		if j.busyBox {
-			commands = map[bool][]string{true: {"passwd", "-l"}, false: {"passwd", "-u"}}
-		}
-		j.run(append(commands[lock], "--", j.Name)...)
-	}
-}
-
-// withLock applies PasswordLock to a hash. It never unlocks an empty one, which would let anybody in.
-func (u User) withLock(hash string) string {
-	switch {
-	case u.PasswordLock == nil:
-		return hash
-	case *u.PasswordLock:
-		return "!" + unlocked(hash)
-	}
-	return cmp.Or(unlocked(hash), hash)
-}
-
-func isLocked(hash string) bool { return strings.HasPrefix(hash, "!") }
-
-func unlocked(hash string) string { return strings.TrimLeft(hash, "!") }
-
-func looksHashed(hash string) bool {
-	const desLength = 13
-	return strings.Trim(hash, "*") == "" || len(hash) == desLength || strings.HasPrefix(hash, "$") && strings.Count(hash, "$") > 2
-}
-
-func (j *userJob) planAging() error {
-	var flags sysFlags
-	changing := map[string]bool{}
-	set := func(option, flag string, field int, days *int) {
-		if days == nil {
-			return
-		}
-		want, have := strconv.Itoa(max(*days, -1)), "unset"
-		if j.passwd != nil {
-			have = cmp.Or(j.shadow[field], "-1")
-		}
-		if want != have {
-			changing[option] = true
-			j.note(option, have, want)
-			flags.text(flag, want)
-		}
-	}
-	if j.Expires != nil {
-		set("expires", "-E", shadowEnd, new(int(math.Floor(*j.Expires/(24*time.Hour).Seconds()))))
-	}
-	set("password_expire_min", "-m", shadowMin, j.PasswordExpireMin)
-	set("password_expire_max", "-M", shadowMax, j.PasswordExpireMax)
-	set("password_expire_warn", "-W", shadowWarn, j.PasswordExpireWarn)
-	set("password_expire_account_disable", "-I", shadowIdle, j.PasswordExpireAccountDisable)
-	if j.busyBox {
-		return refuseOnBusyBox(j.User, changing)
-	}
-	if len(flags) > 0 {
-		j.run(slices.Concat([]string{"chage"}, flags, []string{"--", j.Name})...)
-	}
-	return nil
 }
 
 func (u User) keyFile() string { return cmp.Or(u.SSHKeyFile, ".ssh/id_"+cmp.Or(u.SSHKeyType, "rsa")) }

@@ -1,0 +1,24 @@
+package builtin
+
+import (
+	"fmt"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/pyre"
+)
+
+// unsupported refuses an option, so that a playbook can fall back on the module.
+func unsupported(p action.ActionPlugin, option, reason string) error {
+	return &action.UnsupportedError{Action: p.Info().Name, Options: []string{option}, Reason: reason}
+}
+
+// orTrue reads an option whose default is true.
+func orTrue(option *bool) bool { return option == nil || *option }
+
+func compileOption(option, pattern string, flags pyre.Flags) (*pyre.Regexp, error) {
+	re, err := pyre.Compile(pattern, flags)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", option, err)
+	}
+	return re, nil
+}
