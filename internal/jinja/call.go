@@ -108,6 +108,8 @@ func (s *scope) invoke(fn *builtin, self any, args []any, kwargs *value.Dict) (r
 	result = s.made(fn.run(c))
 	if fn.kind == filterKind {
 		checkMembers(self)
+	} else if fn.kind == methodKind && isMutable(self) {
+		s.made(self) // it may have grown
 	}
 	return result
 }
@@ -228,6 +230,14 @@ func (c *call) flag(name string, fallback bool) bool { return truthy(c.argOr(nam
 func (c *call) int(name string, fallback int) int {
 	if v := c.arg(name); v != nil {
 		return asInt(v)
+	}
+	return fallback
+}
+
+// looseInt is int for an argument that may also be a float or a number's text.
+func (c *call) looseInt(name string, fallback int) int {
+	if v := c.arg(name); v != nil {
+		return asInt(truncate(numericSubject(v)))
 	}
 	return fallback
 }

@@ -221,67 +221,6 @@ func (l *list) index(v any) int {
 	return -1
 }
 
-// A set holds distinct values, hashable or not.
-type set struct {
-	keys    value.Dict
-	buckets map[string][]any // containers, by a digest that equal ones share
-}
-
-func newSet(members []any) *set {
-	s := &set{}
-	for _, v := range members {
-		s.add(v)
-	}
-	return s
-}
-
-func (s *set) has(v any) bool {
-	if !isContainer(defined(v)) {
-		_, ok := s.keys.Get(v)
-		return ok
-	}
-	return slices.ContainsFunc(s.buckets[bucketOf(v)], func(other any) bool { return equal(v, other) })
-}
-
-// add reports whether v was new.
-func (s *set) add(v any) bool {
-	switch {
-	case s.has(v):
-		return false
-	case !isContainer(v):
-		s.keys.Set(v, nil)
-		return true
-	case s.buckets == nil:
-		s.buckets = map[string][]any{}
-	}
-	key := bucketOf(v)
-	s.buckets[key] = append(s.buckets[key], v)
-	return true
-}
-
 func isMutable(v any) bool { return is[*list](v) || is[*dict](v) }
 
 func isContainer(v any) bool { return isSequence(v) || is[*dict](v) }
-
-// bucketOf joins the strings and whole numbers directly inside a container, in no particular order.
-func bucketOf(v any) string {
-	var parts []string
-	note := func(member any) {
-		if s, ok := member.(string); ok {
-			parts = append(parts, s[:min(len(s), 256)])
-		} else if isNumber(member) && !is[*big.Int](member) && math.Abs(asFloat(member)) < 1<<53 {
-			parts = append(parts, str(int(asFloat(member))))
-		}
-	}
-	if d, ok := v.(*dict); ok {
-		for _, member := range d.all().All() {
-			note(member)
-		}
-	} else {
-		for _, member := range items(v) {
-			note(member)
-		}
-	}
-	slices.Sort(parts)
-	return strings.Join(parts, "\x00")
-}

@@ -24,11 +24,19 @@ type object interface {
 type lazy struct {
 	raw   bool // members are canonical values, to be wrapped by from
 	owned bool // the storage is this container's alone, so it may change
+	paid  int  // how many members have been counted as steps
 	from  *scope
 	read  map[any]any // members that were wrapped one by one, kept so that changes to them last
 }
 
 func (z *lazy) untouched() bool { return z.raw && z.read == nil }
+
+// unpaid returns how many of n members are new since it was last asked.
+func (z *lazy) unpaid(n int) int {
+	fresh := max(n-z.paid, 0)
+	z.paid = n
+	return fresh
+}
 
 func (z *lazy) member(key, v any) any {
 	if !z.raw || !needsWrap(v) {
@@ -99,7 +107,7 @@ func (l *list) all() []any {
 // edit makes items safe to change.
 func (l *list) edit() *list {
 	if l.all(); !l.owned {
-		l.items, l.owned, l.names = slices.Clone(l.items), true, nil
+		l.items, l.owned, l.names, l.paid = slices.Clone(l.items), true, nil, 0
 	}
 	return l
 }

@@ -23,7 +23,7 @@ func (f *frame) eval(x syntax.Expr) any {
 	case *syntax.Index:
 		return f.getItem(f.eval(x.X), f.eval(x.Key))
 	case *syntax.Slice:
-		return slice(f.eval(x.X), f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))
+		return f.made(slice(f.eval(x.X), f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step)))
 	case *syntax.Apply:
 		return f.evalApply(x)
 	case *syntax.Call:
@@ -89,17 +89,24 @@ func (f *frame) evalCompare(x *syntax.Compare) bool {
 }
 
 func (f *frame) evalBinary(x *syntax.Binary) any {
-	left := f.eval(x.X)
 	switch x.Op {
 	case "and", "or":
-		if truthy(left) == (x.Op == "or") {
+		if left := f.eval(x.X); truthy(left) == (x.Op == "or") {
 			return left
 		}
 		return f.eval(x.Y)
 	case "~":
-		return f.made(str(left) + str(f.eval(x.Y)))
+		return f.made(join(f.appendTerms(make([]string, 0, 4), x), ""))
 	}
-	return f.made(arithmetic(x.Op, left, f.eval(x.Y)))
+	return f.made(arithmetic(x.Op, f.eval(x.X), f.eval(x.Y)))
+}
+
+// appendTerms adds the text of each operand in a chain of ~, so that the chain makes one string.
+func (f *frame) appendTerms(terms []string, x syntax.Expr) []string {
+	if b, ok := x.(*syntax.Binary); ok && b.Op == "~" {
+		return f.appendTerms(f.appendTerms(terms, b.X), b.Y)
+	}
+	return append(terms, str(f.eval(x)))
 }
 
 func (f *frame) evalArgs(a *syntax.Args) (args []any, kwargs *value.Dict) {

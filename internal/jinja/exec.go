@@ -168,7 +168,7 @@ func printed(v any) string {
 func (f *frame) capture(body []syntax.Stmt) any {
 	f.out = &output{}
 	f.exec(body)
-	return f.out.result()
+	return f.made(f.out.result())
 }
 
 func (f *frame) exec(body []syntax.Stmt) {

@@ -77,7 +77,7 @@ func passwordHash(c *call) any {
 	optional := func(name string) string { return choose(c.arg(name) == nil, "", text(c.arg(name))) }
 	return must(crypt.Hash(asString(c.self), crypt.Options{
 		Scheme: c.string("hashtype", "sha512"), Salt: optional("salt"), Ident: optional("ident"),
-		SaltSize: c.int("salt_size", 0), Rounds: c.int("rounds", 0),
+		SaltSize: c.int("salt_size", 0), Rounds: c.looseInt("rounds", 0),
 	}))
 }
 

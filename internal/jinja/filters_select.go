@@ -52,7 +52,7 @@ func (c *call) keyGetter(attribute, fallback any) func(any) any {
 	return func(v any) any {
 		key := get(v)
 		if s, ok := key.(string); ok {
-			return lower(s)
+			return c.made(lower(s))
 		}
 		return key
 	}

@@ -89,18 +89,17 @@ func comment(c *call) any {
 	}[c.option("style", "plain", "erlang", "c", "cblock", "xml")]
 	newline, decoration := c.string("newline", "\n"), c.string("decoration", style[1])
 	bare := strings.TrimRightFunc(decoration, isSpace)
-	lines := func(name string) int { return asInt(truncate(numericSubject(c.argOr(name, 1)))) }
 
 	var head string
 	if beginning := c.string("beginning", style[0]); beginning != "" {
 		head = beginning + newline
 	}
 	if prefix := c.argOr("prefix", bare); truthy(prefix) {
-		head += repeat(choose(equal(prefix, newline), "", str(prefix))+newline, lines("prefix_count"))
+		head += repeat(choose(equal(prefix, newline), "", str(prefix))+newline, c.looseInt("prefix_count", 1))
 	}
 	body := decoration + replace(asString(c.self), newline, newline+decoration, -1)
 	body = strings.ReplaceAll(body, decoration+newline, bare+newline)
-	tail := repeat(newline+c.string("postfix", bare), lines("postfix_count"))
+	tail := repeat(newline+c.string("postfix", bare), c.looseInt("postfix_count", 1))
 	if ending := c.string("end", style[2]); ending != "" {
 		tail += newline + ending
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/internal/jinja/syntax"
+	"github.com/drover/drover/internal/value"
 )
 
 // nearlySpent returns a context that has only a few steps left, to keep tests quick.
@@ -41,6 +42,27 @@ func TestLimits(t *testing.T) {
 		_, err := nearlySpent(Context{Vars: v, Env: &Env{Lookup: lookupVars}, Load: load}).Resolve(tmpl(src))
 		assert.ErrorIs(t, err, errLimit, src)
 	}
+}
+
+func TestEveryWayOfCopyingCostsSteps(t *testing.T) {
+	numbers := make([]any, 1000)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	c := Context{Vars: vars("s", strings.Repeat("A", 16_000), "l", numbers, "d", value.NewDict(numbers...))}
+	for _, statement := range []string{
+		"set x = s[::-1]", "set x = l[::-1]", "set x = dict(d)", "set x = s.encode()", "set x = [].extend(l)",
+		"set x = l.copy().append(1)", "set x = [s, s] | sort", "set x %}{{ s }}{{ s }}{% endset",
+	} {
+		_, err := nearlySpent(c).Resolve(tmpl("{% for i in range(200) %}{% " + statement + " %}{% endfor %}"))
+		assert.ErrorIs(t, err, errLimit, statement)
+	}
+}
+
+func TestReadingAContainerCostsTheSameAtAnySize(t *testing.T) {
+	c := Context{Vars: vars("groups", value.NewDict("all", value.NewNames(make([]string, 9999)), "l", make([]any, 9999)))}
+	_, err := nearlySpent(c).Resolve(tmpl("{% for i in range(999) %}{{ i in groups.get('all')[:1] }}{{ groups.get('l')[0] }}{% endfor %}"))
+	assert.NoError(t, err)
 }
 
 func TestOutputIsBounded(t *testing.T) {

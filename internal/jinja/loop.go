@@ -110,7 +110,7 @@ func (l *loop) call(s *scope, args []any, kwargs *value.Dict) (result any) {
 	f := l.outer.child()
 	f.out = &output{}
 	f.execFor(l.stmt, args[0], l.depth+1)
-	return f.out.result()
+	return f.made(f.out.result())
 }
 
 func loopMethods() table {

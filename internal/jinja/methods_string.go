@@ -32,8 +32,8 @@ func stringMethods() table {
 		"find": finder(strings.Index, false), "rfind": finder(strings.LastIndex, false),
 		"index": finder(strings.Index, true), "rindex": finder(strings.LastIndex, true),
 		"count": def("sub start? end?", func(c *call) any {
-			s, _ := searchedPart(c)
-			return strings.Count(s, asString(c.arg("sub")))
+			s, start := searchedPart(c)
+			return choose(start < 0, 0, strings.Count(s, asString(c.arg("sub"))))
 		}),
 
 		"ljust": padder('<'), "rjust": padder('>'), "center": padder('c'),
@@ -119,8 +119,12 @@ func stripper(trim func(string, func(rune) bool) string) *builtin {
 		if c.arg("chars") == nil {
 			return trim(str(c.self), isSpace)
 		}
-		chars := c.string("chars", "")
-		return trim(str(c.self), func(r rune) bool { return strings.ContainsRune(chars, r) })
+		chars := []rune(c.string("chars", ""))
+		slices.Sort(chars)
+		return trim(str(c.self), func(r rune) bool {
+			_, found := slices.BinarySearch(chars, r)
+			return found
+		})
 	})
 }
 
@@ -188,30 +192,35 @@ func partitioner(fromRight bool) *builtin {
 	})
 }
 
-// searchedPart returns the subject between the arguments start and end, and where that starts.
+// searchedPart returns the subject between the arguments start and end, and where
+// that starts. It is -1 if the start is past the end, where not even empty text is found.
 func searchedPart(c *call) (string, int) {
 	s := str(c.self)
 	if len(c.args)+c.kwargs.Len() == 1 {
 		return s, 0
 	}
 	r := sliceIndexes(length(s), c.arg("start"), c.arg("end"), nil)
+	if max(r.start, sliceBound(c.arg("start"), 0)) > r.stop {
+		return "", -1
+	}
 	return substring(s, r.start, r.stop), r.start
 }
 
 func affixTest(has func(s, affix string) bool) *builtin {
 	return def("affix start? end?", func(c *call) any {
-		s, _ := searchedPart(c)
-		if affixes, ok := c.arg("affix").(tuple); ok {
-			return slices.ContainsFunc(affixes, func(v any) bool { return has(s, asString(v)) })
+		s, start := searchedPart(c)
+		affixes, ok := c.arg("affix").(tuple)
+		if !ok {
+			affixes = tuple{c.arg("affix")}
 		}
-		return has(s, asString(c.arg("affix")))
+		return slices.ContainsFunc(affixes, func(v any) bool { return has(s, asString(v)) && start >= 0 })
 	})
 }
 
 func finder(index func(s, sub string) int, required bool) *builtin {
 	return def("sub start? end?", func(c *call) any {
 		s, start := searchedPart(c)
-		if i := index(s, asString(c.arg("sub"))); i >= 0 {
+		if i := index(s, asString(c.arg("sub"))); i >= 0 && start >= 0 {
 			return start + utf8.RuneCountInString(s[:i])
 		}
 		if required {

@@ -140,15 +140,24 @@ func (s *session) spend(steps int) {
 	}
 }
 
-// made checks the size of a new value, and pays a step for each 64 bytes of it.
+// made checks the size of a new value, and pays a step for about each 64 bytes of it.
+// A container that is only handed on, as by dict.get, is not paid for again.
 func (s *session) made(v any) any {
 	switch v := v.(type) {
 	case string:
 		checkText(len(v))
 		s.spend(len(v) >> 6)
+	case []byte:
+		s.spend(len(v) >> 6)
 	case *list:
-		checkItems(len(v.items))
-		s.spend(len(v.items) >> 2)
+		if !v.raw && v.names == nil {
+			checkItems(len(v.items))
+			s.spend(v.unpaid(len(v.items)) >> 2)
+		}
+	case *dict:
+		if !v.raw {
+			s.spend(v.unpaid(v.entries.Len()) >> 1)
+		}
 	case tuple:
 		checkItems(len(v))
 		s.spend(len(v) >> 2)

@@ -8,7 +8,7 @@ import (
 )
 
 // maxGrowth bounds how much longer than its input a substitution's result may be.
-const maxGrowth = 256 << 20
+const maxGrowth = 64 << 20
 
 // Sub replaces the first count matches in s, or all if count is 0, and returns
 // how many it replaced. In repl, \1 and \g<name> stand for groups, and \n and
