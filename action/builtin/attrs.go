@@ -61,8 +61,20 @@ func replacing(old *remote.File, want remote.Attrs) remote.Attrs {
 	if !old.IsRegular() {
 		return creating(0o666, old.Umask, want)
 	}
-	want.Mode = remote.ModeOf(finalMode(old, want.Mode))
+	start := *old
+	if lacking(old, remote.Attrs{Owner: want.Owner, Group: want.Group}) != (remote.Attrs{}) {
+		start.Mode = givenAway(start.Mode)
+	}
+	want.Mode = remote.ModeOf(finalMode(&start, want.Mode))
 	return want
+}
+
+// givenAway is what chown leaves of a file's mode, so that a program does not come to run as its new owner.
+func givenAway(mode fs.FileMode) fs.FileMode {
+	if mode&0o010 != 0 {
+		mode &^= fs.ModeSetgid
+	}
+	return mode &^ fs.ModeSetuid
 }
 
 // creating returns want for something new, which starts from base. An empty mode

@@ -33,8 +33,9 @@ type Copy struct {
 	Content any `arg:"content,ordered"`
 	// Dest is a file or a directory. With a trailing slash, it is made if need be.
 	Dest string `arg:"dest,required"`
-	// Mode may be [Preserve]. If it is empty, an existing file keeps its own. For a
-	// directory with RemoteSrc it is that directory's, and what it holds keeps its modes.
+	// Mode may be [Preserve]. If it is empty, an existing file keeps its own, unless
+	// RemoteSrc replaces it: then it takes the source's. For a directory with RemoteSrc,
+	// Mode is that directory's, and what it holds keeps its modes.
 	Mode         Mode
 	Owner, Group string
 	// DirectoryMode is for the directories that are made, and for those of Src that hold no file.

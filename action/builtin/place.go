@@ -159,7 +159,11 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		todo.adjust(dest, want)
 		return "", nil
 	}
-	write := src.write(ctx, realPath(dest), replacing(dest, want))
+	old := *dest
+	if src.from != "" && old.IsRegular() { // A file of the target's brings its own mode.
+		old.Mode = src.mode
+	}
+	write := src.write(ctx, realPath(dest), replacing(&old, want))
 	if replacesLink {
 		write.Path = dest.Path
 	}
