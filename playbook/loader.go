@@ -76,7 +76,9 @@ type Connector func(host string, v action.Vars) (connection.Dialer, error)
 
 // Load reads playbooks, with all that they import, and returns their plays in
 // order. Run-time includes, vars_files and group_vars are read when a run needs
-// them. A mistake in a file is an [*Error].
+// them. A mistake in a file is an [*Error]. A name may be that of a collection's
+// playbook. As with ansible-playbook, a run in which a host has failed or was
+// unreachable does not go on to the next of the named playbooks.
 func (l *Loader) Load(ctx context.Context, names ...string) ([]executor.Play, error) {
 	return l.session().load(ctx, names)
 }
@@ -87,10 +89,11 @@ func (s *session) load(ctx context.Context, names []string) ([]executor.Play, er
 	}
 	var plays []executor.Play
 	for _, name := range names {
-		loaded, err := s.playbook(ctx, s.abs(name), &importer{})
+		loaded, err := s.playbook(ctx, s.locate(name), &importer{})
 		if err != nil {
 			return nil, public(err)
 		}
+		loaded[0].Source.(*playSource).OpensPlaybook = true
 		plays = append(plays, loaded...)
 	}
 	return plays, nil
@@ -118,8 +121,8 @@ type session struct {
 	written sync.Map   // the plain strings of the author's files
 	dirs    sync.Map   // folder name to *varsDir
 
-	mu    sync.Mutex
-	roots []string // of every role loaded so far, whose library any task may use
+	// Any task may use the modules beside the playbooks and in the roles loaded so far.
+	playbookDirs, roleRoots folders
 }
 
 func (l *Loader) session() *session {

@@ -124,10 +124,10 @@ func (p *place) moduleSearch() modlib.Search {
 // roles loaded so far, and in configured.
 func (p *place) pluginDirs(kind string, configured []string) []string {
 	var dirs []string
-	for _, root := range append([]string{p.dir}, p.roleRoots()...) {
+	for _, root := range slices.Concat([]string{p.dir}, p.playbookDirs.all(), p.roleRoots.all()) {
 		dirs = append(dirs, path.Join(root, kind))
 	}
-	return p.withConfigured(dirs, configured)
+	return p.withConfigured(slices.Compact(dirs), configured)
 }
 
 func (s *session) withConfigured(dirs, configured []string) []string {

@@ -30,20 +30,6 @@ type playState struct {
 	vars *value.Dict
 }
 
-func (s *session) noteRole(root string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !slices.Contains(s.roots, root) {
-		s.roots = append(s.roots, root)
-	}
-}
-
-func (s *session) roleRoots() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.roots)
-}
-
 // place is where in a play something is being loaded: all that it inherits. A
 // place is copied, never changed, on the way in.
 type place struct {
@@ -104,7 +90,7 @@ func (p *place) inherit(f *fields) {
 	p.environment = slices.Concat(p.environment, listOf(f.get("environment").Value()))
 	p.defaults = slices.Concat(p.defaults, listOf(f.get("module_defaults").Value()))
 	if node := f.get("collections"); !node.IsNull() {
-		p.collections = texts(listOf(node.Value()))
+		p.collections = append(homeCollections(p.dir), texts(listOf(node.Value()))...)
 	}
 }
 

@@ -20,7 +20,7 @@ func (s *session) newPlace(dir string) *place {
 		shared.Set("ansible_config_file", s.Config.File)
 	}
 	source := &playSource{Env: s.env, Keys: s.keys, Shared: shared, VarsDir: s.varsDir(dir)}
-	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}}
+	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}, collections: homeCollections(dir)}
 	if s.Config.AnyErrorsFatal {
 		p.keywords = p.keywords.with("any_errors_fatal", true)
 	}
@@ -112,14 +112,13 @@ func (p *place) checkStrategy(node *yaml.Node) error {
 }
 
 func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play) error {
-	roles, err := p.readRoles(ctx, f.get("roles"))
+	roles, roleHandlers, err := p.readRoles(ctx, f.get("roles"))
 	if err != nil {
 		return err
 	}
-	roleHandlers := p.found.handlers
-	p.found.handlers = nil
-	for i, section := range []*[]executor.Task{&play.PreTasks, &play.Tasks, &play.PostTasks, &play.Handlers} {
-		name := []string{"pre_tasks", "tasks", "post_tasks", "handlers"}[i]
+	// Ansible loads them in this order, which decides between the variables of imported roles.
+	for i, section := range []*[]executor.Task{&play.PreTasks, &play.PostTasks, &play.Tasks, &play.Handlers} {
+		name := []string{"pre_tasks", "post_tasks", "tasks", "handlers"}[i]
 		inner := *p
 		inner.handlers = name == "handlers"
 		if *section, err = inner.tasks(ctx, f.get(name)); err != nil {
@@ -134,35 +133,6 @@ func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play
 	play.Handlers = slices.Concat(roleHandlers, play.Handlers, p.found.handlers)
 	p.top.Roles = p.found.exposed
 	return nil
-}
-
-func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks []executor.Task, err error) {
-	items, err := entries(node, "roles")
-	if err != nil {
-		return nil, err
-	}
-	// Every role is opened first: one may use a module from the library of a later one.
-	var roles []*role
-	for _, item := range items {
-		req, err := p.roleEntry(ctx, item)
-		if err != nil {
-			return nil, err
-		}
-		r, err := p.openRole(ctx, req, nil)
-		if err != nil {
-			return nil, err
-		}
-		r.stack()
-		roles, p.found.exposed = append(roles, r), append(p.found.exposed, r.use)
-	}
-	for _, r := range roles {
-		t, err := p.compileRole(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, t)
-	}
-	return tasks, nil
 }
 
 func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Play, when action.All) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 	if dir := path.Join(path.Dir(file), "vars_plugins"); len(modlib.Plugins(s.tree, dir)) > 0 {
 		return nil, fmt.Errorf("%s holds plugins written in Python, which cannot run in drover", dir)
 	}
+	s.playbookDirs.add(path.Dir(file))
 	inner := *by
 	inner.files = append(slices.Clip(by.files), file)
 	var plays []executor.Play
@@ -63,10 +65,12 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 var importKeys = []string{"import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook"}
 
 func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
-	f, err := onlyFields(node, "a PlaybookInclude", with(importKeys, "name vars tags when"))
+	f, err := onlyFields(node, "a PlaybookInclude", slices.Concat(importKeys, commonKeywords, []string{"when"}))
 	if err != nil {
 		return nil, err
 	}
+	unused := slices.DeleteFunc(slices.Clone(commonKeywords), func(k string) bool { return k == "name" || k == "vars" || k == "tags" })
+	p.warnUnused(f, "import_playbook", strings.Join(unused, " "))
 	p.blockVars = by.vars
 	p, t, err := p.within(ctx, f)
 	if err != nil {
@@ -88,12 +92,38 @@ func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importe
 }
 
 func (p *place) findPlaybook(name string) (string, error) {
+	if file := p.collectionPlaybook(name); file != "" {
+		return file, nil
+	}
+	return p.firstFile(name, p.dir)
+}
+
+// locate returns the file of a playbook that the program names.
+func (s *session) locate(name string) string {
+	if file := s.abs(name); s.tree.IsFile(file) {
+		return file
+	}
+	return cmp.Or(s.newPlace(s.abs(".")).collectionPlaybook(name), s.abs(name))
+}
+
+// collectionPlaybook returns the file that a name such as acme.web.deploy stands for, or "".
+func (p *place) collectionPlaybook(name string) string {
 	if stem, _ := p.inCollection(name, "playbooks"); stem != "" {
 		for _, file := range []string{stem + ".yml", stem + ".yaml"} {
 			if p.tree.IsFile(file) {
-				return file, nil
+				return file
 			}
 		}
 	}
-	return p.firstFile(name, p.dir)
+	return ""
+}
+
+var inCollectionDir = regexp.MustCompile(`.*/ansible_collections/(\w+)/(\w+)/playbooks(/|$)`)
+
+// homeCollections returns the collection that a playbook's folder is in, which its plays search first, or nil.
+func homeCollections(dir string) []string {
+	if m := inCollectionDir.FindStringSubmatch(dir); m != nil {
+		return []string{m[1] + "." + m[2]}
+	}
+	return nil
 }

@@ -3,15 +3,12 @@ package playbook
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
 	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -36,6 +33,7 @@ type role struct {
 	meta                   *fields
 	defaults, vars         *value.Dict // its own
 	dependencies           []*role
+	handlers               []executor.Task
 	use                    *authored.Role
 	magic                  *value.Dict
 }
@@ -70,6 +68,36 @@ func (p *place) roleEntry(ctx context.Context, node *yaml.Node) (roleRequest, er
 	return req, err
 }
 
+// readRoles loads a play's list of roles.
+func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks, handlers []executor.Task, err error) {
+	items, err := entries(node, "roles")
+	if err != nil {
+		return nil, nil, err
+	}
+	// Every role is opened first: one may use a module from the library of a later one.
+	var roles []*role
+	for _, item := range items {
+		req, err := p.roleEntry(ctx, item)
+		if err != nil {
+			return nil, nil, err
+		}
+		r, err := p.openRole(ctx, req, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		r.stack()
+		roles, p.found.exposed = append(roles, r), append(p.found.exposed, r.use)
+	}
+	for _, r := range roles {
+		t, err := p.compileRole(ctx, r)
+		if err != nil {
+			return nil, nil, err
+		}
+		tasks, handlers = append(tasks, t), append(handlers, r.allHandlers()...)
+	}
+	return tasks, handlers, nil
+}
+
 // useRole returns the tasks of a role and its dependencies, and notes its handlers and variables.
 func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, error) {
 	r, err := p.openRole(ctx, req, p.role)
@@ -77,8 +105,9 @@ func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, 
 		return nil, err
 	}
 	r.stack()
-	p.found.exposed = append(p.found.exposed, r.use)
 	t, err := p.compileRole(ctx, r)
+	// These come after those of the roles that its tasks import.
+	p.found.exposed, p.found.handlers = append(p.found.exposed, r.use), append(p.found.handlers, r.allHandlers()...)
 	return []executor.Task{t}, err
 }
 
@@ -93,7 +122,7 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 			return nil, req.node.Errorf("the role '%s' depends on itself", r.name)
 		}
 	}
-	p.noteRole(r.root)
+	p.roleRoots.add(r.root)
 	if err := p.readRole(ctx, r); err != nil {
 		return nil, at(req.node, err)
 	}
@@ -124,61 +153,6 @@ func (p *place) inside(r *role) *place {
 		inner.collections = append([]string{r.collection}, inner.collections...)
 	}
 	return &inner
-}
-
-// exports returns what a role and its dependencies offer to others.
-func (r *role) exports() (defaults, vars *value.Dict) {
-	for _, dependency := range r.dependencies {
-		d, v := dependency.exports()
-		defaults, vars = merged(defaults, d), merged(vars, v)
-	}
-	return merged(defaults, r.defaults), merged(vars, r.vars)
-}
-
-// stack works out the variables that the tasks of r and of its dependencies see.
-func (r *role) stack() {
-	use := &authored.Role{Name: r.name, Repeatable: r.AllowDuplicates}
-	defaults, vars := r.exports()
-	if r.Public {
-		use.PublicDefaults, use.PublicVars = defaults, vars
-	}
-	outer, chain := &authored.Role{}, (*value.Dict)(nil)
-	var names, roots []any
-	if r.parent != nil {
-		outer = r.parent.use
-	}
-	for by := r.parent; by != nil; by = by.parent {
-		chain, names, roots = merged(by.defaults, chain), append(names, by.name), append(roots, by.root)
-	}
-	var given *value.Dict
-	if r.entry != nil {
-		given, _ = r.entry.get("vars").Value().(*value.Dict)
-	}
-	use.Defaults = merged(outer.Defaults, defaults, chain, r.defaults)
-	use.Vars = merged(outer.Vars, vars, given)
-	use.Params = merged(outer.Params, r.params)
-	use.Key = fmt.Sprint(r.name, "\x00", r.root, r.included, r.TasksFrom, "\x00", r.VarsFrom, "\x00", r.DefaultsFrom, canonical(r.params), canonical(r.identity))
-	r.use, r.magic = use, r.describe(use.Key)
-	if r.parent != nil && r.included {
-		r.magic.Update(value.NewDict("ansible_parent_role_names", names, "ansible_parent_role_paths", roots))
-	}
-	for _, dependency := range r.dependencies {
-		dependency.stack()
-		use.Dependencies = slices.Concat(use.Dependencies, dependency.use.Dependencies, []string{dependency.name})
-	}
-}
-
-func canonical(d *value.Dict) string { return jinja.ToJSON(value.Of(value.Plain(d)), 0, true) }
-
-func (r *role) describe(key string) *value.Dict {
-	id := sha256.Sum256([]byte(key))
-	magic := value.NewDict("role_name", r.name, "ansible_role_name", r.name, "ansible_collection_name", nil,
-		"role_path", r.root, "role_uuid", fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))
-	if r.collection != "" {
-		magic.Set("role_name", strings.TrimPrefix(r.name, r.collection+"."))
-		magic.Set("ansible_collection_name", r.collection)
-	}
-	return magic
 }
 
 // compileRole returns a block with the role's keywords, which holds its dependencies and then its tasks.
@@ -235,8 +209,16 @@ func (p *place) roleHandlers(ctx context.Context) error {
 	inner := *p
 	inner.handlers = true
 	tasks, err := inner.taskFile(ctx, file)
-	p.found.handlers = append(p.found.handlers, executor.Task{
+	p.role.handlers = append(p.role.handlers, executor.Task{
 		Block: &executor.Block{Tasks: tasks}, When: p.when, Vars: value.Map(p.blockVars), Source: inner.source(p.role.node.Pos),
 	})
 	return err
+}
+
+// allHandlers returns the handlers of a compiled role, after those of its dependencies.
+func (r *role) allHandlers() (all []executor.Task) {
+	for _, dependency := range r.dependencies {
+		all = append(all, dependency.allHandlers()...)
+	}
+	return append(all, r.handlers...)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/drover/drover/internal/decode"
@@ -60,7 +61,11 @@ func (ps *playState) inCollection(name, kind string) (root, collection string) {
 }
 
 func (ps *playState) collectionDirs() []string {
-	return ps.withConfigured([]string{path.Join(ps.dir, "collections")}, ps.Config.CollectionsPath)
+	var dirs []string
+	for _, dir := range append(ps.playbookDirs.all(), ps.dir) {
+		dirs = append(dirs, path.Join(dir, "collections"))
+	}
+	return ps.withConfigured(slices.Compact(dirs), ps.Config.CollectionsPath)
 }
 
 // roleFile returns the role's file of a kind, or "" if it has no main one.

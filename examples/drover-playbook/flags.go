@@ -100,6 +100,7 @@ func (c *command) selectionFlags(f *flagSet) {
 	f.list(&c.vaultIDs, "vault-id", "[ID@]SOURCE", "a vault password: a file, a script, or prompt", whole)
 	f.list(&c.vaultIDs, "vault-password-file vault-pass-file", "FILE", "a vault password file", func(v string) []string { return whole("default@" + v) })
 	f.toggle(&c.askVaultPass, "J ask-vault-password ask-vault-pass", "ask for the vault password")
+	f.toggle(new(bool), "flush-cache", "start with no cached facts, as every run does")
 	f.toggle(&c.syntaxCheck, "syntax-check", "load the playbooks and stop")
 	f.toggle(&c.listHosts, "list-hosts", "list each play's hosts and stop")
 	f.toggle(&c.listTasks, "list-tasks", "list each play's tasks and stop")
@@ -162,6 +163,7 @@ func (f *flagSet) separate(args []string) (flags, playbooks []string) {
 		case arg == "--":
 			return flags, append(playbooks, args[i+1:]...)
 		case strings.HasPrefix(arg, "--"):
+			arg = f.complete(arg)
 			flags, wantsValue = append(flags, arg), f.takesValue(arg[2:])
 		case len(arg) < 2 || arg[0] != '-':
 			playbooks = append(playbooks, arg)
@@ -174,6 +176,21 @@ func (f *flagSet) separate(args []string) (flags, playbooks []string) {
 		}
 	}
 	return flags, playbooks
+}
+
+// complete spells out a long flag that was cut short, such as --start-at, unless it could be several.
+func (f *flagSet) complete(arg string) string {
+	name, _, _ := strings.Cut(arg[2:], "=")
+	var matches []string
+	f.VisitAll(func(defined *flag.Flag) {
+		if strings.HasPrefix(defined.Name, name) {
+			matches = append(matches, defined.Name)
+		}
+	})
+	if len(matches) != 1 {
+		return arg
+	}
+	return "--" + matches[0] + arg[2+len(name):]
 }
 
 func (f *flagSet) spellOut(flags []string, cluster string) (_ []string, wantsValue bool) {

@@ -75,7 +75,8 @@ type Route struct {
 // Role is one use of a role. Its layers include those of its dependencies and
 // of the roles that need it.
 type Role struct {
-	Name string
+	// ShortName is Name without its collection.
+	Name, ShortName string
 	// Dependencies names the roles that it needs, directly or not.
 	Dependencies []string
 	// Key is equal for uses that count as the same: a host runs those once.
@@ -103,6 +104,8 @@ type Play[P, T any] struct {
 	Roles []*Role
 	// Gather is the task that gathers facts, less its action.
 	Gather T
+	// OpensPlaybook marks the first play of a playbook, which starts only if no host has been lost.
+	OpensPlaybook bool
 	// GatherOnce passes over hosts whose facts the run has gathered.
 	GatherOnce bool
 	// Prompt asks for vars_prompt's variables.

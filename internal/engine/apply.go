@@ -170,7 +170,7 @@ func (t *turn) notify(res *result.TaskResult, notices []string) (events []result
 func (t *turn) record(res *result.TaskResult) {
 	m, counts := t.member, &t.member.counts
 	t.done = res.Status != result.Cancelled
-	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler {
+	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler && res.Task.Action != "meta" {
 		m.ranIn(role.Key)
 	}
 	lost := res.Status == result.Failed || res.Status == result.Unreachable

@@ -83,6 +83,9 @@ func (b *batch) condemn(m *member, why fate) {
 	if m.fate == alive || why == unreachable || why == failed && m.fate == swept {
 		m.fate = why
 	}
+	if why != unreachable { // which may be forgiven, to go on from where it was
+		m.doom()
+	}
 	b.remove(m)
 }
 

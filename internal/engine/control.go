@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/drover/drover/internal/hosts"
 	"github.com/drover/drover/result"
 )
 
@@ -60,6 +61,18 @@ func (t *turn) control(c result.Control) {
 		}
 	case result.ClearHostErrors:
 		b.forgive()
+	case result.RefreshInventory:
+		b.dropUnlisted()
+	}
+}
+
+// dropUnlisted ends the play for hosts that the inventory no longer has.
+func (b *batch) dropUnlisted() {
+	for _, m := range b.play.members {
+		if !b.run.inventory.listed(m.name) && !hosts.IsLocalhost(m.name) {
+			b.remove(m)
+			b.order(m, func() bool { m.stack = nil; return true })
+		}
 	}
 }
 

@@ -66,6 +66,9 @@ func (set *handlerSet) add(list []*handler) {
 	for _, h := range byPriority {
 		if h.name != "" {
 			set.named[h.name], set.named[h.title(h.name)] = h, h
+			if role := h.source.Role; role != nil {
+				set.named[role.ShortName+" : "+h.name] = h
+			}
 		}
 		for _, topic := range h.listen {
 			namesake := func(other *handler) bool { return h.name != "" && other.name == h.name }

@@ -46,6 +46,7 @@ type frame struct {
 	next    int
 	base    *slot   // the tasks' slots are its children
 	failing bool    // a failure goes on outward after this always section
+	doomed  bool    // the host is lost, whatever this block's rescue section could do
 	then    []frame // what the later items of an include's loop included
 }
 
@@ -106,7 +107,15 @@ func (m *member) unwind() {
 }
 
 func (m *member) rescues(f frame) bool {
-	return m.fate == alive && f.section == inTasks && len(f.parent.task.Block.Rescue) > 0
+	return m.fate != unreachable && !f.doomed && f.section == inTasks && f.parent.rescues
+}
+
+// doom keeps the blocks that the host is in from rescuing it. One that it enters
+// later, in an always section, still rescues its own tasks.
+func (m *member) doom() {
+	for i := range m.stack {
+		m.stack[i].doomed = true
+	}
 }
 
 // rescuer returns the slot of the list whose block would rescue a failure now, or nil.

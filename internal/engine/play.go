@@ -168,7 +168,7 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	if err := p.enrol(names); err != nil {
 		return err
 	}
-	p.index = r.begun
+	p.index, r.loaded = r.begun, r.loaded || def.Source != nil
 	if r.begun++; len(names) == 0 {
 		p.announce(nil)
 		return nil

@@ -66,6 +66,7 @@ type run struct {
 	magic     *value.Dict
 	seeking   bool // StartAt has not been reached
 	matched   bool // some play's pattern matched a host
+	loaded    bool // a play from a playbook has begun
 	begun     int  // how many plays have got as far as knowing their hosts
 
 	// mu guards what follows, and the progress of every host, member, batch and
@@ -111,7 +112,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	}
 	r.queue = result.NewQueue(ctx, r.Queue, r.Callbacks...)
 	for i := range plays {
-		if ctx.Err() != nil || r.over() {
+		if ctx.Err() != nil || r.over() || r.stopsBefore(&plays[i]) {
 			break
 		}
 		if err := r.runPlay(ctx, plays[i]); err != nil && ctx.Err() == nil {
@@ -122,6 +123,13 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	r.publish(r.recap())
 	recap := r.recap()
 	return recap, errors.Join(r.verdict(ctx, recap, len(plays)), r.queue.Close())
+}
+
+// stopsBefore reports whether p opens a playbook although an earlier one has lost a host.
+func (r *run) stopsBefore(p *executor.Play) bool {
+	source, _ := p.Source.(*playSource)
+	return source != nil && source.OpensPlaybook && r.loaded &&
+		slices.ContainsFunc(r.inventory.known(), func(h *host) bool { return h.fate != alive })
 }
 
 // haltHostsOf marks the hosts of plays that never began as unfinished.

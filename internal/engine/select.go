@@ -27,6 +27,17 @@ func selected(tags, only, skip []string) bool {
 	return !slices.ContainsFunc(skip, has) && (!tagged || !slices.Contains(skip, "tagged"))
 }
 
+// runsAny reports whether tasks, which inherit tags, hold any that is selected. Handlers always are.
+func (r *run) runsAny(tasks []executor.Task, tags []string, handlers bool) bool {
+	return slices.ContainsFunc(tasks, func(t executor.Task) bool {
+		own := slices.Concat(tags, t.Tags)
+		if b := t.Block; b != nil {
+			return r.runsAny(slices.Concat(b.Tasks, b.Rescue, b.Always), own, handlers)
+		}
+		return handlers || selected(own, r.Tags, r.SkipTags)
+	})
+}
+
 // startsAt reports whether st is a task that the run was asked to start at.
 func (r *run) startsAt(st *step) bool {
 	// path.Match gives a slash a meaning that it does not have in a task's name.

@@ -24,6 +24,7 @@ type step struct {
 	info     result.TaskInfo
 	includes int // how many includes are around it
 	selected bool
+	rescues  bool // it is a block whose rescue section has something to run
 }
 
 func (st *step) role() *authored.Role {
@@ -78,6 +79,9 @@ func (p *play) newStep(parent *step, t *executor.Task) *step {
 		st.info.Position = t.Source.String()
 	}
 	st.selected = st.info.Handler || selected(st.task.Tags, p.run.Tags, p.run.SkipTags)
+	if t.Block != nil {
+		st.rescues = p.run.runsAny(t.Block.Rescue, st.task.Tags, st.info.Handler)
+	}
 	return st
 }
 

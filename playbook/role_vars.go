@@ -1,0 +1,95 @@
+package playbook
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/value"
+)
+
+// exports returns what a role and its dependencies offer to others.
+func (r *role) exports() (defaults, vars *value.Dict) {
+	for _, dependency := range r.dependencies {
+		d, v := dependency.exports()
+		defaults, vars = merged(defaults, d), merged(vars, v)
+	}
+	return merged(defaults, r.defaults), merged(vars, r.vars)
+}
+
+// given returns the vars of the role's entry in a list of roles or dependencies.
+func (r *role) given() (vars *value.Dict) {
+	if r.entry != nil {
+		vars, _ = r.entry.get("vars").Value().(*value.Dict)
+	}
+	return vars
+}
+
+// inheritance is what a role takes from those that need or include it.
+type inheritance struct {
+	defaults, vars *value.Dict // their own, without those of their other dependencies
+	params         *value.Dict
+	prevailing     *value.Dict // the parameters of a role that includes another beat those of its dependencies
+	names, roots   []any       // nearest first
+}
+
+func (r *role) inheritance() (in inheritance) {
+	for user, by := r, r.parent; by != nil; user, by = by, by.parent {
+		in.defaults, in.vars = merged(by.defaults, in.defaults), merged(by.given(), by.vars, in.vars)
+		in.params = merged(by.params, in.params)
+		if user.included && in.prevailing == nil {
+			in.prevailing = by.use.Params.Clone()
+		}
+		in.names, in.roots = append(in.names, by.name), append(in.roots, by.root)
+	}
+	return in
+}
+
+// stack works out the variables that the tasks of r and of its dependencies see.
+func (r *role) stack() {
+	defaults, vars := r.exports()
+	in := r.inheritance()
+	r.use = &authored.Role{
+		Name: r.name, ShortName: r.shortName(), Key: r.key(), Repeatable: r.AllowDuplicates,
+		Defaults: merged(defaults, in.defaults, r.defaults),
+		Vars:     merged(in.vars, vars, r.given()),
+		Params:   merged(in.params, r.params, in.prevailing),
+	}
+	if r.Public {
+		r.use.PublicDefaults, r.use.PublicVars = defaults, vars
+	}
+	if r.magic = r.describe(r.use.Key); r.parent != nil && r.included {
+		r.magic.Update(value.NewDict("ansible_parent_role_names", in.names, "ansible_parent_role_paths", in.roots))
+	}
+	for _, dependency := range r.dependencies {
+		dependency.stack()
+		r.use.Dependencies = slices.Concat(r.use.Dependencies, dependency.use.Dependencies, []string{dependency.name})
+	}
+}
+
+// key is equal for uses of a role that count as the same.
+func (r *role) key() string {
+	return fmt.Sprintf("%q %t", []string{r.name, r.root, r.TasksFrom, r.VarsFrom, r.DefaultsFrom, canonical(r.params), canonical(r.identity)}, r.included)
+}
+
+func (r *role) shortName() string {
+	if r.collection == "" {
+		return r.name
+	}
+	return strings.TrimPrefix(r.name, r.collection+".")
+}
+
+func canonical(d *value.Dict) string { return jinja.ToJSON(value.Of(value.Plain(d)), 0, true) }
+
+func (r *role) describe(key string) *value.Dict {
+	id := sha256.Sum256([]byte(key))
+	magic := value.NewDict("role_name", r.shortName(), "ansible_role_name", r.name, "ansible_collection_name", nil,
+		"role_path", r.root, "role_uuid", fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))
+	if r.collection != "" {
+		magic.Set("ansible_collection_name", r.collection)
+	}
+	return magic
+}

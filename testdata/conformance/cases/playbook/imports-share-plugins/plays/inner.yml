@@ -1,0 +1,7 @@
+- hosts: h1
+  gather_facts: false
+  roles: [acme.web.site]
+  tasks:
+    - name: the import's other keywords have no effect
+      command: "true"
+      notify: "site : restart"

@@ -1,0 +1,2 @@
+- meta: noop
+- {name: a meta task does not make the role count as run, debug: , when: false}

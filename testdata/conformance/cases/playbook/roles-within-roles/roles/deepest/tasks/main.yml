@@ -1,0 +1,2 @@
+- name: what a role inherits
+  assert: {that: level == 'file' and parameter == 'middle'}

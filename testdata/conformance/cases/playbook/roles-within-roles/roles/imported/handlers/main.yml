@@ -1,0 +1,1 @@
+- {name: imported handler, debug: , listen: all}

@@ -1,0 +1,2 @@
+dependencies:
+  - {role: deepest, parameter: deepest}

@@ -1,0 +1,1 @@
+- {name: handler, debug: , listen: all}

@@ -1,0 +1,2 @@
+dependencies:
+  - {role: middle, vars: {level: entry}, parameter: middle}

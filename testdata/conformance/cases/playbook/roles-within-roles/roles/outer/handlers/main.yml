@@ -1,0 +1,1 @@
+- {name: outer handler, debug: , listen: all}
