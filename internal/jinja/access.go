@@ -155,6 +155,9 @@ func slice(v, start, stop, step any) any {
 		if r.step == 1 {
 			return substring(x, r.start, r.stop)
 		}
+		if length(x) == len(x) {
+			return string(pick([]byte(x), r))
+		}
 		return strings.Join(pick(characters(x), r), "")
 	case []byte:
 		return pick(x, r)
