@@ -199,17 +199,20 @@ func (s *script) stage(run []Change) error {
 	s.private = true
 	name := ".drover-" + rand.Text()
 	stages, drafts, moves := map[string]bool{}, make([]string, len(run)), make([]Change, len(run))
+	dests := make([]string, len(run))
 	for i, c := range run {
 		dir, base := path.Split(c.Path)
 		stages[word(dir+name)] = true
 		moves[i] = Change{From: dir + name + "/" + base, Path: c.Path}
-		drafts[i] = word(moves[i].From)
+		drafts[i], dests[i] = word(moves[i].From), word(c.Path)
 	}
 	dirs := slices.Sorted(maps.Keys(stages))
 	s.line("_sweep() {")
 	s.each("rm -rf", dirs)
 	s.line("}")
 	s.each("(umask 077; exec mkdir", dirs, ")")
+	s.line("_plain=1") // One look for ACLs spares a look for each file.
+	s.each("! "+s.use("_any_acl"), slices.Concat(dirs, dests), "|| _plain=")
 	for i := range run {
 		text, err := escaped(&run[i])
 		if err != nil {
@@ -220,7 +223,7 @@ func (s *script) stage(run []Change) error {
 	}
 	s.setAttrs(run, drafts)
 	s.rename(moves)
-	s.line("_sweep; _sweep() { :; }")
+	s.line("_sweep; _sweep() { :; }; _plain=")
 	return nil
 }
 

@@ -1,9 +1,9 @@
 # Makes changes. Only functions are taken from this file.
 
-# $_tmp is the temporary file in hand, and the script defines _sweep to remove its
-# staging directories. Whatever ends the script, both go.
+# $_tmp is the temporary file in hand and $_shield a directory, and the script defines
+# _sweep to remove its staging directories. Whatever ends the script, all go.
 _arm() {
-	_tmp= _content=${DROVER_CONTENT-}
+	_tmp= _shield= _plain= _content=${DROVER_CONTENT-}
 	unset DROVER_CONTENT
 	_sweep() { :; }
 	trap _end EXIT
@@ -11,7 +11,7 @@ _arm() {
 }
 
 # A signal may come in the middle of the EXIT trap, and must not cut it short.
-_end() { trap '' HUP INT PIPE TERM XFSZ; [ ! "$_tmp" ] || rm -f "$_tmp"; _sweep; }
+_end() { trap '' HUP INT PIPE TERM XFSZ; [ ! "$_tmp" ] || rm -f "$_tmp"; [ ! "$_shield" ] || rm -rf "$_shield"; _sweep; }
 
 _die() { printf '%s\n' "$1" >&2; exit 1; }
 
@@ -57,10 +57,22 @@ _check_trailer() {
 
 _field() { stat -c "$1" "$3" 2>/dev/null || stat -f "$2" "$3"; }
 
-# Gives the new file $1 the owner and label of the file $2, and with $3 its mode.
-# Only root may give a file away, so others keep what they can.
+_any_acl() { case $(ls -ldn "$@" 2>/dev/null) in *[-xtT]'+ '*) ;; *) return 1 ;; esac; }
+
+# Gives the new file $1 the ACL of $2, with an empty mask until its mode is set. Only
+# cp -p copies one everywhere, and that opens the copy up, so it works out of reach.
+_copy_acl() {
+	_shield=${1%/*}/.drover-$_n
+	mkdir -m 700 "$_shield" && cp -p "$2" "$_shield/f" && chmod 600 "$_shield/f" && cat "$1" >|"$_shield/f" &&
+		mv -f "$_shield/f" "$1" && rmdir "$_shield" || _die "cannot keep the ACL of $2"
+	_shield=
+}
+
+# Gives the new file $1 the ACL, owner and label of the file $2, and with $3 its mode.
+# Only root may give a file away, so others keep what they can. $_plain rules out an ACL.
 _inherit() {
 	[ -f "$2" ] && [ ! -L "$2" ] || return 1
+	if [ ! "$_plain" ] && _any_acl "$1" "$2"; then _copy_acl "$1" "$2"; fi
 	if ! { [ -O "$2" ] && [ -G "$2" ] && [ -G "$1" ]; }; then
 		_s=$(_field %u:%g %u:%g "$2") || exit
 		chown "$_s" "$1" 2>/dev/null || chgrp "${_s#*:}" "$1" 2>/dev/null

@@ -44,7 +44,8 @@ _list() {
 	[ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; } || return 0
 	_flush
 	if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
-	find $_follow "${1%/}/" $_depth -exec stat "$2" "$3" {} + || _say F
+	# GNU find runs nothing if it cannot enter the working directory, as after become.
+	(case $1 in /*) cd / ;; esac; exec find $_follow "${1%/}/" $_depth -exec stat "$2" "$3" {} +) || _say F
 }
 
 _sum() {

@@ -113,8 +113,8 @@ const (
 	// Write replaces Path, in one step or not at all, by a file that holds Content,
 	// or else a copy of the target's file From, or else nothing. The directory must
 	// exist. A link at Path is replaced, not followed. A file that was there
-	// passes on its mode, its SELinux label and, where that is allowed, its owner.
-	// A failure or a lost link leaves no temporary file behind.
+	// passes on its mode, its SELinux label, an ACL that ls shows and, where that
+	// is allowed, its owner. A failure or a lost link leaves no temporary file.
 	Write Op = iota + 1
 	// Mkdir makes the directory Path and any above it that are missing. Only
 	// Path gets the attributes.
