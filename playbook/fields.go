@@ -28,6 +28,11 @@ var (
 		validate_argspec`)
 )
 
+// keywordsBut returns the common keywords other than those named.
+func keywordsBut(names ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(commonKeywords), func(k string) bool { return slices.Contains(names, k) }), " ")
+}
+
 func with(base []string, more string) []string { return slices.Concat(base, strings.Fields(more)) }
 
 // fields is a mapping sorted into the keywords that it may have, and the rest.

@@ -69,8 +69,7 @@ func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importe
 	if err != nil {
 		return nil, err
 	}
-	unused := slices.DeleteFunc(slices.Clone(commonKeywords), func(k string) bool { return k == "name" || k == "vars" || k == "tags" })
-	p.warnUnused(f, "import_playbook", strings.Join(unused, " "))
+	p.warnUnused(f, "import_playbook", keywordsBut("name", "vars", "tags"))
 	p.blockVars = by.vars
 	p, t, err := p.within(ctx, f)
 	if err != nil {

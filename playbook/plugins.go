@@ -76,7 +76,7 @@ func (s *session) lookup(name string, req *lookup.Request) (items []any, err err
 	}
 	builtin, ok := s.builtinLookup(name)
 	if !ok {
-		return nil, missingPlugin("lookup", name)
+		return nil, jinja.Refusal{Err: missingPlugin("lookup", name)}
 	}
 	req.Files, req.Keys, req.Match, req.Writing = task.Files, s.keys, task.Match, &s.writing
 	return builtin(req)

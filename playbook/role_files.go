@@ -96,6 +96,7 @@ func (p *place) readRole(ctx context.Context, r *role) (err error) {
 		if err != nil {
 			return err
 		}
+		p.warnUnused(r.meta, "a role's metadata", keywordsBut("name", "collections"))
 	}
 	if !r.included {
 		r.AllowDuplicates, _ = decode.Bool(r.meta.get("allow_duplicates").Value())

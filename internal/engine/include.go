@@ -81,10 +81,14 @@ func (in *includer) parent(locals *value.Dict) *step {
 	return &parent
 }
 
+// unitKey is equal for inclusions that hosts go through together.
 func unitKey(name string, locals *value.Dict) string {
-	loopVar, _ := locals.Get("ansible_loop_var")
-	item, _ := locals.Get(loopVar)
-	return name + "\x00" + jinja.Repr(item)
+	for _, naming := range []string{"ansible_loop_var", "ansible_index_var"} {
+		variable, _ := locals.Get(naming)
+		v, _ := locals.Get(variable)
+		name += "\x00" + jinja.Repr(v)
+	}
+	return name
 }
 
 // overrule makes the failure to load something final, or the end of the run.

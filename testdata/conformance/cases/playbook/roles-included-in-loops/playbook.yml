@@ -15,3 +15,10 @@
       when: false
     - include_tasks: import.yml
       loop: [inner]
+- hosts: web
+  gather_facts: false
+  tasks:
+    - name: an item at another index is another inclusion
+      include_role: {name: inner, apply: {run_once: true}}
+      loop: "{{ ['b'] if inventory_hostname == 'h1' else ['a', 'b'] }}"
+      loop_control: {index_var: i}
