@@ -112,6 +112,12 @@ func (c counted) Run(ctx context.Context, b strategy.Batch) error {
 	return strategy.Linear{}.Run(ctx, b)
 }
 
+func TestIgnoringErrorsDoesNotHideAMissingLookup(t *testing.T) {
+	rec, err := runOnFake(t, &playbook.Loader{FS: tree("site.yml", playOf(`debug: {msg: "{{ lookup('acme.cmdb.owner', errors='ignore') }}"}`))})
+	require.Error(t, err)
+	assert.Contains(t, rec.Result("h1", "debug").Msg, "No lookup named 'acme.cmdb.owner'")
+}
+
 func TestProgramsOwnPluginsByName(t *testing.T) {
 	type args struct{ Pool string }
 	drain := action.Define(action.Info{Name: "drain"}, func(_ context.Context, _ *action.Request, in args) (result.Outcome, error) {

@@ -86,10 +86,16 @@ func vaultKey(c *call) vault.Key {
 }
 
 func sealVault(c *call) any {
-	if c.flag("wrap_object", false) || c.arg("salt") != nil {
-		failf("the arguments salt and wrap_object are not supported")
+	if c.flag("wrap_object", false) {
+		failf("the argument wrap_object is not supported")
 	}
-	return string(must(vault.Encrypt(textBytes(c.self), vaultKey(c))))
+	var salt []byte
+	if given := c.arg("salt"); given != nil {
+		if salt = textBytes(given); len(salt) == 0 {
+			failf("the salt is empty")
+		}
+	}
+	return string(must(vault.EncryptSalted(textBytes(c.self), vaultKey(c), salt)))
 }
 
 func openVault(c *call) any {

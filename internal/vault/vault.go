@@ -48,15 +48,20 @@ func IsEncrypted(data []byte) bool {
 }
 
 // Encrypt seals plain, in format 1.2 if key has an id other than "default".
-func Encrypt(plain []byte, key Key) ([]byte, error) {
+func Encrypt(plain []byte, key Key) ([]byte, error) { return EncryptSalted(plain, key, nil) }
+
+// EncryptSalted is [Encrypt] with a result that repeats, unless salt is empty.
+func EncryptSalted(plain []byte, key Key, salt []byte) ([]byte, error) {
 	if key.Password == "" {
 		return nil, errors.New("the vault password is empty")
 	}
 	if strings.ContainsAny(key.ID, ";\r\n") {
 		return nil, fmt.Errorf("vault id %q holds a semicolon or a line break", key.ID)
 	}
-	salt := make([]byte, keySize)
-	rand.Read(salt)
+	if len(salt) == 0 {
+		salt = make([]byte, keySize)
+		rand.Read(salt)
+	}
 	stream, macKey, err := derive(key.Password, salt)
 	if err != nil {
 		return nil, err
