@@ -98,7 +98,9 @@ func (e expression) Name(v action.Vars) (string, error) {
 	return decode.Text(text), err
 }
 
-func (e expression) Eval(v action.Vars) (any, error) {
+func (e expression) Eval(v action.Vars) (any, error) { return e.EvalMarked(v, nil) }
+
+func (e expression) EvalMarked(v action.Vars, mark func(error) string) (any, error) {
 	text, err := e.Name(v)
 	if err != nil {
 		return nil, err
@@ -106,7 +108,7 @@ func (e expression) Eval(v action.Vars) (any, error) {
 	if deferred(e.text) && !variablePath.MatchString(text) && !e.session.wrote(text) {
 		return nil, fmt.Errorf("%q was computed or came from a host, so it is not evaluated as an expression", text)
 	}
-	return scope.Of(v).Resolve(jinja.NewExpr(text, e.pos))
+	return scope.Of(v).Jinja().ResolveMarked(jinja.NewExpr(text, e.pos), mark)
 }
 
 // renderName evaluates a name. What cannot be evaluated is marked in place, as Ansible does.

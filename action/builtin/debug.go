@@ -52,25 +52,38 @@ func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, erro
 }
 
 func (d Debug) showVar(vars action.Vars) (result.Outcome, error) {
-	name := "var"
-	switch v := d.Var.(type) {
-	case authored.Named:
-		var err error
-		if name, err = v.Name(vars); err != nil {
-			return result.Outcome{}, err
-		}
-	case fmt.Stringer:
-		name = v.String()
-	}
 	out := result.Outcome{Show: true}
-	shown, err := d.Var.Eval(vars)
+	mark := func(err error) string {
+		out.Warnings = append(out.Warnings, err.Error())
+		return fmt.Sprintf("<< error %d - %s >>", len(out.Warnings), authored.Cause(err))
+	}
+	name, err := d.varName(vars)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	var shown any
+	if named, ok := d.Var.(authored.Named); ok {
+		shown, err = named.EvalMarked(vars, mark)
+	} else {
+		shown, err = d.Var.Eval(vars)
+	}
 	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined || errors.Is(err, action.ErrUndefined) {
-		shown, out.Warnings = fmt.Sprintf("<< error 1 - %s >>", authored.Cause(err)), []string{err.Error()}
+		shown = mark(err)
 	} else if err != nil {
 		return result.Outcome{}, err
 	}
 	out.Data = map[string]any{name: shown}
 	return out, nil
+}
+
+func (d Debug) varName(vars action.Vars) (string, error) {
+	switch v := d.Var.(type) {
+	case authored.Named:
+		return v.Name(vars)
+	case fmt.Stringer:
+		return v.String(), nil
+	}
+	return "var", nil
 }
 
 // message completes out with msg, which may be of any type, or else with fallback.

@@ -179,6 +179,8 @@ func (e *LoadError) Unwrap() error { return e.Err }
 // Named is an expression from a playbook whose text may itself be a template.
 type Named interface {
 	Name(v action.Vars) (string, error)
+	// EvalMarked evaluates it, with the text that mark gives for each undefined member.
+	EvalMarked(v action.Vars, mark func(error) string) (any, error)
 }
 
 // Cause returns the message of an undefined-variable error without its position.

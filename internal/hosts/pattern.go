@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -19,6 +20,9 @@ var (
 	subscript   = regexp.MustCompile(`^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$`)
 	globToken   = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
 )
+
+// ErrSubscript is the error of a pattern such as web[5] for a group with fewer hosts.
+var ErrSubscript = errors.New("No hosts matched the subscripted pattern")
 
 // IsLocalhost reports whether name stands for the controller even when the
 // inventory does not list it.
@@ -117,7 +121,7 @@ func (g *Graph) matchTerm(term string) (names []string, known bool, err error) {
 		i += len(names)
 	}
 	if i < 0 || i >= len(names) {
-		return nil, true, fmt.Errorf("No hosts matched the subscripted pattern '%s'", term)
+		return nil, true, fmt.Errorf("%w '%s'", ErrSubscript, term)
 	}
 	return names[i : i+1], true, nil
 }

@@ -99,6 +99,15 @@ func (c Context) ResolveDefined(v any) (resolved any, err error) {
 	return resolved, nil
 }
 
+// ResolveMarked is Resolve for a value that is only shown: what is undefined
+// in it becomes the text that mark gives.
+func (c Context) ResolveMarked(t *Template, mark func(error) string) (resolved any, err error) {
+	s := c.newScope()
+	defer s.finish(&err)
+	w := walk{mark: mark}
+	return w.export(s.render(t)), nil
+}
+
 // Condition evaluates t, which must give a boolean unless the Env allows otherwise.
 func (c Context) Condition(t *Template) (holds bool, err error) {
 	s := c.newScope()

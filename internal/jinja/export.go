@@ -96,6 +96,8 @@ func (w *walk) exportUndefined(u *undefined) any {
 		return Broken{u.error()}
 	case w.undefined == dropUndefined && u.cause == nil:
 		return value.Omit{}
+	case w.mark != nil && u.cause == nil:
+		return w.mark(u.error())
 	}
 	panic(u)
 }

@@ -66,5 +66,8 @@ func inventoryHostnames(r *Request, _ *options) ([]any, error) {
 	}
 	// The last comma keeps a lone term from being split again.
 	names, err := r.Match(strings.Join(patterns, ",") + ",")
+	if errors.Is(err, hosts.ErrSubscript) {
+		return []any{}, nil
+	}
 	return anys(names), err
 }
