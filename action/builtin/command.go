@@ -20,7 +20,8 @@ type Command struct {
 	Argv []string
 	// Cmd is a command line, split into words as a shell would split it.
 	Cmd string `arg:"cmd,freeform"`
-	// Chdir is the directory to run in.
+	// Chdir is the directory to run in. The default is the login's or, if the
+	// task's user cannot read that, an empty one that is removed afterwards.
 	Chdir string
 	// Creates and Removes are glob patterns. The command runs only if nothing
 	// matches Creates and something matches Removes.
@@ -106,7 +107,7 @@ func (c Command) process() (*process, error) {
 	}
 	return &process{
 		argv: argv, shown: argv, expand: *cmp.Or(c.ExpandArgumentVars, new(len(c.Argv) == 0)),
-		guard: guard{c.Chdir, c.Creates, c.Removes},
+		guard: guard{chdir: c.Chdir, creates: c.Creates, removes: c.Removes},
 		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !orTrue(c.StripEmptyEnds),
 	}, nil
 }

@@ -9,10 +9,15 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/quote"
 )
 
 // A guard is what must hold for a command to run.
-type guard struct{ chdir, creates, removes string }
+type guard struct {
+	chdir, creates, removes string
+	// literal takes creates and removes for plain names, and follows links.
+	literal bool
+}
 
 // A verdict is a letter that says whether a command may run, then the path at issue.
 type verdict string
@@ -37,6 +42,20 @@ func (v verdict) path() string { return string(v[1:]) }
 
 func (g guard) predicts() bool { return g.creates != "" || g.removes != "" }
 
+// matchesFunction looks for the pattern $_p. It passes over what only a shell
+// would find: . and .. for a wildcard, and the text of a pattern that matches nothing.
+const matchesFunction = `_matches() {
+case $_p in *[*?]* | *\[*\]*) ;; *) [ -e "$_p" ] || [ -L "$_p" ]; return ;; esac
+IFS=
+for _f in $_p; do
+case /$_f/ in */./* | */../*) case /$_p/ in */./* | */../*) ;; *) continue ;; esac ;; esac
+[ "$_f" != "$_p" ] || case $_f in $_p) ;; *) continue ;; esac
+[ -e "$_f" ] || [ -L "$_f" ] && return
+done
+return 1
+}
+`
+
 // script is shell text that enters the directory, or prints a verdict and exits.
 func (g guard) script() string {
 	var b strings.Builder
@@ -45,21 +64,25 @@ func (g guard) script() string {
 case $_p in /*) cd -P "$_p" ;; *) cd -P "./$_p" ;; esac 2>/dev/null || { printf D%s "$_p"; exit; }
 `)
 	}
-	if g.predicts() {
-		b.WriteString(`_matches() { IFS=; for _f in "$_p" $_p; do [ -e "$_f" ] || [ -L "$_f" ] && return; done; }` + "\n")
+	word := expand.Word
+	if g.literal {
+		word = quote.Word
+		b.WriteString(`_matches() { [ -e "$_p" ]; }` + "\n")
+	} else if g.predicts() {
+		b.WriteString(matchesFunction)
 	}
 	if g.creates != "" {
-		b.WriteString("_p=" + expand.Word(g.creates) + `; if _matches; then printf C%s "$_p"; exit; fi` + "\n")
+		b.WriteString("_p=" + word(g.creates) + `; if _matches; then printf C%s "$_p"; exit; fi` + "\n")
 	}
 	if g.removes != "" {
-		b.WriteString("_p=" + expand.Word(g.removes) + `; if ! _matches; then printf R%s "$_p"; exit; fi` + "\n")
+		b.WriteString("_p=" + word(g.removes) + `; if ! _matches; then printf R%s "$_p"; exit; fi` + "\n")
 	}
 	return b.String()
 }
 
 // judge gives the verdict without running the command.
 func (g guard) judge(ctx context.Context, req *action.Request) (verdict, error) {
-	if g == (guard{}) {
+	if g.chdir == "" && !g.predicts() {
 		return "", nil
 	}
 	switch own, err := hasOwnFiles(ctx, req); {
@@ -97,6 +120,10 @@ func (g guard) judgeByQueries(ctx context.Context, req *action.Request) (verdict
 
 // matches lists the directory above the pattern's first wildcard.
 func (g guard) matches(ctx context.Context, req *action.Request, pattern string) (bool, error) {
+	if g.literal {
+		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: pattern, Follow: true})
+		return err == nil && found[0].Exists, err
+	}
 	if !path.IsAbs(pattern) && pattern[0] != '~' {
 		pattern = path.Join(g.chdir, pattern)
 	}

@@ -40,9 +40,14 @@ func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome,
 			return p.notRun(v, req.Check), nil
 		}
 	}
-	cmd, gate := p.plain(), (*verdictGate)(nil)
+	var (
+		cmd  connection.Cmd
+		gate *verdictGate
+	)
 	if !own && (p.predicts() || p.expands()) {
 		cmd, gate = p.scripted(p.script()+"printf Y\n"), new(verdictGate)
+	} else if cmd, err = p.unguarded(ctx, req); err != nil {
+		return result.Outcome{}, err
 	}
 	ran, err := p.exec(ctx, req, cmd, gate)
 	if err != nil {
@@ -76,7 +81,10 @@ func (p *process) detach(ctx context.Context, req *action.Request) (*action.Deta
 		data["msg"] = out.Msg
 		return &action.Detached{Data: data}, nil
 	}
-	cmd := p.plain()
+	cmd, err := p.unguarded(ctx, req)
+	if err != nil {
+		return nil, err
+	}
 	if p.expands() {
 		cmd = p.scripted(guard{chdir: p.chdir}.script())
 	}
@@ -95,19 +103,35 @@ func (p *process) plain() connection.Cmd {
 	return cmd
 }
 
-// scripted runs the command after prelude, which takes care of the directory.
+// unguarded is the command for when there is nothing to expand or to judge.
+func (p *process) unguarded(ctx context.Context, req *action.Request) (connection.Cmd, error) {
+	kept, err := hasKeptShells(ctx, req)
+	if kept && p.chdir == "" {
+		return p.scripted(""), nil
+	}
+	return p.plain(), err
+}
+
+// scripted runs the command after prelude, which takes care of chdir.
 func (p *process) scripted(prelude string) connection.Cmd {
+	if strings.HasPrefix(p.argv[0], "-") { // Some shells' exec has options, and others' has no "--".
+		prelude += "exec env -- "
+	} else {
+		prelude += "exec "
+	}
+	script, args := prelude+`"$@"`, p.argv
+	if p.expand && expand.Needed(p.argv...) {
+		words := make([]string, len(p.argv))
+		for i, arg := range p.argv {
+			words[i] = expand.Word(arg)
+		}
+		script, args = prelude+strings.Join(words, " "), nil
+	}
+	if p.chdir == "" {
+		script = inReadableDir(script)
+	}
 	cmd := p.plain()
-	cmd.Dir = ""
-	if !p.expand {
-		cmd.Argv = scriptArgv(prelude+`exec "$@"`, p.argv...)
-		return cmd
-	}
-	words := make([]string, len(p.argv))
-	for i, arg := range p.argv {
-		words[i] = expand.Word(arg)
-	}
-	cmd.Argv = scriptArgv(prelude + "exec " + strings.Join(words, " "))
+	cmd.Dir, cmd.Argv = "", scriptArgv(script, args...)
 	return cmd
 }
 

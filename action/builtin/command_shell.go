@@ -53,7 +53,7 @@ func (s Shell) process(req *action.Request) (*process, error) {
 	shell, err := chosenShell(req, s.Executable)
 	return &process{
 		argv: shellArgv(shell, s.Cmd), shown: s.Cmd,
-		guard: guard{s.Chdir, s.Creates, s.Removes},
+		guard: guard{chdir: s.Chdir, creates: s.Creates, removes: s.Removes},
 		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !orTrue(s.StripEmptyEnds),
 	}, err
 }

@@ -32,7 +32,8 @@ type Script struct {
 	// Executable is the interpreter, with any options, in place of the file's own.
 	Executable string
 	Chdir      string
-	// The task is skipped if something matches Creates or nothing matches Removes.
+	// The task is skipped if Creates exists or Removes does not. Unlike a
+	// [Command]'s, they are plain names: no pattern, ~ or variable is expanded.
 	Creates, Removes string
 	// Decrypt opens a file that is a vault. Nil means true.
 	Decrypt *bool
@@ -45,7 +46,7 @@ func (Script) Info() action.Info { return action.Info{Name: "script", Check: tru
 func (s Script) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
-	job := scriptJob{Script: s, guard: guard{creates: s.Creates, removes: s.Removes}}
+	job := scriptJob{Script: s, guard: guard{creates: s.Creates, removes: s.Removes, literal: true}}
 	if err := job.prepare(ctx, req); err != nil {
 		return result.Outcome{}, err
 	}

@@ -81,9 +81,14 @@ _inherit() {
 	[ ! "$3" ] || chmod "$(_field %a %Mp%Lp "$2")" "$1" || exit
 }
 
+# Some programs refuse a working directory that they cannot read, as after become.
 _validate() {
 	_say V
-	(if [ "$_locale" ]; then LC_ALL=$_locale; else unset LC_ALL; fi; exec "$@") </dev/null || { _say W $?; exit 1; }
+	(
+		if [ "$_locale" ]; then LC_ALL=$_locale; else unset LC_ALL; fi
+		[ -r . ] || case $_tmp in /*) cd / ;; esac
+		exec "$@"
+	) </dev/null || { _say W $?; exit 1; }
 }
 
 # Renames $1 to $2, even if that is a link to a directory.

@@ -11,11 +11,12 @@ _say() { _note "$@"; _flush; }
 _formats() { _gnu=%f:%s:%u:%g:%U:%G:%.9X:%.9Y:%.9Z:%d:%i:%h:%b:%o:%n _bsd=%Xp:%z:%u:%g:%Su:%Sg:%a:%m:%c:%d:%i:%l:%b:%k:%N; }
 
 # Reports the nearest thing above an absent path, and whether it can be entered.
+# A working directory that cannot be counts as empty, like the one Ansible would move to.
 _ancestor() {
 	_a=$1
 	while _a=${_a%/*}; [ "$_a" ] && [ ! -e "$_a" ] && [ "$_a" != . ]; do :; done
 	_k=d
-	if [ ! -d "$_a/" ]; then _k=f; elif [ ! -x "$_a/" ]; then _k=x; fi
+	if [ "$_a" = . ]; then :; elif [ ! -d "$_a/" ]; then _k=f; elif [ ! -x "$_a/" ]; then _k=x; fi
 	_note A "$_k${_a:-/}"
 }
 

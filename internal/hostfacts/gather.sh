@@ -17,7 +17,8 @@ case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
 	[ -e "$_f" ] || continue
 	say "fact $_f"
 	if [ -f "$_f" ] && [ -x "$_f" ]; then
-		{ _e=$("$_f" 2>&1 >&3 3>&- </dev/null); _c=$?; } 3>&1
+		# Some programs refuse a working directory that they cannot read, as after become.
+		{ _e=$([ -r . ] || case $_f in /*) cd / ;; esac; "$_f" 2>&1 >&3 3>&- </dev/null); _c=$?; } 3>&1
 	else
 		{ _e=$(cat "$_f" 2>&1 >&3); _c=$?; } 3>&1
 	fi

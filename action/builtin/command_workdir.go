@@ -1,0 +1,34 @@
+package builtin
+
+import (
+	"context"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/shell"
+)
+
+// inReadableDir returns shell text that runs body, which must end the shell. If
+// the user cannot read the working directory, as is usual after become, body gets
+// an empty one for as long as it runs, as Ansible's modules do. Home or / would
+// not do: a command's "rm -r *" must find nothing there.
+func inReadableDir(body string) string {
+	return "_work() {\n" + body + `
+}
+[ -r . ] || for _dir in "${TMPDIR:-/var/tmp}" /tmp "${HOME:-/tmp}"; do
+_dir=$(PATH=$PATH:/usr/bin:/bin mktemp -d "$_dir/.drover-XXXXXXXX" 2>/dev/null) || continue
+exec 8>&2 2>/dev/null
+trap 'PATH=$PATH:/usr/bin:/bin; rm -rf "$_dir" || { cd /; find "$_dir" -type d -exec chmod u+rwx {} \; ; rm -rf "$_dir"; }' EXIT
+trap : HUP INT TERM
+(exec 2>&8 8>&-; cd "$_dir" && _work "$@")
+exit
+done
+_work "$@"`
+}
+
+// hasKeptShells reports whether the connection runs the library's scripts without
+// starting a shell for each. Any other gets a plain command as it was given.
+func hasKeptShells(ctx context.Context, req *action.Request) (bool, error) {
+	_, kept, err := connection.As[interface{ Shells() *shell.Client }](ctx, req.Conn)
+	return kept, err
+}
