@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,6 +86,10 @@ func (b BlockInFile) place(text string, where anchor) (edited string, err error)
 	begin, end := b.marker(cmp.Or(b.MarkerBegin, "BEGIN")), b.marker(cmp.Or(b.MarkerEnd, "END"))
 	l := linesOf(text)
 	ending := l.ending()
+	block := begin + "\n" + strings.TrimSuffix(b.Block, "\n") + "\n" + end
+	if begin == end && !b.removes() && strings.Contains("\n"+text, "\n"+terminated(block, ending).String()) {
+		return text, nil
+	}
 	at, past := findBlock(l, begin, end)
 	if at >= 0 {
 		l = slices.Delete(l, at, past)
@@ -97,7 +102,6 @@ func (b BlockInFile) place(text string, where anchor) (edited string, err error)
 			return "", err
 		}
 	}
-	block := begin + "\n" + strings.TrimSuffix(b.Block, "\n") + "\n" + end
 	if b.PrependNewline && at > 0 && body(l[at-1]) != "" {
 		block = "\n" + block
 	}
@@ -110,12 +114,10 @@ func (b BlockInFile) place(text string, where anchor) (edited string, err error)
 	return l.insert(at, block).String(), nil
 }
 
-// findBlock returns the span of the last block, markers included, or -1.
+// findBlock returns the span of the last block, markers included, or -1. Markers
+// that are alike cannot tell a block from other text, so then it is the last one alone.
 func findBlock(l lines, begin, end string) (at, past int) {
 	last, _ := l.index(equals(end), false) // equals cannot fail
-	if begin == end {
-		l = l[:max(last, 0)]
-	}
 	// An opening marker with no line ending opens nothing, and must not pair with a stray closing one above.
 	first, _ := l.index(func(line string) (bool, error) { return body(line) == begin && strings.HasSuffix(line, "\n"), nil }, false)
 	if first < 0 || last < 0 {
@@ -124,9 +126,12 @@ func findBlock(l lines, begin, end string) (at, past int) {
 	return min(first, last), max(first, last) + 1
 }
 
+// multilineFlag finds m among the flags that start a pattern, as in (?m), (?im) or (?s)(?m).
+var multilineFlag = regexp.MustCompile(`^(?:\(\?[a-z]+\))*\(\?[a-z]*m[a-z]*\)`)
+
 // blockAnchor is anchor.in, but searches the whole text for a multi-line pattern.
 func blockAnchor(a anchor, l lines) (int, error) {
-	if a.re == nil || !strings.HasPrefix(a.re.String(), "(?m") {
+	if a.re == nil || !multilineFlag.MatchString(a.re.String()) {
 		return a.in(l, false)
 	}
 	text := strings.ReplaceAll(l.String(), "\r\n", "\n")

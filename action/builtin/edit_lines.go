@@ -26,11 +26,13 @@ func (l lines) ending() string {
 	return "\n"
 }
 
-// terminated returns text as whole lines with the given ending.
+// terminated returns text as whole lines with the given ending. A CRLF of its own stays.
 func terminated(text, ending string) lines {
 	added := linesOf(text + "\n")
 	for i, line := range added {
-		added[i] = body(line) + ending
+		if !strings.HasSuffix(line, ending) {
+			added[i] = body(line) + ending
+		}
 	}
 	return added
 }

@@ -157,12 +157,22 @@ func TestEditsKeepLineEndsAndForeignBytes(t *testing.T) {
 		{builtin.LineInFile{Path: file, Line: "port=1", State: builtin.Absent}, "caf\xe9=1\r\n\xff\xfe\r\n"},
 		{builtin.LineInFile{Path: file, Regexp: `^(caf.)=1$`, Line: `\1=2`, Backrefs: true}, "caf\xe9=2\r\nport=1\r\n\xff\xfe\r\n"},
 		{builtin.BlockInFile{Path: file, Block: "a\nb", Marker: "#{mark}"}, text + "#BEGIN\r\na\r\nb\r\n#END\r\n"},
+		{builtin.BlockInFile{Path: file, Block: "a", Marker: "#alike"}, text + "#alike\r\na\r\n#alike\r\n"},
 		{builtin.Replace{Path: file, Regexp: `1$`, Replace: "2"}, "caf\xe9=2\r\nport=2\r\n\xff\xfe\r\n"},
 	} {
 		r.write("f", text)
 		r.converges(test.action)
 		assert.Equal(t, test.want, r.read("f"))
 	}
+}
+
+func TestLineEditsKeepTheirOwnCRLF(t *testing.T) {
+	r := localRig(t)
+	r.write("f", "a\nport=1\n")
+	r.converges(builtin.LineInFile{Path: r.at("f"), Line: "new\r"})
+	r.converges(builtin.LineInFile{Path: r.at("f"), Regexp: "^port", Line: "port=2\r"})
+	r.converges(builtin.BlockInFile{Path: r.at("f"), Block: "x\r\n", Marker: "#{mark}"})
+	assert.Equal(t, "a\nport=2\r\nnew\r\n#BEGIN\nx\r\n#END\n", r.read("f"))
 }
 
 func TestFailedWritesLeaveTheOldFile(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/kv"
 	"github.com/drover/drover/result"
 )
@@ -186,7 +187,8 @@ func backupName(name string) string {
 	return fmt.Sprintf("%s.%d.%s~", name, 1+rand.N(9_999_999), time.Now().Format("2006-01-02@15:04:05"))
 }
 
-// validator splits a validate option into a command's words.
+// validator splits a validate option into a command's words, in which the target
+// expands ~ and variables as for [Command].
 func validator(text string) ([]string, error) {
 	if text == "" {
 		return nil, nil
@@ -198,5 +200,15 @@ func validator(text string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("validate: %w", err)
 	}
-	return argv, nil
+	if !expand.Needed(argv...) {
+		return argv, nil
+	}
+	for i, arg := range argv {
+		parts := strings.Split(arg, "%s")
+		for j, part := range parts {
+			parts[j] = expand.Word(part)
+		}
+		argv[i] = strings.Join(parts, `"$1"`)
+	}
+	return scriptArgv("exec "+strings.Join(argv, " "), "%s"), nil
 }

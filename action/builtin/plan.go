@@ -72,8 +72,12 @@ func (p *plan) makeDirs(dir, ancestor string, umask fs.FileMode, want remote.Att
 			dirs = append(dirs, dir)
 		}
 	}
+	// A mode such as g+w keeps the set-group-id bit that a directory inherits, so the target must work it out.
+	if attrs := creating(fs.ModeDir|0o777, umask, want); attrs == creating(fs.ModeDir|fs.ModeSetgid|0o777, umask, want) {
+		want = attrs
+	}
 	for _, dir := range slices.Backward(dirs) {
-		p.add(remote.Change{Op: remote.Mkdir, Path: dir, Attrs: creating(fs.ModeDir|0o777, umask, want)})
+		p.add(remote.Change{Op: remote.Mkdir, Path: dir, Attrs: want})
 	}
 }
 

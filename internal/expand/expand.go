@@ -50,10 +50,11 @@ func Word(s string) string {
 }
 
 // reference gives the value of $NAME or ${NAME}, or that text if it is not set.
+// It holds no %s, which a validator would take for its file.
 func reference(text string) string {
 	name := strings.Trim(text, "${}")
 	if shellOwn.MatchString(name) {
-		return `"$(printenv ` + name + ` 2>/dev/null || printf %s '` + text + `')"`
+		return `"$(printenv ` + name + ` 2>/dev/null || echo '` + text + `')"`
 	}
-	return `"${` + name + `-$(printf %s '` + text + `')}"`
+	return `"${` + name + `-$(echo '` + text + `')}"`
 }
