@@ -43,13 +43,14 @@ func TestBecomeLeavesAnUnreadableWorkingDirectory(t *testing.T) {
 	}
 	var rec drovertest.Recorder
 	runner := drover.Runner{Callbacks: []result.Handler{&rec}}
-	inv := inventory.Inventory{Hosts: []inventory.Host{{Name: "h", Dialer: server.Dialer()}}}
+	inv := inventory.Inventory{Hosts: []inventory.Host{{Name: "h", Dialer: server.Dialer(), Vars: map[string]any{"ansible_async_dir": "~plain/jobs"}}}}
 	_, err := runner.Run(t.Context(), inv, drover.Play{Hosts: "all", Tasks: tasks})
 	require.NoError(t, err)
 
 	for _, name := range []string{"shell", "guarded", "expanded", "async"} {
 		assert.Equal(t, "./made", rec.Result("h", name).Data["stdout"], name)
 	}
+	assert.DirExists(t, server.Dir+"/plain/jobs")
 	killed := decodeAs[builtin.CommandResult](t, rec.Result("h", "killed").Report)
 	assert.Equal(t, []any{137, "said"}, []any{killed.RC, killed.Stderr})
 	assert.Equal(t, 7, rec.Result("h", "locked").Data["rc"])

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/quote"
 )
@@ -82,7 +82,7 @@ func (h shellHost) run(ctx context.Context, dir, id, script string, cmd *connect
 case $dir in /*) ;; *) dir=$PWD/$dir ;; esac
 file=${dir%%/}/$id
 printf '%%s\0' "$file"
-`, expandHome(dir), quote.Word(id))
+`, expand.Word(dir), quote.Word(id))
 	cmd.Argv, cmd.Stdout, cmd.Stderr = []string{"/bin/sh", "-c", head + script}, stdout, stderr
 	exit, err := h.conn.Exec(ctx, cmd)
 	if err != nil {
@@ -100,12 +100,4 @@ printf '%%s\0' "$file"
 		return file, ErrMissing
 	}
 	return file, fmt.Errorf("job file %s: %s (exit status %d)", path, bytes.TrimSpace(stderr.Bytes()), exit.Code)
-}
-
-// expandHome quotes dir, leaving a leading ~ to the target.
-func expandHome(dir string) string {
-	if dir == "~" || strings.HasPrefix(dir, "~/") {
-		return `"$HOME"` + quote.Word(dir[1:])
-	}
-	return quote.Word(dir)
 }
