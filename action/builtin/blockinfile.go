@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -20,6 +21,7 @@ type BlockInFile struct {
 	State State  `arg:"state,choices=present|absent"`
 	// Marker is both marker lines, with {mark} for MarkerBegin or MarkerEnd.
 	// The defaults are "# {mark} ANSIBLE MANAGED BLOCK", "BEGIN" and "END".
+	// A last newline is dropped, so "\n" is an empty one.
 	Marker, MarkerBegin, MarkerEnd string
 	// InsertAfter and InsertBefore place a new block. With (?m), they may span lines.
 	InsertAfter  string `arg:"insertafter"`
@@ -38,6 +40,20 @@ type BlockInFile struct {
 
 // Info implements [action.ActionPlugin].
 func (BlockInFile) Info() action.Info { return action.Info{Name: "blockinfile", Check: true} }
+
+// BindArgs implements [action.Binder], to tell an empty marker or pattern from none.
+func (b BlockInFile) BindArgs(args map[string]any) (action.ActionPlugin, error) {
+	err := decode.Args(&b, args)
+	for option, field := range map[string]*string{"marker": &b.Marker, "marker_begin": &b.MarkerBegin, "marker_end": &b.MarkerEnd} {
+		if args[option] == "" {
+			*field = "\n"
+		}
+	}
+	if args["insertbefore"] == "" && b.InsertAfter == "" {
+		b.InsertBefore = "(?:)"
+	}
+	return b, err
+}
 
 // Run implements [action.ActionPlugin].
 func (b BlockInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -79,7 +95,7 @@ func (b BlockInFile) message(changed, existed bool) string {
 }
 
 func (b BlockInFile) marker(mark string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(cmp.Or(b.Marker, "# {mark} ANSIBLE MANAGED BLOCK"), "\n"), "{mark}", mark)
+	return strings.ReplaceAll(strings.TrimSuffix(cmp.Or(b.Marker, "# {mark} ANSIBLE MANAGED BLOCK"), "\n"), "{mark}", strings.TrimSuffix(mark, "\n"))
 }
 
 func (b BlockInFile) place(text string, where anchor) (edited string, err error) {

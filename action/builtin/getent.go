@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/probe"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -30,6 +31,19 @@ type Getent struct {
 
 // Info implements [action.ActionPlugin].
 func (Getent) Info() action.Info { return action.Info{Name: "getent", Check: true} }
+
+// BindArgs implements [action.Binder], to tell an empty key, which has no entry, from none.
+func (g Getent) BindArgs(args map[string]any) (action.ActionPlugin, error) {
+	err := decode.Args(&g, args)
+	if args["key"] == "" {
+		return emptyKey{g}, err
+	}
+	return g, err
+}
+
+type emptyKey struct{ Getent }
+
+func (e emptyKey) Run(context.Context, *action.Request) (result.Outcome, error) { return e.missing() }
 
 // getentFunction defines "entries DATABASE [KEY]" for a script, with getent's exit statuses.
 const getentFunction = `entries() {
@@ -58,23 +72,28 @@ func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	const missing = "One or more supplied key could not be found in the database."
-	switch name := "getent_" + g.Database; said.Text("status") {
+	switch said.Text("status") {
 	case "":
-		return factsOutcome(map[string]any{name: g.entries(said.Lines("out"))}), nil
+		return factsOutcome(map[string]any{"getent_" + g.Database: g.entries(said.Lines("out"))}), nil
 	case "1":
 		return result.Outcome{}, fmt.Errorf("Missing arguments, or database unknown: %q", g.Database)
 	case "2":
-		if orTrue(g.FailKey) {
-			return result.Outcome{}, errors.New(missing)
-		}
-		out := factsOutcome(map[string]any{name: value.NewDict(g.Key, nil)})
-		out.Msg = missing
-		return out, nil
+		return g.missing()
 	case "3":
 		return result.Outcome{}, errors.New("Enumeration not supported on this database.")
 	}
 	return result.Outcome{}, fmt.Errorf("getent failed with status %s: %s", said.Text("status"), said.Text("stderr"))
+}
+
+// missing is the outcome for a key that has no entry.
+func (g Getent) missing() (result.Outcome, error) {
+	const msg = "One or more supplied key could not be found in the database."
+	if orTrue(g.FailKey) {
+		return result.Outcome{}, errors.New(msg)
+	}
+	out := factsOutcome(map[string]any{"getent_" + g.Database: value.NewDict(g.Key, nil)})
+	out.Msg = msg
+	return out, nil
 }
 
 // entries gives a key that occurs several times a list of its records.

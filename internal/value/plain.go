@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Plain returns a deep copy of a canonical value made only of the types that
@@ -73,19 +74,23 @@ func Map(m Mapping) map[string]any {
 	return out
 }
 
-// Lines splits text at \n, \r\n and \r, without a last empty line.
+// Lines splits text as Python's splitlines does, without a last empty line.
 func Lines(text string) []any {
 	lines := []any{}
 	for text != "" {
-		end := strings.IndexAny(text, "\r\n")
+		end := strings.IndexFunc(text, endsLine)
 		if end < 0 {
 			return append(lines, text)
 		}
-		lines = append(lines, text[:end])
+		_, width := utf8.DecodeRuneInString(text[end:])
 		if strings.HasPrefix(text[end:], "\r\n") {
-			end++
+			width = 2
 		}
-		text = text[end+1:]
+		lines, text = append(lines, text[:end]), text[end+width:]
 	}
 	return lines
+}
+
+func endsLine(r rune) bool {
+	return '\n' <= r && r <= '\r' || '\x1c' <= r && r <= '\x1e' || r == '\u0085' || r == '\u2028' || r == '\u2029'
 }

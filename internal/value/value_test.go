@@ -84,6 +84,7 @@ func TestSnakeCase(t *testing.T) {
 func TestLines(t *testing.T) {
 	assert.Equal(t, []any{"a", "", "b", "c"}, Lines("a\r\n\nb\rc\n"))
 	assert.Equal(t, []any{}, Lines(""))
+	assert.Equal(t, []any{"c", "d", "é\x85", "f"}, Lines("c\fd\u2028é\x85\x1ef"))
 }
 
 func TestDictKeepsOrderAtAnySize(t *testing.T) {
