@@ -1,6 +1,9 @@
 # Runs _dv_job once on the stream's own input. The end of that input belongs to
 # the command, so a watcher learns of a hang-up by failing to write.
 printf "$_dv_mark" "P $_dv_top"
+# A child that has not run yet would lose a signal that its parent traps, and a
+# watcher that missed its dismissal would kill the command's daemons.
+trap - TERM
 {
 	trap '' PIPE
 	trap 'kill $!; exit' TERM
@@ -9,6 +12,7 @@ printf "$_dv_mark" "P $_dv_top"
 	exec /bin/sh -c "$_dv_kill" drover $_dv_top
 } </dev/null &
 _dv_watcher=$!
+trap _dv_cut=1 TERM
 [ "$_dv_sid" ] && _dv_now && _dv_from=$_dv_pid
 # A job that started after the TERM would get only the KILL, and no chance to tidy up.
 ([ -z "$_dv_cut" ] || exit 143; exec 2>&4 4>&-; _dv_job)
