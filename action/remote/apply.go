@@ -213,6 +213,8 @@ func (s *script) stage(run []Change) error {
 	s.each("(umask 077; exec mkdir", dirs, ")")
 	s.line("_plain=1") // One look for ACLs spares a look for each file.
 	s.each("! "+s.use("_any_acl"), slices.Concat(dirs, dests), "|| _plain=")
+	// A default ACL takes the umask's place. A symbolic mode keeps an inherited set-group-id bit.
+	s.each(`[ "$_plain" ] || chmod u+rwx,go-rwx`, dirs)
 	for i := range run {
 		text, err := escaped(&run[i])
 		if err != nil {

@@ -63,7 +63,7 @@ _any_acl() { case $(ls -ldn "$@" 2>/dev/null) in *[-xtT]'+ '*) ;; *) return 1 ;;
 # cp -p copies one everywhere, and that opens the copy up, so it works out of reach.
 _copy_acl() {
 	_shield=${1%/*}/.drover-$_n
-	mkdir -m 700 "$_shield" && cp -p "$2" "$_shield/f" && chmod 600 "$_shield/f" && cat "$1" >|"$_shield/f" &&
+	mkdir -m 700 "$_shield" && chmod u+rwx "$_shield" && cp -p "$2" "$_shield/f" && chmod 600 "$_shield/f" && cat "$1" >|"$_shield/f" &&
 		mv -f "$_shield/f" "$1" && rmdir "$_shield" || _die "cannot keep the ACL of $2"
 	_shield=
 }
