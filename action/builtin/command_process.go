@@ -81,12 +81,11 @@ func (p *process) detach(ctx context.Context, req *action.Request) (*action.Deta
 		data["msg"] = out.Msg
 		return &action.Detached{Data: data}, nil
 	}
-	cmd, err := p.unguarded(ctx, req)
-	if err != nil {
-		return nil, err
-	}
+	var cmd connection.Cmd
 	if p.expands() {
 		cmd = p.scripted(guard{chdir: p.chdir}.script())
+	} else if cmd, err = p.unguarded(ctx, req); err != nil {
+		return nil, err
 	}
 	return &action.Detached{Cmd: cmd, KeepNewlines: p.keepNewlines, Data: map[string]any{"cmd": p.shown}}, nil
 }

@@ -60,6 +60,7 @@ func (a *attempt) connect(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.unlockKeys()
 	for tries, retries := 0, 0; ; tries++ {
 		c, err := a.login(ctx, route)
 		if err == nil {
@@ -86,7 +87,6 @@ func pause(ctx context.Context, tries int) bool {
 }
 
 func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
-	a.unlockKeys()
 	if limit := a.config.Duration("connecttimeout", defaultConnectTimeout); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))

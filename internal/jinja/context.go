@@ -100,11 +100,17 @@ func (c Context) ResolveDefined(v any) (resolved any, err error) {
 }
 
 // ResolveMarked is Resolve for a value that is only shown: what is undefined
-// in it becomes the text that mark gives.
+// in it becomes the text that mark gives, if mark is not nil.
 func (c Context) ResolveMarked(t *Template, mark func(error) string) (resolved any, err error) {
 	s := c.newScope()
 	defer s.finish(&err)
-	w := walk{mark: mark}
+	var w walk
+	if mark != nil {
+		w.undefined = func(u *undefined) any {
+			refuseFailed(u)
+			return mark(u.error())
+		}
+	}
 	return w.export(s.render(t)), nil
 }
 

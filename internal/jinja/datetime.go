@@ -47,10 +47,13 @@ func dateOf(t time.Time) value.Date {
 	return value.Date{Time: time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)}
 }
 
+// WallClock returns what the clock in t's zone shows, as a time with no zone.
+func WallClock(t time.Time) time.Time { return inZone(t.Truncate(time.Microsecond), time.UTC) }
+
 // clock returns the time with no zone: the local one, or else UTC.
 func clock(utc bool) time.Time {
-	t := time.Now().Truncate(time.Microsecond)
-	return inZone(choose(utc, t.UTC(), t), time.UTC)
+	t := time.Now()
+	return WallClock(choose(utc, t.UTC(), t))
 }
 
 func now(c *call) any {

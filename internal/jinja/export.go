@@ -74,32 +74,32 @@ func (w *walk) export(v any) any {
 	case nothing:
 		return ""
 	case *undefined:
-		return w.exportUndefined(x)
+		if w.undefined == nil {
+			panic(x)
+		}
+		return w.undefined(x)
 	case object:
 		failf("Type '%s' is unsupported for variable storage.", x.typeName())
 	}
 	return v
 }
 
-// An undefinedPolicy says what export does with an undefined member.
-type undefinedPolicy int
+// An undefinedPolicy gives what export puts in place of an undefined member, or
+// panics with that member. With no policy, export refuses them all.
+type undefinedPolicy func(*undefined) any
 
-const (
-	refuseUndefined undefinedPolicy = iota
-	dropUndefined
-	keepUndefined // as a Broken
-)
+func keepUndefined(u *undefined) any { return Broken{u.error()} }
 
-func (w *walk) exportUndefined(u *undefined) any {
-	switch {
-	case w.undefined == keepUndefined:
-		return Broken{u.error()}
-	case w.undefined == dropUndefined && u.cause == nil:
-		return value.Omit{}
-	case w.mark != nil && u.cause == nil:
-		return w.mark(u.error())
+func dropUndefined(u *undefined) any {
+	refuseFailed(u)
+	return value.Omit{}
+}
+
+// refuseFailed lets a policy stand in for what is absent, but never for an error.
+func refuseFailed(u *undefined) {
+	if u.cause != nil {
+		panic(u)
 	}
-	panic(u)
 }
 
 func (w *walk) exportList(l *list) any {

@@ -15,7 +15,7 @@ func runLookup(c *call, wantList bool) any {
 	name := asString(c.args[0])
 	short := name[strings.LastIndexByte(name, '.')+1:]
 	// first_found is given guesses, of which some may be undefined.
-	w := walk{undefined: choose(short == "first_found", dropUndefined, refuseUndefined)}
+	w := walk{undefined: choose[undefinedPolicy](short == "first_found", dropUndefined, nil)}
 	terms := w.exportItems(c.args[1:]).([]any)
 
 	inner := &Call{c.Context}

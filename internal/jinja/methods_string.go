@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/drover/drover/internal/value"
 )
 
 func stringMethods() table {
@@ -171,11 +173,7 @@ func rsplit(c *call) any {
 func splitLines(s string, keepEnds bool) []string {
 	var lines []string
 	for s != "" {
-		end := strings.IndexAny(s, "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029")
-		if end < 0 {
-			return append(lines, s)
-		}
-		next := end + choose(strings.HasPrefix(s[end:], "\r\n"), 2, byteOffset(s[end:], 1))
+		end, next := value.LineEnd(s)
 		lines, s = append(lines, s[:choose(keepEnds, next, end)]), s[next:]
 		checkItems(len(lines))
 	}

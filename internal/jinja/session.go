@@ -176,7 +176,6 @@ type walk struct {
 	depth, members int
 	trusted        bool // the value is canonical, so needs no guard
 	undefined      undefinedPolicy
-	mark           func(error) string // if set, gives what stands for an undefined member
 }
 
 func (w *walk) down(members int) {

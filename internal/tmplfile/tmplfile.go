@@ -109,8 +109,8 @@ func (f File) variables(found string, info fs.FileInfo, base jinja.Vars) *value.
 		"template_host", host,
 		"template_path", f.Name,
 		"template_fullpath", found,
-		"template_mtime", wallClock(info.ModTime()),
-		"template_run_date", wallClock(time.Now()),
+		"template_mtime", jinja.WallClock(info.ModTime().Local()),
+		"template_run_date", jinja.WallClock(time.Now()),
 		"template_uid", owner(info),
 		"template_destpath", nil,
 	)
@@ -122,12 +122,6 @@ func (f File) variables(found string, info fs.FileInfo, base jinja.Vars) *value.
 	}
 	vars.Update(f.Vars)
 	return vars
-}
-
-// wallClock returns the local time with no zone, so that a header prints as it does under Ansible.
-func wallClock(t time.Time) time.Time {
-	_, offset := t.Local().Zone()
-	return t.Add(time.Duration(offset) * time.Second).UTC().Truncate(time.Microsecond)
 }
 
 // overlay is a dictionary laid over variables, which may be nil.

@@ -78,17 +78,22 @@ func Map(m Mapping) map[string]any {
 func Lines(text string) []any {
 	lines := []any{}
 	for text != "" {
-		end := strings.IndexFunc(text, endsLine)
-		if end < 0 {
-			return append(lines, text)
-		}
-		_, width := utf8.DecodeRuneInString(text[end:])
-		if strings.HasPrefix(text[end:], "\r\n") {
-			width = 2
-		}
-		lines, text = append(lines, text[:end]), text[end+width:]
+		end, next := LineEnd(text)
+		lines, text = append(lines, text[:end]), text[next:]
 	}
 	return lines
+}
+
+// LineEnd returns where, by Python's rules, the first line of text ends and the next begins.
+func LineEnd(text string) (end, next int) {
+	switch end = strings.IndexFunc(text, endsLine); {
+	case end < 0:
+		return len(text), len(text)
+	case strings.HasPrefix(text[end:], "\r\n"):
+		return end, end + 2
+	}
+	_, width := utf8.DecodeRuneInString(text[end:])
+	return end, end + width
 }
 
 func endsLine(r rune) bool {
