@@ -81,7 +81,7 @@ type Become struct {
 	// Method is "sudo" (the default), "su" or "doas".
 	Method string
 	// Password is sent only when the method asks for it.
-	Password string
+	Password string `secret:"true"`
 	// Exe replaces the method's program.
 	Exe string
 	// Flags replaces the method's default flags.

@@ -35,7 +35,7 @@ type Dialer struct {
 	User string
 
 	// Password is offered once, by the password or the keyboard-interactive method.
-	Password string
+	Password string `secret:"true"`
 	// Challenge, if not nil, answers keyboard-interactive questions in place of Password.
 	Challenge ssh.KeyboardInteractiveChallenge
 	// KeyFiles are private keys to try before the agent's. A certificate in a
@@ -47,7 +47,7 @@ type Dialer struct {
 	Signers []ssh.Signer
 	// Passphrase decrypts those of Keys and KeyFiles that need it. A decrypted key
 	// is kept for a minute, for other logins with the same key and passphrase.
-	Passphrase string
+	Passphrase string `secret:"true"`
 	// ForwardAgent lets the host use the local agent while the login lasts.
 	ForwardAgent bool
 
