@@ -76,8 +76,10 @@ type Runner struct {
 	ForceHandlers bool
 	// Verbosity is what tasks see as ansible_verbosity.
 	Verbosity int
-	// MaxOutput is how many bytes of each of a command's streams a result keeps. Zero
-	// means 16 MiB. More is streamed as events, and reported as cut off.
+	// MaxOutput is how many bytes of each of a command's streams a result keeps. More
+	// is streamed as events, and reported as cut off. Zero means that output which the
+	// run reads, as Register and conditions do, is whole or fails the task past 256 MiB.
+	// Output that only events show is then whole up to 16 MiB, and an excerpt beyond.
 	MaxOutput int
 	// Prompt answers pause and vars_prompt. Nil means that there is nobody to ask.
 	Prompt action.Prompter

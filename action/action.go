@@ -78,6 +78,7 @@ type Request struct {
 	// Stdout and Stderr publish live output. They never block.
 	Stdout, Stderr io.Writer
 	// MaxOutput is how many bytes of each of a command's streams to keep in a result.
+	// An action that leaves out more must say so in its result, or fail.
 	MaxOutput int
 	// Prompt asks the person who started the run.
 	Prompt Prompter
@@ -139,7 +140,8 @@ type Detached struct {
 	// nothing to do, and the job's result is Data alone.
 	Cmd connection.Cmd
 	// JSON says that the command prints its result as a JSON object, like an
-	// Ansible module. Otherwise the result is like the command action's: changed,
+	// Ansible module; an exit status other than 0 fails it all the same.
+	// Otherwise the result is like the command action's: changed,
 	// with rc, stdout and stderr, and failed unless rc is 0.
 	JSON bool
 	// KeepNewlines keeps the line ends that close stdout and stderr.

@@ -9,6 +9,8 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/job"
+	"github.com/drover/drover/internal/mistake"
+	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/result"
 )
@@ -32,7 +34,7 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 	if warning != "" {
 		r.warn(warning)
 	}
-	j := job.New(req.Conn, dir)
+	j := job.New(job.Keeper(req), dir)
 	var (
 		via     string
 		refused bool
@@ -44,7 +46,12 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 			return result.Outcome{}, err
 		}
 		via = work.Via
-		return j.Start(ctx, job.Spec{Detached: *work, Limit: r.task.Async.Limit, MaxOutput: req.MaxOutput})
+		output := module.LimitOf(ctx, req.MaxOutput)
+		if work.JSON {
+			// The output is the result itself, of which a part is of no use.
+			output = module.Limit{Max: max(output.Max, module.WholeLimit().Max), Excess: module.Fail}
+		}
+		return j.Start(ctx, job.Spec{Detached: *work, Limit: r.task.Async.Limit, MaxOutput: output.Max, Excess: output.Excess})
 	})
 	res.Via = via
 	if r.task.Async.Poll <= 0 {
@@ -56,13 +63,14 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 		}
 		return res, final
 	}
-	res = r.report(r.poll(ctx, j))
+	out, err := r.poll(ctx, j)
+	res = r.report(out, err)
 	res.Via = via
-	return res, res.Status == result.Unreachable || ctx.Err() != nil
+	return res, res.Status == result.Unreachable || mistake.Is(err) || ctx.Err() != nil
 }
 
 // prediction is an action's job in check mode: one with no command, whose result
-// is what the action predicts, so that later tasks can still ask after it.
+// is what the action predicts, so that later tasks of the run can still ask after it.
 type prediction struct {
 	item   *item
 	plugin action.ActionPlugin
@@ -93,7 +101,7 @@ func (r *item) poll(ctx context.Context, j *job.Job) (result.Outcome, error) {
 			if _, err := j.Remove(ctx); err != nil && !st.Missing {
 				r.warn(fmt.Sprintf("the file of job %s was not removed: %v", j.ID, err))
 			}
-			return st.Outcome, nil
+			return st.Outcome, st.Err
 		case err != nil && !lost || !time.Now().Before(deadline):
 			return r.giveUp(ctx, j, st, err)
 		case !lost:
@@ -113,7 +121,7 @@ func (r *item) giveUp(ctx context.Context, j *job.Job, last job.Status, err erro
 	return result.Outcome{
 		Failed: true,
 		Msg:    fmt.Sprintf("async task did not complete within the requested time - %vs", r.task.Async.Limit.Seconds()),
-		Data:   map[string]any{"async_result": dataOf(last.Data)},
+		Data:   map[string]any{"async_result": r.dataOf(last.Data)},
 	}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/facts"
 	"github.com/drover/drover/internal/mistake"
+	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -32,8 +33,12 @@ func (r *item) bind(req *request) attempt {
 	info := plugin.Info()
 	r.action = info.Name
 	_, inline := plugin.(interface{ Inline() }) // drovertest's stubs
+	limit := r.outputLimit(plugin)
+	req.MaxOutput = limit.Max
+	r.unread = limit == module.UnreadLimit()
 	return func(ctx context.Context) (*result.TaskResult, bool) {
 		defer req.flush()
+		ctx = module.WithLimit(ctx, limit)
 		switch {
 		case req.Check && !info.Check:
 			msg := fmt.Sprintf("check mode is not supported by the %s action", info.Name)

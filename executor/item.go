@@ -23,6 +23,7 @@ type item struct {
 	action   string
 	delegate string
 	diffs    []result.Diff // the last attempt's
+	unread   bool          // only events see the output of its commands
 }
 
 func newItem(job *Job, s *scope.Scope) *item {

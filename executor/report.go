@@ -18,7 +18,7 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 	}
 	r.diffs = out.Diffs
 	res := &result.TaskResult{Effects: slices.Clone(out.Effects), Report: result.Report{
-		Changed: out.Changed, Msg: out.Msg, Data: dataOf(out.Data), Show: out.Show, Via: out.Via,
+		Changed: out.Changed, Msg: out.Msg, Data: r.dataOf(out.Data), Show: out.Show, Via: out.Via,
 	}}
 	if err != nil {
 		res.Msg = err.Error()
@@ -44,7 +44,7 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 // verdictKeys say how a task ended, so an action's data cannot supply them.
 var verdictKeys = [...]string{"skipped", "unreachable", "failed", "failed_when_result"}
 
-func dataOf(data any) map[string]any {
+func (r *item) dataOf(data any) map[string]any {
 	out := map[string]any{}
 	switch v := value.Of(data).(type) {
 	case nil:
@@ -56,11 +56,7 @@ func dataOf(data any) map[string]any {
 	for _, key := range verdictKeys {
 		delete(out, key)
 	}
-	for stream, lines := range map[string]string{"stdout": "stdout_lines", "stderr": "stderr_lines"} {
-		if text, ok := out[stream].(string); ok && out[lines] == nil {
-			out[lines] = value.Lines(text)
-		}
-	}
+	r.addLines(out)
 	return out
 }
 

@@ -2,15 +2,11 @@ package executor
 
 import (
 	"bytes"
-	"cmp"
 	"sync"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/result"
 )
-
-// defaultMaxOutput is how much of each stream a result keeps unless the Runner says otherwise.
-const defaultMaxOutput = 16 << 20
 
 // request is an action's request together with what its fields point to.
 type request struct {
@@ -32,8 +28,8 @@ func (r *item) request() (*request, error) {
 	req.Request = action.Request{
 		Host: r.job.Host, Target: r.target(), Conn: &req.conn, Vars: r.vars(), Env: env,
 		Check: r.task.Check == On, Diff: r.task.Diff == On, NoLog: r.task.NoLog,
-		Verbosity: r.job.Verbosity, MaxOutput: cmp.Or(r.job.MaxOutput, defaultMaxOutput),
-		Stdout: &req.stdout, Stderr: &req.stderr, Prompt: r.job.Prompt, Actions: r.job.Actions,
+		Verbosity: r.job.Verbosity,
+		Stdout:    &req.stdout, Stderr: &req.stderr, Prompt: r.job.Prompt, Actions: r.job.Actions,
 	}
 	return req, nil
 }

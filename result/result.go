@@ -9,6 +9,7 @@ package result
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/drover/drover/internal/decode"
@@ -97,6 +98,9 @@ type TaskResult struct {
 // Get[bool](r, "stat", "exists"). It is an error if there is no such member.
 func Get[T any](r Report, key string, keys ...string) (T, error) {
 	v, ok := r.Data[key]
+	if !ok {
+		v, ok = r.withLines()[key]
+	}
 	v = value.Of(v)
 	for i := 0; ok && i < len(keys); i++ {
 		key += "." + keys[i]
@@ -120,5 +124,17 @@ func Decode[T any](r Report) (T, error) {
 		var none T
 		return none, errors.New("the result's data was hidden by no_log")
 	}
-	return decode.As[T](value.Of(r.Data))
+	return decode.As[T](value.Of(r.withLines()))
+}
+
+// withLines returns r's data with the lists of lines that events leave out of long output.
+func (r Report) withLines() map[string]any {
+	data := r.Data
+	for _, stream := range [...]string{"stdout", "stderr"} {
+		if text, ok := data[stream].(string); ok && data[stream+"_lines"] == nil {
+			data = maps.Clone(data)
+			data[stream+"_lines"] = value.Lines(text)
+		}
+	}
+	return data
 }

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/drover/drover/action"
@@ -51,7 +52,7 @@ func (a AsyncStatus) Run(ctx context.Context, req *action.Request) (result.Outco
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	j, err := job.Open(req.Conn, dir, a.JobID)
+	j, err := job.Open(job.KeeperOf(req, a.JobID), dir, a.JobID)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -64,7 +65,7 @@ func (a AsyncStatus) Run(ctx context.Context, req *action.Request) (result.Outco
 	default:
 		var st job.Status
 		st, err = j.Status(ctx)
-		out = st.Outcome
+		out, err = st.Outcome, cmp.Or(err, st.Err)
 	}
 	if warning != "" {
 		out.Warnings = append(out.Warnings, warning)

@@ -136,16 +136,31 @@ func (p *process) scripted(prelude string) connection.Cmd {
 
 // exec runs cmd with its output both published and captured.
 func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (module.Command, error) {
-	stdout, stderr := &module.Capture{Max: req.MaxOutput}, &module.Capture{Max: req.MaxOutput}
+	limit := module.LimitOf(ctx, req.MaxOutput)
+	stdout, stderr := limit.Capture(), limit.Capture()
+	if limit.Excess == module.Fail {
+		// The task fails whatever comes after, and the output may never end.
+		var stop context.CancelFunc
+		ctx, stop = context.WithCancel(ctx)
+		defer stop()
+		stdout.Full, stderr.Full = stop, stop
+	}
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, req.Stdout), io.MultiWriter(stderr, req.Stderr)
 	if gate != nil {
 		gate.next, cmd.Stdout = cmd.Stdout, gate
 	}
 	start := time.Now()
 	exit, err := req.Conn.Exec(ctx, &cmd)
+	if limit.Excess == module.Fail && (stdout.Exceeded() || stderr.Exceeded()) {
+		stream := "stderr"
+		if stdout.Exceeded() {
+			stream = "stdout"
+		}
+		return module.Command{}, fmt.Errorf("the command was stopped: %w", module.TooLong(stream, limit.Max))
+	}
 	return module.Command{
-		RC: exit.Code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Start: start, End: time.Now(),
-		KeepNewlines: p.keepNewlines, MaxOutput: req.MaxOutput,
+		RC: exit.Code, Stdout: stdout.String(), Stderr: stderr.String(), Start: start, End: time.Now(),
+		KeepNewlines: p.keepNewlines, Limit: limit, EndsKept: true,
 	}, err
 }
 

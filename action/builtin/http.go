@@ -27,7 +27,7 @@ type HTTPOptions struct {
 	HTTPAgent string `arg:"http_agent"`
 	// Username and Password answer a demand for Basic or Digest authentication.
 	Username string `arg:"url_username,alias=user|username"`
-	Password string `arg:"url_password,alias=password"`
+	Password string `arg:"url_password,secret,alias=password"`
 	// ForceBasicAuth sends them without waiting for one.
 	ForceBasicAuth bool
 	// ClientCert and ClientKey are PEM files. The first may hold the key too.

@@ -50,7 +50,7 @@ type User struct {
 	MoveHome bool
 
 	// Password is a hash as crypt(3) makes it. It reaches no command line.
-	Password *string
+	Password *string `arg:"password,secret"`
 	// UpdatePassword is "always", the default, or "on_create".
 	UpdatePassword string `arg:"update_password,choices=always|on_create"`
 	PasswordLock   *bool
@@ -66,7 +66,7 @@ type User struct {
 	SSHKeyFile       string `arg:"ssh_key_file"`
 	SSHKeyBits       int    `arg:"ssh_key_bits"`
 	SSHKeyComment    string `arg:"ssh_key_comment"`
-	SSHKeyPassphrase string `arg:"ssh_key_passphrase"`
+	SSHKeyPassphrase string `arg:"ssh_key_passphrase,secret"`
 
 	// Remove deletes the home and mail with the account. Force deletes an account that is in use.
 	Remove, Force bool

@@ -21,6 +21,7 @@ type Field struct {
 	FreeForm bool
 	Ordered  bool
 	Rest     bool
+	Secret   bool
 	Type     reflect.Type
 	index    []int
 	key      string // its name in data, where value.Of puts it
@@ -93,6 +94,8 @@ func parseField(sf reflect.StructField, tag string) Field {
 			f.Ordered = true
 		case "rest":
 			f.Rest = true
+		case "secret":
+			f.Secret = true
 		case "alias":
 			f.Aliases = strings.Split(list, "|")
 		case "choices":

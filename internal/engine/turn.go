@@ -53,6 +53,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		return s.Over(layers), err
 	}
 	s.Task().Rescuable = t.rescuer != nil
+	_, s.Task().Unwrapped = r.Executor.(executor.Default)
 	t.job = &executor.Job{
 		Host: t.member.name, Task: t.step.task, Vars: action.Vars(s.Handle()), Publish: t.publish,
 		Verbosity: r.Verbosity, MaxOutput: r.MaxOutput, Prompt: r.Prompt, Actions: p.source.Actions,

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/result"
 )
 
@@ -28,6 +29,7 @@ type Spec struct {
 	action.Detached
 	Limit     time.Duration
 	MaxOutput int
+	Excess    module.Excess
 }
 
 // File is a job file as it was found.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/value"
@@ -32,6 +34,7 @@ type header struct {
 	ID           string          `json:"ansible_job_id"`
 	Limit        float64         `json:"limit"`
 	MaxOutput    int             `json:"max_output"`
+	Excess       module.Excess   `json:"excess,omitempty"`
 	JSON         bool            `json:"json,omitempty"`
 	KeepNewlines bool            `json:"keep_newlines,omitempty"`
 	Data         json.RawMessage `json:"data,omitempty"`
@@ -50,7 +53,10 @@ type Ending struct {
 
 // opening returns the start of every state of the job's file: an object without its closing brace.
 func (s Spec) opening(id string) string {
-	h := header{Version: formatVersion, ID: id, Limit: s.Limit.Seconds(), MaxOutput: s.MaxOutput, JSON: s.JSON, KeepNewlines: s.KeepNewlines}
+	h := header{
+		Version: formatVersion, ID: id, Limit: s.Limit.Seconds(),
+		MaxOutput: s.MaxOutput, Excess: s.Excess, JSON: s.JSON, KeepNewlines: s.KeepNewlines,
+	}
 	if len(s.Data) > 0 {
 		h.Data, _ = json.Marshal(value.Plain(value.Of(s.Data))) // plain values always encode
 	}
@@ -86,6 +92,12 @@ func parseObject(content []byte) (*value.Dict, error) {
 
 // interpret reads a job file, ours or Ansible's.
 func interpret(file File) Status {
+	// Tried first, so that long output is read only once.
+	var own record
+	ownErr := json.Unmarshal(file.Content, &own)
+	if ownErr == nil && own.Version == formatVersion && own.Ended != "" {
+		return own.conclude()
+	}
 	object, err := parseObject(file.Content)
 	if err != nil {
 		return failed("Could not parse job output: " + err.Error())
@@ -105,53 +117,101 @@ func interpret(file File) Status {
 	case !ours:
 		return Status{Finished: true, Outcome: module.Outcome(object)}
 	}
-	out, err := conclude(file.Content)
-	if err != nil {
-		return failed("Could not parse job output: " + err.Error())
+	return failed("Could not parse job output: " + cmp.Or(ownErr, errors.New("it does not say how the job ended")).Error())
+}
+
+// record is the file of a job that ended.
+type record struct {
+	header
+	Ending
+	Stdout hexBytes `json:"stdout_hex"`
+	Stderr hexBytes `json:"stderr_hex"`
+}
+
+type hexBytes []byte
+
+func (b *hexBytes) UnmarshalText(text []byte) (err error) {
+	*b, err = hex.AppendDecode(nil, text)
+	return err
+}
+
+// limit returns the limit that the job was started with.
+func (h header) limit() module.Limit {
+	// A file may leave out the consequence. Then this size was the default, and any other the program's choice.
+	const impliedDefault = 16 << 20
+	switch {
+	case h.Excess != "":
+		return module.Limit{Max: h.MaxOutput, Excess: h.Excess}
+	case h.MaxOutput == impliedDefault || h.JSON:
+		return module.Limit{Max: h.MaxOutput, Excess: module.Fail}
 	}
+	return module.Limit{Max: h.MaxOutput, Excess: module.Warn}
+}
+
+// conclude builds the job's result.
+func (r *record) conclude() Status {
+	data, _ := parseObject(r.Data)
+	data = data.Clone()
+	if r.Ended == nothing {
+		return Status{Finished: true, Outcome: module.Outcome(data)}
+	}
+	if err := r.checkWhole(); err != nil {
+		st := failed(err.Error())
+		st.Changed, st.Err = true, err
+		return st
+	}
+	out := r.outcome()
+	data.Update(out.Data.(*value.Dict))
+	out.Data = data
 	return Status{Finished: true, Outcome: out}
 }
 
-// conclude builds the result of a job that ended.
-func conclude(content []byte) (result.Outcome, error) {
-	var record struct {
-		header
-		Ending
+// checkWhole refuses output that was cut although it had to be whole.
+func (r *record) checkWhole() error {
+	switch limit := r.limit(); {
+	case limit.Excess != module.Fail || limit.Max <= 0:
+	case len(r.Stdout) > limit.Max:
+		return module.TooLong("the job's stdout", limit.Max)
+	case len(r.Stderr) > limit.Max:
+		return module.TooLong("the job's stderr", limit.Max)
 	}
-	if err := json.Unmarshal(content, &record); err != nil {
-		return result.Outcome{}, err
-	}
-	stdout, errOut := hex.DecodeString(record.Stdout)
-	stderr, errErr := hex.DecodeString(record.Stderr)
-	if err := errors.Join(errOut, errErr); err != nil {
-		return result.Outcome{}, err
-	}
-	data, _ := parseObject(record.Data)
-	if record.Ended == nothing {
-		return module.Outcome(data.Clone()), nil
-	}
-	out := record.outcome(record.Ending, stdout, stderr)
-	merged := data.Clone()
-	merged.Update(out.Data.(*value.Dict))
-	out.Data = merged
-	return out, nil
+	return nil
 }
 
-func (h header) outcome(e Ending, stdout, stderr []byte) result.Outcome {
-	if h.JSON && e.Ended == Exited {
-		return module.Result(stdout, stderr, e.RC)
+func (r *record) outcome() result.Outcome {
+	if r.JSON && r.Ended == Exited {
+		return withExitStatus(module.Result(r.Stdout, r.Stderr, r.RC), r.RC)
 	}
 	run := module.Command{
-		RC: e.RC, Stdout: stdout, Stderr: stderr, Start: time.Unix(e.Start, 0), End: time.Unix(e.End, 0),
-		KeepNewlines: h.KeepNewlines, MaxOutput: h.MaxOutput,
+		RC: r.RC, Stdout: string(r.Stdout), Stderr: string(r.Stderr), Start: time.Unix(r.Start, 0), End: time.Unix(r.End, 0),
+		KeepNewlines: r.KeepNewlines, Limit: r.limit(),
 	}
 	out := run.Outcome()
-	switch e.Ended {
+	switch r.Ended {
 	case TimedOut:
-		out.Failed, out.Msg = true, fmt.Sprintf("Timeout exceeded: the job was killed after its limit of %v seconds", h.Limit)
+		out.Failed, out.Msg = true, fmt.Sprintf("Timeout exceeded: the job was killed after its limit of %v seconds", r.Limit)
 	case Killed:
 		out.Failed, out.Msg = true, "the job was killed"
 		out.Data.(*value.Dict).Set("killed", true)
+	}
+	return out
+}
+
+// withExitStatus fails a JSON result whose program did not exit with 0.
+func withExitStatus(out result.Outcome, rc int) result.Outcome {
+	// A module that reports its own failure exits with 1, which adds nothing to its result.
+	if rc == 0 || rc == 1 && out.Failed {
+		return out
+	}
+	data := out.Data.(*value.Dict)
+	if own, _ := data.Get("rc"); own == nil || own == 0 {
+		data.Set("rc", rc)
+	}
+	if !out.Failed {
+		out.Failed, out.Msg = true, fmt.Sprintf("the job exited with status %d", rc)
+		if said, _ := data.Get("msg"); said != nil && said != "" {
+			out.Msg += ": " + decode.Text(said)
+		}
 	}
 	return out
 }

@@ -18,6 +18,8 @@ type Status struct {
 	Finished bool
 	// Missing reports that there is no job file.
 	Missing bool
+	// Err, if not nil, is why a finished job has no result that a task may judge.
+	Err error
 }
 
 const (

@@ -1,5 +1,6 @@
 // Package mistake marks errors in what a play's author wrote, such as a source file
-// that is not there. They fail a task whatever its failed_when and retries say.
+// that is not there, or a command whose output is too long to judge.
+// They fail a task whatever its failed_when and retries say.
 package mistake
 
 import "errors"

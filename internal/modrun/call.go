@@ -144,9 +144,13 @@ func (p *prepared) runPython(ctx context.Context) (result.Outcome, error) {
 
 func outcome(stdout, stderr []byte, rc int) (result.Outcome, error) {
 	if len(stdout) >= maxStream {
-		return result.Outcome{}, fmt.Errorf("the module printed more than %d MiB", maxStream>>20)
+		return result.Outcome{}, module.TooLong("the module's stdout", maxStream)
 	}
-	return module.Result(stdout, stderr, rc), nil
+	out := module.Result(stdout, stderr, rc)
+	if _, shown := out.Data.(*value.Dict).Get("module_stderr"); shown && len(stderr) >= maxStream {
+		return result.Outcome{}, module.TooLong("the module's stderr", maxStream)
+	}
+	return out, nil
 }
 
 // noteDiscovery records which Python was found, as a fact that nothing here relies on.

@@ -28,7 +28,7 @@ func (p *prepared) runProgram(ctx context.Context) (result.Outcome, error) {
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	stdout, stderr := &module.Capture{Max: maxStream}, &module.Capture{Max: p.req.MaxOutput}
+	stdout, stderr := &module.Capture{Max: maxStream}, &module.Capture{Max: maxStream}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	exit, err := p.req.Conn.Exec(ctx, &cmd)
 	if err != nil {

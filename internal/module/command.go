@@ -12,11 +12,14 @@ import (
 // Command is a finished command, to be reported as Ansible's command module does.
 type Command struct {
 	RC             int
-	Stdout, Stderr []byte
+	Stdout, Stderr string
 	Start, End     time.Time
 	KeepNewlines   bool
-	// MaxOutput is how much of each stream is kept. Anything more is reported as cut off.
-	MaxOutput int
+	// Limit is how much of each stream is kept. Anything more is reported as cut off,
+	// so the caller must have refused it if it had to be whole.
+	Limit Limit
+	// EndsKept reports that streams past the limit still end as they really did.
+	EndsKept bool
 }
 
 // TimeLayout is how modules print a time.
@@ -35,35 +38,41 @@ func (c Command) Outcome() result.Outcome {
 	return out
 }
 
-func (c Command) addStream(out *result.Outcome, name string, content []byte) {
+func (c Command) addStream(out *result.Outcome, name, text string) {
 	data := out.Data.(*value.Dict)
-	if c.MaxOutput > 0 && len(content) > c.MaxOutput {
-		content = content[:c.MaxOutput]
+	if limit := c.Limit.Max; limit > 0 && len(text) > limit {
 		data.Set(name+"_truncated", true)
-		out.Warnings = append(out.Warnings, fmt.Sprintf("%s was cut off after %d bytes", name, c.MaxOutput))
+		if c.Limit.Excess == Flag {
+			text = c.excerpt(text)
+		} else {
+			text = text[:limit]
+			out.Warnings = append(out.Warnings, fmt.Sprintf("%s was cut off after %d bytes", name, limit))
+		}
 	}
-	text := string(content)
 	if !c.KeepNewlines {
 		text = strings.TrimRight(text, "\r\n")
 	}
 	data.Set(name, text)
 }
 
+// excerpt returns the start of text and, if it is known, the end, where a command
+// usually says what went wrong. It cuts between lines where there are any.
+func (c Command) excerpt(text string) string {
+	size := min(excerptSize, len(text)/2)
+	start := text[:size]
+	if i := strings.LastIndexByte(start, '\n'); i >= 0 {
+		start = start[:i]
+	}
+	end := ""
+	if c.EndsKept {
+		end = text[len(text)-size:]
+	}
+	if _, rest, _ := strings.Cut(end, "\n"); rest != "" {
+		end = rest
+	}
+	return start + "\n[output left out: register the task to keep it whole]\n" + end
+}
+
 func delta(d time.Duration) string {
 	return fmt.Sprintf("%d:%02d:%02d.%06d", int(d.Hours()), int(d.Minutes())%60, int(d.Seconds())%60, d.Microseconds()%1e6)
 }
-
-// Capture is a writer that keeps the first Max+1 bytes, one more than a result
-// holds, so that the excess shows.
-type Capture struct {
-	Max  int
-	kept []byte
-}
-
-func (c *Capture) Write(p []byte) (int, error) {
-	c.kept = append(c.kept, p[:min(len(p), max(c.Max+1-len(c.kept), 0))]...)
-	return len(p), nil
-}
-
-// Bytes returns what was kept.
-func (c *Capture) Bytes() []byte { return c.kept }

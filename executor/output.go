@@ -1,0 +1,86 @@
+package executor
+
+import (
+	"path"
+	"reflect"
+	"slices"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/value"
+)
+
+// outputLimit returns how much of its commands' output plugin keeps.
+func (r *item) outputLimit(plugin action.ActionPlugin) module.Limit {
+	switch {
+	case r.job.MaxOutput > 0:
+		return module.Limit{Max: r.job.MaxOutput, Excess: module.Warn}
+	case r.resultIsRead() || !onlyRelays(plugin):
+		return module.WholeLimit()
+	}
+	return module.UnreadLimit()
+}
+
+// resultIsRead reports whether anything but an event may see the item's result.
+func (r *item) resultIsRead() bool {
+	task, around := &r.task, r.scope.Task()
+	return task.Register != "" || around.Rescuable || !around.Unwrapped ||
+		mayRead(task.ChangedWhen) || mayRead(task.FailedWhen) ||
+		task.Retry != nil && mayRead(task.Retry.Until) ||
+		task.Loop != nil && mayRead(task.Loop.BreakWhen) ||
+		task.Async != nil && task.Async.Poll <= 0 // by async_status, perhaps in another run
+}
+
+func mayRead(c action.Condition) bool {
+	switch c := c.(type) {
+	case nil, action.Bool:
+		return false
+	case action.All:
+		return slices.ContainsFunc(c, mayRead)
+	}
+	return true
+}
+
+// onlyRelays reports whether plugin is known not to look at its command's output.
+// It goes by the type, since an action that embeds a builtin has all its methods.
+func onlyRelays(plugin action.ActionPlugin) bool {
+	var inner any = plugin
+	if holder, ok := plugin.(decode.Holder); ok && isFrom(plugin, "playbook") {
+		inner = holder.HeldArgs()
+	}
+	if !isFrom(inner, "action/builtin") {
+		return false
+	}
+	switch plugin.Info().Name {
+	case "command", "shell", "raw", "script":
+		return true
+	}
+	return false
+}
+
+// isFrom reports whether v's type is declared in the named package of this module.
+func isFrom(v any, pkg string) bool {
+	t := reflect.TypeOf(v)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.PkgPath() == path.Dir(reflect.TypeFor[Task]().PkgPath())+"/"+pkg
+}
+
+// maxUnreadSplit is the longest stream that is split into lines for events alone.
+// A list of short lines takes many times the memory of their text.
+const maxUnreadSplit = 1 << 20
+
+// addLines gives each stream in data its list of lines.
+func (r *item) addLines(data map[string]any) {
+	for _, stream := range [...]string{"stdout", "stderr"} {
+		text, ok := data[stream].(string)
+		if !ok || r.unread && len(text) > maxUnreadSplit {
+			continue
+		}
+		if key := stream + "_lines"; data[key] == nil {
+			data[key] = value.Lines(text)
+		}
+	}
+}

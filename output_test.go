@@ -1,0 +1,154 @@
+package drover_test
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
+	"github.com/drover/drover/result/report"
+)
+
+// thisMachine is an inventory of one host, h1, whose commands run here and whose jobs are kept in jobs.
+func thisMachine(jobs string) inventory.Inventory {
+	return inventory.Inventory{Hosts: []inventory.Host{{Name: "h1", Dialer: local.Dialer{}, Vars: vars{"ansible_async_dir": jobs}}}}
+}
+
+// runHere runs tasks on this machine.
+func runHere(t *testing.T, runner drover.Runner, list ...drover.Task) (*drovertest.Recorder, error) {
+	rec := new(drovertest.Recorder)
+	runner.Callbacks = []result.Handler{rec}
+	_, err := runner.Run(t.Context(), thisMachine(t.TempDir()), drover.Play{Hosts: "all", Tasks: list})
+	return rec, err
+}
+
+func TestOutputThatIsReadIsWhole(t *testing.T) {
+	long := strings.Repeat("x", 17<<20) + "END"
+	whole := action.OnResult(func(r builtin.CommandResult) bool { return r.Stdout == long })
+	cut := action.OnResult(func(r builtin.CommandResult) bool { return r.Stdout != long })
+	dump := func(change func(*drover.Task)) drover.Task { return with(sh("dump"), change) }
+	for name, list := range map[string]tasks{
+		"register":     {dump(func(t *drover.Task) { t.Register = "r" }), check("r.stdout.endswith('END')")},
+		"failed_when":  {dump(func(t *drover.Task) { t.FailedWhen = cut })},
+		"changed_when": {dump(func(t *drover.Task) { t.ChangedWhen = whole })},
+		"until":        {dump(func(t *drover.Task) { t.Retry = &executor.Retry{Until: whole} })},
+		"break_when": {dump(func(t *drover.Task) {
+			t.Loop = &executor.Loop{Items: []int{1, 2}, BreakWhen: whole}
+			t.When = drover.Expr("item == 1 or not_reached")
+		})},
+		"async": {dump(func(t *drover.Task) {
+			t.Async = &executor.Async{Limit: time.Minute, Poll: time.Second}
+			t.FailedWhen = cut
+		})},
+		"rescue": {{Block: &drover.Block{
+			Tasks:  tasks{dump(func(t *drover.Task) { t.FailedWhen = action.Bool(true) })},
+			Rescue: tasks{check("ansible_failed_result.stdout.endswith('END')")},
+		}}},
+		"custom action": {{Name: "dump", Action: do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+			out, err := builtin.Shell{Cmd: "dump"}.Run(ctx, req)
+			stdout, _ := result.Get[string](result.Report{Data: vars{"out": out.Data}}, "out", "stdout")
+			return result.Outcome{Changed: stdout == long}, err
+		})}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withFleet(t, 0, func(t *testing.T, f *fleet) {
+				f.hosts = append(f.hosts, drovertest.NewHost(t, "h1", rule{Command: "dump", Stdout: long}))
+				_, err := f.try(list...)
+				require.NoError(t, err)
+				assert.True(t, f.Result("h1", "dump").Changed)
+			})
+		})
+	}
+}
+
+func TestEndlessOutputFailsTheTaskThatReadsIt(t *testing.T) {
+	rec, err := runHere(t, drover.Runner{}, drover.Task{
+		Name: "endless", Action: builtin.Shell{Cmd: "cat /dev/zero"}, Register: "r", FailedWhen: action.Bool(false),
+	})
+	require.ErrorIs(t, err, drover.ErrFailed)
+	assert.Contains(t, rec.Result("h1", "endless").Msg, "stdout is longer than the limit of 256 MiB")
+}
+
+func TestOutputThatOnlyEventsShow(t *testing.T) {
+	rec, err := runHere(t, drover.Runner{}, sh("seq 300000"), sh("seq 2600000"))
+	require.NoError(t, err)
+
+	within := rec.Result("h1", "seq 300000")
+	assert.NotContains(t, within.Data, "stdout_lines")
+	whole, err := result.Decode[builtin.CommandResult](within.Report)
+	require.NoError(t, err)
+	assert.Equal(t, 300000, len(whole.StdoutLines))
+	assert.False(t, whole.StdoutTruncated)
+
+	excerpt, err := result.Decode[builtin.CommandResult](rec.Result("h1", "seq 2600000").Report)
+	require.NoError(t, err)
+	assert.True(t, excerpt.StdoutTruncated)
+	assert.Less(t, len(excerpt.Stdout), 2<<20)
+	assert.Equal(t, "1", excerpt.StdoutLines[0])
+	assert.Equal(t, "2600000", excerpt.StdoutLines[len(excerpt.StdoutLines)-1])
+}
+
+// jsonJob is a custom action whose job is a script that prints its result.
+type jsonJob struct {
+	builtin.Ping
+	Script string
+}
+
+func (j jsonJob) Detach(context.Context, *action.Request) (*action.Detached, error) {
+	return &action.Detached{Cmd: connection.Cmd{Argv: []string{"sh", "-c", j.Script}}, JSON: true}, nil
+}
+
+func polled(a action.ActionPlugin) drover.Task {
+	return drover.Task{Name: "job", Action: a, Register: "r", Async: &executor.Async{Limit: time.Minute, Poll: 20 * time.Millisecond}}
+}
+
+func TestMaxOutputDoesNotCutAJobsJSON(t *testing.T) {
+	rec, err := runHere(t, drover.Runner{MaxOutput: 4}, polled(jsonJob{Script: `echo '{"answer": 42}'`}), check("r.answer == 42"))
+	require.NoError(t, err, "%s", failures(rec))
+}
+
+func TestJSONJobFailsWithItsExitStatus(t *testing.T) {
+	for _, printed := range []string{`{"answer": 42}`, `{"failed": false, "rc": 0}`, `{"failed": true}`, `no JSON`} {
+		rec, err := runHere(t, drover.Runner{}, polled(jsonJob{Script: "echo '" + printed + "'; exit 3"}))
+		require.ErrorIs(t, err, drover.ErrFailed, printed)
+		assert.Equal(t, 3, rec.Result("h1", "job").Data["rc"], printed)
+	}
+}
+
+func TestAsyncInCheckModeTouchesNothing(t *testing.T) {
+	dir := t.TempDir()
+	touch := builtin.Shell{Cmd: "touch made", Chdir: dir, Creates: "made"}
+	launch := drover.Task{Action: touch, Register: "job", Async: &executor.Async{Limit: time.Minute}}
+	play := drover.Play{Hosts: "all", Tasks: tasks{
+		polled(touch), check("r is changed"),
+		launch, jobStatus(builtin.JobStatus), check("st is finished and st is changed"), jobStatus(builtin.JobCleanup),
+	}}
+	_, err := (&drover.Runner{Check: true}).Run(t.Context(), thisMachine(dir+"/jobs"), play)
+	require.NoError(t, err)
+	assert.NoDirExists(t, dir+"/jobs")
+	assert.NoFileExists(t, dir+"/made")
+}
+
+// BenchmarkUnreadOutput shows, in B/op, all that 17 MB of unregistered output allocates.
+func BenchmarkUnreadOutput(b *testing.B) {
+	runner := drover.Runner{Callbacks: []result.Handler{&report.Console{Out: io.Discard}}}
+	play := drover.Play{Hosts: "all", Tasks: tasks{sh("seq 2300000")}}
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := runner.Run(b.Context(), thisMachine(b.TempDir()), play)
+		require.NoError(b, err)
+	}
+}
