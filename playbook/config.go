@@ -23,7 +23,7 @@ type Config struct {
 	Connection     string
 	RemoteUser     string
 	RemotePort     int
-	Password       string
+	Password       string `secret:"true"`
 	PrivateKeyFile string
 	// InsecureIgnoreHostKeys accepts any host key, as host_key_checking = False does.
 	InsecureIgnoreHostKeys bool
@@ -33,8 +33,9 @@ type Config struct {
 	// defaults of ansible_ssh_args, ansible_ssh_common_args and ansible_ssh_extra_args.
 	SSHArgs, SSHCommonArgs, SSHExtraArgs string
 
-	Become                                   bool
-	BecomeUser, BecomeMethod, BecomePassword string
+	Become                   bool
+	BecomeUser, BecomeMethod string
+	BecomePassword           string `secret:"true"`
 
 	// Gathering is "implicit" (the default), "explicit" or "smart".
 	Gathering string
@@ -122,7 +123,10 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 
 // VaultKey is a vault password and its id, which may be empty. As in Ansible,
 // the id is only a hint: every key is tried.
-type VaultKey struct{ ID, Password string }
+type VaultKey struct {
+	ID       string
+	Password string `secret:"true"`
+}
 
 // String names the key without showing its password.
 func (k VaultKey) String() string { return vault.Key(k).String() }

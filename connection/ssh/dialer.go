@@ -42,7 +42,7 @@ type Dialer struct {
 	// file of the same name plus "-cert.pub" is offered too.
 	KeyFiles []string
 	// Keys are private keys in PEM form, tried before KeyFiles.
-	Keys [][]byte
+	Keys [][]byte `secret:"true"`
 	// Signers are keys or certificates that are ready for use, tried first.
 	Signers []ssh.Signer
 	// Passphrase decrypts those of Keys and KeyFiles that need it. A decrypted key

@@ -34,7 +34,10 @@ var (
 var errDamaged = errors.New("the vault data is damaged")
 
 // Key is a password and its vault id, which may be empty.
-type Key struct{ ID, Password string }
+type Key struct {
+	ID       string
+	Password string `secret:"true"`
+}
 
 // String names the key without showing its password.
 func (k Key) String() string { return "vault key " + k.ID }
@@ -185,6 +188,9 @@ func NewSecret(source string, keys Keyring) *Secret {
 
 // Source returns the encrypted text.
 func (s *Secret) Source() string { return s.source }
+
+// MarshalText returns the encrypted text.
+func (s *Secret) MarshalText() ([]byte, error) { return []byte(s.source), nil }
 
 // Reveal returns the plain text.
 func (s *Secret) Reveal() (string, error) { return s.reveal() }

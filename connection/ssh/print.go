@@ -1,0 +1,13 @@
+package ssh
+
+import (
+	"fmt"
+
+	"github.com/drover/drover/internal/conceal"
+)
+
+// Format implements [fmt.Formatter], so that no verb shows passwords and keys.
+func (d Dialer) Format(f fmt.State, verb rune) { conceal.Format(f, verb, d) }
+
+// MarshalJSON writes the fields that are set, with passwords and keys masked.
+func (d Dialer) MarshalJSON() ([]byte, error) { return conceal.JSON(d) }
