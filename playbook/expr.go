@@ -64,6 +64,8 @@ type conditionList struct {
 
 func (c conditionList) String() string { return c.whole.Source() }
 
+func (c conditionList) MarshalText() ([]byte, error) { return c.whole.MarshalText() }
+
 func (c conditionList) Holds(v action.Vars) (bool, error) {
 	resolved, err := scope.Of(v).Resolve(c.whole)
 	list, isList := resolved.([]any)
@@ -72,7 +74,7 @@ func (c conditionList) Holds(v action.Vars) (bool, error) {
 	}
 	for _, item := range list {
 		if text, ok := item.(string); ok && !c.session.wrote(text) {
-			return false, fmt.Errorf("%q was computed or came from a host, so it is not evaluated as a condition", text)
+			return false, errors.New("text that was computed or came from a host is not evaluated as a condition")
 		}
 	}
 	return c.session.conditionOf(list, c.whole.Pos()).Holds(v)
@@ -83,6 +85,8 @@ type template struct{ raw any }
 
 func (t template) Eval(v action.Vars) (any, error) { return scope.Of(v).Resolve(t.raw) }
 
+func (t template) MarshalJSON() ([]byte, error) { return value.JSON(t.raw) }
+
 // expression is an argument such as debug's var: an expression whose text may be a template.
 type expression struct {
 	session *session
@@ -92,6 +96,8 @@ type expression struct {
 
 // variablePath matches text that only reads a variable, so is harmless whoever wrote it.
 var variablePath = regexp.MustCompile(`^[A-Za-z_]\w*(\.\w+|\[-?\d+\]|\['[^'\\]*'\]|\["[^"\\]*"\])*$`)
+
+func (e expression) MarshalJSON() ([]byte, error) { return value.JSON(e.text) }
 
 func (e expression) Name(v action.Vars) (string, error) {
 	text, err := scope.Of(v).Resolve(e.text)
@@ -106,7 +112,7 @@ func (e expression) EvalMarked(v action.Vars, mark func(error) string) (any, err
 		return nil, err
 	}
 	if deferred(e.text) && !variablePath.MatchString(text) && !e.session.wrote(text) {
-		return nil, fmt.Errorf("%q was computed or came from a host, so it is not evaluated as an expression", text)
+		return nil, errors.New("text that was computed or came from a host is not evaluated as an expression")
 	}
 	return scope.Of(v).Jinja().ResolveMarked(jinja.NewExpr(text, e.pos), mark)
 }

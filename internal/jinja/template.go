@@ -93,6 +93,9 @@ func HasTemplate(s string) bool {
 // Source returns the text as the author wrote it.
 func (t *Template) Source() string { return t.src }
 
+// MarshalText returns the source, which is what JSON then shows.
+func (t *Template) MarshalText() ([]byte, error) { return []byte(t.src), nil }
+
 // Pos returns where the template was written.
 func (t *Template) Pos() Pos { return t.pos }
 
