@@ -136,7 +136,7 @@ func (c *call) readArgs(node *yaml.Node) error {
 	case value.Secret:
 		c.args = append(c.args, value.NewDict(freeForm, v))
 	default:
-		return fmt.Errorf("the arguments of '%s' must be a mapping or text, not %s", c.name, jinja.Repr(value.Of(value.Plain(v))))
+		return fmt.Errorf("the arguments of '%s' must be a mapping or text", c.name)
 	}
 	return nil
 }
@@ -267,7 +267,7 @@ func resolveMapping(s *scope.Scope, raw any, what string) (*value.Dict, error) {
 	}
 	d, ok := v.(*value.Dict)
 	if _, omitted := v.(value.Omit); !ok && !omitted && v != nil {
-		return nil, fmt.Errorf("%s must be a mapping, not %s", what, jinja.Repr(v))
+		return nil, fmt.Errorf("%s must be a mapping, not a %s", what, decode.KindOf(v))
 	}
 	return d, nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Error is a mistake at a place in a file. Its message shows the offending line,
-// unless the file is encrypted. If the mistake is to name a file or role that is
+// unless the file is encrypted or holds variables or an inventory. If the mistake is to name a file or role that is
 // not there, it matches fs.ErrNotExist.
 type Error struct {
 	File string

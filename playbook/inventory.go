@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -145,7 +146,7 @@ func (s *session) extraVars(ctx context.Context, spec string) (*value.Dict, erro
 	case strings.HasPrefix(spec, "/"), strings.HasPrefix(spec, "."):
 		return nil, fmt.Errorf("Please prepend extra_vars filename '%s' with '@'", spec)
 	case strings.HasPrefix(spec, "{"), strings.HasPrefix(spec, "["):
-		node, err := s.yaml.Parse(extraVarsFile, []byte(spec))
+		node, err := s.yaml.ParseData(extraVarsFile, []byte(spec))
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +154,7 @@ func (s *session) extraVars(ctx context.Context, spec string) (*value.Dict, erro
 	}
 	pairs, rest, err := kv.Parse(spec, false)
 	if err == nil && rest != "" {
-		err = fmt.Errorf("%q is not key=value; quote a value that has spaces", rest)
+		err = errors.New("some of the text is not key=value; quote a value that has spaces")
 	}
 	vars := value.NewDict()
 	for _, pair := range pairs {

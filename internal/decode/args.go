@@ -256,8 +256,8 @@ func (f *Field) checkChoice(v reflect.Value) error {
 		items = []any{given}
 	}
 	for _, item := range items {
-		if text := Text(item); !slices.Contains(f.Choices, text) {
-			return fmt.Errorf("value of %s must be one of: %s, got: %s", f.Name, strings.Join(f.Choices, ", "), text)
+		if !slices.Contains(f.Choices, Text(item)) {
+			return fmt.Errorf("value of %s must be one of: %s", f.Name, strings.Join(f.Choices, ", "))
 		}
 	}
 	return nil

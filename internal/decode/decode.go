@@ -78,7 +78,10 @@ func (d decoder) special(dst reflect.Value, v any) (bool, error) {
 		*p = []byte(Text(v))
 		return true, nil
 	case encoding.TextUnmarshaler:
-		return true, p.UnmarshalText([]byte(Text(value.Plain(v))))
+		if p.UnmarshalText([]byte(Text(value.Plain(v)))) != nil {
+			return true, mismatch(v, "a valid "+dst.Type().String()) // the type's own error may quote the text
+		}
+		return true, nil
 	}
 	return false, nil
 }
@@ -97,14 +100,17 @@ func scalar(dst reflect.Value, v any) error {
 		return err
 	case dst.CanInt():
 		i, ok := whole(v)
-		if !ok || !i.IsInt64() || dst.OverflowInt(i.Int64()) {
+		if !ok {
 			return mismatch(v, "an integer")
+		}
+		if !i.IsInt64() || dst.OverflowInt(i.Int64()) {
+			return mismatch(v, fmt.Sprintf("an integer of %d bits", dst.Type().Bits()))
 		}
 		dst.SetInt(i.Int64())
 	case dst.CanUint():
 		i, ok := whole(v)
 		if !ok || !i.IsUint64() || dst.OverflowUint(i.Uint64()) {
-			return mismatch(v, "an integer that is not negative")
+			return mismatch(v, fmt.Sprintf("an integer from 0 to %d", uint64(math.MaxUint64)>>(64-dst.Type().Bits())))
 		}
 		dst.SetUint(i.Uint64())
 	default:
@@ -271,11 +277,22 @@ func Dict(v any) (value.Mapping, error) {
 	return nil, mismatch(v, "a dictionary")
 }
 
-func mismatch(v any, want string) error {
-	const limit = 80
-	shown := jinja.Repr(value.Of(v))
-	if len(shown) > limit {
-		shown = strings.ToValidUTF8(shown[:limit], "") + "..."
+// mismatch names the kind of v and never v itself, which may be a password.
+func mismatch(v any, want string) error { return fmt.Errorf("the %s is not %s", KindOf(v), want) }
+
+// KindOf describes a canonical value in a word, for messages that must not show it.
+func KindOf(v any) string {
+	switch v.(type) {
+	case string, []byte:
+		return "string"
+	case int, float64, *big.Int:
+		return "number"
+	case bool:
+		return "boolean"
+	case []any, *value.Names:
+		return "list"
+	case value.Mapping, map[string]any:
+		return "dictionary"
 	}
-	return fmt.Errorf("%s is not %s", shown, want)
+	return "value"
 }

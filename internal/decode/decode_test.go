@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"fmt"
+	"reflect"
 	"testing"
 	"time"
 
@@ -31,13 +33,13 @@ func TestArgumentsAreConverted(t *testing.T) {
 
 func TestBadArgumentsAreNamed(t *testing.T) {
 	for want, given := range map[string]args{
-		"value of state must be one of: on, off, got: dim":              {"state": "dim"},
-		"value of kinds must be one of: a, b, got: c":                   {"kinds": "a,c"},
-		"value of bits must be one of: 256, 512, got: 1":                {"bits": 1},
-		"argument 'bits': 1.5 is not an integer":                        {"bits": 1.5},
-		"argument 'port': 65536 is not an integer that is not negative": {"port": 65536},
-		"argument 'force': 'maybe' is not a boolean":                    {"force": "maybe"},
-		"argument 'timeout': 1e+30 is not a number of seconds":          {"timeout": 1e30},
+		"value of state must be one of: on, off":                        {"state": "dim"},
+		"value of kinds must be one of: a, b":                           {"kinds": "a,c"},
+		"value of bits must be one of: 256, 512":                        {"bits": 1},
+		"argument 'bits': the number is not an integer":                 {"bits": 1.5},
+		"argument 'port': the number is not an integer from 0 to 65535": {"port": 65536},
+		"argument 'force': the string is not a boolean":                 {"force": "maybe"},
+		"argument 'timeout': the number is not a number of seconds":     {"timeout": 1e30},
 		"dest and path name the same option; give one":                  {"dest": "a", "path": "b"},
 		"unknown options: colour":                                       {"colour": 1},
 	} {
@@ -80,4 +82,30 @@ func TestDataComesBackAsItWent(t *testing.T) {
 	got, err := As[report](value.Of(value.Plain(value.Of(want))))
 	require.NoError(t, err)
 	assert.Equal(t, want, got)
+}
+
+func TestErrorsQuoteNoValue(t *testing.T) {
+	type login struct{ User, Password string }
+	type fields struct {
+		Count int
+		Size  uint
+		Ratio float64
+		Force bool
+		Wait  time.Duration
+		When  time.Time
+		Names []string
+		Env   map[string]string
+		Out   fmt.Stringer
+		State string `arg:"state,choices=on|off"`
+	}
+	for _, field := range Fields(reflect.TypeFor[fields]()) {
+		refusals := 0
+		for _, v := range []any{"hunter2", []any{"hunter2"}, value.NewDict("password", "hunter2"), login{"me", "hunter2"}} {
+			if err := Args(&fields{}, args{field.Name: v}); err != nil {
+				refusals++
+				assert.NotContains(t, err.Error(), "hunter2")
+			}
+		}
+		assert.NotZero(t, refusals, field.Name)
+	}
 }

@@ -115,6 +115,8 @@ func (p *parser) option(line string) error {
 		return errors.New("expected a [section] before the first option")
 	case o.NoValue && !p.AllowNoValue:
 		return errors.New("expected key = value")
+	case o.NoValue && Index(options, o.Key) >= 0:
+		return fmt.Errorf("the line already exists in section [%s]", p.section) // with no key, all of it is data
 	case Index(options, o.Key) >= 0:
 		return fmt.Errorf("option '%s' already exists in section [%s]", o.Key, p.section)
 	}

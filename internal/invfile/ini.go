@@ -20,7 +20,7 @@ var (
 
 type iniReader struct {
 	reader
-	here        yaml.Error // the line being read
+	here        yaml.Error // the place being read; its text is never shown, since it may hold a password
 	group, kind string
 	awaited     map[string]*awaitedGroup
 }
@@ -32,7 +32,7 @@ type awaitedGroup struct {
 }
 
 func (r reader) ini(data []byte) error {
-	text, encrypted, err := r.YAML.Text(r.file, data)
+	text, _, err := r.YAML.Text(r.file, data)
 	if err != nil {
 		return err
 	}
@@ -40,10 +40,8 @@ func (r reader) ini(data []byte) error {
 	p.here.Pos.File = r.file
 	for line := range strings.Lines(text) {
 		p.here.Pos.Line++
-		if line = strings.TrimSpace(line); !encrypted {
-			p.here.Text = line
-		}
-		if p.here.Err = p.line(line); p.here.Err != nil {
+		p.here.Err = p.line(strings.TrimSpace(line))
+		if p.here.Err != nil {
 			return &p.here
 		}
 	}

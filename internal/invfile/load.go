@@ -144,7 +144,7 @@ func (r reader) static(data []byte) error {
 	if !slices.Contains(varsExtensions, ext) {
 		return r.ini(data)
 	}
-	root, err := r.YAML.Parse(r.file, data)
+	root, err := r.YAML.ParseData(r.file, data)
 	if err == nil && (root == nil || root.Kind == yaml.Map && (ext != "" || hasGroups(root))) {
 		return r.yaml(root)
 	}

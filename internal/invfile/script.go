@@ -35,7 +35,7 @@ func (s *scriptReader) run(args ...string) (*yaml.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("inventory script %s %s: %w", s.file, args[0], err)
 	}
-	return s.YAML.Parse(s.file+" "+args[0], out)
+	return s.YAML.ParseData(s.file+" "+args[0], out)
 }
 
 func (s *scriptReader) group(group string, _, body *yaml.Node) error {

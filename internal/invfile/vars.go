@@ -32,7 +32,7 @@ func ReadVarsFile(o Options, name string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := o.withDefaults().YAML.Parse(name, data)
+	root, err := o.withDefaults().YAML.ParseData(name, data)
 	if err != nil {
 		return nil, err
 	}

@@ -45,8 +45,12 @@ func toJSON(c *call, indent any, sortKeys bool) string {
 		comma: ", ", colon: ": ", ascii: c.flag("ensure_ascii", true), sortKeys: c.flag("sort_keys", sortKeys),
 		finiteOnly: !c.flag("allow_nan", true), skipKeys: c.flag("skipkeys", false), sortsValues: c.fn.name == "tojson",
 	}
-	if !c.flag("vault_to_text", true) || c.flag("preprocess_unsafe", false) {
-		failf("vault_to_text=false and preprocess_unsafe=true are not supported")
+	if !c.flag("vault_to_text", true) {
+		// Ansible takes the argument and still writes the plain text, which is not what its author asked for.
+		failf("vault_to_text=false is not supported: JSON always gets the plain text")
+	}
+	if c.flag("preprocess_unsafe", false) {
+		failf("preprocess_unsafe=true is not supported")
 	}
 	e.setIndent(c.argOr("indent", indent))
 	if c.fn.name == "to_nice_json" {

@@ -76,7 +76,7 @@ func logarithm(c *call) any {
 func numericSubject(v any) float64 {
 	f, ok := looseFloat(v)
 	if !ok {
-		failf("%s is not a number", repr(v))
+		failf("the value of type '%s' is not a number", typeName(defined(v)))
 	}
 	return f
 }
@@ -115,7 +115,7 @@ var humanSize = regexp.MustCompile(`^([0-9]*\.?[0-9]+)(?:\s*([A-Za-z]+))?\s*$`)
 func humanToBytes(c *call) any {
 	m := humanSize.FindStringSubmatch(str(c.self))
 	if m == nil {
-		failf("cannot read %s as a size", repr(c.self))
+		failf("cannot read the value as a size")
 	}
 	n, _ := parseFloat(m[1])
 	if unit := choose(m[2] != "", m[2], c.string("default_unit", "")); unit != "" {
@@ -133,6 +133,6 @@ func unitPower(unit string, bits bool) int {
 			return power
 		}
 	}
-	failf("%s is not a unit of %s", repr(unit), choose(bits, "bits", "bytes"))
+	failf("the size does not end in a unit of %s", choose(bits, "bits", "bytes"))
 	return 0
 }

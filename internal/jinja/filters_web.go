@@ -131,7 +131,8 @@ func splitURL(s string) *dict {
 	if a[6] != "" {
 		n, err := strconv.ParseUint(a[6], 10, 16)
 		if err != nil {
-			failf("the port %s is not a number from 0 to 65535", repr(a[6]))
+			// In user:pass/word@host, what stands where a port would is part of the password.
+			failf("the port is not a number from 0 to 65535")
 		}
 		port = int(n)
 	}

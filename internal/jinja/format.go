@@ -68,7 +68,7 @@ func percentField(m []string, operand any, next func() any) string {
 		return "%"
 	}
 	if verb == "" || !strings.Contains("sracdiuoxXeEfFgG", verb) {
-		failf("unsupported or incomplete format %s", repr(m[0]))
+		failf("unsupported or incomplete format after a %%")
 	}
 	s := parsePercentSpec(m[2], m[3], m[4], next)
 	if s.verb = verb[0]; key == "" {
@@ -245,7 +245,7 @@ func formatValue(v any, layout string) string {
 	}
 	m := braceSpec.FindStringSubmatch(layout)
 	if m == nil {
-		failf("invalid format specifier %s", repr(layout))
+		failf("invalid format specifier")
 	}
 	s := spec{
 		fill: cmp.Or(m[1], m[5], " "), align: (m[2] + "\x00")[0], sign: m[3], alternate: m[4] != "",
@@ -311,7 +311,7 @@ func closingBrace(s string) int {
 func (f *formatter) field(field string, depth int) string {
 	m := braceField.FindStringSubmatch(field)
 	if m == nil {
-		failf("invalid field {%s} in format string", field)
+		failf("invalid field in format string")
 	}
 	v := f.argument(m[1])
 	for _, access := range braceAccess.FindAllStringSubmatch(m[2], -1) {

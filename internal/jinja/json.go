@@ -159,7 +159,7 @@ func (e *jsonEncoder) quote(s string) {
 }
 
 // FromJSON reads JSON as Python does: keys keep their order, integers are
-// exact, and NaN and Infinity are numbers.
+// exact, and NaN and Infinity are numbers. Errors quote none of the data.
 func FromJSON(data []byte) (any, error) {
 	if bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity")) {
 		data = nonFinite.ReplaceAllFunc(data, func(token []byte) []byte {
@@ -176,6 +176,9 @@ func FromJSON(data []byte) (any, error) {
 	}
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
+	}
+	if _, quotes := errors.AsType[*json.SyntaxError](err); quotes {
+		err = errors.New("unexpected character")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid JSON near byte %d: %w", d.InputOffset(), err)

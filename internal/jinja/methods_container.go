@@ -26,7 +26,7 @@ func tupleMethods() table {
 func indexOf(members []any, v any) int {
 	i := newList(members).index(v)
 	if i < 0 {
-		failf("%s is not in list", repr(v))
+		failf("the value is not in list")
 	}
 	return i
 }

@@ -47,7 +47,7 @@ func looseVersion(s string) tuple { return mapSlice(loosePart.FindAllString(s, -
 func versionParts(pattern *regexp.Regexp, scheme, s string) []string {
 	m := pattern.FindStringSubmatch(s)
 	if m == nil {
-		failf("invalid %s version %s", scheme, repr(s))
+		failf("invalid %s version", scheme)
 	}
 	return m
 }

@@ -46,7 +46,7 @@ func strptime(s, format string) time.Time {
 	pattern, verbs := compileTimeFormat(format)
 	m := must(regexp.Compile("(?i)^" + pattern + "$")).FindStringSubmatch(s)
 	if m == nil {
-		failf("time data %s does not match format %s", repr(s), repr(format))
+		failf("time data does not match format %s", repr(format))
 	}
 	found := timeParts{}
 	for i, verb := range verbs {
@@ -69,7 +69,11 @@ func (p timeParts) time() time.Time {
 		year = short + choose(short < 69, 2000, 1900)
 	}
 	if name := cmp.Or(p['b'], p['B']); name != "" {
-		month = int(must(time.Parse(choose(len(name) == 3, "Jan", "January"), name)).Month())
+		named, err := time.Parse(choose(len(name) == 3, "Jan", "January"), name)
+		if err != nil {
+			failf("time data has no month's name where the format has one")
+		}
+		month = int(named.Month())
 	}
 	if p['I'] != "" {
 		hour = p.number('I', 0)%12 + choose(strings.EqualFold(p['p'], "pm"), 12, 0)
@@ -92,7 +96,7 @@ var isoTime = regexp.MustCompile(`^(\d{4})-?(\d\d)-?(\d\d)(?:.(\d\d)(?::?(\d\d)(
 func fromISOFormat(s string) time.Time {
 	m := isoTime.FindStringSubmatch(s)
 	if m == nil {
-		failf("invalid isoformat string: %s", repr(s))
+		failf("invalid isoformat string")
 	}
 	found := timeParts{}
 	for i, verb := range []byte("YmdHMSfz") {

@@ -44,7 +44,7 @@ func (r *Request) shell(command string) (string, error) {
 	}
 	out, err := subproc.Output(r.jinja().Ctx, dir, "/bin/sh", "-c", command)
 	if err != nil {
-		return "", fmt.Errorf("command %q: %w", command, err)
+		return "", fmt.Errorf("the command: %w", err) // its text may hold a password
 	}
 	return string(out), nil
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -103,7 +104,7 @@ func download(ctx context.Context, client *http.Client, address string, o *optio
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		return "", fmt.Errorf("Received HTTP error for %s: %s", resp.Request.URL.Redacted(), resp.Status)
+		return "", fmt.Errorf("Received HTTP error for %s: %s", withoutCredentials(resp.Request.URL), resp.Status)
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse+1))
 	if len(body) > maxResponse {
@@ -115,7 +116,7 @@ func download(ctx context.Context, client *http.Client, address string, o *optio
 func get(ctx context.Context, client *http.Client, address string, o *options, login bool) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, err
+		return nil, errors.New("the URL is not valid") // the parser's error quotes it, password and all
 	}
 	req.Header.Set("User-Agent", o.text("http_agent", "ansible-httpget"))
 	if o.flag("force", false) {
@@ -130,5 +131,14 @@ func get(ctx context.Context, client *http.Client, address string, o *options, l
 	if *o.err != nil {
 		return nil, *o.err
 	}
-	return client.Do(req)
+	resp, err := client.Do(req)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("%s: %w", withoutCredentials(req.URL), failed.Err)
+	}
+	return resp, err
+}
+
+// withoutCredentials leaves out the parts of u where passwords and tokens are put.
+func withoutCredentials(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }

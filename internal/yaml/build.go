@@ -95,7 +95,7 @@ func (b *builder) scalar(n *Node, raw *goyaml.Node) error {
 }
 
 func (b *builder) badTag(n *Node, tag string) error {
-	if b.source.encrypted { // an unquoted password that starts with ! reads as a tag
+	if b.source.private { // an unquoted password that starts with ! reads as a tag
 		tag = "its type"
 	}
 	return n.Errorf("YAML parsing failed: the value cannot be read as %s; if it is text, put it in quotes", tag)

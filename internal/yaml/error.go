@@ -23,7 +23,7 @@ var (
 type Error struct {
 	Pos  Pos
 	Err  error
-	Text string // the offending line; empty if the file is encrypted
+	Text string // the offending line; empty if the text may hold secrets
 	Hint string // a likely cure, if one is known
 }
 
@@ -56,7 +56,8 @@ func printable(r rune) rune {
 type source struct {
 	file      string
 	text      string
-	encrypted bool
+	private   bool // messages must not quote the text
+	encrypted bool // nor name its keys
 	template  func(string, Pos) any
 }
 
@@ -71,7 +72,7 @@ func (s *source) line(number int) string {
 
 func (s *source) errorAt(pos Pos, err error) *Error {
 	e := &Error{Pos: pos, Err: err}
-	if !s.encrypted {
+	if !s.private {
 		e.Text = s.line(pos.Line)
 	}
 	return e
@@ -83,8 +84,8 @@ func (s *source) syntaxError(err error) *Error {
 		load = &goyaml.LoadError{Message: err.Error()}
 	}
 	message := strings.TrimSpace(load.Message + " " + load.ContextMsg)
-	if s.encrypted { // the parser's message may quote the text
-		message = "the decrypted content is not valid"
+	if s.private {
+		message = withoutQuotations(message)
 	}
 	mark := load.Mark
 	if s.line(mark.Line) == "" && load.ContextMark.Line > 0 { // something was left open until the end
@@ -93,6 +94,20 @@ func (s *source) syntaxError(err error) *Error {
 	e := s.errorAt(Pos{s.file, mark.Line, mark.Column}, errors.New("YAML parsing failed: "+message))
 	e.Hint = hint(s.line(mark.Line-1), s.line(mark.Line))
 	return e
+}
+
+// parserPhrase matches those of the parser's messages that are made of fixed words alone.
+var parserPhrase = regexp.MustCompile(`^((did not find|could not find|found|mapping|block sequence|control characters|exceeded) ([a-zA-Z<> -]|'[]:,}-]')+)$`)
+
+// withoutQuotations returns a message of the parser if it cannot hold any of the text, such as an alias's name.
+func withoutQuotations(message string) string {
+	if parserPhrase.MatchString(message) {
+		return message
+	}
+	if strings.Contains(message, "unknown anchor") {
+		return "an alias has no anchor; if it is text that starts with *, put it in quotes"
+	}
+	return "the text is not valid"
 }
 
 func hint(before, line string) string {

@@ -25,12 +25,17 @@ type Loader struct {
 
 // Parse reads one YAML or JSON document, which may be a vault. The Node is nil
 // if the document is empty or null. Any error is an *Error.
-func (l *Loader) Parse(file string, data []byte) (*Node, error) {
+func (l *Loader) Parse(file string, data []byte) (*Node, error) { return l.parse(file, data, false) }
+
+// ParseData is Parse for variables and inventories. They hold passwords, so errors give a place and quote no line.
+func (l *Loader) ParseData(file string, data []byte) (*Node, error) { return l.parse(file, data, true) }
+
+func (l *Loader) parse(file string, data []byte, private bool) (*Node, error) {
 	text, encrypted, err := l.Text(file, data)
 	if err != nil {
 		return nil, err
 	}
-	b := l.builder(&source{file, text, encrypted, l.Template})
+	b := l.builder(&source{file, text, encrypted || private, encrypted, l.Template})
 	if json.Valid([]byte(text)) {
 		return b.single(b.jsonDocument())
 	}
@@ -52,7 +57,7 @@ func (l *Loader) Text(file string, data []byte) (text string, encrypted bool, er
 	return text, encrypted, nil
 }
 
-// Decode returns the value of one untrusted document: its strings stay strings.
+// Decode returns the value of one untrusted document: its strings stay strings, and errors quote none of it.
 func Decode(data []byte) (any, error) {
 	b, err := untrusted(data)
 	if err != nil {
@@ -78,7 +83,7 @@ func DecodeAll(data []byte) ([]any, error) {
 
 func untrusted(data []byte) (*builder, error) {
 	text, err := DecodeText(data)
-	b := new(Loader).builder(&source{text: text})
+	b := new(Loader).builder(&source{text: text, private: true})
 	b.untrusted = true
 	return b, err
 }
