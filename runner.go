@@ -64,7 +64,8 @@ type Runner struct {
 	// still reach the whole inventory.
 	Limit string
 	// Only, if not nil, narrows every play as Limit does, to the hosts with exactly
-	// these names. A name that the inventory lacks is an error.
+	// these names. A name that the inventory lacks is an error. An empty list that is
+	// not nil, such as a recap's, selects no host.
 	Only []string
 	// Tags, if not empty, selects the tasks that have one of them.
 	Tags []string
@@ -88,7 +89,8 @@ type Runner struct {
 // Run runs the plays in order, and returns when every event has been delivered.
 //
 // The error is nil only if every host finished without failing. Otherwise it
-// matches this package's verdicts, ctx's error, or a callback's. The recap is nil
+// matches this package's verdicts, ctx's error, or a callback's. [errors.Is] and
+// [errors.As] also find the errors of the tasks that failed hosts. The recap is nil
 // only if the input was refused, and then no host was touched.
 //
 // When ctx ends, the commands that are running are killed and no task starts. Run

@@ -52,6 +52,10 @@ type Info struct {
 	Check bool
 	// Once runs the action on the first host of a batch for all of them.
 	Once bool
+	// Holds says that the point of a Once action is to keep hosts waiting. It then runs
+	// once for each group of hosts that get to it together, which under a strategy such
+	// as Rolling is each host. A question that it has asked is not asked again for them.
+	Holds bool
 }
 
 // Request is everything that an action gets beside its arguments. It is valid

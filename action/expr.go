@@ -2,6 +2,9 @@ package action
 
 import (
 	"errors"
+	"fmt"
+	"reflect"
+	"strings"
 
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/scope"
@@ -100,14 +103,21 @@ func (all All) Unmet(v Vars) (Condition, error) {
 
 // OnResult returns a [Condition] on the result that a task just produced, for
 // ChangedWhen, FailedWhen, Until and BreakWhen. R is usually the action's result
-// struct. The task need not register anything.
+// struct. The task need not register anything. A result that is not an R, as
+// [Get] tells them, is an error.
 func OnResult[R any](holds func(R) bool) Condition {
 	return If(func(v Vars) (bool, error) {
-		data := scope.Of(v).Result()
-		if data == nil {
+		res := scope.Of(v).Result()
+		if res == nil {
 			return false, errors.New("a condition on the result was used where there is no result yet")
 		}
-		r, err := decode.As[R](data)
+		// Builtins' results share members, such as rc, so these alone cannot tell them
+		// apart. Any action's job is also a JobResult.
+		name := decode.NameIn(reflect.TypeFor[R](), "action/builtin")
+		if res.Type != "" && strings.HasSuffix(name, "Result") && name != res.Type && name != "JobResult" {
+			return false, fmt.Errorf("the condition takes a builtin.%s, but the action's result is a builtin.%s", name, res.Type)
+		}
+		r, err := decode.Result[R](res.Data)
 		return err == nil && holds(r), err
 	})
 }

@@ -47,6 +47,9 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 		}
 		via = work.Via
 		output := module.LimitOf(ctx, req.MaxOutput)
+		if output.Excess == module.Flag {
+			output.Max /= 2 // A job file spells each byte as two.
+		}
 		if work.JSON {
 			// The output is the result itself, of which a part is of no use.
 			output = module.Limit{Max: max(output.Max, module.WholeLimit().Max), Excess: module.Fail}

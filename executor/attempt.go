@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/facts"
 	"github.com/drover/drover/internal/mistake"
 	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -33,7 +35,8 @@ func (r *item) bind(req *request) attempt {
 	info := plugin.Info()
 	r.action = info.Name
 	_, inline := plugin.(interface{ Inline() }) // drovertest's stubs
-	limit := r.outputLimit(plugin)
+	r.resultType = resultTypeOf(plugin)
+	limit := r.outputLimit()
 	req.MaxOutput = limit.Max
 	r.unread = limit == module.UnreadLimit()
 	return func(ctx context.Context) (*result.TaskResult, bool) {
@@ -67,6 +70,7 @@ func (r *item) limited(ctx context.Context, run func(context.Context) (result.Ou
 	out, err := run(ctx)
 	if errors.Is(context.Cause(ctx), errTimeout) && (err != nil || out.Failed) {
 		res := failure(fmt.Errorf("Task failed: Timed out after %v second(s).", limit.Seconds()))
+		res.Err = err
 		res.Data["timedout"] = value.NewDict("period", seconds(limit))
 		return res, true
 	}
@@ -105,7 +109,9 @@ func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
 		done, err := r.satisfied(policy.Until, res)
 		switch {
 		case err != nil:
-			return failure(fmt.Errorf("An 'until' expression failed: %w", err))
+			broken := failure(fmt.Errorf("An 'until' expression failed: %w", err))
+			broken.Err = errors.Join(res.Err, err)
+			return broken
 		case done:
 			return res
 		case n > retries:
@@ -122,7 +128,14 @@ func (r *item) satisfied(until action.Condition, res *result.TaskResult) (bool, 
 	if until == nil {
 		return res.Status != result.Failed, nil
 	}
-	return until.Holds(r.seeing(res))
+	done, err := until.Holds(r.seeing(res))
+	if res.Status == result.Failed && errors.Is(err, decode.ErrOtherResult) {
+		return false, nil // The attempt failed before it had data to judge, and the next may not.
+	}
+	if res.Status == result.Skipped && errors.Is(err, decode.ErrOtherResult) {
+		return true, nil // The action did not run, as in check mode, so there is nothing to wait for.
+	}
+	return done, err
 }
 
 // exhausted marks the last attempt as Ansible does: attempts equals the retries,
@@ -165,6 +178,7 @@ func (r *item) judge(res *result.TaskResult) {
 func misjudged(res *result.TaskResult, keyword string, err error) (failed bool) {
 	res.Data[keyword+"_result"] = err.Error()
 	res.Msg = fmt.Sprintf("A '%s' expression failed: %v", keyword, err)
+	res.Err = errors.Join(res.Err, err)
 	return true
 }
 
@@ -173,7 +187,7 @@ func (r *item) seeing(res *result.TaskResult) action.Vars {
 	data := value.Of(res.Data)
 	learned := value.NewDict()
 	r.learn(learned, res, data)
-	return action.Vars(r.scope.With(learned).WithResult(data).Handle())
+	return action.Vars(r.scope.With(learned).WithResult(scope.Result{Data: data, Type: r.resultType}).Handle())
 }
 
 // learn sets in vars what res would leave behind on its host.

@@ -17,13 +17,14 @@ import (
 
 // item is one pass over a task: the whole of it, or one item of its loop.
 type item struct {
-	job      *Job
-	task     Task // a private copy, resolved stage by stage
-	scope    *scope.Scope
-	action   string
-	delegate string
-	diffs    []result.Diff // the last attempt's
-	unread   bool          // only events see the output of its commands
+	job        *Job
+	task       Task // a private copy, resolved stage by stage
+	scope      *scope.Scope
+	action     string
+	delegate   string
+	diffs      []result.Diff // the last attempt's
+	resultType string        // the name of the builtin type that describes its results, if one does
+	unread     bool          // only events see the output of its commands
 }
 
 func newItem(job *Job, s *scope.Scope) *item {

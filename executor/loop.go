@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/value"
@@ -133,7 +134,7 @@ func (l *looper) runTogether(ctx context.Context) {
 				var res *result.TaskResult
 				defer func() {
 					if res == nil {
-						res = r.finish(ctx, failure(errors.New("the action ended its goroutine, as t.Fatal does")))
+						res = r.finish(ctx, failure(contain.ErrExited))
 					}
 					describeItem(res, own)
 					done <- func() { l.record(i, r, res) }
@@ -185,6 +186,9 @@ func (l *looper) breaks(r *item, res *result.TaskResult) bool {
 		return false
 	}
 	stop, err := l.BreakWhen.Holds(r.seeing(res))
+	if res.Status == result.Skipped && errors.Is(err, decode.ErrOtherResult) {
+		return false // An item that did not run gives no reason to stop.
+	}
 	if err != nil {
 		res.Data["failed"] = misjudged(res, "break_when", err)
 		res.Status, res.Ignored = result.Failed, r.task.IgnoreErrors
@@ -222,12 +226,11 @@ func (l *looper) label(i int, r *item) string {
 	return decode.Text(label)
 }
 
-// evalLabel turns a panic into an error, since other items may be under way.
-func (l *looper) evalLabel(r *item) (_ any, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
-	}()
-	return l.Label.Eval(r.vars())
+// evalLabel contains a panic or Goexit, since other items may be under way.
+func (l *looper) evalLabel(r *item) (label any, err error) {
+	err = contain.Call(func() (err error) {
+		label, err = l.Label.Eval(r.vars())
+		return err
+	})
+	return label, err
 }

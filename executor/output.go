@@ -1,22 +1,19 @@
 package executor
 
 import (
-	"path"
-	"reflect"
 	"slices"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/value"
 )
 
-// outputLimit returns how much of its commands' output plugin keeps.
-func (r *item) outputLimit(plugin action.ActionPlugin) module.Limit {
+// outputLimit returns how much of its commands' output the item's action keeps.
+func (r *item) outputLimit() module.Limit {
 	switch {
 	case r.job.MaxOutput > 0:
 		return module.Limit{Max: r.job.MaxOutput, Excess: module.Warn}
-	case r.resultIsRead() || !onlyRelays(plugin):
+	case r.resultIsRead() || r.resultType != commandResult: // Any other action may look at it.
 		return module.WholeLimit()
 	}
 	return module.UnreadLimit()
@@ -40,32 +37,6 @@ func mayRead(c action.Condition) bool {
 		return slices.ContainsFunc(c, mayRead)
 	}
 	return true
-}
-
-// onlyRelays reports whether plugin is known not to look at its command's output.
-// It goes by the type, since an action that embeds a builtin has all its methods.
-func onlyRelays(plugin action.ActionPlugin) bool {
-	var inner any = plugin
-	if holder, ok := plugin.(decode.Holder); ok && isFrom(plugin, "playbook") {
-		inner = holder.HeldArgs()
-	}
-	if !isFrom(inner, "action/builtin") {
-		return false
-	}
-	switch plugin.Info().Name {
-	case "command", "shell", "raw", "script":
-		return true
-	}
-	return false
-}
-
-// isFrom reports whether v's type is declared in the named package of this module.
-func isFrom(v any, pkg string) bool {
-	t := reflect.TypeOf(v)
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	return t.PkgPath() == path.Dir(reflect.TypeFor[Task]().PkgPath())+"/"+pkg
 }
 
 // maxUnreadSplit is the longest stream that is split into lines for events alone.

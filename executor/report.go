@@ -17,7 +17,7 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 		r.warn(msg)
 	}
 	r.diffs = out.Diffs
-	res := &result.TaskResult{Effects: slices.Clone(out.Effects), Report: result.Report{
+	res := &result.TaskResult{Effects: slices.Clone(out.Effects), Err: err, Report: result.Report{
 		Changed: out.Changed, Msg: out.Msg, Data: r.dataOf(out.Data), Show: out.Show, Via: out.Via,
 	}}
 	if err != nil {
@@ -72,7 +72,7 @@ func status(failed, changed bool) result.Status {
 
 func failure(err error) *result.TaskResult {
 	msg := err.Error()
-	return &result.TaskResult{Report: result.Report{
+	return &result.TaskResult{Err: err, Report: result.Report{
 		Status: result.Failed, Msg: msg, Data: map[string]any{"changed": false, "failed": true, "msg": msg},
 	}}
 }

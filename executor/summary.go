@@ -2,6 +2,7 @@ package executor
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
@@ -19,6 +20,7 @@ type summary struct {
 	failed, unreachable            bool
 	fatal, cancelled, unreachFatal bool
 	delegate, via                  string
+	errs                           []error // of the items that failed
 }
 
 func (s *summary) add(res *result.TaskResult) {
@@ -29,6 +31,9 @@ func (s *summary) add(res *result.TaskResult) {
 	s.noLog = s.noLog || res.Task.NoLog
 	s.ran = s.ran || res.Status != result.Skipped
 	s.delegate, s.via = res.Delegate, cmp.Or(res.Via, s.via)
+	if res.Err != nil && (res.Status == result.Failed || res.Status == result.Unreachable) {
+		s.errs = append(s.errs, res.Err)
+	}
 	switch res.Status {
 	case result.Failed:
 		s.failed, s.fatal = true, s.fatal || !res.Ignored
@@ -52,6 +57,7 @@ func (s *summary) result(whole *item) *result.TaskResult {
 		delete(res.Data, "results") // An empty list would pass for the items'.
 	}
 	res.Delegate, res.Task.NoLog = s.delegate, s.noLog
+	res.Err = errors.Join(s.errs...)
 	if s.failed {
 		res.Status, res.Msg, res.Ignored, res.Data["failed"] = result.Failed, "One or more items failed", !s.fatal, true
 	}

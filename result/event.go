@@ -149,10 +149,11 @@ type Recap struct {
 	Hosts map[string]Counts `json:"hosts"`
 	// Failed, Unreachable and Unfinished list, sorted, the hosts that ended the
 	// run in that state. An unfinished host did not fail, but was stopped short
-	// or has a place in a play that never began.
-	Failed      []string `json:"failed,omitempty"`
-	Unreachable []string `json:"unreachable,omitempty"`
-	Unfinished  []string `json:"unfinished,omitempty"`
+	// or has a place in a play that never began. A run never leaves one nil, so each
+	// can be the next run's Only, as can what append makes of them.
+	Failed      []string `json:"failed,omitzero"`
+	Unreachable []string `json:"unreachable,omitzero"`
+	Unfinished  []string `json:"unfinished,omitzero"`
 	// Stats holds custom statistics by host; the run's are under "_run".
 	Stats map[string]map[string]any `json:"stats,omitempty"`
 	// Aborted is the error that cut the run short, if it was neither a host's

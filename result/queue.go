@@ -5,15 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/drover/drover/internal/contain"
 )
 
 // A Handler receives a run's events, one at a time and in order. A slow handler
-// slows the run. Its first error or panic is returned by the run and stops no
-// host; it goes on receiving events. A handler given to concurrent runs is
+// slows the run. Its first error, panic or Goexit is returned by the run and stops
+// no host; it goes on receiving events. A handler given to concurrent runs is
 // called concurrently.
 type Handler interface {
 	// Handle processes e. ctx outlives the run's by a grace period.
@@ -72,7 +73,7 @@ func NewQueue(ctx context.Context, opts QueueOptions, handlers ...Handler) *Queu
 		errs:     make([]error, len(handlers)),
 	}
 	q.ctx, q.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	go q.deliver()
+	go q.deliver(nil, 0)
 	go q.expire(ctx, cmp.Or(opts.Grace, 5*time.Second))
 	return q
 }
@@ -130,42 +131,55 @@ func (q *Queue) expire(run context.Context, grace time.Duration) {
 	}
 }
 
-func (q *Queue) deliver() {
-	defer close(q.drained)
+// deliver hands e, if it is not nil, to the handlers from first on, and then delivers the queue.
+func (q *Queue) deliver(e Event, first int) {
+	if e != nil {
+		q.dispatch(e, first)
+	}
 	for q.ctx.Err() == nil {
 		select {
 		case e := <-q.events:
-			q.dispatch(e)
+			q.dispatch(e, 0)
 		case <-q.ctx.Done():
 		case <-q.closing:
 			if len(q.events) == 0 {
+				close(q.drained)
 				return
 			}
 		}
 	}
 }
 
-func (q *Queue) dispatch(e Event) {
-	for i, h := range q.handlers {
+func (q *Queue) dispatch(e Event, first int) {
+	for i := first; i < len(q.handlers); i++ {
 		if q.ctx.Err() != nil {
 			return
 		}
-		if err := handle(q.ctx, h, e); err != nil {
-			q.mu.Lock()
-			if q.errs[i] == nil {
-				q.errs[i] = fmt.Errorf("event handler %d: %w", i, err)
-			}
-			q.mu.Unlock()
-		}
+		q.handle(e, i)
 	}
 	q.pending.Add(-1)
 }
 
-func handle(ctx context.Context, h Handler, e Event) (err error) {
+// handle gives e to handler i. If that ends the goroutine, another takes over.
+func (q *Queue) handle(e Event, i int) {
+	returned := false
 	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		if !returned {
+			q.fail(i, contain.ErrExited)
+			go q.deliver(e, i+1)
 		}
 	}()
-	return h.Handle(ctx, e)
+	err := contain.Panic(func() error { return q.handlers[i].Handle(q.ctx, e) })
+	returned = true
+	if err != nil {
+		q.fail(i, err)
+	}
+}
+
+func (q *Queue) fail(i int, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.errs[i] == nil {
+		q.errs[i] = fmt.Errorf("event handler %d: %w", i, err)
+	}
 }

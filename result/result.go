@@ -92,6 +92,9 @@ type TaskResult struct {
 	Duration time.Duration `json:"duration,omitempty"`
 	// Effects are for the engine to apply. They are not part of the event.
 	Effects []Effect `json:"-"`
+	// Err is the error behind a failure, if there was one, for the run's error to
+	// match. It is not part of the event either.
+	Err error `json:"-"`
 }
 
 // Get returns a member of r's data as a T. More keys lead further in, as in
@@ -117,14 +120,15 @@ func Get[T any](r Report, key string, keys ...string) (T, error) {
 }
 
 // Decode returns r's data as a T, usually the action's result struct. Members
-// that T has no field for are passed over, and fields with no member stay zero, so
-// look at Status first. It is an error if NoLog hid the data.
+// that T has no field for are passed over, and fields with no member stay zero.
+// It is an error if NoLog hid the data, or if the data is not a T's at all, as
+// after a skip, a timeout, a loop or another action: action.Get has the rules.
 func Decode[T any](r Report) (T, error) {
 	if _, hidden := r.Data["censored"]; hidden {
 		var none T
 		return none, errors.New("the result's data was hidden by no_log")
 	}
-	return decode.As[T](value.Of(r.withLines()))
+	return decode.Result[T](value.Of(r.withLines()))
 }
 
 // withLines returns r's data with the lists of lines that events leave out of long output.

@@ -41,6 +41,9 @@ type Batch interface {
 	Step(ctx context.Context) error
 	// Failed returns the view's hosts that have failed or are unreachable.
 	Failed() []string
+	// EndRun makes this batch the run's last, even if all its hosts finish: no later
+	// batch or play starts. Hosts can still be stepped.
+	EndRun()
 
 	sealed.Interface
 }

@@ -31,7 +31,7 @@ type Rolling struct {
 	// Window is how many hosts are in the play at once. Zero means 1.
 	Window int
 	// MaxFailures is how many hosts may fail or be unreachable. After one more,
-	// no new host starts and those under way finish. Negative means no limit.
+	// no new host starts, those under way finish, and the run ends. Negative means no limit.
 	MaxFailures int
 }
 
@@ -52,10 +52,11 @@ func slide(ctx context.Context, b Batch, window, budget int) error {
 		failures atomic.Int64
 		broken   atomic.Bool
 	)
+	overBudget := func() bool { return budget >= 0 && failures.Load() > int64(budget) }
 	slots := make(chan struct{}, max(window, 1))
 	for _, host := range b.Hosts() {
 		slots <- struct{}{}
-		if broken.Load() || budget >= 0 && failures.Load() > int64(budget) {
+		if broken.Load() || overBudget() {
 			break
 		}
 		group.Go(func() error {
@@ -67,5 +68,9 @@ func slide(ctx context.Context, b Batch, window, budget int) error {
 			return err
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	if overBudget() {
+		b.EndRun()
+	}
+	return err
 }

@@ -29,7 +29,7 @@ const (
 
 // JobResult is what an async task and [AsyncStatus] register, beside the job's own result.
 type JobResult struct {
-	JobID       string `json:"ansible_job_id"`
+	JobID       string `json:"ansible_job_id" arg:"ansible_job_id,required"`
 	ResultsFile string `json:"results_file"`
 	Started     bool   `json:"started"`
 	Finished    bool   `json:"finished"`

@@ -41,8 +41,8 @@ type Command struct {
 
 // CommandResult is what [Command], [Shell], [Raw] and [Script] register.
 type CommandResult struct {
-	RC          int      `json:"rc"`
-	Stdout      string   `json:"stdout"`
+	RC          int      `json:"rc" arg:"rc,required"`
+	Stdout      string   `json:"stdout" arg:"stdout,required"`
 	Stderr      string   `json:"stderr"`
 	StdoutLines []string `json:"stdout_lines"`
 	StderrLines []string `json:"stderr_lines"`

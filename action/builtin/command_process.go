@@ -160,7 +160,7 @@ func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.
 	}
 	return module.Command{
 		RC: exit.Code, Stdout: stdout.String(), Stderr: stderr.String(), Start: start, End: time.Now(),
-		KeepNewlines: p.keepNewlines, Limit: limit, EndsKept: true,
+		KeepNewlines: p.keepNewlines, Limit: limit, StdoutCut: stdout.Exceeded(), StderrCut: stderr.Exceeded(),
 	}, err
 }
 

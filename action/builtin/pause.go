@@ -14,8 +14,9 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// Pause waits, once for the whole batch: for a time or, with none given, for an
-// answer through the Runner's Prompt. With nobody to ask it warns and goes on.
+// Pause waits for a time or, with none given, for an answer through the Runner's
+// Prompt. Hosts that get to it together share one wait. One that comes later waits
+// the time again, or gets the answer that was given. With nobody to ask it warns and goes on.
 // Its result is a [PauseResult].
 type Pause struct {
 	Duration time.Duration `arg:"seconds"`
@@ -27,7 +28,7 @@ type Pause struct {
 
 // PauseResult is what [Pause] registers.
 type PauseResult struct {
-	UserInput string `json:"user_input"`
+	UserInput string `json:"user_input" arg:"user_input,required"`
 	// Delta is the wait in whole seconds.
 	Delta  int    `json:"delta"`
 	Start  string `json:"start"`
@@ -39,7 +40,9 @@ type PauseResult struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Pause) Info() action.Info { return action.Info{Name: "pause", Check: true, Once: true} }
+func (Pause) Info() action.Info {
+	return action.Info{Name: "pause", Check: true, Once: true, Holds: true}
+}
 
 // BindArgs implements [action.Binder]. A time given by name is at least a second, as in Ansible.
 func (p Pause) BindArgs(args map[string]any) (action.ActionPlugin, error) {

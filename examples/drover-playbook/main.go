@@ -69,6 +69,10 @@ func (c *command) main(ctx context.Context, args []string) int {
 func exitCode(err error) (code int, explained bool) {
 	_, inFile := errors.AsType[*playbook.Error](err)
 	_, inSetUp := errors.AsType[setUpError](err)
+	// A task's own error can be one in a file too, but that only fails its host.
+	if !inSetUp && (errors.Is(err, drover.ErrFailed) || errors.Is(err, drover.ErrUnreachable)) {
+		inFile = false
+	}
 	switch {
 	case err == nil:
 		return 0, true

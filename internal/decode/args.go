@@ -25,6 +25,7 @@ type Field struct {
 	Type     reflect.Type
 	index    []int
 	key      string // its name in data, where value.Of puts it
+	optional bool   // value.Of leaves it out if it is zero
 	mistake  string // a tag option that does not exist
 }
 
@@ -81,9 +82,10 @@ func isEmbeddedStruct(sf reflect.StructField) bool {
 
 func parseField(sf reflect.StructField, tag string) Field {
 	name, options, _ := strings.Cut(tag, ",")
-	key, _, _ := strings.Cut(sf.Tag.Get("json"), ",")
+	key, jsonOptions, _ := strings.Cut(sf.Tag.Get("json"), ",")
 	plain := value.SnakeCase(sf.Name)
 	f := Field{Name: cmp.Or(name, plain), Type: sf.Type, index: sf.Index, key: cmp.Or(key, plain)}
+	f.optional = strings.Contains(jsonOptions, "omit")
 	for option := range strings.SplitSeq(options, ",") {
 		switch key, list, _ := strings.Cut(option, "="); key {
 		case "required":

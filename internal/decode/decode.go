@@ -163,11 +163,7 @@ func (d decoder) structure(dst reflect.Value, v any) error {
 		return fill(dst, value.Map(from))
 	}
 	for _, f := range Fields(dst.Type()) {
-		member, ok := from.Get(f.key)
-		if !ok {
-			member, ok = from.Get(f.Name)
-		}
-		if ok {
+		if member, ok := f.memberOf(from); ok {
 			if err := d.into(f.in(dst), member); err != nil {
 				return fmt.Errorf("%s: %w", f.Name, err)
 			}

@@ -11,32 +11,33 @@ import (
 	"github.com/drover/drover/result"
 )
 
+func succeeded(res *result.TaskResult) bool {
+	return res.Status == result.OK || res.Status == result.Changed
+}
+
 // apply makes a result part of the run's state, then publishes it.
-func (t *turn) apply(ctx context.Context, res *result.TaskResult) {
-	succeeded := func() bool { return res.Status == result.OK || res.Status == result.Changed }
-	if t.includer != nil {
-		t.includer.overrule(res)
-	}
-	if succeeded() {
-		if err := t.applyEffects(ctx, res); err != nil {
-			refuse(res, result.Failed, err)
-		}
-	}
+func (t *turn) apply(res *result.TaskResult) {
 	if name := t.step.task.Register; name != "" {
 		t.setVars("", value.NewDict(name, value.Of(res.Data)), false)
 	}
 	var events []result.Event
 	t.batch.locked(func() {
-		if t.includer != nil && (succeeded() || res.Ignored) {
+		if t.includer != nil && (succeeded(res) || res.Ignored) {
 			events = t.includer.enter(res.Origin)
 		}
-		if succeeded() {
+		if succeeded(res) {
 			events = append(events, t.steer(res)...)
 		}
 		t.record(res)
 	})
 	if res.Rescued {
-		t.member.set.update(value.NewDict("ansible_failed_task", t.describeFailed(), "ansible_failed_result", value.Of(res.Data)))
+		var task any
+		// Arguments that cannot even be converted have failed the task already.
+		_ = t.batch.run.crew.call(func() error {
+			task = t.describeFailed()
+			return nil
+		})
+		t.member.set.update(value.NewDict("ansible_failed_task", task, "ansible_failed_result", value.Of(res.Data)))
 	}
 	for _, e := range append(events, res) {
 		t.batch.run.send(e, t.info.NoLog || res.Task.NoLog)
@@ -45,6 +46,7 @@ func (t *turn) apply(ctx context.Context, res *result.TaskResult) {
 
 func refuse(res *result.TaskResult, status result.Status, err error) {
 	res.Status, res.Msg, res.Data = status, err.Error(), maps.Clone(res.Data)
+	res.Err = err
 	res.Data["failed"], res.Data["msg"] = status == result.Failed, res.Msg
 }
 
@@ -200,6 +202,7 @@ func (t *turn) recordLoss(res *result.TaskResult) {
 	switch {
 	case res.Status == result.Unreachable:
 		m.counts.Unreachable++
+		m.causes = append(m.causes, res.Err)
 		t.batch.condemn(m, unreachable)
 		return
 	case t.rescuer != nil:
@@ -207,6 +210,7 @@ func (t *turn) recordLoss(res *result.TaskResult) {
 		res.Rescued = true
 	default:
 		m.counts.Failed++
+		m.causes = append(m.causes, res.Err)
 	}
 	t.batch.fail(m, failed)
 }

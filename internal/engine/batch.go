@@ -15,12 +15,13 @@ type batch struct {
 	byName  map[string]*member
 
 	// Guarded by run.mu.
-	handlers handlerSet
-	roster   *roster
-	failures int            // hosts that failed in this batch and have nothing left to do
-	outbox   []result.Event // to publish once the lock is released
-	warned   bool
-	closed   bool
+	handlers  handlerSet
+	roster    *roster
+	failures  int            // hosts that failed in this batch and have nothing left to do
+	outbox    []result.Event // to publish once the lock is released
+	warned    bool
+	closed    bool
+	lastBatch bool // the strategy has ended the run
 }
 
 func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) {
@@ -187,7 +188,7 @@ func (b *batch) close() {
 				lost++
 			}
 		}
-		b.run.stopped = b.run.stopped || lost == len(b.members)
+		b.run.stopped = b.run.stopped || b.lastBatch || lost == len(b.members)
 		for _, m := range b.members {
 			if m.next != nil {
 				b.run.stopped = true

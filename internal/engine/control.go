@@ -82,7 +82,9 @@ func (b *batch) forgive() {
 	b.failures = 0
 	for _, m := range b.members {
 		resumes := m.fate == unreachable && len(m.stack) > 0 && !m.busy
-		if m.fate = alive; resumes {
+		m.fate = alive
+		m.causes = nil
+		if resumes {
 			b.play.version++
 			m.removed, m.reported = false, false
 			b.advance(m)

@@ -1,35 +1,48 @@
 package engine
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/drover/drover/internal/contain"
+)
 
 // crew runs functions concurrently, on goroutines that it uses again: evaluating
 // templates grows a new goroutine's stack, which costs a fifth of a quick task.
 type crew struct {
-	idle    chan func()
-	workers sync.WaitGroup
+	idle      chan func()
+	dismissed chan struct{}
+	workers   sync.WaitGroup
 }
 
-// do starts work without waiting. It is not called concurrently.
+func newCrew() *crew {
+	return &crew{idle: make(chan func()), dismissed: make(chan struct{})}
+}
+
+// do starts work without waiting.
 func (c *crew) do(work func()) {
-	if c.idle == nil {
-		c.idle = make(chan func())
-	}
 	select {
 	case c.idle <- work:
 	default:
-		c.workers.Go(func() {
-			work()
-			for work := range c.idle {
-				work()
-			}
-		})
+		c.workers.Go(func() { c.serve(work) })
 	}
 }
 
+func (c *crew) serve(work func()) {
+	for {
+		work()
+		select {
+		case work = <-c.idle:
+		case <-c.dismissed:
+			return
+		}
+	}
+}
+
+// call waits for work, and turns a panic or Goexit in it into an error.
+func (c *crew) call(work func() error) error { return contain.On(c.do, work) }
+
 // dismiss waits for all work, and ends the goroutines.
 func (c *crew) dismiss() {
-	if c.idle != nil {
-		close(c.idle)
-	}
+	close(c.dismissed)
 	c.workers.Wait()
 }

@@ -39,6 +39,7 @@ type host struct {
 	// Guarded by run.mu.
 	counts result.Counts
 	fate   fate
+	causes []error // the errors behind its fate; nil for a failure that had none
 }
 
 // store is a layer of variables that other hosts may read while it changes.

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -237,19 +237,19 @@ func (p *play) batchSize(i int) int {
 	return len(p.members)
 }
 
-func (p *play) runBatch(ctx context.Context, members []*member) (err error) {
+func (p *play) runBatch(ctx context.Context, members []*member) error {
 	b, err := p.newBatch(ctx, members)
 	if err != nil {
 		return err
 	}
 	defer b.close()
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("strategy: panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	if p.Strategy == nil {
-		return strategy.Linear{}.Run(ctx, b.view())
+	schedule := p.Strategy
+	if schedule == nil {
+		schedule = strategy.Linear{}
 	}
-	return p.Strategy.Run(ctx, b.view())
+	err = contain.Call(func() error { return schedule.Run(ctx, b.view()) })
+	if _, crashed := err.(*contain.Error); crashed { //nolint:errorlint // one that Step returned is not the strategy's
+		return fmt.Errorf("strategy: %w", err)
+	}
+	return err
 }

@@ -50,7 +50,9 @@ func snapshot(e result.Event, noLog bool) result.Event {
 	switch e := e.(type) {
 	case *result.TaskResult:
 		own := *e
-		own.Effects, own.Report = nil, snapshotReport(e.Report, hides(&own.Origin))
+		own.Effects = nil
+		own.Err = nil
+		own.Report = snapshotReport(e.Report, hides(&own.Origin))
 		return &own
 	case *result.Retry:
 		own := *e

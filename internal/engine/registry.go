@@ -202,10 +202,10 @@ func (reg *registry) joinGroup(name string, join result.JoinGroup) error {
 			}
 		}
 		if g.Host(name) == nil && hosts.IsLocalhost(name) {
-			g.AddHost(name).Vars = implicitLocalhost()
-			reg.hosts[name].dialer = reg.localhost
+			g.JoinController(name, join.Group)
+		} else {
+			g.Join(name, join.Group)
 		}
-		g.Join(name, join.Group)
 		return nil
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/hosts"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/scope"
@@ -61,6 +62,7 @@ type run struct {
 	inventory *registry
 	queue     *result.Queue
 	forks     chan struct{}
+	crew      *crew
 	templates sync.Map
 	extra     *value.Dict
 	magic     *value.Dict
@@ -78,7 +80,16 @@ type run struct {
 	stopped bool // no further batch or play starts
 }
 
-func newRun(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, error) {
+func newRun(cfg Config, inv inventory.Inventory, plays []executor.Play) (r *run, err error) {
+	// Variables may be of the program's own types, whose methods are called here.
+	err = contain.Call(func() (err error) {
+		r, err = setUp(cfg, inv, plays)
+		return err
+	})
+	return r, err
+}
+
+func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, error) {
 	if err := validate(cfg, plays); err != nil {
 		return nil, err
 	}
@@ -110,15 +121,18 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 		defer pool.Close()
 		r.Connections = pool
 	}
+	r.crew = newCrew()
 	r.queue = result.NewQueue(ctx, r.Queue, r.Callbacks...)
 	for i := range plays {
 		if ctx.Err() != nil || r.over() || r.stopsBefore(&plays[i]) {
 			break
 		}
-		if err := r.runPlay(ctx, plays[i]); err != nil && ctx.Err() == nil {
+		err := contain.Call(func() error { return r.runPlay(ctx, plays[i]) })
+		if err != nil && ctx.Err() == nil {
 			r.abort(err)
 		}
 	}
+	r.crew.dismiss()
 	r.haltHostsOf(plays[r.begun:])
 	r.publish(r.recap())
 	recap := r.recap()
@@ -168,13 +182,15 @@ func (r *run) narrow(names []string) ([]string, error) {
 	return names, nil
 }
 
-// abort ends the run for a reason that is no host's failure. Running tasks finish.
-func (r *run) abort(err error) {
+// abort ends the run for a reason that is no host's failure, unless err is nil.
+// Running tasks finish. It returns the first reason that there was.
+func (r *run) abort(err error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.aborted == nil {
 		r.aborted = err
 	}
+	return r.aborted
 }
 
 func (r *run) over() bool {
@@ -187,7 +203,11 @@ func (r *run) recap() *result.Recap {
 	all := r.inventory.known()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	recap := &result.Recap{Time: time.Now(), Hosts: map[string]result.Counts{}}
+	// No list is nil, since Only would take that for every host.
+	recap := &result.Recap{
+		Time: time.Now(), Hosts: map[string]result.Counts{},
+		Failed: []string{}, Unreachable: []string{}, Unfinished: []string{},
+	}
 	for _, h := range all {
 		if h.counts != (result.Counts{}) {
 			recap.Hosts[h.name] = h.counts
@@ -216,8 +236,8 @@ func (r *run) recap() *result.Recap {
 func (r *run) verdict(ctx context.Context, recap *result.Recap, plays int) error {
 	errs := []error{
 		r.aborted,
-		naming(ErrFailed, recap.Failed),
-		naming(ErrUnreachable, recap.Unreachable),
+		r.withCauses(naming(ErrFailed, recap.Failed), recap.Failed),
+		r.withCauses(naming(ErrUnreachable, recap.Unreachable), recap.Unreachable),
 		naming(ErrUnfinished, recap.Unfinished),
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/inventory"
 )
 
@@ -95,6 +96,15 @@ func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []exec
 	if err != nil {
 		return nil, err
 	}
+	var listings []Listing
+	err = contain.Call(func() (err error) {
+		listings, err = r.list(ctx, plays)
+		return err
+	})
+	return listings, err
+}
+
+func (r *run) list(ctx context.Context, plays []executor.Play) ([]Listing, error) {
 	var listings []Listing
 	for _, def := range plays {
 		p, err := r.newPlay(ctx, def, false)

@@ -14,6 +14,7 @@ type slot struct {
 	id       int
 	step     *step // the last one placed here, which the next host probably needs too
 	once     chan struct{}
+	answers  answers
 	throttle chan struct{}
 	fatal    bool // a failure here was every host's, and a rescue took it
 	warned   bool

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"runtime/pprof"
@@ -13,7 +12,9 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -30,7 +31,9 @@ type turn struct {
 	includer *includer
 	broken   error // a keyword could not be evaluated, which fails the task
 	once     bool  // one host runs the task for all
+	holds    bool  // but only for those that take the same step
 	shared   bool  // and this is that host
+	reserved bool  // for which hosts of other steps wait
 
 	done    bool // the host is past the task
 	failed  bool
@@ -70,7 +73,9 @@ func (t *turn) prepare(ctx context.Context) error {
 		task.Action, task.Include = t.includer, nil
 	}
 	task.RunOnce = task.RunOnce && !p.gathers(t.step)
-	t.once = task.RunOnce || infoOf(task.Action).Once
+	info := infoOf(task.Action)
+	t.once = task.RunOnce || info.Once
+	t.holds = info.Holds && !task.RunOnce
 	t.info.Name, t.info.NoLog, t.info.Check = t.step.title(task.Name), task.NoLog, task.Check == executor.On
 	t.job.Info = t.info
 	return nil
@@ -128,27 +133,41 @@ func (t *turn) bind(ctx context.Context, name string, s *scope.Scope, become *co
 // run executes the job and applies its result.
 func (t *turn) run(ctx context.Context) {
 	began := time.Now()
-	var res *result.TaskResult
+	res := failure(contain.ErrExited)
 	defer func() {
-		if res == nil {
-			res = failure(errors.New("the task ended its goroutine, as t.Fatal does"))
+		if res.Host == "" {
+			t.complete(res) // It stands in for a result that never came.
 		}
 		res.Duration = time.Since(began)
-		t.complete(res)
-		t.apply(ctx, res)
+		t.apply(res)
 		t.job, t.includer = nil, nil // a step over many hosts keeps only what is running
 	}()
 	pprof.Do(ctx, pprof.Labels("host", t.member.name, "task", t.info.Name), func(ctx context.Context) {
-		res = t.execute(ctx)
+		res = t.perform(ctx)
 	})
 }
 
-func (t *turn) execute(ctx context.Context) (res *result.TaskResult) {
+// perform does all of a task that may call the program's code.
+func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 	defer func() {
 		if p := recover(); p != nil {
 			res = failure(fmt.Errorf("panic: %v", p))
 		}
 	}()
+	res = t.execute(ctx)
+	t.complete(res)
+	if t.includer != nil {
+		t.includer.overrule(res)
+	}
+	if succeeded(res) {
+		if err := t.applyEffects(ctx, res); err != nil {
+			refuse(res, result.Failed, err)
+		}
+	}
+	return res
+}
+
+func (t *turn) execute(ctx context.Context) *result.TaskResult {
 	if t.broken != nil {
 		return failure(t.broken)
 	}
@@ -158,11 +177,15 @@ func (t *turn) execute(ctx context.Context) (res *result.TaskResult) {
 		return failure(fmt.Errorf("the executor %T returned no result", t.batch.run.Executor))
 	}
 	clone := *got // a stub may hand the same result to every host
+	if _, standard := t.batch.run.Executor.(executor.Default); !standard && got.Data != nil {
+		// Converting may call methods of the program's types, which later steps could not contain.
+		clone.Data = value.Map(value.Of(got.Data).(*value.Dict))
+	}
 	return &clone
 }
 
 func failure(err error) *result.TaskResult {
-	return &result.TaskResult{Report: result.Report{Status: result.Failed, Msg: err.Error()}}
+	return &result.TaskResult{Report: result.Report{Status: result.Failed, Msg: err.Error()}, Err: err}
 }
 
 // complete fills in what an executor other than the default may leave out.

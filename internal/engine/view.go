@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/drover/drover/internal/sealed"
 	"github.com/drover/drover/result"
@@ -37,6 +38,10 @@ func (v *view) Hosts() []string {
 
 func (v *view) Failed() []string {
 	return v.names(func(m *member) bool { return m.fate != alive && m.fate != halted })
+}
+
+func (v *view) EndRun() {
+	v.locked(func() { v.lastBatch = true })
 }
 
 func (v *view) names(keep func(*member) bool) []string {
@@ -129,25 +134,30 @@ func (v *view) Step(ctx context.Context) error {
 	if len(turns) == 0 {
 		return err
 	}
-	var release func()
-	if err = turns[0].prepare(ctx); err == nil {
-		if turns[0].once && !v.independent {
-			release, err = v.runOnce(ctx, turns)
-		} else {
-			err = v.runEach(ctx, turns)
-		}
-	}
+	// Neither part runs on the strategy's goroutine, since both call the program's code.
+	err = v.run.crew.call(func() error { return v.runStep(ctx, turns) })
 	if err != nil && ctx.Err() == nil {
 		v.run.abort(err)
 	}
-	v.locked(func() {
-		v.settle(turns)
-		err = v.run.aborted
+	err = v.run.crew.call(func() error {
+		v.locked(func() { v.settle(turns) })
+		return nil
 	})
-	if release != nil {
-		release()
+	aborted := v.run.abort(err)
+	if turns[0].reserved {
+		close(turns[0].at.once)
 	}
-	return errors.Join(err, ctx.Err())
+	return errors.Join(aborted, ctx.Err())
+}
+
+func (v *view) runStep(ctx context.Context, turns []*turn) error {
+	if err := turns[0].prepare(ctx); err != nil {
+		return err
+	}
+	if turns[0].once && !v.independent {
+		return v.runOnce(ctx, turns)
+	}
+	return v.runEach(ctx, turns)
 }
 
 // claim reserves the hosts that are furthest behind for one step.
@@ -176,35 +186,47 @@ func (v *view) claim() ([]*turn, error) {
 }
 
 // runOnce runs the task on the first host, unless a host of another view has it.
-// The caller calls release once the outcome has reached every host.
-func (v *view) runOnce(ctx context.Context, turns []*turn) (release func(), err error) {
+func (v *view) runOnce(ctx context.Context, turns []*turn) (err error) {
 	first := turns[0]
-	v.run.mu.Lock()
-	done := first.at.once
-	if done == nil {
-		first.at.once = make(chan struct{})
+	var elsewhere <-chan struct{}
+	if first.holds {
+		first.job.Prompt = first.at.answers.share(first.job.Prompt)
+	} else {
+		elsewhere = first.reserve()
 	}
-	v.run.mu.Unlock()
-	if done == nil {
+	if elsewhere == nil {
 		first.shared = true
-		release, err = func() { close(first.at.once) }, v.runEach(ctx, turns[:1])
+		err = v.runEach(ctx, turns[:1])
 		turns = turns[1:]
 	} else {
 		select {
-		case <-done:
+		case <-elsewhere:
 		case <-ctx.Done():
 		}
 	}
 	for _, t := range turns {
 		t.done = ctx.Err() == nil
 	}
-	return release, err
+	return err
+}
+
+// reserve makes t the one turn that runs its task. If another is, it returns a
+// channel that is closed once the outcome has reached every host.
+func (t *turn) reserve() <-chan struct{} {
+	t.batch.run.mu.Lock()
+	defer t.batch.run.mu.Unlock()
+	if t.at.once != nil {
+		return t.at.once
+	}
+	t.at.once = make(chan struct{})
+	t.reserved = true
+	return nil
 }
 
 // runEach starts the hosts in order, as forks and throttle allow, and waits for them.
 func (v *view) runEach(ctx context.Context, turns []*turn) error {
-	var running crew
-	defer running.dismiss()
+	var running sync.WaitGroup
+	defer running.Wait()
 	for _, t := range turns {
 		if err := t.prepare(ctx); err != nil {
 			return err
@@ -217,12 +239,12 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 			return err
 		}
 		v.run.publish(&result.TaskStart{Origin: t.origin()})
-		work := func() { defer release(); t.run(ctx) }
-		if len(turns) == 1 {
-			work()
-		} else {
-			running.do(work)
-		}
+		running.Add(1)
+		v.run.crew.do(func() {
+			defer running.Done()
+			defer release()
+			t.run(ctx)
+		})
 	}
 	return nil
 }

@@ -77,10 +77,14 @@ func (g *Group) Hosts() []*Host {
 }
 
 // Graph holds hosts and groups. Any number of goroutines may read it at once;
-// AddHost, AddGroup, Join and Nest need exclusive access.
+// AddHost, AddGroup, Join, JoinController and Nest need exclusive access.
 type Graph struct {
 	// Implicit, once set, is the name of the localhost that the graph does not list.
 	Implicit string
+
+	// controller is the implicit localhost, once it has joined a group. It is in that
+	// group and those above it, but not in "all", and not among the hosts.
+	controller *Host
 
 	hosts       []*Host
 	groups      []*Group
@@ -117,6 +121,10 @@ func (g *Graph) AddHost(name string) *Host {
 	h := g.hostByName[name]
 	if h == nil {
 		h = &Host{Name: name, Vars: &value.Dict{}}
+		if g.isController(name) {
+			h = g.controller // which is listed from now on, and keeps its groups
+			g.controller = nil
+		}
 		g.hostByName[name] = h
 		g.hosts = append(g.hosts, h)
 		g.members = nil
@@ -137,7 +145,22 @@ func (g *Graph) AddGroup(name string) *Group {
 
 // Join puts a host in a group, adding either if it is new.
 func (g *Graph) Join(host, group string) (changed bool) {
-	h, to := g.AddHost(host), g.AddGroup(group)
+	return g.join(g.AddHost(host), g.AddGroup(group))
+}
+
+// JoinController puts the implicit localhost in a group, without listing it as a host.
+func (g *Graph) JoinController(name, group string) {
+	if g.controller == nil {
+		g.controller = &Host{Name: name, Vars: &value.Dict{}}
+	}
+	g.join(g.controller, g.AddGroup(group))
+}
+
+func (g *Graph) isController(name string) bool {
+	return g.controller != nil && g.controller.Name == name
+}
+
+func (g *Graph) join(h *Host, to *Group) (changed bool) {
 	if slices.Contains(h.groups, to) {
 		return false
 	}
@@ -202,7 +225,9 @@ func memberNames(root *Group) []string {
 	var names []string
 	for _, group := range reach([]*Group{root}, (*Group).Children) {
 		for _, h := range group.Hosts() {
-			names = append(names, h.Name)
+			if root.Name != All || h != root.graph.controller {
+				names = append(names, h.Name)
+			}
 		}
 	}
 	return distinct(names)
@@ -213,6 +238,9 @@ func memberNames(root *Group) []string {
 func (g *Graph) GroupsOf(host string) []*Group {
 	direct := []*Group{g.groupByName[All]}
 	h := g.hostByName[host]
+	if g.isController(host) {
+		h = g.controller
+	}
 	if h == nil {
 		return direct
 	}

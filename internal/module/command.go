@@ -18,8 +18,8 @@ type Command struct {
 	// Limit is how much of each stream is kept. Anything more is reported as cut off,
 	// so the caller must have refused it if it had to be whole.
 	Limit Limit
-	// EndsKept reports that streams past the limit still end as they really did.
-	EndsKept bool
+	// StdoutCut and StderrCut report that a [Capture] of the stream was exceeded.
+	StdoutCut, StderrCut bool
 }
 
 // TimeLayout is how modules print a time.
@@ -33,44 +33,28 @@ func (c Command) Outcome() result.Outcome {
 	if out.Failed {
 		out.Msg = "non-zero return code"
 	}
-	c.addStream(&out, "stdout", c.Stdout)
-	c.addStream(&out, "stderr", c.Stderr)
+	c.addStream(&out, "stdout", c.Stdout, c.StdoutCut)
+	c.addStream(&out, "stderr", c.Stderr, c.StderrCut)
 	return out
 }
 
-func (c Command) addStream(out *result.Outcome, name, text string) {
+func (c Command) addStream(out *result.Outcome, name, text string, cut bool) {
 	data := out.Data.(*value.Dict)
-	if limit := c.Limit.Max; limit > 0 && len(text) > limit {
+	long := c.Limit.Max > 0 && len(text) > c.Limit.Max
+	if cut || long {
 		data.Set(name+"_truncated", true)
-		if c.Limit.Excess == Flag {
-			text = c.excerpt(text)
-		} else {
-			text = text[:limit]
-			out.Warnings = append(out.Warnings, fmt.Sprintf("%s was cut off after %d bytes", name, limit))
-		}
+	}
+	switch {
+	case long && c.Limit.Excess == Flag:
+		text = excerpt(text, "")
+	case long:
+		text = text[:c.Limit.Max]
+		out.Warnings = append(out.Warnings, fmt.Sprintf("%s was cut off after %d bytes", name, c.Limit.Max))
 	}
 	if !c.KeepNewlines {
 		text = strings.TrimRight(text, "\r\n")
 	}
 	data.Set(name, text)
-}
-
-// excerpt returns the start of text and, if it is known, the end, where a command
-// usually says what went wrong. It cuts between lines where there are any.
-func (c Command) excerpt(text string) string {
-	size := min(excerptSize, len(text)/2)
-	start := text[:size]
-	if i := strings.LastIndexByte(start, '\n'); i >= 0 {
-		start = start[:i]
-	}
-	end := ""
-	if c.EndsKept {
-		end = text[len(text)-size:]
-	}
-	if _, rest, _ := strings.Cut(end, "\n"); rest != "" {
-		end = rest
-	}
-	return start + "\n[output left out: register the task to keep it whole]\n" + end
 }
 
 func delta(d time.Duration) string {

@@ -34,10 +34,7 @@ const excerptSize = 512 << 10
 
 // Capture returns a writer that keeps what a result needs of one stream.
 func (l Limit) Capture() *Capture {
-	if l.Excess == Flag {
-		return &Capture{Max: l.Max, keepEnd: excerptSize}
-	}
-	return &Capture{Max: l.Max}
+	return &Capture{Max: l.Max, excerpt: l.Excess == Flag}
 }
 
 type limitKey struct{}

@@ -77,7 +77,7 @@ type Scope struct {
 	locals  []jinja.Vars // what the executor added, such as the loop item; strongest first
 	layers  []jinja.Vars // strongest first
 	implied jinja.Vars   // below all layers; may be nil
-	result  any
+	result  *Result
 }
 
 // New returns a scope over layers, strongest first. Rendering stops when ctx ends.
@@ -120,15 +120,22 @@ func (s *Scope) Over(layers []jinja.Vars) *Scope {
 	return &moved
 }
 
+// Result is a task's result while conditions judge it.
+type Result struct {
+	Data any
+	// Type names the type of package builtin that describes it. It is empty if that is not known.
+	Type string
+}
+
 // WithResult returns a scope that carries the result being judged.
-func (s *Scope) WithResult(result any) *Scope {
+func (s *Scope) WithResult(result Result) *Scope {
 	inner := *s
-	inner.result = result
+	inner.result = &result
 	return &inner
 }
 
 // Result returns the result being judged, or nil.
-func (s *Scope) Result() any { return s.result }
+func (s *Scope) Result() *Result { return s.result }
 
 // Implying returns a scope in which vars answer for what nothing in s sets.
 func (s *Scope) Implying(vars jinja.Vars) *Scope {

@@ -65,12 +65,28 @@ type JSONLines struct {
 
 // Handle implements [result.Handler].
 func (j *JSONLines) Handle(_ context.Context, e result.Event) error {
+	if recap, ok := e.(*result.Recap); ok {
+		e = withoutEmptyLists(*recap)
+	}
 	text, err := json.Marshal(record[result.Event]{logVersion, typeName(e), e})
 	if err != nil {
 		return err
 	}
 	_, err = io.WriteString(cmp.Or[io.Writer](j.Out, os.Stdout), line(string(text))+"\n")
 	return err
+}
+
+func withoutEmptyLists(recap result.Recap) *result.Recap {
+	for _, list := range hostLists(&recap) {
+		if len(*list) == 0 {
+			*list = nil
+		}
+	}
+	return &recap
+}
+
+func hostLists(recap *result.Recap) []*[]string {
+	return []*[]string{&recap.Failed, &recap.Unreachable, &recap.Unfinished}
 }
 
 // ReadJSONLines yields the events that [JSONLines] wrote, so that a stored run
@@ -118,6 +134,12 @@ func decodeEvent(text []byte) (result.Event, error) {
 		return nil, err
 	}
 	restoreNumbers(e)
+	if recap, ok := e.(*result.Recap); ok {
+		// A log leaves out an empty list, and Only would take nil for every host.
+		for _, list := range hostLists(recap) {
+			*list = append([]string{}, *list...)
+		}
+	}
 	return e, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/result"
 )
 
@@ -80,9 +81,16 @@ func (p *Progress) refresh(s *progress) {
 		s.pending = time.AfterFunc(wait, func() {
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			if s.pending = nil; p.state == s {
-				s.show()
+			s.pending = nil
+			if p.state != s {
+				return
 			}
+			// Nothing above this goroutine would catch a panic in the writer.
+			err := contain.Call(func() error {
+				s.show()
+				return nil
+			})
+			s.err = cmp.Or(s.err, err)
 		})
 	}
 }

@@ -89,7 +89,8 @@ func (w *Worker) runSlice(ctx context.Context, in sliceInput) (progress, error) 
 	}
 	t.lastPlay = len(job.Plays) - 1
 	runner := w.Runner
-	runner.Only, runner.Check = in.Hosts, runner.Check || in.Check
+	runner.Only = append([]string{}, in.Hosts...) // nil would mean every host
+	runner.Check = runner.Check || in.Check
 	runner.Callbacks = append(slices.Clip(runner.Callbacks), t)
 	recap, err := runner.Run(ctx, job.Inventory, job.Plays...)
 	if recap == nil {
