@@ -103,17 +103,26 @@ func groupNumber(re *pyre.Regexp, reference any) int {
 
 func regexFindAll(c *call) any {
 	re := c.pattern("regex")
-	return newList(mapSlice(must(re.FindAll(text(c.self))), func(m *pyre.Match) any {
-		if re.Groups() <= 1 {
-			s, _ := m.Group(re.Groups())
-			return s
-		}
-		groups := make(tuple, re.Groups())
-		for i := range groups {
-			groups[i], _ = m.Group(i + 1)
-		}
-		return groups
+	var found []any
+	check(re.Each(text(c.self), func(m *pyre.Match) bool {
+		found = append(found, groupsOf(re, m))
+		checkItems(len(found))
+		return true
 	}))
+	return newList(found)
+}
+
+// groupsOf returns a match as Python's findall gives it.
+func groupsOf(re *pyre.Regexp, m *pyre.Match) any {
+	if re.Groups() <= 1 {
+		s, _ := m.Group(re.Groups())
+		return s
+	}
+	groups := make(tuple, re.Groups())
+	for i := range groups {
+		groups[i], _ = m.Group(i + 1)
+	}
+	return groups
 }
 
 func regexEscape(c *call) any {

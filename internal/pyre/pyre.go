@@ -2,6 +2,11 @@
 //
 // Text need not be UTF-8: a byte that is not part of a character counts as one
 // character, and comes out as it went in.
+//
+// A pattern is parsed to nodes, compiled to a program, and run by a machine that
+// backtracks. Go's regexp lacks lookaround and back references, and the libraries
+// that have them can stop a runaway search only by the clock, which also stops
+// harmless ones on a busy computer. The machine counts steps instead.
 package pyre
 
 import (
@@ -9,11 +14,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync"
-	"time"
-	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
 )
 
 // Flags change what a pattern means, as Python's flags of the same names do.
@@ -28,18 +28,17 @@ const (
 	ASCII
 )
 
-// Timeout is how long one operation may search.
-const Timeout = 5 * time.Second
-
-// ErrTimeout reports a search that was given up. Trying again will not help.
-var ErrTimeout = errors.New("it backtracks too much or too long")
+// ErrLimit reports a search that was given up. Trying again will not help.
+var ErrLimit = errors.New("it backtracks too much")
 
 // A Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
 	pattern string
-	translation
-	timeout time.Duration
-	engines [anchorings][2]func() (*regexp2.Regexp, error) // without and with a timeout
+	program *program
+	groups  int
+	names   map[string]int
+	steps   int64 // that a search may take, whatever the size of its text
+	meter   func(steps int)
 }
 
 type anchoring int
@@ -48,57 +47,26 @@ const (
 	anywhere anchoring = iota
 	atStart
 	whole
-	onward // anywhere, but not empty at the point where the search starts
-	anchorings
 )
 
 // Compile parses a pattern.
 func Compile(pattern string, flags Flags) (*Regexp, error) {
-	t, err := translate(pattern, flags)
+	if len(pattern) > maxPattern {
+		return nil, fmt.Errorf("a regular expression is longer than the limit of %d MiB", maxPattern>>20)
+	}
+	tree, p, err := parse(pattern, flags)
 	if err != nil {
 		return nil, fmt.Errorf("bad regular expression %q: %w", pattern, err)
 	}
-	re := &Regexp{pattern: pattern, translation: t, timeout: Timeout}
-	for a, expr := range [anchorings]string{t.expr, `\A(?:` + t.expr + `)`, `\A(?:` + t.expr + `)\z`, `(?:` + t.expr + `)(?!\G)`} {
-		re.engines[a][0] = sync.OnceValues(func() (*regexp2.Regexp, error) { return re.build(expr, false) })
-		re.engines[a][1] = sync.OnceValues(func() (*regexp2.Regexp, error) { return re.build(expr, true) })
-	}
-	if _, err := re.engines[anywhere][0](); err != nil {
-		return nil, err
-	}
-	return re, nil
+	compiled := newProgram(tree, len(p.groups), p.lastAsked > 0)
+	return &Regexp{pattern: pattern, program: compiled, groups: len(p.groups), names: p.names, steps: baseSteps}, nil
 }
 
-func (re *Regexp) build(expr string, timed bool) (*regexp2.Regexp, error) {
-	options := regexp2.None
-	if re.flags&IgnoreCase != 0 {
-		options |= regexp2.IgnoreCase
-	}
-	if re.flags&Multiline != 0 {
-		options |= regexp2.Multiline
-	}
-	if re.flags&DotAll != 0 {
-		options |= regexp2.Singleline
-	}
-	engine, err := regexp2.Compile(expr, options, regexp2.OptionMaxBacktrackingStackSize(1<<24))
-	if err != nil {
-		return nil, fmt.Errorf("bad regular expression %q: %w", re.pattern, err)
-	}
-	if timed {
-		engine.MatchTimeout = re.timeout
-	}
-	return engine, nil
-}
-
-// engine picks the matcher for a text of n characters. A timeout makes regexp2
-// run a clock goroutine for some seconds, so a search whose worst case is small
-// goes without one.
-func (re *Regexp) engine(a anchoring, n int) (*regexp2.Regexp, error) {
-	worst := math.Pow(float64(n+1), float64(re.repeats+1)) * math.Pow(2, float64(re.choices))
-	if re.nested || worst > 1e9 {
-		return re.engines[a][1]()
-	}
-	return re.engines[a][0]()
+// Metered returns re with searches that tell meter of their steps as they go. meter may panic to end one.
+func (re *Regexp) Metered(meter func(steps int)) *Regexp {
+	metered := *re
+	metered.meter = meter
+	return &metered
 }
 
 // String returns the pattern as it was written.
@@ -124,15 +92,8 @@ func (re *Regexp) Match(s string) (*Match, error) { return re.first(atStart, s) 
 // FullMatch returns the match that covers all of s, or nil.
 func (re *Regexp) FullMatch(s string) (*Match, error) { return re.first(whole, s) }
 
-// FindAll returns the matches that do not overlap, in order.
-func (re *Regexp) FindAll(s string) ([]*Match, error) {
-	var all []*Match
-	err := re.scan(anywhere, s, func(m *Match) bool {
-		all = append(all, m)
-		return true
-	})
-	return all, err
-}
+// Each yields the matches that do not overlap, in order, until yield returns false.
+func (re *Regexp) Each(s string, yield func(*Match) bool) error { return re.scan(anywhere, s, yield) }
 
 func (re *Regexp) first(a anchoring, s string) (found *Match, err error) {
 	err = re.scan(a, s, func(m *Match) bool {
@@ -142,71 +103,41 @@ func (re *Regexp) first(a anchoring, s string) (found *Match, err error) {
 	return found, err
 }
 
-// scan yields matches in turn. After an empty one regexp2 would skip a character,
-// whereas Python first looks for a longer match at the same place.
+// scan yields matches in turn. After an empty one, Python looks for a longer match at the same place.
 func (re *Regexp) scan(a anchoring, s string, yield func(*Match) bool) error {
-	runes, offsets := decode(s)
-	deadline := time.Now().Add(re.timeout)
-	for from, more := 0, true; more; {
-		engine, err := re.engine(a, len(runes))
-		if err != nil {
-			return err
-		}
-		late := false
-		more = false
-		err = engine.FindRunesMatches(runes, from, func(v regexp2.MatchView) bool {
-			if late = time.Now().After(deadline); late || !yield(re.newMatch(s, offsets, v)) {
-				return false
-			}
-			at, n, _ := v.GroupRange(0)
-			from, more = at+n, n == 0 || a == onward
-			a = anywhere
-			if n == 0 {
-				a = onward
-			}
-			return !more
-		})
-		if err != nil || late {
-			// regexp2's own message quotes the text, which may be secret.
-			return fmt.Errorf("regular expression %q was stopped: %w", re.pattern, ErrTimeout)
+	if len(s) >= unbounded {
+		return errors.New("the text is longer than the limit of 2 GiB for a regular expression")
+	}
+	limit := re.steps + int64(len(s))*int64(stepsPerByte+len(re.program.code))
+	m := machine{
+		program: re.program, text: s, registers: make([]int32, re.program.registers),
+		fuel: reportEvery, allowed: limit, meter: re.meter, toEnd: a == whole, notUpTo: -1,
+	}
+	for from := 0; m.search(from, a != anywhere) && yield(re.newMatch(&m)); {
+		from = int(m.registers[1])
+		m.notUpTo = -1
+		if m.registers[0] == m.registers[1] {
+			m.notUpTo = from
 		}
 	}
-	return nil
+	if !m.stopped {
+		m.allowed = math.MaxInt64 // the answer is known, so the last steps are only reported
+		m.refuel()
+		return nil
+	}
+	reached := fmt.Sprintf("%d steps", limit)
+	if m.allowed >= 0 {
+		reached = fmt.Sprintf("%d open choices", maxChoices)
+	}
+	return fmt.Errorf("regular expression %q was stopped at the limit of %s: %w", re.pattern, reached, ErrLimit)
 }
 
-func (re *Regexp) newMatch(s string, offsets []int, v regexp2.MatchView) *Match {
-	m := &Match{re: re, text: s, spans: make([][2]int, re.groups+1)}
-	for i := range m.spans {
-		switch at, n, ok := v.GroupRange(i); {
-		case !ok:
-			m.spans[i] = [2]int{-1, -1}
-		case offsets == nil:
-			m.spans[i] = [2]int{at, at + n}
-		default:
-			m.spans[i] = [2]int{offsets[at], offsets[at+n]}
-		}
+func (re *Regexp) newMatch(m *machine) *Match {
+	spans := make([][2]int, re.groups+1)
+	for i := range spans {
+		spans[i] = [2]int{int(m.registers[i*perGroup]), int(m.registers[i*perGroup+1])}
 	}
-	return m
-}
-
-// decode splits s into characters, with the byte offset of each unless every
-// character is one byte. A stray byte becomes a lone surrogate, as in Python.
-func decode(s string) (runes []rune, offsets []int) {
-	n := utf8.RuneCountInString(s)
-	runes = make([]rune, 0, n)
-	for i, r := range s {
-		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
-			r = 0xDC00 + rune(s[i])
-		}
-		runes = append(runes, r)
-		if n != len(s) {
-			offsets = append(offsets, i)
-		}
-	}
-	if offsets != nil {
-		offsets = append(offsets, len(s))
-	}
-	return runes, offsets
+	return &Match{re: re, text: m.text, spans: spans}
 }
 
 // A Match is one place where a pattern matched.

@@ -1,9 +1,13 @@
 package pyre
 
 import (
+	"bytes"
+	"encoding/json"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -78,11 +82,61 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestRunawaySearchIsStopped(t *testing.T) {
-	re := compile(t, `^(a|aa|\w)+$`, 0)
-	re.timeout = 10 * time.Millisecond
-	_, err := re.Search(strings.Repeat("a", 99) + "!secret")
-	require.ErrorIs(t, err, ErrTimeout)
-	assert.NotContains(t, err.Error(), "secret")
+	for _, pattern := range []string{`^(a|aa|\w)+$`, `(a*)*b`, `(?=(a+)+b)`, `(?:(?:){99999}){99999}`, `a*a*a*a*a*a*b`} {
+		re := compile(t, pattern, 0)
+		re.steps = 1000
+		_, err := re.Search(strings.Repeat("a", 99) + "!secret")
+		require.ErrorIs(t, err, ErrLimit, pattern)
+		assert.Contains(t, err.Error(), "steps")
+		assert.NotContains(t, err.Error(), "secret")
+	}
+}
+
+func TestSlowComputerChangesNoResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		found := 0
+		err := compile(t, `(a|b)+c`, 0).Each("abc abc abc", func(*Match) bool {
+			time.Sleep(time.Hour)
+			found++
+			return true
+		})
+		require.NoError(t, err)
+		assert.Equal(t, 3, found)
+	})
+}
+
+func TestOrdinarySearchesTakeStepsInProportionToTheText(t *testing.T) {
+	text := strings.Repeat("word é   other,", 20_000)
+	for _, pattern := range []string{`.*missing`, `(.*?)=(.*)`, `\s+$`, `(?m)^(\w+)\s*=`, `(?i)\bOTHER\b`, `(?:\w+|,)\s`, `x*`} {
+		re := compile(t, pattern, 0)
+		re.steps = 0
+		_, _, err := re.Sub("", text, 0)
+		assert.NoError(t, err, pattern)
+	}
+}
+
+// Each line of testdata/python.jsonl is a random pattern, a text, and the spans
+// of the groups of each match that Python 3.14 found. They are null if it refused the pattern.
+func TestAgreesWithPython(t *testing.T) {
+	data, err := os.ReadFile("testdata/python.jsonl")
+	require.NoError(t, err)
+	for line := range bytes.Lines(data) {
+		var pattern, text string
+		var want [][][2]int
+		require.NoError(t, json.Unmarshal(line, &[]any{&pattern, &text, &want}))
+		re, err := Compile(pattern, 0)
+		if want == nil {
+			assert.Error(t, err, pattern)
+			continue
+		}
+		require.NoError(t, err, pattern)
+		got := [][][2]int{}
+		require.NoError(t, re.Each(text, func(m *Match) bool {
+			got = append(got, m.spans)
+			return true
+		}))
+		assert.Equal(t, want, got, "%q in %q", pattern, text)
+	}
 }
 
 func survives(t *testing.T, pattern, text string) {
