@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -115,6 +116,8 @@ func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 		}
 	}
 	evaluated, err := evalArgs(p, v, args)
+	secrets := scope.Of(v).Task().Secrets
+	secrets.Add(decode.Secrets(p, evaluated)...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +128,7 @@ func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 	if err != nil {
 		return nil, &ArgumentError{err}
 	}
+	secrets.Add(decode.Secrets(bound, nil)...) // A Binder may have filled its fields in its own way.
 	return bound, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 // report turns what an action returned into a result with Ansible's keys.
 func (r *item) report(out result.Outcome, err error) *result.TaskResult {
+	r.learnSecrets(&out)
 	for _, msg := range out.Warnings {
 		r.warn(msg)
 	}

@@ -1,10 +1,10 @@
 package executor
 
 import (
-	"bytes"
 	"sync"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/secret"
 	"github.com/drover/drover/result"
 )
 
@@ -20,10 +20,11 @@ func (r *item) request() (*request, error) {
 	if err != nil {
 		return nil, err
 	}
+	secrets := r.scope.Task().Secrets
 	req := &request{
 		conn:   taskConn{item: r, env: env},
-		stdout: liveOutput{item: r, stream: result.Stdout},
-		stderr: liveOutput{item: r, stream: result.Stderr},
+		stdout: liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}},
+		stderr: liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}},
 	}
 	req.Request = action.Request{
 		Host: r.job.Host, Target: r.target(), Conn: &req.conn, Vars: r.vars(), Env: env,
@@ -44,6 +45,7 @@ type liveOutput struct {
 	item    *item
 	stream  result.Stream
 	mu      sync.Mutex
+	masked  secret.Stream // before anything is dropped, which could part a secret
 	dropped int
 }
 
@@ -53,17 +55,25 @@ func (w *liveOutput) Write(p []byte) (int, error) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.item.job.Publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Data: bytes.Clone(p), Dropped: w.dropped}) {
-		w.dropped = 0
-	} else {
-		w.dropped += len(p)
-	}
+	w.offer(w.masked.Next(p))
 	return len(p), nil
 }
 
-// flush reports a drop that no later piece could. An event with no data waits for room.
+func (w *liveOutput) offer(data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	if w.item.job.Publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Data: data, Dropped: w.dropped}) {
+		w.dropped = 0
+	} else {
+		w.dropped += len(data)
+	}
+}
+
+// flush ends the stream, and reports a drop that no later piece could. An event with no data waits for room.
 func (w *liveOutput) flush() {
 	w.mu.Lock()
+	w.offer(w.masked.End())
 	dropped := w.dropped
 	w.dropped = 0
 	w.mu.Unlock()

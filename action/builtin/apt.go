@@ -105,6 +105,7 @@ type aptJob struct {
 
 // Run implements [action.ActionPlugin].
 func (a Apt) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	HTTPOptions{}.declareSecrets(req, a.Deb)
 	j := &aptJob{Apt: a, req: req}
 	err := j.prepare()
 	if err == nil {

@@ -62,6 +62,7 @@ func (GetURL) Info() action.Info { return action.Info{Name: "get_url", Check: tr
 
 // Run implements [action.ActionPlugin].
 func (g GetURL) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	g.declareSecrets(req, g.URL, g.Checksum[strings.IndexByte(g.Checksum, ':')+1:])
 	if err := g.refuseIfNeeded(ctx, req, g); err != nil {
 		return result.Outcome{}, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/web"
 )
 
@@ -38,6 +39,21 @@ type HTTPOptions struct {
 	Timeout time.Duration
 }
 
+// declareSecrets has the run mask the request's credentials, which a result holds in
+// its URL and a server may echo. The tag on Password does not cover a direct call of Run.
+func (o HTTPOptions) declareSecrets(req *action.Request, urls ...string) {
+	secrets := scope.Of(req.Vars).Task().Secrets
+	secrets.AddLogin(o.Username, o.Password)
+	for _, address := range urls {
+		secrets.AddURL(address)
+	}
+	for name, text := range o.Headers {
+		if strings.EqualFold(name, "Authorization") || strings.EqualFold(name, "Proxy-Authorization") {
+			secrets.Add(text[strings.IndexByte(text, ' ')+1:]) // after any scheme
+		}
+	}
+}
+
 func (o HTTPOptions) forWeb(req *action.Request, timeout time.Duration) web.Options {
 	return web.Options{
 		Header: o.Headers, Unredirected: o.UnredirectedHeaders, Redirects: "urllib2",
@@ -45,6 +61,7 @@ func (o HTTPOptions) forWeb(req *action.Request, timeout time.Duration) web.Opti
 		ClientCert: o.ClientCert, ClientKey: o.ClientKey, Timeout: cmp.Or(max(o.Timeout, 0), timeout),
 		Insecure: !orTrue(o.ValidateCerts), NoProxy: !orTrue(o.UseProxy), NoNetrc: !orTrue(o.UseNetrc),
 		KeepEncoded: !orTrue(o.Decompress), Secret: req.NoLog, Env: req.Env,
+		OnLogin: scope.Of(req.Vars).Task().Secrets.AddLogin,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -22,7 +23,7 @@ type Pause struct {
 	Duration time.Duration `arg:"seconds"`
 	Minutes  float64
 	Prompt   string
-	// Echo shows the answer as it is typed. Nil means true.
+	// Echo shows the answer as it is typed. Nil means true. One that is not shown is masked in events.
 	Echo *bool
 }
 
@@ -75,6 +76,9 @@ func (p Pause) Run(ctx context.Context, req *action.Request) (out result.Outcome
 		out.Warnings = []string{"Not waiting for response to prompt as stdin is not interactive"}
 	default:
 		res.UserInput, err = req.Prompt(ctx, cmp.Or(p.Prompt, "Press enter to continue, Ctrl+C to interrupt"), !res.Echo)
+		if !res.Echo {
+			scope.Of(req.Vars).Task().Secrets.Add(res.UserInput)
+		}
 	}
 	took := time.Since(start)
 	res.Delta, res.Start, res.Stop = int(took.Seconds()), start.Format(module.TimeLayout), start.Add(took).Format(module.TimeLayout)

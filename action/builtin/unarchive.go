@@ -72,6 +72,7 @@ func (Unarchive) Info() action.Info { return action.Info{Name: "unarchive", Chec
 
 // Run implements [action.ActionPlugin].
 func (u Unarchive) Run(ctx context.Context, req *action.Request) (out result.Outcome, err error) {
+	HTTPOptions{}.declareSecrets(req, u.Src)
 	if err := u.refuseIfNeeded(ctx, req, u); err != nil {
 		return result.Outcome{}, err
 	}

@@ -123,7 +123,7 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 		case result.JoinGroup:
 			err = r.inventory.joinGroup(t.member.name, e)
 		case result.SetStats:
-			t.setStats(e)
+			t.setStats(e, t.info.NoLog || res.Task.NoLog)
 		case result.Control:
 			err = t.prepareControl(ctx, e, res)
 		case result.Notify:

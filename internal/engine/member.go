@@ -16,6 +16,7 @@ type member struct {
 	busy     bool          // in a Step
 	orders   []func() bool // what to do to it when that Step ends
 	started  bool
+	searched bool // its variables were, for passwords; only its running task uses this, without the lock
 	seeking  bool // passing over tasks until the one to start at
 	reported bool // its HostDone was sent
 

@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
 	"github.com/drover/drover/internal/contain"
+	"github.com/drover/drover/internal/credential"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -188,9 +189,11 @@ func (p *play) enrol(names []string) error {
 	p.listed = make([]*member, len(names))
 	for _, name := range p.ordered(names) {
 		h := p.run.inventory.host(name)
-		if err := p.run.inventory.static(h, p.source.VarsDir).err; err != nil {
-			return err
+		static := p.run.inventory.static(h, p.source.VarsDir)
+		if static.err != nil {
+			return static.err
 		}
+		credential.AddWritten(&p.run.secrets, static.layers)
 		m := &member{host: h, removed: h.fate != alive}
 		p.members, p.listed[p.everyone.Index(name)] = append(p.members, m), m
 	}

@@ -27,7 +27,7 @@ func (r *run) send(e result.Event, noLog bool) bool {
 	if len(r.Callbacks) == 0 {
 		return true
 	}
-	switch e := snapshot(e, noLog).(type) {
+	switch e := (masker{&r.secrets}).event(snapshot(e, noLog)).(type) {
 	case nil:
 	case *result.Output:
 		if len(e.Data) > 0 {

@@ -21,6 +21,7 @@ import (
 	"github.com/drover/drover/internal/hosts"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/secret"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
@@ -63,6 +64,7 @@ type run struct {
 	queue     *result.Queue
 	forks     chan struct{}
 	crew      *crew
+	secrets   secret.Set
 	templates sync.Map
 	extra     *value.Dict
 	magic     *value.Dict
@@ -73,11 +75,12 @@ type run struct {
 
 	// mu guards what follows, and the progress of every host, member, batch and
 	// slot. It is never held while waiting, publishing or evaluating a template.
-	mu      sync.Mutex
-	lastID  int
-	stats   map[string]*value.Dict
-	aborted error
-	stopped bool // no further batch or play starts
+	mu          sync.Mutex
+	lastID      int
+	stats       map[string]*value.Dict
+	hiddenStats map[statName]bool // those that a task under no_log had a part in
+	aborted     error
+	stopped     bool // no further batch or play starts
 }
 
 func newRun(cfg Config, inv inventory.Inventory, plays []executor.Play) (r *run, err error) {
@@ -104,7 +107,8 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 		return nil, err
 	}
 	r.extra, r.magic = authored.Vars(task, cfg.ExtraVars), r.magicVars()
-	return r, r.validateHosts(plays)
+	r.learnGiven(inv, plays)
+	return r, r.secrets.Error(r.validateHosts(plays))
 }
 
 // Run runs the plays in turn. The recap is nil only if the input was refused.
@@ -134,9 +138,9 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	}
 	r.crew.dismiss()
 	r.haltHostsOf(plays[r.begun:])
-	r.publish(r.recap())
+	r.publish(r.withoutHiddenStats(r.recap()))
 	recap := r.recap()
-	return recap, errors.Join(r.verdict(ctx, recap, len(plays)), r.queue.Close())
+	return recap, r.secrets.Error(errors.Join(r.verdict(ctx, recap, len(plays)), r.queue.Close()))
 }
 
 // stopsBefore reports whether p opens a playbook although an earlier one has lost a host.
@@ -228,7 +232,7 @@ func (r *run) recap() *result.Recap {
 		recap.Stats[owner] = value.Plain(r.stats[owner]).(map[string]any)
 	}
 	if r.aborted != nil {
-		recap.Aborted = r.aborted.Error()
+		recap.Aborted = r.secrets.Text(r.aborted.Error())
 	}
 	return recap
 }

@@ -101,7 +101,7 @@ func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []exec
 		listings, err = r.list(ctx, plays)
 		return err
 	})
-	return listings, err
+	return listings, r.secrets.Error(err)
 }
 
 func (r *run) list(ctx context.Context, plays []executor.Play) ([]Listing, error) {

@@ -10,7 +10,9 @@ import (
 // runStats is the owner of statistics that belong to no host.
 const runStats = "_run"
 
-func (t *turn) setStats(e result.SetStats) {
+type statName struct{ owner, name string }
+
+func (t *turn) setStats(e result.SetStats, noLog bool) {
 	owners := []string{runStats}
 	if e.PerHost {
 		owners = nil
@@ -23,6 +25,7 @@ func (t *turn) setStats(e result.SetStats) {
 	defer r.mu.Unlock()
 	if r.stats == nil {
 		r.stats = map[string]*value.Dict{}
+		r.hiddenStats = map[statName]bool{}
 	}
 	for _, owner := range owners {
 		own := r.stats[owner].Clone()
@@ -31,9 +34,25 @@ func (t *turn) setStats(e result.SetStats) {
 				v = aggregate(old, v)
 			}
 			own.Set(name, v)
+			key := statName{owner, value.KeyText(name)}
+			r.hiddenStats[key] = noLog || e.Aggregate && r.hiddenStats[key]
 		}
 		r.stats[owner] = own
 	}
+}
+
+// withoutHiddenStats removes from recap what no_log keeps out of events.
+func (r *run) withoutHiddenStats(recap *result.Recap) *result.Recap {
+	for key, hidden := range r.hiddenStats {
+		if !hidden {
+			continue
+		}
+		delete(recap.Stats[key.owner], key.name)
+		if len(recap.Stats[key.owner]) == 0 {
+			delete(recap.Stats, key.owner)
+		}
+	}
+	return recap
 }
 
 // aggregate adds v to old. Like Ansible, it keeps old if their types differ.

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/authored"
 	"github.com/drover/drover/internal/contain"
+	"github.com/drover/drover/internal/credential"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -127,6 +128,7 @@ func (t *turn) bind(ctx context.Context, name string, s *scope.Scope, become *co
 	if route.Target.Dialer == nil {
 		return nil, fmt.Errorf("host %q has no Dialer: give it one in the inventory (for localhost, Inventory.Localhost) or when it is added", name)
 	}
+	r.secrets.Add(credential.Of(route.Target)...)
 	return r.Connections.Bind(route.Target), nil
 }
 
@@ -154,6 +156,10 @@ func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 			res = failure(fmt.Errorf("panic: %v", p))
 		}
 	}()
+	if !t.member.searched {
+		t.member.searched = true
+		credential.AddReferred(&t.batch.run.secrets, scope.Of(t.job.Vars))
+	}
 	res = t.execute(ctx)
 	t.complete(res)
 	if t.includer != nil {

@@ -87,7 +87,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, warn func(string)) (*scope.Scope, error) {
 	task := &scope.Task{
 		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action,
-		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn,
+		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn, Secrets: &p.run.secrets,
 	}
 	layers, err := p.layers(ctx, task, h, st, roster)
 	return scope.New(ctx, task, layers...), err

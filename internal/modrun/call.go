@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -58,6 +59,7 @@ func (c Call) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		run = p.runProgram
 	}
 	out, err := run(ctx)
+	scope.Of(req.Vars).Task().Secrets.Add(module.TakeSecrets(&out)...)
 	out.Via, out.Warnings = Via, slices.Concat(p.Warnings, out.Warnings)
 	return out, err
 }

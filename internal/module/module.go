@@ -58,7 +58,8 @@ func parse(raw []byte) (*value.Dict, error) {
 	return object, err
 }
 
-// Outcome interprets a module's result, which it takes over. Its Data is a *value.Dict.
+// Outcome interprets a module's result, which it takes over. Its Data is a *value.Dict,
+// which must go through [TakeSecrets] before it is registered or shown.
 func Outcome(object *value.Dict) result.Outcome {
 	member := func(key string) any { v, _ := object.Get(key); return v }
 	out := result.Outcome{Changed: flag(member("changed")), Skipped: flag(member("skipped")), Data: object}
@@ -79,7 +80,7 @@ func Outcome(object *value.Dict) result.Outcome {
 		out.Warnings = append(out.Warnings, "Found internal 'results' key in module return, renamed to 'ansible_module_results'.")
 	}
 	for _, key := range object.Keys() {
-		if name, _ := key.(string); name == "invocation" || strings.HasPrefix(name, "_ansible_") {
+		if name, _ := key.(string); name == "invocation" || strings.HasPrefix(name, "_ansible_") && name != secretsKey {
 			object.Delete(key)
 		}
 	}

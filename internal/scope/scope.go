@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/secret"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/vault"
 )
@@ -19,6 +20,8 @@ type Task struct {
 	Keys   vault.Keyring
 	Action string
 	Warn   func(msg string)
+	// Secrets takes the values that the run must not show. It may be nil.
+	Secrets *secret.Set
 	// Rescuable reports that a rescue section may read the task's result.
 	Rescuable bool
 	// Unwrapped reports that no executor of the program's own sees the task's result.

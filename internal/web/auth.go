@@ -34,6 +34,9 @@ func (c *Client) loginFor(req *http.Request) login {
 	case !c.NoNetrc && req.Header.Get("Authorization") == "":
 		if entry := netrcEntry(c.site.netrc, req.URL.Hostname()); entry["login"] != "" {
 			req.SetBasicAuth(entry["login"], entry["password"])
+			if c.OnLogin != nil {
+				c.OnLogin(entry["login"], entry["password"])
+			}
 		}
 	}
 	return login{}

@@ -38,6 +38,8 @@ type Options struct {
 	Header    map[string]string
 	// Unredirected names headers that are not sent after a redirect.
 	Unredirected []string
+	// OnLogin, if not nil, is told of a login that is taken from the target's .netrc.
+	OnLogin func(user, password string)
 	// Env is the task's environment, for a target that cannot be asked for its own.
 	Env map[string]string
 }

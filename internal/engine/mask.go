@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"github.com/drover/drover/internal/secret"
+	"github.com/drover/drover/result"
+)
+
+// masker masks the known secrets in events. The names of hosts and actions are left
+// alone: handlers go by them, and they are often the password of a test machine.
+type masker struct{ *secret.Set }
+
+// event returns a snapshot with its secrets masked. It changes only what snapshot has copied.
+func (m masker) event(e result.Event) result.Event {
+	if m.Empty() {
+		return e
+	}
+	switch e := e.(type) {
+	case *result.PlayStart:
+		return edited(e, func(e *result.PlayStart) { m.texts(&e.Name, &e.Pattern) })
+	case *result.TaskStart:
+		return edited(e, func(e *result.TaskStart) { m.origin(&e.Origin) })
+	case *result.Output:
+		return edited(e, func(e *result.Output) {
+			m.origin(&e.Origin)
+			e.Data = []byte(m.Text(string(e.Data)))
+		})
+	case *result.FileDiff:
+		return edited(e, func(e *result.FileDiff) {
+			m.origin(&e.Origin, &e.BeforeName, &e.AfterName, &e.Before, &e.After, &e.Note)
+		})
+	case *result.AsyncPoll:
+		return edited(e, func(e *result.AsyncPoll) { m.origin(&e.Origin) })
+	case *result.AsyncDone:
+		return edited(e, func(e *result.AsyncDone) { m.origin(&e.Origin) })
+	case *result.Notified:
+		return edited(e, func(e *result.Notified) { m.origin(&e.Origin, &e.Handler) })
+	case *result.HostDone:
+		return edited(e, func(e *result.HostDone) { m.texts(&e.Play) })
+	case *result.Included:
+		m.origin(&e.Origin, &e.Name, &e.Label)
+	case *result.Warning:
+		m.origin(&e.Origin, &e.Msg)
+	case *result.TaskResult:
+		m.origin(&e.Origin, &e.Msg)
+		m.data(e.Data)
+	case *result.Retry:
+		m.origin(&e.Origin, &e.Msg)
+		m.data(e.Data)
+	case *result.ItemResult:
+		m.origin(&e.Origin, &e.Msg, &e.Label)
+		m.data(e.Data)
+	case *result.Recap:
+		// The run makes this one for the event alone.
+		for _, stats := range e.Stats {
+			m.Plain(stats)
+		}
+	}
+	return e
+}
+
+// edited returns a copy of e after edit.
+func edited[E any](e *E, edit func(*E)) *E {
+	own := *e
+	edit(&own)
+	return &own
+}
+
+func (m masker) origin(o *result.Origin, more ...*string) {
+	m.texts(&o.Task.Name, &o.Task.Play)
+	m.texts(more...)
+}
+
+func (m masker) texts(texts ...*string) {
+	for _, text := range texts {
+		*text = m.Text(*text)
+	}
+}
+
+// data keeps the keys at the top, which are the action's and not a host's.
+func (m masker) data(data map[string]any) {
+	for _, stream := range [...]string{"stdout", "stderr"} {
+		text, ok := data[stream].(string)
+		if !ok || data[stream+"_truncated"] != true {
+			continue
+		}
+		data[stream] = m.Cut(text)
+		if lines, _ := data[stream+"_lines"].([]any); len(lines) > 0 {
+			last, _ := lines[len(lines)-1].(string)
+			lines[len(lines)-1] = m.Cut(last)
+		}
+	}
+	for key, member := range data {
+		data[key] = m.Plain(member)
+	}
+}

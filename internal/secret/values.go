@@ -1,0 +1,58 @@
+package secret
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// Plain masks a value that is made of what JSON has. It changes lists and maps in place.
+func (s *Set) Plain(v any) any {
+	switch typed := v.(type) {
+	case string:
+		if masked := s.Text(typed); masked != typed {
+			return masked
+		}
+	case int:
+		// A password of digits may come back as a number. A short one would hit every rc.
+		if digits := strconv.Itoa(typed); len(digits) >= minLength && s.Text(digits) == Mask {
+			return Mask
+		}
+	case []any:
+		for i, item := range typed {
+			typed[i] = s.Plain(item)
+		}
+	case map[string]any:
+		for _, key := range slices.Collect(maps.Keys(typed)) {
+			member := s.Plain(typed[key])
+			delete(typed, key)
+			typed[s.Text(key)] = member
+		}
+	}
+	return v
+}
+
+// Error returns an error that matches all that err does, and whose text is masked.
+func (s *Set) Error(err error) error {
+	if err == nil || s.Empty() {
+		return err
+	}
+	if text := s.Text(err.Error()); text != err.Error() {
+		return &maskedError{text, func() error { return err }}
+	}
+	return err
+}
+
+// maskedError has no Unwrap, and holds its cause in a function, so that neither a
+// logger that walks the chain nor %#v comes to the plain text.
+type maskedError struct {
+	text  string
+	cause func() error
+}
+
+func (e *maskedError) Error() string { return e.text }
+
+func (e *maskedError) Is(target error) bool { return errors.Is(e.cause(), target) }
+
+func (e *maskedError) As(target any) bool { return errors.As(e.cause(), target) }

@@ -1,0 +1,248 @@
+package drover_test
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/action/python"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/ssh"
+	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
+	"github.com/drover/drover/strategy"
+)
+
+const mask = "********"
+
+// liveOutput is all that a run streamed.
+func liveOutput(rec *drovertest.Recorder) string {
+	var text strings.Builder
+	for _, e := range drovertest.Events[*result.Output](rec) {
+		text.Write(e.Data)
+	}
+	return text.String()
+}
+
+// shown is all the text of a run's events.
+func shown(t *testing.T, rec *drovertest.Recorder) string {
+	text, err := json.Marshal(drovertest.Events[result.Event](rec))
+	require.NoError(t, err)
+	return string(text) + liveOutput(rec)
+}
+
+type credentials struct {
+	Token string `arg:"token,secret,alias=key"`
+	PIN   int    `arg:"pin,secret"`
+	More  []struct {
+		Password string `arg:"password,secret"`
+	}
+}
+
+// leak is an action that shows its token in every way that it can.
+var leak = action.Define(action.Info{Name: "leak"}, func(_ context.Context, req *action.Request, in credentials) (result.Outcome, error) {
+	for _, b := range []byte("<" + in.Token + ">") {
+		_, _ = req.Stdout.Write([]byte{b})
+	}
+	return result.Outcome{
+		Changed: true, Msg: in.Token, Warnings: []string{in.Token},
+		Data:    vars{"given": in, "nested": vars{in.Token: []string{in.Token}}},
+		Diffs:   []result.Diff{{BeforeName: in.Token, AfterName: in.Token, Before: in.Token, After: in.Token, Note: in.Token}},
+		Effects: []result.Effect{result.SetStats{Stats: vars{"stat": in.Token}}},
+	}, nil
+})
+
+type failingStrategy struct{ err error }
+
+func (s failingStrategy) Run(context.Context, strategy.Batch) error { return s.err }
+
+func TestASecretArgumentIsInNoEventOrError(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		f.Diff = true
+		first := drover.Task{
+			Action: leak(credentials{}), Register: "r", Notify: []string{"hunter2"},
+			Args:  vars{"key": drover.Template("{{ item }}"), "pin": 918273, "more": []vars{{"password": "swordfish"}}},
+			Loop:  &executor.Loop{Items: []string{"hunter2"}},
+			Retry: &executor.Retry{Until: drover.Expr("r.attempts == 2")},
+		}
+		include := drover.Task{Include: func(action.Vars) (executor.Included, error) {
+			return executor.Included{Name: "hunter2", Tasks: tasks{note("hunter2")}}, nil
+		}}
+		store := drover.Task{Action: builtin.Copy{Dest: "/token"}, Args: vars{"content": drover.Expr("r.results[0].given.token")}}
+		job := with(detached("sleep", time.Hour, 40*time.Second), func(t *drover.Task) { t.Name = "hunter2" })
+		own := errors.New("hunter2")
+		recap, err := f.play(t.Context(),
+			drover.Play{Tasks: tasks{first, include, store, job}, Handlers: tasks{note("hunter2")}},
+			drover.Play{Name: "hunter2", Strategy: failingStrategy{own}})
+
+		require.ErrorIs(t, err, own)
+		require.Empty(t, failures(f.Recorder))
+		for _, hidden := range []string{"hunter2", "918273", "swordfish"} {
+			assert.NotContains(t, shown(t, f.Recorder)+err.Error()+recap.Aborted, hidden)
+		}
+		assert.Equal(t, strings.Repeat("<"+mask+">", 2), liveOutput(f.Recorder))
+		stored, _ := f.host(1).ReadFile("/token")
+		assert.Equal(t, "hunter2", stored)
+		assert.Equal(t, "hunter2", recap.Stats["_run"]["stat"])
+	})
+}
+
+func TestASecretArgumentThatDoesNotFitIsNotQuoted(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		_, err := f.try(drover.Task{Action: leak(credentials{}), Args: vars{"pin": "hunter2"}})
+		require.ErrorIs(t, err, drover.ErrFailed)
+		assert.NotContains(t, shown(t, f.Recorder), "hunter2")
+	})
+}
+
+func TestATargetsPasswordsAreMaskedFromTheStart(t *testing.T) {
+	passwords := []string{"of-login", "of-key", "of-become", "of-variable", "of-reference", "of-other-host"}
+	inv := inventory.Inventory{Hosts: []inventory.Host{
+		{Name: "h1", Dialer: ssh.Dialer{Password: passwords[0], Passphrase: passwords[1]}, Vars: vars{
+			"ansible_password": passwords[3], "ansible_become_password": drover.Template("{{ kept }}"), "kept": passwords[4],
+		}},
+		{Name: "h2", Dialer: ssh.Dialer{}, Vars: vars{"ansible_ssh_pass": passwords[5]}},
+	}}
+	play := drover.Play{Hosts: "h1", Tasks: tasks{
+		{Name: "show", Action: builtin.Debug{Msg: strings.Join(passwords, " ")}},
+		{Action: builtin.Debug{}, Become: &connection.Become{Password: passwords[2]}},
+		{Action: builtin.AddHost{Name: "new", Vars: vars{"ansible_password": "of-added"}}},
+		{Action: builtin.SetFact{}, Args: vars{"ansible_become_pass": "of-fact"}},
+	}}
+	rec := new(drovertest.Recorder)
+	_, err := (&drover.Runner{Callbacks: []result.Handler{rec}}).Run(t.Context(), inv, play)
+	require.NoError(t, err)
+	assert.NotContains(t, shown(t, rec), "of-")
+	assert.Equal(t, strings.Repeat(mask+" ", 5)+mask, rec.Result("h1", "show").Msg)
+}
+
+func TestOutputCutWithinASecret(t *testing.T) {
+	runner := drover.Runner{MaxOutput: 8, ExtraVars: vars{"ansible_password": "hunter2", "p": "hunter2"}}
+	rec, err := runHere(t, runner, with(sh(`printf 'is %s' "$P"`), func(t *drover.Task) { t.Env = vars{"P": drover.Expr("p")} }))
+	require.NoError(t, err)
+	assert.NotContains(t, shown(t, rec), "hunt")
+}
+
+func TestAServersEchoOfThePasswordIsMasked(t *testing.T) {
+	const password = "s3cr3t p@ss/wörd"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, got, _ := r.BasicAuth()
+		w.Header().Set("X-Echo", r.Header.Get("Authorization"))
+		w.Header().Set("Content-Disposition", "attachment; filename="+url.QueryEscape(got))
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(vars{"password": got, "encoded": url.QueryEscape(got), "header": r.Header.Get("Authorization")})
+	}))
+	defer server.Close()
+	token := base64.StdEncoding.EncodeToString([]byte("me:" + password))
+	inURL := strings.Replace(server.URL, "//", "//"+url.UserPassword("me", password).String()+"@", 1)
+	login := builtin.HTTPOptions{Username: "me", Password: password, ForceBasicAuth: true}
+	netrc := t.TempDir() + "/netrc"
+	require.NoError(t, os.WriteFile(netrc, []byte(`default login me password "`+password+`"`), 0o600))
+	uri := builtin.URI{URL: server.URL, HTTPOptions: login, ReturnContent: true}
+
+	for name, task := range map[string]drover.Task{
+		"uri":           {Action: uri},
+		"called by Go":  {Action: do(uri.Run)},
+		"in the URL":    {Action: builtin.URI{URL: inURL, HTTPOptions: builtin.HTTPOptions{ForceBasicAuth: true}}},
+		"from netrc":    {Action: builtin.URI{URL: server.URL}, Env: vars{"NETRC": netrc}},
+		"get_url":       {Action: builtin.GetURL{URL: server.URL, HTTPOptions: login, Dest: t.TempDir()}},
+		"get_url's URL": {Action: builtin.GetURL{URL: inURL, Dest: t.TempDir()}},
+	} {
+		task.Register = "r"
+		rec, err := runHere(t, drover.Runner{ExtraVars: vars{"want": password}}, task,
+			drover.Task{Action: builtin.Debug{}, Args: vars{"msg": drover.Expr("r | to_json")}},
+			check("r.json is undefined or r.json.password == want"))
+		require.NoError(t, err, "%s: %s", name, failures(rec))
+		assert.Contains(t, shown(t, rec), mask, name)
+		assert.NotContains(t, shown(t, rec), "s3cr3t", name)
+		assert.NotContains(t, shown(t, rec), token[4:12], name)
+	}
+}
+
+func TestSecretsThatAJobReturnsAreMasked(t *testing.T) {
+	job := polled(jsonJob{Script: `echo '{"said": "hunter2", "warnings": ["hunter2"], "_ansible_new_secrets": ["hunter2"]}'`})
+	rec, err := runHere(t, drover.Runner{}, job, check("r.said | length == 7 and '_ansible_new_secrets' not in r"), note("hunter2"))
+	require.NoError(t, err)
+	assert.NotContains(t, shown(t, rec), "hunter2")
+}
+
+func TestSecretsThatAModuleReturnsAreMasked(t *testing.T) {
+	dir := t.TempDir()
+	script := `#!/bin/sh
+# WANT_JSON
+echo '{"failed": true, "msg": "bad hunter2", "_ansible_new_secrets": ["hunter2"]}'`
+	require.NoError(t, os.WriteFile(dir+"/login", []byte(script), 0o600))
+	module := python.Module{Name: "login", Library: &python.Library{Modules: []string{dir}}}
+	rewording := do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+		out, err := module.Run(ctx, req)
+		return result.Outcome{Failed: true, Msg: fmt.Sprint(out.Data)}, err
+	})
+	for _, a := range []action.ActionPlugin{module, rewording} {
+		rec, err := runHere(t, drover.Runner{}, drover.Task{Action: a})
+		require.ErrorIs(t, err, drover.ErrFailed)
+		assert.Contains(t, shown(t, rec), "bad "+mask)
+		assert.NotContains(t, shown(t, rec), "_ansible_new_secrets")
+	}
+}
+
+func TestAnAnswerThatIsNotEchoedIsMasked(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		f.Prompt = func(context.Context, string, bool) (string, error) { return "hunter2", nil }
+		f.must(drover.Task{Action: builtin.Pause{Echo: new(false)}, Register: "r"}, check("r.user_input == 'hunter2'"))
+		assert.NotContains(t, shown(t, f.Recorder), "hunter2")
+	})
+}
+
+func TestStatsSetUnderNoLogAreInNoEvent(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		recap, err := f.try(
+			drover.Task{Action: builtin.SetStats{Data: vars{"list": []string{"hunter2"}}}, NoLog: true},
+			drover.Task{Action: builtin.SetStats{Data: vars{"own": "hunter2"}, PerHost: true}, NoLog: true},
+			drover.Task{Action: builtin.SetStats{Data: vars{"list": []string{"more"}, "open": 1}}})
+		require.NoError(t, err)
+		assert.Equal(t, map[string]vars{"_run": {"open": 1}}, drovertest.Events[*result.Recap](f.Recorder)[0].Stats)
+		assert.Equal(t, map[string]vars{"_run": {"open": 1, "list": []any{"hunter2", "more"}}, "h1": {"own": "hunter2"}}, recap.Stats)
+	})
+}
+
+// BenchmarkPasswords shows that a host costs the same however many others have a password.
+func BenchmarkPasswords(b *testing.B) {
+	for _, size := range []int{1000, 10000} {
+		for _, prefix := range []string{"", "p@ssword-"} {
+			var inv inventory.Inventory
+			for i := range size {
+				var dialer ssh.Dialer
+				if prefix != "" {
+					dialer.Password = fmt.Sprint(prefix, i)
+				}
+				inv.Hosts = append(inv.Hosts, inventory.Host{Name: fmt.Sprint("h", i), Dialer: dialer})
+			}
+			runner := drover.Runner{Callbacks: []result.Handler{result.On(func(context.Context, result.Event) error { return nil })}}
+			play := drover.Play{Hosts: "all", Tasks: tasks{note("one"), note("p@ssword-7"), note("three")}}
+			b.Run(fmt.Sprintf("hosts=%d/passwords=%t", size, prefix != ""), func(b *testing.B) {
+				for b.Loop() {
+					_, err := runner.Run(b.Context(), inv, play)
+					require.NoError(b, err)
+				}
+				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/host")
+			})
+		}
+	}
+}
