@@ -50,6 +50,15 @@ func BenchmarkCommand(b *testing.B) {
 	here := func(*testing.B) connection.Dialer { return local.Dialer{} }
 	b.Run("local", run(here, "uname", "-n"))
 	b.Run("local script", run(here, "/bin/sh", "-c", `[ -e "$1" ]`, "sh", "/"))
+	b.Run("OpenSSH and sudo", func(b *testing.B) {
+		s := testenv.SSHD(b, testenv.Options{Users: []testenv.User{{Name: "app"}}, Setup: `echo "127.0.0.1 $(uname -n)" >/etc/hosts`})
+		c := newPool(b).Bind(as(s, "root", connection.Become{User: "app"}))
+		runScript(b, c, "true")
+		for b.Loop() {
+			_, err := c.Exec(b.Context(), &connection.Cmd{Argv: []string{"uname", "-n"}, Stdout: io.Discard})
+			require.NoError(b, err)
+		}
+	})
 	b.Run("OpenSSH", run(func(b *testing.B) connection.Dialer { return testenv.SSHD(b, testenv.Options{}).Dialer() }, "uname", "-n"))
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -48,6 +49,7 @@ func (c *Client) Become(b Become) (*Client, error) {
 	}
 	e := &escalator{Become: b, below: c}
 	e.above = c.stack(e.open)
+	e.above.watch = b.watch()
 	return e.above, nil
 }
 
@@ -98,7 +100,8 @@ func (e *escalator) refusal(adjective string) error {
 func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (*Stream, error) {
 	before, after := greeting{nonce: newNonce()}, greeting{nonce: newNonce()}
 	d := &dialogue{escalator: e, prompt: "[drover " + string(newNonce()) + "] password:"}
-	script := before.nonce.announce("B") + "; " + e.script(argv, after.nonce, d.prompt, terminal)
+	// Looking at the process's folder in /proc gives that the present time, for the watch.
+	script := "[ -e /proc/$$ ]; " + before.nonce.announce("$$") + "; " + e.script(argv, after.nonce, d.prompt, terminal)
 	s, tty, err := e.start(ctx, []string{sh, "-c", script}, terminal)
 	if err != nil {
 		return nil, err
@@ -110,12 +113,18 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 		bg.Go(func() { d.watch(ctx, tty, fail) })
 	}
 	// What the login prints comes before the first marker, and is never taken for a prompt.
-	if _, err := before.await(ctx, s, bg); err != nil {
+	pid, err := before.await(ctx, s, bg)
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), noShell(err))
 	}
 	after.listen = func(noise *[]byte) error { return d.answer(noise, s.Stdin) }
-	if _, err := after.await(ctx, s, bg); err != nil {
+	how, err := after.await(ctx, s, bg)
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	s.origin = 0
+	if how != "self" {
+		s.origin, _ = strconv.Atoi(pid) // It is the shell's own $$.
 	}
 	if e.guesses() {
 		_, _ = io.WriteString(s.Stdin, "\n"+string(after.nonce)+"\n") // A failure shows in the next read.
@@ -136,21 +145,24 @@ func (e *escalator) guesses() bool { return e.Password != "" && e.Method != "sud
 
 // script escalates, greets and runs argv.
 func (e *escalator) script(argv []string, n nonce, prompt string, terminal bool) string {
-	inner := n.announce("B") + "; "
+	var inner string
 	if e.guesses() { // Throw away a password that nobody read.
-		inner += `while read -r _dv_x || exit; [ "$_dv_x" != ` + string(n) + " ]; do :; done; "
+		inner = `while read -r _dv_x || exit; [ "$_dv_x" != ` + string(n) + " ]; do :; done; "
 	}
 	inner += "exec " + quote.Words(argv...)
-	script := "exec " + quote.Words(e.command(inner, prompt, terminal)...)
+	script := "exec " + quote.Words(e.command(n.announce("B")+"; "+inner, prompt, terminal)...)
 	if e.Exe != "" {
 		return script
 	}
 	// As in Ansible, becoming oneself needs no program.
-	return `[ "$(id -un 2>/dev/null)" = ` + quote.Word(e.User) + " ] && { " + inner + "; }; " + script
+	return `[ "$(id -un 2>/dev/null)" = ` + quote.Word(e.User) + " ] && { " + n.announce("self") + "; " + inner + "; }; " + script
 }
 
+// throughLoginShell reports whether the user's own shell may run, and read its files, on the way.
+func (b Become) throughLoginShell() bool { return len(b.Flags) > 0 || b.Method == "su" }
+
 func (e *escalator) command(script, prompt string, terminal bool) []string {
-	if len(e.Flags) > 0 || e.Method == "su" {
+	if e.throughLoginShell() {
 		script = armour(script)
 	}
 	argv := append([]string{cmp.Or(e.Exe, e.Method)}, e.flags()...)

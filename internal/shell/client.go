@@ -35,6 +35,7 @@ type Client struct {
 	link    *link
 	below   *Client      // nil for a transport's own
 	entered bool         // behind a prefix, which may hide a hang-up from a streamed command
+	watch   *watch       // nil for a transport's own
 	cost    atomic.Int32 // streams that one Open takes
 	life    context.Context
 	end     context.CancelFunc
@@ -72,9 +73,16 @@ func (c *Client) stack(open Opener) *Client {
 // its remaining arguments somewhere else.
 func (c *Client) Enter(prefix []string) *Client {
 	inside := c.stack(func(ctx context.Context, argv []string) (*Stream, error) {
-		return c.config.Open(ctx, slices.Concat(prefix, argv))
+		s, err := c.config.Open(ctx, slices.Concat(prefix, argv))
+		if err == nil {
+			s.origin = 0 // That id means another process inside.
+		}
+		return s, err
 	})
 	inside.entered = true
+	if len(prefix) > 0 {
+		inside.watch = &watch{files: accountFiles} // A container's tool looks up the user's groups.
+	}
 	return inside
 }
 

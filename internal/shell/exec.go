@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ func (c *Client) Exec(ctx context.Context, cmd *Cmd) (int, error) {
 		return 0, err
 	}
 	defer c.link.bg.Done()
+	defer c.link.noteEdits(cmd, job)
+	c.Vacate(ctx, job)
 	size := inputSize(cmd.Stdin)
 	if size > maxInline {
 		return c.stream(ctx, cmd, job)
@@ -46,23 +49,51 @@ func inputSize(r io.Reader) int {
 // inline runs a command whose input travels with the request.
 func (c *Client) inline(ctx context.Context, s *session, cmd *Cmd, job string, size int) (int, error) {
 	stdin := make([]byte, size)
-	if _, err := io.ReadFull(cmd.Stdin, stdin); err != nil {
+	if err := readInput(cmd.Stdin, stdin); err != nil {
 		c.link.release(s)
 		return 0, fmt.Errorf("reading the command's input: %w", err)
 	}
-	code, reusable, err := s.run(ctx, cmd, job, stdin)
-	if reusable {
-		c.link.release(s)
-	} else {
-		s.close()
-	}
-	if !errors.Is(err, errUnsent) {
+	code, err := c.runKept(ctx, s, cmd, job, stdin)
+	if !errors.Is(err, errUnsent) && !errors.Is(err, ErrNotStarted) {
 		return code, err
 	}
 	if size == 0 || rewind(cmd.Stdin, size) {
 		return 0, NotStarted(err)
 	}
-	return 0, Unreachable(err)
+	return 0, Unreachable(errors.New(err.Error())) // The input has been read, so it is not ErrNotStarted.
+}
+
+// runKept runs job in s, or in its successor if s is out of date.
+func (c *Client) runKept(ctx context.Context, s *session, cmd *Cmd, job string, stdin []byte) (int, error) {
+	for {
+		code, reusable, err := s.run(ctx, cmd, job, stdin)
+		if reusable {
+			c.link.release(s)
+		} else {
+			s.close()
+		}
+		if !errors.Is(err, errOutdated) {
+			return code, err
+		}
+		c.renew()
+		if s, err = c.acquire(ctx, true); err != nil {
+			return 0, err
+		}
+		if len(stdin) > s.inline {
+			c.link.release(s)
+			streamed := *cmd
+			streamed.Stdin = bytes.NewReader(stdin)
+			return c.stream(ctx, &streamed, job)
+		}
+	}
+}
+
+func readInput(r io.Reader, p []byte) error {
+	if len(p) == 0 {
+		return nil
+	}
+	_, err := Guarded(func(p []byte) (int, error) { return io.ReadFull(r, p) }, p)
+	return err
 }
 
 func rewind(r io.Reader, n int) bool {
@@ -81,11 +112,18 @@ func (c *Client) stream(ctx context.Context, cmd *Cmd, job string) (int, error) 
 		return 0, err
 	}
 	defer s.close()
+	if job, err = s.watchedJob(cmd, job); err != nil {
+		return 0, err
+	}
+	if h := HelperOf(ctx); h != nil {
+		c.link.addHelper(s, h)
+	}
 	s.attach(cmd.Stdout, cmd.Stderr)
 	// Not among the link's goroutines: nothing can interrupt the caller's reader.
 	go s.feed(s.nonce.streamBoot(!c.config.NoProc, c.entered, job), cmd.Stdin)
 	e, err := s.wait(ctx)
 	s.attach(nil, nil)
+	s.linger()
 	if err != nil && !errors.Is(err, ErrUnreachable) {
 		c.kill(ctx, s, e)
 	}

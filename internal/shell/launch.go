@@ -85,6 +85,12 @@ func (c *Client) launch(ctx context.Context, kept bool, cost int) (*session, err
 	if c.link.fragile {
 		awaitGone(bounded, c.link.closeEnded(), killWait)
 	}
+	var below *shellHelper
+	if kept {
+		below = &shellHelper{link: c.link}
+		bounded = WithHelper(bounded, below)
+	}
+	edits := c.link.edits.Load()
 	g := greeting{nonce: newNonce()}
 	stream, err := c.config.Open(bounded, g.nonce.launcher())
 	if err != nil {
@@ -96,10 +102,18 @@ func (c *Client) launch(ctx context.Context, kept bool, cost int) (*session, err
 	}
 	s := newSession(c, stream, g.nonce)
 	s.cost, s.inline, s.streamed = cost, inlineLimit(trait), !kept
+	s.watch = c.watchOf(stream)
 	if kept {
+		s.below = below
 		s.unsent = g.nonce.keptBoot(!c.config.NoProc)
 	}
 	c.link.add(s)
+	if kept && s.watch != nil {
+		s.untried = true
+		s.edits = edits
+		s.reviewed = time.Now()
+		s.send(s.watch.boot(stream.origin)) // At once, since it takes stock of the files.
+	}
 	return s, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A link shares one transport's streams among all the Clients stacked on it.
@@ -12,16 +13,18 @@ type link struct {
 	maxIdle int
 	fragile bool
 	bg      sync.WaitGroup // every goroutine of the link
+	edits   atomic.Int64   // commands that may have changed a watched file
 
 	mu      sync.Mutex
 	used    int
 	all     map[*session]struct{}
 	idle    []*session // oldest first
+	helpers []*session // oldest first
 	waiters []chan struct{}
 }
 
 // claim returns an idle shell of c if reuse allows, or else nil after reserving
-// cost streams. While the link is full it closes idle shells, or waits.
+// cost streams. While the link is full it closes idle shells and helpers, or waits.
 func (l *link) claim(ctx context.Context, c *Client, reuse bool, cost int) (*session, error) {
 	for {
 		s, changed := l.tryClaim(c, reuse, cost)
@@ -60,11 +63,14 @@ func (l *link) tryClaim(c *Client, reuse bool, cost int) (_ *session, changed ch
 	return nil, changed
 }
 
+// evictLocked frees a stream. A shell goes before a helper, which takes longer to start.
 func (l *link) evictLocked() {
-	if len(l.idle) > 0 {
-		l.idle[0].close()
-		l.idle = slices.Delete(l.idle, 0, 1)
+	if len(l.idle) == 0 {
+		l.evictHelperLocked()
+		return
 	}
+	l.idle[0].close()
+	l.idle = slices.Delete(l.idle, 0, 1)
 }
 
 func (l *link) wakeLocked() {
@@ -98,6 +104,9 @@ func (l *link) add(s *session) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.all[s] = struct{}{}
+	if s.below != nil {
+		s.below.session = s
+	}
 	s.start(&l.bg)
 	if s.owner.life.Err() != nil {
 		s.close()
@@ -108,10 +117,30 @@ func (l *link) add(s *session) {
 func (l *link) release(s *session) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.idle = append(l.idle, s); len(l.idle) > l.maxIdle {
+	if s.below.wanted {
+		s.close()
+		return
+	}
+	s.untried = false
+	l.idle = append(l.idle, s)
+	if len(l.idle) > l.maxIdle {
 		l.evictLocked()
 	}
 	l.wakeLocked()
+}
+
+// takeIdle returns the idle shells that match, for the caller to close.
+func (l *link) takeIdle(match func(*session) bool) (taken []*session) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.idle = slices.DeleteFunc(l.idle, func(s *session) bool {
+		if !match(s) {
+			return false
+		}
+		taken = append(taken, s)
+		return true
+	})
+	return taken
 }
 
 func (l *link) remove(s *session) {
@@ -119,6 +148,7 @@ func (l *link) remove(s *session) {
 	defer l.mu.Unlock()
 	delete(l.all, s)
 	l.idle = slices.DeleteFunc(l.idle, func(other *session) bool { return other == s })
+	l.helpers = slices.DeleteFunc(l.helpers, func(other *session) bool { return other == s })
 	l.used -= s.cost
 	l.wakeLocked()
 }

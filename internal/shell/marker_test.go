@@ -38,7 +38,7 @@ func TestSplitterFindsMarkersAcrossReads(t *testing.T) {
 }
 
 func TestRequestCutShortRunsNothing(t *testing.T) {
-	whole := string(request("_dv_job() { :; }", []byte("in")))
+	whole := string(request("_dv_job() { :; }", "", []byte("in")))
 	run := func(text string) string {
 		cmd := exec.Command(sh)
 		cmd.Stdin = strings.NewReader("_dv_run() { echo ran; }\n" + text)

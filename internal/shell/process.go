@@ -83,7 +83,7 @@ func OverExec(run func(context.Context, *Cmd) error) Opener {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
-			err := run(ctx, &Cmd{Argv: argv, Stdin: stdin, Stdout: outW, Stderr: errW})
+			err := Contain(func() error { return run(ctx, &Cmd{Argv: argv, Stdin: stdin, Stdout: outW, Stderr: errW}) })
 			if err != nil {
 				err = &marked{error: err}
 			}

@@ -141,9 +141,9 @@ func appendFormat(dst, data []byte, also string) []byte {
 
 // request asks a kept shell to run job. The braces keep a request that was cut
 // short from running.
-func request(job string, stdin []byte) []byte {
-	b := make([]byte, 0, len(job)+len(stdin)+32)
-	b = append(append(append(b, "{ "...), job...), "; _dv_run"...)
+func request(job, gate string, stdin []byte) []byte {
+	b := make([]byte, 0, len(job)+len(gate)+len(stdin)+32)
+	b = append(append(append(b, "{ "...), job...), "; "+gate+"_dv_run"...)
 	if len(stdin) > 0 {
 		b = append(appendFormat(append(b, " '"...), stdin, ""), '\'')
 	}

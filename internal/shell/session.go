@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,6 +35,15 @@ type session struct {
 	streamed bool   // it runs one command, on its own input
 	unsent   []byte // goes out with the next request
 
+	watch    *watch    // nil if a new shell would be no different
+	untried  bool      // it has been neither used nor idle
+	reviewed time.Time // when it last reviewed its files
+	edits    int64     // the link's count at that time
+
+	// The link's mutex guards these.
+	helper Helper       // that its streamed command is, or nil
+	below  *shellHelper // that a kept shell is to the link below
+
 	outputs [2]output
 	marks   chan mark
 	fed     chan struct{} // closed when the latest write has returned
@@ -42,6 +52,7 @@ type session struct {
 	hungUp  chan struct{} // closed by close
 	gone    chan struct{} // closed when nothing is left of the session
 	once    sync.Once
+	awaited atomic.Bool // someone needs its processes gone
 }
 
 // A mark is a marker, or the failure of the command's reader or writer.
@@ -72,17 +83,6 @@ func (o *output) write(p []byte) (err error) {
 		}
 	}
 	return err
-}
-
-// Guarded calls a caller's Read or Write. That runs on one of our goroutines,
-// where a panic would end the program, so it becomes the command's error.
-func Guarded(call func([]byte) (int, error), p []byte) (n int, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v", r)
-		}
-	}()
-	return call(p)
 }
 
 func newSession(owner *Client, stream *Stream, n nonce) *session {
@@ -122,7 +122,7 @@ func (s *session) pump(r io.Reader, out *output) {
 	note := func(text string) bool {
 		kind, number, _ := strings.Cut(text, " ")
 		n, _ := strconv.Atoi(number)
-		if kind == "D" || kind == "L" || kind == "I" {
+		if kind == "D" || kind == "L" || kind == "I" || kind == "S" {
 			out.set(nil)
 		}
 		if kind != "H" {
@@ -195,6 +195,7 @@ type ending struct {
 	leader  int  // of a streamed command
 	piped   bool // the worker awaits a verdict
 	last    bool // the shell cannot be used again
+	refused bool // the shell is out of date, and ran nothing
 	streams int  // that are complete
 }
 
@@ -207,6 +208,7 @@ func (e *ending) note(m mark) {
 		e.code, e.exited = m.n, true
 	}
 	e.last = e.last || m.kind == "L"
+	e.refused = e.refused || m.kind == "S"
 	if m.kind == "X" {
 		e.piped = true
 	} else {
@@ -251,12 +253,15 @@ func (s *session) run(ctx context.Context, cmd *Cmd, job string, stdin []byte) (
 	if cmd.tidy() {
 		job += "; _dv_tidy=1"
 	}
-	s.send(request(job, stdin))
+	s.send(request(job, s.gate(), stdin))
 	e, err := s.wait(ctx)
 	s.attach(nil, nil)
 	if err != nil {
 		s.interrupt()
 		return 0, false, err
+	}
+	if e.refused {
+		return 0, false, errOutdated
 	}
 	if e.piped && !e.last {
 		s.unsent = []byte("\n")

@@ -14,6 +14,7 @@
 //	X code   exited; I follows once nothing holds its pipes (only without /proc)
 //	P pid    the leader of a streamed command
 //	H        the heartbeat of a streamed command
+//	S        nothing ran: a new shell would have other groups, limits or variables
 //
 // Cancelling closes the shell's input, just as a dying controller does. Because a
 // shell retires as soon as a command leaves anything behind, the guard never
@@ -26,6 +27,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"syscall"
 )
 
 // Cmd has the fields and the meaning of connection.Cmd, which converts to it.
@@ -44,6 +46,8 @@ type Stream struct {
 	Stdout, Stderr io.Reader
 	// Close hangs up, which ends pending reads and writes. It may block, and is called once.
 	Close func()
+
+	origin int // the id of the process that ran a become method, if one ran
 }
 
 // An Opener starts argv on a target. ctx bounds only the start. The program
@@ -58,6 +62,8 @@ var (
 	// ErrRefused is wrapped by an error that keeps a task from its target though the
 	// link is sound, such as a wrong become password. Nothing ran, so there is no result to judge.
 	ErrRefused = errors.New("refused")
+	// ErrAborted is wrapped by the error of a caller's code that panicked or ended its goroutine.
+	ErrAborted = errors.New("aborted")
 	// ErrFull is wrapped by an Opener's error when the target allows no more streams for now.
 	ErrFull = errors.New("the server refused another session")
 )
@@ -86,3 +92,8 @@ func Refused(err error) error {
 
 // NoAnswer reports whether err means that the target could not be asked at all.
 func NoAnswer(err error) bool { return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrRefused) }
+
+// OutOfDescriptors reports whether err means that this process, or its machine, can open no more files.
+func OutOfDescriptors(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+}
