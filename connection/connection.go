@@ -5,7 +5,6 @@
 package connection
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"net"
@@ -59,6 +58,7 @@ type Dialer interface {
 // A KeyedDialer is a Dialer that can tell when two values have equal settings,
 // so that a [Pool] finds the same login for both. Other Dialers are compared
 // field by field: slices by content; pointers, maps and functions by identity.
+// So are the other fields of a Dialer that has this method only by embedding.
 type KeyedDialer interface {
 	Dialer
 	// DialKey returns a comparable value that is equal for equal settings and
@@ -88,9 +88,6 @@ type Become struct {
 	Flags []string
 }
 
-// String names the user and the method, and does not show the password.
-func (b Become) String() string { return cmp.Or(b.User, "root") + " by " + cmp.Or(b.Method, "sudo") }
-
 // Target is what a task needs a connection to.
 type Target struct {
 	// Host is the inventory name. Hosts never share a login.
@@ -111,7 +108,9 @@ type Binder interface {
 // ends the lease, not the login.
 type Binding interface {
 	Connection
-	// Reset closes the host's login and everything kept on it. The next use logs in again.
+	// Reset retires the host's login: the next use, by any lease, logs in again.
+	// The old login and everything kept on it close once no other lease is using
+	// them, so another task's command runs to its end.
 	Reset(ctx context.Context) error
 }
 
@@ -153,6 +152,10 @@ type NetDialer interface {
 type Keeper interface {
 	// Keep returns the helper stored under key for this host and become user,
 	// calling open if there is none. Concurrent callers share one open. open's
-	// Connection stays valid after the lease ends. The helper is closed with the login.
+	// Connection stays valid after the lease ends.
+	//
+	// The helper is closed with the login, or earlier if a command of its own holds
+	// a session that the target cannot spare, though never under a lease that it was
+	// returned to. So ask for it anew with each lease.
 	Keep(ctx context.Context, key any, open func(context.Context, Connection) (io.Closer, error)) (io.Closer, error)
 }

@@ -8,11 +8,60 @@ import (
 // KeyOf returns the comparable value by which a [Pool] tells d's settings from
 // others'. A [KeyedDialer] that holds another Dialer puts that one's key in its own.
 func KeyOf(d Dialer) any {
-	var settings any = d
-	if keyed, ok := d.(KeyedDialer); ok {
-		settings = keyed.DialKey()
+	keyed, ok := d.(KeyedDialer)
+	if !ok {
+		return pair{reflect.TypeOf(d), identity(d)}
 	}
-	return pair{reflect.TypeOf(d), identity(settings)}
+	key := identity(keyed.DialKey())
+	return pair{reflect.TypeOf(d), pair{key, beyondEmbedded(d, key)}}
+}
+
+var keyedType = reflect.TypeFor[KeyedDialer]()
+
+// beyondEmbedded returns what else tells d apart if its key is merely that of a Dialer
+// that it embeds, as a program's wrapper of ssh.Dialer has: that key knows none of d's own fields.
+func beyondEmbedded(d Dialer, key any) any {
+	v := reflect.ValueOf(d)
+	outer := reflect.Indirect(v)
+	if outer.Kind() != reflect.Struct {
+		return nil
+	}
+	for i := range outer.NumField() {
+		field := outer.Type().Field(i)
+		if !field.Anonymous || !field.Type.Implements(keyedType) {
+			continue
+		}
+		outer = addressable(outer)
+		embedded := exposed(outer.Field(i))
+		if kind := embedded.Kind(); (kind == reflect.Pointer || kind == reflect.Interface) && embedded.IsNil() {
+			continue
+		}
+		inner := embedded.Interface().(KeyedDialer)
+		if identity(inner.DialKey()) != key {
+			continue
+		}
+		if v.Kind() == reflect.Pointer {
+			return d // Its other fields may be changing as we read.
+		}
+		embedded.SetZero() // in our copy
+		return pair{KeyOf(inner), identity(outer.Interface())}
+	}
+	return nil
+}
+
+// addressable returns v, or a copy if it has no address. Only what has one shows all its parts.
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	own := reflect.New(v.Type()).Elem()
+	own.Set(v)
+	return own
+}
+
+// exposed returns a field that can be used though it is not exported.
+func exposed(field reflect.Value) reflect.Value {
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
 }
 
 type pair struct{ first, second any }
@@ -23,15 +72,12 @@ func identity(x any) any {
 	if x == nil || v.Comparable() {
 		return x
 	}
-	own := reflect.New(v.Type()).Elem() // Only what has an address shows all its parts.
-	own.Set(v)
+	own := addressable(v)
 	var key any = v.Type()
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range own.NumField() {
-			field := own.Field(i)
-			exposed := reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
-			key = pair{key, identity(exposed.Interface())}
+			key = pair{key, identity(exposed(own.Field(i)).Interface())}
 		}
 	case reflect.Slice, reflect.Array:
 		for _, item := range own.Seq2() {

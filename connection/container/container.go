@@ -42,17 +42,14 @@ type Dialer struct {
 	// Exe replaces the tool's program.
 	Exe string
 	// Flags go right after the program, as "--host" does for docker.
-	Flags []string
+	Flags []string `secret:"true"`
 	// ExecFlags go after its subcommand, as "--container" does for kubectl.
-	ExecFlags []string
+	ExecFlags []string `secret:"true"`
 	// Via reaches the machine that the tool runs on. Nil means this one.
 	Via connection.Dialer
 	// Become, if not nil, is the user that the tool runs as there.
 	Become *connection.Become
 }
-
-// String names the container and shows no secret.
-func (d Dialer) String() string { return string(d.Kind) + " " + d.Name }
 
 // DialKey implements [connection.KeyedDialer].
 func (d Dialer) DialKey() any {

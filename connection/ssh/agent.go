@@ -2,7 +2,6 @@ package ssh
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -53,7 +52,7 @@ func (c *credentials) agentSigners() []ssh.Signer {
 		keys, err = agent.NewClient(conn).Signers()
 	}
 	if err != nil {
-		c.problems = append(c.problems, fmt.Sprintf("cannot use the agent: %v", err))
+		c.cannotUse("the agent", err)
 	}
 	return keys
 }

@@ -23,6 +23,7 @@ type credentials struct {
 	passwordSent bool
 	offered      []string
 	problems     []string // why something could not be offered
+	shortage     error    // of descriptors, which made one of the problems and may pass
 }
 
 func (c *credentials) close() {
@@ -125,10 +126,18 @@ func (c *credentials) signers() ([]ssh.Signer, error) {
 
 func (c *credentials) keep(keys []ssh.Signer, key ssh.Signer, name string, err error) []ssh.Signer {
 	if err != nil {
-		c.problems = append(c.problems, fmt.Sprintf("cannot use the key %s: %v", name, err))
+		c.cannotUse("the key "+name, err)
 		return keys
 	}
 	return append(keys, key)
+}
+
+func (c *credentials) cannotUse(what string, err error) {
+	err = fmt.Errorf("cannot use %s: %w", what, err)
+	c.problems = append(c.problems, err.Error())
+	if shell.OutOfDescriptors(err) {
+		c.shortage = err
+	}
 }
 
 // load reads a private key, or finds it in the agent by its public half.

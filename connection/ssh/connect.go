@@ -60,16 +60,22 @@ func (a *attempt) connect(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	var c *conn
+	defer func() { // Deferred, since a callback may panic.
+		if c == nil {
+			route.release()
+		}
+	}()
 	a.unlockKeys()
 	for tries, retries := 0, 0; ; tries++ {
-		c, err := a.login(ctx, route)
+		c, err = a.login(ctx, route)
 		if err == nil {
 			c.release = route.release
 			return c, nil
 		}
 		drop, dropped := errors.AsType[dropError](err)
-		if retries = max(retries, drop.retries); !dropped || tries >= retries || !pause(ctx, tries) {
-			route.release()
+		retries = max(retries, drop.retries)
+		if !dropped || tries >= retries || !pause(ctx, tries) {
 			return nil, err
 		}
 	}
@@ -102,6 +108,7 @@ func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	agent := a.forwardedAgent() // It may call Warn, which must not fail once there is a login to lose.
 	raw, err := r.dial(ctx)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), error(dropError{err, a.config.Int("connectionattempts", 1) - 1}))
@@ -111,18 +118,25 @@ func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), explain(err, w, creds))
 	}
-	return a.establish(client, w, trust), nil
+	return a.establish(client, w, trust, agent), nil
 }
 
 // handshake bounds the login by hanging up, since not every conn has deadlines.
 func handshake(ctx context.Context, w *wire, address string, config *ssh.ClientConfig) (*ssh.Client, error) {
 	stop := context.AfterFunc(ctx, func() { w.Close() })
-	c, channels, requests, err := ssh.NewClientConn(w, address, config)
+	var client *ssh.Client
+	err := shell.Contain(func() error { // It calls Challenge and the Signers.
+		c, channels, requests, err := ssh.NewClientConn(w, address, config)
+		if err == nil {
+			client = ssh.NewClient(c, channels, requests)
+		}
+		return err
+	})
 	if err != nil {
 		stop()
+		w.Close()
 		return nil, err
 	}
-	client := ssh.NewClient(c, channels, requests)
 	if !stop() {
 		return nil, ctx.Err()
 	}
@@ -133,6 +147,15 @@ func handshake(ctx context.Context, w *wire, address string, config *ssh.ClientC
 func explain(err error, w *wire, creds *credentials) error {
 	if refusal, ok := errors.AsType[*HostKeyError](err); ok {
 		return refusal
+	}
+	if creds.shortage != nil {
+		return creds.shortage
+	}
+	if errors.Is(err, shell.ErrAborted) {
+		return err
+	}
+	if cause := w.err(); errors.Is(cause, shell.ErrAborted) {
+		return cause
 	}
 	if creds.trust.verified.Load() {
 		return creds.denied(err)
@@ -175,15 +198,15 @@ func (a *attempt) clientConfig(t *trust, creds *credentials) (_ *ssh.ClientConfi
 }
 
 // establish makes a connection of a client that has logged in.
-func (a *attempt) establish(client *ssh.Client, w *wire, t *trust) *conn {
+func (a *attempt) establish(client *ssh.Client, w *wire, t *trust, agent string) *conn {
 	c := newConn(client, w, cmp.Or(a.MaxSessions, defaultMaxSessions))
 	c.env = a.environment()
 	c.work.Go(func() { w.fail(cmp.Or(client.Wait(), net.ErrClosed)) })
 	if interval := a.config.Duration("serveraliveinterval", defaultKeepAlive); interval > 0 {
 		c.work.Go(func() { c.keepAlive(interval, a.config.Int("serveralivecountmax", defaultMisses)) })
 	}
-	if socket := a.forwardedAgent(); socket != "" && !t.doubtful.Load() {
-		c.forwardAgent(socket)
+	if agent != "" && !t.doubtful.Load() {
+		c.forwardAgent(agent)
 	}
 	return c
 }

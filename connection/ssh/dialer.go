@@ -7,8 +7,6 @@ package ssh
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
@@ -37,6 +35,7 @@ type Dialer struct {
 	// Password is offered once, by the password or the keyboard-interactive method.
 	Password string `secret:"true"`
 	// Challenge, if not nil, answers keyboard-interactive questions in place of Password.
+	// Dialers share a Pool's login only if they hold the very same function value.
 	Challenge ssh.KeyboardInteractiveChallenge
 	// KeyFiles are private keys to try before the agent's. A certificate in a
 	// file of the same name plus "-cert.pub" is offered too.
@@ -60,9 +59,9 @@ type Dialer struct {
 	// Options are as for "ssh -o", such as "StrictHostKeyChecking=accept-new".
 	// Those that mean nothing here, like ControlMaster, are accepted; one that
 	// matters and is not implemented fails the dial.
-	Options []string
+	Options []string `secret:"true"`
 	// Args are flags of the ssh command, one word each, such as {"-J", "bastion"}.
-	Args []string
+	Args []string `secret:"true"`
 	// ConfigFile replaces the configuration files, as "ssh -F" does; "none" reads none.
 	ConfigFile string
 
@@ -91,56 +90,14 @@ type Dialer struct {
 	hops int // ProxyJumps that lead here
 }
 
-// String names the host and shows no secret.
-func (d Dialer) String() string { return "ssh " + strings.TrimPrefix(d.User+"@"+d.Host, "@") }
-
-// DialKey implements [connection.KeyedDialer]. It covers every field but the functions.
-func (d Dialer) DialKey() any {
-	b := make([]byte, 0, 512)
-	b = appendAll(b, d.Host, d.User, d.Password, d.Passphrase, d.KnownHostsFile, d.ConfigFile, strconv.FormatBool(d.ForwardAgent))
-	b = appendAll(appendAll(appendAll(appendAll(b, d.KeyFiles...), d.Options...), d.Args...), d.Keys...)
-	for _, n := range [...]int{d.Port, d.KeepAliveMisses, d.MaxSessions, d.hops, len(d.Signers)} {
-		b = binary.AppendVarint(b, int64(n))
-	}
-	b = binary.AppendVarint(binary.AppendVarint(b, int64(d.ConnectTimeout)), int64(d.KeepAlive))
-	for _, signer := range d.Signers {
-		b = appendAll(b, signer.PublicKey().Marshal())
-	}
-	for _, key := range d.HostKeys {
-		b = appendAll(b, key.Marshal())
-	}
-	switch sum := sha256.Sum256(b); {
-	case d.Net != nil:
-		return [2]any{sum, connection.KeyOf(netKey{net: d.Net})}
-	case d.Via != nil:
-		return [2]any{sum, connection.KeyOf(d.Via)}
-	default:
-		return sum
-	}
-}
-
-// netKey lets a NetDialer be compared as a Dialer is.
-type netKey struct {
-	connection.Dialer
-	net connection.NetDialer
-}
-
-func appendAll[T string | []byte](b []byte, items ...T) []byte {
-	b = binary.AppendUvarint(b, uint64(len(items)))
-	for _, item := range items {
-		b = append(binary.AppendUvarint(b, uint64(len(item))), item...)
-	}
-	return b
-}
-
 // Dial implements [connection.Dialer]. Its errors, but for ctx's, wrap [connection.ErrUnreachable].
 func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
-	config, err := d.resolve(ctx)
+	config, err := shell.ContainValue(func() (*sshconfig.Config, error) { return d.resolve(ctx) })
 	if err != nil {
 		return nil, shell.Unreachable(err)
 	}
 	a := &attempt{Dialer: d, config: config}
-	c, err := a.connect(ctx)
+	c, err := shell.ContainValue(func() (*conn, error) { return a.connect(ctx) })
 	switch {
 	case err == nil:
 		return c, nil

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/sshconfig"
 )
 
@@ -160,7 +161,8 @@ func (t *trust) verify(_ string, _ net.Addr, key ssh.PublicKey) error {
 	if bytes.Equal(t.accepted, key.Marshal()) {
 		return nil
 	}
-	if err := t.judge(key); err != nil {
+	// This is x/crypto's goroutine, and Warn and HostKeys are the caller's code.
+	if err := shell.Contain(func() error { return t.judge(key) }); err != nil {
 		return err
 	}
 	t.accepted = key.Marshal()

@@ -2,11 +2,16 @@ package ssh
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/drover/drover/internal/conceal"
 )
 
+// String names the host and shows no secret.
+func (d Dialer) String() string { return "ssh " + strings.TrimPrefix(d.User+"@"+d.Host, "@") }
+
 // Format implements [fmt.Formatter], so that no verb shows passwords and keys.
+// Options and Args are masked too, since a ProxyCommand or a SetEnv can hold one.
 func (d Dialer) Format(f fmt.State, verb rune) { conceal.Format(f, verb, d) }
 
 // MarshalJSON writes the fields that are set, with passwords and keys masked.

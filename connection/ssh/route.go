@@ -45,7 +45,17 @@ func (a *attempt) route(ctx context.Context) (route, error) {
 }
 
 func (a *attempt) over(d connection.NetDialer, network string, release func()) route {
-	return route{func(ctx context.Context) (net.Conn, error) { return d.DialContext(ctx, network, a.address()) }, release}
+	dial := func(ctx context.Context) (net.Conn, error) {
+		c, err := d.DialContext(ctx, network, a.address())
+		if err != nil {
+			return nil, err
+		}
+		if c == nil {
+			return nil, fmt.Errorf("%T returned no connection", d)
+		}
+		return contained(c), nil
+	}
+	return route{dial, release}
 }
 
 func (a *attempt) direct() (_ route, err error) {
@@ -64,12 +74,13 @@ func (a *attempt) through(ctx context.Context, bastion connection.Dialer) (route
 	if err != nil {
 		return route{}, fmt.Errorf("bastion: %w", err)
 	}
+	release := func() { _ = shell.Contain(c.Close) } // The login's outcome does not depend on it.
 	d, ok, err := connection.As[connection.NetDialer](ctx, c)
 	if !ok {
-		c.Close()
+		release()
 		return route{}, errors.Join(errors.New("the bastion cannot open network connections"), err)
 	}
-	return a.over(d, "tcp", func() { c.Close() }), nil
+	return a.over(d, "tcp", release), nil
 }
 
 // bastion returns the last hop of a ProxyJump list, reached by way of the others.

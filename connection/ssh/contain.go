@@ -1,0 +1,22 @@
+package ssh
+
+import (
+	"net"
+
+	"github.com/drover/drover/internal/shell"
+)
+
+// contained returns c, made safe for x/crypto's goroutines if a caller may have written it.
+func contained(c net.Conn) net.Conn {
+	switch c.(type) {
+	case *net.TCPConn, *tunnel:
+		return c
+	}
+	return containedConn{c}
+}
+
+type containedConn struct{ net.Conn }
+
+func (c containedConn) Read(p []byte) (int, error)  { return shell.Guarded(c.Conn.Read, p) }
+func (c containedConn) Write(p []byte) (int, error) { return shell.Guarded(c.Conn.Write, p) }
+func (c containedConn) Close() error                { return shell.Contain(c.Conn.Close) }
