@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"sync/atomic"
+	"slices"
 
 	"github.com/drover/drover/internal/shell"
 )
@@ -14,8 +14,13 @@ import (
 // binding is a Pool's Binding.
 type binding struct {
 	pool   *Pool
-	target Target
-	ended  atomic.Bool
+	target *Target // a pointer, so that printing a binding shows no secret
+
+	// The Pool's mutex guards these.
+	ended   bool
+	logins  []*login // that it holds: the latest, and earlier ones that it may still be using
+	lent    bool     // it has handed out a connection or a helper, whose use it cannot see
+	helpers []*helper
 }
 
 var errLeaseEnded = errors.New("the connection is no longer lent to this task")
@@ -23,27 +28,86 @@ var errLeaseEnded = errors.New("the connection is no longer lent to this task")
 // use calls f with the target's connection, and once more, with a new login if
 // need be, when f certainly started nothing.
 func (b *binding) use(ctx context.Context, f func(*login, Connection) error) error {
-	if b.ended.Load() {
-		return errLeaseEnded
-	}
-	err := b.try(ctx, f)
-	if _, dialled := errors.AsType[dialError](err); !dialled && errors.Is(err, ErrNotStarted) {
-		return b.try(ctx, f)
-	}
-	return err
+	return b.pool.retryForDescriptors(ctx, func() error {
+		err := b.try(ctx, f)
+		if _, dialled := errors.AsType[dialError](err); !dialled && errors.Is(err, ErrNotStarted) {
+			return b.try(ctx, f)
+		}
+		return err
+	})
 }
 
 func (b *binding) try(ctx context.Context, f func(*login, Connection) error) error {
-	l, err := b.pool.login(ctx, b.target)
+	if b.hasEnded() {
+		return errLeaseEnded
+	}
+	l, err := b.pool.acquire(ctx, b.target)
 	if err != nil {
 		return err
 	}
+	defer b.pool.release(l)
+	b.hold(l)
 	conn, err := l.as(ctx, b.target.Become)
 	if err == nil {
 		err = f(l, conn)
 	}
 	l.check(err)
 	return err
+}
+
+func (b *binding) hasEnded() bool {
+	b.pool.mu.Lock()
+	defer b.pool.mu.Unlock()
+	return b.ended
+}
+
+// hold keeps l open between the lease's calls.
+func (b *binding) hold(l *login) {
+	b.pool.mu.Lock()
+	defer b.pool.mu.Unlock()
+	if b.ended || slices.Contains(b.logins, l) {
+		return
+	}
+	if !b.lent {
+		b.dropLocked()
+	}
+	l.holds++
+	b.logins = append(b.logins, l)
+}
+
+// lend notes that the lease hands out a connection, and with it h unless that is nil.
+func (b *binding) lend(h *helper) {
+	b.pool.mu.Lock()
+	b.lent = true
+	keep := h != nil && !b.ended && !slices.Contains(b.helpers, h)
+	if keep {
+		b.helpers = append(b.helpers, h)
+	}
+	b.pool.mu.Unlock()
+	if h != nil && !keep {
+		h.done()
+	}
+}
+
+func (b *binding) dropLocked() {
+	for _, l := range b.logins {
+		b.pool.dropLocked(l)
+	}
+	b.logins = nil
+}
+
+// letGo gives up all that the lease holds, and with end, the lease itself.
+func (b *binding) letGo(end bool) {
+	b.pool.mu.Lock()
+	b.ended = b.ended || end
+	b.lent = false
+	b.dropLocked()
+	helpers := b.helpers
+	b.helpers = nil
+	b.pool.mu.Unlock()
+	for _, h := range helpers {
+		h.done()
+	}
 }
 
 func (b *binding) Exec(ctx context.Context, cmd *Cmd) (exit Exit, err error) {
@@ -56,33 +120,36 @@ func (b *binding) Exec(ctx context.Context, cmd *Cmd) (exit Exit, err error) {
 
 func (b *binding) Unwrap(ctx context.Context) (inner Connection, err error) {
 	err = b.use(ctx, func(_ *login, conn Connection) error {
+		b.lend(nil)
 		inner = conn
 		return nil
 	})
 	return inner, err
 }
 
-func (b *binding) Keep(ctx context.Context, key any, open func(context.Context, Connection) (io.Closer, error)) (helper io.Closer, err error) {
+func (b *binding) Keep(ctx context.Context, key any, open func(context.Context, Connection) (io.Closer, error)) (kept io.Closer, err error) {
 	if key != nil && !reflect.ValueOf(key).Comparable() {
 		return nil, fmt.Errorf("a helper's key must be comparable, and %T is not", key)
 	}
-	err = b.use(ctx, func(l *login, conn Connection) (err error) {
-		helper, err = l.helpers.get(ctx, [2]any{keyOfBecome(b.target.Become), key}, func(ctx context.Context) (io.Closer, error) {
-			helper, err := open(ctx, &borrowed{conn: conn, check: l.check, release: func() {}})
-			if helper == nil && err == nil {
-				err = errors.New("open returned no helper")
-			}
-			return helper, err
-		})
-		return err
+	err = b.use(ctx, func(l *login, conn Connection) error {
+		h, err := l.helper(ctx, pair{keyOfBecome(b.target.Become), key}, conn, open)
+		if err != nil {
+			return err
+		}
+		b.lend(h)
+		kept = h.Closer
+		return nil
 	})
-	return helper, err
+	return kept, err
 }
 
-func (b *binding) Reset(ctx context.Context) error { return b.pool.reset(ctx, b.target.Host) }
+func (b *binding) Reset(ctx context.Context) error {
+	b.letGo(false)
+	return b.pool.reset(ctx, b.target.Host)
+}
 
 func (b *binding) Close() error {
-	b.ended.Store(true)
+	b.letGo(true)
 	return nil
 }
 

@@ -2,9 +2,10 @@ package connection
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
+
+	"github.com/drover/drover/internal/shell"
 )
 
 // A cache holds things that are slow to open and must be closed. Concurrent
@@ -63,22 +64,12 @@ func (c *cache[T]) startLocked(ctx context.Context, key any, open func(context.C
 	c.entries[key] = e
 	c.work.Go(func() {
 		defer e.cancel()
-		value, err := guarded(ctx, open)
+		value, err := shell.ContainValue(func() (T, error) { return open(ctx) })
 		if !c.settle(key, e, value, err) && err == nil {
-			value.Close()
+			_ = safeClose(value)
 		}
 	})
 	return e
-}
-
-// guarded turns a panic into an error: open is a plugin's code, running where its task cannot recover.
-func guarded[T any](ctx context.Context, open func(context.Context) (T, error)) (_ T, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v", r)
-		}
-	}()
-	return open(ctx)
 }
 
 // settle records how an open ended, and reports whether it was still wanted.
@@ -88,7 +79,7 @@ func (c *cache[T]) settle(key any, e *entry[T], value T, err error) bool {
 	defer close(e.ready)
 	switch {
 	case c.entries[key] != e:
-		e.err = errReset
+		e.err = errClosed
 		return false
 	case err != nil:
 		e.err = err
@@ -114,7 +105,7 @@ func (c *cache[T]) discard(key any, same func(T) bool) {
 	defer c.mu.Unlock()
 	if e := c.entries[key]; e != nil && e.opened && same(e.value) {
 		delete(c.entries, key)
-		c.work.Go(func() { e.value.Close() })
+		c.work.Go(func() { _ = safeClose(e.value) })
 	}
 }
 
@@ -126,7 +117,7 @@ func (c *cache[T]) close(why error) (first error) {
 	errs := make(chan error, len(entries))
 	for _, e := range entries {
 		if e.cancel(); e.opened {
-			c.work.Go(func() { errs <- e.value.Close() })
+			c.work.Go(func() { errs <- safeClose(e.value) })
 		}
 	}
 	c.mu.Unlock()
@@ -136,3 +127,6 @@ func (c *cache[T]) close(why error) (first error) {
 	}
 	return first
 }
+
+// safeClose closes what may be a plugin's, where no task could recover.
+func safeClose(c io.Closer) error { return shell.Contain(c.Close) }

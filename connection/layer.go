@@ -26,7 +26,11 @@ func Escalate(ctx context.Context, c Connection, b Become) (Connection, error) {
 		return nil, err
 	}
 	if ok {
-		return own.Escalate(ctx, b)
+		conn, err := shell.ContainValue(func() (Connection, error) { return own.Escalate(ctx, b) })
+		if conn == nil && err == nil {
+			err = fmt.Errorf("%T escalated to no connection", own)
+		}
+		return conn, err
 	}
 	l, err := stack(ctx, c, func(below *shell.Client) (*shell.Client, error) { return below.Become(shell.Become(b)) })
 	if err != nil {

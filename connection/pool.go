@@ -5,93 +5,157 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/drover/drover/internal/shell"
 )
 
 // A Pool keeps one login for each host and its Dialer's settings, and lends it
-// to any number of tasks. The zero value is ready for use. A Pool is safe for
-// concurrent use and can outlive a run; set its fields before the first Bind.
+// to any number of tasks. When the process runs short of file descriptors, it
+// closes logins that no lease is using.
+//
+// The zero value is ready for use. A Pool is safe for concurrent use and can
+// outlive a run; set its fields before the first Bind.
 type Pool struct {
 	// MaxDials is the most logins that may be under way at once. Zero means 64.
 	MaxDials int
 
+	// A login is current while new uses get it, and idle while it is current and
+	// nobody holds it. A reset retires it: it is no longer current, and ends with
+	// its last hold. An ended login is gone once its connection has closed.
+	// mu guards these fields, and the holds of every login and lease.
 	mu      sync.Mutex
-	hosts   map[string]*cache[*login]
-	dials   chan struct{}
+	current map[string]map[any]*login // by host, then by KeyOf
+	idle    map[*login]struct{}
+	all     map[*login]struct{} // that are not gone
+	calls   int                 // of leases, under way
 	closed  bool
-	resets  sync.WaitGroup
+
+	dials   chan struct{}
 	sharing sharing
 }
 
 var (
 	errPoolClosed = errors.New("the connection pool is closed")
-	errReset      = shell.NotStarted(errors.New("the connection was closed"))
+	errClosed     = shell.NotStarted(errors.New("the connection was closed"))
 )
 
 // Bind returns a lease on t without dialling. The lease is also a [Wrapper] and
 // a [Keeper]. A login that has died while idle is replaced unnoticed; a command
 // that may have started is never sent again.
-func (p *Pool) Bind(t Target) Binding { return &binding{pool: p, target: t} }
+//
+// From its first use until its Close, a lease keeps its login open.
+func (p *Pool) Bind(t Target) Binding { return &binding{pool: p, target: &t} }
 
 // Close ends every login and the commands still running on them, and waits for
 // that. Later uses of the Pool fail. Closing twice is harmless.
 func (p *Pool) Close() error {
 	p.mu.Lock()
-	hosts := p.hosts
-	p.hosts, p.closed = nil, true
+	p.closed = true
+	all := slices.Collect(maps.Keys(p.all))
+	var live []*login
+	for _, l := range all {
+		if !l.ended {
+			live = append(live, l)
+			p.endLocked(l)
+		}
+	}
 	p.mu.Unlock()
-	errs := make(chan error, len(hosts))
-	for _, logins := range hosts {
-		go func() { errs <- logins.close(errPoolClosed) }()
+
+	for _, l := range all {
+		<-l.gone
 	}
-	var all error
-	for range hosts {
-		all = errors.Join(all, <-errs)
+	var errs []error
+	for _, l := range live {
+		errs = append(errs, l.closeErr)
 	}
-	p.resets.Wait()
-	return errors.Join(all, p.sharing.layers.close(errPoolClosed))
+	return errors.Join(append(errs, p.sharing.layers.close(errPoolClosed))...)
 }
 
-// logins returns the logins of one host.
-func (p *Pool) logins(host string) (*cache[*login], error) {
+// acquire returns t's login, dialling if there is none. The caller releases it.
+func (p *Pool) acquire(ctx context.Context, t *Target) (*login, error) {
+	if t.Dialer == nil {
+		return nil, fmt.Errorf("host %q has no dialer", t.Host)
+	}
+	l, wasIdle, err := p.join(ctx, t, KeyOf(t.Dialer))
+	if err != nil {
+		return nil, err
+	}
+	if wasIdle {
+		p.spareDescriptors(ctx) // The task may start more shells on it.
+		return l, nil
+	}
+	select {
+	case <-l.ready:
+		err = l.dialErr
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		p.release(l)
+		return nil, err
+	}
+	return l, nil
+}
+
+// join takes a hold on t's current login, which may still be dialling.
+func (p *Pool) join(ctx context.Context, t *Target, key any) (l *login, wasIdle bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case p.closed:
-		return nil, errPoolClosed
+		return nil, false, errPoolClosed
 	case p.MaxDials < 0:
-		return nil, fmt.Errorf("the connection pool's MaxDials is %d; it cannot be negative", p.MaxDials)
-	case p.hosts == nil:
-		p.hosts, p.dials = map[string]*cache[*login]{}, make(chan struct{}, cmp.Or(p.MaxDials, 64))
+		return nil, false, fmt.Errorf("the connection pool's MaxDials is %d; it cannot be negative", p.MaxDials)
+	case p.all == nil:
+		p.current = map[string]map[any]*login{}
+		p.idle = map[*login]struct{}{}
+		p.all = map[*login]struct{}{}
+		p.dials = make(chan struct{}, cmp.Or(p.MaxDials, 64))
 	}
-	if p.hosts[host] == nil {
-		p.hosts[host] = new(cache[*login])
+	l = p.current[t.Host][key]
+	if l == nil {
+		if err := ctx.Err(); err != nil {
+			return nil, false, err
+		}
+		l = p.startLocked(ctx, t, key)
 	}
-	return p.hosts[host], nil
+	_, wasIdle = p.idle[l]
+	delete(p.idle, l)
+	l.holds++
+	p.calls++
+	return l, wasIdle, nil
 }
 
-// login returns t's login, dialling if there is none.
-func (p *Pool) login(ctx context.Context, t Target) (*login, error) {
-	if t.Dialer == nil {
-		return nil, fmt.Errorf("host %q has no dialer", t.Host)
+// startLocked begins a login. Its dial lasts as long as any caller waits for it.
+func (p *Pool) startLocked(ctx context.Context, t *Target, key any) *login {
+	l := &login{pool: p, host: t.Host, key: key, ready: make(chan struct{}), gone: make(chan struct{})}
+	ctx, l.cancelDial = context.WithCancel(context.WithoutCancel(ctx))
+	if p.current[t.Host] == nil {
+		p.current[t.Host] = map[any]*login{}
 	}
-	logins, err := p.logins(t.Host)
-	if err != nil {
-		return nil, err
-	}
-	key := KeyOf(t.Dialer)
-	return logins.get(ctx, key, func(ctx context.Context) (*login, error) {
+	p.current[t.Host][key] = l
+	p.all[l] = struct{}{}
+	go func() {
+		defer l.cancelDial()
 		conn, err := p.dial(ctx, t.Dialer)
-		if err != nil {
-			return nil, dialError{err}
+
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		defer close(l.ready)
+		if err == nil {
+			l.conn = conn
 		}
-		l := &login{conn: conn}
-		l.discard = func() { logins.discard(key, func(other *login) bool { return other == l }) }
-		return l, nil
-	})
+		if l.ended {
+			l.dialErr = errClosed
+		} else if err != nil {
+			l.dialErr = dialError{err}
+			p.endLocked(l)
+		}
+	}()
+	return l
 }
 
 func (p *Pool) dial(ctx context.Context, d Dialer) (Connection, error) {
@@ -101,7 +165,13 @@ func (p *Pool) dial(ctx context.Context, d Dialer) (Connection, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	conn, err := d.Dial(context.WithValue(ctx, sharingKey{}, &p.sharing))
+	p.spareDescriptors(ctx)
+	return safeDial(context.WithValue(ctx, sharingKey{}, &p.sharing), d)
+}
+
+// safeDial returns a connection or an error, whatever d does.
+func safeDial(ctx context.Context, d Dialer) (Connection, error) {
+	conn, err := shell.ContainValue(func() (Connection, error) { return d.Dial(ctx) })
 	if conn == nil && err == nil {
 		err = fmt.Errorf("%T returned no connection", d)
 	}
@@ -113,87 +183,79 @@ type dialError struct{ error }
 
 func (e dialError) Unwrap() []error { return []error{e.error, ErrUnreachable} }
 
-// reset closes every login of host.
-func (p *Pool) reset(ctx context.Context, host string) error {
-	done := make(chan struct{})
+// release ends the call that acquired l.
+func (p *Pool) release(l *login) {
 	p.mu.Lock()
-	logins := p.hosts[host]
-	if logins != nil {
-		delete(p.hosts, host)
-		// The login is gone whatever its Close says.
-		p.resets.Go(func() { _ = logins.close(errReset); close(done) })
-	} else {
-		close(done)
-	}
-	p.mu.Unlock()
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	defer p.mu.Unlock()
+	p.calls--
+	p.dropLocked(l)
+}
+
+// dropLocked gives up one hold on l.
+func (p *Pool) dropLocked(l *login) {
+	l.holds--
+	switch {
+	case l.holds > 0:
+	case l.retired || l.conn == nil:
+		p.endLocked(l)
+	default:
+		p.idle[l] = struct{}{}
 	}
 }
 
-// A login is a dialled connection and what is kept on it.
-type login struct {
-	conn    Connection
-	discard func() // takes it out of the Pool and closes it
-	users   cache[*user]
-	helpers cache[io.Closer]
-}
-
-// A user is a login's connection as a become user. Its address is its identity.
-type user struct{ Connection }
-
-// becomeKey is a Become that can be compared.
-type becomeKey struct{ user, method, password, exe, flags string }
-
-func keyOfBecome(b *Become) becomeKey {
-	if b == nil {
-		return becomeKey{}
-	}
-	key := becomeKey{user: cmp.Or(b.User, "root"), method: cmp.Or(b.Method, "sudo"), password: b.Password, exe: b.Exe}
-	for _, flag := range b.Flags {
-		key.flags += flag + "\x00"
-	}
-	return key
-}
-
-// as returns the connection on which commands run as b.
-func (l *login) as(ctx context.Context, b *Become) (Connection, error) {
-	conn := l.conn
-	if b != nil {
-		u, err := l.users.get(ctx, keyOfBecome(b), func(ctx context.Context) (*user, error) {
-			conn, err := Escalate(ctx, l.conn, *b)
-			return &user{conn}, shell.Refused(err)
-		})
-		if err != nil {
-			return nil, err
-		}
-		conn = u.Connection
-	}
-	if shells := shellsOf(conn); shells != nil {
-		return conn, shells.Err()
-	}
-	return conn, nil
-}
-
-// check discards l if err shows that its link is lost, and not just one shell.
-func (l *login) check(err error) {
-	if !errors.Is(err, ErrUnreachable) {
+// retireLocked keeps l from new uses.
+func (p *Pool) retireLocked(l *login) {
+	if l.retired {
 		return
 	}
-	if dead, known := failed(l.conn); dead || !known {
-		l.discard()
+	l.retired = true
+	delete(p.idle, l)
+	delete(p.current[l.host], l.key)
+	if len(p.current[l.host]) == 0 {
+		delete(p.current, l.host)
 	}
 }
 
-func (l *login) Close() error {
-	_ = l.helpers.close(errReset) // Theirs is not the login's failure.
-	if _, ours := failed(l.conn); ours {
-		// Hanging up first means that nothing waits for a link that may be silent.
-		err := l.conn.Close()
-		return errors.Join(err, l.users.close(errReset))
+// endLocked closes l in the background, whoever holds it.
+func (p *Pool) endLocked(l *login) {
+	if l.ended {
+		return
 	}
-	return errors.Join(l.users.close(errReset), l.conn.Close())
+	l.ended = true
+	p.retireLocked(l)
+	l.cancelDial()
+	go func() {
+		<-l.ready
+		if l.conn != nil {
+			l.closeErr = l.close()
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.all, l)
+		close(l.gone)
+	}()
+}
+
+// reset retires every login of host, since two Dialers that differ, as in their
+// user, may well reach one machine. It waits for those that nobody holds to close.
+func (p *Pool) reset(ctx context.Context, host string) error {
+	var closing []*login
+	p.mu.Lock()
+	for _, l := range p.current[host] {
+		p.retireLocked(l)
+		if l.holds == 0 {
+			p.endLocked(l)
+			closing = append(closing, l)
+		}
+	}
+	p.mu.Unlock()
+
+	for _, l := range closing {
+		select {
+		case <-l.gone: // whatever its Close says
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }

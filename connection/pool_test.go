@@ -8,6 +8,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -208,7 +209,9 @@ func TestPoolKeepsUsersAndHelpersUntilReset(t *testing.T) {
 		var tasks sync.WaitGroup
 		for _, b := range []*connection.Become{nil, nil, {}, {User: "root", Method: "sudo"}, {User: "app"}} {
 			tasks.Go(func() {
-				_, err := pool.Bind(connection.Target{Host: "a", Dialer: d, Become: b}).(connection.Keeper).Keep(t.Context(), "python", open)
+				lease := pool.Bind(connection.Target{Host: "a", Dialer: d, Become: b})
+				defer lease.Close()
+				_, err := lease.(connection.Keeper).Keep(t.Context(), "python", open)
 				assert.NoError(t, err)
 			})
 		}
@@ -278,4 +281,13 @@ func BenchmarkBind(b *testing.B) {
 	for b.Loop() {
 		require.NoError(b, ping(b.Context(), pool, "a", d))
 	}
+}
+
+func TestPoolGivesUpOnDescriptorsThatNeverCome(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
+		require.NoError(t, ping(t.Context(), pool, "idle", d))
+		d.dialErr = fmt.Errorf("socket: %w", syscall.EMFILE)
+		assert.ErrorIs(t, ping(t.Context(), pool, "new", d), syscall.EMFILE)
+		assert.EqualValues(t, 1, d.closes.Load())
+	})
 }

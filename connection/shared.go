@@ -18,7 +18,7 @@ func DialShared(ctx context.Context, d Dialer) (Connection, error) {
 	key := KeyOf(d)
 	for range 3 {
 		layer, err := s.layers.get(ctx, key, func(ctx context.Context) (*shared, error) {
-			conn, err := d.Dial(ctx)
+			conn, err := safeDial(ctx, d)
 			return &shared{Connection: conn}, err
 		})
 		if err != nil {

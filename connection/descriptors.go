@@ -1,0 +1,78 @@
+package connection
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/drover/drover/internal/shell"
+)
+
+const (
+	// maxSpare caps the descriptors that idle logins must leave free: a quarter of the limit.
+	maxSpare = 1024
+	// shortagePause is the time between tries while there is no descriptor, and no login to close.
+	shortagePause = 50 * time.Millisecond
+	// shortagePatience is how long those go on while no command is running that could end.
+	shortagePatience = 10 * time.Second
+)
+
+// spareDescriptors closes idle logins while few descriptors are free. Waiting for
+// a dial to fail would be too late for the rest of the program, which opens files too.
+func (p *Pool) spareDescriptors(ctx context.Context) {
+	for shortOfDescriptors() && p.closeIdle(ctx) {
+	}
+}
+
+// closeIdle closes one idle login, and reports whether it did. Which one is left to
+// chance: tasks visit hosts in a cycle, so the least recently used is the next needed.
+func (p *Pool) closeIdle(ctx context.Context) bool {
+	var victim *login
+	p.mu.Lock()
+	for victim = range p.idle {
+		p.endLocked(victim)
+		break
+	}
+	p.mu.Unlock()
+	if victim == nil {
+		return false
+	}
+	select {
+	case <-victim.gone:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// retryForDescriptors calls try again while it starts nothing for want of a
+// descriptor, and there is hope that one will come free.
+func (p *Pool) retryForDescriptors(ctx context.Context, try func() error) error {
+	for patience := shortagePatience; ; {
+		err := try()
+		if !wantsDescriptor(err) || patience <= 0 {
+			return err
+		}
+		if p.closeIdle(ctx) {
+			continue
+		}
+		select {
+		case <-time.After(shortagePause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		p.mu.Lock()
+		if p.calls == 0 {
+			patience -= shortagePause
+		}
+		p.mu.Unlock()
+	}
+}
+
+func wantsDescriptor(err error) bool {
+	if !shell.OutOfDescriptors(err) {
+		return false
+	}
+	_, dialling := errors.AsType[dialError](err)
+	return dialling || errors.Is(err, ErrNotStarted)
+}

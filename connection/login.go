@@ -1,0 +1,87 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/drover/drover/internal/shell"
+)
+
+// A login is a Pool's connection to a host, and what is kept on it.
+type login struct {
+	pool       *Pool
+	host       string
+	key        any
+	cancelDial context.CancelFunc
+
+	ready   chan struct{} // closed once conn and dialErr are final
+	conn    Connection
+	dialErr error
+
+	gone     chan struct{} // closed once closeErr is final
+	closeErr error
+
+	// The Pool explains these, and its mutex guards them.
+	holds   int // one for each call under way, and one for each lease that has used it
+	retired bool
+	ended   bool
+
+	users   cache[Connection]
+	helpers cache[*helper]
+}
+
+// becomeKey is a Become that can be compared.
+type becomeKey struct{ user, method, password, exe, flags string }
+
+func keyOfBecome(b *Become) becomeKey {
+	if b == nil {
+		return becomeKey{}
+	}
+	key := becomeKey{user: cmp.Or(b.User, "root"), method: cmp.Or(b.Method, "sudo"), password: b.Password, exe: b.Exe}
+	for _, flag := range b.Flags {
+		key.flags += flag + "\x00"
+	}
+	return key
+}
+
+// as returns the connection on which commands run as b.
+func (l *login) as(ctx context.Context, b *Become) (Connection, error) {
+	conn := l.conn
+	if b != nil {
+		var err error
+		conn, err = l.users.get(ctx, keyOfBecome(b), func(ctx context.Context) (Connection, error) {
+			conn, err := Escalate(ctx, l.conn, *b)
+			return conn, shell.Refused(err)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if shells := shellsOf(conn); shells != nil {
+		return conn, shells.Err()
+	}
+	return conn, nil
+}
+
+// check ends l if err shows that its link is lost, and not just one shell.
+func (l *login) check(err error) {
+	if !errors.Is(err, ErrUnreachable) {
+		return
+	}
+	if dead, known := failed(l.conn); dead || !known {
+		l.pool.mu.Lock()
+		defer l.pool.mu.Unlock()
+		l.pool.endLocked(l)
+	}
+}
+
+func (l *login) close() error {
+	_ = l.helpers.close(errClosed) // Theirs is not the login's failure.
+	if _, ours := failed(l.conn); ours {
+		// Hanging up first means that nothing waits for a link that may be silent.
+		err := safeClose(l.conn)
+		return errors.Join(err, l.users.close(errClosed))
+	}
+	return errors.Join(l.users.close(errClosed), safeClose(l.conn))
+}
