@@ -103,6 +103,9 @@ func TestBadEndings(t *testing.T) {
 		assert.Equal(t, "Task failed: Module failed: boom", crash.Msg)
 		assert.Contains(t, crash.Data["exception"], `exec(module.params["code"])`)
 		assert.Contains(t, h.fails(h.code("import ansible.module_utils.absent")), "on the controller: install it there")
+		quoting := h.run(h.module("evaluate", map[string]any{"secret": "hunter2\\", "code": "int(module.params['secret'])"}))
+		assert.Contains(t, quoting.Msg, "invalid literal")
+		assert.NotContains(t, fmt.Sprint(quoting.Msg, quoting.Data), "hunter2")
 		assert.Equal(t, "no", h.fails(h.code("module.fail_json(msg='no')")))
 		for code, want := range map[string][]any{
 			"os.kill(os.getpid(), 9)":         {137, "", ""},

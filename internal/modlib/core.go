@@ -32,6 +32,21 @@ func (c *Core) Minor() int {
 	return n
 }
 
+// newestMinor is the newest release of ansible-core 2 whose modules have been checked.
+// What modules expect of the controller changes between releases, and unannounced.
+const newestMinor = 22
+
+// Warning returns what a user must know before trusting c's modules, or "".
+func (c *Core) Warning() string {
+	first, _, _ := strings.Cut(c.Version, ".")
+	major, _ := strconv.Atoi(first)
+	if major < 2 || major == 2 && c.Minor() <= newestMinor {
+		return ""
+	}
+	return fmt.Sprintf("ansible-core %s is newer than 2.%d, the newest that drover has been checked with: "+
+		"its modules may misbehave, or show values that they mark no_log", c.Version, newestMinor)
+}
+
 // ErrNoCore is wrapped by the error for an ansible-core that cannot be found.
 var ErrNoCore = errors.New("ansible-core was not found on the controller")
 

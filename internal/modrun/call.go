@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -96,11 +97,30 @@ func (c Call) prepare(ctx context.Context, req *action.Request) (*prepared, erro
 		return nil, fmt.Errorf("Action '%s' does not support raw params.", c.Name)
 	}
 	core, _ := c.Library.Core() // only the style Python needs it, and then it was found
+	if m.Style == modlib.Python {
+		warnOfCore(req, core)
+	}
 	if p.py, err = interpreterFor(req, core); err != nil {
 		return nil, err
 	}
 	p.internal, err = internalArgs(req, c.Name, core)
 	return p, err
+}
+
+// coreWarning is the key under which a run remembers that it has given the warning.
+type coreWarning string
+
+// warnOfCore gives core's warning, if it has one, once in a run. A task
+// under no_log leaves it to the next, since its warnings cannot be read.
+func warnOfCore(req *action.Request, core *modlib.Core) {
+	msg := core.Warning()
+	task := scope.Of(req.Vars).Task()
+	if msg == "" || req.NoLog || task.Warn == nil || task.Cache == nil {
+		return
+	}
+	if _, given := task.Cache.LoadOrStore(coreWarning(msg), nil); !given {
+		task.Warn(msg)
+	}
 }
 
 // internalArgs returns the arguments that tell a module about its task.
@@ -133,7 +153,11 @@ func (p *prepared) runPython(ctx context.Context) (result.Outcome, error) {
 			return result.Outcome{}, fmt.Errorf("the environment variable %s holds a NUL", name)
 		}
 	}
-	got, err := exchange(ctx, p.req.Conn, p.py, newRequest(p.Bundle, p.args, p.internal, p.req.Env, false))
+	r := newRequest(p.Bundle, p.args, p.internal, p.req.Env, false)
+	if err := p.vacate(ctx, r); err != nil {
+		return result.Outcome{}, err
+	}
+	got, err := exchange(ctx, p.req.Conn, p.py, r)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -142,6 +166,20 @@ func (p *prepared) runPython(ctx context.Context) (result.Outcome, error) {
 		p.noteDiscovery(&out, got.python)
 	}
 	return out, err
+}
+
+// vacate is [shell.Client.Vacate] for a run, which is no command of the connection's.
+func (p *prepared) vacate(ctx context.Context, r *request) error {
+	kept, ok, err := connection.As[interface{ Shells() *shell.Client }](ctx, p.req.Conn)
+	if !ok || kept.Shells() == nil {
+		return err
+	}
+	text := r.fields
+	if p.Builtin && p.Name == "user" {
+		text = "usermod " + text
+	}
+	kept.Shells().Vacate(ctx, text)
+	return nil
 }
 
 func outcome(stdout, stderr []byte, rc int) (result.Outcome, error) {

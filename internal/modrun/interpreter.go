@@ -3,6 +3,7 @@ package modrun
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/drover/drover/internal/kv"
 	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/target"
 )
 
@@ -79,6 +81,13 @@ func candidates(core *modlib.Core) []string {
 
 // key is equal for interpreters that one process can stand for.
 func (py interpreter) key() string { return fmt.Sprintf("%q %q %q", py.command, py.env, py.core) }
+
+// keptEnv returns the environment of a Python that stays between tasks.
+func (py interpreter) keptEnv() map[string]string {
+	env := map[string]string{shell.WatchVariable: ""}
+	maps.Copy(env, py.env)
+	return env
+}
 
 // launcher returns a command that runs Python with the arguments that are added to it.
 func (py interpreter) launcher() []string {

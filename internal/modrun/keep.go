@@ -42,10 +42,15 @@ func exchange(ctx context.Context, conn connection.Connection, py interpreter, r
 		defer p.close()
 		return p.run(ctx, r)
 	}
-	// Both errors promise that the module did not start.
-	for range 3 {
-		if got, err = exchangeKept(ctx, keeper, py, r); !errors.Is(err, errStale) && !errors.Is(err, errLinkWasDead) {
-			break
+	// Each of these errors promises that the module did not start.
+	for tries := 0; tries < 3; {
+		got, err = exchangeKept(ctx, keeper, py, r)
+		switch {
+		case errors.Is(err, errReplaced):
+		case errors.Is(err, errStale), errors.Is(err, errLinkWasDead):
+			tries++
+		default:
+			return got, err
 		}
 	}
 	return got, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/shell"
 )
 
 //go:embed server.py
@@ -31,7 +32,11 @@ const (
 // errStale means that a run did not start, and needs a new process.
 var errStale = errors.New("the target's Python installation keeps changing")
 
-// A process is one Python on a target, running server.py.
+// errReplaced is like errStale, but the process had served a run or has made way
+// for one. Someone has got on, so there is no bound to how often this may happen.
+var errReplaced = errors.New("the Python on the target was replaced")
+
+// A process is one Python on a target, running server.py. It is a [shell.Helper].
 type process struct {
 	input queue
 	kill  context.CancelFunc
@@ -44,6 +49,7 @@ type process struct {
 	waiting map[int]chan reply
 	lastID  int
 	retired bool // it takes no more runs, and exits after the last
+	wanted  bool // its session is, so it retires once it is idle
 }
 
 // reply is how a run ended.
@@ -51,6 +57,7 @@ type reply struct {
 	stdout, stderr []byte
 	rc             int
 	stale          bool
+	outdated       bool
 	python         string
 }
 
@@ -64,7 +71,8 @@ func start(conn connection.Connection, py interpreter) *process {
 		defer p.input.close()
 		defer kill()
 		stdout, stderr := &replies{process: p}, &module.Capture{Max: 4096}
-		exit, err := conn.Exec(ctx, &connection.Cmd{Argv: py.argv(), Env: py.env, Stdin: &p.input, Stdout: stdout, Stderr: stderr})
+		cmd := &connection.Cmd{Argv: py.argv(), Env: py.keptEnv(), Stdin: &p.input, Stdout: stdout, Stderr: stderr}
+		exit, err := shell.ContainValue(func() (connection.Exit, error) { return conn.Exec(shell.WithHelper(ctx, p), cmd) })
 		switch {
 		case stdout.err != nil:
 			p.err = stdout.err
@@ -98,6 +106,10 @@ func (p *process) run(ctx context.Context, r *request) (reply, error) {
 		p.stop(id, answer)
 		return reply{}, ctx.Err()
 	}
+	if got.outdated && id > 1 {
+		p.retire()
+		return reply{}, errReplaced
+	}
 	if got.stale {
 		p.retire()
 		return reply{}, errStale
@@ -109,7 +121,7 @@ func (p *process) send(r *request) (int, chan reply, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.retired {
-		return 0, nil, errStale
+		return 0, nil, errReplaced
 	}
 	p.lastID++
 	p.waiting[p.lastID] = make(chan reply, 1)
@@ -128,19 +140,32 @@ func (p *process) stop(id int, answer chan reply) {
 	}
 }
 
-func (p *process) forget(id int) {
+func (p *process) forget(id int) { p.change(func() { delete(p.waiting, id) }) }
+
+func (p *process) retire() { p.change(func() { p.retired = true }) }
+
+func (p *process) Yield() { p.change(func() { p.wanted = true }) }
+
+func (p *process) Idle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if delete(p.waiting, id); p.retired && len(p.waiting) == 0 {
-		p.input.close()
-	}
+	return p.idleLocked()
 }
 
-func (p *process) retire() {
+// idleLocked is false before the first run, for which the process was started.
+func (p *process) idleLocked() bool { return p.lastID > 0 && len(p.waiting) == 0 }
+
+// change applies f, and lets the process exit if that leaves it no reason to stay.
+func (p *process) change(f func()) {
 	p.mu.Lock()
-	p.retired = true
-	p.mu.Unlock()
-	p.forget(0)
+	defer p.mu.Unlock()
+	f()
+	if p.wanted && p.idleLocked() {
+		p.retired = true
+	}
+	if p.retired && len(p.waiting) == 0 {
+		p.input.close()
+	}
 }
 
 func (p *process) ended() bool {
@@ -189,7 +214,7 @@ type replies struct {
 
 type header struct {
 	ID, RC, Stdout, Stderr int
-	Stale                  bool
+	Stale, Outdated        bool
 	Python                 string
 }
 
@@ -212,7 +237,7 @@ func (r *replies) step() bool {
 		if len(r.pending) < h.Stdout+h.Stderr {
 			return false
 		}
-		r.deliver(h.ID, reply{stdout: r.pending[:h.Stdout], stderr: r.pending[h.Stdout:][:h.Stderr], rc: h.RC, stale: h.Stale})
+		r.deliver(h.ID, reply{stdout: r.pending[:h.Stdout], stderr: r.pending[h.Stdout:][:h.Stderr], rc: h.RC, stale: h.Stale, outdated: h.Outdated})
 		r.pending, r.header = bytes.Clone(r.pending[h.Stdout+h.Stderr:]), nil
 		return true
 	}

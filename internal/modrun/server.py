@@ -11,6 +11,7 @@ A message is a line of JSON, then the bytes that it announces. Requests:
 
 A run's reply is {"id", "rc", "stdout", "stderr"} with the sizes of the two
 streams, or {"id", "stale": true} if it did not start and needs a new process.
+That has "outdated" too if the reason is that a new escalation would differ.
 
 The bootstrap that reads this file defines PROGRAM, its text. Needs Python 3.5.
 """
@@ -22,12 +23,14 @@ sys.path[:] = filter(None, sys.path)  # nothing is imported from the working dir
 
 import atexit
 import gc
+import glob
 import importlib
 import importlib.machinery
 import importlib.util
 import json
 import locale
 import os
+import pwd
 import select
 import signal
 import site
@@ -41,6 +44,9 @@ ROOT = "/drover-modules"  # where files seem to be; nothing is there
 BASIC = "ansible.module_utils.basic"
 RESPAWN = "ansible.module_utils.common.respawn"
 NEVER_WARM = {"antigravity", "this", "readline", "rlcompleter", "tkinter", "turtle", "idlelib"}
+ACCOUNTS = ("/etc/passwd", "/etc/group")
+LOCALES = ["/usr/lib/locale", "/usr/lib/locale/locale-archive"]  # the C library remembers what they lacked
+MASK = "********"
 GRACE = 1.0  # seconds between TERM and KILL
 # Starts this program in another interpreter, from its standard input.
 BOOTSTRAP = "import os, sys\nPROGRAM = b''\nwhile len(PROGRAM) < {0}: PROGRAM += os.read(0, {0} - len(PROGRAM)) or sys.exit(1)\nexec(PROGRAM)"
@@ -164,8 +170,17 @@ def report_crash(kind, error, trace):
     if isinstance(error, SyntaxError):
         message += " (%s is Python %d.%d, which may be too old for it)" % ((sys.executable,) + sys.version_info[:2])
     text = "".join(traceback.format_exception(kind, error, trace.tb_next))
+    for secret in sorted(attempt(no_log_values) or (), key=len, reverse=True):
+        message, text = message.replace(secret, MASK), text.replace(secret, MASK)
     attempt(sys.stdout.flush)
     os.write(1, b"\n" + encode({"failed": True, "msg": message, "exception": text}))
+
+
+def no_log_values():
+    """Returns what the module marks no_log, as an exception may quote it. A crash passes by the module's own masking."""
+    kind = sys.modules[BASIC].AnsibleModule
+    values = {str(value) for module in gc.get_objects() if issubclass(type(module), kind) for value in module.no_log_values}
+    return {form for value in values if value for form in (value, repr(value)[1:-1])}
 
 
 def enter_environment(env):
@@ -302,6 +317,34 @@ def keep_locale_loaded():
     locale.setlocale(locale.LC_ALL, before)
 
 
+class Watch:
+    """Tells when starting this process anew, through sudo or its like, would give it other groups, limits or variables."""
+
+    def __init__(self, words):
+        """Takes the words of shell.WatchVariable."""
+        self.patterns = [os.path.expanduser(pattern) for pattern in words[1:]]
+        self.known = self.state()
+        began = words and attempt(lambda: os.stat(words[0]).st_ctime_ns)
+        if began and any(began <= changed <= time.time() * 1e9 for _, _, changed in self.files()):
+            self.known = None  # there is no telling whether the escalation saw that change
+
+    def files(self):
+        names = [name for pattern in self.patterns for name in sorted(glob.glob(pattern))]
+        found = [(name, attempt(os.stat, name)) for name in names]
+        return [(name, stat.st_ino, stat.st_ctime_ns) for name, stat in found if stat]
+
+    def state(self):
+        if not self.patterns:
+            return []
+        # Other accounts come and go, so only this one's part of their files counts.
+        account = attempt(pwd.getpwuid, os.getuid())
+        groups = account and attempt(os.getgrouplist, account.pw_name, account.pw_gid)
+        return [account, set(groups or ())] + [entry for entry in self.files() if entry[0] not in ACCOUNTS]
+
+    def outdated(self):
+        return self.state() != self.known
+
+
 class Server:
     def __init__(self):
         self.importer = Importer()
@@ -311,6 +354,7 @@ class Server:
         self.header = None  # of a request whose bytes are still to come
         self.open = True
         self.private = []  # descriptors that a fork must not keep
+        self.watch = Watch(os.environ.pop("DROVER_WATCH", "").split())
         self.folders = self.installed = self.replies = self.woken = None
         sys.meta_path.insert(0, self.importer)
 
@@ -351,6 +395,9 @@ class Server:
             return
         if self.installation() != self.installed:
             self.send(encode({"id": request["id"], "stale": True}))
+            return
+        if request["id"] > 1 and self.watch.outdated():  # the process was started for its first run
+            self.send(encode({"id": request["id"], "stale": True, "outdated": True}))
             return
         if request["bundle"] not in self.bundles:
             self.bundles[request["bundle"]] = request["define"]
@@ -415,7 +462,7 @@ class Server:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, self.hang_up)
         signal.signal(signal.SIGHUP, self.hang_up)
-        self.folders = [sys.executable] + sys.path + (attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or [])
+        self.folders = [sys.executable] + LOCALES + sys.path + (attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or [])
         self.installed = self.installation()
         keep_locale_loaded()
         self.send(GREETING + encode({"python": sys.executable}))
