@@ -19,6 +19,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 	"github.com/drover/drover/result/report"
 	"github.com/drover/drover/strategy"
@@ -226,5 +227,16 @@ func TestGroupByKeepsTheControllerOutOfAll(t *testing.T) {
 		for pattern, runs := range want {
 			assert.Equal(t, runs, f.Result("localhost", pattern) != nil, pattern)
 		}
+	})
+}
+
+func TestFactsDelegatedToLocalhostReachItsEntry(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		inv := f.inventory()
+		inv.Localhost = nil
+		inv.Hosts = append(inv.Hosts, inventory.Host{Name: "127.0.0.1", Dialer: f.host(1)})
+		set := drover.Task{Action: builtin.SetFact{}, Args: vars{"x": 1}, DelegateTo: "localhost", DelegateFacts: true}
+		_, err := f.Run(t.Context(), inv, drover.Play{Hosts: "h1", Tasks: tasks{set, check("hostvars.localhost.x == 1")}})
+		require.NoError(t, err)
 	})
 }

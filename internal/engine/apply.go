@@ -74,7 +74,7 @@ func (t *turn) describeFailed() *value.Dict {
 func (t *turn) recipients(name string) []*host {
 	switch {
 	case name != "":
-		return []*host{t.batch.run.inventory.host(name)}
+		return []*host{t.batch.run.inventory.delegate(name)}
 	case t.shared && t.job.Task.RunOnce:
 		return t.batch.hosts()
 	}

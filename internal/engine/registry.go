@@ -119,6 +119,20 @@ func (reg *registry) controllerName(alias string) string {
 	return reg.graph.Localhost(alias)
 }
 
+// delegate returns the host that a task means when it delegates to name. As in a
+// pattern, the controller's names all stand for one host, which the inventory may
+// list. A Dialer that the program gave for the controller beats that entry.
+func (reg *registry) delegate(name string) *host {
+	if !hosts.IsLocalhost(name) || reg.listed(name) {
+		return reg.host(name)
+	}
+	one := reg.controllerName(name)
+	if reg.localhost != nil && reg.listed(one) {
+		return reg.host(name)
+	}
+	return reg.host(one)
+}
+
 // keepController has later patterns know the implicit localhost by the name that it has among names.
 func (reg *registry) keepController(names []string) {
 	if i := slices.IndexFunc(names, hosts.IsLocalhost); i >= 0 {

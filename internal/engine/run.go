@@ -187,13 +187,18 @@ func (r *run) narrow(names []string) ([]string, error) {
 }
 
 // abort ends the run for a reason that is no host's failure, unless err is nil.
-// Running tasks finish. It returns the first reason that there was.
-func (r *run) abort(err error) error {
+// Running tasks finish.
+func (r *run) abort(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.aborted == nil {
 		r.aborted = err
 	}
+}
+
+func (r *run) whyAborted() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r.aborted
 }
 

@@ -53,7 +53,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		return err
 	}
 	s.Task().Delegate = func(host string, s *scope.Scope) (*scope.Scope, error) {
-		layers, err := p.layers(ctx, s.Task(), r.inventory.host(host), t.step, t.roster)
+		layers, err := p.layers(ctx, s.Task(), r.inventory.delegate(host), t.step, t.roster)
 		return s.Over(layers), err
 	}
 	s.Task().Rescuable = t.rescuer != nil
@@ -108,9 +108,9 @@ func (t *turn) publish(e result.Event) bool {
 // bind is Job.Bind. A delegate is reached with its own variables.
 func (t *turn) bind(ctx context.Context, name string, s *scope.Scope, become *connection.Become) (connection.Binding, error) {
 	r := t.batch.run
-	h := r.inventory.host(name)
+	h := r.inventory.delegate(name)
 	route := authored.Route{
-		Target: connection.Target{Host: name, Dialer: r.inventory.dialer(h), Become: become},
+		Target: connection.Target{Host: h.name, Dialer: r.inventory.dialer(h), Become: become},
 		Task:   s, Host: s, Localhost: r.inventory.localhost,
 	}
 	if connect := t.step.source.Connect; connect != nil {

@@ -134,20 +134,20 @@ func (v *view) Step(ctx context.Context) error {
 	if len(turns) == 0 {
 		return err
 	}
-	// Neither part runs on the strategy's goroutine, since both call the program's code.
-	err = v.run.crew.call(func() error { return v.runStep(ctx, turns) })
-	if err != nil && ctx.Err() == nil {
-		v.run.abort(err)
-	}
+	// A step calls the program's code, so none of it runs on the strategy's goroutine.
 	err = v.run.crew.call(func() error {
-		v.locked(func() { v.settle(turns) })
+		// Deferred, so that hosts which did run the task move on even if the step crashes.
+		defer v.locked(func() { v.settle(turns) })
+		if err := v.runStep(ctx, turns); err != nil && ctx.Err() == nil {
+			v.run.abort(err)
+		}
 		return nil
 	})
-	aborted := v.run.abort(err)
+	v.run.abort(err)
 	if turns[0].reserved {
 		close(turns[0].at.once)
 	}
-	return errors.Join(aborted, ctx.Err())
+	return errors.Join(v.run.whyAborted(), ctx.Err())
 }
 
 func (v *view) runStep(ctx context.Context, turns []*turn) error {

@@ -288,3 +288,13 @@ func TestManySlicesContinueAsNew(t *testing.T) {
 	assert.Len(t, r.executions, 2)
 	assert.Len(t, r.everyRun(), 1150)
 }
+
+func TestAHostThatNoSliceRunsFailsTheRollout(t *testing.T) {
+	for added, unfinished := range map[string]int{"new": 1, "h0": 0} {
+		r := newRig(t, 1, failing())
+		add := drover.Play{Hosts: "all", Tasks: []drover.Task{{Action: builtin.AddHost{Name: added, Groups: []string{"later"}}}}}
+		r.Plays = append([]drover.Play{add}, r.Plays...)
+		s, _ := r.roll(Rollout{})
+		assert.Equal(t, unfinished, s.Unfinished.Count, added)
+	}
+}

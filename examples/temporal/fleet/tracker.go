@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -19,10 +20,12 @@ type tracker struct {
 	mu     sync.Mutex
 	states []state
 	tasks  result.Counts
+	// strays has, for each host that added one outside the slice before the last play, that one's name.
+	strays map[string]string
 }
 
 func newTracker(hosts []string) *tracker {
-	t := &tracker{index: map[string]int{}, states: slices.Repeat([]state{unknown}, len(hosts))}
+	t := &tracker{index: map[string]int{}, strays: map[string]string{}, states: slices.Repeat([]state{unknown}, len(hosts))}
 	for i, host := range hosts {
 		t.index[host] = i
 	}
@@ -37,9 +40,15 @@ func (t *tracker) Handle(_ context.Context, e result.Event) error {
 		t.play = e.Index
 	case *result.TaskResult:
 		t.count(e)
+		if e.Items == 0 {
+			t.noteAdded(e.Origin, e.Report)
+		}
+	case *result.ItemResult:
+		t.noteAdded(e.Origin, e.Report)
 	case *result.HostDone:
 		// Before the last play, a host that is done may yet join a group that a later play selects.
-		if e.Status != result.OK || t.play == t.lastPlay {
+		_, incomplete := t.strays[e.Host]
+		if e.Status != result.OK || t.play == t.lastPlay && !incomplete {
 			t.set(e.Host, stateOf[e.Status])
 		}
 	}
@@ -48,6 +57,17 @@ func (t *tracker) Handle(_ context.Context, e result.Event) error {
 
 var stateOf = map[result.Status]state{
 	result.OK: finished, result.Failed: failed, result.Unreachable: unreachable, result.Cancelled: unfinished,
+}
+
+// noteAdded looks out for a host that later plays may count on, and that no slice would run them on.
+func (t *tracker) noteAdded(o result.Origin, r result.Report) {
+	if o.Task.Action != "add_host" || t.play == t.lastPlay || r.Status != result.Changed && r.Status != result.OK {
+		return
+	}
+	name, _ := result.Get[string](r, "add_host", "host_name") // empty under no_log
+	if _, ours := t.index[name]; !ours {
+		t.strays[o.Host] = name
+	}
 }
 
 func (t *tracker) set(host string, st state) {
@@ -67,6 +87,12 @@ func (t *tracker) count(e *result.TaskResult) {
 	case result.Skipped:
 		t.tasks.Skipped++
 	}
+}
+
+func (t *tracker) strayHosts() map[string]string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.strays)
 }
 
 func (t *tracker) snapshot() progress {
@@ -95,6 +121,9 @@ func (t *tracker) beat(ctx context.Context) (stop func()) {
 func (t *tracker) conclude(recap *result.Recap) progress {
 	t.mu.Lock()
 	t.states, t.tasks = slices.Repeat([]state{finished}, len(t.states)), result.Counts{}
+	for host := range t.strays {
+		t.set(host, unfinished)
+	}
 	for st, hosts := range map[state][]string{failed: recap.Failed, unreachable: recap.Unreachable, unfinished: recap.Unfinished} {
 		for _, host := range hosts {
 			t.set(host, st)

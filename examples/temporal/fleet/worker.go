@@ -99,7 +99,11 @@ func (w *Worker) runSlice(ctx context.Context, in sliceInput) (progress, error) 
 	if err != nil {
 		activity.GetLogger(ctx).Warn("The slice did not finish cleanly", "Job", in.Job, "Error", err)
 	}
-	return t.conclude(recap), nil
+	ended := t.conclude(recap)
+	for host, added := range t.strayHosts() {
+		activity.GetLogger(ctx).Error("add_host named a host outside the slice, so later plays did not reach it", "Job", in.Job, "Host", host, "Added", added)
+	}
+	return ended, nil
 }
 
 // untilWorkerStops ends ctx early enough for the slice to kill its commands and say how far it got.
