@@ -3,6 +3,7 @@ package drover_test
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,24 @@ func TestOutputThatOnlyEventsShow(t *testing.T) {
 	assert.Less(t, len(excerpt.Stdout), 2<<20)
 	assert.Equal(t, "1", excerpt.StdoutLines[0])
 	assert.Equal(t, "2600000", excerpt.StdoutLines[len(excerpt.StdoutLines)-1])
+}
+
+func TestAJobFileWhoseOutputWasCutIsRefused(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		f.must(detached("true", time.Minute, 0), awaitJob())
+		path, err := result.Get[string](drovertest.Events[*result.TaskResult](f.Recorder)[0].Report, "results_file")
+		require.NoError(t, err)
+		content, _ := f.host(1).ReadFile(path)
+		// Version 1 files need not say what excess leads to.
+		cut := strings.NewReplacer(
+			`"max_output":268435456,"excess":"fail"`, `"max_output":16777216`,
+			`"stdout_hex":"`, `"stdout_hex":"`+strings.Repeat("78", 16<<20+1)).Replace(content)
+		f.host(1).WriteFile(path, cut, 0o600)
+
+		_, err = f.try(drover.Task{Name: "status", Action: builtin.AsyncStatus{JobID: filepath.Base(path)}, FailedWhen: action.Bool(false)})
+		require.ErrorIs(t, err, drover.ErrFailed)
+		assert.Contains(t, f.Result("h1", "status").Msg, "longer than the limit of 16 MiB")
+	})
 }
 
 // jsonJob is a custom action whose job is a script that prints its result.

@@ -30,8 +30,9 @@ func (HostPinned) Run(ctx context.Context, b Batch) error {
 type Rolling struct {
 	// Window is how many hosts are in the play at once. Zero means 1.
 	Window int
-	// MaxFailures is how many hosts may fail or be unreachable. After one more,
-	// no new host starts, those under way finish, and the run ends. Negative means no limit.
+	// MaxFailures is how many hosts of a batch may fail or be unreachable. After one
+	// more, no new host starts, those under way finish, and the run ends. Negative
+	// means no limit.
 	MaxFailures int
 }
 
