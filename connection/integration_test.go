@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -261,3 +262,22 @@ func TestServerContracts(t *testing.T) {
 
 const noSetsid = `mkdir /run/bin /run/binwork; mount -t overlay -o lowerdir=/usr/bin,upperdir=/run/bin,workdir=/run/binwork overlay /usr/bin
 rm /usr/bin/setsid`
+
+// Under become the output passes through relays, which must outlast the command too.
+func TestChildThatKeepsWritingIsHeardOut(t *testing.T) {
+	s := becomeServer(t)
+	t.Parallel()
+	c := newPool(t).Bind(as(s, "free", connection.Become{User: "app"}))
+	var commands sync.WaitGroup
+	for _, stdin := range []io.Reader{nil, io.MultiReader()} {
+		commands.Go(func() {
+			out, err := tryScript(t.Context(), c, "(for i in 1 2 3 4 5 6 7 8 9; do sleep 0.3; printf $i; done; exec sleep 300) &", stdin)
+			assert.NoError(t, err)
+			assert.Equal(t, "123456789", out)
+		})
+	}
+	commands.Wait()
+	assert.Eventually(t, func() bool {
+		return runScript(t, c, "grep -ls '_dv_relaye[d]' /proc/[0-9]*/cmdline") == ""
+	}, patience, 200*time.Millisecond, "the streamed command's shell ends")
+}

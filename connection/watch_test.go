@@ -166,3 +166,25 @@ func TestKeptShellDoesNotKeepItsAccountInUse(t *testing.T) {
 	runScript(t, pool.Bind(as(s, "free", connection.Become{User: "app"})), "true")
 	assert.Empty(t, runScript(t, pool.Bind(as(s, "free", connection.Become{})), "userdel app"))
 }
+
+func TestBecomingOneselfGainsANewGroup(t *testing.T) {
+	s := watchServer(t, "")
+	t.Parallel()
+	self := newPool(t).Bind(as(s, "free", connection.Become{User: "free"}))
+	assert.Equal(t, "free", runScript(t, self, "echo $SUDO_USER$(id -Gn)"))
+	runScript(t, asRoot(t, s), "groupadd docker; gpasswd -a free docker")
+	assert.Equal(t, "free docker", runScript(t, self, "id -Gn"))
+}
+
+func TestLoginSeesItsNewStartupFile(t *testing.T) {
+	s := watchServer(t, "usermod -s /bin/bash free")
+	t.Parallel()
+	target := as(s, "free", connection.Become{})
+	target.Become = nil
+	login := newPool(t).Bind(target)
+	for _, shape := range []string{"round", "square"} {
+		runScript(t, login, "echo export SHAPE="+shape+" >.bashrc")
+		assert.Equal(t, shape, runScript(t, login, "echo $SHAPE"))
+	}
+	assert.Equal(t, 1, s.Logins())
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/internal/testenv"
 	"github.com/drover/drover/result"
 )
@@ -172,4 +173,12 @@ func TestNewerCoreIsWarnedOfOnce(t *testing.T) {
 			assert.Contains(t, h.warnings[0], "ansible-core "+version+" is newer than 2.22")
 		}
 	}
+}
+
+func TestModuleStartsInTheReplacedDirectory(t *testing.T) {
+	t.Parallel()
+	h, dir := newHost(t, debian(t)), t.TempDir()
+	h.Dialer = local.Dialer{Dir: dir}
+	h.ok(h.code("here = os.getcwd(); os.rmdir(here); os.makedirs(here + '/new')"))
+	assert.Equal(t, []any{"new"}, h.ok(h.code("out['here'] = os.listdir('.')"))["here"])
 }

@@ -32,7 +32,7 @@ type conn struct {
 func newConn(client *ssh.Client, w *wire, maxSessions int) *conn {
 	c := &conn{client: client, wire: w, release: func() {}}
 	c.shells = shell.New(shell.Config{
-		Open: c.open, OpenTerminal: c.openTerminal, Limit: maxSessions, Err: w.err,
+		Open: c.open, OpenTerminal: c.openTerminal, Limit: maxSessions, Err: w.err, UserShell: true,
 		// When a child of dropbear 2022 to 2024 exits, it closes any channel that has no command yet.
 		Fragile: strings.Contains(string(client.ServerVersion()), "dropbear"),
 	})

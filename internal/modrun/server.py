@@ -355,6 +355,7 @@ class Server:
         self.open = True
         self.private = []  # descriptors that a fork must not keep
         self.watch = Watch(os.environ.pop("DROVER_WATCH", "").split())
+        self.directory = attempt(os.getcwd)
         self.folders = self.installed = self.replies = self.woken = None
         sys.meta_path.insert(0, self.importer)
 
@@ -422,6 +423,7 @@ class Server:
     def detach(self, stdout, stderr, unused):
         """Leaves a fork with nothing of the server's."""
         os.setsid()
+        attempt(os.chdir, self.directory)  # it may have been replaced or mounted over
         signal.set_wakeup_fd(-1)
         for number in signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, signal.SIG_DFL)

@@ -154,8 +154,10 @@ func (e *escalator) script(argv []string, n nonce, prompt string, terminal bool)
 	if e.Exe != "" {
 		return script
 	}
-	// As in Ansible, becoming oneself needs no program.
-	return `[ "$(id -un 2>/dev/null)" = ` + quote.Word(e.User) + " ] && { " + n.announce("self") + "; " + inner + "; }; " + script
+	// As in Ansible, becoming oneself needs no program, unless there is a group to gain by it.
+	lacksGroup := `_dv_lacks() { _dv_held=$(id -G); for _dv_x in $(id -G "$1"); do case " $_dv_held " in *" $_dv_x "*) ;; *) return 0;; esac; done; return 1; }; `
+	self := `[ "$(id -un)" = ` + quote.Word(e.User) + " ] && ! { command -v " + e.Method + " >/dev/null && _dv_lacks " + quote.Word(e.User) + "; }"
+	return lacksGroup + "{ " + self + "; } 2>/dev/null && { " + n.announce("self") + "; " + inner + "; }; " + script
 }
 
 // throughLoginShell reports whether the user's own shell may run, and read its files, on the way.

@@ -25,6 +25,8 @@ type Config struct {
 	Fragile bool
 	// Err, if not nil, reports why the transport has failed, or nil while it works.
 	Err func() error
+	// UserShell says that Open goes through the user's own shell, which reads its startup files.
+	UserShell bool
 	// NoProc makes shells work as they do on a target without /proc.
 	NoProc bool
 }
@@ -35,7 +37,7 @@ type Client struct {
 	link    *link
 	below   *Client      // nil for a transport's own
 	entered bool         // behind a prefix, which may hide a hang-up from a streamed command
-	watch   *watch       // nil for a transport's own
+	watch   *watch       // nil if a new shell is always like an old one
 	cost    atomic.Int32 // streams that one Open takes
 	life    context.Context
 	end     context.CancelFunc
@@ -58,6 +60,9 @@ func New(config Config) *Client {
 	c := &Client{config: config, link: &link{limit: config.Limit, fragile: config.Fragile, maxIdle: cmp.Or(config.MaxIdle, 32), all: map[*session]struct{}{}}}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.cost.Store(1)
+	if config.UserShell {
+		c.watch = &watch{files: startupFiles}
+	}
 	return c
 }
 

@@ -18,7 +18,8 @@ const (
 	// enteredKillWait replaces it for a streamed command behind a prefix. Only another
 	// shell can kill that, and a busy container tool takes many seconds to start one.
 	enteredKillWait = 30 * time.Second
-	// holderWait is how long a child may keep a finished command's pipes open.
+	// holderWait is how long a child that keeps a finished command's pipes open may be silent.
+	// As in Ansible, one that goes on writing is listened to.
 	holderWait = time.Second
 	// lapTime is the least time in which process ids can come full circle and so
 	// hide a child from the worker. A shell whose command took longer is not used again.
@@ -45,6 +46,7 @@ type session struct {
 	below  *shellHelper // that a kept shell is to the link below
 
 	outputs [2]output
+	heard   atomic.Pointer[time.Time] // when output last came
 	marks   chan mark
 	fed     chan struct{} // closed when the latest write has returned
 	broken  chan struct{} // closed when either output has ended
@@ -90,6 +92,7 @@ func newSession(owner *Client, stream *Stream, n nonce) *session {
 		owner: owner, stream: stream, nonce: n, marks: make(chan mark, 8),
 		broken: make(chan struct{}), drained: make(chan struct{}), hungUp: make(chan struct{}), gone: make(chan struct{}),
 	}
+	s.heard.Store(new(time.Time))
 	for i := range s.outputs {
 		s.outputs[i].turn = make(chan struct{}, 1)
 	}
@@ -115,6 +118,8 @@ func (s *session) start(bg *sync.WaitGroup) {
 func (s *session) pump(r io.Reader, out *output) {
 	markers := splitter{prefix: s.nonce.prefix()}
 	deliver := func(p []byte) {
+		s.heard.Store(nil) // A slow writer of ours is no silence of theirs.
+		defer func() { s.heard.Store(new(time.Now())) }()
 		if err := out.write(p); err != nil {
 			s.report(mark{err: fmt.Errorf("writing the command's output: %w", err)})
 		}
@@ -194,6 +199,7 @@ type ending struct {
 	exited  bool
 	leader  int  // of a streamed command
 	piped   bool // the worker awaits a verdict
+	held    bool // a child holds the output
 	last    bool // the shell cannot be used again
 	refused bool // the shell is out of date, and ran nothing
 	streams int  // that are complete
@@ -207,7 +213,8 @@ func (e *ending) note(m mark) {
 	if !e.exited && m.kind != "I" {
 		e.code, e.exited = m.n, true
 	}
-	e.last = e.last || m.kind == "L"
+	e.held = e.held || m.kind == "W"
+	e.last = e.last || m.kind == "L" || m.kind == "W"
 	e.refused = e.refused || m.kind == "S"
 	if m.kind == "X" {
 		e.piped = true
@@ -231,6 +238,10 @@ func (s *session) wait(ctx context.Context) (e ending, err error) {
 				}
 			}
 		case <-held:
+			if left := s.untilSilent(); left > 0 {
+				held = time.After(left)
+				continue
+			}
 			e.last = true
 			s.send([]byte("retire\n"))
 		case <-s.drained:
@@ -243,7 +254,42 @@ func (s *session) wait(ctx context.Context) (e ending, err error) {
 			return e, ctx.Err()
 		}
 	}
+	if e.held {
+		return e, s.awaitSilence(ctx)
+	}
 	return e, nil
+}
+
+// untilSilent returns how much longer the output must pause for the command to be over.
+func (s *session) untilSilent() time.Duration {
+	heard := s.heard.Load()
+	if heard == nil {
+		return holderWait
+	}
+	return holderWait - time.Since(*heard)
+}
+
+// awaitSilence listens to the child of a command that has exited.
+func (s *session) awaitSilence(ctx context.Context) error {
+	for left := s.untilSilent(); left > 0; left = s.untilSilent() {
+		select {
+		case <-time.After(left):
+		case m := <-s.marks:
+			if m.err != nil {
+				return m.err
+			}
+		case <-s.drained:
+			if s.owner.Err() != nil {
+				return s.owner.lost()
+			}
+			return nil
+		case <-s.hungUp:
+			return s.owner.lost()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // run runs job in a kept shell, and reports whether the shell can run another.

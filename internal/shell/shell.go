@@ -11,6 +11,7 @@
 //
 //	D code   done; the shell can be used again
 //	L code   done, and the last: the command left a process behind, so the guard is disarmed
+//	W code   like L, and that process holds the output, which is read until it pauses
 //	X code   exited; I follows once nothing holds its pipes (only without /proc)
 //	P pid    the leader of a streamed command
 //	H        the heartbeat of a streamed command

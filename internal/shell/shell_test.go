@@ -221,3 +221,23 @@ func TestStreamedCommandOutlastsAPrefixThatDropsOutput(t *testing.T) {
 		assert.Equal(t, "last\n", out.String())
 	})
 }
+
+func TestChildThatKeepsWritingIsHeardOut(t *testing.T) {
+	const script = "(for i in 1 2 3 4 5 6 7 8; do sleep 0.2; printf $i; done; exec sleep 5) & exit 3"
+	bothWays(t, func(t *testing.T, h *here) {
+		out, code := h.run(t, script)
+		assert.Equal(t, []any{"12345678", 3}, []any{out, code})
+	})
+}
+
+func TestReplacedDirectoryIsEnteredAnew(t *testing.T) {
+	bothWays(t, func(t *testing.T, h *here) {
+		dir := t.TempDir() + "/work"
+		require.NoError(t, os.Mkdir(dir, 0o700))
+		inside := &here{Client: h.Enter([]string{"/bin/sh", "-c", `cd "$0" && exec "$@"`, dir})}
+		defer inside.Close()
+		inside.run(t, `rmdir "$1"; mkdir "$1"; : >"$1/new"`, "sh", dir)
+		out, _ := inside.run(t, "ls")
+		assert.Equal(t, "new\n", out)
+	})
+}

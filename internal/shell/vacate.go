@@ -21,10 +21,10 @@ func (c *Client) Vacate(ctx context.Context, text string) {
 	}
 	defer c.link.bg.Done()
 	named := func(s *session) bool {
-		if s.owner == c || s.watch == nil {
+		if s.owner == c || s.owner.watch == nil {
 			return false
 		}
-		user := s.watch.user
+		user := s.owner.watch.user
 		return user != "" && user != "root" && strings.Contains(text, user)
 	}
 	ending := c.link.yieldIdle(named)

@@ -14,8 +14,8 @@ import (
 	"github.com/drover/drover/internal/quote"
 )
 
-// sudo and its like, and a container's tool, give a shell its groups, limits and
-// environment once, as it starts. Ansible starts one for each command, so a kept
+// sudo and its like, a container's tool and the user's startup files give a shell its groups,
+// limits and environment once, as it starts. Ansible starts one for each command, so a kept
 // shell must notice when a new one would differ. Before each command it compares
 // the times of the files that decide this, which costs no process and no round
 // trip. If one has been touched it reviews them properly, and if the change
@@ -38,7 +38,7 @@ var errOutdated = errors.New("the shell is out of date")
 
 // A watch is what a Client's shells keep an eye on.
 type watch struct {
-	user  string   // whom a become method sets up; empty behind a prefix
+	user  string   // whom a become method sets up; empty if none does
 	files []string // patterns
 }
 
@@ -56,10 +56,11 @@ var (
 		"su":   {"/etc/pam.d/su", "/etc/pam.d/su-l"},
 		"doas": {"/etc/pam.d/doas", "/etc/doas.conf", "/etc/doas.d/*"},
 	}
-	profileFiles = []string{
-		"/etc/profile", "/etc/profile.d/*", "/etc/bash.bashrc", "/etc/bashrc", "~/.pam_environment", "~/.profile",
-		"~/.bash_profile", "~/.bash_login", "~/.bashrc", "~/.zshenv", "~/.zprofile", "~/.cshrc", "~/.tcshrc", "~/.login",
+	// startupFiles are read by the user's shell even when it only runs one command, as for sshd.
+	startupFiles = []string{
+		"/etc/bash.bashrc", "/etc/bashrc", "/etc/profile.d/*", "~/.bashrc", "~/.zshenv", "~/.cshrc", "~/.tcshrc",
 	}
+	profileFiles = []string{"/etc/profile", "~/.pam_environment", "~/.profile", "~/.bash_profile", "~/.bash_login", "~/.zprofile", "~/.login"}
 	// namesWatched matches a command that names one of those, or /etc as a whole.
 	// It may be a "cp -p" or an "rsync -a", so a review follows it at once.
 	namesWatched = regexp.MustCompile(`/etc/?(passwd|group|environment|default/locale|locale|login|security|pam\.d|sudoers|doas|profile|bash|[\s'";]|$)`)
@@ -68,7 +69,7 @@ var (
 func (b Become) watch() *watch {
 	w := &watch{user: strings.TrimPrefix(b.User, "#"), files: slices.Concat(accountFiles, sessionFiles, methodFiles[b.Method])}
 	if b.throughLoginShell() {
-		w.files = append(w.files, profileFiles...)
+		w.files = slices.Concat(w.files, startupFiles, profileFiles)
 	}
 	return w
 }
@@ -108,7 +109,8 @@ func procFolder(pid int, otherwise string) string {
 // watchOf returns what the shell on stream must watch, or nil.
 func (c *Client) watchOf(stream *Stream) *watch {
 	if c.watch != nil && c.watch.user != "" && stream.origin == 0 {
-		return nil // The login is that user already, so no method ran.
+		// The login is that user already, so no method ran. One would for a new group.
+		return &watch{files: slices.Concat(accountFiles, startupFiles)}
 	}
 	return c.watch
 }

@@ -18,10 +18,16 @@ trap _dv_cut=1 TERM
 ([ -z "$_dv_cut" ] || exit 143; exec 2>&4 4>&-; _dv_job)
 _dv_end="L $?"
 [ "$_dv_sid" ] && _dv_settle
+[ "$_dv_cut$_dv_left" = holder ] && _dv_end=W${_dv_end#L}
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
 # In a subshell, since the watcher's end would interrupt BusyBox's wait for room in the pipe.
 (printf "$_dv_mark" "$_dv_end") >&4
 # Podman can drop the last output of a program that ends with input unread.
 [ "$_dv_drain" ] && [ -z "$_dv_cut" ] && cat >/dev/null
-# Relays that a child keeps open must not keep the leader, and with it the channel.
-[ "$_dv_relayed" ] && [ "$_dv_left" = holder ] && [ -z "$_dv_cut" ] && sleep 1 && kill -KILL $_dv_top
+# Relays that a child keeps open must not keep the leader, and with it the channel,
+# once the controller has stopped listening. Podman would never let that be noticed.
+if [ "$_dv_relayed" ] && [ "$_dv_cut$_dv_left" = holder ]; then
+	trap '' PIPE
+	while sleep 1 && [ -z "$_dv_drain" ] && printf "$_dv_mark" H; do :; done
+	kill -KILL $_dv_top
+fi

@@ -5,6 +5,8 @@ _dv_busy= _dv_tidy=
 trap '[ "$_dv_busy" ] || kill -KILL $_dv_guard $_dv_top' EXIT
 
 _dv_start() {
+	# The directory may have been replaced or mounted over. A new login would be in the new one.
+	[ . -ef "$PWD" ] || cd "$PWD"
 	if [ $# = 0 ]; then
 		(exec </dev/null 2>&4 4>&-; _dv_job)
 	else
@@ -22,6 +24,7 @@ if [ "$_dv_sid" ]; then
 		[ "$_dv_tidy" ] || _dv_settle
 		_dv_tidy=
 		[ "$_dv_cut$_dv_left" ] && _dv_end=L${_dv_end#D}
+		[ "$_dv_cut$_dv_left" = holder ] && _dv_end=W${_dv_end#L}
 		# The guard is disarmed between the markers: only if the controller is
 		# still there, and before it can hang up.
 		if printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ]; then
