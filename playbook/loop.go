@@ -93,10 +93,10 @@ type lookupLoop struct {
 
 func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	s := scope.Of(v)
-	req := &lookup.Request{Call: &jinja.Call{Context: s.Jinja()}}
-	resolve := req.Call.Resolve
+	req := &lookup.Request{}
+	resolve := s.Jinja().Resolve
 	if short(l.name) == "first_found" {
-		resolve, req.Kind = req.Call.ResolveDefined, subfolderFor(s.Task().Action)
+		resolve, req.Kind = s.Jinja().ResolveDefined, subfolderFor(s.Task().Action)
 	}
 	terms, err := resolve(l.terms)
 	if err != nil {
@@ -109,7 +109,10 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	default:
 		req.Terms = listOf(terms)
 	}
-	items, err := l.session.lookup(l.name, req)
+	items, err := s.Jinja().RunLookup(func(call *jinja.Call) ([]any, error) {
+		req.Call = call
+		return l.session.lookup(l.name, req)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("The lookup plugin '%s' failed: %w", l.name, err)
 	}

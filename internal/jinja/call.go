@@ -24,6 +24,7 @@ type builtin struct {
 	kwargs     bool
 	// seesUndefined lets run get undefined arguments. Otherwise the first one is the result.
 	seesUndefined bool
+	cost
 }
 
 type table map[string]*builtin
@@ -105,8 +106,18 @@ func (s *scope) invoke(fn *builtin, self any, args []any, kwargs *value.Dict) (r
 	if fn.seesUndefined {
 		return fn.run(c)
 	}
-	result = s.made(fn.run(c))
+	c.reserveScratch()
+	result = fn.run(c)
+	if is[string](self) && !fn.handsOn {
+		result = s.derived(result)
+	}
+	if fn.copies {
+		s.copied(result)
+	} else {
+		s.made(result)
+	}
 	if fn.kind == filterKind {
+		s.steps += readingSteps(self)
 		checkMembers(self)
 	} else if fn.kind == methodKind && isMutable(self) {
 		s.made(self) // it may have grown
@@ -151,6 +162,7 @@ func (c *call) leave(m mark, result *any) {
 		panic(p)
 	}
 	c.restore(m)
+	c.hold(*result)
 }
 
 func (c *call) firstUndefined() any {

@@ -151,8 +151,23 @@ func (w *walk) orderItems(op string, a, b []any) int {
 	return cmp.Compare(len(a), len(b))
 }
 
-func compare(op string, a, b any) bool {
+func compare(op string, a, b any) bool { return new(walk).compare(op, a, b) }
+
+// compare pays for the members that a comparison looks at.
+func (s *session) compare(op string, a, b any) bool {
 	var w walk
+	holds := w.compare(op, a, b)
+	steps := w.members / comparisonsPerStep
+	if op == "in" || op == "not in" {
+		steps = readingSteps(b)
+	}
+	if steps > 0 {
+		s.spend(steps)
+	}
+	return holds
+}
+
+func (w *walk) compare(op string, a, b any) bool {
 	switch op {
 	case "==":
 		return w.equal(a, b)

@@ -22,11 +22,14 @@ type object interface {
 
 // lazy is the state of a container that may still show a stored value.
 type lazy struct {
-	raw   bool // members are canonical values, to be wrapped by from
-	owned bool // the storage is this container's alone, so it may change
-	paid  int  // how many members have been counted as steps
-	from  *scope
-	read  map[any]any // members that were wrapped one by one, kept so that changes to them last
+	raw     bool // members are canonical values, to be wrapped by from
+	mayGrow bool // no other container uses the room beyond the end of the storage
+	stored  bool // the storage is a variable's
+	owned   bool // the storage is this container's alone, so it may change
+	paid    int  // how many members have been counted as steps
+	census  int  // the last that has counted it
+	from    *scope
+	read    map[any]any // members that were wrapped one by one, kept so that changes to them last
 }
 
 func (z *lazy) untouched() bool { return z.raw && z.read == nil }
@@ -70,6 +73,7 @@ type list struct {
 	lazy
 	items []any
 	names *value.Names // if items are exactly these
+	front []any        // room just before items, which no other list uses
 }
 
 type tuple []any
@@ -98,7 +102,7 @@ func (l *list) all() []any {
 		for i, v := range l.items {
 			wrapped[i] = l.wrapAll(i, v)
 		}
-		l.items, l.owned = wrapped, true
+		l.items, l.owned, l.stored = wrapped, true, false
 	}
 	l.raw, l.read = false, nil
 	return l.items
@@ -107,7 +111,7 @@ func (l *list) all() []any {
 // edit makes items safe to change.
 func (l *list) edit() *list {
 	if l.all(); !l.owned {
-		l.items, l.owned, l.names, l.paid = slices.Clone(l.items), true, nil, 0
+		*l = *newList(slices.Clone(l.items))
 	}
 	return l
 }
@@ -168,11 +172,15 @@ func shallowCopy(v any) any {
 	case *list:
 		x.owned = false
 		c := *x
+		// The copy is more likely to be added to, so it gets the room.
+		x.mayGrow = false
+		x.front = nil
 		c.read = maps.Clone(c.read)
 		return &c
 	case *dict:
 		x.owned = false
 		c := *x
+		x.mayGrow = false
 		c.read = maps.Clone(c.read)
 		return &c
 	}
@@ -233,7 +241,6 @@ func tryItems(v any) ([]any, bool) {
 	case *dict:
 		return x.keys(), true
 	case string:
-		checkItems(utf8.RuneCountInString(x))
 		return stringList(characters(x)).items, true
 	case []byte:
 		checkItems(len(x))
@@ -261,7 +268,9 @@ func items(v any) []any {
 
 // characters splits s, keeping each byte that is not UTF-8 as a character of its own.
 func characters(s string) []string {
-	chars := make([]string, 0, len(s))
+	count := utf8.RuneCountInString(s)
+	checkItems(count)
+	chars := make([]string, 0, count)
 	for s != "" {
 		_, n := utf8.DecodeRuneInString(s)
 		chars, s = append(chars, s[:n]), s[n:]

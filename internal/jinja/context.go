@@ -3,6 +3,7 @@ package jinja
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/drover/drover/internal/value"
 )
@@ -62,6 +63,8 @@ type Context struct {
 	Warn func(msg string)
 	// Load serves includes in templates that have no loader of their own.
 	Load Loader
+	// Cache belongs to the run. Through it renders know each other's !vault values, and large ones take turns.
+	Cache *sync.Map
 
 	caller *session // of the template whose lookup is running
 }
@@ -70,6 +73,45 @@ type Context struct {
 // shares the calling template's limits, and is valid only during the lookup
 // and on its goroutine. As in Ansible, Vars lacks the template's own locals.
 type Call struct{ Context }
+
+// RunLookup runs a lookup that no template has called, within the limits of one render.
+func (c Context) RunLookup(lookup func(*Call) ([]any, error)) (results []any, err error) {
+	s := c.newScope()
+	defer s.finish(&err)
+	return lookup(s.newCall())
+}
+
+func (s *scope) newCall() *Call {
+	call := &Call{s.Context}
+	call.Vars = s.vars
+	call.caller = s.session
+	return call
+}
+
+// Reserve makes room for bytes that the lookup is about to take. The lookup must end with its error.
+func (c *Call) Reserve(bytes int) (err error) {
+	if c == nil {
+		return nil
+	}
+	s := c.newScope()
+	defer s.finish(&err)
+	s.reserve(bytes)
+	if bytes > leastCensusInterval {
+		s.takeTurn() // what a lookup reads may have no end
+	}
+	return nil
+}
+
+// Hold counts a resolved value that the lookup has made as in use until it ends. The lookup must end with its error.
+func (c *Call) Hold(v any) (err error) {
+	if c == nil {
+		return nil
+	}
+	s := c.newScope()
+	defer s.finish(&err)
+	s.adoptSize(v, v)
+	return nil
+}
 
 // Resolve evaluates every value.Deferred in v and returns a resolved value,
 // which shares the parts of v that hold none. Members that are omit are

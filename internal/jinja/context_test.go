@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -190,6 +191,45 @@ func (s secret) Reveal() (string, error) { return string(s), nil }
 func TestSecretsAreLiteral(t *testing.T) {
 	c := Context{Vars: vars("s", secret("{{ 1 }}"))}
 	assert.Equal(t, "['{{ 1 }}', True, False]", show(t, c, "{{ [s, s is vault_encrypted, 'a' is vault_encrypted] }}"))
+}
+
+// The answers are those of ansible-core 2.20.3.
+func TestVaultValueStaysEncryptedInYAML(t *testing.T) {
+	c := Context{Cache: new(sync.Map), Vars: vars("s", secret(strings.Clone("pear")), "via", tmpl("{{ s }}"))}
+	const sealed = "!vault |-\n  $ANSIBLE_VAULT\n"
+	for src, want := range map[string]string{
+		"s | to_yaml": sealed, "via | default(1) | string | to_yaml": sealed, "[s] | max | to_yaml": sealed,
+		"[s, 'pear'] | to_yaml":                       "- " + sealed + "- pear\n",
+		"{'a': s} | combine({'b': 1}) | to_nice_yaml": "a: !vault |-\n    $ANSIBLE_VAULT\nb: 1\n",
+		"{s: 1} | to_yaml":                            "? " + sealed + ": 1\n",
+		"[s | trim, s ~ '', s + '', s[:], s * 1, [s] | join, s.split()[0]] | to_yaml": "[pear, pear, pear, pear, pear, pear, pear]\n",
+		"[s] | to_json": `["pear"]`, "['a'] | to_json(vault_to_text=false)": `["a"]`,
+	} {
+		got, err := c.Resolve(NewExpr(src, Pos{}))
+		require.NoError(t, err, src)
+		assert.Equal(t, want, got, src)
+	}
+	_, err := c.Resolve(tmpl("{{ [s] | to_json(vault_to_text=false) }}"))
+	assert.ErrorContains(t, err, "cannot keep a !vault value encrypted")
+
+	fact, err := c.Resolve(tmpl("{{ {'k': s} }}"))
+	require.NoError(t, err)
+	c.Vars = vars("fact", fact)
+	assert.Equal(t, Repr("k: "+sealed), show(t, c, "{{ fact | to_yaml }}"), "as after set_fact")
+}
+
+// The answers are those of ansible-core 2.20.3.
+func TestCaseAndDigitsFollowPython(t *testing.T) {
+	for src, want := range map[string]any{
+		"'١٢' | int": 12, "'١٢.٥' | float": 12.5, "'ﬁ ŉ ß' | upper": "FI ʼN SS", "'ΟΔΟΣ ΟΔΟΣ. Σ İ' | lower": "οδος οδος. σ i̇",
+		"'ﬁx ßa ǆ' | title": "FIx SSa Ǆ", "'ﬁx ßa ǆ'.title()": "Fix Ssa ǅ", "'ßA ΟΣ' | capitalize": "Ssa ος",
+		"'ﬁ ß Σς'.casefold()": "fi ss σσ", "'ﬁ ß ΟΣ'.swapcase()": "FI SS ος",
+		"'/8Op' | b64decode | upper | b64encode": "/8OJ",
+	} {
+		got, err := Context{}.Resolve(NewExpr(src, Pos{}))
+		require.NoError(t, err, src)
+		assert.Equal(t, want, got, src)
+	}
 }
 
 func TestControllerFiles(t *testing.T) {

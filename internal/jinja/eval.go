@@ -8,6 +8,7 @@ import (
 )
 
 func (f *frame) eval(x syntax.Expr) any {
+	height := len(f.held)
 	switch x := x.(type) {
 	case nil:
 		return nil
@@ -23,28 +24,28 @@ func (f *frame) eval(x syntax.Expr) any {
 	case *syntax.Index:
 		return f.getItem(f.eval(x.X), f.eval(x.Key))
 	case *syntax.Slice:
-		return f.made(slice(f.eval(x.X), f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step)))
+		return f.made(f.derivedText(slice(f.eval(x.X), f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))))
 	case *syntax.Apply:
-		return f.evalApply(x)
+		return f.keepOnly(height, f.evalApply(x))
 	case *syntax.Call:
-		return f.evalCall(x, nil)
+		return f.keepOnly(height, f.evalCall(x, nil))
 	case *syntax.Compare:
 		return f.evalCompare(x)
 	case *syntax.Binary:
-		return f.evalBinary(x)
+		return f.keepOnly(height, f.evalBinary(x))
 	case *syntax.Unary:
 		if x.Op == "not" {
 			return !truthy(f.eval(x.X))
 		}
-		return unary(x.Op, f.eval(x.X))
+		return f.made(unary(x.Op, f.eval(x.X)))
 	case *syntax.Cond:
 		return f.evalCond(x)
 	case *syntax.List:
-		return newList(f.evalAll(x.Items))
+		return f.made(newList(f.evalAll(x.Items)))
 	case *syntax.Tuple:
-		return tuple(f.evalAll(x.Items))
+		return f.made(tuple(f.evalAll(x.Items)))
 	case *syntax.Dict:
-		return f.evalDict(x)
+		return f.made(f.evalDict(x))
 	case *syntax.Capture:
 		return f.evalCapture(x)
 	}
@@ -80,7 +81,7 @@ func (f *frame) evalCompare(x *syntax.Compare) bool {
 	left := f.eval(x.X)
 	for i, op := range x.Ops {
 		right := f.eval(x.Rest[i])
-		if !compare(op, left, right) {
+		if !f.compare(op, left, right) {
 			return false
 		}
 		left = right
@@ -96,9 +97,9 @@ func (f *frame) evalBinary(x *syntax.Binary) any {
 		}
 		return f.eval(x.Y)
 	case "~":
-		return f.made(join(f.appendTerms(make([]string, 0, 4), x), ""))
+		return f.concatenate(f.appendTerms(make([]string, 0, 4), x))
 	}
-	return f.made(arithmetic(x.Op, f.eval(x.X), f.eval(x.Y)))
+	return f.operate(x.Op, f.eval(x.X), f.eval(x.Y))
 }
 
 // appendTerms adds the text of each operand in a chain of ~, so that the chain makes one string.
@@ -106,13 +107,18 @@ func (f *frame) appendTerms(terms []string, x syntax.Expr) []string {
 	if b, ok := x.(*syntax.Binary); ok && b.Op == "~" {
 		return f.appendTerms(f.appendTerms(terms, b.X), b.Y)
 	}
-	return append(terms, str(f.eval(x)))
+	v := f.eval(x)
+	if isContainer(v) {
+		v = f.made(str(v))
+	}
+	return append(terms, str(v))
 }
 
 func (f *frame) evalArgs(a *syntax.Args) (args []any, kwargs *value.Dict) {
 	args = f.evalAll(a.Positional)
 	if a.Star != nil {
 		args = append(args, items(f.eval(a.Star))...)
+		f.made(tuple(args))
 	}
 	if a.Names == nil && a.StarStar == nil {
 		return args, nil

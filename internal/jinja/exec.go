@@ -117,7 +117,7 @@ func (s *scope) renderTree(t *Template, tree *syntax.Tree) (result any) {
 	}{run: run{scope: s, template: t, tree: tree}}
 	all.frame = frame{run: &all.run, out: &all.out, source: t}
 	all.frame.execTemplate(tree)
-	return all.out.result()
+	return s.finished(&all.out)
 }
 
 // output gathers what is printed. A lone value keeps its type.
@@ -152,6 +152,14 @@ func (o *output) result() any {
 	return string(o.text)
 }
 
+// finished returns the result of an output, and pays for it unless it is a lone value, which is only handed on.
+func (s *session) finished(o *output) any {
+	if o.first != nil || o.count == 0 {
+		return o.first
+	}
+	return s.copied(o.result())
+}
+
 // printed returns v as it looks among other text.
 func printed(v any) string {
 	switch v.(type) {
@@ -168,14 +176,22 @@ func printed(v any) string {
 func (f *frame) capture(body []syntax.Stmt) any {
 	f.out = &output{}
 	f.exec(body)
-	return f.made(f.out.result())
+	return f.finished(f.out)
 }
 
 func (f *frame) exec(body []syntax.Stmt) {
+	height := len(f.held)
+	f.held = append(f.held, f)
 	for _, s := range body {
 		f.at = place{f.source, s.SourceLine()}
+		room := cap(f.out.text)
 		f.execOne(s)
+		if grown := cap(f.out.text) - room; grown > 0 {
+			f.allocated(grown)
+		}
+		f.release(height + 1)
 	}
+	f.release(height)
 }
 
 func (f *frame) execOne(s syntax.Stmt) {
@@ -201,7 +217,7 @@ func (f *frame) execOne(s syntax.Stmt) {
 		}
 		inner.exec(s.Body)
 	case *syntax.Macro:
-		f.locals.set(s.Name, &macro{s, f})
+		f.locals.set(s.Name, f.made(&macro{s, f}))
 	case *syntax.CallBlock:
 		f.out.print(f.evalCall(s.Call, &macro{s.Caller, f}))
 	case *syntax.Block:

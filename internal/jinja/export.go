@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"math/big"
 	"slices"
 	"time"
 
@@ -9,20 +10,32 @@ import (
 
 // resolve evaluates all of a canonical value, and says whether that changed it.
 func (w *walk) resolve(s *scope, raw any) (resolved any, changed bool) {
+	from := w.text
 	switch v := raw.(type) {
-	case nil, string, int, bool, float64, []byte, time.Time, value.Date:
+	case nil, int, bool, float64, time.Time, value.Date:
 		return raw, false
+	case string, []byte:
+		resolved = w.export(raw)
 	case []any:
-		return w.resolveList(s, v)
+		resolved, changed = w.resolveList(s, v)
 	case *value.Dict:
-		return w.resolveDict(s, v)
+		resolved, changed = w.resolveDict(s, v)
+	default:
+		resolved = w.export(s.wrap(raw))
+		changed = true
 	}
-	return w.export(s.wrap(raw)), true
+	if changed {
+		w.passMade()
+	} else {
+		w.passStored(from)
+	}
+	return resolved, changed
 }
 
 func (w *walk) resolveList(s *scope, items []any) (any, bool) {
 	w.down(len(items))
 	defer w.up()
+	w.grow(containerSize + len(items)*slotSize)
 	var out []any
 	for i, item := range items {
 		v, changed := w.resolve(s, item)
@@ -42,6 +55,7 @@ func (w *walk) resolveList(s *scope, items []any) (any, bool) {
 func (w *walk) resolveDict(s *scope, d *value.Dict) (any, bool) {
 	w.down(d.Len())
 	defer w.up()
+	w.grow(containerSize + d.Len()*entrySize)
 	out := d
 	for key, item := range d.All() {
 		v, changed := w.resolve(s, item)
@@ -65,6 +79,14 @@ func isOmit(v any) bool {
 // export turns a template's value into a resolved canonical one.
 func (w *walk) export(v any) any {
 	switch x := v.(type) {
+	case string:
+		w.text += len(x)
+		w.passStored(w.text - len(x))
+	case []byte:
+		w.text += len(x)
+		w.passStored(w.text - len(x))
+	case *big.Int:
+		w.text += x.BitLen() / 3 // its digits
 	case *list:
 		return w.exportList(x)
 	case tuple, rangeValue:
@@ -105,9 +127,10 @@ func refuseFailed(u *undefined) {
 func (w *walk) exportList(l *list) any {
 	switch {
 	case l.names != nil:
+		w.text += len(l.items)
 		return l.items
 	case l.untouched():
-		v, _ := w.resolveList(l.from, slices.Clip(l.items))
+		v, _ := w.resolve(l.from, slices.Clip(l.items))
 		return v
 	}
 	return w.exportItems(l.all())
@@ -116,32 +139,38 @@ func (w *walk) exportList(l *list) any {
 func (w *walk) exportItems(items []any) any {
 	w.down(len(items))
 	defer w.up()
+	w.grow(containerSize + len(items)*slotSize)
 	out := make([]any, 0, len(items))
 	for _, item := range items {
 		if v := w.export(item); !isOmit(v) {
 			out = append(out, v)
 		}
 	}
+	w.passMade()
 	return out
 }
 
 func (w *walk) exportDict(d *dict) any {
 	if raw, ok := d.entries.(*value.Dict); ok && d.untouched() {
-		v, _ := w.resolveDict(d.from, raw)
+		v, _ := w.resolve(d.from, raw)
 		return v
 	}
 	all := d.all()
 	w.down(all.Len())
 	defer w.up()
+	w.grow(containerSize + all.Len()*entrySize)
 	out := value.NewDict()
 	for key, item := range all.All() {
 		if _, isTuple := key.(tuple); isTuple {
 			key = repr(key) // canonical values have no tuples, and a list cannot be a key
 		}
+		name, _ := key.(string)
+		w.text += len(name)
 		if v := w.export(item); !isOmit(v) {
 			out.Set(key, v)
 		}
 	}
+	w.passMade()
 	return out
 }
 

@@ -69,68 +69,6 @@ func itemsToDict(c *call) any {
 	return ownDict(d)
 }
 
-type merger struct {
-	walk
-	recursive bool
-	lists     string
-}
-
-func newMerger(c *call) *merger {
-	return &merger{
-		recursive: c.flag("recursive", false),
-		lists:     c.option("list_merge", "replace", "keep", "append", "prepend", "append_rp", "prepend_rp"),
-	}
-}
-
-func combine(c *call) any {
-	m := newMerger(c)
-	layers := flattened(nil, append([]any{c.self}, c.args...), 1, true, &m.walk)
-	if len(layers) == 0 {
-		return newDict(nil)
-	}
-	// From the right, as Ansible does: with mixed types the order shows.
-	result := shallowCopy(layers[len(layers)-1])
-	for _, layer := range reversed(layers[:len(layers)-1]) {
-		result = m.dicts(asDict(layer), asDict(result))
-	}
-	return result
-}
-
-func (m *merger) dicts(low, high *dict) *dict {
-	m.down(length(low) + length(high))
-	defer m.up()
-	if equal(low, high) { // no list is doubled, and the keys take the later order
-		return newDict(high.all())
-	}
-	merged := low.all().Clone()
-	for key, v := range high.all().All() {
-		switch old, _ := merged.Get(key); {
-		case m.recursive && is[*dict](old) && is[*dict](v):
-			v = m.dicts(asDict(old), asDict(v))
-		case is[*list](old) && is[*list](v) && m.lists != "replace":
-			v = newList(m.mergeLists(items(old), items(v)))
-		}
-		merged.Set(key, v)
-	}
-	return ownDict(merged)
-}
-
-func (m *merger) mergeLists(low, high []any) []any {
-	how, dropRepeats := strings.CutSuffix(m.lists, "_rp")
-	if dropRepeats {
-		inHigh := newSet(high)
-		low = keeping(low, func(v any) bool { return !inHigh.has(v) })
-	}
-	checkItems(len(low) + len(high))
-	switch how {
-	case "append":
-		return slices.Concat(low, high)
-	case "prepend":
-		return slices.Concat(high, low)
-	}
-	return slices.Clone(low)
-}
-
 func extract(c *call) any {
 	v := c.getItem(c.arg("container"), c.self)
 	more := c.arg("morekeys")

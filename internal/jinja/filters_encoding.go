@@ -45,12 +45,9 @@ func toJSON(c *call, indent any, sortKeys bool) string {
 		comma: ", ", colon: ": ", ascii: c.flag("ensure_ascii", true), sortKeys: c.flag("sort_keys", sortKeys),
 		finiteOnly: !c.flag("allow_nan", true), skipKeys: c.flag("skipkeys", false), sortsValues: c.fn.name == "tojson",
 	}
+	// preprocess_unsafe has no effect in Ansible. Nor has vault_to_text=false, which writes the very text that it asks to keep back.
 	if !c.flag("vault_to_text", true) {
-		// Ansible takes the argument and still writes the plain text, which is not what its author asked for.
-		failf("vault_to_text=false is not supported: JSON always gets the plain text")
-	}
-	if c.flag("preprocess_unsafe", false) {
-		failf("preprocess_unsafe=true is not supported")
+		e.refuses = c.isVaulted
 	}
 	e.setIndent(c.argOr("indent", indent))
 	if c.fn.name == "to_nice_json" {
@@ -69,10 +66,11 @@ var jsonString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"`)
 
 func fromJSON(c *call) any {
 	data := textBytes(c.self)
+	c.reserveParsing(string(data), jsonValueSize, ",", ":", "[", "{")
 	if !c.flag("strict", true) {
 		data = jsonString.ReplaceAllFunc(data, escapeControls)
 	}
-	return c.wrap(must(FromJSON(data)))
+	return c.adopt(must(FromJSON(data)))
 }
 
 func escapeControls(quoted []byte) (escaped []byte) {
@@ -101,7 +99,7 @@ func toYAML(c *call, indent int, flow any) string {
 		Flow:  choose(flow == nil, yamlout.FlowLeaves, choose(truthy(flow), yamlout.FlowAll, yamlout.FlowNone)),
 		Style: (c.option("default_style", "", `"`, "'", "|") + "\x00")[0],
 		Start: c.flag("explicit_start", false), End: c.flag("explicit_end", false),
-		Scalar: str,
+		Scalar: str, Encrypted: c.encrypted,
 	})
 	checkText(choose(fits, 0, maxText+1))
 	return strings.ReplaceAll(out, "\n", c.option("line_break", "\n", "\r\n", "\r"))
@@ -114,6 +112,7 @@ func (w *walk) sortKeys(v any) any {
 	}
 	w.down(length(v))
 	defer w.up()
+	w.grow(2*containerSize + length(v)*entrySize)
 	d, ok := v.(*dict)
 	if !ok {
 		return sameKind(v, mapSlice(items(v), w.sortKeys))
@@ -135,7 +134,8 @@ func fromYAML(ofNone any, decode func([]byte) (any, error)) *builtin {
 		if !is[string](c.self) {
 			return choose(c.self == nil, c.wrap(ofNone), c.self)
 		}
-		return c.wrap(must(decode(textBytes(c.self))))
+		c.reserveParsing(asString(c.self), yamlValueSize, "\n", "\r", ",", "[", "{", ": ", "- ", "? ")
+		return c.adopt(must(decode(textBytes(c.self))))
 	})
 }
 

@@ -90,11 +90,13 @@ func (c *call) filled(members []any, size int) any {
 
 func batch(c *call) any {
 	size := c.count("linecount")
+	c.reserve(times(len(items(c.self))/size, containerSize))
 	return newList(mapSlice(slices.Collect(slices.Chunk(items(c.self), size)), func(row []any) any { return c.filled(row, size) }))
 }
 
 func columns(c *call) any {
 	rest, all := items(c.self), make([]any, c.count("slices"))
+	c.reserve(times(len(all), containerSize))
 	size, longer := len(rest)/len(all), len(rest)%len(all)
 	for i := range all {
 		n := size + choose(i < longer, 1, 0)
@@ -117,7 +119,21 @@ func setOperation(keep func(inA, inB bool) bool, ofIntegers func(a, b *intSet) *
 }
 
 // operands returns the members of the subject and of each positional argument.
-func (c *call) operands() [][]any { return mapSlice(append([]any{c.self}, c.args...), items) }
+func (c *call) operands() [][]any {
+	return mapSlice(append([]any{c.self}, c.args...), func(v any) []any {
+		members := items(v)
+		if !is[*list](v) {
+			c.made(tuple(members))
+		}
+		return members
+	})
+}
+
+// reserveRows makes room for a list of n tuples, and pays for them.
+func (c *call) reserveRows(n, width int) {
+	c.reserve(times(n, (3+width)*slotSize))
+	c.spend(times(n, width+1) / itemsPerStep)
+}
 
 func zip(c *call) any {
 	return rows(c, func(lengths []int) int {
@@ -131,7 +147,7 @@ func zip(c *call) any {
 func rows(c *call, count func(lengths []int) int) any {
 	lists := c.operands()
 	all := make([]any, count(mapSlice(lists, func(l []any) int { return len(l) })))
-	c.spend(times(len(all), len(lists)) >> 2)
+	c.reserveRows(len(all), len(lists))
 	for i := range all {
 		all[i] = tuple(mapSlice(lists, func(l []any) any {
 			if i < len(l) {
@@ -149,7 +165,7 @@ func product(c *call) any {
 	all := []any{tuple{}}
 	for width, members := range slices.Repeat(lists, max(rounds, 0)) {
 		checkItems(times(len(all), len(members)))
-		c.spend(times(len(all)*len(members), width+1) >> 1)
+		c.reserveRows(len(all)*len(members), width+1)
 		var longer []any
 		for _, row := range all {
 			for _, v := range members {
@@ -167,7 +183,9 @@ func arrangements(c *call, ordered bool) any {
 	if r < 0 || r > maxValueDepth {
 		failf("r must be between 0 and %d", maxValueDepth)
 	}
-	checkItems(arrangementCount(len(members), r, ordered))
+	count := arrangementCount(len(members), r, ordered)
+	checkItems(count)
+	c.reserveRows(count, r)
 	var all []any
 	var extend func(row tuple, rest []any)
 	extend = func(row tuple, rest []any) {

@@ -19,7 +19,10 @@ type patternKey struct {
 	flags   pyre.Flags
 }
 
-const maxCachedPatterns = 512
+const (
+	maxCachedPatterns = 512
+	maxCachedLength   = 4 << 10 // bytes; a program takes a few hundred times its pattern
+)
 
 func (p *patternCache) get(key patternKey) *pyre.Regexp {
 	p.mu.RLock()
@@ -29,6 +32,9 @@ func (p *patternCache) get(key patternKey) *pyre.Regexp {
 		return re
 	}
 	re = must(pyre.Compile(key.pattern, key.flags))
+	if len(key.pattern) > maxCachedLength {
+		return re
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.compiled == nil || len(p.compiled) >= maxCachedPatterns {
@@ -41,7 +47,8 @@ func (p *patternCache) get(key patternKey) *pyre.Regexp {
 // pattern compiles the named argument, under the arguments ignorecase and multiline.
 func (c *call) pattern(name string) *pyre.Regexp {
 	flags := choose(c.flag("ignorecase", false), pyre.IgnoreCase, 0) | choose(c.flag("multiline", false), pyre.Multiline, 0)
-	return c.Env.patterns.get(patternKey{asString(c.argOr(name, "")), flags})
+	re := c.Env.patterns.get(patternKey{asString(c.argOr(name, "")), flags})
+	return re.Metered(func(steps int) { c.spend(steps / regexStepsPerStep) })
 }
 
 func regexFilters() table {
@@ -107,6 +114,9 @@ func regexFindAll(c *call) any {
 	check(re.Each(text(c.self), func(m *pyre.Match) bool {
 		found = append(found, groupsOf(re, m))
 		checkItems(len(found))
+		if n := len(found); n&(n-1) == 0 { // each time that they have doubled
+			c.reserve(times(n, 2*(2+re.Groups())*slotSize))
+		}
 		return true
 	}))
 	return newList(found)

@@ -20,7 +20,9 @@ func selectionFilters() table {
 		"sum":     def("attribute? start?", sum),
 		"join": def("d? attribute?", func(c *call) any {
 			get := c.getter(c.arg("attribute"), nil)
-			return join(mapSlice(items(c.self), func(v any) string { return str(get(v)) }), str(c.argOr("d", "")))
+			members := items(c.self)
+			c.spend(len(members) / (2 * itemsPerStep))
+			return join(texts(members, func(v any) string { return str(get(v)) }), str(c.argOr("d", "")))
 		}),
 	}
 }
@@ -74,7 +76,7 @@ func mapFilter(c *call) any {
 		}
 		return c.made(newList(mapSlice(members, c.getter(c.arg("attribute"), c.arg("default")))))
 	}
-	return newList(mapSlice(members, c.applier(filterKind, c.args)))
+	return c.made(newList(mapSlice(members, c.applier(filterKind, c.args))))
 }
 
 // applier returns a function that applies the filter or test args[0] with the remaining arguments.
@@ -158,7 +160,7 @@ func groupBy(c *call) any {
 		if n == 0 {
 			n = len(rest)
 		}
-		groups, rest = append(groups, tuple{label(rest[0]), &list{items: rest[:n]}}), rest[n:]
+		groups, rest = append(groups, tuple{label(rest[0]), newList(slices.Clone(rest[:n]))}), rest[n:]
 	}
 	return newList(groups)
 }
@@ -171,9 +173,10 @@ func sum(c *call) any {
 	if is[*list](total) && !slices.ContainsFunc(terms, func(v any) bool { return !is[*list](v) }) {
 		return newList(flattened(slices.Clone(items(total)), terms, 1, false, &walk{}))
 	}
+	height := len(c.held)
 	var lost float64 // Python keeps what rounding takes from a sum of floats
 	for _, v := range terms {
-		next := c.made(arithmetic("+", total, v))
+		next := c.keepOnly(height, c.operate("+", total, v))
 		if f, ok := next.(float64); ok && f-f == 0 {
 			a, b := asFloat(total), asFloat(v)
 			lost += choose(a*a >= b*b, a-f+b, b-f+a)

@@ -10,24 +10,27 @@ func textFilters() table {
 	return table{
 		"upper": methods["upper"], "lower": methods["lower"], "capitalize": methods["capitalize"],
 		"trim": methods["strip"], "split": methods["split"],
-		"title": onText(func(s string) string {
-			return titleWords(s, func(r rune) bool { return isSpace(r) || strings.ContainsRune("-({[<", r) })
-		}),
+		"title": onText(titleFilter),
 		"replace": def("old new count?", func(c *call) any {
 			return replace(str(c.self), str(c.arg("old")), str(c.arg("new")), c.int("count", -1))
 		}),
-		"center": def("width?", func(c *call) any { return pad(str(c.self), c.int("width", 80), " ", 'c') }),
-		"wordcount": onText(func(s string) int {
-			return len(strings.FieldsFunc(s, func(r rune) bool { return !isWordCharacter(r) }))
-		}),
-		"format":   def("* **", formatFilter),
-		"indent":   def("width? first? blank?", indent),
-		"truncate": def("length? killwords? end? leeway?", truncateText),
-		"wordwrap": def("width? break_long_words? wrapstring? break_on_hyphens?", wordWrap),
-		"comment":  def("style? / newline? beginning? end? decoration? prefix? prefix_count? postfix? postfix_count?", comment),
-		"quote":    onValue(shellQuote),
-		"pprint":   onValue(prettyPrint),
+		"center":    def("width?", func(c *call) any { return pad(str(c.self), c.int("width", 80), " ", 'c') }),
+		"wordcount": onText(countWords),
+		"format":    def("* **", formatFilter),
+		"indent":    def("width? first? blank?", indent),
+		"truncate":  def("length? killwords? end? leeway?", truncateText),
+		"wordwrap":  def("width? break_long_words? wrapstring? break_on_hyphens?", wordWrap),
+		"comment":   def("style? / newline? beginning? end? decoration? prefix? prefix_count? postfix? postfix_count?", comment),
+		"quote":     onValue(shellQuote),
+		"pprint":    onValue(prettyPrint),
 	}
+}
+
+func countWords(s string) (n int) {
+	for range strings.FieldsFuncSeq(s, func(r rune) bool { return !isWordCharacter(r) }) {
+		n++
+	}
+	return n
 }
 
 func formatFilter(c *call) any {

@@ -38,7 +38,7 @@ func xmlAttributes(c *call) any {
 			failf("invalid character in the attribute name %s", repr(key))
 		}
 		if v != nil && !isUndefined(v) {
-			parts = append(parts, escapeHTML(str(key))+`="`+escapeHTML(str(v))+`"`)
+			parts = append(parts, c.made(escapeHTML(str(key))+`="`+escapeHTML(str(v))+`"`).(string))
 		}
 	}
 	return choose(len(parts) > 0 && c.flag("autospace", true), " ", "") + join(parts, " ")
@@ -97,7 +97,7 @@ func urlEncode(v any) string {
 	if d, ok := v.(*dict); ok {
 		pairs = d.pairs()
 	}
-	return join(mapSlice(pairs, func(pair any) string {
+	return join(texts(pairs, func(pair any) string {
 		if length(pair) != 2 {
 			failf("each member must be a name and a value")
 		}

@@ -52,7 +52,8 @@ func percentFormat(format string, operand any) string {
 	var b strings.Builder
 	for i := strings.IndexByte(format, '%'); i >= 0; i = strings.IndexByte(format, '%') {
 		m := percentSpec.FindStringSubmatch(format[i:])
-		b.WriteString(format[:i] + percentField(m, operand, next))
+		b.WriteString(format[:i])
+		b.WriteString(percentField(m, operand, next))
 		checkText(b.Len())
 		format = format[i+len(m[0]):]
 	}

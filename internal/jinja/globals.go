@@ -9,9 +9,9 @@ import (
 func globalFunctions() table {
 	query := tolerant("* wantlist? errors? **", func(c *call) any { return runLookup(c, true) })
 	return table{
-		"range":     def("*", makeRange),
+		"range":     def("*", newRange),
 		"dict":      def("* **", func(c *call) any { return ownDict(dictFromArguments(c)) }),
-		"namespace": def("* **", func(c *call) any { return &namespace{dictFromArguments(c)} }),
+		"namespace": def("* **", func(c *call) any { return newNamespace(c) }),
 		"cycler":    def("*", newCycler),
 		"joiner":    def("sep?", newJoiner),
 		"now":       def("utc? fmt?", now),
@@ -24,7 +24,15 @@ func globalFunctions() table {
 	}
 }
 
-func makeRange(c *call) any {
+func newRange(c *call) any {
+	r := rangeOf(c)
+	if times(r.len(), slotSize) > largeRender {
+		c.takeTurn() // now, since whatever lists it takes the memory before it is counted
+	}
+	return r
+}
+
+func rangeOf(c *call) rangeValue {
 	switch n := mapSlice(c.args, asInt); {
 	case len(n) == 1:
 		return rangeValue{0, n[0], 1}
@@ -67,6 +75,12 @@ func dictOf(v any) *value.Dict {
 
 type namespace struct{ attrs *value.Dict }
 
+func newNamespace(c *call) any {
+	n := &namespace{dictFromArguments(c)}
+	c.madeMembers(n, n.attrs.Len())
+	return n
+}
+
 func (*namespace) typeName() string               { return "Namespace" }
 func (n *namespace) attr(name string) (any, bool) { return n.attrs.Get(name) }
 
@@ -100,10 +114,24 @@ func cyclerMethods() table {
 	}
 }
 
-func newJoiner(c *call) any {
-	var next any = ""
-	return &builtin{kind: functionKind, name: "joiner", run: func(*call) (v any) {
-		v, next = next, c.argOr("sep", ", ")
-		return v
-	}}
+// A joiner gives nothing when it is first called, and then its separator.
+type joiner struct {
+	separator any
+	used      bool
+}
+
+func newJoiner(c *call) any { return &joiner{separator: c.argOr("sep", ", ")} }
+
+func (*joiner) typeName() string        { return "function" }
+func (*joiner) attr(string) (any, bool) { return nil, false }
+
+func (j *joiner) call(_ *scope, args []any, kwargs *value.Dict) any {
+	if len(args)+kwargs.Len() > 0 {
+		failf("a joiner takes no arguments")
+	}
+	if !j.used {
+		j.used = true
+		return ""
+	}
+	return j.separator
 }

@@ -35,6 +35,7 @@ func (r *run) loadOne(name string) (*Template, error) {
 	if loader == nil {
 		return nil, fmt.Errorf("cannot load the template '%s': %w", name, fs.ErrNotExist)
 	}
+	r.spend(stepsPerFile)
 	src, path, err := loader(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the template '%s': %w", name, err)
@@ -45,12 +46,14 @@ func (r *run) loadOne(name string) (*Template, error) {
 		r.loaded, r.modules = map[string]*Template{}, map[*Template]*module{}
 	}
 	r.loaded[name] = t
+	r.allocated(len(src))
 	return t, nil
 }
 
 // execOther runs t, which sees f's variables only withContext, and returns its frame.
 func (f *frame) execOther(t *Template, out *output, withContext bool) *frame {
 	m := f.enter()
+	f.spend(stepsPerTemplate)
 	inner := f.child()
 	if !withContext {
 		isolated := *f.run
@@ -65,6 +68,8 @@ func (f *frame) execOther(t *Template, out *output, withContext bool) *frame {
 
 // snapshot returns a frame with the variables that f has now, whatever is set later.
 func (f *frame) snapshot() *frame {
+	f.spend(1)
+	f.allocated(containerSize + len(f.locals)*2*slotSize)
 	c := *f
 	c.locals = slices.Clone(f.locals)
 	if f.parent != nil {

@@ -104,5 +104,5 @@ func (b *block) call(s *scope, args []any, kwargs *value.Dict) (result any) {
 	defer s.leave(s.enter(), &result)
 	var out output
 	b.exec(&out)
-	return s.made(out.result())
+	return s.finished(&out)
 }

@@ -35,7 +35,8 @@ type jsonEncoder struct {
 	multiline            bool
 	ascii, sortKeys      bool
 	finiteOnly, skipKeys bool
-	sortsValues          bool // keys are sorted before they become strings, as in Jinja's own filter
+	refuses              func(any) bool // if not nil, finds the !vault values
+	sortsValues          bool           // keys are sorted before they become strings, as in Jinja's own filter
 }
 
 func (e *jsonEncoder) setIndent(indent any) {
@@ -59,6 +60,9 @@ func (e *jsonEncoder) encode(v any) {
 	case nil, bool, int, float64, *big.Int:
 		e.write(e.scalar(v))
 	case string, []byte, value.Date:
+		if e.refuses != nil && e.refuses(v) {
+			failf("vault_to_text=false cannot keep a !vault value encrypted in JSON; use to_yaml")
+		}
 		e.quote(text(v))
 	case time.Time:
 		e.quote(isoFormat(x, "T"))
@@ -154,6 +158,7 @@ func (e *jsonEncoder) quote(s string) {
 			b = fmt.Appendf(b, `\u%04x`, r)
 		}
 		s = s[n:]
+		e.checkText(len(b))
 	}
 	e.out = append(b, '"')
 }

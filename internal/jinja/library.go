@@ -60,6 +60,7 @@ func named(kind string, tables ...table) table {
 	for name, fn := range all {
 		all[name] = new(*fn)
 		all[name].kind, all[name].name = kind, name
+		all[name].cost = costs[name]
 	}
 	return all
 }
@@ -127,7 +128,7 @@ func hostFunction(kind, name string, f Func) *builtin {
 		if err != nil {
 			return c.failed(err)
 		}
-		return c.wrap(v)
+		return c.adopt(v)
 	}}
 }
 

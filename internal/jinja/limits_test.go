@@ -6,7 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,7 +21,7 @@ import (
 
 // nearlySpent returns a context that has only a few steps left, to keep tests quick.
 func nearlySpent(c Context) Context {
-	c.caller = &session{steps: maxSteps - 20_000}
+	c.caller = &session{budget: &budget{steps: maxSteps - 20_000}}
 	return c
 }
 
@@ -52,7 +56,7 @@ func TestEveryWayOfCopyingCostsSteps(t *testing.T) {
 	c := Context{Vars: vars("s", strings.Repeat("A", 16_000), "l", numbers, "d", value.NewDict(numbers...))}
 	for _, statement := range []string{
 		"set x = s[::-1]", "set x = l[::-1]", "set x = dict(d)", "set x = s.encode()", "set x = [].extend(l)",
-		"set x = l.copy().append(1)", "set x = [s, s] | sort", "set x %}{{ s }}{{ s }}{% endset",
+		"set x = l.copy().append(1)", "set x = [s, s] | sort", "set x %}{{ s }}{{ s }}{{ s }}{{ s }}{% endset",
 	} {
 		_, err := nearlySpent(c).Resolve(tmpl("{% for i in range(200) %}{% " + statement + " %}{% endfor %}"))
 		assert.ErrorIs(t, err, errLimit, statement)
@@ -168,4 +172,140 @@ func FuzzFromJSON(f *testing.F) {
 			assert.Equal(t, Repr(v), Repr(again))
 		}
 	})
+}
+
+// looping returns a template that sets ns.v to step on each of n turns, and then gives result.
+func looping(n int, start, step, result string) *Template {
+	return tmpl(fmt.Sprintf("{%% set ns = namespace(v=%s) %%}{%% for i in range(%d) %%}{%% set ns.v = %s %%}{%% endfor %%}{{ %s }}", start, n, step, result))
+}
+
+func TestAddingToAValueInALoopTakesLinearSteps(t *testing.T) {
+	for _, c := range []struct {
+		template *Template
+		want     any
+	}{
+		{looping(10_000, "''", "ns.v ~ '%040d' % i", "[ns.v | length, ns.v[-4:]]"), []any{400_000, "9999"}},
+		{looping(10_000, "''", "ns.v + 'x' * 39 + 'y'", "ns.v.count('y')"), 10_000},
+		{looping(20_000, "[]", "ns.v + [i]", "ns.v == range(20000) | list"), true},
+		{looping(20_000, "[]", "[i] + ns.v", "ns.v == range(20000) | reverse"), true},
+		{looping(7000, "{}", "ns.v | combine({i: i})", "ns.v | list == range(7000) | list"), true},
+		{looping(7000, "{}", "ns.v | combine({'a': {i: i}}, recursive=true)", "ns.v.a | length"), 7000},
+		{looping(7000, "[]", "ns.v + [{i: i}]", "ns.v | combine | list == range(7000) | list"), true},
+		{looping(7000, "[]", "ns.v + [{'a': {i: i}}]", "(ns.v | combine(recursive=true)).a | list == range(7000) | list"), true},
+	} {
+		spent := &budget{}
+		got, err := Context{caller: &session{budget: spent}}.Resolve(c.template)
+		require.NoError(t, err, c.template.src)
+		assert.Equal(t, c.want, got, c.template.src)
+		assert.Less(t, spent.steps, 1_000_000, c.template.src)
+	}
+}
+
+func TestWhatIsNoLongerInUseDoesNotCount(t *testing.T) {
+	got, err := Context{}.Resolve(looping(300, "''", "i ~ 'x' * 2 ** 20", "ns.v | length"))
+	require.NoError(t, err)
+	assert.Equal(t, 3+1<<20, got)
+}
+
+func TestValuesThatShareStorageStayApart(t *testing.T) {
+	for src, want := range map[string]string{
+		"{% set a = 'x' * 2000 ~ 'a' %}{% set b = a ~ 'b' %}{% set c = a ~ 'c' %}{{ [a[-2:], b[-2:], c[-2:]] }}": "['xa', 'ab', 'ac']",
+		"{% set a = [0] * 99 + [1] %}{% set b = a + [2] %}{% set c = a + [3] %}{% set _ = a.append(4) %}{% set _ = b.reverse() %}" +
+			"{{ [a[-2:], b[:2], c[-2:]] }}": "[[1, 4], [2, 1], [1, 3]]",
+		"{% set a = [1] + [0] * 99 %}{% set b = [2] + a %}{% set c = [3] + a %}{% set _ = a.pop(0) %}{{ [a[:2], b[:2], c[:2]] }}": "[[0, 0], [2, 1], [3, 1]]",
+		"{% set a = {}.fromkeys(range(9)) | combine({'a': 1}) %}{% set b = a | combine({'b': 1}) %}{% set c = a | combine({'c': 1}) %}" +
+			"{% set seen = 'b' in a %}{% set _ = a.update(z=1) %}{{ [seen, 'b' in a, 'b' in c, (a | list)[9:], (b | list)[9:], (c | list)[9:]] }}": "[False, False, False, ['a', 'z'], ['a', 'b'], ['a', 'c']]",
+	} {
+		assert.Equal(t, want, show(t, Context{}, src))
+	}
+}
+
+func TestCombiningManyIsCombiningTwoAtATimeFromTheRight(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	var random func(depth int) *value.Dict
+	random = func(depth int) *value.Dict {
+		d := value.NewDict()
+		for range r.IntN(4) {
+			members := []any{r.IntN(2), []any{r.IntN(3)}}
+			if depth > 0 {
+				members = append(members, random(depth-1), random(depth-1))
+			}
+			d.Set(r.IntN(3), members[r.IntN(len(members))])
+		}
+		return d
+	}
+	for i := range 1000 {
+		options := value.NewDict("recursive", i%4 > 0, "list_merge", []string{"replace", "keep", "append", "prepend", "append_rp"}[i%5])
+		c := Context{Vars: vars("a", random(2), "b", random(2), "c", random(2), "d", random(2), "o", options)}
+		assert.Equal(t, show(t, c, "{{ a | combine(b | combine(c | combine(d, **o), **o), **o) }}"), show(t, c, "{{ a | combine(b, c, d, **o) }}"))
+	}
+}
+
+// nearlyFull returns a context that has only 8 MiB of memory left, to keep tests quick.
+func nearlyFull(c Context) Context {
+	c.caller = &session{budget: &budget{held: []any{&undefined{size: maxMemory - 8<<20}}}}
+	return c
+}
+
+func TestMemoryIsBoundedByEveryRoute(t *testing.T) {
+	const big = "('x' * 2 ** 20 ~ i)"
+	for _, template := range []*Template{
+		looping(99, "[]", "ns.v + ["+big+"]", "1"), looping(99, "[]", "ns.v + ["+big+"[:3]]", "1"),
+		looping(99, "[]", "[ns.v, "+big+".strip]", "1"), looping(99, "[]", "(ns.v, joiner("+big+"))", "1"),
+		looping(99, "[]", "namespace(a=ns.v, b=[undef("+big+")])", "1"), looping(99, "[]", "[ns.v, range(99999) | list]", "1"),
+		looping(99, "[]", "[ns.v, ('[' ~ '1,' * 20000 ~ '1]') | from_json]", "1"), looping(9999, "[]", "ns.v + [2 ** 65000 + i]", "1"),
+		looping(999_999, "0", "{'next': ns.v}", "1"),
+		tmpl("{{ range(99) | map('center', 2 ** 20) | length }}"), tmpl("{{ range(999) | product(range(999)) | length }}"),
+		tmpl("{{ ('a ' * 2 ** 20) | wordwrap }}"), tmpl("{{ ('- a\n' * 99999) | from_yaml }}"), tmpl("{{ ('a' * 2 ** 20) | regex_findall('.') }}"),
+		tmpl("{% set s = 'x' * 2 ** 20 %}{% macro m() %}.{{ s }}{{ m() }}{% endmacro %}{{ m() }}"),
+		tmpl("{% macro m() %}{% for i in range(99999) %}{{ m() }}{% endfor %}{% endmacro %}{{ m() }}"),
+		tmpl("{% macro m(i) %}{{ [" + big + ", m(i + 1)] }}{% endmacro %}{{ m(0) }}"),
+	} {
+		_, err := nearlyFull(Context{}).Resolve(template)
+		assert.ErrorContains(t, err, "the values in use take more than 256 MiB", template.src)
+	}
+}
+
+func TestResultIsBoundedWithItsSharedPartsWrittenOut(t *testing.T) {
+	text := strings.Repeat("x", 1<<20)
+	v := vars("v20", text, "output", slices.Repeat([]any{text}, 300))
+	for i := range 20 {
+		next := tmpl(fmt.Sprintf("{{ v%d }}", i+1))
+		v.Set(fmt.Sprint("v", i), []any{next, next})
+	}
+	for _, src := range []string{"{{ v0 }}", "{{ [v20] * 300 }}", "{{ [output, output] }}"} {
+		_, err := Context{Vars: v}.Resolve(tmpl(src))
+		assert.ErrorContains(t, err, "256 MiB once its shared parts are written out", src)
+	}
+	_, err := Context{Vars: v}.Resolve(tmpl("{{ {'handed on': output} }}"))
+	assert.NoError(t, err)
+}
+
+func TestLargeRendersTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var inside, most atomic.Int32
+		pause := func([]any, *value.Dict) (any, error) {
+			most.Store(max(most.Load(), inside.Add(1)))
+			time.Sleep(time.Second)
+			inside.Add(-1)
+			return 1, nil
+		}
+		c := Context{Cache: new(sync.Map), Env: &Env{Filters: map[string]Func{"pause": pause}}}
+		var renders sync.WaitGroup
+		for range 3 {
+			renders.Go(func() {
+				_, err := c.Resolve(tmpl("{% set s = 'x' * 9000000 %}{{ 1 | pause }}"))
+				assert.NoError(t, err)
+			})
+		}
+		renders.Wait()
+		assert.EqualValues(t, 1, most.Load())
+	})
+}
+
+func TestSearchesCountTowardsTheStepsOfARender(t *testing.T) {
+	for _, test := range []string{"('a' * 14 ~ '!') is match('(a+)+$')", "-1 in l"} {
+		_, err := nearlySpent(Context{}).Resolve(tmpl("{% set l = range(9999) | list %}{% for i in range(999) %}{{ " + test + " }}{% endfor %}"))
+		assert.ErrorIs(t, err, errLimit, test)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/drover/drover/internal/jinja/syntax"
 	"github.com/drover/drover/internal/value"
@@ -61,12 +62,31 @@ func withoutUnderscores(s string) string {
 	return strings.ReplaceAll(s, "_", "")
 }
 
+// asciiDigits respells the decimal digits of other scripts, which Python reads too.
+func asciiDigits(s string) string {
+	if isASCII(s) {
+		return s
+	}
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsDigit(r) {
+			return r
+		}
+		// Unicode keeps each script's digits together, from zero to nine.
+		zero := r
+		for unicode.IsDigit(zero - 1) {
+			zero--
+		}
+		return '0' + (r-zero)%10
+	}, s)
+}
+
 // parseInt is Python's int(s, base).
 func parseInt(s string, base int) (any, bool) {
 	s = strings.TrimSpace(s)
 	if n, err := strconv.Atoi(s); err == nil && base == 10 {
 		return n, true
 	}
+	s = asciiDigits(s)
 	sign := ""
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		sign, s = s[:1], s[1:]
@@ -93,6 +113,6 @@ func cutBasePrefix(s string, base int) (string, int) {
 
 // parseFloat is Python's float(s).
 func parseFloat(s string) (float64, bool) {
-	f, err := strconv.ParseFloat(withoutUnderscores(strings.TrimSpace(s)), 64)
+	f, err := strconv.ParseFloat(withoutUnderscores(asciiDigits(strings.TrimSpace(s))), 64)
 	return f, (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.ContainsAny(s, "xX")
 }

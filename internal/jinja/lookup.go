@@ -18,17 +18,17 @@ func runLookup(c *call, wantList bool) any {
 	w := walk{undefined: choose[undefinedPolicy](short == "first_found", dropUndefined, nil)}
 	terms := w.exportItems(c.args[1:]).([]any)
 
-	inner := &Call{c.Context}
-	inner.Vars, inner.caller = c.vars, c.session
-	results, err := c.Env.Lookup(inner, name, terms, lookupOptions(c, short, w))
+	c.spend(w.members/itemsPerStep + choose(short == "vars" || short == "env", itemsPerStep, stepsPerFile))
+	results, err := c.Env.Lookup(c.newCall(), name, terms, lookupOptions(c, short, w))
 	if err != nil {
 		return failedLookup(c, name, err, wantList)
 	}
-	found := c.wrap(results).(*list)
+	// What vars gives are the variables themselves, which are evaluated once in this scope.
+	found := choose(short == "vars", c.wrap, c.adopt)(results).(*list)
 	if wantList {
 		return found
 	}
-	return loneResult(found)
+	return loneResult(c, found)
 }
 
 func lookupOptions(c *call, lookup string, w walk) *value.Dict {
@@ -46,14 +46,14 @@ func lookupOptions(c *call, lookup string, w walk) *value.Dict {
 }
 
 // loneResult is what lookup, unlike query, makes of a list of results.
-func loneResult(found *list) any {
+func loneResult(c *call, found *list) any {
 	switch {
 	case len(found.items) == 1:
 		return found.at(0)
 	case len(found.items) == 0, slices.ContainsFunc(found.all(), func(v any) bool { return !is[string](v) }):
 		return found
 	}
-	return join(mapSlice(found.all(), asString), ",")
+	return c.copied(join(mapSlice(found.all(), asString), ","))
 }
 
 func failedLookup(c *call, name string, err error, wantList bool) any {

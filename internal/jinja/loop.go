@@ -24,6 +24,9 @@ func (f *frame) execFor(s *syntax.For, over any, depth int) {
 	inner := f.child()
 	l := &loop{stmt: s, outer: f, source: items(over), depth: depth}
 	l.live, _ = over.(*list)
+	if l.live == nil {
+		f.pay(l, 0, len(l.source)*2*slotSize) // its items were listed for it
+	}
 	for ; l.reach(l.index + 1); l.index++ {
 		f.spend(1)
 		inner.locals = append(inner.locals[:0], binding{"loop", l})
@@ -110,7 +113,7 @@ func (l *loop) call(s *scope, args []any, kwargs *value.Dict) (result any) {
 	f := l.outer.child()
 	f.out = &output{}
 	f.execFor(l.stmt, args[0], l.depth+1)
-	return f.made(f.out.result())
+	return f.finished(f.out)
 }
 
 func loopMethods() table {

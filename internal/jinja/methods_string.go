@@ -13,10 +13,7 @@ import (
 func stringMethods() table {
 	return table{
 		"upper": onText(upper), "lower": onText(lower), "capitalize": onText(capitalize), "title": onText(title),
-		"casefold": onText(func(s string) string { return lower(upper(s)) }),
-		"swapcase": onText(func(s string) string {
-			return mapCharacters(s, func(r rune) rune { return choose(unicode.IsUpper(r), unicode.ToLower, unicode.ToUpper)(r) })
-		}),
+		"casefold": onText(casefold), "swapcase": onText(swapCase),
 
 		"strip": stripper(strings.TrimFunc), "lstrip": stripper(strings.TrimLeftFunc), "rstrip": stripper(strings.TrimRightFunc),
 		"removeprefix": def("prefix", func(c *call) any { return strings.TrimPrefix(str(c.self), asString(c.arg("prefix"))) }),
@@ -53,7 +50,7 @@ func stringMethods() table {
 		"isalnum": every(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }),
 		"islower": onText(isLower), "isupper": onText(isUpper),
 		"istitle":     onText(func(s string) bool { return s == title(s) && s != lower(s) }),
-		"isascii":     onText(func(s string) bool { return all(s, func(r rune) bool { return r < utf8.RuneSelf }) }),
+		"isascii":     onText(isASCII),
 		"isprintable": onText(func(s string) bool { return all(s, unicode.IsPrint) }),
 		"isidentifier": onText(func(s string) bool {
 			first, _ := utf8.DecodeRuneInString(s)
@@ -80,40 +77,6 @@ func all(s string, test func(rune) bool) bool { return strings.TrimLeftFunc(s, t
 
 func every(test func(rune) bool) *builtin {
 	return onText(func(s string) bool { return s != "" && all(s, test) })
-}
-
-// mapCharacters is strings.Map, but keeps bytes that are not UTF-8.
-func mapCharacters(s string, f func(rune) rune) string {
-	b := make([]byte, 0, len(s))
-	for i, r := range s {
-		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
-			b = append(b, s[i])
-		} else {
-			b = utf8.AppendRune(b, f(r))
-		}
-	}
-	return string(b)
-}
-
-func upper(s string) string { return mapCharacters(strings.ReplaceAll(s, "ß", "SS"), unicode.ToUpper) }
-func lower(s string) string { return mapCharacters(s, unicode.ToLower) }
-
-func capitalize(s string) string {
-	n := byteOffset(s, 1)
-	return mapCharacters(s[:n], unicode.ToTitle) + lower(s[n:])
-}
-
-func title(s string) string {
-	return titleWords(s, func(r rune) bool { return !unicode.IsUpper(r) && !unicode.IsLower(r) && !unicode.IsTitle(r) })
-}
-
-func titleWords(s string, separates func(rune) bool) string {
-	starts := true
-	return mapCharacters(s, func(r rune) rune {
-		change := choose(starts, unicode.ToTitle, unicode.ToLower)
-		starts = separates(r)
-		return change(r)
-	})
 }
 
 func stripper(trim func(string, func(rune) bool) string) *builtin {
@@ -240,7 +203,10 @@ func padder(align byte) *builtin {
 
 // pad aligns s as < > and ^ do in a format, or as str.center does for c.
 func pad(s string, width int, fill string, align byte) string {
-	gap := max(width, 0) - utf8.RuneCountInString(s)
+	if width <= 0 {
+		return s
+	}
+	gap := width - utf8.RuneCountInString(s)
 	if gap <= 0 {
 		return s
 	}

@@ -60,7 +60,7 @@ func valueTests() table {
 		}),
 		"urn": onValue(func(v any) bool { return lower(urlPart(v, 1)) == "urn" }),
 
-		"vault_encrypted": def("", func(c *call) any { return is[string](c.self) && c.revealed[str(c.self)] }),
+		"vault_encrypted": def("", func(c *call) any { return c.isVaulted(c.self) }),
 	}
 }
 

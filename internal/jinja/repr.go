@@ -56,9 +56,9 @@ func (w *walk) appendRepr(b []byte, v any) []byte {
 	w.checkText(len(b))
 	switch x := defined(v).(type) {
 	case string:
-		return appendQuoted(b, x, false)
+		return w.appendQuoted(b, x, false)
 	case []byte:
-		return appendQuoted(append(b, 'b'), string(x), true)
+		return w.appendQuoted(append(b, 'b'), string(x), true)
 	case int:
 		return strconv.AppendInt(b, int64(x), 10)
 	case *list:
@@ -149,7 +149,7 @@ func floatRepr(f float64) string {
 	return strconv.FormatFloat(f, 'f', -1, 64)
 }
 
-func appendQuoted(b []byte, s string, asBytes bool) []byte {
+func (w *walk) appendQuoted(b []byte, s string, asBytes bool) []byte {
 	quote := choose(strings.Contains(s, "'") && !strings.Contains(s, `"`), '"', '\'')
 	b = append(b, byte(quote))
 	for s != "" {
@@ -168,6 +168,7 @@ func appendQuoted(b []byte, s string, asBytes bool) []byte {
 			b = appendEscape(b, r, "x")
 		}
 		s = s[n:]
+		w.checkText(len(b))
 	}
 	return append(b, byte(quote))
 }
@@ -206,7 +207,21 @@ func join(parts []string, separator string) string {
 		size += len(p)
 		checkText(size)
 	}
+	if len(parts) == 1 {
+		return strings.Clone(parts[0]) // the result is never a !vault value
+	}
 	return strings.Join(parts, separator)
+}
+
+// texts returns each of members as text for join, and stops as soon as they are too long together.
+func texts(members []any, text func(any) string) []string {
+	size := 0
+	return mapSlice(members, func(v any) string {
+		s := text(v)
+		size += len(s)
+		checkText(size)
+		return s
+	})
 }
 
 func replace(s, old, with string, count int) string {

@@ -13,6 +13,7 @@ type scope struct {
 	*session
 	vars    Vars
 	results map[*Template]any
+	adopted bool // what it wraps was made for this render
 }
 
 type inProgress struct{}
@@ -32,11 +33,13 @@ func (s *scope) wrap(raw any) any {
 	switch v := raw.(type) {
 	case nil, string, int, bool, float64:
 	case []any:
-		return &list{items: v, lazy: lazy{raw: true, from: s}}
+		s.wrapped()
+		return &list{items: v, lazy: lazy{raw: true, stored: s == nil || !s.adopted, from: s}}
 	case *value.Dict:
+		s.wrapped()
 		return &dict{entries: v, lazy: lazy{raw: true, from: s}}
 	case *value.Names:
-		return &list{items: v.Items(), names: v}
+		return &list{items: v.Items(), names: v, lazy: lazy{stored: true}}
 	case Scoped:
 		return &dict{entries: varsMapping(v), lazy: lazy{raw: true, from: s.sibling(v.Vars)}}
 	case value.Deferred:
@@ -53,6 +56,13 @@ func (s *scope) wrap(raw any) any {
 		return s.failed(v.Err)
 	}
 	return raw
+}
+
+// wrapped notes the memory of a wrapper. A value that shares its parts can need any number of them.
+func (s *scope) wrapped() {
+	if s != nil {
+		s.allocated(containerSize)
+	}
 }
 
 // inert wraps a canonical value without evaluating any of it.
@@ -76,10 +86,7 @@ func (s *scope) deferred(d value.Deferred) any {
 		if err != nil {
 			return s.failed(err)
 		}
-		if s.revealed == nil {
-			s.revealed = map[string]bool{}
-		}
-		s.revealed[plain] = true
+		s.markVaulted(plain, d.Source())
 		return plain
 	}
 	panic(failure{fmt.Errorf("cannot evaluate a value of type %T", d)})
@@ -91,11 +98,13 @@ func (s *scope) result(t *Template) any {
 		return &undefined{at: s.at, cause: fmt.Errorf("%w: recursive loop detected in template %q", errLimit, t.src)}
 	}
 	if known {
+		s.wrapped()
 		return shallowCopy(v)
 	}
 	if s.results == nil {
 		s.results = map[*Template]any{}
 	}
+	s.spend(stepsPerTemplate)
 	s.results[t] = inProgress{}
 	v = s.render(t)
 	if s.results[t] = v; hasFailed(v) {

@@ -19,6 +19,7 @@ type undefined struct {
 	key   any
 	err   *UndefinedError
 	cause error
+	size  int // of the message in err or cause
 }
 
 const noAttribute = "object of type '%s' has no attribute %s"
@@ -41,7 +42,9 @@ func (u *undefined) error() error {
 }
 
 func (s *session) undefinedf(format string, args ...any) *undefined {
-	return &undefined{at: s.at, err: &UndefinedError{Msg: fmt.Sprintf(format, args...)}}
+	msg := fmt.Sprintf(format, args...)
+	s.fresh += len(msg)
+	return &undefined{at: s.at, err: &UndefinedError{Msg: msg}, size: len(msg)}
 }
 
 // failed returns the value of something that gave err. Only the end of the whole render cannot wait.
@@ -52,7 +55,10 @@ func (s *session) failed(err error) *undefined {
 	if e, ok := errors.AsType[*UndefinedError](err); ok {
 		return &undefined{at: s.at, err: e}
 	}
-	return &undefined{at: s.at, cause: err}
+	size := len(err.Error())
+	s.fresh += size
+	s.steps += stepsPerFailure
+	return &undefined{at: s.at, cause: err, size: size}
 }
 
 func hasFailed(v any) bool {

@@ -175,7 +175,7 @@ func (s *Scope) Names() []string {
 
 // Jinja returns the context in which templates see s.
 func (s *Scope) Jinja() jinja.Context {
-	return jinja.Context{Ctx: s.ctx, Env: s.task.Env, Vars: s, Warn: s.task.Warn}
+	return jinja.Context{Ctx: s.ctx, Env: s.task.Env, Vars: s, Warn: s.task.Warn, Cache: s.task.Cache}
 }
 
 // Resolve evaluates every template in the canonical value v.

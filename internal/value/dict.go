@@ -14,7 +14,7 @@ import (
 // 1, 1.0 and true as one key. A nil *Dict reads as empty.
 type Dict struct {
 	entries []entry
-	index   map[any]int // built once the dictionary outgrows a linear search
+	index   map[any]int // built once the dictionary outgrows a linear search; a successor's keys are beyond the end
 }
 
 type entry struct{ key, value any }
@@ -100,7 +100,30 @@ func (d *Dict) Clone() *Dict {
 	if d == nil {
 		return &Dict{}
 	}
-	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index)}
+	clone := &Dict{entries: slices.Clone(d.entries)}
+	if len(d.index) > len(d.entries) { // a successor has added to it
+		clone.reindex()
+	} else {
+		clone.index = maps.Clone(d.index)
+	}
+	return clone
+}
+
+// Successor is Clone in constant time: the copy takes over d's storage. It may
+// only be given new keys. d may only be read or cloned from then on, and by the
+// same goroutine, so neither is fit to be a canonical value.
+func (d *Dict) Successor() *Dict { return &Dict{entries: d.entries, index: d.index} }
+
+// Grow makes room for n more entries, if that is many more than d has.
+func (d *Dict) Grow(n int) {
+	if n <= max(len(d.entries), linearSearchMax) {
+		return
+	}
+	d.entries = slices.Grow(d.entries, n)
+	d.index = make(map[any]int, len(d.entries)+n)
+	for i, e := range d.entries {
+		d.index[identity(e.key)] = i
+	}
 }
 
 func (d *Dict) find(key any) int {
@@ -109,7 +132,7 @@ func (d *Dict) find(key any) int {
 	}
 	id := identity(key)
 	if d.index != nil {
-		if i, ok := d.index[id]; ok {
+		if i, ok := d.index[id]; ok && i < len(d.entries) {
 			return i
 		}
 		return -1
@@ -166,7 +189,7 @@ func (d *Dict) GetString(key string) (any, bool) {
 		return nil, false
 	}
 	if d.index != nil {
-		if i, ok := d.index[key]; ok {
+		if i, ok := d.index[key]; ok && i < len(d.entries) {
 			return d.entries[i].value, true
 		}
 		return nil, false

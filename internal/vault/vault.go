@@ -182,7 +182,8 @@ func NewSecret(source string, keys Keyring) *Secret {
 		if err != nil {
 			return "", fmt.Errorf("Attempt to use undecryptable variable: %w", err)
 		}
-		return string(plain), nil
+		// Templates know the text by its address, and Go gives all one-byte conversions the same one.
+		return strings.Clone(string(plain)), nil
 	})}
 }
 

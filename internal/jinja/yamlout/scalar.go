@@ -18,6 +18,9 @@ const lineBreaks = "\n\r\u0085\u2028\u2029"
 func (w *writer) spell(v any) (text, tag string) {
 	switch x := v.(type) {
 	case string:
+		if encrypted, ok := w.Encrypted(x); ok {
+			return encrypted, "vault"
+		}
 		return x, ""
 	case nil:
 		return "null", "null"
@@ -49,6 +52,8 @@ func (w *writer) scalar(v any, at site) {
 	switch {
 	case tag == "binary":
 		w.token("!!" + tag)
+	case tag == "vault":
+		w.token("!" + tag)
 	case tag != "" && style != 0:
 		w.token("!")
 	}
@@ -71,7 +76,7 @@ func (w *writer) scalar(v any, at site) {
 // style returns the wanted style, or the nearest that can hold text.
 func (w *writer) style(text, tag string, at site) byte {
 	style := w.Style
-	if tag == "binary" {
+	if tag == "binary" || tag == "vault" {
 		style = '|'
 	}
 	switch {

@@ -29,6 +29,8 @@ type Options struct {
 	Start, End    bool // write --- and ...
 	MaxSize       int
 	Scalar        func(any) string // Python's str
+	// Encrypted returns the !vault value that a string is, if it is one.
+	Encrypted func(string) (string, bool)
 }
 
 // Format returns a resolved value as a document, and whether that fits in MaxSize.
@@ -119,19 +121,28 @@ func members(v any) (all []any, isCollection bool) {
 	return all, isCollection
 }
 
-func isCollection(v any) bool {
+// needsLines reports whether v keeps the collection that it is in from being a leaf.
+func (w *writer) needsLines(v any) bool {
 	switch v.(type) {
 	case []any, *value.Dict:
 		return true
 	}
-	return false
+	return w.isVaulted(v)
+}
+
+func (w *writer) isVaulted(v any) bool {
+	text, ok := v.(string)
+	if ok {
+		_, ok = w.Encrypted(text)
+	}
+	return ok
 }
 
 func (w *writer) node(v any, at site) {
 	w.openEnded = false
 	all, ok := members(v)
 	_, isMapping := v.(*value.Dict)
-	switch leaf := w.Style == 0 && !slices.ContainsFunc(all, isCollection); {
+	switch leaf := w.Style == 0 && !slices.ContainsFunc(all, w.needsLines); {
 	case w.full():
 	case !ok:
 		w.scalar(v, at)
@@ -162,7 +173,7 @@ func (w *writer) blockList(all []any, indent int) {
 
 func (w *writer) blockMapping(all []any, indent int) {
 	for pair := range slices.Chunk(all, 2) {
-		if isShortKey(pair[0]) {
+		if w.isShortKey(pair[0]) {
 			w.line(indent)
 			w.node(pair[0], site{indent: indent, isKey: true})
 			w.put(":")
@@ -175,9 +186,9 @@ func (w *writer) blockMapping(all []any, indent int) {
 	}
 }
 
-func isShortKey(key any) bool {
+func (w *writer) isShortKey(key any) bool {
 	s, _ := key.(string)
-	return len(s) <= 128 && !strings.ContainsAny(s, lineBreaks)
+	return len(s) <= 128 && !strings.ContainsAny(s, lineBreaks) && !w.isVaulted(key)
 }
 
 func (w *writer) flow(all []any, isMapping bool, at site) {
@@ -207,7 +218,7 @@ func (w *writer) foldIfLong(indent int) {
 }
 
 func (w *writer) flowKey(key any, at site) {
-	if at.isKey = isShortKey(key); at.isKey {
+	if at.isKey = w.isShortKey(key); at.isKey {
 		w.node(key, at)
 		w.put(":")
 		return

@@ -1,0 +1,120 @@
+package jinja
+
+import (
+	"slices"
+	"strings"
+)
+
+// Templates build long values by adding to them in a loop: ns.text ~ line, or
+// ns.items + [item]. Copying the left side on each turn would make that quadratic,
+// so a result gets room at its end, which the next turn fills. The older value
+// still sees only its own length. A list that is added to at its front gets the room there.
+
+const (
+	growsFrom  = 1 << 10 // bytes; copying less costs no more than finding the room
+	maxGrowing = 8       // strings with room at one time
+)
+
+// concatenate joins strings.
+func (s *session) concatenate(parts []string) any {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+		checkText(size)
+	}
+	if len(parts[0]) < growsFrom {
+		s.reserve(size)
+		return s.copied(strings.Join(parts, ""))
+	}
+	added := size - len(parts[0])
+	i := slices.IndexFunc(s.growing, func(b *strings.Builder) bool {
+		return b.Cap() >= size && b.Len() == len(parts[0]) && within(parts[0], b.String())
+	})
+	if i >= 0 {
+		v := extend(s.growing[i], parts[1:])
+		s.pay(v, added/copiedBytesPerStep, added)
+		return v
+	}
+	s.reserve(size)
+	b := new(strings.Builder)
+	b.Grow(size + size/8)
+	v := s.copied(extend(b, parts))
+	s.growing = append(s.growing[max(len(s.growing)-maxGrowing+1, 0):], b)
+	return v
+}
+
+func extend(b *strings.Builder, parts []string) any {
+	for _, part := range parts {
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+// concatenateLists is a + b. Lists that share members must each copy them before they change.
+func (s *session) concatenateLists(a, b *list) any {
+	left := a.all()
+	right := b.all()
+	size := len(left) + len(right)
+	checkItems(size)
+	joined := &list{lazy: lazy{paid: size}}
+	copied := size
+	switch {
+	case a.mayGrow && cap(left) >= size:
+		a.mayGrow = false
+		a.owned = false
+		joined.items = append(left, right...)
+		joined.mayGrow = true
+		copied = len(right)
+	case len(b.front) >= len(left) && len(left) > 0:
+		joined.fillFront(b.front, left, size)
+		b.front = nil
+		copied = len(left)
+	case len(right) > len(left):
+		s.reserve(size * slotSize)
+		storage := make([]any, size+size/8)
+		front := len(storage) - len(right)
+		copy(storage[front:], right)
+		joined.fillFront(storage[:front], left, size)
+	default:
+		s.reserve(size * slotSize)
+		joined.items = append(append(make([]any, 0, size+size/8), left...), right...)
+		joined.owned = true
+		joined.mayGrow = true
+	}
+	s.pay(joined, copied*slotSize/copiedBytesPerStep, containerSize+copied*slotSize)
+	return joined
+}
+
+// fillFront puts first at the end of front, and makes l the size members that start there.
+func (l *list) fillFront(front, first []any, size int) {
+	start := len(front) - len(first)
+	l.items = front[start : start+size]
+	l.front = front[:start]
+	copy(l.items, first)
+}
+
+// operate applies an arithmetic operator, and pays for the result.
+func (s *session) operate(op string, a, b any) any {
+	switch {
+	case op == "+" && is[string](a) && is[string](b):
+		return s.concatenate([]string{a.(string), b.(string)})
+	case op == "+" && is[*list](a) && is[*list](b):
+		return s.concatenateLists(a.(*list), b.(*list))
+	case op == "*" && is[int](b):
+		s.reserveRepeat(a, b.(int))
+	case op == "*" && is[int](a):
+		s.reserveRepeat(b, a.(int))
+	}
+	return s.copied(s.derivedText(arithmetic(op, a, b)))
+}
+
+func (s *session) reserveRepeat(v any, n int) {
+	switch x := v.(type) {
+	case string:
+		checkText(times(len(x), n))
+		s.reserve(times(len(x), n))
+	case *list, tuple:
+		checkItems(times(length(v), n))
+		s.reserve(times(length(v), n) * slotSize)
+	}
+}
