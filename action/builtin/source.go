@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"sync/atomic"
@@ -208,7 +209,7 @@ func (c controller) source(ctx context.Context, name string) (*source, error) {
 			return s, err
 		}
 	}
-	if s.data, err = c.ReadFile(name); err == nil && c.decrypt {
+	if s.data, err = c.ReadLimited(name, math.MaxInt); err == nil && c.decrypt {
 		s.data, err = c.keys.Open(s.data)
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/ini"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -125,7 +126,7 @@ func worldWritable(dir string) bool {
 }
 
 func parseFile(name string) (ini.File, error) {
-	data, err := os.ReadFile(name)
+	data, err := files.Tree{}.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}

@@ -50,14 +50,6 @@ func (t Tree) Split(name string) (fs.FS, string) {
 	return os.DirFS(root), name[len(root):]
 }
 
-// ReadFile returns the content of name.
-func (t Tree) ReadFile(name string) ([]byte, error) {
-	if inner, ok := t.mounted(name); ok {
-		return fs.ReadFile(t.Mount, inner)
-	}
-	return os.ReadFile(name)
-}
-
 // ReadDir lists a folder, sorted by name.
 func (t Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	if inner, ok := t.mounted(name); ok {

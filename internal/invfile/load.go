@@ -21,6 +21,9 @@ import (
 // maxFolderDepth stops a loop of symbolic links.
 const maxFolderDepth = 32
 
+// maxEntries stops ranges that are each within their own limit.
+const maxEntries = maxRangeHosts
+
 // Options says how files are read. The zero value reads the disk, with literal strings.
 type Options struct {
 	Tree files.Tree
@@ -47,7 +50,7 @@ func (o Options) withDefaults() Options {
 // and host_vars, which Load does not read; a list has none. The error for a missing
 // source wraps fs.ErrNotExist. After an error g may hold part of the inventory.
 func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) {
-	r := reader{Options: o.withDefaults(), graph: g}
+	r := reader{Options: o.withDefaults(), graph: g, entries: new(int)}
 	name := o.Tree.Abs(source)
 	info, err := o.Tree.Stat(name)
 	switch {
@@ -66,9 +69,10 @@ func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) 
 // reader adds one source to a graph.
 type reader struct {
 	Options
-	graph *hosts.Graph
-	file  string
-	dir   any // nil for a list of hosts
+	graph   *hosts.Graph
+	file    string
+	dir     any  // nil for a list of hosts
+	entries *int // the hosts that have been listed, with ranges and aliases expanded
 }
 
 func (r reader) hostList(list string) error {
@@ -177,6 +181,10 @@ func looksLikeYAML(data []byte) bool {
 func (r reader) addHosts(entry, group string, vars *value.Dict) error {
 	pattern, port := cutPort(entry)
 	names, err := expand(pattern)
+	*r.entries += len(names)
+	if *r.entries > maxEntries {
+		return fmt.Errorf("the inventory lists hosts more than %d times, with its ranges and aliases expanded", maxEntries)
+	}
 	for _, name := range names {
 		r.addHost(name, port, group).Vars.Update(vars)
 	}

@@ -3,6 +3,7 @@ package invfile
 import (
 	"fmt"
 
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/subproc"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -31,7 +32,7 @@ func (r reader) script() error {
 }
 
 func (s *scriptReader) run(args ...string) (*yaml.Node, error) {
-	out, err := subproc.Output(s.Ctx, "", append([]string{s.file}, args...)...)
+	out, err := subproc.Program{Argv: append([]string{s.file}, args...), MaxOutput: files.MaxSize}.Output(s.Ctx)
 	if err != nil {
 		return nil, fmt.Errorf("inventory script %s %s: %w", s.file, args[0], err)
 	}

@@ -31,7 +31,10 @@ func pipe(r *Request, _ *options) ([]any, error) {
 func lines(r *Request, _ *options) ([]any, error) {
 	return r.eachText(func(command string) ([]any, error) {
 		out, err := r.shell(command)
-		return splitLines(out), err
+		if err != nil {
+			return nil, err
+		}
+		return splitLines(out)
 	})
 }
 
@@ -42,18 +45,23 @@ func (r *Request) shell(command string) (string, error) {
 	if !r.Files.OnDisk(dir) {
 		dir = ""
 	}
-	out, err := subproc.Output(r.jinja().Ctx, dir, "/bin/sh", "-c", command)
+	program := subproc.Program{Argv: []string{"/bin/sh", "-c", command}, Dir: dir, MaxOutput: maxInput, Growing: r.Call.Reserve}
+	out, err := program.Output(r.jinja().Ctx)
 	if err != nil {
 		return "", fmt.Errorf("the command: %w", err) // its text may hold a password
 	}
-	return string(out), nil
+	return r.held(string(out))
 }
 
-func splitLines(text string) (list []any) {
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+func splitLines(text string) (list []any, err error) {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	if strings.Count(text, "\n") > maxLines {
+		return nil, refusef("the result would have more than %d lines", maxLines)
+	}
+	for line := range strings.Lines(text) {
 		list = append(list, strings.TrimSuffix(line, "\n"))
 	}
-	return list
+	return list, nil
 }
 
 func inventoryHostnames(r *Request, _ *options) ([]any, error) {

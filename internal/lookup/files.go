@@ -19,7 +19,12 @@ func (r *Request) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := r.Files.ReadFile(name)
+	if info, err := r.Files.Stat(name); err == nil {
+		if err := r.Call.Reserve(int(min(info.Size(), maxInput))); err != nil {
+			return nil, err
+		}
+	}
+	data, err := r.Files.ReadLimited(name, maxInput)
 	if err != nil {
 		return nil, err
 	}

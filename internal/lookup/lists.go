@@ -10,11 +10,6 @@ import (
 	"github.com/drover/drover/internal/value"
 )
 
-// maxResults bounds the lookups whose results outgrow their terms.
-const maxResults = 1_000_000
-
-var errTooMany = fmt.Errorf("the result would have more than %d items", maxResults)
-
 func list(r *Request, _ *options) ([]any, error) { return r.Terms, nil }
 
 func items(r *Request, _ *options) ([]any, error) { return flatten(r.Terms, false), nil }
@@ -95,6 +90,9 @@ func columns(terms []any) ([][]any, error) {
 		case *value.Dict:
 			lists[i] = term.Keys()
 		case string:
+			if len(term) > maxResults {
+				return nil, errTooMany
+			}
 			lists[i] = anys(strings.Split(term, ""))
 		default:
 			return nil, fmt.Errorf("expected a list, got %s", kindOf(term))
@@ -113,6 +111,9 @@ func nested(r *Request, _ *options) ([]any, error) {
 		if len(column) > maxResults/max(len(rows), 1) {
 			return nil, errTooMany
 		}
+		if int64(width(rows))*int64(len(column))+int64(width(column))*int64(len(rows)) > maxMembers {
+			return nil, errTooWide
+		}
 		var longer []any
 		for _, row := range rows {
 			for _, item := range column {
@@ -121,10 +122,27 @@ func nested(r *Request, _ *options) ([]any, error) {
 		}
 		rows = longer
 	}
+	members := 0
 	for i, row := range rows { // Ansible opens a second level of lists
+		members += width(row.([]any))
+		if members > maxMembers {
+			return nil, errTooWide
+		}
 		rows[i] = flatten(row.([]any), false)
 	}
 	return rows, nil
+}
+
+// width returns how many items there are once one level of lists is opened.
+func width(terms []any) (n int) {
+	for _, term := range terms {
+		if inner, isList := term.([]any); isList {
+			n += len(inner)
+		} else {
+			n++
+		}
+	}
+	return n
 }
 
 func together(r *Request, _ *options) ([]any, error) {
@@ -133,6 +151,9 @@ func together(r *Request, _ *options) ([]any, error) {
 		return nil, err
 	}
 	rows := make([]any, len(slices.MaxFunc(lists, func(a, b []any) int { return len(a) - len(b) })))
+	if len(rows) > maxMembers/len(lists) {
+		return nil, errTooWide
+	}
 	for i := range rows {
 		row := make([]any, len(lists))
 		for j, column := range lists {

@@ -4,12 +4,14 @@ package lookup
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/pyre"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/vault"
 )
@@ -98,7 +100,11 @@ func (p plugin) call(r *Request) ([]any, error) {
 		return nil, *o.err
 	}
 	results, err := p.run(r, o)
-	if err = cmp.Or(*o.err, err); err != nil {
+	err = cmp.Or(*o.err, err)
+	if errors.Is(err, files.ErrTooLarge) || errors.Is(err, pyre.ErrLimit) {
+		return nil, jinja.Refusal{Err: err}
+	}
+	if err != nil {
 		return nil, err
 	}
 	return append([]any{}, results...), nil
@@ -113,6 +119,9 @@ func (r *Request) eachText(f func(term string) ([]any, error)) (results []any, e
 		}
 		more, err := f(text)
 		if err != nil {
+			return nil, err
+		}
+		if err := r.Call.Hold(more); err != nil {
 			return nil, err
 		}
 		results = append(results, more...)

@@ -22,6 +22,9 @@ func sequence(r *Request, o *options) (results []any, err error) {
 			return nil, err
 		}
 		results = append(results, more...)
+		if len(results) > maxResults {
+			return nil, errTooMany
+		}
 	}
 	return results, nil
 }

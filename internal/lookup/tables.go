@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/drover/drover/internal/ini"
 	"github.com/drover/drover/internal/jinja"
@@ -32,13 +33,17 @@ func (r *Request) readTable(o *options, defaultName string) (string, error) {
 	encoding := o.text("encoding", "utf-8")
 	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(encoding)) {
 	case "utf8", "utf8sig", "utf16", "ascii":
-		return yaml.DecodeText(data)
-	case "latin1", "iso88591":
-		runes := make([]rune, len(data))
-		for i, b := range data {
-			runes[i] = rune(b)
+		text, err := yaml.DecodeText(data)
+		if err != nil {
+			return "", err
 		}
-		return string(runes), nil
+		return r.held(text)
+	case "latin1", "iso88591":
+		text := make([]byte, 0, len(data))
+		for _, b := range data {
+			text = utf8.AppendRune(text, rune(b))
+		}
+		return r.held(string(text))
 	}
 	return "", jinja.Refusal{Err: fmt.Errorf("encoding '%s' is not supported: use utf-8, utf-16 or latin-1", encoding)}
 }
@@ -183,6 +188,7 @@ func iniValue(section []ini.Option, option ini.Option, o *options) any {
 		return option.Value
 	}
 	budget := maxInterpolations
+	size := 0
 	var expand func(string) string
 	expand = func(ref string) string {
 		if ref == "%%" {
@@ -191,6 +197,11 @@ func iniValue(section []ini.Option, option ini.Option, o *options) any {
 		i := ini.Index(section, iniKey(strings.TrimSuffix(strings.TrimPrefix(ref, "%("), ")s"), o))
 		if budget--; i < 0 || budget < 0 {
 			o.failf("the value of '%s' has a %% that cannot be expanded; write %%%% or pass interpolation=false", option.Key)
+			return ""
+		}
+		size += len(section[i].Value)
+		if size > maxInput {
+			o.failf("%w", refusef("the value of '%s' expands to more than %d MiB", option.Key, maxInput>>20))
 			return ""
 		}
 		return interpolation.ReplaceAllStringFunc(section[i].Value, expand)

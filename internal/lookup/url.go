@@ -6,25 +6,23 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/jinja"
 )
-
-const maxResponse = 256 << 20
 
 func fetchURL(r *Request, o *options) ([]any, error) {
 	client := r.httpClient(o)
 	defer client.CloseIdleConnections()
 	return r.eachText(func(address string) ([]any, error) {
-		body, err := download(r.jinja().Ctx, client, address, o)
-		if o.flag("split_lines", true) {
-			return splitLines(body), err
+		body, err := r.download(client, address, o)
+		if err == nil && o.flag("split_lines", true) {
+			return splitLines(body)
 		}
 		return []any{body}, err
 	})
@@ -92,7 +90,8 @@ func (r *Request) authorities(o *options) *x509.CertPool {
 	return pool
 }
 
-func download(ctx context.Context, client *http.Client, address string, o *options) (string, error) {
+func (r *Request) download(client *http.Client, address string, o *options) (string, error) {
+	ctx := r.jinja().Ctx
 	eager := o.flag("force_basic_auth", false)
 	resp, err := get(ctx, client, address, o, eager)
 	if err == nil && resp.StatusCode == http.StatusUnauthorized && !eager && o.has("username") {
@@ -106,11 +105,11 @@ func download(ctx context.Context, client *http.Client, address string, o *optio
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return "", fmt.Errorf("Received HTTP error for %s: %s", withoutCredentials(resp.Request.URL), resp.Status)
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse+1))
-	if len(body) > maxResponse {
-		return "", errors.New("the response is larger than 256 MiB")
+	body, err := files.ReadAll(resp.Body, maxInput, r.Call.Reserve)
+	if err != nil {
+		return "", fmt.Errorf("the response: %w", err)
 	}
-	return string(body), err
+	return r.held(string(body))
 }
 
 func get(ctx context.Context, client *http.Client, address string, o *options, login bool) (*http.Response, error) {

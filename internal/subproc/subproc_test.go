@@ -16,12 +16,30 @@ import (
 	"github.com/drover/drover/internal/subproc"
 )
 
+func script(dir, text string) subproc.Program {
+	return subproc.Program{Argv: []string{"/bin/sh", "-c", text}, Dir: dir, MaxOutput: 1 << 20}
+}
+
+func TestEndlessOutputIsRefused(t *testing.T) {
+	for _, text := range []string{"yes", "yes >&2", "trap '' PIPE; while :; do yes; done"} {
+		_, err := script("", text).Output(t.Context())
+		assert.EqualError(t, err, "its output is larger than the limit of 1 MiB", text)
+	}
+}
+
+func TestOutputOfAChildThatOutlivesTheProgramIsWhole(t *testing.T) {
+	t.Parallel()
+	out, err := script("", "echo early; (sleep 2.2; echo late) &").Output(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "early\nlate\n", string(out))
+}
+
 func TestCancellingEndsTheWholeTree(t *testing.T) {
 	dir := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
 	go func() {
-		_, err := subproc.Output(ctx, dir, "/bin/sh", "-c", `sh -c 'sleep 300 & echo $! >pid; wait'; : >went-on`)
+		_, err := script(dir, `sh -c 'sleep 300 & echo $! >pid; wait'; : >went-on`).Output(ctx)
 		ended <- err
 	}()
 	var pid []byte
@@ -40,6 +58,6 @@ func TestCancellingEndsTheWholeTree(t *testing.T) {
 }
 
 func TestFailureQuotesStandardError(t *testing.T) {
-	_, err := subproc.Output(t.Context(), "", "/bin/sh", "-c", "echo no such key >&2; exit 3")
+	_, err := script("", "echo no such key >&2; exit 3").Output(t.Context())
 	assert.EqualError(t, err, "exit status 3: no such key")
 }

@@ -20,6 +20,9 @@ import (
 	"github.com/drover/drover/internal/vault"
 )
 
+// maxSource is the limit of a template's output, and so of any use for its source.
+const maxSource = 64 << 20
+
 // File is a template file and how to render it.
 type File struct {
 	Name    string // as the author wrote it
@@ -93,7 +96,7 @@ func (f File) load(name string) (src, found string, err error) {
 	if found, err = f.Files.Find("templates", name); err != nil {
 		return "", "", err
 	}
-	data, err := f.Files.ReadFile(found)
+	data, err := f.Files.ReadLimited(found, maxSource)
 	if err != nil {
 		return "", "", err
 	}

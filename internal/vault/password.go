@@ -33,7 +33,7 @@ func readPassword(ctx context.Context, tree files.Tree, name, id string, earlier
 		if strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), "-client") {
 			argv = append(argv, "--vault-id", cmp.Or(id, "default"))
 		}
-		out, err := subproc.Output(ctx, "", argv...)
+		out, err := subproc.Program{Argv: argv, MaxOutput: files.MaxStream}.Output(ctx)
 		return bytes.Trim(out, "\r\n"), err
 	}
 	data, err := tree.ReadFile(name)
