@@ -117,6 +117,10 @@ func loopItem(vars jinja.Vars) *value.Dict {
 // read loads what args name. item, which may be nil, has more variables for what is evaluated while loading.
 func (in *include) read(ctx context.Context, args any, item *value.Dict) (included executor.Included, err error) {
 	outer := *in.place
+	outer.expansion = outer.expansion.included()
+	if err := outer.expansion.count(in.call.node, entriesPerInclude); err != nil {
+		return included, err
+	}
 	outer.blockVars = merged(outer.blockVars, item)
 	p, wrapper, err := outer.within(ctx, in.apply)
 	if err != nil {

@@ -88,8 +88,9 @@ func (s *session) load(ctx context.Context, names []string) ([]executor.Play, er
 		return nil, fmt.Errorf("the module policy must be auto, native or python, not %q", policy)
 	}
 	var plays []executor.Play
+	all := newExpansion(s.maxEntries)
 	for _, name := range names {
-		loaded, err := s.playbook(ctx, s.locate(name), &importer{})
+		loaded, err := s.playbook(ctx, s.locate(name), &importer{expansion: all})
 		if err != nil {
 			return nil, public(err)
 		}
@@ -109,6 +110,8 @@ type session struct {
 	actions map[string]action.ActionPlugin
 	extra   *value.Dict
 
+	maxEntries int64 // of an expansion
+
 	installed *modlib.Library // for the loader's own look-ups; each run has another
 
 	python value.Lazy // ansible_playbook_python
@@ -126,7 +129,7 @@ type session struct {
 }
 
 func (l *Loader) session() *session {
-	s := &session{Loader: *l, tree: files.Tree{Mount: l.FS}, actions: builtin.Actions()}
+	s := &session{Loader: *l, tree: files.Tree{Mount: l.FS}, actions: builtin.Actions(), maxEntries: maxEntries}
 	for _, key := range l.Vault {
 		s.keys = append(s.keys, vault.Key(key))
 	}

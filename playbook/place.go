@@ -35,6 +35,7 @@ type playState struct {
 type place struct {
 	*playState
 	found       *findings
+	expansion   *expansion
 	role        *role
 	files       []string // the task files being read, outermost first
 	imports     []string // those of them since the last run-time include
@@ -68,6 +69,9 @@ func (p *place) within(ctx context.Context, f *fields) (*place, executor.Task, e
 		return nil, t, err
 	}
 	if vars.Len() > 0 {
+		if err := p.expansion.countVariables(f.get("vars"), p.blockVars, vars); err != nil {
+			return nil, t, err
+		}
 		t.Vars, inner.blockVars = value.Map(vars), merged(p.blockVars, vars)
 	}
 	if t.When = p.condition(f.get("when")); t.When != nil {

@@ -19,17 +19,18 @@ import (
 
 // importer is what import_playbook entries pass down to plays.
 type importer struct {
-	files []string
-	vars  *value.Dict
-	when  action.All
-	tags  []string
+	expansion *expansion
+	files     []string
+	vars      *value.Dict
+	when      action.All
+	tags      []string
 }
 
 func (s *session) playbook(ctx context.Context, file string, by *importer) ([]executor.Play, error) {
 	if slices.Contains(by.files, file) {
 		return nil, fmt.Errorf("a playbook imports itself: %s", strings.Join(append(by.files, file), " -> "))
 	}
-	node, err := s.parse(file)
+	node, err := s.parseOnce(by.expansion, file)
 	if err != nil {
 		return nil, err
 	}
@@ -49,9 +50,14 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 	inner.files = append(slices.Clip(by.files), file)
 	var plays []executor.Play
 	for _, item := range items {
-		load := s.newPlace(path.Dir(file)).play
+		if err := by.expansion.count(item, entriesPerPlay); err != nil {
+			return nil, err
+		}
+		p := s.newPlace(path.Dir(file))
+		p.expansion = by.expansion
+		load := p.play
 		if hasAny(item, importKeys...) {
-			load = s.newPlace(path.Dir(file)).importPlaybook
+			load = p.importPlaybook
 		}
 		loaded, err := load(ctx, item, &inner)
 		if err != nil {
@@ -85,7 +91,7 @@ func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importe
 		return nil, at(node, err)
 	}
 	own, _ := f.get("vars").Value().(*value.Dict)
-	inner := &importer{files: by.files, vars: merged(own, by.vars), when: slices.Concat(by.when, p.when), tags: slices.Concat(by.tags, t.Tags)}
+	inner := &importer{expansion: by.expansion, files: by.files, vars: merged(own, by.vars), when: slices.Concat(by.when, p.when), tags: slices.Concat(by.tags, t.Tags)}
 	plays, err := p.playbook(ctx, file, inner)
 	return plays, at(node, err)
 }

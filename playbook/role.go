@@ -126,6 +126,9 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 	if err := p.readRole(ctx, r); err != nil {
 		return nil, at(req.node, err)
 	}
+	if err := p.countRole(ctx, r); err != nil {
+		return nil, err
+	}
 	dependencies, err := entries(r.meta.get("dependencies"), "dependencies")
 	if err != nil {
 		return nil, err
@@ -143,6 +146,15 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 		r.dependencies = append(r.dependencies, dependency)
 	}
 	return r, nil
+}
+
+// countRole counts a use of a role. It gets a copy of the variables of each role above it, and they of its own.
+func (p *place) countRole(ctx context.Context, r *role) error {
+	var copied []*value.Dict
+	for by := r; by != nil; by = by.parent {
+		copied = append(copied, r.defaults, r.vars, by.defaults, by.vars)
+	}
+	return cmp.Or(ctx.Err(), p.expansion.count(r.node, entriesPerRole), p.expansion.countVariables(r.node, copied...))
 }
 
 // inside returns p with the role's collections to search.

@@ -89,7 +89,7 @@ func (p *place) roleFile(r *role, kind, from string) (string, error) {
 func (p *place) readRole(ctx context.Context, r *role) (err error) {
 	r.meta = &fields{}
 	if file, _ := p.roleFile(r, "meta", ""); file != "" {
-		node, err := p.parse(file)
+		node, err := p.parseOnce(p.expansion, file)
 		if err == nil && node != nil {
 			r.meta, err = onlyFields(node, "a RoleMetadata", metaKeywords)
 		}
@@ -115,5 +115,7 @@ func (p *place) roleVars(ctx context.Context, r *role, kind, from string) (*valu
 			return nil, err
 		}
 	}
-	return invfile.ReadRoleVars(p.read(ctx), dir, cmp.Or(from, "main"))
+	return remembered(&p.expansion.roleVars, [2]string{dir, from}, func() (*value.Dict, error) {
+		return invfile.ReadRoleVars(p.read(ctx), dir, cmp.Or(from, "main"))
+	})
 }

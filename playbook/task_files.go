@@ -60,7 +60,7 @@ func (p *place) namedTasks(ctx context.Context, name, file string) ([]executor.T
 
 // taskFile loads the tasks of a file.
 func (p *place) taskFile(ctx context.Context, file string) ([]executor.Task, error) {
-	node, err := p.parse(file)
+	node, err := p.parseOnce(p.expansion, file)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,9 @@ func (p *place) tasks(ctx context.Context, list *yaml.Node) ([]executor.Task, er
 	if err != nil {
 		return nil, err
 	}
+	if err := p.expansion.count(list, len(items)*(1+len(p.imports)/levelsPerEntry)); err != nil {
+		return nil, err
+	}
 	tasks := make([]executor.Task, len(items))
 	for i, item := range items {
 		load := p.task
