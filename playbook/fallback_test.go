@@ -60,6 +60,17 @@ func TestWhichImplementationRuns(t *testing.T) {
 	}
 }
 
+func TestTemplateForAModuleKnowsItsDestination(t *testing.T) {
+	testenv.Integration(t)
+	dest := t.TempDir() + "/out"
+	config := playbook.Config{AnsibleCore: os.Getenv("DROVER_ANSIBLE")}
+	r := locally(t, config, "template: src=t.j2 unsafe_writes=yes dest="+dest, "templates/t.j2", "{{ template_destpath }}")
+	require.Equal(t, "python", r.Via, r.Msg)
+	written, err := os.ReadFile(dest)
+	require.NoError(t, err)
+	assert.Equal(t, dest, string(written))
+}
+
 func TestWithoutAnsibleCore(t *testing.T) {
 	none := playbook.Config{AnsibleCore: t.TempDir()}
 	own := []string{"library/stat", "#!/bin/sh\necho '{\"msg\": \"mine\"}'"}

@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/modrun"
 	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/tmplfile"
 	"github.com/drover/drover/result"
 )
 
@@ -107,7 +108,7 @@ func (s staging) send(ctx context.Context, req *action.Request, dir string) (str
 	}
 	forReal := *req
 	forReal.Check, forReal.Diff = false, false
-	out, err := sender.Run(ctx, &forReal)
+	out, err := sender.Run(tmplfile.WithDest(ctx, decode.Text(s.module.args["dest"])), &forReal)
 	if err == nil && out.Failed {
 		err = fmt.Errorf("sending the file: %s", out.Msg)
 	}

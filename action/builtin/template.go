@@ -64,7 +64,7 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 		return result.Outcome{}, err
 	}
 	local := controllerOf(req, t.FS, nil)
-	data, err := t.render(req, local)
+	data, err := t.render(ctx, req, local)
 	if err != nil {
 		return result.Outcome{}, mistake.Mark(err)
 	}
@@ -77,13 +77,13 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	return p.put(ctx, req, src)
 }
 
-func (t Template) render(req *action.Request, local controller) ([]byte, error) {
+func (t Template) render(ctx context.Context, req *action.Request, local controller) ([]byte, error) {
 	newline := strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(t.NewlineSequence)
 	if !slices.Contains([]string{"", "\n", "\r", "\r\n"}, newline) {
 		return nil, fmt.Errorf(`newline_sequence must be \n, \r or \r\n, not %q`, t.NewlineSequence)
 	}
 	vars := scope.Of(req.Vars)
-	file := tmplfile.File{Name: local.rooted(t.Src), Dest: t.Dest, Files: local.Search, Keys: local.keys, Options: jinja.FileOptions{
+	file := tmplfile.File{Name: local.rooted(t.Src), Dest: tmplfile.Dest(ctx, t.Dest), Files: local.Search, Keys: local.keys, Options: jinja.FileOptions{
 		NoTrimBlocks: !orTrue(t.TrimBlocks), LstripBlocks: t.LstripBlocks, NewlineSequence: newline,
 		BlockStart: t.BlockStartString, BlockEnd: t.BlockEndString,
 		VariableStart: t.VariableStartString, VariableEnd: t.VariableEndString,
