@@ -212,6 +212,9 @@ func (c *call) resolve(s *scope.Scope, t *executor.Task) error {
 		if t.Action, known = c.action(name); !known {
 			return fmt.Errorf("couldn't resolve module/action '%s'", name)
 		}
+		if err := c.replacedAction(name); err != nil {
+			return err
+		}
 	}
 	args := map[string]any{}
 	for _, layer := range c.args {

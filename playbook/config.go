@@ -18,6 +18,12 @@ type Config struct {
 	// RolesPath, CollectionsPath, Library and ModuleUtils list folders to search
 	// after those beside the playbook.
 	RolesPath, CollectionsPath, Library, ModuleUtils []string
+	// PluginPaths lists more folders of Python plugins, by kind: action, filter, lookup,
+	// test or vars. drover runs none, and reads them to refuse what they would change.
+	PluginPaths map[string][]string
+	// Files in an inventory's folder are passed over if their names have one of these
+	// endings, for which nil means Ansible's list, or match one of these regular expressions.
+	InventoryIgnoreExtensions, InventoryIgnorePatterns []string
 
 	// Connection is the default of ansible_connection. Empty means "ssh".
 	Connection     string
@@ -36,6 +42,8 @@ type Config struct {
 	Become                   bool
 	BecomeUser, BecomeMethod string
 	BecomePassword           string `secret:"true"`
+	// BecomeExe and BecomeFlags replace the method's program and its flags, which are in shell syntax.
+	BecomeExe, BecomeFlags string
 
 	// Gathering is "implicit" (the default), "explicit" or "smart".
 	Gathering string
@@ -96,7 +104,7 @@ type Settings struct {
 // ReadConfig reads the first that exists of $ANSIBLE_CONFIG, ansible.cfg in dir
 // (the working directory if empty), ~/.ansible.cfg and /etc/ansible/ansible.cfg,
 // and lays the ANSIBLE_* variables over it. getenv is usually os.Getenv. A setting
-// that drover lacks is an error if variables would differ without it.
+// that drover lacks is an error if tasks would run differently, or get other variables, without it.
 func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 	c, err := config.Load(dir, getenv)
 	if err != nil {
@@ -112,7 +120,8 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		Connection: c.Transport, RemoteUser: c.RemoteUser, RemotePort: c.RemotePort, PrivateKeyFile: c.PrivateKeyFile,
 		InsecureIgnoreHostKeys: !c.HostKeyChecking, ConnectTimeout: c.Timeout,
 		SSHArgs: c.SSHArgs, SSHCommonArgs: c.SSHCommonArgs, SSHExtraArgs: c.SSHExtraArgs,
-		Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod,
+		Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod, BecomeExe: c.BecomeExe, BecomeFlags: c.BecomeFlags,
+		PluginPaths: c.PluginPaths, InventoryIgnoreExtensions: c.IgnoreExtensions, InventoryIgnorePatterns: c.IgnorePatterns,
 		Gathering: c.Gathering, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
 		TaskTimeout: c.TaskTimeout, NoLog: c.NoLog, Executable: c.Executable, AllowBrokenConditionals: c.AllowBrokenConditionals,
 		AnsibleManaged: c.AnsibleManaged, PythonInterpreter: c.InterpreterPython,

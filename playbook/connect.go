@@ -145,9 +145,11 @@ func (r *router) ssh() (connection.Dialer, error) {
 
 func (r *router) become() (*connection.Become, error) {
 	c := r.Config
-	b, on := connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword}, c.Become
+	b, on := connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe}, c.Become
+	flags := c.BecomeFlags
 	if given := r.Target.Become; given != nil {
 		b, on = *given, true
+		flags = ""
 	}
 	if setting(r, &on, "become", "ansible_become"); !on {
 		return nil, nil
@@ -158,7 +160,7 @@ func (r *router) become() (*connection.Become, error) {
 	setting(r, &b.User, "become_user", own+"_user", "ansible_become_user")
 	setting(r, &b.Exe, "become_exe", own+"_exe", "ansible_become_exe")
 	variable(r, &b.Password, own+"_pass", "ansible_become_pass", "ansible_become_password")
-	if flags := ""; setting(r, &flags, "become_flags", own+"_flags", "ansible_become_flags") {
+	if setting(r, &flags, "become_flags", own+"_flags", "ansible_become_flags") || flags != "" {
 		var err error
 		if b.Flags, err = kv.Split(flags); err != nil {
 			return nil, fmt.Errorf("become_flags: %w", err)

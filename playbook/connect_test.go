@@ -82,6 +82,14 @@ func TestBecomeKeywordsAndVariables(t *testing.T) {
 	}
 }
 
+func TestConfiguredBecomeProgramAndFlags(t *testing.T) {
+	l := playbook.Loader{Config: configOf(t, "[privilege_escalation]\nbecome = yes\nbecome_exe = /opt/sudo\nbecome_flags = -H -i\n")}
+	seen := targetsOf(t, l, "h1", "raw: x", "{raw: x, become_flags: -E}")
+	require.Len(t, seen, 2)
+	assert.Equal(t, &connection.Become{Method: "sudo", Exe: "/opt/sudo", Flags: []string{"-H", "-i"}}, seen[0].Become)
+	assert.Equal(t, []string{"-E"}, seen[1].Become.Flags)
+}
+
 func TestOwnConnectionByName(t *testing.T) {
 	host := drovertest.NewHost(t, "serial")
 	var line string

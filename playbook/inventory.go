@@ -53,14 +53,21 @@ func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.In
 func (s *session) loadGraph(ctx context.Context, sources []string) (*hosts.Graph, []authored.VarsDir, error) {
 	graph := hosts.New()
 	var dirs []authored.VarsDir
+	options := s.read(ctx)
+	options.IgnoreEndings = s.Config.InventoryIgnoreExtensions
+	options.IgnorePatterns = s.Config.InventoryIgnorePatterns
 	for _, name := range sources {
-		dir, err := invfile.Load(graph, name, s.read(ctx))
+		dir, err := invfile.Load(graph, name, options)
 		if err != nil {
 			return nil, nil, public(fmt.Errorf("inventory: %w", err))
 		}
-		if dir != "" {
-			dirs = append(dirs, s.varsDir(dir))
+		if dir == "" {
+			continue
 		}
+		if err := s.refuseVarsPlugins(path.Join(dir, "vars_plugins")); err != nil {
+			return nil, nil, fmt.Errorf("inventory: %w", err)
+		}
+		dirs = append(dirs, s.varsDir(dir))
 	}
 	return graph, dirs, nil
 }

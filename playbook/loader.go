@@ -87,6 +87,9 @@ func (s *session) load(ctx context.Context, names []string) ([]executor.Play, er
 	if policy := s.Config.Modules; !slices.Contains([]ModulePolicy{"", PreferNative, NativeOnly, PreferPython}, policy) {
 		return nil, fmt.Errorf("the module policy must be auto, native or python, not %q", policy)
 	}
+	if err := s.noteConfiguredPlugins(); err != nil {
+		return nil, err
+	}
 	var plays []executor.Play
 	all := newExpansion(s.maxEntries)
 	for _, name := range names {
@@ -119,7 +122,8 @@ type session struct {
 
 	configuredModules func() []string // Config.Library and the folders in it
 
-	plugins sync.Map   // folder name to the modules in it
+	own     pythonPlugins
+	plugins sync.Map   // folder name to the modules in it, and what collectionAction has found
 	writing sync.Mutex // of password files
 	written sync.Map   // the plain strings of the author's files
 	dirs    sync.Map   // folder name to *varsDir

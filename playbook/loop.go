@@ -47,7 +47,7 @@ func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 
 // isLookup reports whether name could be a lookup that is written in Python.
 func (p *place) isLookup(name string) bool {
-	return strings.Contains(name, ".") || p.survey != nil || modlib.Plugins(p.tree, p.pluginDirs("lookup_plugins", nil)...)[name] != ""
+	return strings.Contains(name, ".") || p.survey != nil || modlib.Plugins(p.tree, p.pluginDirs("lookup_plugins", p.Config.PluginPaths["lookup"])...)[name] != ""
 }
 
 func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {

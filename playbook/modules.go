@@ -115,7 +115,7 @@ func (p *place) moduleSearch() modlib.Search {
 	return modlib.Search{
 		Modules: p.pluginDirs("library", nil), ModuleTrees: p.withConfigured(nil, p.Config.Library),
 		ModuleUtils:   p.pluginDirs("module_utils", p.Config.ModuleUtils),
-		ActionPlugins: p.pluginDirs("action_plugins", nil), Collections: p.collections,
+		ActionPlugins: p.pluginDirs("action_plugins", p.Config.PluginPaths["action"]), Collections: p.collections,
 		CollectionDirs: p.collectionDirs(),
 	}
 }

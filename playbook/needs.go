@@ -122,11 +122,18 @@ func (v *survey) template(t *jinja.Template) *jinja.Template {
 }
 
 func (v *survey) plugin(pos jinja.Pos, kind, name string, present bool) {
-	if present {
-		v.add(pos, needKey{kind, short(name), Native, ""})
-	} else {
-		v.add(pos, needKey{kind, name, Missing, missingPlugin(kind, name).Error()})
-	}
+	v.pending = append(v.pending, func(context.Context) {
+		bare := strings.TrimPrefix(name, "ansible.legacy.")
+		supplied := kind == "filter" && v.Filters[bare] != nil || kind == "test" && v.Tests[bare] != nil || kind == "lookup" && v.Lookups[bare] != nil
+		switch err := v.replaced(kind, name); {
+		case !present:
+			v.add(pos, needKey{kind, name, Missing, missingPlugin(kind, name).Error()})
+		case err != nil && !supplied:
+			v.add(pos, needKey{kind, name, Missing, err.Error()})
+		default:
+			v.add(pos, needKey{kind, short(name), Native, ""})
+		}
+	})
 }
 
 // task notes a task's action, its loop and the files that it would read.
@@ -167,6 +174,9 @@ func (c *call) writtenArgs() map[string]any {
 }
 
 func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any) (Support, string) {
+	if err := l.replacedAction(l.call.name); err != nil {
+		return Missing, err.Error()
+	}
 	if jinja.HasTemplate(l.call.name) {
 		return Unknown, "its name is a template"
 	}

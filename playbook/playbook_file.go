@@ -12,7 +12,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
 )
@@ -41,9 +40,8 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 	if err != nil {
 		return nil, err
 	}
-	// Going on without them would quietly leave variables unset.
-	if dir := path.Join(path.Dir(file), "vars_plugins"); len(modlib.Plugins(s.tree, dir)) > 0 {
-		return nil, fmt.Errorf("%s holds plugins written in Python, which cannot run in drover", dir)
+	if err := s.notePlugins(path.Dir(file)); err != nil {
+		return nil, err
 	}
 	s.playbookDirs.add(path.Dir(file))
 	inner := *by

@@ -19,7 +19,7 @@ func short(name string) string {
 
 func (s *session) newEnv() *jinja.Env {
 	return &jinja.Env{
-		Filters: adapt(s.Filters), Tests: adapt(s.Tests), Authored: s.wrote, Missing: missingPlugin,
+		Filters: adapt(s.Filters), Tests: adapt(s.Tests), Authored: s.wrote, Missing: missingPlugin, Replaced: s.replaced,
 		AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
 		Lookup: func(c *jinja.Call, name string, terms []any, options *value.Dict) ([]any, error) {
 			return s.lookup(name, &lookup.Request{Call: c, Terms: terms, Options: options})
@@ -73,6 +73,9 @@ func (s *session) lookup(name string, req *lookup.Request) (items []any, err err
 		vars := action.Vars(scope.New(req.Call.Ctx, task, req.Call.Vars).Handle())
 		items, err = own(req.Call.Ctx, vars, value.Plain(req.Terms).([]any), value.Plain(req.Options).(map[string]any))
 		return value.Of(items).([]any), err
+	}
+	if err := s.replaced("lookup", name); err != nil {
+		return nil, jinja.Refusal{Err: err}
 	}
 	builtin, ok := s.builtinLookup(name)
 	if !ok {

@@ -123,6 +123,11 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 		}
 	}
 	p.roleRoots.add(r.root)
+	if r.collection == "" { // Ansible reads no plugins from a collection's role
+		if err := p.notePlugins(r.root); err != nil {
+			return nil, at(req.node, err)
+		}
+	}
 	if err := p.readRole(ctx, r); err != nil {
 		return nil, at(req.node, err)
 	}

@@ -27,12 +27,6 @@ func TestCollectionInstalledWithAnsible(t *testing.T) {
 	assert.Equal(t, "found", rec.Result("h1", "acme.web.base : debug").Msg)
 }
 
-func TestVarsPluginsAreRefused(t *testing.T) {
-	l := &playbook.Loader{FS: tree("site.yml", playOf("debug:"), "vars_plugins/cmdb.py", "")}
-	_, err := l.Load(t.Context(), "site.yml")
-	assert.ErrorContains(t, err, "vars_plugins holds plugins written in Python")
-}
-
 func TestIncludedRoleIsTitledWithoutItsParent(t *testing.T) {
 	rec, err := runOnFake(t, &playbook.Loader{FS: tree(
 		"site.yml", playOf("import_role: name=a"),

@@ -169,6 +169,9 @@ func (l *leaf) resolve(t *executor.Task, s *scope.Scope, stage authored.Stage) e
 		if e.err == nil && l.call.dynamic {
 			e.err = l.call.resolve(s, t)
 		}
+		if e.err == nil {
+			e.err = l.replacedAction(l.call.name) // not while loading: a later role may bring the plugin
+		}
 	}
 	if err := l.resolveInherited(t, s, stage); err != nil {
 		return err

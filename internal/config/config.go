@@ -22,11 +22,13 @@ type Config struct {
 	File     string   // the file that was read, if any
 	Warnings []string // settings that would change results and are not supported
 
-	RolesPath       []string // default: ~/.ansible/roles, /usr/share/ansible/roles, /etc/ansible/roles
-	CollectionsPath []string // default: ~/.ansible/collections, /usr/share/ansible/collections
-	Library         []string // default: ~/.ansible/plugins/modules, /usr/share/ansible/plugins/modules
-	ModuleUtils     []string // default: as Library, with module_utils
-	Inventory       []string
+	RolesPath                        []string            // default: ~/.ansible/roles, /usr/share/ansible/roles, /etc/ansible/roles
+	CollectionsPath                  []string            // default: ~/.ansible/collections, /usr/share/ansible/collections
+	Library                          []string            // default: ~/.ansible/plugins/modules, /usr/share/ansible/plugins/modules
+	ModuleUtils                      []string            // default: as Library, with module_utils
+	PluginPaths                      map[string][]string // by kind; default: as Library, with the kind
+	Inventory                        []string
+	IgnoreExtensions, IgnorePatterns []string // of the files in an inventory's folder
 
 	Forks           int
 	RemoteUser      string
@@ -42,6 +44,8 @@ type Config struct {
 	Become       bool
 	BecomeUser   string
 	BecomeMethod string
+	BecomeExe    string
+	BecomeFlags  string
 
 	VaultPasswordFile string
 	VaultIdentityList []string // each is [id@]source, as written

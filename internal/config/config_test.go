@@ -41,6 +41,8 @@ ssh_args = -o ControlPath=%h
 		"ANSIBLE_CONFIG": dir, "HOME": "/home/u", "EXTRA": "/x", "ANSIBLE_TIMEOUT": "5", "ANSIBLE_LIBRARY": "lib",
 	}))
 	require.NoError(t, err)
+	require.Equal(t, []string{"/home/u/.ansible/plugins/vars", "/usr/share/ansible/plugins/vars"}, c.PluginPaths["vars"])
+	c.PluginPaths = nil
 	require.Equal(t, &Config{
 		File:            dir + "/ansible.cfg",
 		Warnings:        []string{dir + "/ansible.cfg: fact_caching = redis is not supported and has no effect"},
@@ -65,6 +67,15 @@ func TestSettingsThatWouldChangeVariablesAreRefused(t *testing.T) {
 		_, err := Load(folderWith(t, "ansible.cfg", "[defaults]\n"+setting+" = "+text), environ(nil))
 		require.ErrorContains(t, err, setting)
 	}
+}
+
+func TestSettingsThatWouldChangeWhoOrWhereAreRefused(t *testing.T) {
+	for name, text := range map[string]string{"ANSIBLE_SUDO_USER": "app", "ANSIBLE_SU_EXE": "ksu", "ANSIBLE_SSH_EXECUTABLE": "tsh-wrapper"} {
+		_, err := Load(t.TempDir(), environ(map[string]string{name: text}))
+		require.ErrorContains(t, err, name)
+	}
+	_, err := Load(t.TempDir(), environ(map[string]string{"ANSIBLE_SSH_EXECUTABLE": "/usr/bin/ssh"}))
+	require.NoError(t, err)
 }
 
 func TestWorldWritableFolderIsPassedOver(t *testing.T) {

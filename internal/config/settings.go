@@ -20,6 +20,13 @@ func (r *reader) readPaths() {
 	r.Library = r.searchPath(r.find("LIBRARY", "defaults.library"), "plugins/modules")
 	r.ModuleUtils = r.searchPath(r.find("MODULE_UTILS", "defaults.module_utils"), "plugins/module_utils")
 	r.Inventory = r.paths(r.find("INVENTORY", "defaults.inventory"), ",")
+	r.IgnoreExtensions = r.find("INVENTORY_IGNORE", "inventory.ignore_extensions", "defaults.inventory_ignore_extensions").list(",")
+	r.IgnorePatterns = r.find("INVENTORY_IGNORE_REGEX", "inventory.ignore_patterns", "defaults.inventory_ignore_patterns").list(",")
+	r.PluginPaths = map[string][]string{}
+	for _, kind := range []string{"action", "filter", "lookup", "test", "vars"} {
+		name := kind + "_plugins"
+		r.PluginPaths[kind] = r.searchPath(r.find(strings.ToUpper(name), "defaults."+name), "plugins/"+kind)
+	}
 	r.VaultPasswordFile = r.path(r.find("VAULT_PASSWORD_FILE", "defaults.vault_password_file"))
 	r.VaultIdentityList = r.find("VAULT_IDENTITY_LIST", "defaults.vault_identity_list").list(",")
 }
@@ -38,6 +45,8 @@ func (r *reader) readConnection() {
 	r.Become = r.boolean(r.find("BECOME", "privilege_escalation.become"), false)
 	r.BecomeUser = r.find("BECOME_USER", "privilege_escalation.become_user").text
 	r.BecomeMethod = r.find("BECOME_METHOD", "privilege_escalation.become_method").text
+	r.BecomeExe = r.find("BECOME_EXE", "privilege_escalation.become_exe").text
+	r.BecomeFlags = r.find("BECOME_FLAGS", "privilege_escalation.become_flags").text
 }
 
 func (r *reader) readExecution() {
@@ -58,14 +67,25 @@ func (r *reader) readExecution() {
 	r.AnsibleCore = r.path(r.find("DROVER_ANSIBLE", "drover.ansible"))
 }
 
-// refused lists settings without which tasks would quietly get other variables: the
-// variable, the option, and the value that drover behaves as, if there is one.
+// refused lists settings without which tasks would quietly get other variables, or run
+// as another user or by another way: the variable, the option, and the value that drover behaves as, if there is one.
 var refused = [][3]string{
 	{"HASH_BEHAVIOUR", "defaults.hash_behaviour", "replace"},
 	{"PRIVATE_ROLE_VARS", "defaults.private_role_vars", "false"},
 	{"PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root", "top"},
 	{"VARS_ENABLED", "defaults.vars_plugins_enabled", "host_group_vars"},
 	{"PRECEDENCE", "defaults.precedence"},
+	{"SUDO_USER", "sudo_become_plugin.user"},
+	{"SUDO_EXE", "sudo_become_plugin.executable"},
+	{"SUDO_FLAGS", "sudo_become_plugin.flags"},
+	{"SUDO_CHDIR", "sudo_become_plugin.chdir"},
+	{"SU_USER", "su_become_plugin.user"},
+	{"SU_EXE", "su_become_plugin.executable"},
+	{"SU_FLAGS", "su_become_plugin.flags"},
+	{"DOAS_USER", "doas_become_plugin.user"},
+	{"DOAS_EXE", "doas_become_plugin.executable"},
+	{"DOAS_FLAGS", "doas_become_plugin.flags"},
+	{"BECOME_ALLOW_SAME_USER", "privilege_escalation.become_allow_same_user", "false"},
 }
 
 // unsupported lists, in the same form, the other settings that change results.
@@ -75,26 +95,25 @@ var unsupported = [][3]string{
 	{"CACHE_PLUGIN", "defaults.fact_caching", "memory"},
 	{"VAULT_ID_MATCH", "defaults.vault_id_match", "false"},
 	{"JINJA2_EXTENSIONS", "defaults.jinja2_extensions"},
-	{"ACTION_PLUGINS", "defaults.action_plugins"},
-	{"FILTER_PLUGINS", "defaults.filter_plugins"},
-	{"LOOKUP_PLUGINS", "defaults.lookup_plugins"},
-	{"TEST_PLUGINS", "defaults.test_plugins"},
-	{"VARS_PLUGINS", "defaults.vars_plugins"},
-	{"BECOME_EXE", "privilege_escalation.become_exe"},
-	{"BECOME_FLAGS", "privilege_escalation.become_flags"},
 	{"BECOME_ASK_PASS", "privilege_escalation.become_ask_pass", "false"},
 	{"BECOME_PASSWORD_FILE", "defaults.become_password_file"},
 	{"CONNECTION_PASSWORD_FILE", "defaults.connection_password_file"},
 	{"ASK_PASS", "defaults.ask_pass", "false"},
 	{"ASK_VAULT_PASS", "defaults.ask_vault_pass", "false"},
-	{"SSH_EXECUTABLE", "ssh_connection.ssh_executable", "ssh"},
+	{"DUPLICATE_YAML_DICT_KEY", "defaults.duplicate_dict_key", "warn"},
+	{"HOST_PATTERN_MISMATCH", "inventory.host_pattern_mismatch", "warning"},
+	{"YAML_FILENAME_EXT", "defaults.yaml_valid_extensions"},
 }
 
 func (r *reader) checkUnsupported() {
 	for _, u := range refused {
 		if s := r.find(u[0], u[1]); s.text != "" && normalize(s.text) != u[2] {
-			r.errs = append(r.errs, fmt.Errorf("%s = %s is not supported, and variables would differ without it", s.origin, s.text))
+			r.errs = append(r.errs, fmt.Errorf("%s = %s is not supported, and tasks would run differently without it", s.origin, s.text))
 		}
+	}
+	// drover has its own client in place of ssh, but not of a wrapper that may lead elsewhere.
+	if s := r.find("SSH_EXECUTABLE", "ssh_connection.ssh_executable"); s.text != "" && filepath.Base(s.text) != "ssh" {
+		r.errs = append(r.errs, fmt.Errorf("%s = %s is not supported: drover has its own SSH client", s.origin, s.text))
 	}
 	r.choice(r.find("TRANSFORM_INVALID_GROUP_CHARS", "defaults.force_valid_group_names"), "never", "ignore")
 	for _, u := range unsupported {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/pyre"
 	"github.com/drover/drover/internal/subproc"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/yaml"
@@ -30,6 +31,8 @@ type Options struct {
 	YAML *yaml.Loader    // its keys and its Template serve INI files and scripts too
 	Ctx  context.Context // cancels scripts
 	Warn func(string)
+	// These say which names in an inventory's folder are passed over. Nil endings are Ansible's.
+	IgnoreEndings, IgnorePatterns []string
 }
 
 func (o Options) withDefaults() Options {
@@ -38,6 +41,9 @@ func (o Options) withDefaults() Options {
 	}
 	if o.Ctx == nil {
 		o.Ctx = context.Background()
+	}
+	if o.IgnoreEndings == nil {
+		o.IgnoreEndings = strings.Fields(".pyc .pyo .swp .bak .rpm .md .txt .rst .orig .cfg .retry")
 	}
 	if o.Warn == nil {
 		o.Warn = func(string) {}
@@ -88,18 +94,23 @@ func (r reader) hostList(list string) error {
 
 func (r reader) folder(dir string, depth int) error {
 	entries, err := listFolder(r.Tree, dir, depth)
+	if err != nil {
+		return err
+	}
 	for _, name := range entries {
+		ignored, err := r.ignores(path.Base(name))
 		switch {
-		case err != nil:
-			return err
-		case notInventory(path.Base(name)):
+		case ignored, err != nil:
 		case r.Tree.IsDir(name):
 			err = r.folder(name, depth+1)
 		default:
 			err = r.read(name)
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // listFolder returns the paths in dir, less hidden files and editors' backups.
@@ -117,9 +128,21 @@ func listFolder(tree files.Tree, dir string, depth int) ([]string, error) {
 	return names, err
 }
 
-func notInventory(name string) bool {
-	return name == "group_vars" || name == "host_vars" || name == "vars_plugins" ||
-		slices.Contains(strings.Fields(".pyc .pyo .swp .bak .rpm .md .txt .rst .orig .cfg .retry"), path.Ext(name))
+func (r reader) ignores(name string) (bool, error) {
+	hasEnding := slices.ContainsFunc(r.IgnoreEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	if hasEnding || name == "group_vars" || name == "host_vars" || name == "vars_plugins" {
+		return true, nil
+	}
+	for _, pattern := range r.IgnorePatterns {
+		re, err := pyre.Compile(pattern, 0)
+		if err != nil {
+			return false, err
+		}
+		if m, err := re.Search(name); m != nil || err != nil {
+			return m != nil, err
+		}
+	}
+	return false, nil
 }
 
 func (r reader) read(name string) error {

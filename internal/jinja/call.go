@@ -24,6 +24,7 @@ type builtin struct {
 	kwargs     bool
 	// seesUndefined lets run get undefined arguments. Otherwise the first one is the result.
 	seesUndefined bool
+	ofHost        bool // the host program supplies it
 	cost
 }
 

@@ -42,6 +42,8 @@ type Env struct {
 	AllowBrokenConditionals bool
 	// Missing, if set, may explain an unknown name of kind "filter" or "test".
 	Missing func(kind, name string) error
+	// Replaced, if set, returns an error for the name of a builtin that the author means something else by.
+	Replaced func(kind, name string) error
 	// Authored reports whether the play's author wrote text as a whole value.
 	// Only such text is evaluated when it is what `when: "{{ x }}"` gives.
 	Authored func(text string) bool

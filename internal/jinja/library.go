@@ -119,11 +119,14 @@ func (s *session) function(kind, name string) *builtin {
 		}
 		failf("No %s named '%s'.", kind, name)
 	}
+	if s.Env.Replaced != nil && !fn.ofHost {
+		check(s.Env.Replaced(kind, name))
+	}
 	return fn
 }
 
 func hostFunction(kind, name string, f Func) *builtin {
-	return &builtin{kind: kind, name: name, varargs: true, kwargs: true, run: func(c *call) any {
+	return &builtin{kind: kind, name: name, ofHost: true, varargs: true, kwargs: true, run: func(c *call) any {
 		v, err := f(mapSlice(append([]any{c.self}, c.args...), exportArgument), export(newDict(c.kwargs)).(*value.Dict))
 		if err != nil {
 			return c.failed(err)

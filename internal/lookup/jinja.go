@@ -103,5 +103,5 @@ func (r *Request) hash(c credential, scheme string) (any, error) {
 	if scheme == "bcrypt" {
 		args["scheme"], args["options"] = "blowfish", value.NewDict("salt", c.salt, "ident", cmp.Or(c.ident, "2b"))
 	}
-	return r.evaluator("password | password_hash(scheme, **options)")(args)
+	return r.evaluator("password | ansible.builtin.password_hash(scheme, **options)")(args)
 }
