@@ -270,3 +270,11 @@ func TestHostsAgreeOnAPasswordsNewSalt(t *testing.T) {
 	_, err = runSite(t, l, drover.Runner{ExtraVars: map[string]any{"file": file}}, inv)
 	assert.NoError(t, err)
 }
+
+func TestTestsOnPathsSeeEmbeddedFiles(t *testing.T) {
+	l := &playbook.Loader{FS: tree("files/a.txt", "$ANSIBLE_VAULT;1.1;AES256\n", "site.yml", playOf(`vars: {dir: "{{ playbook_dir }}/files", a: "{{ dir }}/a.txt"}
+      assert: {that: [dir is directory, a is exists, a is file, a is link_exists, a is not link, a is vaulted_file, a is same_file(a),
+        "(dir ~ '/b') is not exists", "(dir ~ '/*.txt') | fileglob == [a]"]}`))}
+	_, err := runOnFake(t, l)
+	assert.NoError(t, err)
+}

@@ -19,7 +19,7 @@ func short(name string) string {
 
 func (s *session) newEnv() *jinja.Env {
 	return &jinja.Env{
-		Filters: adapt(s.Filters), Tests: adapt(s.Tests), Authored: s.wrote, Missing: missingPlugin, Replaced: s.replaced,
+		Filters: adapt(s.Filters), Tests: adapt(s.Tests), Authored: s.wrote, Missing: missingPlugin, Replaced: s.replaced, Files: s.tree,
 		AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
 		Lookup: func(c *jinja.Call, name string, terms []any, options *value.Dict) ([]any, error) {
 			return s.lookup(name, &lookup.Request{Call: c, Terms: terms, Options: options})

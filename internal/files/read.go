@@ -27,7 +27,7 @@ func (t Tree) ReadFile(name string) ([]byte, error) { return t.ReadLimited(name,
 
 // ReadLimited is ReadFile with another limit for a regular file.
 func (t Tree) ReadLimited(name string, limit int) ([]byte, error) {
-	f, err := t.open(name)
+	f, err := t.Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,8 @@ func (t Tree) ReadLimited(name string, limit int) ([]byte, error) {
 	return all, err
 }
 
-func (t Tree) open(name string) (fs.File, error) {
+// Open opens name for reading.
+func (t Tree) Open(name string) (fs.File, error) {
 	if inner, ok := t.mounted(name); ok {
 		return t.Mount.Open(inner)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -38,6 +39,8 @@ type Env struct {
 	// results may hold a value.Deferred or a Broken, which is evaluated only if it is used.
 	// A default may be value.Omit; env's, and template's template_vars, may hold a Broken.
 	Lookup func(c *Call, name string, terms []any, options *value.Dict) ([]any, error)
+	// Files is what filters and tests on paths look at.
+	Files files.Tree
 	// AllowBrokenConditionals lets a condition be empty or give any type.
 	AllowBrokenConditionals bool
 	// Missing, if set, may explain an unknown name of kind "filter" or "test".

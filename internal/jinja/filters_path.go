@@ -26,7 +26,7 @@ func pathFilters() table {
 		"commonpath": onValue(commonPath),
 		"expanduser": onPath(expandUser),
 		"expandvars": onPath(expandVariables),
-		"fileglob":   onPath(globFiles),
+		"fileglob":   def("", globFiles),
 
 		"win_splitdrive": onPath(func(p string) tuple { return tuple{drive.FindString(p), withoutDrive(p)} }),
 		"win_dirname":    onPath(func(p string) string { return drive.FindString(p) + directoryOf(withoutDrive(p), `\/`) }),

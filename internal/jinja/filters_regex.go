@@ -24,7 +24,8 @@ const (
 	maxCachedLength   = 4 << 10 // bytes; a program takes a few hundred times its pattern
 )
 
-func (p *patternCache) get(key patternKey) *pyre.Regexp {
+// get returns a compiled pattern. s pays for one that is too long to keep, and so is compiled each time.
+func (p *patternCache) get(s *session, key patternKey) *pyre.Regexp {
 	p.mu.RLock()
 	re := p.compiled[key]
 	p.mu.RUnlock()
@@ -33,6 +34,7 @@ func (p *patternCache) get(key patternKey) *pyre.Regexp {
 	}
 	re = must(pyre.Compile(key.pattern, key.flags))
 	if len(key.pattern) > maxCachedLength {
+		s.spend(len(key.pattern))
 		return re
 	}
 	p.mu.Lock()
@@ -47,7 +49,7 @@ func (p *patternCache) get(key patternKey) *pyre.Regexp {
 // pattern compiles the named argument, under the arguments ignorecase and multiline.
 func (c *call) pattern(name string) *pyre.Regexp {
 	flags := choose(c.flag("ignorecase", false), pyre.IgnoreCase, 0) | choose(c.flag("multiline", false), pyre.Multiline, 0)
-	re := c.Env.patterns.get(patternKey{asString(c.argOr(name, "")), flags})
+	re := c.Env.patterns.get(c.session, patternKey{asString(c.argOr(name, "")), flags})
 	return re.Metered(func(steps int) { c.spend(steps / regexStepsPerStep) })
 }
 

@@ -28,9 +28,12 @@ func GlobPattern(pattern string) string {
 	})
 }
 
-func globFiles(pattern string) *list {
-	found, _ := filepath.Glob(GlobPattern(pattern)) // its only error is for a bad pattern, which matches nothing
-	return stringList(slices.DeleteFunc(found, func(p string) bool { return !isFile(p) || hiddenFrom(pattern, p) }))
+func globFiles(c *call) any {
+	pattern := asString(c.self)
+	return stringList(slices.DeleteFunc(c.Env.Files.Glob(GlobPattern(pattern)), func(p string) bool {
+		info, err := c.Env.Files.Stat(p)
+		return err != nil || !info.Mode().IsRegular() || hiddenFrom(pattern, p)
+	}))
 }
 
 // hiddenFrom reports whether a wildcard matched the dot that starts some name in p.

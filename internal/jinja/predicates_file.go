@@ -6,48 +6,55 @@ import (
 	"os"
 	"path"
 
+	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/vault"
 )
 
 // fileTests look at the controller's files.
 func fileTests() table {
-	directory := onPath(func(p string) bool { return hasMode(os.Stat, p, fs.FileMode.IsDir) })
-	file, link, absolute, mount := onPath(isFile), onPath(isLink), onPath(path.IsAbs), onPath(isMount)
 	anyMode := func(fs.FileMode) bool { return true }
-	sameFile := def("f2", func(c *call) any {
-		return os.SameFile(must(os.Stat(asString(c.self))), must(os.Stat(asString(c.arg("f2")))))
-	})
+	directory := modeTest(files.Tree.Stat, fs.FileMode.IsDir)
+	file := modeTest(files.Tree.Stat, fs.FileMode.IsRegular)
+	link := modeTest(files.Tree.Lstat, isLink)
+	absolute := onPath(path.IsAbs)
+	mount := onPath(isMount)
+	same := def("f2", isSameFile)
 	return table{
 		"directory": directory, "is_dir": directory, "file": file, "is_file": file, "link": link, "is_link": link,
-		"abs": absolute, "is_abs": absolute, "mount": mount, "is_mount": mount, "same_file": sameFile, "is_same_file": sameFile,
-		"exists":       onPath(func(p string) bool { return hasMode(os.Stat, p, anyMode) }),
-		"link_exists":  onPath(func(p string) bool { return hasMode(os.Lstat, p, anyMode) }),
-		"vaulted_file": onPath(isVaultedFile),
+		"abs": absolute, "is_abs": absolute, "mount": mount, "is_mount": mount, "same_file": same, "is_same_file": same,
+		"exists":       modeTest(files.Tree.Stat, anyMode),
+		"link_exists":  modeTest(files.Tree.Lstat, anyMode),
+		"vaulted_file": def("", isVaultedFile),
 	}
 }
 
-func hasMode(stat func(string) (fs.FileInfo, error), p string, test func(fs.FileMode) bool) bool {
-	info, err := stat(p)
-	return err == nil && test(info.Mode())
+func modeTest(stat func(files.Tree, string) (fs.FileInfo, error), test func(fs.FileMode) bool) *builtin {
+	return def("", func(c *call) any {
+		info, err := stat(c.Env.Files, asString(c.self))
+		return err == nil && test(info.Mode())
+	})
 }
 
-func isFile(p string) bool { return hasMode(os.Stat, p, fs.FileMode.IsRegular) }
+func isLink(mode fs.FileMode) bool { return mode&fs.ModeSymlink != 0 }
 
-func isLink(p string) bool {
-	return hasMode(os.Lstat, p, func(m fs.FileMode) bool { return m&fs.ModeSymlink != 0 })
+func isSameFile(c *call) any {
+	a := asString(c.self)
+	b := asString(c.arg("f2"))
+	// The files of an fs.FS have no identity but their names.
+	return os.SameFile(must(c.Env.Files.Stat(a)), must(c.Env.Files.Stat(b))) || !c.Env.Files.OnDisk(a) && path.Clean(a) == path.Clean(b)
 }
 
 func isMount(p string) bool {
 	info, err := os.Lstat(p)
-	if err != nil || isLink(p) {
+	if err != nil || isLink(info.Mode()) {
 		return false
 	}
 	parent, err := os.Stat(p + "/..")
 	return err == nil && (os.SameFile(info, parent) || device(info) != device(parent))
 }
 
-func isVaultedFile(p string) bool {
-	f := must(os.Open(p))
+func isVaultedFile(c *call) any {
+	f := must(c.Env.Files.Open(asString(c.self)))
 	defer f.Close()
 	return vault.IsEncrypted(must(io.ReadAll(io.LimitReader(f, 64))))
 }
