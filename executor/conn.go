@@ -2,10 +2,10 @@ package executor
 
 import (
 	"context"
-	"maps"
 	"sync"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -38,8 +38,7 @@ func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Ex
 	}
 	if len(c.env) > 0 {
 		own := *cmd
-		own.Env = maps.Clone(c.env)
-		maps.Copy(own.Env, cmd.Env)
+		own.Env = script.WithTask(cmd.Env, c.env)
 		cmd = &own
 	}
 	return binding.Exec(ctx, cmd)

@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/modrun"
 	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/tmplfile"
 	"github.com/drover/drover/result"
 )
@@ -116,8 +117,9 @@ func (s staging) send(ctx context.Context, req *action.Request, dir string) (str
 }
 
 func makeScratch(ctx context.Context, conn connection.Connection) (string, error) {
-	const script = `dir=$(mktemp -d "${TMPDIR:-/tmp}/drover.XXXXXX") && mkdir "$dir/sent" && printf %s "$dir"`
-	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: []string{"/bin/sh", "-c", script}})
+	text := script.Tools + script.Whole + script.Adopt("TMPDIR") +
+		`_whole mktemp -d "${TMPDIR:-/tmp}/drover.XXXXXX" && mkdir "$_answer/sent" && printf %s "$_answer"`
+	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: script.Argv(text), Env: script.Env()})
 	dir := string(out.Stdout)
 	if err == nil && (out.Code != 0 || !strings.HasPrefix(path.Base(dir), "drover.")) {
 		err = fmt.Errorf("making a temporary folder on the target: %s", strings.TrimSpace(string(out.Stderr)))
@@ -130,5 +132,5 @@ func removeScratch(ctx context.Context, conn connection.Connection, dir string) 
 	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	_, _ = conn.Exec(ctx, &connection.Cmd{Argv: []string{"rm", "-rf", "--", dir}})
+	_ = remote.Apply(ctx, conn, remote.Change{Op: remote.Remove, Path: dir})
 }

@@ -9,12 +9,9 @@ import (
 	"github.com/drover/drover/internal/probe"
 )
 
-// accountPrelude starts the scripts of Group and User.
-const accountPrelude = probe.Plain + getentFunction
-
 // accountTools prints which programs manage accounts.
 const accountTools = `say tools
-if [ "$(uname -s)" != Linux ]; then :; elif has useradd; then echo shadow; elif has adduser; then echo busybox; fi
+if ! is_linux; then :; elif has useradd; then echo shadow; elif has adduser; then echo busybox; fi
 `
 
 // usesBusyBox reads what accountTools printed, and refuses a target that has neither kind.

@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/dpkg"
 	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/internal/script"
 )
 
 // installFiles installs the package files that Deb names.
@@ -20,7 +21,7 @@ func (j *aptJob) installFiles(ctx context.Context) error {
 		return j.installPaths(ctx, strings.Split(j.Deb, ","))
 	}
 	// apt reads the file as an unprivileged user.
-	said, err := probe.Run(ctx, j.req.Conn, `_d=$(mktemp -d) && chmod 755 "$_d" || exit; say dir; printf %s "$_d"`)
+	said, err := probe.Run(ctx, j.req.Conn, script.Adopt("TMPDIR")+`_whole mktemp -d && chmod 755 "$_answer" || exit; say dir; printf %s "$_answer"`)
 	if err != nil {
 		return err
 	}
@@ -61,8 +62,8 @@ func (j *aptJob) inspectFile(ctx context.Context, path string) (string, error) {
 	said, err := probe.Run(ctx, j.req.Conn, aptPrelude+"_f="+expand.Word(path)+`
 case $_f in /*) ;; *) _f=$PWD/$_f ;; esac
 say path; printf %s "$_f"
-_fields=$(dpkg-deb -W --showformat '${Package} ${Architecture} ${Version}' "$_f") || stop
-say fields; printf %s "$_fields"; say installed; `+dpkg.Query+` "${_fields%% *}"`)
+_whole unattended dpkg-deb -W --showformat '${Package} ${Architecture} ${Version}\n' "$_f" || stop
+say fields; printf %s "$_answer"; say installed; installed "${_answer%% *}"`)
 	if err != nil {
 		return "", err
 	}

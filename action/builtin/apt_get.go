@@ -10,24 +10,41 @@ import (
 	"time"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/dpkg"
 	"github.com/drover/drover/internal/probe"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/result"
 )
 
-const aptPrelude = `export LC_ALL=C.UTF-8 LANGUAGE= PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
-export DEBIAN_FRONTEND=noninteractive DEBIAN_PRIORITY=critical APT_LISTCHANGES_FRONTEND=none
+// aptFunction defines "unattended COMMAND...", which runs one of apt's programs so that it asks no questions.
+const aptFunction = `unattended() {
+theirs LC_ALL=C.UTF-8 LANGUAGE= DEBIAN_FRONTEND=noninteractive DEBIAN_PRIORITY=critical APT_LISTCHANGES_FRONTEND=none "$@"
+}
+`
+
+// aptPrelude adds "installed NAME...", which prints what dpkg knows of those packages, or of all.
+// A name that it does not know gives status 1, as may a failure, so its complaint is needed too.
+const aptPrelude = aptFunction + `dpkg_query() { plain ` + dpkg.Query + ` "$@" 2>&1; }
+installed() {
+ask dpkg_query "$@"
+case $?,$_found in
+0,?* | 1,*'o packages found matching'*) printf %s "$_found" ;;
+*) give_up "dpkg-query failed: $_found" ;;
+esac
+}
 `
 
 // aptObserve describes the package lists, and prints which of its arguments were installed automatically.
-const aptObserve = aptPrelude + `has apt-get && has dpkg-query || { echo 'it has no apt-get' >&2; exit 1; }
+const aptObserve = aptPrelude + `has apt-get && has dpkg-query || give_up 'it has no apt-get'
 _stamp=/var/lib/apt/periodic/update-success-stamp; [ -e $_stamp ] || _stamp=/var/lib/apt/lists
-say stamp; stat -c '%Y %y' $_stamp 2>/dev/null; say now; date +%s
+say stamp; [ ! -e $_stamp ] || need stat -c '%Y %y' $_stamp
+say now; need date +%s
 for _f in /var/lib/apt/lists/*Packages*; do [ ! -e "$_f" ] || say lists; break; done
 for _f in /var/cache/apt/archives/*.deb /var/cache/apt/archives/partial/*; do [ ! -e "$_f" ] || { say archives; break; }; done
-say auto; for _p; do printf 'Package: %s\n' "${_p%:*}"; done | grep -s -x -F -A 2 -f - /var/lib/apt/extended_states
+_states=/var/lib/apt/extended_states
+say auto; [ ! -r $_states ] || for _p; do printf 'Package: %s\n' "${_p%:*}"; done |
+{ ask grep -x -F -A 2 -f - $_states; [ $? -lt 2 ] && printf %s "$_found"; } || exit
 ` + dpkg.ArchScript
 
 // look asks dpkg about the named packages. With policy it asks about all, and asks apt too, which is slower.
@@ -36,17 +53,17 @@ func (j *aptJob) look(ctx context.Context, policy bool) (err error) {
 	for _, spec := range j.specs {
 		names = append(names, spec.Name)
 	}
-	script := aptObserve
+	text := aptObserve
 	switch {
 	case len(names) == 0:
 	case policy:
 		argv := sysFlags{"apt-cache"}
 		argv.text("-t", j.DefaultRelease)
-		script += "say installed; " + dpkg.Query + "\nsay policy; " + quote.Words(argv...) + ` policy -- "$@" || exit`
+		text += "say installed; installed\nsay policy; ask unattended " + quote.Words(argv...) + ` policy -- "$@" || exit; printf %s "$_found"`
 	default:
-		script += `say installed; for _p; do shift; set -- "$@" "${_p%:*}"; done; ` + dpkg.Query + ` "$@"`
+		text += `say installed; for _p; do shift; set -- "$@" "${_p%:*}"; done; installed "$@"`
 	}
-	if j.said, err = probe.Run(ctx, j.req.Conn, script, names...); err == nil {
+	if j.said, err = probe.Run(ctx, j.req.Conn, text, names...); err == nil {
 		seconds, _, _ := strings.Cut(j.said.Text("stamp"), " ")
 		j.res.CacheUpdateTime, _ = strconv.ParseInt(seconds, 10, 64)
 	}
@@ -175,7 +192,9 @@ func (j *aptJob) command(verb string) []string {
 // killed outright, the one left behind defers to the target's own, which the next run puts back.
 const aptPolicyScript = `_p=/usr/sbin/policy-rc.d
 restore() {
-! grep -qs '^# Written by drover' $_p || rm -f $_p
+_second=
+[ ! -f $_p ] || { read -r _first; read -r _second; } <$_p
+case $_second in '# Written by drover'*) rm -f $_p ;; esac
 if [ -e $_p.drover ] || [ -L $_p.drover ]; then [ -e $_p ] || mv $_p.drover $_p; fi
 }
 restore; trap restore EXIT; trap 'exit 1' HUP INT TERM PIPE
@@ -208,7 +227,8 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 
 // exec runs a command after wrapper, and again while another program holds a lock that it needs.
 func (j *aptJob) exec(ctx context.Context, wrapper string, argv ...string) (remote.Output, error) {
-	cmd := connection.Cmd{Argv: scriptArgv(aptPrelude+wrapper+`"$@"`, argv...), Stdout: j.req.Stdout, Stderr: j.req.Stderr}
+	cmd := scriptCmd(script.Tools+script.Theirs+aptFunction+wrapper+`unattended "$@"`, argv...)
+	cmd.Stdout, cmd.Stderr = j.req.Stdout, j.req.Stderr
 	for deadline := time.Now().Add(j.lockTimeout()); ; {
 		ran, err := remote.Run(ctx, j.req.Conn, cmd)
 		if err != nil || ran.Code == 0 || !strings.Contains(string(ran.Stderr), "Could not get lock") || !time.Now().Before(deadline) {

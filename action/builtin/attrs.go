@@ -69,6 +69,17 @@ func replacing(old *remote.File, want remote.Attrs) remote.Attrs {
 	return want
 }
 
+// inheriting is replacing for a write to old itself, not to a link that leads there.
+// It leaves the mode to the write where it can, which alone sees an ACL behind it.
+func inheriting(old *remote.File, want remote.Attrs) remote.Attrs {
+	// Naming even the present owner clears set-id bits, which then have to be set again.
+	losesBits := old.Mode&(fs.ModeSetuid|fs.ModeSetgid) != 0 && (want.Owner != "" || want.Group != "")
+	if want.Mode == "" && !losesBits {
+		return want
+	}
+	return replacing(old, want)
+}
+
 // givenAway is what chown leaves of a file's mode, so that a program does not come to run as its new owner.
 func givenAway(mode fs.FileMode) fs.FileMode {
 	if mode&0o010 != 0 {

@@ -1,7 +1,9 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"path"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 )
 
 // A guard is what must hold for a command to run.
@@ -94,12 +97,13 @@ func (g guard) judge(ctx context.Context, req *action.Request) (verdict, error) 
 	return askVerdict(ctx, req, g.script())
 }
 
-func askVerdict(ctx context.Context, req *action.Request, script string) (verdict, error) {
-	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: scriptArgv(script)})
-	if err != nil {
-		return "", err
+// askVerdict runs text, which prints a verdict and exits if the command may not run.
+func askVerdict(ctx context.Context, req *action.Request, text string) (verdict, error) {
+	out, err := remote.Run(ctx, req.Conn, scriptCmd(text+"printf Y"))
+	if err = cmp.Or(err, out.Err()); err == nil && len(out.Stdout) == 0 {
+		err = errors.New("the target's shell gave no verdict")
 	}
-	return verdict(out.Stdout), out.Err()
+	return verdict(out.Stdout), err
 }
 
 // judgeByQueries leaves the directory to the connection's Exec, so that a fake
@@ -153,7 +157,7 @@ func hasOwnFiles(ctx context.Context, req *action.Request) (bool, error) {
 	return own, err
 }
 
-// scriptArgv runs one of the library's own scripts.
-func scriptArgv(script string, args ...string) []string {
-	return append([]string{"/bin/sh", "-c", script, "drover"}, args...)
+// scriptCmd runs one of the library's own scripts.
+func scriptCmd(text string, args ...string) connection.Cmd {
+	return connection.Cmd{Argv: script.Argv(text, args...), Env: script.Env()}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -113,24 +115,25 @@ func (p *process) unguarded(ctx context.Context, req *action.Request) (connectio
 
 // scripted runs the command after prelude, which takes care of chdir.
 func (p *process) scripted(prelude string) connection.Cmd {
-	if strings.HasPrefix(p.argv[0], "-") { // Some shells' exec has options, and others' has no "--".
-		prelude += "exec env -- "
-	} else {
-		prelude += "exec "
-	}
-	script, args := prelude+`"$@"`, p.argv
+	text, args := prelude, p.argv
 	if p.expand && expand.Needed(p.argv...) {
 		words := make([]string, len(p.argv))
 		for i, arg := range p.argv {
 			words[i] = expand.Word(arg)
 		}
-		script, args = prelude+strings.Join(words, " "), nil
+		text += "set -- " + strings.Join(words, " ") + "\n"
+		args = nil
+	}
+	if strings.HasPrefix(p.argv[0], "-") { // Some shells' exec has options, and others' has no "--".
+		text += script.TaskEnv + `exec env -- "$@"`
+	} else {
+		text += script.TaskEnv + `exec "$@"`
 	}
 	if p.chdir == "" {
-		script = inReadableDir(script)
+		text = inReadableDir(text)
 	}
-	cmd := p.plain()
-	cmd.Dir, cmd.Argv = "", scriptArgv(script, args...)
+	cmd := scriptCmd(text, args...)
+	cmd.Stdin = p.plain().Stdin
 	return cmd
 }
 
@@ -158,6 +161,10 @@ func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.
 		}
 		return module.Command{}, fmt.Errorf("the command was stopped: %w", module.TooLong(stream, limit.Max))
 	}
+	if err == nil && gate != nil && gate.verdict() == "" {
+		// The status is not the command's, and must not be judged as if it were.
+		err = fmt.Errorf("the command did not start: %s (exit status %d)", shell.Printable(strings.TrimSpace(stderr.String())), exit.Code)
+	}
 	return module.Command{
 		RC: exit.Code, Stdout: stdout.String(), Stderr: stderr.String(), Start: start, End: time.Now(),
 		KeepNewlines: p.keepNewlines, Limit: limit, StdoutCut: stdout.Exceeded(), StderrCut: stderr.Exceeded(),
@@ -171,13 +178,14 @@ func (p *process) diagnose(ctx context.Context, req *action.Request) (verdict, e
 		program = expand.Word(p.argv[0])
 	}
 	return askVerdict(ctx, req, guard{chdir: p.chdir}.script()+"_p="+program+`
-_v=P
-_try() { [ -f "$1" ] && [ -x "$1" ] && exit; [ ! -e "$1" ] || _v=X; }
+_verdict=P _search="`+script.Value("PATH", "")+`"
+_try() { [ -f "$1" ] && [ -x "$1" ] && { printf Y; exit; }; [ ! -e "$1" ] || _verdict=X; }
 case $_p in
 */*) _try "$_p" ;;
-*) set -f; IFS=:; for _d in $PATH; do _try "${_d:-.}/$_p"; done ;;
+*) set -f; IFS=:; for _d in $_search; do _try "${_d:-.}/$_p"; done ;;
 esac
-printf %s "$_v$_p"`)
+printf %s "$_verdict$_p"; exit
+`)
 }
 
 // notRun is the outcome of a command that v stopped or, in check mode, only judged.

@@ -83,6 +83,9 @@ func (Raw) Info() action.Info { return action.Info{Name: "raw"} }
 
 // Run implements [action.ActionPlugin].
 func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if req.Check {
+		return notInCheckMode(r), nil
+	}
 	shell, err := chosenShell(req, r.Executable)
 	if err != nil {
 		return result.Outcome{}, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -15,8 +16,9 @@ import (
 func inReadableDir(body string) string {
 	return "_work() {\n" + body + `
 }
-[ -r . ] || for _dir in "${TMPDIR:-/var/tmp}" /tmp "${HOME:-/tmp}"; do
-_dir=$(PATH=$PATH:/usr/bin:/bin mktemp -d "$_dir/.drover-XXXXXXXX" 2>/dev/null) || continue
+[ -r . ] || for _dir in "` + script.Value("TMPDIR", "") + `" /var/tmp /tmp "${HOME:-/tmp}"; do
+[ "$_dir" ] && _dir=$(PATH=$PATH:/usr/bin:/bin mktemp -d "$_dir/.drover-XXXXXXXX" 2>/dev/null) || continue
+case $_dir in */.drover-????????) ;; *) continue ;; esac
 exec 8>&2 2>/dev/null
 trap 'PATH=$PATH:/usr/bin:/bin; rm -rf "$_dir" || { cd /; find "$_dir" -type d -exec chmod u+rwx {} \; ; rm -rf "$_dir"; }' EXIT
 trap : HUP INT TERM

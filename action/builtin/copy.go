@@ -82,7 +82,7 @@ func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		return result.Outcome{}, errors.New("src (or content) is required")
 	}
 	if p.name = path.Base(c.Src); c.RemoteSrc {
-		return c.copyRemote(ctx, req, p)
+		return untilUnchanged(ctx, c.Dest, func() (result.Outcome, error) { return c.copyRemote(ctx, req, p) })
 	}
 	return c.copyLocal(ctx, req, p)
 }

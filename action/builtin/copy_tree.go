@@ -231,6 +231,7 @@ func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *plan
 func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *plan, src *source, dest *remote.File) error {
 	p := *t.placement
 	p.follow = false // It is about dest, not what that holds.
+	p.inTree = true
 	if t.from != nil {
 		same, err := src.matches(ctx, dest)
 		if err != nil {

@@ -57,6 +57,16 @@ func checkEncoding(a action.ActionPlugin, encoding string) error {
 
 // run returns an outcome whose Data is a map, which has backup_file if there is one.
 func (e *edit) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	done, err := awaitTurn(ctx, req, e.path)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	defer done()
+	return untilUnchanged(ctx, e.path, func() (result.Outcome, error) { return e.attempt(ctx, req) })
+}
+
+// attempt reads the file, and writes it unless another writer has meanwhile.
+func (e *edit) attempt(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: e.path, Expand: true, Follow: true, Read: MaxFileSize + 1})
 	data := map[string]any{}
 	switch {
@@ -109,7 +119,7 @@ func (e *edit) rewrite(req *action.Request, todo *plan, f *remote.File, text str
 	}
 	todo.add(remote.Change{
 		Op: remote.Write, Path: realPath(f), Content: strings.NewReader(text),
-		Attrs: replacing(f, e.attrs), Validate: e.validate, Backup: backup,
+		Attrs: inheriting(f, e.attrs), Validate: e.validate, Backup: backup, IfUnchanged: f,
 	})
 	if req.Diff {
 		todo.diffs = append(todo.diffs, contentDiff(f.Path, f.Content, []byte(text)))

@@ -1,9 +1,7 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +15,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/localfile"
 	"github.com/drover/drover/internal/scope"
 	"github.com/drover/drover/result"
 )
@@ -51,6 +50,9 @@ func (Fetch) Info() action.Info { return action.Info{Name: "fetch"} }
 
 // Run implements [action.ActionPlugin].
 func (f Fetch) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if req.Check {
+		return notInCheckMode(f), nil
+	}
 	found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: f.Src, Expand: true, Follow: true, Hash: "sha1"})
 	if err != nil {
 		return result.Outcome{}, err
@@ -125,7 +127,7 @@ func (f Fetch) store(ctx context.Context, req *action.Request, dir, name string,
 			return false, err
 		}
 	}
-	return true, replaceLocal(root, name, func(file io.Writer) error {
+	return true, localfile.Replace(root, name, func(file io.Writer) error {
 		err := res.sum(func(w io.Writer) error { return connection.Download(ctx, req.Conn, res.File, io.MultiWriter(file, w)) })
 		if err == nil && orTrue(f.ValidateChecksum) && res.Checksum != res.RemoteChecksum {
 			err = errors.New("checksum mismatch: the file changed while it was read")
@@ -140,29 +142,4 @@ func (r *FetchResult) sum(write func(io.Writer) error) error {
 	err := write(io.MultiWriter(sha1, md5))
 	r.Checksum, r.MD5Sum = digest.Text(sha1), digest.Text(md5)
 	return err
-}
-
-// replaceLocal replaces a file on the controller in one step, keeping its mode.
-func replaceLocal(root *os.Root, name string, write func(io.Writer) error) error {
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	draft := filepath.Join(filepath.Dir(name), ".drover-"+rand.Text())
-	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if old, statErr := root.Stat(name); statErr == nil {
-		err = file.Chmod(old.Mode().Perm())
-	}
-	if err == nil {
-		err = write(file)
-	}
-	if err = cmp.Or(err, file.Close()); err == nil {
-		err = root.Rename(draft, name)
-	}
-	if err != nil {
-		return errors.Join(err, root.Remove(draft))
-	}
-	return nil
 }

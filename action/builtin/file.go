@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
@@ -58,6 +58,10 @@ func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if err := f.refuseIfNeeded(ctx, req, f); err != nil {
 		return result.Outcome{}, err
 	}
+	return untilUnchanged(ctx, f.Path, func() (result.Outcome, error) { return f.attempt(ctx, req) })
+}
+
+func (f File) attempt(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	job := fileJob{File: f, req: req}
 	if err := job.prepare(ctx); err != nil {
 		return result.Outcome{}, err
@@ -68,7 +72,7 @@ func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	}
 	if job.found = &found[0]; f.State == HardLink && f.Src != "" && job.found.IsDir() && found[1].Exists && !found[1].IsDir() {
 		f.Path = within(f.Path, path.Base(found[1].Path)) // as ln does
-		return f.Run(ctx, req)
+		return f.attempt(ctx, req)
 	}
 	var out result.Outcome
 	if err = job.decide(ctx, found[1:]); err == nil {
@@ -168,7 +172,7 @@ func (j *fileJob) decide(ctx context.Context, source []remote.File) error {
 	case j.State == Touched && lacksParent(f) && !j.req.Check:
 		return fmt.Errorf("could not touch %s: its directory does not exist", f.Path)
 	case j.State == Touched && !f.Exists:
-		j.create(remote.Change{Op: remote.Write, Path: realPath(f), Attrs: replacing(f, j.want)}, Touched)
+		j.create(remote.Change{Op: remote.Write, Path: realPath(f), Attrs: replacing(f, j.want), IfUnchanged: f}, Touched)
 	case j.State == "" && !f.Exists && f.Target != "":
 		// A link to nothing has no attributes to set.
 	case !f.Exists, j.State == RegularFile && (f.IsDir() || f.IsLink()):
@@ -192,7 +196,7 @@ func (j *fileJob) describeState(state State) {
 func (j *fileJob) remove() error {
 	f := j.found
 	switch {
-	case errors.Is(f.Err, fs.ErrPermission):
+	case f.Err != nil && !errors.Is(f.Err, syscall.ENOTDIR):
 		return f.Err
 	case f.Exists && path.Clean(f.Path) == "/":
 		return errors.New("refusing to remove the root directory")
@@ -250,6 +254,9 @@ func (j *fileJob) recurse(ctx context.Context, entries []remote.File, seen map[[
 		return err
 	}
 	for _, dir := range dirs {
+		if dir.Err != nil {
+			return dir.Err
+		}
 		next = append(next, dir.Entries...)
 	}
 	return j.recurse(ctx, next, seen)

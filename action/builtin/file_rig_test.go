@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
@@ -29,6 +30,8 @@ type fileRig struct {
 	pool   *connection.Pool
 	dir    string
 	env    map[string]any
+	vars   map[string]any
+	async  *executor.Async
 	check  bool
 	diffs  []result.Diff
 }
@@ -84,7 +87,7 @@ func (r *fileRig) runIn(ctx context.Context, a action.ActionPlugin) result.Repor
 	var rec drovertest.Recorder
 	runner := drover.Runner{Callbacks: []result.Handler{&rec}, Connections: r.pool, Check: r.check, Diff: r.diffs != nil}
 	inv := inventory.Inventory{Hosts: []inventory.Host{{Name: "target", Dialer: r.dialer}}}
-	_, err := runner.Run(ctx, inv, drover.Play{Hosts: "all", Tasks: []drover.Task{{Name: "task", Action: a, Env: r.env}}})
+	_, err := runner.Run(ctx, inv, drover.Play{Hosts: "all", Tasks: []drover.Task{{Name: "task", Action: a, Env: r.env, Vars: r.vars, Async: r.async}}})
 	res := rec.Result("target", "task")
 	require.NotNil(r, res, "%v", err)
 	for _, e := range drovertest.Events[*result.FileDiff](&rec) {

@@ -224,8 +224,8 @@ func TestWholeFilesAreCapped(t *testing.T) {
 	r.write("big", "")
 	require.NoError(t, os.Truncate(r.at("big"), builtin.MaxFileSize+1))
 	r.fails(builtin.LineInFile{Path: r.at("big"), Line: "x"}, "larger than 64 MiB")
-	found := decodeAs[builtin.FindResult](t, r.ok(builtin.Find{Paths: []string{r.dir}, Contains: "x"}))
-	assert.Contains(t, found.SkippedPaths[r.at("big")], "larger than 64 MiB")
+	r.fails(builtin.Find{Paths: []string{r.dir}, Contains: "x", ReadWholeFile: true}, "larger than 64 MiB")
+	r.fails(builtin.Find{Paths: []string{r.dir}, Contains: "x"}, "a line longer than 64 MiB")
 }
 
 func TestFetchStaysInItsDestination(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/script"
 )
 
 // parseTime returns nil to keep a time, and a zero time for the present.
@@ -37,8 +37,9 @@ func targetTime(ctx context.Context, req *action.Request, wall string) (time.Tim
 	} else if own {
 		return time.Parse(time.DateTime, wall)
 	}
-	const script = `date -j -f '%Y-%m-%d %H:%M:%S' "$1" +%s 2>/dev/null || date -d "$1" +%s`
-	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: scriptArgv(script, wall)})
+	text := script.Tools + script.Whole + script.Adopt("TZ") +
+		`_whole date -j -f '%Y-%m-%d %H:%M:%S' "$1" +%s 2>/dev/null || _whole date -d "$1" +%s || exit; echo "$_answer"`
+	out, err := remote.Run(ctx, req.Conn, scriptCmd(text, wall))
 	if err = cmp.Or(err, out.Err()); err != nil {
 		return time.Time{}, err
 	}

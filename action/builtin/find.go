@@ -9,10 +9,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/pyre"
 	"github.com/drover/drover/result"
 )
 
@@ -35,7 +37,7 @@ type Find struct {
 	// Hidden includes names that start with a dot.
 	Hidden bool
 	// Age, such as "2d", and Size, such as "10m", are minimums, or maximums if they are negative.
-	// Age is by the controller's clock.
+	// Age is by the target's clock.
 	Age, Size string
 	// AgeStamp is mtime by default.
 	AgeStamp string `arg:"age_stamp,choices=atime|ctime|mtime"`
@@ -43,7 +45,8 @@ type Find struct {
 	Mode      Mode
 	ExactMode *bool
 	// Contains must match at the start of a line or, with ReadWholeFile, anywhere.
-	// It applies to the FileType "file" only.
+	// It applies to the FileType "file" only. ReadWholeFile is refused for a file
+	// that is larger than [MaxFileSize].
 	Contains      string
 	ReadWholeFile bool
 	// Encoding is refused unless it is UTF-8.
@@ -117,7 +120,9 @@ func (f Find) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 type findJob struct {
 	Find
 	tests    []findTest
-	contains func(content string) (bool, error)
+	contains *pyre.Regexp
+	// now is the target's time when the directory in hand was listed.
+	now      time.Time
 	res      FindResult
 	warnings []string
 }
@@ -129,7 +134,7 @@ func (j *findJob) skip(name string, why error) {
 
 // list returns what passes the tests that need no content.
 func (j *findJob) list(ctx context.Context, req *action.Request) (matches []remote.File, err error) {
-	q := remote.Query{Expand: true, Follow: j.Follow, Depth: 1}
+	q := remote.Query{Expand: true, Follow: j.Follow, Depth: 1, Clock: j.Age != ""}
 	if j.Recurse {
 		q.Depth = cmp.Or(j.Depth, -1)
 	}
@@ -139,6 +144,9 @@ func (j *findJob) list(ctx context.Context, req *action.Request) (matches []remo
 		queries[i] = q
 	}
 	dirs, err := remote.Observe(ctx, req.Conn, queries...)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, unsupported(j.Find, "paths", err.Error())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +156,10 @@ func (j *findJob) list(ctx context.Context, req *action.Request) (matches []remo
 			continue
 		} else if dir.Err != nil {
 			j.skip(name, dir.Err)
+		}
+		j.now = dir.Now
+		if j.now.IsZero() {
+			j.now = time.Now() // A FileSystem with no clock of its own goes by this program's.
 		}
 		j.res.Examined += len(dir.Entries)
 		slices.SortStableFunc(dir.Entries, func(a, b remote.File) int { return cmp.Compare(parentOf(a.Path), parentOf(b.Path)) })
@@ -170,27 +182,6 @@ func (j *findJob) passes(f *remote.File) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files []remote.File) (kept []remote.File, err error) {
-	files = slices.DeleteFunc(files, func(f remote.File) bool {
-		if f.Size > MaxFileSize {
-			j.skip(f.Path, tooLarge(f.Path))
-		}
-		return f.Size > MaxFileSize
-	})
-	err = readEach(ctx, req, files, func(i int, read *remote.File) error {
-		if err := checkWhole(read); err != nil {
-			j.skip(read.Path, err)
-			return nil
-		}
-		ok, err := j.contains(strings.ReplaceAll(string(read.Content), "\r\n", "\n"))
-		if ok {
-			kept = append(kept, files[i])
-		}
-		return err
-	})
-	return kept, err
 }
 
 // describe puts the matches in the result.

@@ -7,7 +7,6 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/pyre"
@@ -141,7 +140,7 @@ func (j *findJob) compileAge() error {
 		case "ctime":
 			stamp = f.Ctime
 		}
-		return fits(time.Since(stamp).Seconds())
+		return fits(j.now.Sub(stamp).Seconds())
 	})
 	return err
 }
@@ -169,22 +168,9 @@ func (j *findJob) compileMode() error {
 	return err
 }
 
-func (j *findJob) compileContains() error {
-	if j.Contains == "" || j.FileType != "" && j.FileType != "file" {
-		return nil
-	}
-	re, err := compileOption("contains", j.Contains, 0)
-	j.contains = func(content string) (bool, error) {
-		if j.ReadWholeFile {
-			m, err := re.Search(content)
-			return m != nil, err
-		}
-		for line := range strings.Lines(content) {
-			if m, err := re.Match(line); m != nil || err != nil {
-				return m != nil, err
-			}
-		}
-		return false, nil
+func (j *findJob) compileContains() (err error) {
+	if j.Contains != "" && (j.FileType == "" || j.FileType == "file") {
+		j.contains, err = compileOption("contains", j.Contains, 0)
 	}
 	return err
 }

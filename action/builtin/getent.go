@@ -45,30 +45,47 @@ type emptyKey struct{ Getent }
 
 func (e emptyKey) Run(context.Context, *action.Request) (result.Outcome, error) { return e.missing() }
 
-// getentFunction defines "entries DATABASE [KEY]" for a script, with getent's exit statuses.
-const getentFunction = `entries() {
-if has getent; then getent -- "$@"; return; fi
+// getentFunction defines these for a script:
+//
+//	query DATABASE [KEY]    sets $_found, and has getent's exit statuses
+//	lookup DATABASE [KEY]   is query, but gives up on any answer other than the entries or that there is none
+//	entries DATABASE [KEY]  is lookup, and prints them
+//
+// Some getent know no shadow database, which is then read like those of a target with none.
+const getentFunction = `query() {
+has getent || { ask read_entries "$@"; return; }
+ask plain getent -- "$@" || return
+[ "$_found" ] || [ $# = 1 ] || give_up "getent gave no answer"
+}
+read_entries() {
 case $1 in passwd | group | shadow | gshadow) ;; *) echo "there is no getent program" >&2; return 127 ;; esac
-[ $# = 2 ] || { cat "/etc/$1"; return; }
 [ -r "/etc/$1" ] || return 2
 while IFS= read -r _l || [ -n "$_l" ]; do
-case $1,$2 in *shadow,* | *,*[!0-9]*) _k=$_l ;; *) _k=${_l#*:*:} ;; esac
-[ "${_k%%:*}" != "$2" ] || { printf '%s\n' "$_l"; return; }
+case $1,${2-} in *shadow,* | *,*[!0-9]*) _k=$_l ;; *) _k=${_l#*:*:} ;; esac
+[ $# = 1 ] || [ "${_k%%:*}" = "$2" ] || continue
+printf '%s\n' "$_l"
+[ $# = 1 ] || return 0
 done <"/etc/$1"
-return 2
+[ $# = 1 ] || return 2
 }
+lookup() {
+query "$@" || { [ $? = 1 ] && [ "$1" = shadow ] && ask read_entries "$@"; }
+case $_status in 0 | 2) return $_status ;; esac
+give_up "getent $1 failed with status $_status"
+}
+entries() { lookup "$@" && printf %s "$_found"; }
 `
 
 // Run implements [action.ActionPlugin].
 func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	args, command := []string{g.Database}, `entries "$@"`
+	args, command := []string{g.Database}, `query "$@"`
 	if g.Key != "" {
 		args = append(args, g.Key)
 	}
 	if g.Service != "" {
-		args, command = slices.Concat([]string{"-s", g.Service, "--"}, args), `getent "$@"`
+		args, command = slices.Concat([]string{"-s", g.Service, "--"}, args), `ask plain getent "$@"`
 	}
-	said, err := probe.Run(ctx, req.Conn, probe.Plain+getentFunction+"say out; "+command+" || stop", args...)
+	said, err := probe.Run(ctx, req.Conn, getentFunction+command+` || stop; say out; printf %s "$_found"`, args...)
 	if err != nil {
 		return result.Outcome{}, err
 	}

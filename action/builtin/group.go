@@ -50,8 +50,8 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	case g.NonUnique && g.GID == nil:
 		return result.Outcome{}, errors.New("non_unique needs gid")
 	}
-	observe := "say group; entries group " + quote.Word(g.Name) + " 2>/dev/null\n"
-	said, err := probe.Run(ctx, req.Conn, accountPrelude+accountTools+observe)
+	observe := "say group; entries group " + quote.Word(g.Name) + "\n"
+	said, err := probe.Run(ctx, req.Conn, getentFunction+accountTools+observe)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -63,7 +63,7 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 		return plan.outcome(g.Name, nil), nil
 	}
 	if plan.changed && !req.Check {
-		if said, err = plan.apply(ctx, req, accountPrelude, observe); err != nil {
+		if said, err = plan.apply(ctx, req, getentFunction, observe); err != nil {
 			return result.Outcome{Data: map[string]any{"name": g.Name}}, err
 		}
 	}

@@ -79,7 +79,10 @@ func (d *download) save(ctx context.Context, req *action.Request, body io.Reader
 	d.body = io.TeeReader(body, sums)
 	content, start, err := d.begin(req)
 	if err == nil {
-		write := remote.Change{Op: remote.Write, Path: d.dest.Path, Content: content, Attrs: replacing(d.dest, want)}
+		write := remote.Change{Op: remote.Write, Path: d.dest.Path, Content: content, Attrs: inheriting(d.dest, want)}
+		if d.dest.Target != "" {
+			write.Attrs = replacing(d.dest, want)
+		}
 		if backup && d.dest.Exists && !req.Check {
 			write.Backup = backupName(d.dest.Path)
 		}

@@ -13,8 +13,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -151,15 +149,8 @@ func TestGetURLThroughWget(t *testing.T) {
 			return remoteRig(t, busyBoxServer(t, "AllowTcpForwarding no").Dialer()).offline()
 		},
 		"gnu": func(t *testing.T) *fileRig {
-			testenv.Integration(t)
-			r, bin := rigThrough(t, &execOnly{Dialer: local.Dialer{}}).offline(), t.TempDir()
-			for program := range strings.FieldsSeq("wget cat chmod chown dd head id mkdir mv rm sleep sha1sum sha256sum md5sum stat tail touch wc") {
-				found, err := exec.LookPath(program)
-				require.NoError(t, err)
-				require.NoError(t, os.Symlink(found, filepath.Join(bin, program)))
-			}
-			r.env["PATH"] = bin
-			return r
+			server := testenv.SSHD(t, testenv.Options{Config: []string{"AllowTcpForwarding no"}, Setup: `mount --bind /dev/null "$(command -v curl)"`})
+			return rigThrough(t, server.Dialer()).offline()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -118,6 +118,7 @@ func (j *lineJob) prepare() (err error) {
 }
 
 func (j *lineJob) remove(text string, _ bool) (edited, msg string, err error) {
+	j.removed = 0 // An earlier attempt may have come to nothing.
 	test := j.search
 	if test == nil {
 		test = equals(j.text)

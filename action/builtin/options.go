@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/result"
 )
 
 // unsupported refuses an option, so that a playbook can fall back on the module.
@@ -21,4 +22,10 @@ func compileOption(option, pattern string, flags pyre.Flags) (*pyre.Regexp, erro
 		return nil, fmt.Errorf("%s: %w", option, err)
 	}
 	return re, nil
+}
+
+// notInCheckMode is the outcome of an action that cannot predict its work. The
+// executor skips such a task, but another action may call its Run.
+func notInCheckMode(p action.ActionPlugin) result.Outcome {
+	return result.Outcome{Skipped: true, Msg: p.Info().Name + " does not support check mode"}
 }

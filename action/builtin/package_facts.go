@@ -49,12 +49,20 @@ type packageLister struct {
 	unused string
 }
 
+// reportFunction defines "report COMMAND...", which prints a manager's list. One that
+// fails with nothing to say is not in use here, but part of a list must not pass for all of it.
+const reportFunction = `report() { ask plain "$@" || [ ! "$_found" ] || give_up "$1 failed"; printf %s "$_found"; }` + "\n"
+
 func packageListers() map[string]packageLister {
 	return map[string]packageLister{
-		"apt": {`if has dpkg-query; then ` + dpkg.ArchScript + `say installed; ` + dpkg.Query + `
-say sources; apt-cache policy; say policy; dpkg-query -W -f '${binary:Package}\n' | xargs apt-cache policy --; fi`, aptPackageFacts, "release epoch"},
-		"rpm": {`! has rpm || { say rpm; rpm -qa --qf '%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n'; }`, rpmPackageFacts, "category origin"},
-		"apk": {`! has apk || { say apk; apk info -v; }`, apkPackageFacts, "arch epoch category origin"},
+		"apt": {`if has dpkg-query; then ` + dpkg.ArchScript + `say installed; report ` + dpkg.Query + `
+if has apt-cache; then
+say sources; report apt-cache policy
+ask plain dpkg-query -W -f '${binary:Package}\n' || exit
+set -f; say policy; [ ! "$_found" ] || report apt-cache policy -- $_found
+fi; fi`, aptPackageFacts, "release epoch"},
+		"rpm": {`! has rpm || { say rpm; report rpm -qa --qf '%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n'; }`, rpmPackageFacts, "category origin"},
+		"apk": {`! has apk || { say apk; report apk info -v; }`, apkPackageFacts, "arch epoch category origin"},
 	}
 }
 
@@ -64,7 +72,7 @@ func (p PackageFacts) Run(ctx context.Context, req *action.Request) (result.Outc
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	listers, script := packageListers(), probe.Plain
+	listers, script := packageListers(), reportFunction
 	for _, manager := range managers {
 		script += listers[manager].script + "\n"
 	}

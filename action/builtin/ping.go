@@ -54,6 +54,6 @@ func roundTrip(ctx context.Context, req *action.Request) error {
 		_, err = own.Files(ctx, &remote.Request{})
 		return err
 	}
-	_, err = askVerdict(ctx, req, ":")
+	_, err = askVerdict(ctx, req, "")
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/result"
 )
 
@@ -39,7 +40,9 @@ type placement struct {
 	// preserve takes the mode from the source.
 	preserve bool
 	// keep leaves an existing file as it is.
-	keep           bool
+	keep bool
+	// inTree says that the file is one of many, which are written together.
+	inTree         bool
 	follow, backup bool
 	validate       []string
 }
@@ -84,11 +87,13 @@ func (p *placement) queries(req *action.Request, src *source) []remote.Query {
 
 // put makes the file hold src.
 func (p *placement) put(ctx context.Context, req *action.Request, src *source) (result.Outcome, error) {
-	found, err := remote.Observe(ctx, req.Conn, p.queries(req, src)...)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	return p.settle(ctx, req, src, found)
+	return untilUnchanged(ctx, p.dest, func() (result.Outcome, error) {
+		found, err := remote.Observe(ctx, req.Conn, p.queries(req, src)...)
+		if err != nil {
+			return result.Outcome{}, err
+		}
+		return p.settle(ctx, req, src, found)
+	})
 }
 
 // settle is put, given the answers to the queries.
@@ -160,13 +165,19 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		todo.adjust(dest, want)
 		return "", nil
 	}
-	old := *dest
-	if src.from != "" && old.IsRegular() { // A file of the target's brings its own mode.
-		old.Mode = src.mode
+	write := src.write(ctx, realPath(dest), inheriting(dest, want))
+	if replacesLink || src.from != "" {
+		old := *dest
+		if src.from != "" && old.IsRegular() { // A file of the target's brings its own mode.
+			old.Mode = src.mode
+		}
+		write.Attrs = replacing(&old, want)
 	}
-	write := src.write(ctx, realPath(dest), replacing(&old, want))
 	if replacesLink {
 		write.Path = dest.Path
+	}
+	if p.keep && !p.inTree {
+		write.IfUnchanged = &remote.File{Path: write.Path}
 	}
 	if write.Validate = p.validate; p.backup && dest.IsRegular() && !req.Check {
 		write.Backup = backupName(write.Path)
@@ -210,5 +221,5 @@ func validator(text string) ([]string, error) {
 		}
 		argv[i] = strings.Join(parts, `"$1"`)
 	}
-	return scriptArgv("exec "+strings.Join(argv, " "), "%s"), nil
+	return script.Argv("exec "+strings.Join(argv, " "), "%s"), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/probe"
 	"github.com/drover/drover/internal/quote"
 	"github.com/drover/drover/result"
 )
@@ -86,13 +87,13 @@ func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 // refuseController fails if the target can see a file that has just been made here,
 // however the connection reaches it.
 func refuseController(ctx context.Context, req *action.Request) error {
-	probe, err := os.CreateTemp("", ".drover-reboot-")
+	token, err := os.CreateTemp("", ".drover-reboot-")
 	if err != nil {
 		return fmt.Errorf("cannot make sure that the target is not the controller: %w", err)
 	}
-	defer os.Remove(probe.Name())
-	defer probe.Close()
-	name, err := filepath.Abs(probe.Name())
+	defer os.Remove(token.Name())
+	defer token.Close()
+	name, err := filepath.Abs(token.Name())
 	if err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ func (r Reboot) search(ctx context.Context, req *action.Request, programs ...str
 }
 
 func (r Reboot) bootID(ctx context.Context, req *action.Request) (string, error) {
-	id, err := rebootStep(ctx, req, cmp.Or(r.BootTimeCommand, "cat /proc/sys/kernel/random/boot_id || sysctl -n kern.boottime"))
+	id, err := r.askBootID(ctx, req)
 	if err == nil && id == "" {
 		err = errors.New("the command printed nothing")
 	}
@@ -173,6 +174,20 @@ func (r Reboot) bootID(ctx context.Context, req *action.Request) (string, error)
 		return "", fmt.Errorf("failed to get host boot time info: %w", err)
 	}
 	return id, nil
+}
+
+func (r Reboot) askBootID(ctx context.Context, req *action.Request) (string, error) {
+	const source = "/proc/sys/kernel/random/boot_id"
+	own, err := hasOwnFiles(ctx, req)
+	switch {
+	case err != nil:
+		return "", err
+	case own || r.BootTimeCommand != "":
+		return rebootStep(ctx, req, cmp.Or(r.BootTimeCommand, "cat "+source+" || sysctl -n kern.boottime"))
+	}
+	// Part of an id would pass for a new one.
+	said, err := probe.Run(ctx, req.Conn, "say id; if [ -e "+source+" ]; then need cat "+source+"; else need sysctl -n kern.boottime; fi")
+	return said.Text("id"), err
 }
 
 func rebootStep(ctx context.Context, req *action.Request, line string) (string, error) {

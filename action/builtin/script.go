@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/internal/kv"
 	"github.com/drover/drover/internal/quote"
 	"github.com/drover/drover/internal/scratch"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/result"
 )
 
@@ -104,10 +105,12 @@ func (j *scriptJob) line(word string) string {
 
 // runByShell sends, runs and removes the file in one round trip.
 func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	text := j.script() + guard{chdir: j.Chdir}.script() + "printf Y\n" + scratch.Script(j.name, j.src.size) +
-		`/bin/sh -c "$1" "$_file" </dev/null`
+	text := j.script() + guard{chdir: j.Chdir}.script() + script.Tools + script.AsTask + scratch.Script(j.name, j.src.size) +
+		`printf Y; (_as_task /bin/sh -c "$1" "$_file") </dev/null`
+	cmd := scriptCmd(text, j.line(`"$0"`))
+	cmd.Stdin = j.src.reader(ctx)
 	p, gate := process{keepNewlines: true}, new(verdictGate)
-	ran, err := p.exec(ctx, req, connection.Cmd{Argv: scriptArgv(text, j.line(`"$0"`)), Stdin: j.src.reader(ctx)}, gate)
+	ran, err := p.exec(ctx, req, cmd, gate)
 	if err != nil {
 		return result.Outcome{}, err
 	}

@@ -29,16 +29,18 @@ type ServiceFact struct {
 // Info implements [action.ActionPlugin].
 func (ServiceFacts) Info() action.Info { return action.Info{Name: "service_facts", Check: true} }
 
-const serviceFactsScript = probe.Plain + `set -f
-if [ -d /run/openrc ] || [ "$(uname -s)" != Linux ]; then stop; fi
-if has service; then say scripts; service --status-all 2>&1; fi
+const serviceFactsScript = `set -f
+if [ -d /run/openrc ] || ! is_linux; then stop; fi
+status_all() { plain service --status-all 2>&1; }
+if has service; then ask status_all; say scripts; printf %s "$_found"; fi
 if [ -d /run/systemd/system ]; then
-list() { systemctl "$1" --type=service --all --plain --no-legend --no-pager --full; }
-say units; list list-units || exit
-_files=$(list list-unit-files); say files; printf %s "$_files"
+list() { plain systemctl "$1" --type=service --all --plain --no-legend --no-pager --full; }
+say units; need list list-units
+say files; need list list-unit-files
+_files=$_found
 say aliases
 printf '%s\n' "$_files" | while read -r _u _state _; do
-[ "$_state" != alias ] || [ "${_u%@.service}" != "$_u" ] || printf '%s %s\n' "$_u" "$(systemctl is-active -- "$_u")"
+[ "$_state" != alias ] || [ "${_u%@.service}" != "$_u" ] || printf '%s %s\n' "$_u" "$(plain systemctl is-active -- "$_u")"
 done
 fi`
 

@@ -19,14 +19,19 @@ import (
 
 var errSystemdRuns = errors.New("the target runs systemd")
 
-// servicePrelude defines init, which runs the script of the service $_s. It
-// leaves the locale alone, since a daemon inherits it.
-const servicePrelude = `PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin; cd /
-init() { if has service; then service "$_s" "$@"; else "/etc/init.d/$_s" "$@"; fi; }
+// servicePrelude defines init, which runs the script of the service $_s, and status.
+// init leaves the locale alone, since a daemon inherits it.
+const servicePrelude = `cd /
+_locale=
+init() { if has service; then theirs $_locale service "$_s" "$@"; else theirs $_locale "/etc/init.d/$_s" "$@"; fi; }
+status() {
+_locale=LC_ALL=C
+init status 2>&1 && say success || [ $? -lt 126 ] || give_up "the status of $_s could not be asked"
+}
 `
 
 const serviceObserve = `[ ! -d /run/systemd/system ] || say systemd
-if [ "$(uname -s)" != Linux ] || [ -d /run/openrc ] || [ -e "/etc/init/$_s.conf" -a -x /sbin/initctl ]; then say foreign; fi
+if ! is_linux || [ -d /run/openrc ] || [ -e "/etc/init/$_s.conf" -a -x /sbin/initctl ]; then say foreign; fi
 [ -f "/etc/init.d/$_s" ] || stop
 for _l in /etc/rc[2-5S].d/S[0-9][0-9]"$_s"; do [ ! -L "$_l" ] || say enabled; done
 for _l in /etc/rc?.d/[SK][0-9][0-9]"$_s"; do [ ! -L "$_l" ] || say linked; done
@@ -38,7 +43,7 @@ for _t in update-rc.d chkconfig; do ! has $_t || say $_t; done
 func (s Service) runScript(ctx context.Context, req *action.Request, insist bool) (result.Outcome, error) {
 	prelude, observe := "_s="+quote.Word(s.Name)+"\n"+servicePrelude, serviceObserve
 	if s.State != "" && s.Pattern == "" {
-		observe += "say report; if (export LC_ALL=C; init status 2>&1); then say success; fi"
+		observe += "say report; status"
 	}
 	if strings.Contains(s.Name, "/") || strings.HasPrefix(s.Name, "-") {
 		return result.Outcome{}, serviceMissing(s.Name)
@@ -122,10 +127,10 @@ func (s Service) planRunning(ctx context.Context, req *action.Request, plan *sys
 		// A script that complains as it stops must not leave the service down.
 		plan.shell(quote.Words(append([]string{"init", "stop"}, words...)...)+" || :", "")
 		if s.Sleep > 0 {
-			plan.run("sleep", fmt.Sprint(int(math.Ceil(s.Sleep.Seconds()))))
+			plan.call("sleep", fmt.Sprint(int(math.Ceil(s.Sleep.Seconds()))))
 		}
 	}
-	plan.run(append([]string{"init", verb}, words...)...)
+	plan.call(append([]string{"init", verb}, words...)...)
 	return true, nil
 }
 
@@ -138,10 +143,12 @@ func (s Service) isRunning(ctx context.Context, req *action.Request, said probe.
 	}
 	// The pattern stays here, and the service's name too, or this script would match.
 	list, err := probe.Run(ctx, req.Conn, `say pid; echo $$; say list
-if has ps; then ps -A -ww -o pid= -o args= 2>/dev/null || ps -o pid,args
-else for _p in /proc/[0-9]*; do printf '%s ' "${_p##*/}"; tr '\0\n' '  ' <"$_p/cmdline"; echo; done; fi`)
+list() { ps -A -ww -o pid= -o args= 2>/dev/null || ps -o pid,args; }
+if has ps; then need list
+else for _p in /proc/[0-9]*; do printf '%s ' "${_p##*/}"; tr '\0\n' '  ' <"$_p/cmdline" || [ ! -r "$_p/cmdline" ] || exit; echo; done; fi`)
 	return slices.ContainsFunc(list.Lines("list"), func(line string) bool {
 		pid, command, _ := strings.Cut(strings.TrimSpace(line), " ")
-		return pid != list.Text("pid") && strings.Contains(command, s.Pattern)
+		// A subshell of the script has its text too.
+		return pid != list.Text("pid") && !strings.Contains(command, "say pid; echo") && strings.Contains(command, s.Pattern)
 	}), err
 }

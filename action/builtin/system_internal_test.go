@@ -32,7 +32,7 @@ func TestPasswordPlans(t *testing.T) {
 		j.planPassword()
 		got := strings.TrimSpace(j.input)
 		if strings.Contains(j.script, "usermod") {
-			got = strings.Trim(strings.Fields(j.script)[1], "'")
+			got = strings.Trim(strings.Fields(j.script)[2], "'")
 		}
 		assert.Equal(t, c.want, got, "%+v", c)
 		assert.NotContains(t, j.script+j.before+j.after, "$6$")
@@ -75,7 +75,7 @@ func TestBusyBoxAccountPlans(t *testing.T) {
 		if err := j.plan(); err != nil {
 			assert.ErrorContains(t, err, c.want)
 		} else {
-			assert.Equal(t, c.want, strings.NewReplacer(" || stop ''", "", "'", "").Replace(j.script))
+			assert.Equal(t, c.want, strings.NewReplacer(" || stop ''", "", "'", "", "plain ", "").Replace(j.script))
 		}
 	}
 }

@@ -23,8 +23,11 @@ type sysPlan struct {
 	warnings      []string
 }
 
-// run adds a command.
-func (p *sysPlan) run(argv ...string) { p.shell(quote.Words(argv...), "") }
+// run adds a program, which gets the task's environment.
+func (p *sysPlan) run(argv ...string) { p.shell("plain "+quote.Words(argv...), "") }
+
+// call adds a call of one of the script's functions or basic tools.
+func (p *sysPlan) call(argv ...string) { p.shell(quote.Words(argv...), "") }
 
 // shell adds shell text. If it fails, the message starts with label.
 func (p *sysPlan) shell(text, label string) {
@@ -120,7 +123,7 @@ func sysHandOver(ctx context.Context, req *action.Request, backEnd action.Action
 		return result.Outcome{}, err
 	}
 	if req.Check && !bound.Info().Check {
-		return result.Outcome{Skipped: true, Msg: bound.Info().Name + " does not support check mode"}, nil
+		return notInCheckMode(bound), nil
 	}
 	return bound.Run(ctx, req)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/probe"
 	"github.com/drover/drover/internal/quote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -101,32 +100,38 @@ func (s SystemdService) check() error {
 
 // prelude defines ctl, which is systemctl with the task's flags.
 func (s SystemdService) prelude() string {
-	script, argv := probe.Plain, sysFlags{"systemctl", "--no-pager", "--no-ask-password"}
+	script, argv := "", sysFlags{"systemctl", "--no-pager", "--no-ask-password"}
 	argv.when(s.Scope == "user" || s.Scope == "global", "--"+s.Scope)
 	argv.when(s.NoBlock, "--no-block")
 	if s.Scope == "user" {
-		script += `export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-/run/user/$(id -u)}"` + "\n"
+		// The task's own setting wins, when systemctl is given its environment.
+		script += `_whole id -u || exit; export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-/run/user/$_answer}"` + "\n"
 	}
-	return script + "has systemctl || { echo 'the target has no systemctl' >&2; exit 1; }\nctl() { " + quote.Words(argv...) + ` "$@"; }` + "\n"
+	return script + "has systemctl || give_up 'the target has no systemctl'\nctl() { plain " + quote.Words(argv...) + ` "$@"; }` + "\n"
 }
 
 // look carries out what is planned so far, and then describes the unit.
 func (j *systemdJob) look(ctx context.Context) (*systemdUnit, error) {
 	observe := ""
 	if j.Name != "" {
-		observe = "_u=" + quote.Word(j.Name) + `; say show; _show=$(ctl show -- "$_u"); printf %s "$_show"
+		observe = "_u=" + quote.Word(j.Name) + `; ask ctl show -- "$_u"; _show=$_found; say show; printf %s "$_show"
 [ ! -f "/etc/init.d/${_u%.service}" ] || say script
 for _l in /etc/rc?.d/S[0-9][0-9]"${_u%.service}"; do [ ! -L "$_l" ] || say starts; done` + "\n"
 		// is-enabled is slow, so it is asked only if it matters or the manager is silent.
 		if j.Enabled == nil && j.Masked == nil {
 			observe += `[ -n "$_show" ] || `
 		}
-		observe += `{ say install; ctl is-enabled -- "$_u" 2>/dev/null; }`
+		observe += `{ ask is_enabled; say install; printf %s "$_found"; }
+[ "$_show$_found" ] || { say version; need plain systemctl --version; }`
+		observe = `is_enabled() { ctl is-enabled -- "$_u" 2>/dev/null; }` + "\n" + observe
 	}
 	said, err := j.apply(ctx, j.req, j.prelude(), observe)
 	unit := &systemdUnit{
 		name: j.Name, install: said.Text("install"), status: systemdProperties(said.Lines("show")),
 		hasScript: said.Has("script"), scriptStarts: said.Has("starts"), complaint: said.Text("stderr"),
+	}
+	if said.Has("install") {
+		unit.install = cmp.Or(unit.install, unit.status["UnitFileState"])
 	}
 	if unit.install == "alias" && unit.status["Id"] != "" {
 		unit.name, unit.install = unit.status["Id"], unit.status["UnitFileState"]

@@ -11,8 +11,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/result"
 )
 
@@ -33,6 +33,9 @@ func (Tempfile) Info() action.Info { return action.Info{Name: "tempfile"} }
 
 // Run implements [action.ActionPlugin].
 func (t Tempfile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if req.Check {
+		return notInCheckMode(t), nil
+	}
 	name := *cmp.Or(t.Prefix, new("ansible.")) + strings.ToLower(rand.Text()[:12]) + t.Suffix
 	if strings.Contains(name+t.Path, "\x00") {
 		return result.Outcome{}, errors.New("a path cannot hold a NUL byte")
@@ -53,16 +56,24 @@ func (t Tempfile) Run(ctx context.Context, req *action.Request) (result.Outcome,
 }
 
 // createByShell makes it private from the start, and never takes over what exists.
+// A default ACL overrides the umask, but not the mode that mktemp gives. That has
+// no portable way to add a suffix, so what it makes is then renamed.
 func (t Tempfile) createByShell(ctx context.Context, req *action.Request, name string) (string, error) {
-	dir, create := `${TMPDIR:-/tmp}; [ -d "$_d" ] || _d=/tmp`, `: >"$_d/$1"`
+	dir := `${TMPDIR:-/tmp}; [ -d "$_dir" ] || _dir=/tmp`
 	if t.Path != "" {
 		dir = expand.Word(t.Path)
 	}
+	option := ""
 	if t.State == Directory {
-		create = `mkdir "$_d/$1"`
+		option = "-d"
 	}
-	script := "_d=" + dir + `; case $_d in /*) ;; *) _d=$PWD/$_d ;; esac; umask 077; set -C; ` + create + ` && printf %s "$_d/$1"`
-	out, err := remote.Run(ctx, req.Conn, connection.Cmd{Argv: scriptArgv(script, name)})
+	text := script.Tools + script.Whole + script.Adopt("TMPDIR") + "_dir=" + dir + `
+case $_dir in /*) ;; *) _dir=$PWD/$_dir ;; esac
+[ ! -e "$_dir/$1" ] && [ ! -L "$_dir/$1" ] || { echo "$_dir/$1 exists" >&2; exit 1; }
+_whole mktemp ` + option + ` "$_dir/.drover-XXXXXXXX" || exit
+mv -f "$_answer" "$_dir/$1" && [ ! -e "$_answer" ] || { rm -rf "$_answer"; exit 1; }
+printf %s "$_dir/$1"`
+	out, err := remote.Run(ctx, req.Conn, scriptCmd(text, name))
 	return strings.ReplaceAll(string(out.Stdout), "//", "/"), cmp.Or(err, out.Err())
 }
 

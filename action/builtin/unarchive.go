@@ -18,6 +18,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/archive"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/web"
 	"github.com/drover/drover/result"
 )
@@ -228,12 +229,14 @@ func (j *unpacking) decompress(ctx context.Context, file io.Reader) (*io.Section
 	return spool(ctx, func(w io.Writer) (err error) {
 		var stderr bytes.Buffer
 		var exit connection.Exit
+		onTarget := scriptCmd(script.Theirs+`exec_theirs "$1" -dc`, program)
+		onTarget.Stdin, onTarget.Stdout, onTarget.Stderr = file, w, &stderr
 		if local := exec.CommandContext(ctx, program, "-dc"); local.Err == nil {
 			local.Stdin, local.Stdout, local.Stderr = file, w, &stderr
 			if err = local.Run(); local.ProcessState != nil && local.ProcessState.ExitCode() > 0 && stderr.Len() > 0 {
 				exit.Code, err = local.ProcessState.ExitCode(), nil
 			}
-		} else if exit, err = j.req.Conn.Exec(ctx, &connection.Cmd{Argv: []string{program, "-dc"}, Stdin: file, Stdout: w, Stderr: &stderr}); exit.Code == 127 {
+		} else if exit, err = j.req.Conn.Exec(ctx, &onTarget); exit.Code == 127 {
 			return fmt.Errorf("%s needs %s, which neither the controller nor the target has", j.Src, program)
 		}
 		if err = cmp.Or(err, remote.Output{Code: exit.Code, Stderr: stderr.Bytes()}.Err()); err != nil {

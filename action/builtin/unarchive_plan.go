@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/archive"
+	"github.com/drover/drover/internal/probe"
 )
 
 // An extraction sorts changes into the order that keeps them inside Dest: symbolic
@@ -233,15 +233,15 @@ func (a archiveAccounts) pick(kind, name string, id int) string {
 
 var archiveOwnerName = regexp.MustCompile(`^[A-Za-z_][\w.-]*\$?$`)
 
-const archiveAccountsScript = `[ "$(id -u)" = 0 ] || exit 0
+// archiveAccountsScript prints "root" if that is the user, and then those of its
+// arguments that name an account: a u and a user, or a g and a group.
+const archiveAccountsScript = getentFunction + `say known
+_whole id -u || exit
+[ "$_answer" = 0 ] || stop
 echo root
-for _n; do
-	case $_n in
-	u*) id -u "${_n#u}" ;;
-	g*) getent group "${_n#g}" || cut -d: -f1 /etc/group | grep -xF "${_n#g}" ;;
-	esac >/dev/null 2>&1 && echo "$_n"
-done
-exit 0`
+for _name; do
+	case $_name in u*) lookup passwd "${_name#u}" ;; g*) lookup group "${_name#g}" ;; esac && echo "$_name"
+done`
 
 func (j *unpacking) askAccounts(ctx context.Context) (a archiveAccounts, err error) {
 	if j.format == archive.Zip {
@@ -258,11 +258,11 @@ func (j *unpacking) askAccounts(ctx context.Context) (a archiveAccounts, err err
 	if a.root, err = hasOwnFiles(ctx, j.req); a.root || err != nil {
 		return a, err
 	}
-	out, err := remote.Run(ctx, j.req.Conn, connection.Cmd{Argv: scriptArgv(archiveAccountsScript, slices.Sorted(maps.Keys(a.known))...)})
+	said, err := probe.Run(ctx, j.req.Conn, archiveAccountsScript, slices.Sorted(maps.Keys(a.known))...)
 	clear(a.known)
-	for name := range strings.FieldsSeq(string(out.Stdout)) {
+	for _, name := range said.Lines("known") {
 		a.known[name] = true
 	}
 	a.root = a.known["root"]
-	return a, cmp.Or(err, out.Err())
+	return a, err
 }

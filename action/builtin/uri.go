@@ -85,6 +85,9 @@ func (URI) Info() action.Info { return action.Info{Name: "uri"} }
 // Run implements [action.ActionPlugin].
 func (u URI) Run(ctx context.Context, req *action.Request) (out result.Outcome, err error) {
 	u.declareSecrets(req, u.URL)
+	if req.Check {
+		return notInCheckMode(u), nil
+	}
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
 	job := uriJob{URI: u, req: req, data: value.NewDict("url", u.URL, "status", -1, "redirected", false)}

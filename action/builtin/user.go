@@ -50,7 +50,7 @@ type User struct {
 	MoveHome bool
 
 	// Password is a hash as crypt(3) makes it. It reaches no command line.
-	Password *string `arg:"password,secret"`
+	Password *string
 	// UpdatePassword is "always", the default, or "on_create".
 	UpdatePassword string `arg:"update_password,choices=always|on_create"`
 	PasswordLock   *bool
@@ -142,7 +142,7 @@ func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		return j.outcome(u.Name, nil), nil
 	}
 	if j.changed && !req.Check {
-		said, err := j.apply(ctx, req, accountPrelude+userFunctions, u.observe())
+		said, err := j.apply(ctx, req, getentFunction+userFunctions, u.observe())
 		if failure, ok := errors.AsType[*sysFailure](err); ok {
 			return result.Outcome{Data: value.NewDict("name", u.Name, "rc", failure.rc)}, err
 		} else if err != nil {
@@ -185,7 +185,7 @@ func expandPaths(ctx context.Context, req *action.Request, paths ...*string) err
 // observe is the script that describes the account.
 func (u User) observe() string {
 	name := quote.Word(u.Name)
-	script := "exec 2>/dev/null; account " + name + "; say passwd; printf %s \"$_account\"; say shadow; entries shadow " + name + "\n"
+	script := "account " + name + "; say passwd; printf %s \"$_account\"; say shadow; entries shadow " + name + "\n"
 	if u.Home != "" {
 		script += "_home=" + quote.Word(u.Home) + "\n"
 	}
@@ -197,10 +197,10 @@ func (u User) observe() string {
 }
 
 func (j *userJob) look(ctx context.Context, req *action.Request) error {
-	script := accountPrelude + userFunctions + accountTools + j.observe()
+	script := getentFunction + userFunctions + accountTools + j.observe()
 	if j.Groups != nil {
 		j.Groups = strings.FieldsFunc(strings.Join(j.Groups, ","), func(r rune) bool { return r == ',' || r == ' ' })
-		script += "say groups; entries group | grep -F -e " + quote.Word(j.Name) + "\n"
+		script += "say groups; groups_naming " + quote.Word(j.Name) + "\n"
 	}
 	script += `for _g; do say "group $_g"; entries group "$_g"; done`
 	said, err := probe.Run(ctx, req.Conn, script, slices.Compact(slices.Sorted(slices.Values(append([]string{cmp.Or(j.Group, j.Name)}, j.Groups...))))...)

@@ -21,7 +21,7 @@ func (j *userJob) planPassword() {
 				j.warn("password does not look like a hash, so nobody can log in with it; use the password_hash filter")
 			}
 			j.note("password", "(old)", "(new)")
-			j.feed("chpasswd -e", j.Name+":"+want)
+			j.feed("plain chpasswd -e", j.Name+":"+want)
 			return
 		}
 	}

@@ -138,7 +138,7 @@ func (j *userJob) planBusyBoxCreation(groups []string) error {
 }
 
 func (j *userJob) planHome() {
-	j.run("make_home", j.Name, cmp.Or(j.Skeleton, "/etc/skel"), j.homeMode())
+	j.call("make_home", j.Name, cmp.Or(j.Skeleton, "/etc/skel"), j.homeMode())
 }
 
 func (j *userJob) planChanges(groups []string) error {
@@ -228,7 +228,7 @@ func (j *userJob) planKey() {
 	argv.when(j.SSHKeyBits > 0, "-b", strconv.Itoa(j.SSHKeyBits))
 	argv.text("-C", j.SSHKeyComment)
 	if j.SSHKeyPassphrase == "" {
-		j.run(append(argv, "-N", "")...)
+		j.call(append(argv, "-N", "")...)
 	} else {
 		j.feed(quote.Words(argv...), j.SSHKeyPassphrase, j.SSHKeyPassphrase)
 	}

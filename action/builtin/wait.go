@@ -29,6 +29,9 @@ func (WaitForConnection) Info() action.Info { return action.Info{Name: "wait_for
 
 // Run implements [action.ActionPlugin].
 func (w WaitForConnection) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if req.Check {
+		return notInCheckMode(w), nil
+	}
 	start := time.Now()
 	err := waitOut(ctx, w.Delay)
 	if err == nil {

@@ -75,6 +75,9 @@ func (w WaitFor) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 
 // Run implements [action.ActionPlugin].
 func (w WaitFor) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+	if req.Check {
+		return notInCheckMode(w), nil
+	}
 	start := time.Now()
 	w.Host, w.State, w.Timeout = cmp.Or(w.Host, "127.0.0.1"), cmp.Or(w.State, "started"), cmp.Or(w.Timeout, 5*time.Minute)
 	job := waitJob{WaitFor: w, req: req, deadline: start.Add(w.Timeout)}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/web"
 )
 
@@ -66,13 +67,13 @@ func (j *waitJob) connect(ctx context.Context) (port io.ReadCloser, open bool, e
 	return j.connectByTool(ctx, patience)
 }
 
-// connectScript prints Y and then what the port sends, or N, or T for no tool.
-// With $3 set, the tool must be able to listen.
-const connectScript = `if command -v bash >/dev/null; then
-	bash -c 'exec 3<>"/dev/tcp/$0/$1" && printf Y && exec cat <&3' "$1" "$2" || printf N
+// connectScript prints Y and then what the port sends, or N, or T for no tool. If
+// the tool itself fails, it prints nothing. With $3 set, the tool must be able to listen.
+const connectScript = script.Tools + `if command -v bash >/dev/null; then
+	exec bash -c 'if command exec 3<>"/dev/tcp/$0/$1"; then printf Y; exec cat <&3; else printf N; fi' "$1" "$2"
 elif [ "$3" ] || ! command -v nc >/dev/null; then printf T
 elif case $(nc -h 2>&1) in *-z*) nc -z "$1" "$2" ;; *) nc "$1" "$2" -e true ;; esac >/dev/null; then printf Y
-else printf N
+elif [ $? = 1 ]; then printf N
 fi`
 
 func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io.ReadCloser, bool, error) {
@@ -85,7 +86,9 @@ func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io
 	}
 	listens := map[bool]string{true: "yes"}[j.re != nil && !j.wantsGone()]
 	port := web.Pipe(ctx, func(ctx context.Context, w io.Writer) error {
-		_, err := j.req.Conn.Exec(ctx, &connection.Cmd{Argv: scriptArgv(connectScript, j.Host, strconv.Itoa(j.Port), listens), Stdout: w})
+		cmd := scriptCmd(connectScript, j.Host, strconv.Itoa(j.Port), listens)
+		cmd.Stdout = w
+		_, err := j.req.Conn.Exec(ctx, &cmd)
 		return err
 	})
 	timer := time.AfterFunc(patience, func() { port.Close() })
@@ -95,6 +98,8 @@ func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io
 		return port, true, nil
 	} else if !inTime {
 		err = nil
+	} else if errors.Is(err, io.EOF) {
+		err = errors.New("the target's bash or nc gave no answer about the port")
 	}
 	if port.Close(); answer[0] == 'T' {
 		err = lacking

@@ -9,7 +9,7 @@ import (
 )
 
 // MaxFileSize is the size of the largest file that is held in memory: by [Slurp],
-// [LineInFile], [BlockInFile], [Replace], [Assemble], and [Find] with Contains.
+// [LineInFile], [BlockInFile], [Replace], [Assemble], and [Find] with ReadWholeFile.
 const MaxFileSize = 64 << 20
 
 // checkWhole reports whether f, queried with a Read of MaxFileSize+1, was read whole.

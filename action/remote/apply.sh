@@ -1,9 +1,10 @@
 # Makes changes. Only functions are taken from this file.
 
-# $_tmp is the temporary file in hand and $_shield a directory, and the script defines
-# _sweep to remove its staging directories. Whatever ends the script, all go.
+# Prepares to tidy up, whatever ends the script. $_tmp is the draft in hand, $_shield
+# its private directory, $_mark a claim on the file and $_spare a backup that is not
+# yet needed. The script defines _sweep to remove its staging directories.
 _arm() {
-	_tmp= _shield= _plain= _content=${DROVER_CONTENT-}
+	_tmp= _shield= _mark= _spare= _blind= _content=${DROVER_CONTENT-}
 	unset DROVER_CONTENT
 	_sweep() { :; }
 	trap _end EXIT
@@ -11,25 +12,46 @@ _arm() {
 }
 
 # A signal may come in the middle of the EXIT trap, and must not cut it short.
-_end() { trap '' HUP INT PIPE TERM XFSZ; [ ! "$_tmp" ] || rm -f "$_tmp"; [ ! "$_shield" ] || rm -rf "$_shield"; _sweep; }
+_end() { trap '' HUP INT PIPE TERM XFSZ; _tidy; _sweep; }
+
+_tidy() {
+	[ "$_tmp$_shield$_mark$_spare" ] || return 0
+	rm -rf ${_mark:+"$_mark"} ${_tmp:+"$_tmp"} ${_shield:+"$_shield"} ${_spare:+"$_spare"} || return
+	_tmp= _shield= _mark= _spare=
+}
 
 _die() { printf '%s\n' "$1" >&2; exit 1; }
 
+_is_file() { [ -f "$1" ] && [ ! -L "$1" ]; }
+_is_absent() { [ ! -e "$1" ] && [ ! -L "$1" ]; }
 _refuse_dir() { [ -L "$1" ] || [ ! -d "$1" ] || _die "$1 is a directory"; }
 
-# Fills the private file $1, which is to replace $2, from the remaining arguments.
-_begin() {
-	_refuse_dir "$2"
-	_tmp=$1
-	(umask 077; set -C; shift 2; "$@" >"$_tmp") || _unwritten "$2"
+# Sets $_answer to what stat says of the file $3, in the GNU format $1 or the BSD one $2.
+_field() { _whole stat -L -c "$1" "$3" 2>/dev/null || _whole stat -L -f "$2" "$3" || exit; }
+
+# Sets $_tmp to a draft for $1 that nobody else can open. A default ACL overrides
+# the umask, so only mktemp can make one. A draft that is to take on an old file's
+# attributes, or is given a second argument, lies in the private directory $_shield.
+_draft() {
+	_refuse_dir "$1"
+	_stem=${1%/*}/.drover-$_n. _option=
+	if [ "${2-}" ] || _is_file "$1"; then _option=-d; fi
+	_made=$(mktemp $_option "${_stem}XXXXXX") && _made=$_stem${_made##*.} && [ -e "$_made" ] ||
+		{ rm -rf "$_stem"??????; _unwritten "$1"; }
+	if [ "$_option" ]; then
+		_shield=$_made _tmp=$_made/${1##*/}
+		[ -w "$_made" ] && [ -x "$_made" ] || chmod u+rwx "$_made"
+	else
+		_tmp=$_made
+		[ -w "$_made" ] || chmod u+rw "$_made"
+	fi
 }
 
-# Is _begin for inlined content, without a subshell. The umask stays, so nothing after it may depend on that.
-_begin_last() {
-	_refuse_dir "$2"
-	_tmp=$1
-	umask 077; set -C
-	_print_content >"$_tmp" || _unwritten "$2"
+# Fills the draft for $1 with the output of the remaining arguments.
+_fill() {
+	_dest=$1
+	shift
+	"$@" >"$_tmp" || _unwritten "$_dest"
 }
 
 _unwritten() {
@@ -44,50 +66,57 @@ _print_content() { _print "$_content" || _explain; }
 # A shell does not say why it could not write, but cat does.
 _explain() { echo | cat; return 1; }
 
-_size() { _s=$(wc -c <"$_tmp") || exit; }
+# Sets $_length to that of the file $1. Some wc put spaces before the number.
+_measure() { { _whole wc -c; } <"$1" || exit; _length=$(($_answer)); }
 
-# To cat, a lost link looks like the end of the input. So the length is checked
-# or, if it was not known, a trailer $1, which is then cut off.
-_check_size() { _size; [ $_s = "$1" ] || _die "the copy is incomplete"; }
+# To cat, a lost link looks like the end of the input. So the draft's length is
+# checked or, if it was not known, a trailer $1, which is then cut off.
+_check_size() { _measure "$_tmp"; [ $_length = "$1" ] || _die "the copy is incomplete"; }
 _check_trailer() {
 	[ "$(tail -c ${#1} "$_tmp")" = "$1" ] || _die "the copy is incomplete"
-	_size
-	dd if=/dev/null of="$_tmp" bs=1 seek=$((_s - ${#1})) 2>/dev/null || _die "cannot truncate $_tmp"
+	_measure "$_tmp"
+	set -- $((_length - ${#1}))
+	dd if=/dev/null of="$_tmp" bs=1 seek=$1 2>/dev/null || _die "cannot truncate $_tmp with dd"
+	_check_size $1
 }
 
-_field() { stat -c "$1" "$3" 2>/dev/null || stat -f "$2" "$3"; }
-
-_any_acl() { case $(ls -ldn "$@" 2>/dev/null) in *[-xtT]'+ '*) ;; *) return 1 ;; esac; }
-
-# Gives the new file $1 the ACL of $2, with an empty mask until its mode is set. Only
-# cp -p copies one everywhere, and that opens the copy up, so it works out of reach.
-_copy_acl() {
-	_shield=${1%/*}/.drover-$_n
-	mkdir -m 700 "$_shield" && chmod u+rwx "$_shield" && cp -p "$2" "$_shield/f" && chmod 600 "$_shield/f" && cat "$1" >|"$_shield/f" &&
-		mv -f "$_shield/f" "$1" && rmdir "$_shield" || _die "cannot keep the ACL of $2"
-	_shield=
+# Copies the content of $1 to $2, all of it, though $1 may grow or shrink meanwhile.
+_copy() {
+	_measure "$1"
+	_before=$_length
+	cat "$1" >"$2" || _die "cannot copy $1"
+	_measure "$2"
+	_copied=$_length
+	[ $_copied -ge $_before ] || { _measure "$1"; [ $_copied = $_length ]; } || _die "the copy of $1 is incomplete"
 }
 
-# Gives the new file $1 the ACL, owner and label of the file $2, and with $3 its mode.
-# Only root may give a file away, so others keep what they can. $_plain rules out an ACL.
-_inherit() {
-	[ -f "$2" ] && [ ! -L "$2" ] || return 1
-	if [ ! "$_plain" ] && _any_acl "$1" "$2"; then _copy_acl "$1" "$2"; fi
-	if ! { [ -O "$2" ] && [ -G "$2" ] && [ -G "$1" ]; }; then
-		_s=$(_field %u:%g %u:%g "$2") || exit
-		chown "$_s" "$1" 2>/dev/null || chgrp "${_s#*:}" "$1" 2>/dev/null
-	fi
-	if [ -e /sys/fs/selinux/enforce ] && _s=$(stat -c %C "$2" 2>/dev/null); then chcon "$_s" "$1"; fi
-	[ ! "$3" ] || chmod "$(_field %a %Mp%Lp "$2")" "$1" || exit
+# Copies the file $1, with its attributes, to $2.
+_back_up() {
+	[ -f "$1" ] || return 0
+	_twin=$_shield/$_n
+	_copy "$1" "$_twin"
+	_inherit "$_twin" "$1"
+	! _unseen_acl "$1" || _narrow "$_twin"
+	touch -r "$1" "$_twin" || exit
+	_spare=$2
+	_move "$_twin" "$2"
 }
 
-# Some programs refuse a working directory that they cannot read, as after become.
+# Moves the draft, whose attributes are final, out of its private directory to $2,
+# where a validator finds the neighbours of the file $1.
+_expose() {
+	! _unseen_acl "$1" || return 0
+	set -- "$_tmp" "$2"
+	_tmp=$2
+	_move "$1" "$2"
+}
+
+# Runs a validator. Some programs refuse a working directory that they cannot read, as after become.
 _validate() {
 	_say V
 	(
-		if [ "$_locale" ]; then LC_ALL=$_locale; else unset LC_ALL; fi
 		[ -r . ] || case $_tmp in /*) cd / ;; esac
-		exec "$@"
+		_as_task "$@"
 	) </dev/null || { _say W $?; exit 1; }
 }
 
@@ -99,9 +128,35 @@ _move() {
 	else
 		mv -f "$1" "$2"
 	fi || exit
+	_is_absent "$1" || [ "$1" -ef "$2" ] || _die "mv did not move $1"
+}
+
+# Moves files into the directory $1.
+_move_into() {
+	_folder=$1
+	shift
+	for _path; do _refuse_dir "$_folder${_path##*/}"; done
+	mv -f "$@" "$_folder" || exit
+	for _path; do _is_absent "$_path" || _die "mv did not move $_path"; done
+}
+
+_remove() {
+	rm -rf "$@" || exit
+	for _path; do _is_absent "$_path" || _die "rm did not remove $_path"; done
+}
+
+_mkdirs() {
+	mkdir -p "$@" || exit
+	for _path; do [ -d "$_path" ] || _die "mkdir did not make $_path"; done
 }
 
 # Makes the directory $2 with the mode $1, or gives it that if it exists.
-_mkdir() { if [ -d "$2" ]; then chmod -- "$1" "$2"; else mkdir -p -m "$1" "$2"; fi; }
+_mkdir() { if [ -d "$2" ]; then chmod -- "$1" "$2"; else mkdir -p -m "$1" "$2" && [ -d "$2" ]; fi; }
 
-_finish() { _move "$_tmp" "$1"; _tmp=; }
+# Puts the draft in the place of $1. $2 is as for _put.
+_finish() {
+	_spare=
+	_put "$_tmp" "$1" "$2"
+	_tmp=
+	_tidy || exit
+}

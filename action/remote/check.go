@@ -34,8 +34,10 @@ func (c *Change) check() error {
 	switch {
 	case c.Op < Write || c.Op > SetAttrs:
 		return fmt.Errorf("the change to %q has no valid Op", c.Path)
-	case c.Op != Write && (c.Content != nil || c.Backup != "" || c.Validate != nil):
-		return fmt.Errorf("the change to %q has Content, Backup or Validate but is no Write", c.Path)
+	case c.Op != Write && (c.Content != nil || c.Backup != "" || c.Validate != nil || c.IfUnchanged != nil):
+		return fmt.Errorf("the change to %q has Content, Backup, Validate or IfUnchanged but is no Write", c.Path)
+	case c.IfUnchanged != nil && c.IfUnchanged.Exists && !c.IfUnchanged.knownWhole():
+		return fmt.Errorf("the change to %q has an IfUnchanged with neither a regular file's whole Content nor its SHA-1", c.Path)
 	case c.Op == Symlink && c.Mode != "":
 		return fmt.Errorf("the symbolic link %q cannot have a mode", c.Path)
 	case (c.Op == Symlink || c.Op == Link || c.Op == Rename) && c.From == "":
@@ -47,6 +49,24 @@ func (c *Change) check() error {
 	}
 	_, err := c.Mode.Apply(0, 0)
 	return errors.Join(err, checkPath(c.Path))
+}
+
+const sha1Length = 40
+
+// knownWhole reports whether f tells a regular file's content from any other.
+func (f *File) knownWhole() bool {
+	return f.IsRegular() && (len(f.Sum) == sha1Length || int64(len(f.Content)) >= f.Size)
+}
+
+// sha1 returns the digest of a file that is known whole, or "" for one that is absent.
+func (f *File) sha1() string {
+	switch {
+	case !f.Exists:
+		return ""
+	case len(f.Sum) == sha1Length:
+		return f.Sum
+	}
+	return digest.Of("sha1", f.Content)
 }
 
 func checkPath(name string) error {
@@ -91,6 +111,12 @@ func delegate(ctx context.Context, c connection.Connection, own FileSystem, req 
 		}
 		changes = changes[i+1:]
 	}
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if c.IfUnchanged != nil {
+			changes[i].IfUnchanged = &File{Path: c.Path, Exists: c.IfUnchanged.Exists, Sum: c.IfUnchanged.sha1()}
+		}
+	}
 	found, err := own.Files(ctx, &Request{Changes: changes, Queries: req.Queries})
 	if err == nil && len(found) != len(req.Queries) {
 		return nil, fmt.Errorf("%T answered %d of %d queries", own, len(found), len(req.Queries))
@@ -100,7 +126,8 @@ func delegate(ctx context.Context, c connection.Connection, own FileSystem, req 
 
 func writeValidated(ctx context.Context, c connection.Connection, change Change) (err error) {
 	draft := change
-	draft.Path, draft.Backup, draft.Validate = sibling(change.Path), "", nil
+	draft.Path = sibling(change.Path)
+	draft.Backup, draft.Validate, draft.IfUnchanged = "", nil, nil
 	if err := Apply(ctx, c, draft); err != nil {
 		return err
 	}

@@ -5,15 +5,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/drover/drover/internal/script"
 )
 
 var (
 	//go:embed apply.sh
 	applySource string
+	//go:embed claim.sh
+	claimSource string
+	//go:embed inherit.sh
+	inheritSource string
 	//go:embed observe.sh
 	observeSource string
 
-	functions = parseLibrary(applySource + observeSource)
+	source    = applySource + claimSource + inheritSource + observeSource + script.Whole + script.AsTask
+	functions = parseLibrary(source)
 )
 
 // A function is the text of one shell function, and the others that it names.
@@ -56,7 +63,7 @@ func compact(source string) string {
 }
 
 // use defines the named function, and all that it calls, unless the script has them. It returns name.
-func (s *script) use(name string) string {
+func (s *trip) use(name string) string {
 	if !slices.Contains(s.defined, name) {
 		s.defined = append(s.defined, name)
 		s.head.WriteString(functions[name].text)

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"io"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 )
 
 func TestLibraryHoldsEveryLineOfItsFiles(t *testing.T) {
-	rest := compact(applySource + observeSource)
+	rest := compact(source)
 	for _, f := range functions {
 		rest = strings.Replace(rest, f.text, "", 1)
 	}
@@ -20,7 +21,7 @@ func TestLibraryHoldsEveryLineOfItsFiles(t *testing.T) {
 }
 
 func TestScriptDefinesOnlyWhatItUses(t *testing.T) {
-	s := newScript()
+	s := newTrip()
 	s.addQueries([]Query{{Path: "/etc", Hash: "sha1"}})
 	assert.Subset(t, s.defined, []string{"_look", "_sums", "_sum", "_ancestor"})
 	assert.NotContains(t, s.defined, "_list")
@@ -32,7 +33,9 @@ type names []string
 
 func (n *names) Exec(_ context.Context, cmd *connection.Cmd) (connection.Exit, error) {
 	*n = append(*n, cmd.Argv[3])
-	return connection.Exit{}, nil
+	nonce, _, _ := strings.Cut(strings.TrimPrefix(cmd.Argv[2], "_n="), " ")
+	_, err := io.WriteString(cmd.Stdout, nonce+"Z")
+	return connection.Exit{}, err
 }
 
 func (*names) Close() error { return nil }

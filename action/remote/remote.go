@@ -7,12 +7,17 @@
 // A relative path starts at the login's directory. To stream a large file from
 // the target, use [connection.Download].
 //
+// Silence is never taken for an answer: if a tool is missing, fails or is cut
+// short, the call fails. The task's environment reaches only validators and the
+// expansion of paths.
+//
 // When the link is lost, the error wraps [connection.ErrUnreachable], and any of
 // the changes may have been made.
 package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -26,7 +31,8 @@ import (
 // user's commands reach its Exec. It should be a [connection.Transferer] too.
 type FileSystem interface {
 	// Files does what [Do] describes. The request has been checked, and no
-	// change in it has Validate set. Files is called concurrently.
+	// change in it has Validate set. In an IfUnchanged, Exists and a SHA-1 in Sum
+	// are all that counts. Files is called concurrently.
 	Files(ctx context.Context, req *Request) ([]File, error)
 }
 
@@ -49,10 +55,13 @@ type Query struct {
 	// "sha384" or "sha512".
 	Hash string
 	// Depth lists a directory down to this many levels, or all if it is negative.
-	// The listing passes through links to directories only with Follow.
+	// The listing passes through links to directories only with Follow. On a
+	// target with no find program, the call's error wraps [errors.ErrUnsupported].
 	Depth int
 	// MIME and Flags ask what file and lsattr say, if the target has them.
 	MIME, Flags bool
+	// Clock asks for the target's time, by which a file's age is to be judged.
+	Clock bool
 }
 
 // A File answers a [Query].
@@ -91,6 +100,8 @@ type File struct {
 	MIME string
 	// Flags are chattr's letters, and Generation is the inode's version.
 	Flags, Generation string
+	// Now is the target's time just before a path that exists was read or listed.
+	Now time.Time
 	// Entries are what lies below a listed directory, sorted by path. They have
 	// the fields from Mode to BlockSize, and describe links as links.
 	Entries []File
@@ -113,8 +124,9 @@ const (
 	// Write replaces Path, in one step or not at all, by a file that holds Content,
 	// or else a copy of the target's file From, or else nothing. The directory must
 	// exist. A link at Path is replaced, not followed. A file that was there
-	// passes on its mode, its SELinux label, an ACL that ls shows and, where that
-	// is allowed, its owner. A failure or a lost link leaves no temporary file.
+	// passes on its owner, mode, ACL, label and extended attributes, as far as the
+	// user and the target's tools allow; where they do not, nobody gains access.
+	// A failure or a lost link leaves no temporary file.
 	Write Op = iota + 1
 	// Mkdir makes the directory Path and any above it that are missing. Only
 	// Path gets the attributes.
@@ -145,7 +157,16 @@ type Change struct {
 	// Validate is a command that must succeed before Write puts the new file in
 	// place. %s in an argument stands for that file. See [ValidationError].
 	Validate []string
+	// IfUnchanged is what was observed of the file that Write replaces: that it is
+	// absent, or its whole Content, or its SHA-1. If the file is no longer so, or
+	// another such Write of it is under way, nothing is written and the error is
+	// [ErrChanged]. Give it whenever the new content depends on the old.
+	IfUnchanged *File
 }
+
+// ErrChanged reports that a change's IfUnchanged did not hold. The changes before
+// it were made. Wait a moment, observe the file again and decide anew.
+var ErrChanged = errors.New("the file changed after it was read")
 
 // Attrs are a file's attributes. An empty field leaves that one as it is.
 type Attrs struct {

@@ -11,7 +11,7 @@ const (
 	// Query is the command whose output [ParseQuery] reads. Patterns may follow it.
 	Query = `dpkg-query -W -f '${Package}\t${Architecture}\t${db:Status-Abbrev}\t${Version}\t${Section}\t${Provides}\n' --`
 	// ArchScript prints the native architecture as the section "arch" of a probe.
-	ArchScript = "say arch; dpkg --print-architecture\n"
+	ArchScript = "say arch; need plain dpkg --print-architecture\n"
 )
 
 // A Package is one that dpkg knows.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 )
 
 var (
@@ -26,14 +27,19 @@ func Needed(texts ...string) bool {
 	})
 }
 
-// Word returns one shell word that stands for s, expanded.
+// Word returns one shell word that stands for s, expanded. In one of the library's
+// scripts it sees the task's variables, although those are not set yet.
 func Word(s string) string {
 	if !Needed(s) {
 		return quote.Word(s)
 	}
 	var b strings.Builder
 	tilde := home.FindString(s)
-	b.WriteString(tilde)
+	if tilde == "~" || tilde == "~/" {
+		b.WriteString(`"` + script.Value("HOME", "$(echo ~)") + `"` + tilde[1:])
+	} else {
+		b.WriteString(tilde)
+	}
 	for s = s[len(tilde):]; s != ""; {
 		at := variable.FindStringIndex(s)
 		if at == nil {
@@ -54,7 +60,10 @@ func Word(s string) string {
 func reference(text string) string {
 	name := strings.Trim(text, "${}")
 	if shellOwn.MatchString(name) {
-		return `"$(printenv ` + name + ` 2>/dev/null || echo '` + text + `')"`
+		// Such a variable counts only if exporting it changes nothing.
+		exported := `[ "$(export -p)" = "$(export ` + name + `; export -p)" ]`
+		login := `$(if ` + exported + `; then printf %''s "$` + name + `"; else echo '` + text + `'; fi)`
+		return `"${` + script.Held(name) + `-` + login + `}"`
 	}
-	return `"${` + name + `-$(echo '` + text + `')}"`
+	return `"` + script.Value(name, `$(echo '`+text+`')`) + `"`
 }

@@ -7,9 +7,11 @@
 ## always
 exec 2>/dev/null
 
-# These two come first, while the environment is still the user's.
 ## env
-say env0; env -0 || { say env; env || /usr/bin/env; }
+_env=/usr/bin/env
+[ -x $_env ] || _env=$(command -v env)
+say env0; (_as_task "$_env" -0) || { say env; (_as_task "$_env"); } || say env_failed
+
 ## local
 _d=$1
 case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
@@ -18,7 +20,10 @@ case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
 	say "fact $_f"
 	if [ -f "$_f" ] && [ -x "$_f" ]; then
 		# Some programs refuse a working directory that they cannot read, as after become.
-		{ _e=$([ -r . ] || case $_f in /*) cd / ;; esac; "$_f" 2>&1 >&3 3>&- </dev/null); _c=$?; } 3>&1
+		{ _e=$([ -r . ] || case $_f in /*) cd / ;; esac; _as_task "$_f" 2>&1 >&3 3>&- </dev/null); _c=$?; } 3>&1
+	elif [ -f "$_f" ] && [ -r "$_f" ]; then
+		while IFS= read -r _line; do printf '%s\n' "$_line"; done <"$_f"
+		printf %s "$_line"; _c=0
 	else
 		{ _e=$(cat "$_f" 2>&1 >&3); _c=$?; } 3>&1
 	fi
@@ -26,8 +31,8 @@ case $_d in "~" | "~/"*) _d=$HOME${_d#?} ;; -*) _d=./$_d ;; esac
 done
 
 ## always
-export LC_ALL=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin:/usr/bin:/bin
-_u=$(uname -snrvm); say uname; printf %s "$_u"
+_whole uname -snrvm || stop uname
+_u=$_answer; say uname; printf %s "$_u"
 _os=${_u%% *}
 
 ## hardware virtual loadavg
@@ -68,9 +73,9 @@ for _p in "$3" /usr/bin/python3 python3 python; do
 	[ -n "$_p" ] && has "$_p" || continue
 	# Without its developer tools, macOS answers python3 with a dialogue.
 	[ "$_os" != Darwin ] || [ "$(command -v "$_p")" != /usr/bin/python3 ] || xcode-select -p >/dev/null || continue
-	_v=$("$_p" -V 2>&1) || continue
+	_v=$(exec_theirs "$_p" -V 2>&1) || continue
 	say python; printf %s "$_v"
-	say python_path; command -v "$_p"
+	say python_path; (PATH=$_search; command -v "$_p")
 	break
 done
 
@@ -93,14 +98,16 @@ done
 [ ! -d /run/systemd/system ] || { say systemd; systemctl --version; }
 
 ## user
-_i=$(id); say id; printf %s "$_i"
+_whole id || stop id
+_i=$_answer; say id; printf %s "$_i"
 _i=${_i#uid=}; _i=${_i%%[!0-9]*}
 say passwd
 if [ "$_os" = Darwin ]; then id -P; else grep "^[^:]*:[^:]*:$_i:" /etc/passwd || getent passwd "$_i"; fi
 say login; printf '%s\n' "${LOGNAME:-${USER-}}" "${HOME-}" "${SHELL-}"
 
 ## date_time
-_t=$(date '+%s %z %Z %Y %N'); say date; printf %s "$_t"
+_whole date '+%s %z %Z %Y %N' || stop date
+_t=$_answer; say date; printf %s "$_t"
 case $_t in
 *" UTC "*) ;;
 *)

@@ -6,6 +6,7 @@ package hostfacts
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/internal/script"
 )
 
 // Facts are facts by name, without the "ansible_" prefix.
@@ -40,21 +42,40 @@ func Gather(ctx context.Context, c connection.Connection, opts Options) (Facts, 
 		return Facts{}, nil, err
 	}
 	seconds := strconv.Itoa(int(math.Ceil(opts.Timeout.Seconds())))
-	answers, err := probe.Run(ctx, c, script(chosen, opts.Resolve), opts.LocalDir, seconds, opts.Python)
+	answers, err := probe.Run(ctx, c, gatherScript(chosen, opts.Resolve), opts.LocalDir, seconds, opts.Python)
 	if err != nil {
 		return nil, nil, err
+	}
+	if tool := failedTool(answers); tool != "" {
+		return nil, nil, fmt.Errorf("cannot gather facts: the target's %s is missing, or gave no whole answer", tool)
 	}
 	h := newHost(answers)
 	h.collect(chosen)
 	return h.facts, h.warnings, nil
 }
 
+// lastLine closes the section of files.
+const lastLine = "end-of-files"
+
+// failedTool names a tool without which the facts would be wrong, not merely fewer.
+func failedTool(answers probe.Answers) string {
+	switch {
+	case answers.Has("stopped"):
+		return answers["stopped"]
+	case answers.Has("files") && !strings.HasSuffix(answers["files"], ":"+lastLine+"\n"):
+		return "grep"
+	case answers.Has("env_failed"), answers["env0"] != "" && !answers.Has("env") && !strings.HasSuffix(answers["env0"], "\x00"):
+		return "env"
+	}
+	return ""
+}
+
 //go:embed gather.sh
 var source string
 
-// script joins the parts of gather.sh that the collectors need, and reads all
+// gatherScript joins the parts of gather.sh that the collectors need, and reads all
 // their files with one program.
-func script(chosen []collector, resolve bool) string {
+func gatherScript(chosen []collector, resolve bool) string {
 	wanted, files, paths := []string{"always"}, "", ""
 	for _, c := range chosen {
 		wanted = append(wanted, c.name)
@@ -64,6 +85,8 @@ func script(chosen []collector, resolve bool) string {
 		wanted = append(wanted, "resolver")
 	}
 	var b strings.Builder
+	b.WriteString(script.AsTask + script.Adopt("TZ", "HOME", "LOGNAME", "USER", "SHELL", "debian_chroot"))
+	b.WriteString(`_search="` + script.Value("PATH", "") + `:$PATH"` + "\n")
 	keep := false
 	for line := range strings.Lines(source) {
 		line = strings.TrimLeft(line, "\t")
@@ -75,7 +98,8 @@ func script(chosen []collector, resolve bool) string {
 	}
 	b.WriteString("say paths; for _p in / " + unique(paths) + `; do [ ! -e "$_p" ] || printf '%s\n' "$_p"; done` + "\n")
 	if files = unique(files); files != "" {
-		b.WriteString("say files; grep -s '' /dev/null " + files + "\n")
+		// Some of the files are always absent, so only a last line shows that grep got through.
+		b.WriteString("say files; echo " + lastLine + " | grep -s '' /dev/null " + files + " -\n")
 	}
 	return b.String()
 }

@@ -1,32 +1,47 @@
-# Defines what can be done with the job file $file. A command follows.
-PATH=$PATH:/usr/bin:/bin
-if [ ! -e "$file" ]; then
-	[ ! -d "$dir" ] || [ -x "$dir" ] && exit 70
+# Defines what can be done with the job file $_file. A command follows.
+if [ ! -e "$_file" ]; then
+	[ ! -d "$_dir" ] || [ -x "$_dir" ] && exit 70
 	echo "Permission denied" >&2
 	exit 1
 fi
-pid=$(tail -c 64 "$file" 2>/dev/null | sed -n 's/.*"finished":false,"pid":\([0-9]*\)}$/\1/p')
+
+# Sets $_pid to the supervisor's, if the file says that the job is running.
+find_pid() {
+	_ending=$(tail -c 64 "$_file") || exit
+	_pid=
+	case $_ending in
+	*'"finished":false,"pid":'*'}') _pid=${_ending##*:}; _pid=${_pid%?} ;;
+	*'}') ;;
+	*) return 1 ;;
+	esac
+}
+
 # The job's id is in its supervisor's arguments, so a reused process id is not mistaken for it.
 alive() {
 	if [ -d /proc/self ]; then
-		args=$(tr '\0' ' ' 2>/dev/null <"/proc/$pid/cmdline")
+		_arguments=$(tr '\0' ' ' 2>/dev/null <"/proc/$_pid/cmdline") || [ ! -r "/proc/$_pid/cmdline" ] ||
+			{ echo "tr failed" >&2; exit 1; }
 	else
-		args=$(ps -ww -o args= -p "$pid" 2>/dev/null) || { kill -0 "$pid" 2>/dev/null; return; }
+		_arguments=$(ps -ww -o args= -p "$_pid" 2>/dev/null) || { kill -0 "$_pid" 2>/dev/null; return; }
 	fi
-	case $args in *"drover-job-$id"*) ;; *) return 1 ;; esac
+	case $_arguments in *"drover-job-$_id"*) ;; *) return 1 ;; esac
 }
+
 # The process is looked at first: if it is gone, the file is final.
 show() {
-	code=0
-	[ -z "$pid" ] || alive || code=71
-	cat "$file" && exit $code
+	find_pid
+	_status=0
+	[ -z "$_pid" ] || alive || _status=71
+	cat "$_file" && exit $_status
 }
+
 stop() {
-	[ -n "$pid" ] && alive || exit 0
-	kill -TERM "$pid" || exit
-	tries=0
+	find_pid || { echo "cannot tell from the file whether the job runs" >&2; exit 1; }
+	[ -n "$_pid" ] && alive || exit 0
+	kill -TERM "$_pid" || exit
+	_tries=0
 	while alive; do
-		[ $((tries += 1)) -le 80 ] || { echo "the job did not stop" >&2; exit 1; }
+		[ $((_tries += 1)) -le 80 ] || { echo "the job did not stop" >&2; exit 1; }
 		sleep 0.1 2>/dev/null || sleep 1
 	done
 }

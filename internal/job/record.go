@@ -126,6 +126,9 @@ type record struct {
 	Ending
 	Stdout hexBytes `json:"stdout_hex"`
 	Stderr hexBytes `json:"stderr_hex"`
+	// StdoutSize and StderrSize are how much the job wrote, or -1 if the target could not tell.
+	StdoutSize int `json:"stdout_size"`
+	StderrSize int `json:"stderr_size"`
 }
 
 type hexBytes []byte
@@ -168,7 +171,10 @@ func (r *record) conclude() Status {
 
 // checkWhole refuses output that was cut although it had to be whole.
 func (r *record) checkWhole() error {
+	short := func(kept hexBytes, size int) bool { return size < 0 || len(kept) < min(size, r.MaxOutput+1) }
 	switch limit := r.limit(); {
+	case short(r.Stdout, r.StdoutSize), short(r.Stderr, r.StderrSize):
+		return fmt.Errorf("the job ended with status %d, but its output is lost: the target's wc, head, od or tr failed", r.RC)
 	case limit.Excess != module.Fail || limit.Max <= 0:
 	case len(r.Stdout) > limit.Max:
 		return module.TooLong("the job's stdout", limit.Max)

@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 )
 
 var (
@@ -43,8 +44,11 @@ func (h shellHost) StartJob(ctx context.Context, dir, id string, spec Spec) (Fil
 			return File{}, fmt.Errorf("reading the job's input: %w", err)
 		}
 	}
-	script := "supervisor=" + quote.Word(spec.settings(id)+superviseScript) + "\n" + launchScript
-	file, err := h.run(ctx, dir, id, script, &connection.Cmd{Env: spec.Cmd.Env, Stdin: bytes.NewReader(stdin)})
+	supervisor := spec.settings(id) + script.Whole + superviseScript
+	text := fmt.Sprintf("_size=%d _supervisor=%s\n", len(stdin), quote.Word(supervisor)) + script.Whole + launchScript
+	// The command's own variables are held back from the scripts, like the task's.
+	cmd := &connection.Cmd{Env: script.WithTask(script.Env(), spec.Cmd.Env), Stdin: bytes.NewReader(stdin)}
+	file, err := h.run(ctx, dir, id, text, cmd)
 	if err != nil {
 		return file, fmt.Errorf("starting the async job: %w", err)
 	}
@@ -53,7 +57,11 @@ func (h shellHost) StartJob(ctx context.Context, dir, id string, spec Spec) (Fil
 
 // settings defines what supervise.sh needs to know.
 func (s Spec) settings(id string) string {
-	work, ended := "exec "+quote.Words(s.Cmd.Argv...), Exited
+	environment := script.TaskEnv
+	if script.Is(s.Cmd.Env) {
+		environment = script.LoginEnv // The script sets the task's variables when it is ready.
+	}
+	work, ended := environment+"exec "+quote.Words(s.Cmd.Argv...), Exited
 	if len(s.Cmd.Argv) == 0 {
 		work, ended = ":", nothing
 	} else if s.Cmd.Dir != "" {
@@ -64,26 +72,27 @@ func (s Spec) settings(id string) string {
 }
 
 func (h shellHost) ReadJob(ctx context.Context, dir, id string) (File, error) {
-	return h.run(ctx, dir, id, inspectScript+"show", &connection.Cmd{})
+	return h.run(ctx, dir, id, inspectScript+"show", &connection.Cmd{Env: script.Env()})
 }
 
 func (h shellHost) KillJob(ctx context.Context, dir, id string) (File, error) {
-	return h.run(ctx, dir, id, inspectScript+"stop", &connection.Cmd{})
+	return h.run(ctx, dir, id, inspectScript+"stop", &connection.Cmd{Env: script.Env()})
 }
 
 func (h shellHost) RemoveJob(ctx context.Context, dir, id string) (File, error) {
-	return h.run(ctx, dir, id, inspectScript+`rm -f -- "$file"`, &connection.Cmd{})
+	return h.run(ctx, dir, id, inspectScript+`rm -f -- "$_file" && [ ! -e "$_file" ]`, &connection.Cmd{Env: script.Env()})
 }
 
-// run runs a script that has $dir, $id and $file, and whose output is the job file.
-func (h shellHost) run(ctx context.Context, dir, id, script string, cmd *connection.Cmd) (File, error) {
+// run runs a script that has $_dir, $_id and $_file, and whose output is the job file.
+func (h shellHost) run(ctx context.Context, dir, id, text string, cmd *connection.Cmd) (File, error) {
 	stdout, stderr := &module.Capture{Max: maxFileSize}, &module.Capture{Max: 4096}
-	head := fmt.Sprintf(`dir=%s id=%s
-case $dir in /*) ;; *) dir=$PWD/$dir ;; esac
-file=${dir%%/}/$id
-printf '%%s\0' "$file"
+	head := fmt.Sprintf(`_dir=%s _id=%s
+case $_dir in /*) ;; *) _dir=$PWD/$_dir ;; esac
+_file=${_dir%%/}/$_id
+printf '%%s\0' "$_file"
 `, expand.Word(dir), quote.Word(id))
-	cmd.Argv, cmd.Stdout, cmd.Stderr = []string{"/bin/sh", "-c", head + script}, stdout, stderr
+	cmd.Argv = []string{"/bin/sh", "-c", head + script.Tools + text}
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	exit, err := h.conn.Exec(ctx, cmd)
 	if err != nil {
 		return File{}, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/digest"
 )
 
 func (m *FS) change(c remote.Change) (err error) {
@@ -77,6 +78,9 @@ func (m *FS) remove(key string) {
 }
 
 func (m *FS) write(key string, data []byte, c remote.Change) (err error) {
+	if c.IfUnchanged != nil && !m.nodes[key].isStill(c.IfUnchanged) {
+		return remote.ErrChanged
+	}
 	if c.Content == nil && c.From != "" {
 		if data, err = m.content(c.From); err != nil {
 			return err
@@ -92,6 +96,14 @@ func (m *FS) write(key string, data []byte, c remote.Change) (err error) {
 		}
 	}
 	return m.put(key, n)
+}
+
+// isStill reports whether n, which is nil for an absent file, is what was seen.
+func (n *node) isStill(seen *remote.File) bool {
+	if n == nil {
+		return !seen.Exists
+	}
+	return n.mode.IsRegular() && digest.Of("sha1", n.data) == seen.Sum
 }
 
 func (m *FS) backUp(old *node, name string) error {

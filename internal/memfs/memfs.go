@@ -133,6 +133,9 @@ func (m *FS) answer(q remote.Query) remote.File {
 	key, err := m.resolve(q.Path, q.Follow)
 	f := m.describe(q.Path, m.nodes[key])
 	f.Err = err
+	if q.Clock && f.Exists {
+		f.Now = time.Now()
+	}
 	if _, link, err := m.find(q.Path, false); err == nil && link.mode&fs.ModeSymlink != 0 {
 		f.Target = string(link.data)
 		f.Resolved, _ = m.resolve(q.Path, true) // a loop leads nowhere

@@ -93,10 +93,10 @@ func (py interpreter) keptEnv() map[string]string {
 func (py interpreter) launcher() []string {
 	if len(py.command) > 0 {
 		// The shell expands a leading ~, and reports a missing program with 127 on any connection.
-		return slices.Concat([]string{"/bin/sh", "-c", `p=$1; shift; case $p in "~/"*) p=$HOME${p#?} ;; esac; exec "$p" "$@"`, "drover"}, py.command)
+		return slices.Concat([]string{"/bin/sh", "-c", `_python=$1; shift; case $_python in "~/"*) _python=$HOME${_python#?} ;; esac; exec "$_python" "$@"`, "drover"}, py.command)
 	}
 	// Each is tried, since a version manager leaves programs on PATH that only print an error.
-	search := "for p in " + quote.Words(py.candidates...) + `; do "$p" -ESc '' </dev/null >/dev/null 2>&1 && exec "$p" "$@"; done; ` +
+	search := "for _python in " + quote.Words(py.candidates...) + `; do "$_python" -ESc '' </dev/null >/dev/null 2>&1 && exec "$_python" "$@"; done; ` +
 		`echo "no Python was found on the target: install python3 there, or set ansible_python_interpreter" >&2; exit 127`
 	return []string{"/bin/sh", "-c", search, "drover"}
 }

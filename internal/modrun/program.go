@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/drover/drover/connection"
@@ -15,6 +16,7 @@ import (
 	"github.com/drover/drover/internal/modlib"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -59,8 +61,13 @@ func (p *prepared) program() (connection.Cmd, error) {
 	base, _ := p.internal.Get("_ansible_remote_tmp")
 	folder, _ := base.(string)
 	// The prefix keeps a script from importing itself in place of a library of the same name.
-	argv := []string{"/bin/sh", "-c", programScript, "drover", folder, "module_" + path.Base(p.Path), pass}
-	return connection.Cmd{Argv: append(argv, interpreter...), Stdin: bytes.NewReader(slices.Concat([]byte(line), content))}, nil
+	name := "module_" + path.Base(p.Path)
+	text := script.Tools + script.Adopt("HOME", "TMPDIR") + script.Whole + script.AsTask + programScript
+	return connection.Cmd{
+		Argv:  append(script.Argv(text, folder, name, strconv.Itoa(len(content)), pass), interpreter...),
+		Env:   script.Env(),
+		Stdin: bytes.NewReader(slices.Concat([]byte(line), content)),
+	}, nil
 }
 
 // scriptInterpreter returns the module's interpreter line, with the host's own interpreter in it.

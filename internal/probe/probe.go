@@ -12,14 +12,30 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/script"
 )
 
-// Plain is shell text that finds administrators' programs and keeps their output in English.
-const Plain = "export LC_ALL=C LANGUAGE=C PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin:/usr/bin:/bin\n"
-
-const prelude = `say() { printf %s "$_n$1$_n"; }
-has() { command -v "$1" >/dev/null 2>&1; }
-stop() { _c=$?; say status; echo $_c; say stopped; printf %s "${1-}"; say end; exit; }
+const prelude = script.Tools + script.Whole + script.Theirs + `PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
+say() { printf %s "$_n$1$_n"; }
+stop() { _status=$?; say status; echo $_status; say stopped; printf %s "${1-}"; say end; exit; }
+plain() { theirs LC_ALL=C LANGUAGE=C "$@"; }
+give_up() { printf '%s\n' "$1" >&2; exit 1; }
+ask() {
+_found=$("$@"; echo ".$?")
+_status=${_found##*.}
+_found=${_found%.*}
+case $1 in plain | theirs) shift ;; esac
+case $_found in '' | *"
+") ;; *) give_up "the answer of $1 is incomplete" ;; esac
+[ "$_status" -lt 126 ] || give_up "$1 could not run, or was killed (status $_status)"
+return $_status
+}
+need() {
+ask "$@" && [ "$_found" ] && { printf %s "$_found"; return; }
+case $1 in plain | theirs) shift ;; esac
+give_up "$1 gave no answer (status $_status)"
+}
+is_linux() { _whole uname -s || exit; [ "$_answer" = Linux ]; }
 `
 
 // Answers holds what a script printed, by section.
@@ -39,21 +55,28 @@ func (a Answers) Lines(section string) []string {
 	return strings.FieldsFunc(a[section], func(r rune) bool { return r == '\n' })
 }
 
-// Run runs script with args as $1 and on. In it, "say NAME" begins a section, or
-// adds to it, and "has PROGRAM" tests for a program. "COMMAND || stop NAME" ends
-// the script, with the exit status in the section "status" and NAME in "stopped".
-// Standard error is the section "stderr". A script that exits in any other way
-// before its end gives an error.
-func Run(ctx context.Context, c connection.Connection, script string, args ...string) (Answers, error) {
-	return RunWithInput(ctx, c, "", script, args...)
+// Run runs text with args as $1 and on. Standard error is the section "stderr". A
+// script that exits before its end, other than by stop, gives an error. It has these
+// functions, and those of [script.Theirs] and [script.Whole]:
+//
+//	say NAME              begins a section, or adds to it
+//	COMMAND || stop NAME  ends the script, with the exit status in "status" and NAME in "stopped"
+//	give_up MESSAGE       ends it with an error
+//	plain COMMAND...      is theirs, in English
+//	ask COMMAND...        sets $_found to a command's output and returns its status, but
+//	                      gives up if it could not run or stopped in the middle of a line
+//	need COMMAND...       prints a command's output, and gives up unless it succeeded and had some
+//	is_linux              tests the kernel
+func Run(ctx context.Context, c connection.Connection, text string, args ...string) (Answers, error) {
+	return RunWithInput(ctx, c, "", text, args...)
 }
 
 // RunWithInput is [Run] with text on standard input, which is where secrets belong.
-func RunWithInput(ctx context.Context, c connection.Connection, input, script string, args ...string) (Answers, error) {
+func RunWithInput(ctx context.Context, c connection.Connection, input, text string, args ...string) (Answers, error) {
 	nonce := rand.Text()
 	// The quotes keep the nonce out of a list of processes that the script may print.
-	text := "_n=" + nonce[:8] + "''" + nonce[8:] + "\n" + prelude + script + "\nsay end"
-	cmd := connection.Cmd{Argv: append([]string{"/bin/sh", "-c", text, "drover"}, args...)}
+	text = "_n=" + nonce[:8] + "''" + nonce[8:] + "\n" + prelude + text + "\nsay end"
+	cmd := connection.Cmd{Argv: script.Argv(text, args...), Env: script.Env()}
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}

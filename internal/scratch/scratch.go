@@ -6,13 +6,15 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 )
 
 // Script is shell text that saves its input, of the given size, as the
 // executable file $_file in the new private directory $_dir. Whatever ends the
-// shell, the directory goes. Places that are mounted noexec are passed over.
+// shell, the directory goes. Places that are mounted noexec are passed over. It
+// belongs after script.Tools.
 func Script(name string, size int64) string {
-	return fmt.Sprintf(`_dir=
+	return script.Adopt("TMPDIR") + fmt.Sprintf(`_dir=
 _end() { trap '' HUP INT PIPE TERM; [ ! "$_dir" ] || rm -rf "$_dir"; }
 trap _end EXIT
 trap '_end; exit 1' HUP INT PIPE TERM

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/script"
 )
 
 // A site is how a target is set up to reach the web.
@@ -23,21 +24,25 @@ type site struct {
 	tool string
 }
 
-const surveyScript = `printf '%s\0' "${http_proxy-$HTTP_PROXY}" "${https_proxy-$HTTPS_PROXY}" "${no_proxy-$NO_PROXY}" "$SSL_CERT_FILE"
-if command -v curl >/dev/null; then printf curl
-elif wget --version >/dev/null 2>&1; then printf gnu-wget
-elif command -v wget >/dev/null; then printf wget
+// surveyScript prints the fields of a site, parted by NULs.
+var surveyScript = script.Tools + script.Theirs +
+	script.Adopt("http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY", "SSL_CERT_FILE", "NETRC", "HOME") +
+	`printf '%s\0' "${http_proxy-$HTTP_PROXY}" "${https_proxy-$HTTPS_PROXY}" "${no_proxy-$NO_PROXY}" "$SSL_CERT_FILE"
+if has curl; then printf curl
+elif theirs wget --version >/dev/null 2>&1; then printf gnu-wget
+elif has wget; then printf wget
 fi
 printf '\0'
-[ ! -f "${NETRC:-$HOME/.netrc}" ] || cat "${NETRC:-$HOME/.netrc}"
-exit 0`
+_netrc=${NETRC:-$HOME/.netrc}
+[ -f "$_netrc" ] && [ -r "$_netrc" ] || exit 0
+while IFS= read -r _line || [ "$_line" ]; do printf '%s\n' "$_line"; done <"$_netrc"`
 
 func survey(ctx context.Context, conn connection.Connection, env map[string]string) (site, error) {
 	if _, own, err := connection.As[remote.FileSystem](ctx, conn); own || err != nil {
 		either := func(name string) string { return cmp.Or(env[name], env[strings.ToUpper(name)]) }
 		return site{httpProxy: either("http_proxy"), httpsProxy: either("https_proxy"), noProxy: either("no_proxy"), certFile: env["SSL_CERT_FILE"]}, err
 	}
-	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: []string{"/bin/sh", "-c", surveyScript}})
+	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: script.Argv(surveyScript), Env: script.Env()})
 	if err = cmp.Or(err, out.Err()); err != nil {
 		return site{}, err
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/quote"
 	"github.com/drover/drover/internal/scratch"
+	"github.com/drover/drover/internal/script"
 )
 
 // maxHead bounds a response's headers.
@@ -41,10 +42,11 @@ func (c *Client) byTool(req *http.Request) (*http.Response, error) {
 }
 
 // output starts a script. Its output ends with an error if the script fails.
-func (c *Client) output(ctx context.Context, script string, cmd connection.Cmd) io.ReadCloser {
+func (c *Client) output(ctx context.Context, text string, cmd connection.Cmd) io.ReadCloser {
 	out := Pipe(ctx, func(ctx context.Context, w io.Writer) error {
 		stderr := &module.Capture{Max: 4 << 10}
-		cmd.Argv, cmd.Stdout, cmd.Stderr = []string{"/bin/sh", "-c", script}, w, stderr
+		cmd.Argv = []string{"/bin/sh", "-c", script.Tools + script.Theirs + text}
+		cmd.Stdout, cmd.Stderr = w, stderr
 		exit, err := c.conn.Exec(ctx, &cmd)
 		return cmp.Or(err, remote.Output{Code: exit.Code, Stderr: stderr.Bytes()}.Err())
 	})
@@ -60,26 +62,28 @@ func (c *Client) seconds() string { return strconv.Itoa(int(math.Ceil(c.Timeout.
 
 // byCurl has curl print the response as it came. The request reaches it through a pipe, not its arguments.
 func (c *Client) byCurl(req *http.Request, proxy *url.URL) (*http.Response, error) {
-	script := `curl -q -sS -g -i --raw --http1.1 --path-as-is --suppress-connect-headers -K -`
+	text := `theirs curl -q -sS -g -i --raw --http1.1 --path-as-is --suppress-connect-headers -K -`
 	for _, option := range [][2]string{{"cacert", c.CAPath}, {"cert", c.ClientCert}, {"key", c.ClientKey}, {"unix-socket", c.UnixSocket}} {
 		if option[1] != "" {
-			script += " --" + option[0] + " " + expand.Word(option[1])
+			text += " --" + option[0] + " " + expand.Word(option[1])
 		}
 	}
 	// A here-document might be written to a file, but only to a private one.
-	script = "_curl() { " + script + " \"$@\" <<EOF\n$_config\nEOF\n}\n_config=$DROVER_CURL; unset DROVER_CURL\n"
-	cmd := connection.Cmd{Env: map[string]string{"DROVER_CURL": c.curlConfig(req, proxy)}}
+	text = "_curl() { " + text + " \"$@\" <<EOF\n$_config\nEOF\n}\n_config=$DROVER_CURL; unset DROVER_CURL\n"
+	cmd := connection.Cmd{Env: script.Env()}
+	cmd.Env["DROVER_CURL"] = c.curlConfig(req, proxy)
 	if req.GetBody == nil {
-		script += "_curl"
+		text += "_curl"
 	} else {
 		body, err := req.GetBody()
 		if err != nil {
 			return nil, err
 		}
 		defer body.Close()
-		cmd.Stdin, script = body, script+scratch.Script("body", req.ContentLength)+`_curl --data-binary @"$_file"`
+		cmd.Stdin = body
+		text += scratch.Script("body", req.ContentLength) + `_curl --data-binary @"$_file"`
 	}
-	out := c.output(req.Context(), script, cmd)
+	out := c.output(req.Context(), text, cmd)
 	resp, err := readFinal(out, req)
 	if err != nil {
 		out.Close()
@@ -164,8 +168,8 @@ func (c *Client) wgetLacks(req *http.Request) string {
 	return ""
 }
 
-// wgetScript follows wget's arguments. It prints the log, the exit status between
-// NULs, and the body. Not every BusyBox has a timeout, so the loop keeps that, in tenths of a second.
+// wgetScript follows wget's arguments. It prints the log, then the exit status and the body's
+// size between NULs, and the body. Not every BusyBox has a timeout, so the loop keeps that, in tenths of a second.
 const wgetScript = ` -O "$_file" 2>&1 &
 _wget=$! _had=0 _idle=0
 while kill -0 $_wget 2>/dev/null; do
@@ -175,7 +179,8 @@ while kill -0 $_wget 2>/dev/null; do
 	[ $_idle -lt ${_limit}0 ] || { kill $_wget; printf '\ntimed out\n'; break; }
 done
 wait $_wget; _code=$?
-printf '\0%s\0' $_code
+{ _whole wc -c; } <"$_file" || exit
+printf '\0%s %s\0' $_code $_answer
 cat "$_file"`
 
 func (c *Client) byWget(req *http.Request, proxy *url.URL) (*http.Response, error) {
@@ -196,8 +201,17 @@ func (c *Client) byWget(req *http.Request, proxy *url.URL) (*http.Response, erro
 	if proxy != nil {
 		env[req.URL.Scheme+"_proxy"] = proxy.String()
 	}
-	script := scratch.Script("body", 0) + "_limit=" + c.seconds() + "\n" + quote.Words(append(args, req.URL.String())...) + wgetScript
-	out := c.output(req.Context(), script, connection.Cmd{Env: env})
+	// A URL may hold a token, so it stays out of the process list wherever wget can read it from a file.
+	text := script.Whole + scratch.Script("body", 0) + "_limit=" + c.seconds() + "\n_url=$DROVER_URL; unset DROVER_URL\n"
+	source := `"$_url"`
+	if c.site.tool == "gnu-wget" {
+		text += `printf '%s\n' "$_url" >"$_dir/url" || exit` + "\n"
+		source = `-i "$_dir/url"`
+	}
+	text += "exec_theirs " + quote.Words(args...) + " " + source + wgetScript
+	cmd := connection.Cmd{Env: script.WithTask(script.Env(), env)}
+	cmd.Env["DROVER_URL"] = req.URL.String()
+	out := c.output(req.Context(), text, cmd)
 	resp, err := c.readWget(out, req)
 	if err != nil {
 		out.Close()
@@ -212,19 +226,38 @@ func (c *Client) readWget(out io.ReadCloser, req *http.Request) (*http.Response,
 		return nil, err
 	}
 	log := strings.TrimSuffix(string(head), "\x00")
-	code, err := r.ReadSlice(0)
+	ending, err := r.ReadSlice(0)
 	if err != nil {
 		return nil, err
 	}
+	var code, size int64
+	if _, err := fmt.Sscanf(string(ending), "%d %d", &code, &size); err != nil {
+		return nil, fmt.Errorf("reading how wget ended: %w", err)
+	}
 	resp, complaint := parseWgetLog(log, req)
-	if resp == nil || string(code) != "0\x00" && resp.StatusCode < http.StatusNotModified {
+	if resp == nil || code != 0 && resp.StatusCode < http.StatusNotModified {
 		return nil, errors.New("wget failed: " + complaint)
 	}
 	if resp.Request.URL.Scheme == "https" && !c.Insecure && c.site.tool != "gnu-wget" {
 		return nil, &UnsupportedError{"validate_certs", "the server redirects to HTTPS, and the target's wget does not check certificates"}
 	}
-	resp.Body = readCloser{r, out.Close}
+	resp.Body = readCloser{&exactReader{r, size}, out.Close}
 	return resp, nil
+}
+
+// An exactReader fails if its source ends before it has given so many bytes.
+type exactReader struct {
+	r    io.Reader
+	left int64
+}
+
+func (e *exactReader) Read(p []byte) (int, error) {
+	n, err := e.r.Read(p)
+	e.left -= int64(n)
+	if err == io.EOF && e.left > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // parseWgetLog returns the last response, if any, and the last line that is wget's own.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/script"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -20,10 +21,12 @@ const (
 	maxOperands = 32 << 10
 	// maxScript is the size at which a script is sent off and another begun.
 	maxScript = 4 << 20
+	// maxLooks is how often files are looked at that keep changing while they are read.
+	maxLooks = 5
 )
 
-// A script is the shell text of one round trip.
-type script struct {
+// A trip is the script of one round trip.
+type trip struct {
 	strings.Builder
 	// head goes before the text, and defines the functions that it uses.
 	head    strings.Builder
@@ -33,23 +36,21 @@ type script struct {
 	// stdin is the content of the script's one streamed file.
 	stdin   io.Reader
 	content *contentReader
-	// env holds the content of its one inlined file.
-	env map[string]string
+	// inlined is the content of its one inlined file, which travels in its environment.
+	inlined *string
 	// private reports that the text holds content, which no argv may show.
 	private bool
 	changes bool
 }
 
-func newScript() *script {
-	s := &script{nonce: rand.Text()}
+func newTrip() *trip {
+	s := &trip{nonce: rand.Text()}
 	s.head.WriteString("_n=" + s.nonce + " _held=\n")
-	// Programs start faster with no locale to load. Only a validator gets the user's.
-	s.line("_locale=${LC_ALL-}; export LC_ALL=C")
-	s.line("PATH=$PATH:/usr/bin:/bin") // A task's own PATH may lack the basic tools.
+	s.WriteString(script.Tools)
 	return s
 }
 
-func (s *script) line(parts ...string) {
+func (s *trip) line(parts ...string) {
 	for i, part := range parts {
 		if i > 0 {
 			s.WriteByte(' ')
@@ -60,10 +61,10 @@ func (s *script) line(parts ...string) {
 }
 
 // must adds a command whose failure ends the script.
-func (s *script) must(parts ...string) { s.line(append(parts, "|| exit")...) }
+func (s *trip) must(parts ...string) { s.line(append(parts, "|| exit")...) }
 
 // each runs command on all the words, as few times as their length allows.
-func (s *script) each(command string, words []string, last ...string) {
+func (s *trip) each(command string, words []string, last ...string) {
 	for len(words) > 0 {
 		n := 1
 		for size := len(words[0]); n < len(words) && size < maxOperands; n++ {
@@ -74,17 +75,22 @@ func (s *script) each(command string, words []string, last ...string) {
 	}
 }
 
-func (s *script) run(ctx context.Context, c connection.Connection) (Output, error) {
-	text, stdin := s.head.String()+s.String()+":\n", s.stdin
+func (s *trip) run(ctx context.Context, c connection.Connection) (Output, error) {
+	s.line(s.use("_say"), "Z")
+	text, stdin := s.head.String()+s.String(), s.stdin
 	if stdin == nil && (s.private || len(text) > maxArgument) {
 		// The braces keep a script that was cut short from running.
-		text, stdin = `eval "$(cat)"`, strings.NewReader("{ "+text+"}")
+		text, stdin = `eval "$(PATH=$PATH:/usr/bin:/bin cat)"`, strings.NewReader("{ "+text+"}")
 	}
 	name := shell.TidyScript
 	if slices.Contains(s.defined, "_validate") {
 		name = "drover"
 	}
-	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, name}, Stdin: stdin, Env: s.env})
+	env := script.Env()
+	if s.inlined != nil {
+		env["DROVER_CONTENT"] = *s.inlined
+	}
+	return Run(ctx, c, connection.Cmd{Argv: []string{"/bin/sh", "-c", text, name}, Stdin: stdin, Env: env})
 }
 
 // operand returns name in a form that no program takes for an option.
@@ -99,13 +105,13 @@ func word(name string) string { return quote.Word(operand(name)) }
 
 // byShell sends req in as few scripts as it can.
 func byShell(ctx context.Context, c connection.Connection, req *Request) ([]File, error) {
-	s := newScript()
+	s := newTrip()
 	for changes := req.Changes; len(changes) > 0; {
 		if s.Len() > maxScript || !s.admits(changes) {
 			if _, err := s.exchange(ctx, c, nil); err != nil {
 				return nil, err
 			}
-			s = newScript()
+			s = newTrip()
 		}
 		n, err := s.addChanges(changes)
 		if err != nil {
@@ -117,13 +123,18 @@ func byShell(ctx context.Context, c connection.Connection, req *Request) ([]File
 		if _, err := s.exchange(ctx, c, nil); err != nil {
 			return nil, err
 		}
-		s = newScript()
+		s = newTrip()
 	}
-	return s.exchange(ctx, c, req.Queries)
+	found, err := s.exchange(ctx, c, req.Queries)
+	// The changes are made by now, and looking again does no harm.
+	for look := 1; errors.Is(err, errUnsettled) && look < maxLooks; look++ {
+		found, err = newTrip().exchange(ctx, c, req.Queries)
+	}
+	return found, err
 }
 
 // exchange completes the script with queries, runs it and reads the answers.
-func (s *script) exchange(ctx context.Context, c connection.Connection, queries []Query) ([]File, error) {
+func (s *trip) exchange(ctx context.Context, c connection.Connection, queries []Query) ([]File, error) {
 	if !s.changes && len(queries) == 0 {
 		return nil, nil
 	}

@@ -1,0 +1,56 @@
+package builtin_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/internal/testenv"
+)
+
+func (r *fileRig) find(f builtin.Find) (names []string) {
+	r.Helper()
+	f.Paths = []string{r.dir}
+	for _, found := range decodeAs[builtin.FindResult](r, r.ok(f)).Files {
+		names = append(names, strings.TrimPrefix(found.Path, r.dir+"/"))
+	}
+	return names
+}
+
+func TestFindGoesByTheTargetsClock(t *testing.T) {
+	t.Parallel()
+	tools := newToolbox(t)
+	r := rigThrough(t, tools)
+	then := time.Now().AddDate(0, 0, -30)
+	tools.replace("date", fmt.Sprintf("echo %d.000000000", then.Unix()))
+	for name, made := range map[string]time.Time{"fresh": then.Add(-time.Hour), "old": then.AddDate(0, 0, -8)} {
+		r.write(name, "")
+		require.NoError(t, os.Chtimes(r.at(name), made, made))
+	}
+	assert.Equal(t, []string{"old"}, r.find(builtin.Find{Age: "7d"}))
+	assert.Equal(t, []string{"fresh"}, r.find(builtin.Find{Age: "-2h"}))
+}
+
+func TestFindSearchesALargeFile(t *testing.T) {
+	t.Parallel()
+	r := localRig(t)
+	line := strings.Repeat("x", 1<<16) + "\n"
+	large := strings.Repeat(line, builtin.MaxFileSize/len(line)+1) + "needle\r\n"
+	require.NoError(t, os.WriteFile(r.at("large"), []byte(large), 0o600))
+	r.write("small", "needle")
+	assert.Equal(t, []string{"large", "small"}, r.find(builtin.Find{Contains: "needle$"}))
+	assert.Empty(t, r.find(builtin.Find{Contains: "thread"}))
+}
+
+func TestFindNeedsFind(t *testing.T) {
+	server := testenv.SSHD(t, testenv.Options{Setup: `mount --bind /dev/null "$(command -v find)"`})
+	r := rigThrough(t, server.Dialer())
+	r.fails(builtin.Find{Paths: []string{"/etc"}}, "the target has no find program")
+	r.fails(builtin.File{Path: r.dir, Recurse: true, Mode: "0700"}, "the target has no find program")
+}

@@ -1,0 +1,130 @@
+package builtin_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
+)
+
+// addEachName has n hosts, all of which reach the rig's target, add their names to a file there.
+func (r *fileRig) addEachName(n int, file string, delegate any) {
+	r.Helper()
+	var inv inventory.Inventory
+	var want []string
+	for i := range n {
+		want = append(want, fmt.Sprint("host", i))
+		inv.Hosts = append(inv.Hosts, inventory.Host{Name: want[i], Dialer: r.dialer})
+	}
+	task := drover.Task{
+		Action: builtin.LineInFile{}, DelegateTo: delegate,
+		Args: map[string]any{"path": r.at(file), "create": true, "line": action.Expr("inventory_hostname")},
+	}
+	var rec drovertest.Recorder
+	runner := drover.Runner{Forks: n, Callbacks: []result.Handler{&rec}}
+	_, err := runner.Run(r.Context(), inv, drover.Play{Hosts: "all", Tasks: []drover.Task{task}})
+	for _, res := range drovertest.Events[*result.TaskResult](&rec) {
+		require.Equal(r, result.Changed, res.Status, res.Msg)
+	}
+	require.NoError(r, err)
+	assert.ElementsMatch(r, want, strings.Fields(r.read(file)))
+	assert.Equal(r, []string{filepath.Base(file)}, r.names(filepath.Dir(file)))
+}
+
+func TestHostsThatShareADelegateEditInTurn(t *testing.T) {
+	t.Parallel()
+	spy := &execOnly{Dialer: local.Dialer{}}
+	var edits atomic.Int32
+	r := rigThrough(t, spy)
+	spy.seen = func(cmd *connection.Cmd) {
+		if strings.Contains(cmd.Argv[2], "_claim") {
+			edits.Add(1)
+		}
+	}
+	r.addEachName(50, "etc/hosts", "host0")
+	assert.EqualValues(t, 50, edits.Load(), "no write is wasted")
+}
+
+func TestLoginsThatShareAFileLoseNoEdit(t *testing.T) {
+	t.Parallel()
+	t.Run("local", func(t *testing.T) { localRig(t).addEachName(20, "etc/hosts", nil) })
+	t.Run("fake", func(t *testing.T) { remoteRig(t, drovertest.NewHost(t, "fake")).addEachName(20, "etc/hosts", nil) })
+	t.Run("busybox", func(t *testing.T) {
+		r := remoteRig(t, busyBoxServer(t, "MaxStartups 100").Dialer())
+		r.changes(builtin.Copy{Dest: r.at("hosts"), Content: "", Mode: "0660"})
+		r.addEachName(50, "hosts", nil)
+		assert.EqualValues(t, 0o660, r.stat("hosts").Mode)
+	})
+}
+
+// intruded returns a rig on whose target intrude runs once, between a task's look and its write.
+func intruded(t *testing.T, intrude func(r *fileRig)) *fileRig {
+	spy := &execOnly{Dialer: local.Dialer{}}
+	r := rigThrough(t, spy)
+	spy.seen = func(*connection.Cmd) {
+		if spy.commands.Load() == 2 {
+			intrude(r)
+		}
+	}
+	return r
+}
+
+func TestAnOutsideWriterIsNoticed(t *testing.T) {
+	t.Parallel()
+	put := func(r *fileRig, text string) { require.NoError(t, os.WriteFile(r.at("f"), []byte(text), 0o600)) }
+
+	// The size is the same, and on a coarse clock the time too.
+	r := intruded(t, func(r *fileRig) { put(r, "drop\nb\n") })
+	put(r, "drop\na\n")
+	res := decodeAs[builtin.EditResult](t, r.changes(builtin.LineInFile{Path: r.at("f"), Line: "drop", State: builtin.Absent, Backup: true}))
+	assert.Equal(t, "b\n", r.read("f"))
+	assert.Equal(t, 1, res.Found)
+	assert.Equal(t, "drop\nb\n", r.read(filepath.Base(res.Backup)))
+	assert.Len(t, r.names("."), 2)
+
+	for want, task := range map[string]func(path string) action.ActionPlugin{
+		"theirs\nours\n": func(path string) action.ActionPlugin {
+			return builtin.LineInFile{Path: path, Line: "ours", Create: true}
+		},
+		"theirs\n": func(path string) action.ActionPlugin { return builtin.File{Path: path, State: builtin.Touched} },
+	} {
+		r = intruded(t, func(r *fileRig) { put(r, "theirs\n") })
+		r.changes(task(r.at("f")))
+		assert.Equal(t, want, r.read("f"))
+	}
+
+	r = intruded(t, func(r *fileRig) { put(r, "theirs\n") })
+	r.ok(builtin.Copy{Dest: r.at("f"), Content: "ours", Force: new(false)})
+	assert.Equal(t, "theirs\n", r.read("f"))
+}
+
+func TestTheClaimOfAKilledWriterLapses(t *testing.T) {
+	t.Parallel()
+	r := localRig(t)
+	r.write("f", "")
+	// The validator runs while the claim is held, so it can leave a copy of the mark.
+	r.changes(builtin.LineInFile{Path: r.at("f"), Line: "one", Validate: `sh -c 'cd "${0%/*}" && for m in .drover-*-*; do : >"$m-dead"; done' %s`})
+	marks, err := filepath.Glob(r.at(".drover-*-dead"))
+	require.NoError(t, err)
+	require.Len(t, marks, 1)
+	then := time.Now().Add(-time.Minute)
+	require.NoError(t, os.Chtimes(marks[0], then, then))
+	r.changes(builtin.LineInFile{Path: r.at("f"), Line: "two"})
+	assert.Equal(t, "one\ntwo\n", r.read("f"))
+	assert.Equal(t, []string{"f"}, r.names("."))
+}

@@ -1,0 +1,47 @@
+package remote
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/internal/module"
+)
+
+// parseStat reads the formats in observe.sh into f, and returns the name.
+func (f *File) parseStat(text string) (name string, err error) {
+	field := strings.SplitN(text, ":", 15)
+	bits, err := strconv.ParseUint(field[0], 16, 32)
+	if err != nil || len(field) != 15 {
+		return "", fmt.Errorf("stat printed %s", module.Excerpt([]byte(text)))
+	}
+	number := func(i int) uint64 {
+		n, _ := strconv.ParseUint(field[i], 10, 64) // 0 where a system has no such figure
+		return n
+	}
+	f.Mode = fileMode(uint32(bits))
+	f.Size = int64(number(1))
+	f.UID, f.GID = int(number(2)), int(number(3))
+	f.Owner, f.Group = accountName(field[4], field[2]), accountName(field[5], field[3])
+	f.Atime, f.Mtime, f.Ctime = epoch(field[6]), epoch(field[7]), epoch(field[8])
+	f.Device, f.Inode = number(9), number(10)
+	f.Links = int(number(11))
+	f.Blocks, f.BlockSize = int64(number(12)), int64(number(13))
+	return field[14], nil
+}
+
+func accountName(name, id string) string {
+	if name == "UNKNOWN" || strings.Trim(name, "()") == id {
+		return ""
+	}
+	return name
+}
+
+// epoch reads seconds that may have nine decimals. A tool that has none prints something else in their place.
+func epoch(text string) time.Time {
+	whole, decimals, _ := strings.Cut(text, ".")
+	sec, _ := strconv.ParseInt(whole, 10, 64)
+	nsec, _ := strconv.ParseInt(decimals, 10, 64)
+	return time.Unix(sec, nsec)
+}

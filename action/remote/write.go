@@ -1,0 +1,171 @@
+package remote
+
+import (
+	"crypto/rand"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/quote"
+)
+
+// draftWord is the shell word for the file that is being prepared.
+const draftWord = `"$_tmp"`
+
+// write adds one Write: it fills a draft, gives it its attributes, has it
+// validated, makes the backup, and renames the draft into place.
+func (s *trip) write(c *Change) error {
+	dest := word(c.Path)
+	if c.Backup != "" || len(c.Validate) > 0 {
+		s.line(s.use("_draft"), dest, "shielded")
+	} else {
+		s.line(s.use("_draft"), dest)
+	}
+	if err := s.fill(c); err != nil {
+		return err
+	}
+	if c.IfUnchanged != nil {
+		// The claim comes before the attributes are read, which another writer may be changing.
+		s.line(s.use("_claim"), word(claimStem(c.Path)))
+	}
+	s.line(`if [ "$_shield" ] &&`, s.use("_is_file"), dest+"; then", s.use("_inherit"), draftWord, dest, namesGroup(c))
+	if _, absolute := c.Mode.octal(); !absolute {
+		s.must("else chmod =rw", draftWord)
+	}
+	s.line("fi")
+	s.setDraftAttrs([]Change{*c}, []string{draftWord})
+	if len(c.Validate) > 0 {
+		s.line(s.use("_expose"), dest, word(sibling(c.Path)))
+		s.line(s.use("_validate"), validatorWords(c.Validate))
+	}
+	if c.Backup != "" {
+		s.line(s.use("_back_up"), dest, word(c.Backup))
+	}
+	if c.IfUnchanged != nil {
+		s.line(s.use("_verify"), dest, quote.Word(c.IfUnchanged.sha1()))
+	}
+	s.line(s.use("_finish"), dest, asked(c))
+	return nil
+}
+
+// fill gives the draft c's content.
+func (s *trip) fill(c *Change) error {
+	fill := s.use("_fill") + " " + word(c.Path)
+	switch content, isSized := c.Content.(sized); {
+	case c.Content == nil && c.From != "":
+		s.line(s.use("_copy"), word(c.From), draftWord)
+	case c.Content == nil:
+		s.line(fill, "true")
+	case s.inlines(c):
+		text, err := escaped(c)
+		s.inlined = &text
+		s.line(fill, s.use("_print_content"))
+		return err
+	case isSized:
+		s.content = &contentReader{r: content}
+		s.stdin = sizedReader{s.content, content}
+		s.line(fill, "cat;", s.use("_check_size"), strconv.Itoa(content.Len()))
+	default:
+		trailer := rand.Text()
+		s.content = &contentReader{r: io.MultiReader(c.Content, strings.NewReader(trailer))}
+		s.stdin = s.content
+		s.line(fill, "cat;", s.use("_check_trailer"), trailer)
+	}
+	return nil
+}
+
+// claimStem starts the name of each writer's mark for a file. A digest keeps it short.
+func claimStem(name string) string {
+	dir, base := path.Split(name)
+	return dir + ".drover-" + digest.Of("sha1", []byte(base))[:16] + "-"
+}
+
+// validatorWords quotes a validator, with the draft in the place of each %s.
+func validatorWords(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = strings.ReplaceAll(quote.Word(arg), "%s", "'"+draftWord+"'")
+	}
+	return strings.Join(words, " ")
+}
+
+// namesGroup is the shell word that tells _inherit whether c chooses the file's group.
+func namesGroup(c *Change) string {
+	if c.Group != "" {
+		return "group"
+	}
+	return "''"
+}
+
+// asked is the shell word that tells _put which attributes c chooses.
+func asked(c *Change) string {
+	switch {
+	case c.Mode != "":
+		return "mode"
+	case c.Owner != "" || c.Group != "":
+		return "owner"
+	}
+	return "''"
+}
+
+// setDraftAttrs is setAttrs for drafts that have taken on the attributes of the files that they replace.
+func (s *trip) setDraftAttrs(run []Change, drafts []string) {
+	s.setEach(run, drafts, chown)
+	for i := range run {
+		if chown(&run[i].Attrs) != "" {
+			s.line(s.use("_restore_capabilities"), drafts[i], word(run[i].Path))
+		}
+	}
+	s.setEach(run, drafts, chmod, touchAccess, touchModify)
+}
+
+// stage writes small files with the shell's own printf, under their final names
+// in a private directory beside them, so that a few programs serve them all.
+func (s *trip) stage(run []Change) error {
+	s.private = true
+	name := ".drover-" + rand.Text()
+	stages := map[string]bool{}
+	drafts := make([]string, len(run))
+	// These hold the arguments of each call that serves several files.
+	inherits, puts := map[string][]string{}, map[string][]string{}
+	for i := range run {
+		c := &run[i]
+		dir, base := path.Split(c.Path)
+		stages[word(dir+name)] = true
+		drafts[i] = word(dir + name + "/" + base)
+		inherit := s.use("_inherit_all") + " " + namesGroup(c) + " " + word(dir+name)
+		inherits[inherit] = append(inherits[inherit], word(c.Path))
+		put := s.use("_put_all") + " " + asked(c) + " " + word(dir)
+		puts[put] = append(puts[put], drafts[i])
+	}
+	dirs := slices.Sorted(maps.Keys(stages))
+	s.line("_sweep() {")
+	s.each("rm -rf", dirs)
+	s.line("}")
+	s.each("(umask 077; exec mkdir", dirs, ")")
+	// A default ACL takes the umask's place. A symbolic mode keeps an inherited set-group-id bit.
+	s.each("chmod u+rwx,go-rwx", dirs)
+	for i := range run {
+		text, err := escaped(&run[i])
+		if err != nil {
+			return err
+		}
+		s.line(s.use("_print"), "'"+text+"'", ">"+drafts[i], "|| {", s.use("_explain"), ">>"+drafts[i]+";", s.use("_unwritten"), word(run[i].Path), "; }")
+	}
+	s.eachCall(inherits)
+	s.setDraftAttrs(run, drafts)
+	s.eachCall(puts)
+	s.line("_sweep; _sweep() { :; }")
+	return nil
+}
+
+// eachCall runs each command on its words.
+func (s *trip) eachCall(calls map[string][]string) {
+	for _, command := range slices.Sorted(maps.Keys(calls)) {
+		s.each(command, calls[command])
+	}
+}
