@@ -24,13 +24,13 @@ func (s *session) common() *shared {
 	if s.shared != nil {
 		return s.shared
 	}
-	cache := s.Cache
-	if cache == nil {
-		cache = new(sync.Map)
+	if s.Cache == nil {
+		s.shared = &shared{}
+		return s.shared
 	}
-	found, ok := cache.Load(sharedKey{})
+	found, ok := s.Cache.Load(sharedKey{})
 	if !ok {
-		found, _ = cache.LoadOrStore(sharedKey{}, &shared{turn: make(chan struct{}, 1)})
+		found, _ = s.Cache.LoadOrStore(sharedKey{}, &shared{turn: make(chan struct{}, 1)})
 	}
 	s.shared = found.(*shared)
 	return s.shared
