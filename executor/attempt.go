@@ -207,7 +207,9 @@ func (r *item) learn(vars *value.Dict, res *result.TaskResult, data any) {
 			all, _ := known.(*value.Dict)
 			all, injected := facts.Merge(all, e.Facts)
 			vars.Set("ansible_facts", all)
-			vars.Update(injected)
+			if !r.scope.Task().FactsApart {
+				vars.Update(injected)
+			}
 		}
 	}
 }

@@ -47,6 +47,8 @@ type Config struct {
 
 	// Gathering is "implicit" (the default), "explicit" or "smart".
 	Gathering string
+	// NoFactVariables leaves facts in ansible_facts alone, as inject_facts_as_vars = False does.
+	NoFactVariables bool
 	// Strategy names the strategy of plays that name none.
 	Strategy       string
 	AnyErrorsFatal bool
@@ -122,7 +124,7 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		SSHArgs: c.SSHArgs, SSHCommonArgs: c.SSHCommonArgs, SSHExtraArgs: c.SSHExtraArgs,
 		Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod, BecomeExe: c.BecomeExe, BecomeFlags: c.BecomeFlags,
 		PluginPaths: c.PluginPaths, InventoryIgnoreExtensions: c.IgnoreExtensions, InventoryIgnorePatterns: c.IgnorePatterns,
-		Gathering: c.Gathering, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
+		Gathering: c.Gathering, NoFactVariables: c.NoFactVariables, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
 		TaskTimeout: c.TaskTimeout, NoLog: c.NoLog, Executable: c.Executable, AllowBrokenConditionals: c.AllowBrokenConditionals,
 		AnsibleManaged: c.AnsibleManaged, PythonInterpreter: c.InterpreterPython,
 		Modules: ModulePolicy(c.Modules), AnsibleCore: c.AnsibleCore,

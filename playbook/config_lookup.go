@@ -55,7 +55,7 @@ func (c *Config) byAnsibleName() map[string]any {
 		"DEFAULT_TIMEOUT":           c.connectSeconds(),
 		"DEFAULT_TRANSPORT":         cmp.Or(c.Connection, "ssh"),
 		"HOST_KEY_CHECKING":         !c.InsecureIgnoreHostKeys,
-		"INJECT_FACTS_AS_VARS":      true,
+		"INJECT_FACTS_AS_VARS":      !c.NoFactVariables,
 		"INTERPRETER_PYTHON":        cmp.Or(c.PythonInterpreter, "auto"),
 		"TASK_TIMEOUT":              int(c.TaskTimeout.Seconds()),
 	}

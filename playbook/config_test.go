@@ -1,6 +1,7 @@
 package playbook_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -8,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/playbook"
+	"github.com/drover/drover/result"
 )
 
 func configOf(t *testing.T, text string) playbook.Config {
@@ -32,4 +35,18 @@ func TestIgnoredInventoryFilesAddNoHosts(t *testing.T) {
 		names = append(names, h.Name)
 	}
 	assert.Equal(t, []string{"live", "listed"}, names)
+}
+
+func TestFactsThatAreNotInjectedReplaceNoVariable(t *testing.T) {
+	learn := action.Define(action.Info{Name: "learn"}, func(context.Context, *action.Request, struct{}) (result.Outcome, error) {
+		return result.Outcome{Effects: []result.Effect{result.SetFacts{Facts: map[string]any{"packages": "fact", "ansible_local": "local"}}}}, nil
+	})(struct{}{})
+	l := &playbook.Loader{
+		Config:  configOf(t, "[defaults]\ninject_facts_as_vars = False\n"),
+		Actions: map[string]action.ActionPlugin{"learn": learn},
+		FS: tree("group_vars/all.yml", "packages: mine", "site.yml", playOf("{learn: , loop: [1, 2], failed_when: packages != 'mine'}",
+			`assert: {that: "[packages, hostvars.h1.packages, ansible_facts.packages, ansible_local] == ['mine', 'mine', 'fact', 'local']"}`)),
+	}
+	_, err := runOnFake(t, l)
+	assert.NoError(t, err)
 }

@@ -19,7 +19,7 @@ func (s *session) newPlace(dir string) *place {
 	if s.Config.File != "" {
 		shared.Set("ansible_config_file", s.Config.File)
 	}
-	source := &playSource{Env: s.env, Keys: s.keys, Shared: shared, VarsDir: s.varsDir(dir)}
+	source := &playSource{Env: s.env, Keys: s.keys, Shared: shared, VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables}
 	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}, collections: homeCollections(dir)}
 	if s.Config.AnyErrorsFatal {
 		p.keywords = p.keywords.with("any_errors_fatal", true)

@@ -108,6 +108,8 @@ type Play[P, T any] struct {
 	OpensPlaybook bool
 	// GatherOnce passes over hosts whose facts the run has gathered.
 	GatherOnce bool
+	// FactsApart leaves facts in ansible_facts, and makes no variables of them.
+	FactsApart bool
 	// Prompt asks for vars_prompt's variables.
 	Prompt func(ctx context.Context, s *scope.Scope, extra *value.Dict, ask action.Prompter) (*value.Dict, error)
 	// VarsFiles returns the variables of vars_files, whose names may depend on the host.

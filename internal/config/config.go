@@ -52,6 +52,7 @@ type Config struct {
 
 	ForceHandlers           bool
 	Gathering               string // implicit, explicit or smart
+	NoFactVariables         bool
 	AllowBrokenConditionals bool
 	AnsibleManaged          string
 	InterpreterPython       string

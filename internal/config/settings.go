@@ -53,6 +53,7 @@ func (r *reader) readExecution() {
 	r.Forks = r.integer(r.find("FORKS", "defaults.forks"), 1)
 	r.ForceHandlers = r.boolean(r.find("FORCE_HANDLERS", "defaults.force_handlers"), false)
 	r.Gathering = r.choice(r.find("GATHERING", "defaults.gathering"), "implicit", "explicit", "smart")
+	r.NoFactVariables = !r.boolean(r.find("INJECT_FACT_VARS", "defaults.inject_facts_as_vars"), true)
 	r.AllowBrokenConditionals = r.boolean(r.find("ALLOW_BROKEN_CONDITIONALS", "defaults.allow_broken_conditionals"), false)
 	r.AnsibleManaged = r.find("defaults.ansible_managed").text
 	r.InterpreterPython = r.find("PYTHON_INTERPRETER", "defaults.interpreter_python").text
@@ -90,7 +91,6 @@ var refused = [][3]string{
 
 // unsupported lists, in the same form, the other settings that change results.
 var unsupported = [][3]string{
-	{"INJECT_FACT_VARS", "defaults.inject_facts_as_vars", "true"},
 	{"ERROR_ON_MISSING_HANDLER", "defaults.error_on_missing_handler", "true"},
 	{"CACHE_PLUGIN", "defaults.fact_caching", "memory"},
 	{"VAULT_ID_MATCH", "defaults.vault_id_match", "false"},

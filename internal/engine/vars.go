@@ -70,7 +70,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		if static.err != nil {
 			return nil, static.err
 		}
-		s.add(&h.facts, inventoryVars{h.name, static})
+		s.add(p.factsOf(h), inventoryVars{h.name, static})
 	}
 	s.dicts(role.Defaults, exposed.defaults, p.source.Defaults)
 	if p.source.VarsFiles == nil {
@@ -86,7 +86,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 // scope returns what a step's templates see on h.
 func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, warn func(string)) (*scope.Scope, error) {
 	task := &scope.Task{
-		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action,
+		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action, FactsApart: p.source.FactsApart,
 		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn, Secrets: &p.run.secrets,
 	}
 	layers, err := p.layers(ctx, task, h, st, roster)
@@ -96,6 +96,26 @@ func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, war
 // playScope is scope for no host in particular.
 func (p *play) playScope(ctx context.Context, st *step) (*scope.Scope, error) {
 	return p.scope(ctx, nil, st, nil, func(msg string) { p.run.warn(result.Origin{}, msg) })
+}
+
+// factsOf returns the variables that h's facts give in this play.
+func (p *play) factsOf(h *host) jinja.Vars {
+	if p.source.FactsApart {
+		return factsApart{&h.facts}
+	}
+	return &h.facts
+}
+
+// factsApart shows only the two variables that Ansible sets whatever inject_facts_as_vars says.
+type factsApart struct{ facts *factStore }
+
+func (factsApart) Names() []string { return []string{factsVar, "ansible_local"} }
+
+func (f factsApart) Var(name string) (any, bool) {
+	if name != factsVar && name != "ansible_local" {
+		return nil, false
+	}
+	return f.facts.Var(name)
 }
 
 // groupsVar is the groups variable.
@@ -127,7 +147,7 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 	h := r.inventory.host(name)
 	s := make(stack, 0, 8)
 	s.dicts(v.play.source.Shared, r.magic, r.extra)
-	s.add(&h.set, &h.weak, &h.facts, inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
+	s.add(&h.set, &h.weak, v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
 	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
 }
 

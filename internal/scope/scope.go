@@ -26,6 +26,8 @@ type Task struct {
 	Rescuable bool
 	// Unwrapped reports that no executor of the program's own sees the task's result.
 	Unwrapped bool
+	// FactsApart reports that facts do not become variables.
+	FactsApart bool
 	// Match resolves a host pattern against the run's inventory.
 	Match func(pattern string) ([]string, error)
 	// Listed, if not nil, returns the variables on a host's own entry in the run's inventory, and whether it has one.
