@@ -50,6 +50,7 @@ func TestBecomeSeesWhatANewEscalationWould(t *testing.T) {
 	}{
 		"sudo":         {},
 		"su":           {become: connection.Become{Method: "su"}},
+		"requiretty":   {setup: "echo Defaults requiretty, use_pty >>/etc/sudoers"},
 		"sudo, bash":   {setup: "mount --bind /bin/bash /bin/sh"},
 		"BusyBox's sh": {setup: `mount --bind "$(command -v busybox)" /bin/sh`},
 		"no proc":      {setup: "mount -t tmpfs tmpfs /proc"},
@@ -147,6 +148,22 @@ func TestBecomeShellOutlivesWhatDoesNotConcernIt(t *testing.T) {
 		fewest = min(fewest, after-before)
 	}
 	assert.Equal(t, 1, fewest, "processes for a command")
+}
+
+func TestReviewKeepsASoundShellOnOtherTargets(t *testing.T) {
+	testenv.Integration(t)
+	t.Parallel()
+	for user, options := range map[string]testenv.Options{
+		"guest": {BusyBox: true, Setup: "sleep 1.1"}, // Its times are in whole seconds.
+		"app":   {Users: []testenv.User{{Name: "app"}}, Setup: "mount --bind /bin/bash /bin/sh; sleep 0.05"},
+	} {
+		c := newPool(t).Bind(as(testenv.SSHD(t, options), "root", connection.Become{Method: "su", User: user}))
+		const whichShell = "echo $PPID # A review follows a command that names /etc/environment."
+		first := runScript(t, c, whichShell)
+		for range 3 {
+			assert.Equal(t, first, runScript(t, c, whichShell), user)
+		}
+	}
 }
 
 func TestContainerShellSeesNewGroups(t *testing.T) {
