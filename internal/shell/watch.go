@@ -28,7 +28,7 @@ var watchScript string
 // modification time: one that sets the time back, or one in a network's directory.
 const reviewEvery = time.Second
 
-// WatchVariable, if a streamed command's Env has it, is filled in for a program
+// WatchVariable is filled in if a streamed command's Env has it. It is for a program
 // that outlives its task and keeps watch by itself. The words are a /proc folder from
 // before the escalation, or "-", and the patterns of the files, in which ~ is the home.
 // It stays empty if starting the program again would change nothing.
