@@ -4,7 +4,7 @@
 # its private directory, $_mark a claim on the file and $_spare a backup that is not
 # yet needed. The script defines _sweep to remove its staging directories.
 _arm() {
-	_tmp= _shield= _mark= _spare= _blind= _content=${DROVER_CONTENT-}
+	_tmp= _shield= _mark= _spare= _blind= _trials=0 _content=${DROVER_CONTENT-}
 	unset DROVER_CONTENT
 	_sweep() { :; }
 	trap _end EXIT

@@ -118,6 +118,20 @@ _is_open() {
 	return 1
 }
 
+# Reports whether the group of $1 can really read and write it as its mode says. Only
+# root can try that: as a stranger in the group, in the new directory $2, whose way may be closed.
+_group_has_its_rights() {
+	(
+		_group_excess "$1"
+		_field %g %g "$1"
+		mkdir -m 711 "$2" && ln "$1" "$2/file" && cd "$2" || exit
+		_opens=true
+		[ $((_excess & 040)) = 0 ] || _opens="$_opens <file"
+		[ $((_excess & 020)) = 0 ] || _opens="$_opens >>file"
+		nsenter -S 65533 -G "$_answer" /bin/sh -c "$_opens"
+	) 2>/dev/null
+}
+
 # Puts the draft $1 in the place of $2. $3 is "mode" if the change names one, and
 # otherwise "owner" if it names an owner or a group.
 _put() {
@@ -126,7 +140,7 @@ _put() {
 	elif _field %h %l "$2" && [ "$_answer" = 1 ] && { [ ! -x "$2" ] || ! _is_open "$2"; } &&
 		{ true >>"$2" && ln "$2" "${1%/*}/$_n"; } 2>/dev/null; then
 		_refill "$1" "$2" "$3" "${1%/*}/$_n"
-	elif [ "$3" = mode ]; then
+	elif [ "$3" = mode ] || _group_has_its_rights "$2" "${1%/*}/$_n.$((_trials += 1))"; then
 		_move "$1" "$2"
 	else
 		_die "$2 may have an ACL that the target's tools cannot copy: give the task a mode, or install acl or attr there"

@@ -147,10 +147,19 @@ func TestBusyBoxDoesNotGuessAtAnACLThatItCannotKeep(t *testing.T) {
 	conn, dir := busyBoxWith(t), t.TempDir()
 	require.NoError(t, os.WriteFile(dir+"/f", []byte("old"), 0o640))
 	require.NoError(t, os.Link(dir+"/f", dir+"/other"))
+	setACL(t, dir+"/f", accessACL)
 	write := remote.Change{Op: remote.Write, Path: dir + "/f"}
 	require.ErrorContains(t, remote.Apply(t.Context(), conn, write), "give the task a mode")
-	write.Mode = "0640"
+	write.Mode = "0660"
 	require.NoError(t, remote.Apply(t.Context(), conn, write))
+
+	// Now the group's rights are its own.
+	require.NoError(t, os.Link(dir+"/f", dir+"/third"))
+	write.Mode = ""
+	require.NoError(t, remote.Apply(t.Context(), conn, write))
+	mode, stat := statOf(t, dir+"/f")
+	assert.Equal(t, fs.FileMode(0o660), mode)
+	assert.EqualValues(t, 1, stat.Nlink)
 	other, err := os.ReadFile(dir + "/other")
 	require.NoError(t, err)
 	assert.Equal(t, "old", string(other))

@@ -24,14 +24,17 @@ type site struct {
 	tool string
 }
 
-// surveyScript prints the fields of a site, parted by NULs.
-var surveyScript = script.Tools + script.Theirs +
+// surveyScript prints the fields of a site, parted by NULs. A tool on the task's PATH comes first.
+var surveyScript = script.Tools +
 	script.Adopt("http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY", "SSL_CERT_FILE", "NETRC", "HOME") +
 	`printf '%s\0' "${http_proxy-$HTTP_PROXY}" "${https_proxy-$HTTPS_PROXY}" "${no_proxy-$NO_PROXY}" "$SSL_CERT_FILE"
-if has curl; then printf curl
-elif theirs wget --version >/dev/null 2>&1; then printf gnu-wget
-elif has wget; then printf wget
-fi
+choose() {
+	if command -v curl >/dev/null; then printf curl
+	elif wget --version >/dev/null 2>&1; then printf gnu-wget
+	else command -v wget >/dev/null && printf wget
+	fi
+}
+(` + script.TaskEnv + `choose) || choose
 printf '\0'
 _netrc=${NETRC:-$HOME/.netrc}
 [ -f "$_netrc" ] && [ -r "$_netrc" ] || exit 0
