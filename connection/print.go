@@ -3,6 +3,7 @@ package connection
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 
 	"github.com/drover/drover/internal/conceal"
 )
@@ -13,12 +14,12 @@ func (b Become) String() string { return cmp.Or(b.User, "root") + " by " + cmp.O
 // Format implements [fmt.Formatter], so that no verb shows the password.
 func (b Become) Format(f fmt.State, verb rune) { conceal.Format(f, verb, b) }
 
-// MarshalJSON writes the fields that are set, with the password masked.
-func (b Become) MarshalJSON() ([]byte, error) { return conceal.JSON(b) }
+// LogValue gives slog the fields that are set, with the password masked.
+func (b Become) LogValue() slog.Value { return conceal.LogValue(b) }
 
 // Format implements [fmt.Formatter]. A Dialer that is no Formatter itself is
 // shown by its type alone, since any of its fields may be secret.
 func (t Target) Format(f fmt.State, verb rune) { conceal.Format(f, verb, t) }
 
-// MarshalJSON writes the fields that are set, as Format shows them.
-func (t Target) MarshalJSON() ([]byte, error) { return conceal.JSON(t) }
+// LogValue gives slog the fields that are set, as Format shows them.
+func (t Target) LogValue() slog.Value { return conceal.LogValue(t) }

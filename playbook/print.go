@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"fmt"
+	"log/slog"
 
 	"github.com/drover/drover/internal/conceal"
 )
@@ -9,11 +10,11 @@ import (
 // Format implements [fmt.Formatter], so that no verb shows the password.
 func (k VaultKey) Format(f fmt.State, verb rune) { conceal.Format(f, verb, k) }
 
-// MarshalJSON writes the fields that are set, with the password masked.
-func (k VaultKey) MarshalJSON() ([]byte, error) { return conceal.JSON(k) }
+// LogValue gives slog the fields that are set, with the password masked.
+func (k VaultKey) LogValue() slog.Value { return conceal.LogValue(k) }
 
 // Format implements [fmt.Formatter], so that no verb shows the passwords.
 func (c Config) Format(f fmt.State, verb rune) { conceal.Format(f, verb, c) }
 
-// MarshalJSON writes the fields that are set, with the passwords masked.
-func (c Config) MarshalJSON() ([]byte, error) { return conceal.JSON(c) }
+// LogValue gives slog the fields that are set, with the passwords masked.
+func (c Config) LogValue() slog.Value { return conceal.LogValue(c) }

@@ -2,6 +2,7 @@ package container
 
 import (
 	"fmt"
+	"log/slog"
 
 	"github.com/drover/drover/internal/conceal"
 )
@@ -13,5 +14,5 @@ func (d Dialer) String() string { return string(d.Kind) + " " + d.Name }
 // The flags are masked too, since one can carry a token.
 func (d Dialer) Format(f fmt.State, verb rune) { conceal.Format(f, verb, d) }
 
-// MarshalJSON writes the fields that are set, with the secrets of Via and Become masked.
-func (d Dialer) MarshalJSON() ([]byte, error) { return conceal.JSON(d) }
+// LogValue gives slog the fields that are set, with the secrets of Via and Become masked.
+func (d Dialer) LogValue() slog.Value { return conceal.LogValue(d) }

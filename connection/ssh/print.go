@@ -2,6 +2,7 @@ package ssh
 
 import (
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/drover/drover/internal/conceal"
@@ -14,5 +15,5 @@ func (d Dialer) String() string { return "ssh " + strings.TrimPrefix(d.User+"@"+
 // Options and Args are masked too, since a ProxyCommand or a SetEnv can hold one.
 func (d Dialer) Format(f fmt.State, verb rune) { conceal.Format(f, verb, d) }
 
-// MarshalJSON writes the fields that are set, with passwords and keys masked.
-func (d Dialer) MarshalJSON() ([]byte, error) { return conceal.JSON(d) }
+// LogValue gives slog the fields that are set, with passwords and keys masked.
+func (d Dialer) LogValue() slog.Value { return conceal.LogValue(d) }

@@ -1,13 +1,13 @@
 // Package conceal prints structs without the fields that are tagged `secret:"true"`.
 //
-// A type with such fields passes its Format and MarshalJSON methods on to this
-// package, which covers fmt's every verb, encoding/json and both of slog's handlers.
+// A type with such fields passes its Format and LogValue methods on to this package.
+// encoding/json is left alone: it is how a program stores settings, and must lose nothing.
 package conceal
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"reflect"
 	"strings"
 )
@@ -36,20 +36,18 @@ func Format(f fmt.State, verb rune, v any) {
 	_, _ = io.WriteString(f, name+"{"+strings.Join(parts, ", ")+"}") // fmt's own buffer takes everything
 }
 
-// JSON encodes the exported fields of the struct v that are set.
-func JSON(v any) ([]byte, error) {
-	out := []byte{'{'}
-	for i, field := range fields(v) {
-		encoded, err := json.Marshal(field.value)
-		if err != nil {
-			return nil, err
+// LogValue returns a group of the exported fields of the struct v that are set.
+func LogValue(v any) slog.Value {
+	var attrs []slog.Attr
+	for _, field := range fields(v) {
+		shown := field.value
+		_, formats := shown.(fmt.Formatter)
+		if _, logs := shown.(slog.LogValuer); formats && !logs {
+			shown = fmt.Sprint(shown) // A JSON handler would look inside it.
 		}
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = fmt.Appendf(out, "%q:%s", field.name, encoded)
+		attrs = append(attrs, slog.Any(field.name, shown))
 	}
-	return append(out, '}'), nil
+	return slog.GroupValue(attrs...)
 }
 
 type field struct {

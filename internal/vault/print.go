@@ -2,6 +2,7 @@ package vault
 
 import (
 	"fmt"
+	"log/slog"
 
 	"github.com/drover/drover/internal/conceal"
 )
@@ -9,5 +10,5 @@ import (
 // Format implements [fmt.Formatter], so that no verb shows the password.
 func (k Key) Format(f fmt.State, verb rune) { conceal.Format(f, verb, k) }
 
-// MarshalJSON writes the fields that are set, with the password masked.
-func (k Key) MarshalJSON() ([]byte, error) { return conceal.JSON(k) }
+// LogValue gives slog the fields that are set, with the password masked.
+func (k Key) LogValue() slog.Value { return conceal.LogValue(k) }
