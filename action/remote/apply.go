@@ -60,7 +60,7 @@ func (s *trip) addChanges(changes []Change) (int, error) {
 	}
 	switch c := &changes[0]; c.Op {
 	case Write:
-		return 1, s.write(c)
+		return 1, s.write(c, len(changes) == 1)
 	case Symlink, Link:
 		s.link(c)
 		return 1, nil

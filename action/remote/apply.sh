@@ -4,7 +4,7 @@
 # its private directory, $_mark a claim on the file and $_spare a backup that is not
 # yet needed. The script defines _sweep to remove its staging directories.
 _arm() {
-	_tmp= _shield= _mark= _spare= _blind= _trials=0 _content=${DROVER_CONTENT-}
+	_tmp= _shield= _mark= _spare= _blind= _direct= _trials=0 _content=${DROVER_CONTENT-}
 	unset DROVER_CONTENT
 	_sweep() { :; }
 	trap _end EXIT
@@ -45,6 +45,17 @@ _draft() {
 		_tmp=$_made
 		[ -w "$_made" ] || chmod u+rw "$_made"
 	fi
+}
+
+# Is _draft for a new file that is to have the umask $2 and nothing else, at the cost
+# of one program and not two. It fails unless GNU ls says that the directory has no
+# ACL. The umask stays, so nothing after it may depend on that.
+_draft_directly() {
+	_is_absent "$1" || return
+	case $(ls -ldn --time-style=+ "${1%/*}/" 2>/dev/null) in d?????????[.\ ]*) ;; *) return 1 ;; esac
+	[ ! "$2" ] || umask "$2"
+	set -C
+	_direct=1 _tmp=${1%/*}/.drover-$_n
 }
 
 # Fills the draft for $1 with the output of the remaining arguments.

@@ -47,7 +47,7 @@ func (q Query) joins(first Query) bool {
 
 func (s *trip) addQueries(queries []Query) {
 	if len(queries) > 0 {
-		s.line(s.use("_say"), "U; umask")
+		s.head.WriteString(s.use("_say") + " U; umask\n") // before any change, which may set it
 	}
 	for len(queries) > 0 {
 		first := queries[0]

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"crypto/rand"
+	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -18,11 +19,17 @@ const draftWord = `"$_tmp"`
 
 // write adds one Write: it fills a draft, gives it its attributes, has it
 // validated, makes the backup, and renames the draft into place.
-func (s *trip) write(c *Change) error {
+// last reports that no other change follows.
+func (s *trip) write(c *Change, last bool) error {
 	dest := word(c.Path)
-	if c.Backup != "" || len(c.Validate) > 0 {
+	umask, direct := umaskFor(c)
+	direct = direct && last && s.inlines(c)
+	switch {
+	case direct:
+		s.line(s.use("_draft_directly"), dest, umask, "||", s.use("_draft"), dest)
+	case c.Backup != "" || len(c.Validate) > 0:
 		s.line(s.use("_draft"), dest, "shielded")
-	} else {
+	default:
 		s.line(s.use("_draft"), dest)
 	}
 	if err := s.fill(c); err != nil {
@@ -32,12 +39,14 @@ func (s *trip) write(c *Change) error {
 		// The claim comes before the attributes are read, which another writer may be changing.
 		s.line(s.use("_claim"), word(claimStem(c.Path)))
 	}
+	s.line(`if [ ! "$_direct" ]; then`)
 	s.line(`if [ "$_shield" ] &&`, s.use("_is_file"), dest+"; then", s.use("_inherit"), draftWord, dest, namesGroup(c))
 	if _, absolute := c.Mode.octal(); !absolute {
 		s.must("else chmod =rw", draftWord)
 	}
 	s.line("fi")
 	s.setDraftAttrs([]Change{*c}, []string{draftWord})
+	s.line("fi")
 	if len(c.Validate) > 0 {
 		s.line(s.use("_expose"), dest, word(sibling(c.Path)))
 		s.line(s.use("_validate"), validatorWords(c.Validate))
@@ -50,6 +59,19 @@ func (s *trip) write(c *Change) error {
 	}
 	s.line(s.use("_finish"), dest, asked(c))
 	return nil
+}
+
+// umaskFor returns the shell word for the umask under which a new file needs nothing
+// but c's content, if there is one. An empty word leaves the user's.
+func umaskFor(c *Change) (umask string, ok bool) {
+	if c.Attrs != (Attrs{Mode: c.Mode}) || c.Backup != "" || len(c.Validate) > 0 {
+		return "", false
+	}
+	if c.Mode == "" {
+		return "''", true
+	}
+	bits, absolute := c.Mode.octal()
+	return fmt.Sprintf("%03o", 0o777&^bits), absolute && bits&^0o666 == 0
 }
 
 // fill gives the draft c's content.
