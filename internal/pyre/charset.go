@@ -1,6 +1,7 @@
 package pyre
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -37,6 +38,7 @@ type charSet struct {
 	members []member
 	negated bool
 	flags   Flags
+	either  []*charSet // if there are any, s has what one of them has
 }
 
 func newCharSet(members []member, negated bool, flags Flags) *charSet {
@@ -53,9 +55,21 @@ func newCharSet(members []member, negated bool, flags Flags) *charSet {
 	return s
 }
 
+// union returns the characters that any of two or more sets has.
+func union(sets []*charSet) *charSet {
+	s := &charSet{either: sets}
+	for _, set := range sets {
+		s.members = append(s.members, set.members...) // their number is what a test costs
+		for r, has := range set.ascii {
+			s.ascii[r] = s.ascii[r] || has
+		}
+	}
+	return s
+}
+
 // only returns the one character of s, if it has just one and that can be found by its bytes.
 func (s *charSet) only() (rune, bool) {
-	if len(s.members) != 1 || s.negated || s.flags&IgnoreCase != 0 {
+	if s.either != nil || len(s.members) != 1 || s.negated || s.flags&IgnoreCase != 0 {
 		return 0, false
 	}
 	m := s.members[0]
@@ -80,6 +94,9 @@ func (s *charSet) take(text string, i int) int {
 }
 
 func (s *charSet) has(r rune) bool {
+	if s.either != nil {
+		return slices.ContainsFunc(s.either, func(set *charSet) bool { return set.has(r) })
+	}
 	for _, m := range s.members {
 		if m.class != 0 && inClass(m.class, r, s.flags) || m.class == 0 && inRange(m, r, s.flags) {
 			return !s.negated

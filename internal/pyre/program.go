@@ -166,19 +166,18 @@ func (p *program) branches(test instruction, parts []*node) {
 func (p *program) repeat(n *node) {
 	in := n.instruction
 	body := n.parts[0]
-	for (body.op == opEither || body.op == opSequence) && len(body.parts) == 1 {
-		body = body.parts[0]
-	}
-	switch {
-	case body.op == opChar:
+	switch set := body.oneChar(); {
+	case set != nil:
 		in.op = opRun
-		in.set = body.set
+		in.set = set
 		p.add(in)
 	case in.manner == possessive:
 		// Python gives back nothing of a turn, nor any turn.
 		in.manner = greedy
 		turn := &node{instruction{op: opAtomic}, []*node{body}}
 		p.compile(&node{instruction{op: opAtomic}, []*node{{in, []*node{turn}}}})
+	case body.op == opOpen && in.most > 1 && body.parts[0].oneChar() != nil:
+		p.compile(lastTurnApart(in, body))
 	default:
 		in.slot = p.registers
 		p.registers += 2
@@ -188,6 +187,44 @@ func (p *program) repeat(n *node) {
 		p.add(instruction{op: opJump, target: test})
 		p.land(test)
 	}
+}
+
+// oneChar returns the characters that n matches if it matches just one and captures nothing, or else nil.
+func (n *node) oneChar() *charSet {
+	switch {
+	case n.op == opChar:
+		return n.set
+	case n.op != opEither && n.op != opSequence:
+		return nil
+	case len(n.parts) == 1:
+		return n.parts[0].oneChar()
+	case n.op == opSequence:
+		return nil
+	}
+	var sets []*charSet
+	for _, part := range n.parts {
+		set := part.oneChar()
+		if set == nil {
+			return nil
+		}
+		sets = append(sets, set)
+	}
+	return union(sets)
+}
+
+// lastTurnApart writes a repeated group of one character, such as (.|\n)+, as a run and
+// then the group. A run leaves one open choice, where a loop leaves several for each turn.
+func lastTurnApart(loop instruction, group *node) *node {
+	run := loop
+	run.least = max(loop.least-1, 0)
+	if loop.most != unbounded {
+		run.most--
+	}
+	turns := &node{instruction{op: opSequence}, []*node{{run, group.parts}, group}}
+	if loop.least > 0 {
+		return turns
+	}
+	return &node{instruction{op: opLoop, manner: loop.manner, most: 1}, []*node{turns}}
 }
 
 // markStarts marks every byte that a match of n can begin with, and reports whether that match can be empty.

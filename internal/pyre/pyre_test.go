@@ -47,6 +47,17 @@ func TestSub(t *testing.T) {
 	assert.Equal(t, []any{"x\nx\na", 2}, []any{got, n})
 }
 
+func TestAnyCharacterAsAlternativesSpansALargeFile(t *testing.T) {
+	text := "BEGIN" + strings.Repeat("a line of téxt\n", 300_000) + ".END"
+	for pattern, want := range map[string]string{
+		`BEGIN(.|\n)*END`: "<.>", `BEGIN(.|\n)+?END`: "<.>", `(B)(?:.|\r|\n)*END`: "<B>", `BEGIN([\s\S]){2,}END`: "<.>",
+	} {
+		got, _, err := compile(t, pattern, 0).Sub(`<\1>`, text, 0)
+		require.NoError(t, err, pattern)
+		assert.Equal(t, want, got, pattern)
+	}
+}
+
 func TestAnchorsAndSpans(t *testing.T) {
 	re := compile(t, "a|(ab)", 0)
 	m, err := re.Search("éab")
