@@ -21,16 +21,22 @@ func (s *session) newPlace(dir string) *place {
 	}
 	source := &playSource{Env: s.env, Keys: s.keys, Shared: shared, VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables}
 	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}, collections: homeCollections(dir)}
+	p.keywords = s.configuredKeywords()
+	return p
+}
+
+// configuredKeywords returns the defaults that the configuration gives.
+func (s *session) configuredKeywords() (k keywords) {
 	if s.Config.AnyErrorsFatal {
-		p.keywords = p.keywords.with("any_errors_fatal", true)
+		k = k.with("any_errors_fatal", true)
 	}
 	if s.Config.NoLog {
-		p.keywords = p.keywords.with("no_log", true)
+		k = k.with("no_log", true)
 	}
 	if s.Config.TaskTimeout > 0 {
-		p.keywords = p.keywords.with("timeout", s.Config.TaskTimeout.Seconds())
+		k = k.with("timeout", s.Config.TaskTimeout.Seconds())
 	}
-	return p
+	return k
 }
 
 func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {

@@ -89,7 +89,7 @@ func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks, handlers
 		roles, p.found.exposed = append(roles, r), append(p.found.exposed, r.use)
 	}
 	for _, r := range roles {
-		t, err := p.compileRole(ctx, r)
+		t, err := p.compileRole(ctx, r, nil)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -105,7 +105,7 @@ func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, 
 		return nil, err
 	}
 	r.stack()
-	t, err := p.compileRole(ctx, r)
+	t, err := p.compileRole(ctx, r, p)
 	// These come after those of the roles that its tasks import.
 	p.found.exposed, p.found.handlers = append(p.found.exposed, r.use), append(p.found.handlers, r.allHandlers()...)
 	return []executor.Task{t}, err
@@ -173,7 +173,8 @@ func (p *place) inside(r *role) *place {
 }
 
 // compileRole returns a block with the role's keywords, which holds its dependencies and then its tasks.
-func (p *place) compileRole(ctx context.Context, r *role) (t executor.Task, err error) {
+// importer is the place of the import or include that r is or is needed by, or nil under a play's list of roles.
+func (p *place) compileRole(ctx context.Context, r *role, importer *place) (t executor.Task, err error) {
 	inner := p.inside(r)
 	if r.entry != nil {
 		// A role's vars are below those of blocks and of its dependencies, so they are not the block's.
@@ -184,11 +185,14 @@ func (p *place) compileRole(ctx context.Context, r *role) (t executor.Task, err 
 	}
 	t.Name, t.Block, t.Source = "", &executor.Block{}, inner.source(r.node.Pos)
 	for _, dependency := range r.dependencies {
-		block, err := inner.compileRole(ctx, dependency)
+		block, err := inner.compileRole(ctx, dependency, importer)
 		if err != nil {
 			return t, err
 		}
 		t.Block.Tasks = append(t.Block.Tasks, block)
+	}
+	if importer != nil && r.entry != nil {
+		inner.yieldTo(importer)
 	}
 	inner.role, inner.files, inner.written = r, nil, ""
 	own, err := inner.roleTasks(ctx)
@@ -197,6 +201,25 @@ func (p *place) compileRole(ctx context.Context, r *role) (t executor.Task, err 
 	}
 	t.Block.Tasks = append(t.Block.Tasks, own)
 	return t, at(r.node, inner.roleHandlers(ctx))
+}
+
+// yieldTo ranks what dependency entries have added to p below all that is written on
+// and around the import that led to them. Ansible does so, although they are nearer.
+func (p *place) yieldTo(importer *place) {
+	configured := p.configuredKeywords()
+	ranked := keywords{}
+	for keyword, all := range p.keywords {
+		around := importer.keywords[keyword]
+		entries := all[:len(all)-len(around)]
+		written := around[:len(around)-len(configured[keyword])]
+		ranked[keyword] = slices.Concat(written, entries, configured[keyword])
+		if keyword == "no_log" && len(entries) > 0 && entries[0] == true {
+			ranked[keyword] = all // what an entry hides stays hidden
+		}
+	}
+	p.keywords = ranked
+	p.environment = slices.Concat(p.environment[len(importer.environment):], importer.environment)
+	p.defaults = slices.Concat(p.defaults[len(importer.defaults):], importer.defaults)
 }
 
 func (p *place) roleTasks(ctx context.Context) (executor.Task, error) {
