@@ -75,6 +75,7 @@ type budget struct {
 	censuses int
 
 	growing []*strings.Builder // see concatenate
+	markup  markupSet          // nil until there is some
 	shared  *shared            // nil until it is needed
 	turn    turnState
 }

@@ -112,6 +112,9 @@ func (s *scope) invoke(fn *builtin, self any, args []any, kwargs *value.Dict) (r
 	if is[string](self) && !fn.handsOn {
 		result = s.derived(result)
 	}
+	if s.isMarkup(self) {
+		result = c.fromMarkup(result)
+	}
 	if fn.copies {
 		s.copied(result)
 	} else {

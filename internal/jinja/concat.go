@@ -97,15 +97,20 @@ func (l *list) fillFront(front, first []any, size int) {
 func (s *session) operate(op string, a, b any) any {
 	switch {
 	case op == "+" && is[string](a) && is[string](b):
+		if s.isMarkup(a) || s.isMarkup(b) {
+			return s.addMarkup(a, b)
+		}
 		return s.concatenate([]string{a.(string), b.(string)})
 	case op == "+" && is[*list](a) && is[*list](b):
 		return s.concatenateLists(a.(*list), b.(*list))
+	case op == "%" && s.isMarkup(a):
+		b = s.escapedOperand(b)
 	case op == "*" && is[int](b):
 		s.reserveRepeat(a, b.(int))
 	case op == "*" && is[int](a):
 		s.reserveRepeat(b, a.(int))
 	}
-	return s.copied(s.derivedText(arithmetic(op, a, b)))
+	return s.copied(s.like(a, s.derivedText(arithmetic(op, a, b))))
 }
 
 func (s *session) reserveRepeat(v any, n int) {

@@ -293,3 +293,10 @@ func TestPythonHelpers(t *testing.T) {
 	assert.Equal(t, []bool{false, false, true}, mapSlice([]any{value.NewDict(), 0.0, "0"}, Truthy))
 	assert.Equal(t, []bool{true, true, false}, mapSlice([]string{"a {# b", "#jinja2:", "{ }}"}, HasTemplate))
 }
+
+func TestMarkupLastsThroughVariablesAndCollections(t *testing.T) {
+	c := Context{Vars: vars("title", tmpl("{{ '<' | e }}"))}
+	got, err := c.Resolve(tmpl("{{ title | e }} {{ title + '>' }} {{ range(200000) | map('e') | map('e') | select('escaped') | length }}"))
+	require.NoError(t, err)
+	require.Equal(t, "&lt; &lt;&gt; 200000", got)
+}

@@ -22,9 +22,12 @@ func (f *frame) eval(x syntax.Expr) any {
 	case *syntax.Attr:
 		return f.getAttr(f.eval(x.X), x.Name, x.Key)
 	case *syntax.Index:
-		return f.getItem(f.eval(x.X), f.eval(x.Key))
+		whole := f.eval(x.X)
+		return f.like(whole, f.getItem(whole, f.eval(x.Key)))
 	case *syntax.Slice:
-		return f.made(f.derivedText(slice(f.eval(x.X), f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))))
+		whole := f.eval(x.X)
+		part := slice(whole, f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))
+		return f.made(f.like(whole, f.derivedText(part)))
 	case *syntax.Apply:
 		return f.keepOnly(height, f.evalApply(x))
 	case *syntax.Call:
@@ -138,27 +141,8 @@ func (f *frame) evalArgs(a *syntax.Args) (args []any, kwargs *value.Dict) {
 func (f *frame) evalApply(x *syntax.Apply) any {
 	fn := f.function(choose(x.IsTest, testKind, filterKind), x.Name)
 	subject := f.eval(x.X)
-	if isMarkup(x.X) && is[string](subject) {
-		switch fn.name {
-		case "e", "escape":
-			return subject
-		case "escaped":
-			return true
-		}
-	}
 	args, kwargs := f.evalArgs(&x.Args)
 	return f.invoke(fn, subject, args, kwargs)
-}
-
-// isMarkup reports whether x ends in a filter whose result needs no HTML escaping.
-func isMarkup(x syntax.Expr) bool {
-	if a, ok := x.(*syntax.Apply); ok {
-		switch a.Name {
-		case "e", "escape", "forceescape", "safe", "tojson", "xmlattr", "urlize":
-			return true
-		}
-	}
-	return false
 }
 
 // evalCall makes a call, with caller as a further argument if it is not nil.

@@ -18,7 +18,7 @@ func encodingFilters() table {
 	return table{
 		"to_json":      def("/ indent? sort_keys? "+jsonOptions, func(c *call) any { return toJSON(c, nil, false) }),
 		"to_nice_json": def("indent? sort_keys? / "+jsonOptions, func(c *call) any { return toJSON(c, 4, true) }),
-		"tojson":       def("indent?", htmlSafeJSON),
+		"tojson":       def("indent?", func(c *call) any { return c.asMarkup(htmlSafeJSON(c).(string)) }),
 		"from_json":    def("/ strict?", fromJSON),
 
 		"to_yaml":       def("/ indent? "+yamlOptions, func(c *call) any { return toYAML(c, 2, nil) }),

@@ -34,13 +34,17 @@ func countWords(s string) (n int) {
 }
 
 func formatFilter(c *call) any {
-	if c.kwargs.Len() == 0 {
-		return percentFormat(str(c.self), tuple(c.args))
+	var operand any = tuple(c.args)
+	if c.kwargs.Len() > 0 {
+		if len(c.args) > 0 {
+			failf("positional and keyword arguments cannot be mixed")
+		}
+		operand = newDict(c.kwargs)
 	}
-	if len(c.args) > 0 {
-		failf("positional and keyword arguments cannot be mixed")
+	if c.isMarkup(c.self) {
+		operand = c.escapedOperand(operand)
 	}
-	return percentFormat(str(c.self), newDict(c.kwargs))
+	return percentFormat(str(c.self), operand)
 }
 
 func indent(c *call) any {

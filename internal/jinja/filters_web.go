@@ -10,16 +10,17 @@ import (
 )
 
 func webFilters() table {
-	escape := onText(escapeHTML)
+	escape := def("", func(c *call) any { return c.asMarkup(c.escaped(c.self)) })
 	return table{
-		"escape": escape, "e": escape, "forceescape": escape,
-		"safe":      onValue(str),
-		"striptags": onText(stripTags),
-		"xmlattr":   def("autospace?", xmlAttributes),
-		"urlize":    def("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
-		"urlencode": onValue(urlEncode),
-		"urldecode": onValue(urlDecode),
-		"urlsplit":  def("query?", urlSplitFilter),
+		"escape": escape, "e": escape,
+		"forceescape": def("", func(c *call) any { return c.asMarkup(escapeHTML(str(c.self))) }),
+		"safe":        def("", func(c *call) any { return c.asMarkup(str(c.self)) }),
+		"striptags":   onText(stripTags),
+		"xmlattr":     def("autospace?", xmlAttributes),
+		"urlize":      def("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
+		"urlencode":   onValue(urlEncode),
+		"urldecode":   onValue(urlDecode),
+		"urlsplit":    def("query?", urlSplitFilter),
 	}
 }
 
@@ -38,7 +39,7 @@ func xmlAttributes(c *call) any {
 			failf("invalid character in the attribute name %s", repr(key))
 		}
 		if v != nil && !isUndefined(v) {
-			parts = append(parts, c.made(escapeHTML(str(key))+`="`+escapeHTML(str(v))+`"`).(string))
+			parts = append(parts, c.made(c.escaped(key)+`="`+c.escaped(v)+`"`).(string))
 		}
 	}
 	return choose(len(parts) > 0 && c.flag("autospace", true), " ", "") + join(parts, " ")
@@ -59,7 +60,7 @@ func urlize(c *call) any {
 	if target := c.string("target", ""); target != "" {
 		attributes += ` target="` + escapeHTML(target) + `"`
 	}
-	return nonSpace.ReplaceAllStringFunc(escapeHTML(str(c.self)), func(word string) string {
+	return nonSpace.ReplaceAllStringFunc(c.escaped(c.self), func(word string) string {
 		c.spend(1 + len(attributes)>>2)
 		m := linkParts.FindStringSubmatch(word)
 		for strings.HasPrefix(m[3], ")") && strings.Count(m[2], "(") > strings.Count(m[2], ")") {

@@ -321,7 +321,11 @@ func (f *formatter) field(field string, depth int) string {
 	if m[3] != "" {
 		v = convert(v, m[3][0])
 	}
-	return formatValue(v, f.expand(m[4], depth+1))
+	text := formatValue(v, f.expand(m[4], depth+1))
+	if f.isMarkup(f.self) && !f.isMarkup(v) && depth == 0 {
+		return escapeHTML(text)
+	}
+	return text
 }
 
 func indexOrName(s string) any {

@@ -19,13 +19,13 @@ func stringMethods() table {
 		"removeprefix": def("prefix", func(c *call) any { return strings.TrimPrefix(str(c.self), asString(c.arg("prefix"))) }),
 		"removesuffix": def("suffix", func(c *call) any { return strings.TrimSuffix(str(c.self), asString(c.arg("suffix"))) }),
 		"replace": def("old new count?", func(c *call) any {
-			return replace(str(c.self), asString(c.arg("old")), asString(c.arg("new")), c.int("count", -1))
+			return replace(str(c.self), asString(c.arg("old")), c.inserted(c.arg("new")), c.int("count", -1))
 		}),
 
 		"split": def("sep? maxsplit?", split), "rsplit": def("sep? maxsplit?", rsplit),
 		"splitlines": def("keepends?", func(c *call) any { return stringList(splitLines(str(c.self), c.flag("keepends", false))) }),
 		"partition":  partitioner(false), "rpartition": partitioner(true),
-		"join": def("iterable", func(c *call) any { return join(mapSlice(items(c.arg("iterable")), asString), str(c.self)) }),
+		"join": def("iterable", func(c *call) any { return join(mapSlice(items(c.arg("iterable")), c.inserted), str(c.self)) }),
 
 		"startswith": affixTest(strings.HasPrefix), "endswith": affixTest(strings.HasSuffix),
 		"find": finder(strings.Index, false), "rfind": finder(strings.LastIndex, false),

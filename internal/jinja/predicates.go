@@ -28,7 +28,7 @@ func valueTests() table {
 		"string":  onValue(is[string]), "mapping": onValue(is[*dict]), "callable": onValue(is[callable]),
 		"sequence": onValue(hasLength), "iterable": onValue(hasLength),
 		"lower": onText(isLower), "upper": onText(isUpper),
-		"escaped": onValue(func(any) bool { return false }), // evalApply answers for what is
+		"escaped": def("", func(c *call) any { return c.isMarkup(c.self) }),
 		"filter":  def("", func(c *call) any { return c.lib.find(c.Env, filterKind, asString(c.self)) != nil }),
 		"test":    def("", func(c *call) any { return c.lib.find(c.Env, testKind, asString(c.self)) != nil }),
 
