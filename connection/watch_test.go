@@ -62,6 +62,8 @@ func TestBecomeSeesWhatANewEscalationWould(t *testing.T) {
 			root, app := asRoot(t, s), newPool(t).Bind(as(s, "free", tt.become))
 			for _, step := range []struct{ change, look, want string }{
 				{"groupadd docker; usermod -aG docker app", "id -Gn", "app docker"},
+				{"usermod -aG app -g docker app", "id -gn", "docker"},
+				{"usermod -g app app", "id -gn", "app"},
 				{"gpasswd -d app docker >/dev/null", "id -Gn", "app"},
 				{"echo COLOUR=blue >/etc/environment", "echo $COLOUR", "blue"},
 				{"mv ../old /etc/environment", "echo $COLOUR", "old"},
@@ -182,6 +184,22 @@ func TestKeptShellDoesNotKeepItsAccountInUse(t *testing.T) {
 	pool := newPool(t)
 	runScript(t, pool.Bind(as(s, "free", connection.Become{User: "app"})), "true")
 	assert.Empty(t, runScript(t, pool.Bind(as(s, "free", connection.Become{})), "userdel app"))
+}
+
+func TestReplacedShellDoesNotKeepItsAccountInUse(t *testing.T) {
+	// A slow sleep makes any pause that is left behind last until userdel looks.
+	s := watchServer(t, `cp /bin/sleep .; printf '#!/bin/sh\n[ $1 != 0.05 ] || set 3\nexec %s/sleep "$@"\n' $DIR >slow
+chmod 755 slow; mount --bind slow /bin/sleep`)
+	t.Parallel()
+	pool := newPool(t)
+	root, app := pool.Bind(as(s, "free", connection.Become{})), pool.Bind(as(s, "free", connection.Become{User: "app"}))
+	runScript(t, root, "true")
+	for _, group := range []string{"one", "two", "three"} {
+		runScript(t, app, "true")
+		runScript(t, root, "groupadd "+group+"; gpasswd -a app "+group)
+	}
+	assert.Equal(t, "app one two three", runScript(t, app, "id -Gn"))
+	assert.Empty(t, runScript(t, root, "userdel app 2>&1"))
 }
 
 func TestBecomingOneselfGainsANewGroup(t *testing.T) {

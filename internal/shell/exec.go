@@ -66,12 +66,7 @@ func (c *Client) inline(ctx context.Context, s *session, cmd *Cmd, job string, s
 // runKept runs job in s, or in its successor if s is out of date.
 func (c *Client) runKept(ctx context.Context, s *session, cmd *Cmd, job string, stdin []byte) (int, error) {
 	for {
-		code, reusable, err := s.run(ctx, cmd, job, stdin)
-		if reusable {
-			c.link.release(s)
-		} else {
-			s.close()
-		}
+		code, err := s.run(ctx, cmd, job, stdin)
 		if !errors.Is(err, errOutdated) {
 			return code, err
 		}

@@ -292,8 +292,8 @@ func (s *session) awaitSilence(ctx context.Context) error {
 	return nil
 }
 
-// run runs job in a kept shell, and reports whether the shell can run another.
-func (s *session) run(ctx context.Context, cmd *Cmd, job string, stdin []byte) (code int, reusable bool, err error) {
+// run runs job in a kept shell. It then offers the shell to the next command, or ends it.
+func (s *session) run(ctx context.Context, cmd *Cmd, job string, stdin []byte) (code int, err error) {
 	s.attach(cmd.Stdout, cmd.Stderr)
 	began := time.Now()
 	if cmd.tidy() {
@@ -304,15 +304,25 @@ func (s *session) run(ctx context.Context, cmd *Cmd, job string, stdin []byte) (
 	s.attach(nil, nil)
 	if err != nil {
 		s.interrupt()
-		return 0, false, err
+		s.close()
+		return 0, err
 	}
 	if e.refused {
-		return 0, false, errOutdated
+		s.dismiss()
+		return 0, errOutdated
 	}
 	if e.piped && !e.last {
 		s.unsent = []byte("\n")
 	}
-	return e.code, !e.last && (e.piped || time.Since(began) < lapTime), nil
+	switch {
+	case e.last:
+		s.close()
+	case !e.piped && time.Since(began) >= lapTime:
+		s.dismiss()
+	default:
+		s.owner.link.release(s)
+	}
+	return e.code, nil
 }
 
 // interrupt ends the shell's input and waits for the guard to do its work.

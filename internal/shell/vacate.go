@@ -27,32 +27,46 @@ func (c *Client) Vacate(ctx context.Context, text string) {
 		user := s.owner.watch.user
 		return user != "" && user != "root" && strings.Contains(text, user)
 	}
-	ending := c.link.yieldIdle(named)
+	c.link.yieldIdle(named)
 	for _, s := range c.link.takeIdle(named) {
-		// Hanging up would leave the guard to its pause, and not tell when the rest has gone.
-		s.awaited.Store(true)
-		s.send([]byte("exit\n"))
-		c.link.bg.Go(func() {
-			s.linger()
-			s.close()
-		})
-		ending = append(ending, s)
+		s.dismiss()
 	}
-	awaitGone(ctx, ending, killWait)
+	awaitGone(ctx, c.link.ending(named), killWait)
 }
 
-// yieldIdle ends the idle helpers that match, and returns their sessions.
-func (l *link) yieldIdle(match func(*session) bool) (ending []*session) {
+// dismiss ends a kept shell that is between commands, without waiting. Hanging up would
+// leave the guard's pause running as the shell's user, and not tell when the rest has gone.
+func (s *session) dismiss() {
+	s.awaited.Store(true)
+	s.send([]byte("exit\n"))
+	s.owner.link.bg.Go(func() {
+		s.linger()
+		s.close()
+	})
+}
+
+// ending returns the sessions that match and are on their way out, whoever sent them.
+func (l *link) ending(match func(*session) bool) (ending []*session) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for s := range l.all {
+		if match(s) && (s.awaited.Load() || closed(s.hungUp)) {
+			ending = append(ending, s)
+		}
+	}
+	return ending
+}
+
+// yieldIdle ends the idle helpers that match.
+func (l *link) yieldIdle(match func(*session) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, s := range l.helpers {
 		if match(s) && s.helper.Idle() {
 			s.awaited.Store(true)
 			s.helper.Yield()
-			ending = append(ending, s)
 		}
 	}
-	return ending
 }
 
 // linger gives a session that is ending the time to do so by itself, if someone waits for that.
@@ -62,6 +76,7 @@ func (s *session) linger() {
 	}
 	select {
 	case <-s.drained:
+	case <-s.hungUp:
 	case <-time.After(holderWait):
 	}
 }

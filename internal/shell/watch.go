@@ -156,6 +156,6 @@ func (s *session) watchedJob(cmd *Cmd, job string) (string, error) {
 func (c *Client) renew() {
 	c.proven.Store(false)
 	for _, s := range c.link.takeIdle(func(s *session) bool { return s.owner == c }) {
-		s.close()
+		s.dismiss()
 	}
 }

@@ -49,8 +49,9 @@ _dv_within() {
 	done
 }
 
+# The primary group comes first, and the others in any order.
 _dv_same_groups() {
-	_dv_held=$(id -G) && _dv_listed=$(id -G "$_dv_user") &&
+	_dv_held=$(id -G) && _dv_listed=$(id -G "$_dv_user") && [ "${_dv_held%% *}" = "${_dv_listed%% *}" ] &&
 		_dv_within "$_dv_held" "$_dv_listed" && _dv_within "$_dv_listed" "$_dv_held"
 }
 
