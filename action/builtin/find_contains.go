@@ -28,7 +28,8 @@ func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files
 	}
 	err = readEach(ctx, req, small, func(i int, read *remote.File) (err error) {
 		switch name := small[i].Path; {
-		case errors.Is(read.Err, fs.ErrPermission):
+		case errors.Is(read.Err, fs.ErrPermission), read.Err != nil && read.IsRegular() && read.Blocks == 0:
+			// Many of the kernel's files refuse to be read. Unlike those on a failing disk, they hide no content.
 			j.skip(name, read.Err)
 		case read.Err != nil:
 			return read.Err

@@ -48,6 +48,23 @@ func TestFindSearchesALargeFile(t *testing.T) {
 	assert.Empty(t, r.find(builtin.Find{Contains: "thread"}))
 }
 
+func TestFindSkipsKernelFilesThatRefuseToBeRead(t *testing.T) {
+	t.Parallel()
+	const invalid, writeOnly = "/sys/class/net/lo/speed", "/sys/bus/cpu/drivers_probe"
+	for _, name := range []string{invalid, writeOnly} {
+		if _, err := os.ReadFile(name); err == nil || os.IsNotExist(err) {
+			t.Skip("this kernel has no such files")
+		}
+	}
+	res := decodeAs[builtin.FindResult](t, localRig(t).ok(builtin.Find{
+		Paths: []string{"/sys/class/net/lo/", "/sys/bus/cpu"}, Patterns: []string{"address", "speed", "drivers_probe"}, Contains: "00:",
+	}))
+	require.Len(t, res.Files, 1)
+	assert.Equal(t, "/sys/class/net/lo/address", res.Files[0].Path)
+	assert.Contains(t, res.SkippedPaths, invalid)
+	assert.Contains(t, res.SkippedPaths, writeOnly)
+}
+
 func TestFindNeedsFind(t *testing.T) {
 	server := testenv.SSHD(t, testenv.Options{Setup: `mount --bind /dev/null "$(command -v find)"`})
 	r := rigThrough(t, server.Dialer())

@@ -46,8 +46,8 @@ type progress struct {
 	described, vanished, read, listed bool
 	// listing reports that a listing has begun, and hashed that the tool got to its end.
 	listing, hashed bool
-	// failed reports that a tool said so.
-	failed bool
+	// failed reports that a tool said so, and unopened that head ran well but could not open the file.
+	failed, unopened bool
 }
 
 func readAnswers(out Output, nonce string, queries []Query) ([]File, error) {
@@ -163,6 +163,7 @@ func (a *answers) takeDetail(kind byte, data []byte, closed bool) error {
 	switch kind {
 	case 'C':
 		f.Content, got.read = headed(data, operand(f.Path))
+		got.unopened = string(data) == lastHeading
 	case 'T':
 		var whole bool
 		if f.Target, whole = strings.CutSuffix(string(data), "\n"); !whole {
@@ -203,9 +204,12 @@ func (a *answers) takeDetail(kind byte, data []byte, closed bool) error {
 	return nil
 }
 
+// lastHeading is what head prints after a file's content.
+const lastHeading = "==> /dev/null <==\n"
+
 // headed returns what head printed between its heading for name and the one for /dev/null.
 func headed(printed []byte, name string) (content []byte, whole bool) {
-	content, whole = bytes.CutSuffix(printed, []byte("\n==> /dev/null <==\n"))
+	content, whole = bytes.CutSuffix(printed, []byte("\n"+lastHeading))
 	if !whole {
 		return nil, false
 	}
@@ -318,8 +322,8 @@ func (a *answers) complete(f *File, q Query, got progress) {
 func (a *answers) completeFile(f *File, q Query, got progress) {
 	switch {
 	case q.Read <= 0:
-	case got.failed && (!f.Readable || got.read):
-		// The tool works, but not on this file.
+	case got.failed && (!f.Readable || got.read || got.unopened && f.hasNominalSize()):
+		// The tool works, but not on this file. Some of the kernel's are closed even to root.
 		f.Content = nil
 		f.Err = a.failure("read", f)
 	case !got.read, int64(len(f.Content)) < min(f.Size, q.Read) && !f.hasNominalSize():
@@ -334,9 +338,10 @@ func (a *answers) completeFile(f *File, q Query, got progress) {
 	}
 }
 
-// hasNominalSize reports whether f is like the files in /sys, whose size says nothing of their content.
+// hasNominalSize reports whether f is like the files in /sys and /proc, whose size says nothing of their content.
 func (f *File) hasNominalSize() bool {
-	return f.Blocks == 0 && (f.Size == f.BlockSize || strings.HasPrefix(cmp.Or(f.Resolved, f.Path), "/sys/"))
+	name := cmp.Or(f.Resolved, f.Path)
+	return f.Blocks == 0 && (f.Size == f.BlockSize || strings.HasPrefix(name, "/sys/") || strings.HasPrefix(name, "/proc/"))
 }
 
 func (a *answers) completeListing(f *File, q Query, got progress) {
