@@ -299,6 +299,16 @@ func TestProgramsGetTheTasksEnvironmentWhole(t *testing.T) {
 	check(r.read("seen"), true)
 }
 
+func TestAVariableThatTheShellRefusesIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	r := localRig(t)
+	r.check = true
+	// Dash refuses the first with status 2, which getent gives for "not found". Bash refuses the second.
+	r.env = map[string]any{"OPTIND": "x", "UID": "1000"}
+	res := r.runIn(t.Context(), builtin.Group{Name: "root", State: builtin.Absent})
+	assert.NotEqual(t, result.OK, res.Status)
+}
+
 func TestActionsWithNoCheckModeDoNothingInIt(t *testing.T) {
 	r := localRig(t)
 	spy := &execOnly{Dialer: r.dialer}

@@ -120,7 +120,8 @@ func WithTask(own, task map[string]string) map[string]string {
 var validName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // setterText exports each held variable under its own name. One export does all,
-// so that every value is read before any is set.
+// so that every value is read before any is set. A shell may refuse one, as bash does
+// UID. The status is then that of a program that could not run, and passes for no answer of its own.
 func setterText(env map[string]string) string {
 	var exports, unsets strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(env)) {
@@ -136,5 +137,5 @@ func setterText(env map[string]string) string {
 	if exports.Len() == 0 {
 		return ""
 	}
-	return "export" + exports.String() + "; unset" + unsets.String()
+	return "command export" + exports.String() + " || exit 126; unset" + unsets.String()
 }
