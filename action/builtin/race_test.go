@@ -113,6 +113,19 @@ func TestAnOutsideWriterIsNoticed(t *testing.T) {
 	assert.Equal(t, "theirs\n", r.read("f"))
 }
 
+func TestALinkThatCannotBeFollowedIsNoRivalWriter(t *testing.T) {
+	t.Parallel()
+	r := localRig(t)
+	for name, target := range map[string]string{"loop": "loop", "first": "second", "second": "no/directory"} {
+		require.NoError(t, os.Symlink(target, r.at(name)))
+	}
+	for _, name := range []string{"loop", "first"} {
+		r.fails(builtin.LineInFile{Path: r.at(name), Line: "x", Create: true}, "is a link that cannot be followed")
+		r.fails(builtin.File{Path: r.at(name), State: builtin.Touched}, "is a link that cannot be followed")
+	}
+	assert.Equal(t, []string{"first", "loop", "second"}, r.names("."))
+}
+
 func TestTheClaimOfAKilledWriterLapses(t *testing.T) {
 	t.Parallel()
 	r := localRig(t)

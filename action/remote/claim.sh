@@ -38,6 +38,8 @@ _verify() {
 		{ _whole _sum; } <"$1" || exit
 		[ "${_answer%% *}" = "$2" ] || _yield
 	else
+		# A link that could be followed has been. Reading again would only find this one again.
+		[ -e "$1" ] || [ ! -L "$1" ] || _die "$1 is a link that cannot be followed"
 		_is_absent "$1" || _yield
 	fi
 	[ -e "$_mark" ] || _yield
