@@ -218,8 +218,8 @@ out['name'] = module.params['data']; `, t.TempDir()) + whichProcess})
 func TestAsyncOutlivesTheLogin(t *testing.T) {
 	withEachCore(t, func(t *testing.T, h *host) {
 		gate := filepath.Join(t.TempDir(), "gate")
-		task := h.code(fmt.Sprintf("while not os.path.exists(%q): time.sleep(0.01)\nout.update(changed=True, env=os.environ['GIVEN'])", gate))
-		task.Async, task.Env = &executor.Async{Limit: time.Minute}, map[string]any{"GIVEN": awkward}
+		task := h.code(fmt.Sprintf("while not os.path.exists(%q): time.sleep(0.01)\nout.update(changed=True, env=os.environ['GIVEN'], ifs=os.environ['IFS'])", gate))
+		task.Async, task.Env = &executor.Async{Limit: time.Minute}, map[string]any{"GIVEN": awkward, "IFS": ":"}
 		id := h.ok(task)["ansible_job_id"].(string)
 		h.runAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
 		require.NoError(t, os.WriteFile(gate, nil, 0o600))
@@ -227,7 +227,7 @@ func TestAsyncOutlivesTheLogin(t *testing.T) {
 			Action: builtin.AsyncStatus{JobID: id}, Register: "job",
 			Retry: &executor.Retry{Until: drover.Expr("job.finished"), Retries: 600, Delay: 50 * time.Millisecond},
 		})
-		assert.Equal(t, []any{true, awkward}, []any{data["changed"], data["env"]})
+		assert.Equal(t, []any{true, awkward, ":"}, []any{data["changed"], data["env"], data["ifs"]})
 	})
 }
 

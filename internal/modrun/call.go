@@ -76,7 +76,8 @@ func (c Call) Detach(ctx context.Context, req *action.Request) (*action.Detached
 		work.Cmd, err = p.program()
 		return work, err
 	}
-	input := slices.Concat(server, newRequest(p.Bundle, p.args, p.internal, nil, true).encode(0, map[string]bool{}))
+	// The job has the variables too, but the shell that finds Python resets some, such as IFS.
+	input := slices.Concat(server, newRequest(p.Bundle, p.args, p.internal, req.Env, true).encode(0, map[string]bool{}))
 	work.Cmd = connection.Cmd{Argv: p.py.argv(), Stdin: bytes.NewReader(input)}
 	return work, nil
 }
