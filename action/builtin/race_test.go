@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -111,6 +112,18 @@ func TestAnOutsideWriterIsNoticed(t *testing.T) {
 	r = intruded(t, func(r *fileRig) { put(r, "theirs\n") })
 	r.ok(builtin.Copy{Dest: r.at("f"), Content: "ours", Force: new(false)})
 	assert.Equal(t, "theirs\n", r.read("f"))
+}
+
+func TestATreeIsNotWrittenThroughWhatWasPutInItsStage(t *testing.T) {
+	t.Parallel()
+	tools := newToolbox(t)
+	r := rigThrough(t, tools)
+	r.write("theirs", "")
+	tools.replace("mkdir", `"$real" "$@" && for dir; do case $dir in */.drover-*) ln -s ../theirs "$dir/.a" ;; esac; done`)
+	sources := fstest.MapFS{"tree/.a": {Data: []byte("secret")}, "tree/b": {Data: []byte("b")}}
+	r.fails(builtin.Copy{Dest: r.dir, Src: "tree/", FS: sources}, "someone else has written to")
+	assert.Empty(t, r.read("theirs"))
+	assert.Equal(t, []string{"theirs"}, r.names("."))
 }
 
 func TestALinkThatCannotBeFollowedIsNoRivalWriter(t *testing.T) {

@@ -58,6 +58,16 @@ _draft_directly() {
 	_direct=1 _tmp=${1%/*}/.drover-$_n
 }
 
+# Fails unless each of the new directories is empty. Under a default ACL, another user
+# could put a file or a link there before it was made private, and so receive a draft.
+_check_empty() {
+	for _folder; do
+		for _path in "$_folder"/* "$_folder"/.[!.]* "$_folder"/..?*; do
+			_is_absent "$_path" || _die "someone else has written to $_folder"
+		done
+	done
+}
+
 # Fills the draft for $1 with the output of the remaining arguments.
 _fill() {
 	_dest=$1
