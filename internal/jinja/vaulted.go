@@ -25,7 +25,7 @@ func (s *session) markVaulted(plain, encrypted string) {
 
 // encrypted returns the !vault value that text is, if it is one.
 func (s *session) encrypted(text string) (string, bool) {
-	if !s.common().anyVaulted.Load() {
+	if s.shared == nil && s.Cache == nil || !s.common().anyVaulted.Load() {
 		return "", false
 	}
 	found, ok := s.common().vaulted.Load(textIdentity{textAddress(text), len(text)})
