@@ -103,60 +103,6 @@ func (s *session) refuseVarsPlugins(dir string) error {
 	return nil
 }
 
-var (
-	pythonComment = regexp.MustCompile(`(?m)^\s*#.*$`)
-	// entryName finds the names in {'name': f}, table['name'] = f and dict(name=f), where f is no plain value.
-	entryName = regexp.MustCompile(`(?:['"](\w+)['"]\s*(?::|\]\s*=)|[(,]\s*(\w+)\s*=)\s*([A-Za-z_][\w.]*)`)
-	anyName   = regexp.MustCompile(`['"](\w+)['"]|[(,]\s*(\w+)\s*=[^=]`)
-	// gathers finds the uses of a table that is written elsewhere.
-	gathers = regexp.MustCompile(`\*\*|\.update\(`)
-)
-
-// offeredNames returns the names in the table that a plugin's method returns, as
-// far as its source spells them out. A table that the method only hands on is
-// sought in the whole file.
-func offeredNames(source, method string) (names []string) {
-	source = pythonComment.ReplaceAllString(source, "")
-	body, defined := methodBody(source, method)
-	if !defined && !strings.Contains(source, "Module") {
-		return nil // a helper of the plugins beside it
-	}
-	for _, m := range anyName.FindAllStringSubmatch(body, -1) {
-		names = append(names, m[1]+m[2])
-	}
-	if len(names) > 0 && !gathers.MatchString(body) {
-		return names
-	}
-	for _, m := range entryName.FindAllStringSubmatch(source, -1) {
-		if !slices.Contains([]string{"None", "True", "False"}, m[3]) {
-			names = append(names, m[1]+m[2])
-		}
-	}
-	return names
-}
-
-// methodBody returns the lines that are indented under the definition of a method.
-func methodBody(source, method string) (body string, defined bool) {
-	var lines strings.Builder
-	depth := 0
-	for line := range strings.Lines(source) {
-		code := strings.TrimLeft(line, " \t")
-		indent := len(line) - len(code)
-		switch {
-		case !defined && strings.HasPrefix(code, "def "+method+"("):
-			defined = true
-			depth = indent
-			_, rest, _ := strings.Cut(code, ":")
-			lines.WriteString(rest)
-		case defined && indent <= depth && strings.TrimSpace(code) != "":
-			return lines.String(), true
-		case defined:
-			lines.WriteString(line)
-		}
-	}
-	return lines.String(), defined
-}
-
 // replaced returns an error if a name means a plugin written in Python.
 func (s *session) replaced(kind, name string) error {
 	if !s.own.found.Load() {
