@@ -61,13 +61,9 @@ func (s *session) loadGraph(ctx context.Context, sources []string) (*hosts.Graph
 		if err != nil {
 			return nil, nil, public(fmt.Errorf("inventory: %w", err))
 		}
-		if dir == "" {
-			continue
+		if dir != "" {
+			dirs = append(dirs, s.varsDir(dir))
 		}
-		if err := s.refuseVarsPlugins(path.Join(dir, "vars_plugins")); err != nil {
-			return nil, nil, fmt.Errorf("inventory: %w", err)
-		}
-		dirs = append(dirs, s.varsDir(dir))
 	}
 	return graph, dirs, nil
 }

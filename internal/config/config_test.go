@@ -78,6 +78,16 @@ func TestSettingsThatWouldChangeWhoOrWhereAreRefused(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestMethodSettingsThatChangeNothingAreAccepted(t *testing.T) {
+	same := map[string]string{"ANSIBLE_SUDO_USER": "root", "ANSIBLE_SUDO_EXE": "sudo", "ANSIBLE_SUDO_FLAGS": "-H -S -n", "ANSIBLE_SU_EXE": "su"}
+	_, err := Load(t.TempDir(), environ(same))
+	require.NoError(t, err)
+
+	same["ANSIBLE_BECOME_USER"] = "app"
+	_, err = Load(t.TempDir(), environ(same))
+	require.ErrorContains(t, err, "ANSIBLE_SUDO_USER")
+}
+
 func TestWorldWritableFolderIsPassedOver(t *testing.T) {
 	dir := folderWith(t, "ansible.cfg", "[defaults]\nforks = 1")
 	getenv := environ(map[string]string{"HOME": folderWith(t, ".ansible.cfg", "[defaults]\nforks = 2")})

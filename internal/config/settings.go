@@ -76,16 +76,7 @@ var refused = [][3]string{
 	{"PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root", "top"},
 	{"VARS_ENABLED", "defaults.vars_plugins_enabled", "host_group_vars"},
 	{"PRECEDENCE", "defaults.precedence"},
-	{"SUDO_USER", "sudo_become_plugin.user"},
-	{"SUDO_EXE", "sudo_become_plugin.executable"},
-	{"SUDO_FLAGS", "sudo_become_plugin.flags"},
 	{"SUDO_CHDIR", "sudo_become_plugin.chdir"},
-	{"SU_USER", "su_become_plugin.user"},
-	{"SU_EXE", "su_become_plugin.executable"},
-	{"SU_FLAGS", "su_become_plugin.flags"},
-	{"DOAS_USER", "doas_become_plugin.user"},
-	{"DOAS_EXE", "doas_become_plugin.executable"},
-	{"DOAS_FLAGS", "doas_become_plugin.flags"},
 	{"BECOME_ALLOW_SAME_USER", "privilege_escalation.become_allow_same_user", "false"},
 }
 
@@ -105,8 +96,23 @@ var unsupported = [][3]string{
 	{"YAML_FILENAME_EXT", "defaults.yaml_valid_extensions"},
 }
 
+// refusedForMethods returns, in the form of refused, the settings of the become methods'
+// own sections. One is harmless if it says what drover would use without it.
+func (r *reader) refusedForMethods() (all [][3]string) {
+	for _, m := range [][2]string{{"sudo", "-H -S -n"}, {"su", ""}, {"doas", ""}} {
+		variable := strings.ToUpper(m[0])
+		section := m[0] + "_become_plugin"
+		all = append(all,
+			[3]string{variable + "_USER", section + ".user", cmp.Or(r.BecomeUser, "root")},
+			[3]string{variable + "_EXE", section + ".executable", cmp.Or(r.BecomeExe, m[0])},
+			[3]string{variable + "_FLAGS", section + ".flags", cmp.Or(r.BecomeFlags, m[1])},
+		)
+	}
+	return all
+}
+
 func (r *reader) checkUnsupported() {
-	for _, u := range refused {
+	for _, u := range slices.Concat(refused, r.refusedForMethods()) {
 		if s := r.find(u[0], u[1]); s.text != "" && normalize(s.text) != u[2] {
 			r.errs = append(r.errs, fmt.Errorf("%s = %s is not supported, and tasks would run differently without it", s.origin, s.text))
 		}
