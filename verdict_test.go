@@ -158,6 +158,35 @@ func TestAResultWithNoExitStatusIsNoCommandResult(t *testing.T) {
 	}
 }
 
+func TestAnItemWithNoExitStatusIsNoCommandResult(t *testing.T) {
+	for why, change := range map[string]func(*drover.Task){
+		"Timed out":   func(t *drover.Task) { t.Timeout = time.Second },
+		"was skipped": func(t *drover.Task) { t.When = drover.Expr("item == 1") },
+	} {
+		withFleet(t, 1, func(t *testing.T, f *fleet) {
+			task := with(sh("sleep"), change)
+			task.Name, task.Register, task.IgnoreErrors = "task", "r", true
+			task.Loop = &executor.Loop{Items: []int{1, 2}}
+			errs := map[string]error{}
+			f.must(task, drover.Task{Action: do(func(_ context.Context, req *action.Request) (result.Outcome, error) {
+				_, errs["list"] = action.Get[[]builtin.CommandResult](req.Vars, "r", "results")
+				_, errs["field"] = action.Get[struct{ Results []*builtin.CommandResult }](req.Vars, "r")
+				_, errs["expression"] = action.Eval[builtin.CommandResult](req.Vars, drover.Expr("r.results | last"))
+				_, err := action.Get[[]struct {
+					builtin.CommandResult
+					Skipped, Failed bool
+				}](req.Vars, "r", "results")
+				return result.Outcome{}, err
+			})})
+			_, errs["event"] = result.Get[[]builtin.CommandResult](f.Result("h1", "task").Report, "results")
+			require.Len(t, errs, 4)
+			for way, err := range errs {
+				require.ErrorContains(t, err, why, way)
+			}
+		})
+	}
+}
+
 func TestAStructCanAskWhetherTheTaskRan(t *testing.T) {
 	withFleet(t, 1, func(t *testing.T, f *fleet) {
 		var (

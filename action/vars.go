@@ -54,18 +54,14 @@ func (v Vars) Has(name string) bool {
 // A registered result is not made into a struct of zeros. It is an error if the task
 // was skipped, or if the result has none of T's own members or lacks one tagged
 // required, as after a timeout, a loop or another action. A T with a Skipped or a
-// Failed field takes any result that sets it.
+// Failed field takes any result that sets it. The same goes for each of a loop's results.
 func Get[T any](v Vars, name string, keys ...string) (T, error) {
 	found, err := lookup(scope.Of(v), name, keys)
 	if err != nil {
 		var none T
 		return none, undefined(err)
 	}
-	convert := decode.As[T]
-	if decode.IsResult(found) {
-		convert = decode.Result[T]
-	}
-	out, err := convert(found)
+	out, err := decode.As[T](found)
 	if err != nil {
 		return out, fmt.Errorf("variable %s: %w", name, err)
 	}

@@ -21,15 +21,17 @@ import (
 type unmarshaler interface{ UnmarshalArg(v any) error }
 
 // As converts the resolved value v to a T. Members that T has no field for are passed over.
+// A task's result within v, such as a loop item's, must fit its struct as for [Result].
 func As[T any](v any) (T, error) {
 	var out T
-	err := decoder{}.into(reflect.ValueOf(&out).Elem(), v)
+	err := decoder{results: true}.into(reflect.ValueOf(&out).Elem(), v)
 	return out, err
 }
 
 type decoder struct {
 	ordered bool // leave dictionaries in interface values as they are
 	strict  bool // refuse members that have no field
+	results bool // refuse a task's result that its struct does not describe
 }
 
 func (d decoder) into(dst reflect.Value, v any) error {
@@ -161,6 +163,11 @@ func (d decoder) structure(dst reflect.Value, v any) error {
 	}
 	if d.strict {
 		return fill(dst, value.Map(from))
+	}
+	if data, ok := v.(*value.Dict); ok && d.results && isResult(data) {
+		if err := checkFit(dst.Type(), data); err != nil {
+			return err
+		}
 	}
 	for _, f := range Fields(dst.Type()) {
 		if member, ok := f.memberOf(from); ok {

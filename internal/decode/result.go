@@ -16,33 +16,38 @@ var ErrOtherResult = errors.New("the result does not fit")
 // commonKeys may be in the result of any action, so they do not tell whose it is.
 var commonKeys = []string{"changed", "failed", "skipped", "unreachable", "msg", "attempts", "item"}
 
-// IsResult reports whether v has the members that every registered result has.
-func IsResult(v any) bool {
-	data, _ := v.(*value.Dict)
+// isResult reports whether data has the members that every registered result has.
+func isResult(data *value.Dict) bool {
 	isFlag := func(key string) bool {
 		member, _ := data.Get(key)
 		_, ok := member.(bool)
 		return ok
 	}
-	return data != nil && isFlag("changed") && (isFlag("failed") || isFlag("skipped") || isFlag("unreachable"))
+	return isFlag("changed") && (isFlag("failed") || isFlag("skipped") || isFlag("unreachable"))
 }
 
-// Result is [As] for a task's result. It refuses to fill a struct with zeros that
-// would pass for what the action reported, such as an exit status of 0.
+// Result is [As] for what is known to be a task's result. It refuses to fill a struct
+// with zeros that would pass for what the action reported, such as an exit status of 0.
 func Result[T any](v any) (T, error) {
-	t := reflect.TypeFor[T]()
-	data, ok := v.(*value.Dict)
-	if !ok {
-		return As[T](v)
-	}
-	if why := misfit(t, data); why != "" {
-		if msg, _ := data.Get("msg"); msg != nil && msg != "" {
-			why += " (" + Text(msg) + ")"
+	if data, ok := v.(*value.Dict); ok {
+		if err := checkFit(reflect.TypeFor[T](), data); err != nil {
+			var none T
+			return none, err
 		}
-		var none T
-		return none, fmt.Errorf("%w %s: %s", ErrOtherResult, t, why)
 	}
 	return As[T](v)
+}
+
+// checkFit returns an error that wraps [ErrOtherResult] if data is not a t.
+func checkFit(t reflect.Type, data *value.Dict) error {
+	why := misfit(t, data)
+	if why == "" {
+		return nil
+	}
+	if msg, _ := data.Get("msg"); msg != nil && msg != "" {
+		why += " (" + Text(msg) + ")"
+	}
+	return fmt.Errorf("%w %s: %s", ErrOtherResult, t, why)
 }
 
 // misfit says why data is not a t. It returns "" if it may be one.
