@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -138,6 +139,56 @@ func TestOutputCutWithinASecret(t *testing.T) {
 	rec, err := runHere(t, runner, with(sh(`printf 'is %s' "$P"`), func(t *drover.Task) { t.Env = vars{"P": drover.Expr("p")} }))
 	require.NoError(t, err)
 	assert.NotContains(t, shown(t, rec), "hunt")
+}
+
+func TestAnExcerptCutWithinASecret(t *testing.T) {
+	// With no line ends, each cut is at a fixed place: here, in the middle of the password.
+	const script = `pad() { head -c $1 /dev/zero | tr '\0' .; }; pad 524284; printf %s "$P"; pad 17000000; printf %s "$P"; pad 524283; printf h; exit 1`
+	runner := drover.Runner{ExtraVars: vars{"ansible_password": "hunter22", "p": "hunter22"}}
+	rec, _ := runHere(t, runner, with(sh(script), func(t *drover.Task) {
+		t.Name, t.Env, t.Loop = "dump", vars{"P": drover.Expr("p")}, &executor.Loop{Items: []int{1}}
+	}))
+	text, err := json.Marshal([]any{rec.Result("h1", "dump"), drovertest.Events[*result.ItemResult](rec)})
+	require.NoError(t, err)
+	for part, want := range map[string]int{"hunt": 0, "er22": 0, `..h"`: 2, "left out": 2} {
+		assert.Equal(t, want, strings.Count(string(text), part), part)
+	}
+}
+
+func TestAPasswordThatIsAMemberOfAVariable(t *testing.T) {
+	huge, _ := new(big.Int).SetString("918273645546372819000", 10)
+	for reference, password := range map[string]any{
+		"vault.sudo": "of-sudo", "vault['by host'][inventory_hostname]": "of-host", "vault.kept": "of-kept",
+		"vault.huge": huge, "vault.decimal": 9182.73,
+	} {
+		withFleet(t, 1, func(t *testing.T, f *fleet) {
+			f.mustPlay(drover.Play{
+				Vars: vars{
+					"ansible_become_password": drover.Template("{{ " + reference + " }}"),
+					"ansible_password":        drover.Template("{{ vault.circle[ansible_password] }}"),
+					"kept":                    "of-kept",
+					"vault": vars{
+						"sudo": "of-sudo", "by host": vars{"h1": "of-host"}, "kept": drover.Template("{{ kept }}"),
+						"huge": huge, "decimal": 9182.73,
+					},
+				},
+				Tasks: tasks{{Action: returning(result.Outcome{Data: vars{"is": password}}, nil)}},
+			})
+			assert.NotContains(t, shown(t, f.Recorder), fmt.Sprint(password))
+		})
+	}
+}
+
+func TestMaskingKeepsTheNamesOfMembers(t *testing.T) {
+	withFleet(t, 1, func(t *testing.T, f *fleet) {
+		f.ExtraVars = vars{"ansible_password": "ansible", "ansible_become_pass": "stat", "ansible_su_pass": "Hunter2"}
+		f.must(drover.Task{Name: "t", Action: returning(result.Outcome{Data: vars{
+			"ansible_facts": vars{"ansible_user_id": "ansible"}, "stat": 1, "of_Hunter2": 2,
+		}}, nil)})
+		assert.Equal(t, map[string]any{
+			"ansible_facts": map[string]any{"ansible_user_id": mask}, "stat": 1, "of_" + mask: 2, "changed": false, "failed": false,
+		}, f.Result("h1", "t").Data)
+	})
 }
 
 func TestAServersEchoOfThePasswordIsMasked(t *testing.T) {

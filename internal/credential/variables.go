@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"math/big"
 	"regexp"
 
 	"github.com/drover/drover/internal/decode"
@@ -21,19 +22,19 @@ var passwordVars = [...]string{
 func AddWritten(secrets *secret.Set, vars jinja.Vars) {
 	for _, name := range passwordVars {
 		switch v, _ := vars.Var(name); v.(type) {
-		case string, int, float64:
+		case string, int, float64, *big.Int:
 			secrets.Add(decode.Text(v))
 		}
 	}
 }
 
 // AddReferred is [AddWritten] that also opens vaults, and follows a template that
-// only names another variable. It evaluates no other: a lookup could run a program.
+// only names another variable or a member of one. It evaluates no other: a lookup could run a program.
 func AddReferred(secrets *secret.Set, vars jinja.Vars) {
 	for _, name := range passwordVars {
-		v, _ := vars.Var(name)
-		switch v := followed(vars, v).(type) {
-		case string, int, float64:
+		f := follower{vars: vars, left: 16}
+		switch v := f.variable(name).(type) {
+		case string, int, float64, *big.Int:
 			secrets.Add(decode.Text(v))
 		case value.Secret:
 			// If it does not open, the task that needs it will say so.
@@ -44,21 +45,46 @@ func AddReferred(secrets *secret.Set, vars jinja.Vars) {
 	}
 }
 
-var reference = regexp.MustCompile(`^\{\{\s*(\w+)\s*\}\}$`)
+// A step is .name, ['name'], ["name"] or [variable].
+const stepPattern = `\.(\w+)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\[(\w+)\]`
 
-// followed returns what v stands for, if it is a template such as "{{ vault_password }}".
-func followed(vars jinja.Vars, v any) any {
-	const maxSteps = 8 // variables may name each other in a circle
-	for range maxSteps {
-		template, ok := v.(*jinja.Template)
-		if !ok {
-			break
+var (
+	step      = regexp.MustCompile(stepPattern)
+	reference = regexp.MustCompile(`^\{\{\s*(\w+)((?:` + stepPattern + `)*)\s*\}\}$`)
+)
+
+// A follower finds what templates such as "{{ vault.sudo[inventory_hostname] }}" stand for.
+type follower struct {
+	vars jinja.Vars
+	left int // how many more it follows, since variables may name each other in a circle
+}
+
+// follow returns what v names, or v if it is no such template.
+func (f *follower) follow(v any) any {
+	template, ok := v.(*jinja.Template)
+	if !ok || f.left == 0 {
+		return v
+	}
+	f.left--
+	match := reference.FindStringSubmatch(template.Source())
+	if match == nil {
+		return v
+	}
+	v = f.variable(match[1])
+	for _, parts := range step.FindAllStringSubmatch(match[2], -1) {
+		key := parts[1] + parts[2] + parts[3]
+		if parts[4] != "" {
+			key, _ = f.variable(parts[4]).(string)
 		}
-		match := reference.FindStringSubmatch(template.Source())
-		if match == nil {
-			break
-		}
-		v, _ = vars.Var(match[1])
+		// Other mappings, such as hostvars, evaluate what is read from them.
+		dict, _ := v.(*value.Dict)
+		member, _ := dict.Get(key)
+		v = f.follow(member)
 	}
 	return v
+}
+
+func (f *follower) variable(name string) any {
+	v, _ := f.vars.Var(name)
+	return f.follow(v)
 }

@@ -1,7 +1,13 @@
 package engine
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/secret"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -76,20 +82,52 @@ func (m masker) texts(texts ...*string) {
 	}
 }
 
-// data keeps the keys at the top, which are the action's and not a host's.
+// data masks a result's data, which it changes.
 func (m masker) data(data map[string]any) {
-	for _, stream := range [...]string{"stdout", "stderr"} {
-		text, ok := data[stream].(string)
-		if !ok || data[stream+"_truncated"] != true {
-			continue
-		}
-		data[stream] = m.Cut(text)
-		if lines, _ := data[stream+"_lines"].([]any); len(lines) > 0 {
-			last, _ := lines[len(lines)-1].(string)
-			lines[len(lines)-1] = m.Cut(last)
+	m.cutStream(data, "stdout")
+	m.cutStream(data, "stderr")
+	items, _ := data["results"].([]any)
+	for _, item := range items {
+		if item, ok := item.(map[string]any); ok {
+			m.cutStream(item, "stdout")
+			m.cutStream(item, "stderr")
 		}
 	}
-	for key, member := range data {
-		data[key] = m.Plain(member)
+	for _, key := range slices.Collect(maps.Keys(data)) {
+		member := m.Plain(data[key])
+		// Handlers go by the names that actions give to members. A module may make up others.
+		if strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") != "" {
+			delete(data, key)
+			key = m.Key(key)
+		}
+		data[key] = member
+	}
+}
+
+// cutStream masks what is left of a secret where a stream was cut.
+func (m masker) cutStream(data map[string]any, stream string) {
+	text, ok := data[stream].(string)
+	if !ok || data[stream+"_truncated"] != true {
+		return
+	}
+	const longLine = 64 << 10 // A shorter end of an excerpt starts where a line does.
+	// The gap's last line end is trimmed if nothing follows it.
+	gap := strings.TrimSuffix(module.Gap, "\n")
+	start, end, excerpt := strings.Cut(text, gap)
+	if !excerpt {
+		text = m.Cut(text)
+	} else {
+		// An excerpt is cut between lines, if it has any.
+		if !strings.Contains(start, "\n") {
+			start = m.Cut(start)
+		}
+		if last := strings.TrimPrefix(end, "\n"); len(last) > longLine && !strings.Contains(last, "\n") {
+			end = "\n" + m.Resumed(last)
+		}
+		text = start + gap + end
+	}
+	data[stream] = text
+	if data[stream+"_lines"] != nil {
+		data[stream+"_lines"] = value.Lines(text)
 	}
 }

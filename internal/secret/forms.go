@@ -38,7 +38,7 @@ func formsOf(text string) []string {
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// quoted returns text as it is between the quotes of Go, JSON, Python, a shell and HTML.
+// quoted returns text as it is between the quotes of Go, JSON, Python, a shell, YAML and HTML.
 func quoted(text string) []string {
 	inner := func(s string) string { return s[1 : len(s)-1] }
 	inJSON, _ := json.Marshal(text) // a string always encodes
@@ -48,7 +48,7 @@ func quoted(text string) []string {
 		inGo, inner(string(inJSON)), asciiJSON(inGo), strings.ReplaceAll(asciiJSON(inGo), "/", `\/`),
 		inPython, strings.ReplaceAll(inPython, "'", `\'`),
 		strings.ReplaceAll(text, "'", `'\''`), strings.ReplaceAll(text, "'", `'"'"'`),
-		html.EscapeString(text),
+		strings.ReplaceAll(text, "'", "''"), html.EscapeString(text),
 	}
 }
 

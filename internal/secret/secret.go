@@ -22,6 +22,7 @@ type Set struct {
 	mu    sync.RWMutex
 	added map[string]bool // as given, so that adding one again is cheap
 	forms tree
+	width int // of the longest form
 }
 
 // Empty reports whether there is nothing to mask.
@@ -54,6 +55,7 @@ func (s *Set) insert(text string, forms []string) {
 	s.added[text] = true
 	for _, form := range forms {
 		s.forms.insert(form)
+		s.width = max(s.width, len(form))
 		s.filled.Store(true)
 	}
 }
@@ -77,6 +79,18 @@ func (s *Set) Cut(text string) string {
 		masked += Mask
 	}
 	return masked
+}
+
+// Resumed is [Set.Text] for text that may start within a secret. There is no telling
+// whether it does, so it leaves out as much as the longest one could take.
+func (s *Set) Resumed(text string) string {
+	if s.Empty() {
+		return text
+	}
+	text = s.Text(text)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return text[min(s.width, len(text)):]
 }
 
 // position is what a scan needs to know of the text that came before.

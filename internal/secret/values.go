@@ -2,9 +2,11 @@ package secret
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+	"math/big"
 	"slices"
-	"strconv"
+	"strings"
 )
 
 // Plain masks a value that is made of what JSON has. It changes lists and maps in place.
@@ -14,9 +16,9 @@ func (s *Set) Plain(v any) any {
 		if masked := s.Text(typed); masked != typed {
 			return masked
 		}
-	case int:
+	case int, float64, *big.Int:
 		// A password of digits may come back as a number. A short one would hit every rc.
-		if digits := strconv.Itoa(typed); len(digits) >= minLength && s.Text(digits) == Mask {
+		if digits := fmt.Sprint(typed); len(digits) >= minLength && s.Text(digits) == Mask {
 			return Mask
 		}
 	case []any:
@@ -27,10 +29,20 @@ func (s *Set) Plain(v any) any {
 		for _, key := range slices.Collect(maps.Keys(typed)) {
 			member := s.Plain(typed[key])
 			delete(typed, key)
-			typed[s.Text(key)] = member
+			typed[s.Key(key)] = member
 		}
 	}
 	return v
+}
+
+// Key is [Set.Text] for the name of a member. Many a test machine has the password
+// "ansible", and the names of facts and of results' members must outlive that.
+func (s *Set) Key(key string) string {
+	masked := s.Text(key)
+	if masked != key && strings.HasPrefix(key, "ansible_") && masked == Mask+strings.TrimPrefix(key, "ansible") {
+		return key
+	}
+	return masked
 }
 
 // Error returns an error that matches all that err does, and whose text is masked.
