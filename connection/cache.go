@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/contain"
 )
 
 // A cache holds things that are slow to open and must be closed. Concurrent
@@ -64,7 +64,7 @@ func (c *cache[T]) startLocked(ctx context.Context, key any, open func(context.C
 	c.entries[key] = e
 	c.work.Go(func() {
 		defer e.cancel()
-		value, err := shell.ContainValue(func() (T, error) { return open(ctx) })
+		value, err := contain.Value(func() (T, error) { return open(ctx) })
 		if !c.settle(key, e, value, err) && err == nil {
 			_ = safeClose(value)
 		}
@@ -129,4 +129,4 @@ func (c *cache[T]) close(why error) (first error) {
 }
 
 // safeClose closes what may be a plugin's, where no task could recover.
-func safeClose(c io.Closer) error { return shell.Contain(c.Close) }
+func safeClose(c io.Closer) error { return contain.Brief(c.Close) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -26,7 +27,7 @@ func Escalate(ctx context.Context, c Connection, b Become) (Connection, error) {
 		return nil, err
 	}
 	if ok {
-		conn, err := shell.ContainValue(func() (Connection, error) { return own.Escalate(ctx, b) })
+		conn, err := contain.Value(func() (Connection, error) { return own.Escalate(ctx, b) })
 		if conn == nil && err == nil {
 			err = fmt.Errorf("%T escalated to no connection", own)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -171,7 +172,7 @@ func (p *Pool) dial(ctx context.Context, d Dialer) (Connection, error) {
 
 // safeDial returns a connection or an error, whatever d does.
 func safeDial(ctx context.Context, d Dialer) (Connection, error) {
-	conn, err := shell.ContainValue(func() (Connection, error) { return d.Dial(ctx) })
+	conn, err := contain.Value(func() (Connection, error) { return d.Dial(ctx) })
 	if conn == nil && err == nil {
 		err = fmt.Errorf("%T returned no connection", d)
 	}

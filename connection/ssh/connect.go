@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/sshconfig"
 )
@@ -125,7 +126,7 @@ func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
 func handshake(ctx context.Context, w *wire, address string, config *ssh.ClientConfig) (*ssh.Client, error) {
 	stop := context.AfterFunc(ctx, func() { w.Close() })
 	var client *ssh.Client
-	err := shell.Contain(func() error { // It calls Challenge and the Signers.
+	err := contain.Brief(func() error { // It calls Challenge and the Signers.
 		c, channels, requests, err := ssh.NewClientConn(w, address, config)
 		if err == nil {
 			client = ssh.NewClient(c, channels, requests)
@@ -151,10 +152,10 @@ func explain(err error, w *wire, creds *credentials) error {
 	if creds.shortage != nil {
 		return creds.shortage
 	}
-	if errors.Is(err, shell.ErrAborted) {
+	if errors.Is(err, contain.ErrAborted) {
 		return err
 	}
-	if cause := w.err(); errors.Is(cause, shell.ErrAborted) {
+	if cause := w.err(); errors.Is(cause, contain.ErrAborted) {
 		return cause
 	}
 	if creds.trust.verified.Load() {

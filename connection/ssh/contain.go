@@ -3,7 +3,7 @@ package ssh
 import (
 	"net"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/contain"
 )
 
 // contained returns c, made safe for x/crypto's goroutines if a caller may have written it.
@@ -17,6 +17,6 @@ func contained(c net.Conn) net.Conn {
 
 type containedConn struct{ net.Conn }
 
-func (c containedConn) Read(p []byte) (int, error)  { return shell.Guarded(c.Conn.Read, p) }
-func (c containedConn) Write(p []byte) (int, error) { return shell.Guarded(c.Conn.Write, p) }
-func (c containedConn) Close() error                { return shell.Contain(c.Conn.Close) }
+func (c containedConn) Read(p []byte) (int, error)  { return contain.IO(c.Conn.Read, p) }
+func (c containedConn) Write(p []byte) (int, error) { return contain.IO(c.Conn.Write, p) }
+func (c containedConn) Close() error                { return contain.Brief(c.Conn.Close) }

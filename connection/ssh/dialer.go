@@ -16,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/shell"
 	"github.com/drover/drover/internal/sshconfig"
 )
@@ -92,12 +93,12 @@ type Dialer struct {
 
 // Dial implements [connection.Dialer]. Its errors, but for ctx's, wrap [connection.ErrUnreachable].
 func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
-	config, err := shell.ContainValue(func() (*sshconfig.Config, error) { return d.resolve(ctx) })
+	config, err := contain.Value(func() (*sshconfig.Config, error) { return d.resolve(ctx) })
 	if err != nil {
 		return nil, shell.Unreachable(err)
 	}
 	a := &attempt{Dialer: d, config: config}
-	c, err := shell.ContainValue(func() (*conn, error) { return a.connect(ctx) })
+	c, err := contain.Value(func() (*conn, error) { return a.connect(ctx) })
 	switch {
 	case err == nil:
 		return c, nil

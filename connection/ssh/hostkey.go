@@ -20,7 +20,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/sshconfig"
 )
 
@@ -162,7 +162,7 @@ func (t *trust) verify(_ string, _ net.Addr, key ssh.PublicKey) error {
 		return nil
 	}
 	// This is x/crypto's goroutine, and Warn and HostKeys are the caller's code.
-	if err := shell.Contain(func() error { return t.judge(key) }); err != nil {
+	if err := contain.Brief(func() error { return t.judge(key) }); err != nil {
 		return err
 	}
 	t.accepted = key.Marshal()

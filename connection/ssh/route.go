@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -74,7 +75,7 @@ func (a *attempt) through(ctx context.Context, bastion connection.Dialer) (route
 	if err != nil {
 		return route{}, fmt.Errorf("bastion: %w", err)
 	}
-	release := func() { _ = shell.Contain(c.Close) } // The login's outcome does not depend on it.
+	release := func() { _ = contain.Brief(c.Close) } // The login's outcome does not depend on it.
 	d, ok, err := connection.As[connection.NetDialer](ctx, c)
 	if !ok {
 		release()

@@ -15,6 +15,7 @@ import (
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/shell"
 )
 
@@ -78,7 +79,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 		w.err = err
 		return 0, err
 	}
-	n, err := shell.Guarded(w.r.Read, p)
+	n, err := contain.IO(w.r.Read, p)
 	if err != nil && err != io.EOF { //nolint:errorlint // A Reader ends with io.EOF itself.
 		w.err = err
 	}
@@ -94,7 +95,7 @@ type lentWriter struct {
 func (l *lentWriter) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return shell.Guarded(l.w.Write, p)
+	return contain.IO(l.w.Write, p)
 }
 
 func (l *lentWriter) giveBack() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/contain"
 	"github.com/drover/drover/internal/module"
 	"github.com/drover/drover/internal/shell"
 )
@@ -72,7 +73,7 @@ func start(conn connection.Connection, py interpreter) *process {
 		defer kill()
 		stdout, stderr := &replies{process: p}, &module.Capture{Max: 4096}
 		cmd := &connection.Cmd{Argv: py.argv(), Env: py.keptEnv(), Stdin: &p.input, Stdout: stdout, Stderr: stderr}
-		exit, err := shell.ContainValue(func() (connection.Exit, error) { return conn.Exec(shell.WithHelper(ctx, p), cmd) })
+		exit, err := contain.Value(func() (connection.Exit, error) { return conn.Exec(shell.WithHelper(ctx, p), cmd) })
 		switch {
 		case stdout.err != nil:
 			p.err = stdout.err

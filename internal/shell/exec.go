@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+
+	"github.com/drover/drover/internal/contain"
 )
 
 // Exec runs cmd as connection.Connection describes, and returns its exit status.
@@ -87,7 +89,7 @@ func readInput(r io.Reader, p []byte) error {
 	if len(p) == 0 {
 		return nil
 	}
-	_, err := Guarded(func(p []byte) (int, error) { return io.ReadFull(r, p) }, p)
+	_, err := contain.IO(func(p []byte) (int, error) { return io.ReadFull(r, p) }, p)
 	return err
 }
 
@@ -136,7 +138,7 @@ func (s *session) feed(boot []byte, r io.Reader) {
 	}
 	buf := make([]byte, 32<<10)
 	for !closed(s.hungUp) {
-		n, err := Guarded(r.Read, buf)
+		n, err := contain.IO(r.Read, buf)
 		if n > 0 {
 			if _, err := s.stream.Stdin.Write(buf[:n]); err != nil {
 				return

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"strconv"
 	"time"
+
+	"github.com/drover/drover/internal/contain"
 )
 
 // A Process is a program running on this machine.
@@ -83,7 +85,7 @@ func OverExec(run func(context.Context, *Cmd) error) Opener {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
-			err := Contain(func() error { return run(ctx, &Cmd{Argv: argv, Stdin: stdin, Stdout: outW, Stderr: errW}) })
+			err := contain.Brief(func() error { return run(ctx, &Cmd{Argv: argv, Stdin: stdin, Stdout: outW, Stderr: errW}) })
 			if err != nil {
 				err = &marked{error: err}
 			}

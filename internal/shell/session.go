@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/drover/drover/internal/contain"
 )
 
 const (
@@ -80,7 +82,7 @@ func (o *output) write(p []byte) (err error) {
 	o.turn <- struct{}{}
 	defer func() { <-o.turn }()
 	if o.w != nil {
-		if _, err = Guarded(o.w.Write, p); err != nil {
+		if _, err = contain.IO(o.w.Write, p); err != nil {
 			o.w = nil
 		}
 	}

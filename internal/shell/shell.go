@@ -63,8 +63,6 @@ var (
 	// ErrRefused is wrapped by an error that keeps a task from its target though the
 	// link is sound, such as a wrong become password. Nothing ran, so there is no result to judge.
 	ErrRefused = errors.New("refused")
-	// ErrAborted is wrapped by the error of a caller's code that panicked or ended its goroutine.
-	ErrAborted = errors.New("aborted")
 	// ErrFull is wrapped by an Opener's error when the target allows no more streams for now.
 	ErrFull = errors.New("the server refused another session")
 )
