@@ -120,6 +120,9 @@ func (s *Set) scan(text string, at *position, more bool) (masked, rest string) {
 			continue
 		}
 		if i >= done {
+			if out.Len() == 0 {
+				out.Grow(len(text)) // Growing by steps would leave several times a long text behind.
+			}
 			out.WriteString(text[done:i])
 			out.WriteString(Mask)
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -33,6 +34,7 @@ type Console struct {
 	colored  bool
 	width    int
 	err      error
+	buffer   *bufio.Writer
 	banner   int // the ID of the task whose banner was printed last
 	newest   int
 	warned   map[string]bool
@@ -151,11 +153,11 @@ func (c *Console) item(e *result.ItemResult) {
 	label := "(item=" + line(e.Label) + ")"
 	switch e.Status {
 	case result.Failed:
-		c.print(red, "failed: "+where(e.Origin)+" "+label+" => "+c.data(e.Origin, e.Report))
+		c.printData(red, "failed: "+where(e.Origin)+" "+label+" => ", e.Origin, e.Report)
 	case result.Skipped:
-		c.print(cyan, "skipping: ["+line(e.Host)+"] => "+label+" "+c.details(e.Origin, e.Report))
+		c.printDetails(cyan, "skipping: ["+line(e.Host)+"] => "+label+" ", e.Origin, e.Report)
 	default:
-		c.print(hues[e.Status], string(e.Status)+": "+where(e.Origin)+" => "+label+c.details(e.Origin, e.Report))
+		c.printDetails(hues[e.Status], string(e.Status)+": "+where(e.Origin)+" => "+label, e.Origin, e.Report)
 	}
 }
 
@@ -172,11 +174,11 @@ func (c *Console) result(e *result.TaskResult) {
 	switch {
 	case summarised:
 	case e.Status == result.Failed || e.Status == result.Unreachable:
-		c.print(hues[e.Status], fmt.Sprintf("fatal: %s: %s! => %s", where(e.Origin), strings.ToUpper(string(e.Status)), c.data(e.Origin, e.Report)))
+		c.printData(hues[e.Status], fmt.Sprintf("fatal: %s: %s! => ", where(e.Origin), strings.ToUpper(string(e.Status))), e.Origin, e.Report)
 	case e.Status == result.Skipped:
-		c.print(cyan, "skipping: ["+line(e.Host)+"]"+c.details(e.Origin, e.Report))
+		c.printDetails(cyan, "skipping: ["+line(e.Host)+"]", e.Origin, e.Report)
 	default:
-		c.print(hues[e.Status], string(e.Status)+": "+where(e.Origin)+c.details(e.Origin, e.Report))
+		c.printDetails(hues[e.Status], string(e.Status)+": "+where(e.Origin), e.Origin, e.Report)
 	}
 	if e.Via != "" && c.Verbosity >= 2 {
 		c.print(cyan, "...via "+line(e.Via))
@@ -186,15 +188,32 @@ func (c *Console) result(e *result.TaskResult) {
 	}
 }
 
-// details returns the data of a result that went well, if it is to be shown.
-func (c *Console) details(o result.Origin, r result.Report) string {
+// printDetails prints the line of a result that went well, with its data if that is to be shown.
+func (c *Console) printDetails(h hue, text string, o result.Origin, r result.Report) {
 	if c.Verbosity == 0 && !r.Show {
-		return ""
+		c.print(h, text)
+		return
 	}
-	return " => " + c.data(o, r)
+	c.printData(h, text+" => ", o, r)
 }
 
-func (c *Console) data(o result.Origin, r result.Report) string {
+// printData prints text and then a result's data. A line of ordinary length is one write.
+func (c *Console) printData(h hue, text string, o result.Origin, r result.Report) {
+	if c.buffer == nil {
+		c.buffer = bufio.NewWriterSize(nil, pieceSize)
+	}
+	c.buffer.Reset(c.Out)
+	on, off := h.codes(c.colored)
+	_, _ = c.buffer.WriteString(on + text) // Flush reports the first error.
+	writeData(c.buffer, shownData(o, r), r.Show || c.Verbosity >= 3)
+	_, _ = c.buffer.WriteString(off + "\n")
+	if err := c.buffer.Flush(); c.err == nil {
+		c.err = err
+	}
+}
+
+// shownData returns the members of a result that Ansible prints.
+func shownData(o result.Origin, r result.Report) map[string]any {
 	data := maps.Clone(r.Data)
 	hidden := []string{"failed", "skipped"}
 	if o.Task.Action == "debug" && !o.Task.NoLog {
@@ -209,7 +228,7 @@ func (c *Console) data(o result.Origin, r result.Report) string {
 	if _, explained := data["msg"]; !explained && r.Status == result.Failed && r.Msg != "" {
 		data["msg"] = r.Msg
 	}
-	return encode(data, r.Show || c.Verbosity >= 3)
+	return data
 }
 
 // progress prints the events that say how a long task is going.
@@ -220,9 +239,10 @@ func (c *Console) progress(e result.Event) {
 		c.task(e.Origin)
 		text := fmt.Sprintf("FAILED - RETRYING: %s: %s (%d retries left).", where(e.Origin), line(e.Task.Name), e.Left)
 		if c.Verbosity >= 2 {
-			text += "Result was: " + c.data(e.Origin, e.Report)
+			c.printData(grey, text+"Result was: ", e.Origin, e.Report)
+		} else {
+			c.print(grey, text)
 		}
-		c.print(grey, text)
 	case *result.AsyncPoll:
 		c.task(e.Origin)
 		c.print(grey, fmt.Sprintf("ASYNC POLL on %s: jid=%s started=True finished=False", line(e.Host), line(e.JobID)))

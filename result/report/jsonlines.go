@@ -68,12 +68,20 @@ func (j *JSONLines) Handle(_ context.Context, e result.Event) error {
 	if recap, ok := e.(*result.Recap); ok {
 		e = withoutEmptyLists(*recap)
 	}
-	text, err := json.Marshal(record[result.Event]{logVersion, typeName(e), e})
-	if err != nil {
-		return err
+	out := inertLine{cmp.Or[io.Writer](j.Out, os.Stdout)}
+	return json.NewEncoder(out).Encode(record[result.Event]{logVersion, typeName(e), e})
+}
+
+// inertLine escapes a line of JSON, which an Encoder gives it in one write. It copies
+// only a line that needs it, since one may hold a command's long output.
+type inertLine struct{ out io.Writer }
+
+func (w inertLine) Write(text []byte) (int, error) {
+	if !bytes.ContainsFunc(text, func(r rune) bool { return acts(r, "\n") }) {
+		return w.out.Write(text)
 	}
-	_, err = io.WriteString(cmp.Or[io.Writer](j.Out, os.Stdout), line(string(text))+"\n")
-	return err
+	_, err := io.WriteString(w.out, inert(string(text), "\n"))
+	return len(text), err
 }
 
 func withoutEmptyLists(recap result.Recap) *result.Recap {

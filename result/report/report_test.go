@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"flag"
@@ -140,6 +141,21 @@ func TestHostsTextStaysText(t *testing.T) {
 		if name == "junit.xml" {
 			assert.NoError(t, xml.Unmarshal(out.Bytes(), new(struct{})))
 		}
+	}
+}
+
+func TestLongTextIsPrintedWhole(t *testing.T) {
+	// The characters have several lengths, so that some lie across any fixed boundary.
+	long := strings.Repeat("a\"é€😀\u009b", 40000)
+	data := map[string]any{"stdout": long, "nested": map[string]any{"list": []any{"x"}}, "empty": ""}
+	for _, verbosity := range []int{1, 3} {
+		var out bytes.Buffer
+		feed(t, &report.Console{Out: &out, Verbosity: verbosity}, &result.TaskResult{Report: result.Report{Status: result.OK, Data: data}})
+		_, printed, _ := strings.Cut(out.String(), " => ")
+		var got map[string]any
+		require.NoError(t, json.Unmarshal([]byte(printed), &got))
+		assert.True(t, assert.ObjectsAreEqual(data, got))
+		assert.NotContains(t, printed, "\u009b")
 	}
 }
 

@@ -6,11 +6,15 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -73,6 +77,55 @@ func encode(data any, indented bool) string {
 	return inert(text, "\n")
 }
 
+// pieceSize is how much of a long text is encoded at once.
+const pieceSize = 64 << 10
+
+// writeData writes what [encode] returns. That would hold a command's long output
+// many times over, so a member that is text goes piece by piece.
+func writeData(w *bufio.Writer, data map[string]any, indented bool) {
+	write := func(text string) { _, _ = w.WriteString(text) } // w keeps the error.
+	if len(data) == 0 {
+		write(encode(data, indented))
+		return
+	}
+	next, comma, end := "{", ", ", "}"
+	if indented {
+		next, comma, end = "{\n    ", ",\n    ", "\n}"
+	}
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		write(next + encode(key, indented) + ": ")
+		next = comma
+		text, isText := data[key].(string)
+		if !isText {
+			write(strings.ReplaceAll(encode(data[key], indented), "\n", "\n    "))
+			continue
+		}
+		write(`"`)
+		for piece := range pieces(text) {
+			quoted := encode(piece, true)
+			write(quoted[1 : len(quoted)-1])
+		}
+		write(`"`)
+	}
+	write(end)
+}
+
+// pieces yields text in parts of about pieceSize bytes, and splits no character.
+func pieces(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start := 0; start < len(text); {
+			end := min(start+pieceSize, len(text))
+			for last := min(end+utf8.UTFMax-1, len(text)); end < last && !utf8.RuneStart(text[end]); {
+				end++
+			}
+			if !yield(text[start:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
 // terminal returns the width of w, and whether it is a terminal.
 func terminal(w io.Writer) (width int, ok bool) {
 	f, isFile := w.(*os.File)
@@ -117,8 +170,14 @@ const (
 )
 
 func (h hue) paint(text string, on bool) string {
+	before, after := h.codes(on)
+	return before + text + after
+}
+
+// codes returns what goes before and after text of this colour.
+func (h hue) codes(on bool) (before, after string) {
 	if !on || h == plain {
-		return text
+		return "", ""
 	}
-	return "\x1b[" + string(h) + "m" + text + "\x1b[0m"
+	return "\x1b[" + string(h) + "m", "\x1b[0m"
 }
