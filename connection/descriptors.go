@@ -3,6 +3,8 @@ package connection
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/drover/drover/internal/shell"
@@ -61,11 +63,31 @@ func (p *Pool) retryForDescriptors(ctx context.Context, try func() error) error 
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		p.mu.Lock()
-		if p.calls == 0 {
+		if !p.working() {
 			patience -= shortagePause
 		}
-		p.mu.Unlock()
+	}
+}
+
+// working reports whether something is running that will end. A module is no call
+// of its lease's: it runs in a Python whose command began earlier.
+func (p *Pool) working() bool {
+	p.mu.Lock()
+	calls := p.calls
+	kept := slices.Collect(maps.Keys(p.kept))
+	p.mu.Unlock()
+	return calls > 0 || slices.ContainsFunc(kept, func(h *shell.Helper) bool { return !(*h).Idle() })
+}
+
+// watch has working ask h, until the function that it returns is called.
+func (p *Pool) watch(h shell.Helper) (done func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.kept[&h] = struct{}{}
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.kept, &h)
 	}
 }
 

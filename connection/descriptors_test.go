@@ -1,10 +1,15 @@
 package connection_test
 
 import (
+	"context"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,6 +17,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/internal/shell"
 )
 
 // withFewDescriptors runs the test again in a process that may open 64 files, and reports whether this is that process.
@@ -49,7 +55,7 @@ func TestIdleLoginsLeaveDescriptorsForTheProgram(t *testing.T) {
 	}
 	pool := newPool(t)
 	busy := pool.Bind(connection.Target{Host: "busy", Dialer: local.Dialer{}})
-	shell := runScript(t, busy, "echo $PPID")
+	parent := runScript(t, busy, "echo $PPID")
 	openSome := func() error {
 		for range 6 {
 			f, err := os.Open(os.DevNull)
@@ -62,7 +68,7 @@ func TestIdleLoginsLeaveDescriptorsForTheProgram(t *testing.T) {
 	}
 	visit(t, pool, 1, nil, openSome)
 	visit(t, pool, 1, &connection.Become{Exe: fakeSudo(t), Password: "right"}, openSome)
-	assert.Equal(t, shell, runScript(t, busy, "echo $PPID"), "a login that is lent stays")
+	assert.Equal(t, parent, runScript(t, busy, "echo $PPID"), "a login that is lent stays")
 }
 
 func TestMoreTasksAtOnceThanDescriptors(t *testing.T) {
@@ -80,5 +86,43 @@ func TestLoginsStayWhileDescriptorsLast(t *testing.T) {
 			require.NoError(t, ping(t.Context(), pool, strconv.Itoa(host), d))
 		}
 		assert.Zero(t, d.closes.Load())
+	})
+}
+
+// busyHelper is a kept Python that runs a module for as long as its command lasts.
+type busyHelper struct{ connection.Connection }
+
+func (busyHelper) Idle() bool { return false }
+func (busyHelper) Yield()     {}
+
+func TestWaitForADescriptorOutlastsAModule(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
+		var freed atomic.Bool
+		d.exec = func(int32) error {
+			time.Sleep(time.Minute)
+			freed.Store(true)
+			return nil
+		}
+		lease := pool.Bind(connection.Target{Host: "busy", Dialer: d})
+		defer lease.Close()
+		kept, err := lease.(connection.Keeper).Keep(t.Context(), "python", func(_ context.Context, conn connection.Connection) (io.Closer, error) {
+			return busyHelper{conn}, nil
+		})
+		require.NoError(t, err)
+		python := kept.(busyHelper)
+		var module errgroup.Group
+		module.Go(func() error {
+			_, err := python.Exec(shell.WithHelper(t.Context(), python), &connection.Cmd{})
+			return err
+		})
+
+		short := dialFunc(func(context.Context) (connection.Connection, error) {
+			if !freed.Load() {
+				return nil, syscall.EMFILE
+			}
+			return stubConn{new(stubDialer)}, nil
+		})
+		assert.NoError(t, ping(t.Context(), pool, "waiting", short))
+		require.NoError(t, module.Wait())
 	})
 }

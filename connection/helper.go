@@ -84,10 +84,14 @@ type helperConn struct {
 }
 
 func (c *helperConn) Exec(ctx context.Context, cmd *Cmd) (exit Exit, err error) {
-	if shell.HelperOf(ctx) == nil { // A helper of the library's knows better when it is idle.
+	own := shell.HelperOf(ctx) // A helper of the library's knows better when it is idle.
+	if own == nil {
 		ctx = shell.WithHelper(ctx, c.helper)
 	}
 	err = c.pool.retryForDescriptors(ctx, func() (err error) {
+		if own != nil {
+			defer c.pool.watch(own)()
+		}
 		exit, err = c.borrowed.Exec(ctx, cmd)
 		return err
 	})

@@ -30,8 +30,9 @@ type Pool struct {
 	mu      sync.Mutex
 	current map[string]map[any]*login // by host, then by KeyOf
 	idle    map[*login]struct{}
-	all     map[*login]struct{} // that are not gone
-	calls   int                 // of leases, under way
+	all     map[*login]struct{}        // that are not gone
+	calls   int                        // of leases, under way
+	kept    map[*shell.Helper]struct{} // one for each command of a helper of the library's
 	closed  bool
 
 	dials   chan struct{}
@@ -114,6 +115,7 @@ func (p *Pool) join(ctx context.Context, t *Target, key any) (l *login, wasIdle 
 		p.current = map[string]map[any]*login{}
 		p.idle = map[*login]struct{}{}
 		p.all = map[*login]struct{}{}
+		p.kept = map[*shell.Helper]struct{}{}
 		p.dials = make(chan struct{}, cmp.Or(p.MaxDials, 64))
 	}
 	l = p.current[t.Host][key]
