@@ -82,6 +82,7 @@ func (s *session) lookup(name string, req *lookup.Request) (items []any, err err
 		return nil, jinja.Refusal{Err: missingPlugin("lookup", name)}
 	}
 	req.Files, req.Keys, req.Match, req.Writing = task.Files, s.keys, task.Match, &s.writing
+	req.Secrets = task.Secrets
 	return builtin(req)
 }
 

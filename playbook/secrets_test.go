@@ -2,8 +2,11 @@ package playbook_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,7 +17,9 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/connection/ssh"
+	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/playbook"
+	"github.com/drover/drover/result"
 )
 
 const password = "hunter2"
@@ -94,5 +99,23 @@ func TestMistakesInVariablesAndInventoriesQuoteNoLine(t *testing.T) {
 		_, err := l.Vars(t.Context(), spec)
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), password)
+	}
+}
+
+func TestAServersEchoToTheURLLookupIsMasked(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, got, _ := r.BasicAuth()
+		fmt.Fprint(w, "got ", cmp.Or(got, r.Header.Get("Authorization")))
+	}))
+	defer server.Close()
+	for _, args := range []string{
+		"url, username='me', password='hunter2', force_basic_auth=true",
+		"url | replace('//', '//me:hunter2@')",
+		"url, headers={'authorization': 'hunter2'}",
+	} {
+		task := fmt.Sprintf(`{name: show, debug: {msg: "{{ lookup('url', %s) }}"}, vars: {url: %q}}`, args, server.URL)
+		rec, err := runOnFake(t, &playbook.Loader{FS: tree("site.yml", playOf(task))})
+		require.NoError(t, err)
+		assert.Equal(t, "got ********", drovertest.Events[*result.TaskResult](rec)[0].Msg, args)
 	}
 }

@@ -48,9 +48,7 @@ func (o HTTPOptions) declareSecrets(req *action.Request, urls ...string) {
 		secrets.AddURL(address)
 	}
 	for name, text := range o.Headers {
-		if strings.EqualFold(name, "Authorization") || strings.EqualFold(name, "Proxy-Authorization") {
-			secrets.Add(text[strings.IndexByte(text, ' ')+1:]) // after any scheme
-		}
+		secrets.AddHeader(name, text)
 	}
 }
 

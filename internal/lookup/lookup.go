@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/files"
 	"github.com/drover/drover/internal/jinja"
 	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/secret"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/vault"
 )
@@ -35,6 +36,8 @@ type Request struct {
 	Writing sync.Locker
 	// Match returns the hosts of a pattern.
 	Match func(pattern string) ([]string, error)
+	// Secrets, if not nil, learns the credentials that a lookup sends to a server.
+	Secrets *secret.Set
 }
 
 // Func is a lookup. It is safe for concurrent use. Its errors do not name it.

@@ -91,6 +91,13 @@ func (r *Request) authorities(o *options) *x509.CertPool {
 }
 
 func (r *Request) download(client *http.Client, address string, o *options) (string, error) {
+	// The server may echo these, in its answer or its status line.
+	r.Secrets.AddURL(address)
+	r.Secrets.AddLogin(o.text("username", ""), o.text("password", ""))
+	for name, v := range o.dict("headers").All() {
+		r.Secrets.AddHeader(jinja.Str(name), jinja.Str(v))
+	}
+
 	ctx := r.jinja().Ctx
 	eager := o.flag("force_basic_auth", false)
 	resp, err := get(ctx, client, address, o, eager)

@@ -11,6 +11,8 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/secret"
 	"github.com/drover/drover/internal/target"
 	"github.com/drover/drover/internal/value"
 )
@@ -75,6 +77,7 @@ func (c Call) resolve(ctx context.Context, req *action.Request) (*modlib.Module,
 	if err := Obstacle(m.Name, c.Args); err != nil {
 		return nil, nil, &NotRunError{err}
 	}
+	declareSecrets(scope.Of(req.Vars).Task().Secrets, m.Name, c.Args)
 	args := map[string]any{}
 	maps.Copy(args, c.Args)
 	name, err := c.standIn(ctx, req, m.Name, args)
@@ -82,6 +85,31 @@ func (c Call) resolve(ctx context.Context, req *action.Request) (*modlib.Module,
 		m, err = c.find(name)
 	}
 	return m, args, err
+}
+
+// urlArgs names the argument by which a builtin takes a URL.
+var urlArgs = map[string]string{"uri": "url", "get_url": "url", "unarchive": "src", "apt": "deb"}
+
+// declareSecrets has the run mask the credentials of a builtin's request, as its
+// native action would. The module leaves some of them in its result.
+func declareSecrets(secrets *secret.Set, name string, args map[string]any) {
+	if urlArgs[name] == "" {
+		return
+	}
+	text := func(aliases ...string) string {
+		for _, alias := range aliases {
+			if args[alias] != nil {
+				return decode.Text(args[alias])
+			}
+		}
+		return ""
+	}
+	secrets.AddURL(text(urlArgs[name]))
+	secrets.AddLogin(text("url_username", "username", "user"), text("url_password", "password"))
+	headers, _ := decode.As[map[string]string](args["headers"]) // The module refuses any other headers.
+	for header, content := range headers {
+		secrets.AddHeader(header, content)
+	}
 }
 
 func (c Call) find(name string) (*modlib.Module, error) {

@@ -30,7 +30,7 @@ func formsOf(text string) []string {
 	}
 	forms = append(forms, inBase64(text)...)
 	if strings.ContainsFunc(trimmed, func(r rune) bool { return r > unicode.MaxASCII || !isAlphanumeric(r) }) {
-		forms = slices.Concat(forms, quoted(trimmed), inURLs(trimmed))
+		forms = slices.Concat(forms, quoted(trimmed), inURLs(trimmed), []string{asLatin1(trimmed)})
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
@@ -61,6 +61,15 @@ func asciiJSON(text string) string {
 		} else {
 			out.WriteByte(byte(unit))
 		}
+	}
+	return out.String()
+}
+
+// asLatin1 returns text as Python reads it from an HTTP header: one character for each byte.
+func asLatin1(text string) string {
+	var out strings.Builder
+	for _, b := range []byte(text) {
+		out.WriteRune(rune(b))
 	}
 	return out.String()
 }
@@ -100,6 +109,13 @@ func inBase64(text string) []string {
 func (s *Set) AddLogin(user, password string) {
 	if password != "" {
 		s.Add(password, base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
+	}
+}
+
+// AddHeader adds the credentials in a request's header, if it is one that has any.
+func (s *Set) AddHeader(name, text string) {
+	if strings.EqualFold(name, "Authorization") || strings.EqualFold(name, "Proxy-Authorization") {
+		s.Add(text[strings.IndexByte(text, ' ')+1:]) // after any scheme
 	}
 }
 

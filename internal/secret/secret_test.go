@@ -34,6 +34,7 @@ func TestText(t *testing.T) {
 		{[]string{"token-1\n"}, "token-1", "#"},
 		{[]string{"{\nfirst line\nsecond line\n}"}, "second line }", "# }"},
 		{[]string{"it's: x"}, "{a: 'it''s: x'}", "{a: '#'}"},
+		{[]string{"café-1"}, "cafÃ©-1", "#"},
 		// The forms are those that Python's json, repr, shlex and urllib give.
 		{[]string{`p@ss w/ö"r'd&`}, `p@ss w/\u00f6\"r'd& | p@ss w/ö"r\'d& | p@ss w/ö"r'"'"'d&`, "# | # | #"},
 		{[]string{`p@ss w/ö"r'd&`}, `p%40ss%20w/%C3%B6%22r%27d%26 | p%40ss+w%2F%C3%B6%22r%27d%26`, "# | #"},
