@@ -150,7 +150,8 @@ type Recap struct {
 	// Failed, Unreachable and Unfinished list, sorted, the hosts that ended the
 	// run in that state. An unfinished host did not fail, but was stopped short
 	// or has a place in a play that never began. A run never leaves one nil, so each
-	// can be the next run's Only, as can what append makes of them.
+	// can be the next run's Only. To join them, append to one of them: slices.Concat,
+	// or append to a nil slice, gives nil for empty lists, which selects every host.
 	Failed      []string `json:"failed,omitzero"`
 	Unreachable []string `json:"unreachable,omitzero"`
 	Unfinished  []string `json:"unfinished,omitzero"`
