@@ -19,6 +19,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/internal/quote"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )
@@ -139,12 +140,29 @@ func TestALinkThatCannotBeFollowedIsNoRivalWriter(t *testing.T) {
 	assert.Equal(t, []string{"first", "loop", "second"}, r.names("."))
 }
 
-func TestTheClaimOfAKilledWriterLapses(t *testing.T) {
+func TestASlowValidatorHoldsNobodyUp(t *testing.T) {
 	t.Parallel()
 	r := localRig(t)
 	r.write("f", "")
-	// The validator runs while the claim is held, so it can leave a copy of the mark.
-	r.changes(builtin.LineInFile{Path: r.at("f"), Line: "one", Validate: `sh -c 'cd "${0%/*}" && for m in .drover-*-*; do : >"$m-dead"; done' %s`})
+	slow := builtin.LineInFile{Path: r.at("f"), Line: "slow", Validate: `sh -c 'cd "${0%/*}"; : >begun; until grep -q quick f; do sleep 0.05; done' %s`}
+	done := make(chan result.Report)
+	go func() { done <- r.runIn(t.Context(), slow) }()
+	other := localRig(t)
+	other.ok(builtin.WaitFor{Path: r.at("begun"), Sleep: 20 * time.Millisecond})
+	other.changes(builtin.LineInFile{Path: r.at("f"), Line: "quick"})
+	assert.Equal(t, result.Changed, (<-done).Status)
+	assert.Equal(t, "quick\nslow\n", r.read("f"))
+}
+
+func TestTheClaimOfAKilledWriterLapses(t *testing.T) {
+	t.Parallel()
+	tools := newToolbox(t)
+	r := rigThrough(t, tools)
+	r.write("f", "")
+	// The file is hashed while the claim is held, so that tool can leave a copy of the mark.
+	tools.replace("sha1sum", `for mark in `+quote.Word(r.dir)+`/.drover-*-*; do : >"$mark-dead"; done; exec "$real"`)
+	r.changes(builtin.LineInFile{Path: r.at("f"), Line: "one"})
+	tools.restore("sha1sum")
 	marks, err := filepath.Glob(r.at(".drover-*-dead"))
 	require.NoError(t, err)
 	require.Len(t, marks, 1)

@@ -8,15 +8,18 @@
 # Tells the controller to read the file again.
 _yield() { _say Q; exit 1; }
 
-# Yields if another writer has a mark with the stem $1. One that is 30 seconds older
-# than the draft, by the file system's own clock, was left by a writer that was killed.
+# Yields if another writer has a mark with the stem $1. One that is 30 seconds old,
+# by the file system's own clock, was left by a writer that was killed.
 _defer() {
 	for _rival in "$1"*; do
 		[ -e "$_rival" ] && [ "$_rival" != "$_mark" ] || continue
-		_field %Y %m "$_tmp"
-		_drafted=$_answer
+		# A draft with no shield has only just been written.
+		_recent=$_tmp
+		[ ! "$_shield" ] || { _recent=$_shield/$_n.now; echo >"$_recent"; }
+		_field %Y %m "$_recent"
+		_present=$_answer
 		_marked=$(_field %Y %m "$_rival" 2>/dev/null && echo "$_answer") || continue
-		_age=$((_drafted - _marked))
+		_age=$((_present - _marked))
 		[ ${_age#-} -gt 30 ] || _yield
 		rm -f "$_rival" 2>/dev/null
 	done
@@ -29,6 +32,8 @@ _claim() {
 	true >"$_mark" || exit
 	_defer "$1"
 }
+
+_release() { rm -f "$_mark" || exit; _mark=; }
 
 # Yields unless the claim stands, and $1 has the SHA-1 $2 or, if that is empty, is absent.
 _verify() {

@@ -35,10 +35,8 @@ func (s *trip) write(c *Change, last bool) error {
 	if err := s.fill(c); err != nil {
 		return err
 	}
-	if c.IfUnchanged != nil {
-		// The claim comes before the attributes are read, which another writer may be changing.
-		s.line(s.use("_claim"), word(claimStem(c.Path)))
-	}
+	// The claim comes before the attributes are read, which another writer may be changing.
+	s.claim(c)
 	s.line(`if [ ! "$_direct" ]; then`)
 	s.line(`if [ "$_shield" ] &&`, s.use("_is_file"), dest+"; then", s.use("_inherit"), draftWord, dest, namesGroup(c))
 	if _, absolute := c.Mode.octal(); !absolute {
@@ -48,8 +46,7 @@ func (s *trip) write(c *Change, last bool) error {
 	s.setDraftAttrs([]Change{*c}, []string{draftWord})
 	s.line("fi")
 	if len(c.Validate) > 0 {
-		s.line(s.use("_expose"), dest, word(sibling(c.Path)))
-		s.line(s.use("_validate"), validatorWords(c.Validate))
+		s.validate(c)
 	}
 	if c.Backup != "" {
 		s.line(s.use("_back_up"), dest, word(c.Backup))
@@ -59,6 +56,23 @@ func (s *trip) write(c *Change, last bool) error {
 	}
 	s.line(s.use("_finish"), dest, asked(c))
 	return nil
+}
+
+func (s *trip) claim(c *Change) {
+	if c.IfUnchanged != nil {
+		s.line(s.use("_claim"), word(claimStem(c.Path)))
+	}
+}
+
+// validate holds no claim meanwhile. A validator may outlast one, and two writers
+// would then take it from each other for ever.
+func (s *trip) validate(c *Change) {
+	if c.IfUnchanged != nil {
+		s.line(s.use("_release"))
+	}
+	s.line(s.use("_expose"), word(c.Path), word(sibling(c.Path)))
+	s.line(s.use("_validate"), validatorWords(c.Validate))
+	s.claim(c)
 }
 
 // umaskFor returns the shell word for the umask under which a new file needs nothing
