@@ -22,6 +22,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/testenv"
 	"github.com/drover/drover/result"
 )
 
@@ -30,6 +31,9 @@ type trial struct {
 	action action.ActionPlugin
 	// check keeps a task that is about this machine's own accounts and packages from changing them.
 	check, async bool
+	// listers are the only tools to break, of a slow task that runs in the integration tests.
+	// They start tools of their own, and nothing shows a list that was cut between its lines.
+	listers []string
 }
 
 // trials has at least one for each native action that works on a target.
@@ -82,6 +86,10 @@ func trials(t testing.TB, dir, site string) map[string]trial {
 		"package":          {action: builtin.Package{Name: []string{"bash"}, Use: "apt"}, check: true},
 		"service":          {action: builtin.Service{Name: "no-such-service", State: builtin.Stopped}, check: true},
 		"systemd":          {action: builtin.SystemdService{Name: "no-such-service", State: builtin.Stopped}, check: true},
+		"package_facts":    {action: builtin.PackageFacts{}, check: true, listers: []string{"dpkg-query", "apt-cache"}},
+		"service_facts":    {action: builtin.ServiceFacts{}, check: true, listers: []string{"service", "uname"}},
+		"async_status":     {action: builtin.AsyncStatus{JobID: "job"}},
+		"async cleanup":    {action: builtin.AsyncStatus{JobID: "job", Mode: builtin.JobCleanup}},
 		"setup":            {action: builtin.Setup{GatherSubset: []string{"!all", "!min", "distribution", "platform", "user"}}},
 	}
 }
@@ -91,20 +99,23 @@ func TestEveryActionOnATargetHasATrial(t *testing.T) {
 	for _, c := range trials(t, "", "") {
 		tried[c.action.Info().Name] = true
 	}
-	// These work on the controller, or are too slow or too drastic to run many times on this machine.
-	untried := "add_host assert async_status debug fail group_by meta pause set_fact set_stats package_facts service_facts reboot"
+	// These work on the controller, but for the last, which refuses this machine.
+	untried := "add_host assert debug fail group_by meta pause set_fact set_stats reboot"
 	for _, a := range builtin.Actions() {
 		name := a.Info().Name
 		assert.NotEqual(t, tried[name], slices.Contains(strings.Fields(untried), name), name)
 	}
 }
 
-const oldConf = "first line\nsecond line\nlast line\n"
+const (
+	oldConf     = "first line\nsecond line\nlast line\n"
+	finishedJob = `{"drover_job":1,"ansible_job_id":"job","max_output":99,"ended":"exit","rc":0,"stdout_hex":"6f6e650a","stderr_hex":""}` + "\n"
+)
 
 func layOut(t testing.TB, dir string) {
 	require.NoError(t, os.RemoveAll(dir))
 	require.NoError(t, os.MkdirAll(dir+"/tree/sub", 0o755))
-	for name, content := range map[string]string{"conf": oldConf, "tree/a": "old a\n", "tree/sub/b": "old b\n"} {
+	for name, content := range map[string]string{"conf": oldConf, "job": finishedJob, "tree/a": "old a\n", "tree/sub/b": "old b\n"} {
 		require.NoError(t, os.WriteFile(dir+"/"+name, []byte(content), 0o640))
 		require.NoError(t, os.Chtimes(dir+"/"+name, archiveTime, archiveTime))
 	}
@@ -189,6 +200,12 @@ func forEachTrial(t *testing.T, test func(r *fileRig, tools *toolbox, c trial, w
 			r := rigThrough(t, tools).offline()
 			r.vars = map[string]any{"ansible_async_dir": t.TempDir()}
 			c := trials(t, r.dir, site)[name]
+			if c.listers != nil {
+				testenv.Integration(t)
+			}
+			if _, readsJob := c.action.(builtin.AsyncStatus); readsJob {
+				r.vars["ansible_async_dir"] = r.dir
+			}
 			want, msg := r.try(c)
 			if !c.check && name != "get_url" && name != "uri" { // Those need what not every machine has.
 				require.NotEqual(t, result.Failed, want.status, msg)
@@ -233,12 +250,16 @@ func TestActionsAreRightOrFailWhateverAToolDoes(t *testing.T) {
 	forEachTrial(t, func(r *fileRig, tools *toolbox, c trial, want run, chance *rand.Rand) {
 		layOut(r, r.dir)
 		before := filesIn(r, r.dir)
-		for _, tool := range tools.used(func() { r.try(c) }) {
-			for _, fault := range []string{
-				`exit 127`,
-				`exit 1`,
-				fmt.Sprintf(`"$real" "$@" | { /usr/bin/head -c %d; /bin/cat >/dev/null; }`, chance.IntN(1<<chance.IntN(9))),
-			} {
+		broken := c.listers
+		if broken == nil {
+			broken = tools.used(func() { r.try(c) })
+		}
+		for _, tool := range broken {
+			cut := fmt.Sprintf(`"$real" "$@" | { /usr/bin/head -c %d; /bin/cat >/dev/null; }`, chance.IntN(1<<chance.IntN(9)))
+			if c.listers != nil {
+				cut = `"$real" "$@" | /usr/bin/head -c 3`
+			}
+			for _, fault := range []string{"exit 127", "exit 1", cut} {
 				tools.replace(tool, fault)
 				got, msg := r.try(c)
 				tools.restore(tool)

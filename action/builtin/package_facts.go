@@ -55,11 +55,12 @@ const reportFunction = `report() { ask plain "$@" || [ ! "$_found" ] || give_up 
 
 func packageListers() map[string]packageLister {
 	return map[string]packageLister{
-		"apt": {`if has dpkg-query; then ` + dpkg.ArchScript + `say installed; report ` + dpkg.Query + `
+		"apt": {`if has dpkg-query && [ -s "${DPKG_ADMINDIR:-/var/lib/dpkg}/status" ]; then ` + dpkg.ArchScript + `say installed; need plain ` + dpkg.Query + `
 if has apt-cache; then
-say sources; report apt-cache policy
+say sources; need plain apt-cache policy
 ask plain dpkg-query -W -f '${binary:Package}\n' || exit
-set -f; say policy; [ ! "$_found" ] || report apt-cache policy -- $_found
+[ "$_found" ] || give_up "dpkg-query gave no answer"
+set -f; say policy; need plain apt-cache policy -- $_found
 fi; fi`, aptPackageFacts, "release epoch"},
 		"rpm": {`! has rpm || { say rpm; report rpm -qa --qf '%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n'; }`, rpmPackageFacts, "category origin"},
 		"apk": {`! has apk || { say apk; report apk info -v; }`, apkPackageFacts, "arch epoch category origin"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/drover/drover/action"
@@ -31,8 +32,10 @@ func (ServiceFacts) Info() action.Info { return action.Info{Name: "service_facts
 
 const serviceFactsScript = `set -f
 if [ -d /run/openrc ] || ! is_linux; then stop; fi
-status_all() { plain service --status-all 2>&1; }
-if has service; then ask status_all; say scripts; printf %s "$_found"; fi
+if has service; then
+ask plain service --status-all || [ "$_found" ] || give_up "service --status-all failed with status $_status"
+say scripts; printf %s "$_found"
+fi
 if [ -d /run/systemd/system ]; then
 list() { plain systemctl "$1" --type=service --all --plain --no-legend --no-pager --full; }
 say units; need list list-units
@@ -66,7 +69,8 @@ var serviceListed = regexp.MustCompile(`^ *\[ (.) \] +(\S+)|^(\S+) (?:\(pid [\d 
 func serviceFactsOf(said probe.Answers) map[string]ServiceFact {
 	services := map[string]ServiceFact{}
 	state := map[bool]string{true: "running", false: "stopped"}
-	for _, line := range said.Lines("scripts") {
+	// Debian lists a script with no status on standard error.
+	for _, line := range slices.Concat(said.Lines("scripts"), said.Lines("stderr")) {
 		if m := serviceListed.FindStringSubmatch(line); m != nil {
 			services[m[2]+m[3]] = ServiceFact{Name: m[2] + m[3], State: state[m[1] == "+" || m[4] == "running"], Source: "sysv"}
 		}
