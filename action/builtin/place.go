@@ -165,14 +165,7 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		todo.adjust(dest, want)
 		return "", nil
 	}
-	write := src.write(ctx, realPath(dest), inheriting(dest, want))
-	if replacesLink || src.from != "" {
-		old := *dest
-		if src.from != "" && old.IsRegular() { // A file of the target's brings its own mode.
-			old.Mode = src.mode
-		}
-		write.Attrs = replacing(&old, want)
-	}
+	write := src.write(ctx, realPath(dest), writeAttrs(dest, src, want, replacesLink))
 	if replacesLink {
 		write.Path = dest.Path
 	}
@@ -191,6 +184,19 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		todo.diffs = append(todo.diffs, writeDiff(dest, after))
 	}
 	return write.Backup, nil
+}
+
+// writeAttrs returns want for the write of src that takes dest's place.
+func writeAttrs(dest *remote.File, src *source, want remote.Attrs, replacesLink bool) remote.Attrs {
+	switch {
+	case src.from != "" && dest.IsRegular(): // A file of the target's brings its own mode.
+		old := *dest
+		old.Mode = src.mode
+		return replacing(&old, want)
+	case replacesLink:
+		return replacing(dest, want)
+	}
+	return inheriting(dest, want)
 }
 
 // backupName has the form of Ansible's, whose first number is a process id.

@@ -100,7 +100,8 @@ func (s SystemdService) check() error {
 
 // prelude defines ctl, which is systemctl with the task's flags.
 func (s SystemdService) prelude() string {
-	script, argv := "", sysFlags{"systemctl", "--no-pager", "--no-ask-password"}
+	var script string
+	argv := sysFlags{"systemctl", "--no-pager", "--no-ask-password"}
 	argv.when(s.Scope == "user" || s.Scope == "global", "--"+s.Scope)
 	argv.when(s.NoBlock, "--no-block")
 	if s.Scope == "user" {
@@ -114,7 +115,9 @@ func (s SystemdService) prelude() string {
 func (j *systemdJob) look(ctx context.Context) (*systemdUnit, error) {
 	observe := ""
 	if j.Name != "" {
-		observe = "_u=" + quote.Word(j.Name) + `; ask ctl show -- "$_u"; _show=$_found; say show; printf %s "$_show"
+		observe = "_u=" + quote.Word(j.Name) + `
+is_enabled() { ctl is-enabled -- "$_u" 2>/dev/null; }
+ask ctl show -- "$_u"; _show=$_found; say show; printf %s "$_show"
 [ ! -f "/etc/init.d/${_u%.service}" ] || say script
 for _l in /etc/rc?.d/S[0-9][0-9]"${_u%.service}"; do [ ! -L "$_l" ] || say starts; done` + "\n"
 		// is-enabled is slow, so it is asked only if it matters or the manager is silent.
@@ -123,7 +126,6 @@ for _l in /etc/rc?.d/S[0-9][0-9]"${_u%.service}"; do [ ! -L "$_l" ] || say start
 		}
 		observe += `{ ask is_enabled; say install; printf %s "$_found"; }
 [ "$_show$_found" ] || { say version; need plain systemctl --version; }`
-		observe = `is_enabled() { ctl is-enabled -- "$_u" 2>/dev/null; }` + "\n" + observe
 	}
 	said, err := j.apply(ctx, j.req, j.prelude(), observe)
 	unit := &systemdUnit{

@@ -43,9 +43,9 @@ type answers struct {
 }
 
 type progress struct {
-	described, vanished, read, listed bool
-	// listing reports that a listing has begun, and hashed that the tool got to its end.
-	listing, hashed bool
+	described, vanished bool
+	// read, listed and hashed report that the tool got to its end.
+	read, listed, hashed bool
 	// failed reports that a tool said so, and unopened that head ran well but could not open the file.
 	failed, unopened bool
 }
@@ -190,8 +190,6 @@ func (a *answers) takeDetail(kind byte, data []byte, closed bool) error {
 		got.failed = true
 	case 'A':
 		takeAncestor(f, string(data))
-	case 'B':
-		got.listing = true
 	case 'E':
 		if !closed {
 			a.incomplete("stat", f)
@@ -345,7 +343,7 @@ func (f *File) hasNominalSize() bool {
 }
 
 func (a *answers) completeListing(f *File, q Query, got progress) {
-	if !got.listing || !got.listed {
+	if !got.listed {
 		a.incomplete("find", f)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/drover/drover/internal/script"
 )
@@ -18,10 +19,14 @@ var (
 	inheritSource string
 	//go:embed observe.sh
 	observeSource string
-
-	source    = applySource + claimSource + inheritSource + observeSource + script.Whole + script.AsTask
-	functions = parseLibrary(source)
 )
+
+func source() string {
+	return applySource + claimSource + inheritSource + observeSource + script.Whole + script.AsTask
+}
+
+// functions parses the library when it is first needed, so that a program does not pay for that as it starts.
+var functions = sync.OnceValue(func() library { return parseLibrary(source()) })
 
 // A function is the text of one shell function, and the others that it names.
 type function struct {
@@ -66,8 +71,9 @@ func compact(source string) string {
 func (s *trip) use(name string) string {
 	if !slices.Contains(s.defined, name) {
 		s.defined = append(s.defined, name)
-		s.head.WriteString(functions[name].text)
-		for _, other := range functions[name].calls {
+		f := functions()[name]
+		s.head.WriteString(f.text)
+		for _, other := range f.calls {
 			s.use(other)
 		}
 	}

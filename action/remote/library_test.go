@@ -13,8 +13,8 @@ import (
 )
 
 func TestLibraryHoldsEveryLineOfItsFiles(t *testing.T) {
-	rest := compact(source)
-	for _, f := range functions {
+	rest := compact(source())
+	for _, f := range functions() {
 		rest = strings.Replace(rest, f.text, "", 1)
 	}
 	assert.Empty(t, rest)

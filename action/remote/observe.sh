@@ -52,7 +52,7 @@ _clock() { _say D; date +%s.%N; }
 _list() {
 	[ -d "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; } || return 0
 	command -v find >/dev/null || { _note K find; return; }
-	_say B
+	_say .
 	if stat -c %u / >/dev/null 2>&1; then set -- "$1" -c "${_n}E$_gnu"; else set -- "$1" -f "${_n}E$_bsd"; fi
 	# GNU find runs nothing if it cannot enter the working directory, as after become.
 	(case $1 in /*) cd / ;; esac; exec find $_follow "${1%/}/" /dev/null $_depth -exec stat "$2" "$3" {} +) || _note F
