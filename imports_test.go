@@ -31,7 +31,7 @@ func listPackages(t *testing.T, field string) map[string][]string {
 	return packages
 }
 
-func isInternal(name string) bool { return strings.HasPrefix(name, "internal/") }
+func isInternal(name string) bool { return strings.Contains("/"+name, "/internal/") }
 
 func TestImportsPointOneWay(t *testing.T) {
 	const (
@@ -42,7 +42,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	for name, allowed := range map[string]string{
 		"result": "", "connection": "",
 		"strategy": "result", "result/report": "result", "inventory": "connection", "action": leaves,
-		"executor": leaves + "action strategy", "internal/engine": core, "drover": core,
+		"executor": leaves + "action strategy", "internal/run/engine": core, "drover": core,
 		"connection/local": "connection", "connection/ssh": "connection", "connection/container": "connection connection/local",
 		"action/remote":  leaves,
 		"action/builtin": leaves + "action action/remote",

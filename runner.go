@@ -6,7 +6,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/engine"
+	"github.com/drover/drover/internal/run/engine"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )

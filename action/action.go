@@ -30,7 +30,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 

@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // A Value is worked out for each host when it is needed: a [Template], an

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // Vars is a read-only view of the variables that a task sees on one host, in

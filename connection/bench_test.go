@@ -15,7 +15,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 // BenchmarkBareShell is the floor for BenchmarkCommand/local: a kept shell with no guarantees.

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // binding is a Pool's Binding.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/drover/drover/internal/contain"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // A cache holds things that are slow to open and must be closed. Concurrent

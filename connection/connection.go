@@ -9,7 +9,7 @@ import (
 	"io"
 	"net"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // A Connection runs commands on one target. It is safe for concurrent use.

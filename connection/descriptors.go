@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 const (

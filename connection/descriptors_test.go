@@ -17,7 +17,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // withFewDescriptors runs the test again in a process that may open 64 files, and reports whether this is that process.

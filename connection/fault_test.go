@@ -24,7 +24,7 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 const patience = 30 * time.Second

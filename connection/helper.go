@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // A helper is what a [Keeper] keeps. It is a [shell.Helper]: if a command of its own

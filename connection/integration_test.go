@@ -16,7 +16,7 @@ import (
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 // pooled dials a Target through a Pool of its own, which ends with the connection.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/drover/drover/internal/contain"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // An Escalator is a Connection that changes user by itself.

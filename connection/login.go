@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // A login is a Pool's connection to a host, and what is kept on it.

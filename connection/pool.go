@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/drover/drover/internal/contain"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // A Pool keeps one login for each host and its Dialer's settings, and lends it

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/drover/drover/internal/conceal"
+	"github.com/drover/drover/internal/safety/conceal"
 )
 
 // String names the user and the method, and does not show the password.

@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // A Transferer is a Connection with its own way to move files, such as SFTP. Its

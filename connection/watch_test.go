@@ -12,7 +12,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/container"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 // watchServer lets "free" become anyone, with PAM's limits and environment. more is further setup.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/memfs"
+	"github.com/drover/drover/drovertest/internal/memfs"
 	"github.com/drover/drover/inventory"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/job"
-	"github.com/drover/drover/internal/memfs"
+	"github.com/drover/drover/drovertest/internal/memfs"
+	"github.com/drover/drover/internal/run/job"
 )
 
 // runningJob is an async job on a Host.

@@ -12,7 +12,7 @@ import (
 	"github.com/pkg/sftp"
 	gossh "golang.org/x/crypto/ssh"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // session serves one command or SFTP, until the client closes the channel.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 func startSSHServer(t *testing.T) *drovertest.SSHServer {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/job"
-	"github.com/drover/drover/internal/mistake"
-	"github.com/drover/drover/internal/module"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/job"
+	"github.com/drover/drover/internal/run/mistake"
 	"github.com/drover/drover/result"
 )
 
@@ -46,13 +46,13 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 			return result.Outcome{}, err
 		}
 		via = work.Via
-		output := module.LimitOf(ctx, req.MaxOutput)
-		if output.Excess == module.Flag {
+		output := printed.LimitOf(ctx, req.MaxOutput)
+		if output.Excess == printed.Flag {
 			output.Max /= 2 // A job file spells each byte as two.
 		}
 		if work.JSON {
 			// The output is the result itself, of which a part is of no use.
-			output = module.Limit{Max: max(output.Max, module.WholeLimit().Max), Excess: module.Fail}
+			output = printed.Limit{Max: max(output.Max, printed.WholeLimit().Max), Excess: printed.Fail}
 		}
 		return j.Start(ctx, job.Spec{Detached: *work, Limit: r.task.Async.Limit, MaxOutput: output.Max, Excess: output.Excess})
 	})

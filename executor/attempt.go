@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/facts"
-	"github.com/drover/drover/internal/mistake"
-	"github.com/drover/drover/internal/module"
-	"github.com/drover/drover/internal/scope"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/factvars"
+	"github.com/drover/drover/internal/run/mistake"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -38,10 +38,10 @@ func (r *item) bind(req *request) attempt {
 	r.resultType = resultTypeOf(plugin)
 	limit := r.outputLimit()
 	req.MaxOutput = limit.Max
-	r.unread = limit == module.UnreadLimit()
+	r.unread = limit == printed.UnreadLimit()
 	return func(ctx context.Context) (*result.TaskResult, bool) {
 		defer req.flush()
-		ctx = module.WithLimit(ctx, limit)
+		ctx = printed.WithLimit(ctx, limit)
 		switch {
 		case req.Check && !info.Check:
 			msg := fmt.Sprintf("check mode is not supported by the %s action", info.Name)
@@ -205,7 +205,7 @@ func (r *item) learn(vars *value.Dict, res *result.TaskResult, data any) {
 		case result.SetFacts:
 			known, _ := r.scope.Var("ansible_facts")
 			all, _ := known.(*value.Dict)
-			all, injected := facts.Merge(all, e.Facts)
+			all, injected := factvars.Merge(all, e.Facts)
 			vars.Set("ansible_facts", all)
 			if !r.scope.Task().FactsApart {
 				vars.Update(injected)

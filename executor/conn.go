@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // taskConn adds the task's environment to a binding that it takes only when

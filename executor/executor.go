@@ -10,8 +10,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -4,19 +4,19 @@ import (
 	"slices"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/value"
 )
 
 // outputLimit returns how much of its commands' output the item's action keeps.
-func (r *item) outputLimit() module.Limit {
+func (r *item) outputLimit() printed.Limit {
 	switch {
 	case r.job.MaxOutput > 0:
-		return module.Limit{Max: r.job.MaxOutput, Excess: module.Warn}
+		return printed.Limit{Max: r.job.MaxOutput, Excess: printed.Warn}
 	case r.resultIsRead() || r.resultType != commandResult: // Any other action may look at it.
-		return module.WholeLimit()
+		return printed.WholeLimit()
 	}
-	return module.UnreadLimit()
+	return printed.UnreadLimit()
 }
 
 // resultIsRead reports whether anything but an event may see the item's result.

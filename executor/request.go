@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/secret"
+	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/result"
 )
 

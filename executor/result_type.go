@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 const commandResult = "CommandResult"

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/drover/drover/internal/credential"
-	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/safety/credential"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -13,7 +13,7 @@ import (
 // learnSecrets adds the secrets that an outcome brings, before any event shows it.
 func (r *item) learnSecrets(out *result.Outcome) {
 	secrets := r.scope.Task().Secrets
-	secrets.Add(module.TakeSecrets(out)...)
+	secrets.Add(printed.TakeSecrets(out)...)
 	for _, effect := range out.Effects {
 		switch e := effect.(type) {
 		case result.SetVars:

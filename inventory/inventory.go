@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/hosts"
+	"github.com/drover/drover/internal/run/hosts"
 )
 
 // Inventory is plain data. A run works on its own copy, so runs can share one

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // option is one entry of an argument specification.

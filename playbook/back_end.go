@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 

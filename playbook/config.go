@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover/drover/internal/config"
-	"github.com/drover/drover/internal/vault"
+	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/playbook/internal/config"
 )
 
 // Config has the settings of ansible.cfg and of ansible-playbook's connection

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/lookup"
+	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // configLookup is the config lookup, for the settings that drover has.

@@ -13,10 +13,10 @@ import (
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/connection/ssh"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/containervars"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/playbook/internal/containervars"
 )
 
 // router works out one task's way to one host. A variable beats a keyword, which beats the configuration.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drover/drover/internal/vault"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/format/yaml"
 )
 
 // Error is a mistake at a place in a file. Its message shows the offending line,

@@ -4,8 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
 )
 
 // Thirty files that each import the next twice stand for a billion tasks, and so do

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // condition returns the condition that node holds, or nil.

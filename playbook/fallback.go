@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/modlib"
-	"github.com/drover/drover/internal/modrun"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/invoke"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -33,15 +33,15 @@ func (m moduleAction) forbidden() error {
 	return nil
 }
 
-func (m moduleAction) find(library *modlib.Library) (*modlib.Module, error) {
+func (m moduleAction) find(library *catalog.Library) (*catalog.Module, error) {
 	if err := m.forbidden(); err != nil {
 		return nil, err
 	}
 	return library.Find(m.name, m.place.moduleSearch())
 }
 
-func (m moduleAction) call(req *action.Request) modrun.Call {
-	return modrun.Call{Library: m.place.library(scope.Of(req.Vars)), Search: m.place.moduleSearch(), Name: m.name, Args: m.args}
+func (m moduleAction) call(req *action.Request) invoke.Call {
+	return invoke.Call{Library: m.place.library(scope.Of(req.Vars)), Search: m.place.moduleSearch(), Name: m.name, Args: m.args}
 }
 
 func (m moduleAction) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -73,7 +73,7 @@ func (e eitherAction) HeldArgs() any { return e.native }
 
 func (e eitherAction) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 	e.module.args = args
-	if e.module.place.Config.Modules == PreferPython && modrun.Obstacle(e.Info().Name, args) == nil {
+	if e.module.place.Config.Modules == PreferPython && invoke.Obstacle(e.Info().Name, args) == nil {
 		return e.module, nil
 	}
 	bound, err := rebind(e.native, action.Vars{}, args)
@@ -138,7 +138,7 @@ func noAsync(plugin action.ActionPlugin) error {
 
 // explain puts the native action's refusal before the reason that the module could not take over.
 func (e eitherAction) explain(err error) error {
-	if _, notRun := errors.AsType[*modrun.NotRunError](err); notRun {
+	if _, notRun := errors.AsType[*invoke.NotRunError](err); notRun {
 		return fmt.Errorf("%w\nAnsible's module cannot take over: %w", e.refusal, err)
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/playbook"
 	"github.com/drover/drover/result"

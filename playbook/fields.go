@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/internal/varname"
-	"github.com/drover/drover/internal/yaml"
 )
 
 // The keywords that each kind of entry takes.

@@ -3,9 +3,9 @@ package playbook
 import (
 	"cmp"
 
-	"github.com/drover/drover/internal/hosts"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/pyre"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )

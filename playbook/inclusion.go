@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // tasksArgs are the arguments of include_tasks and import_tasks.

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/hosts"
-	"github.com/drover/drover/internal/invfile"
-	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
 	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/playbook/internal/invfile"
 )
 
 // Inventory reads and merges inventories. A source is an INI, YAML or JSON file,

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // inheritedKeywords are those of which a task gets the innermost that is set.

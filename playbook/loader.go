@@ -19,15 +19,15 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/invfile"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/modlib"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/vault"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/playbook/internal/invfile"
 	"github.com/drover/drover/strategy"
 )
 
@@ -115,7 +115,7 @@ type session struct {
 
 	maxEntries int64 // of an expansion
 
-	installed *modlib.Library // for the loader's own look-ups; each run has another
+	installed *catalog.Library // for the loader's own look-ups; each run has another
 
 	python value.Lazy // ansible_playbook_python
 	survey *survey    // nil unless the files are being read for Loader.Needs
@@ -144,7 +144,7 @@ func (l *Loader) session() *session {
 	s.actions["validate_argument_spec"] = validateArgumentSpec{}
 	maps.Copy(s.actions, l.Actions)
 	s.configuredModules = sync.OnceValue(func() []string {
-		return (&modlib.Search{ModuleTrees: s.withConfigured(nil, s.Config.Library)}).ModuleDirs(s.tree)
+		return (&catalog.Search{ModuleTrees: s.withConfigured(nil, s.Config.Library)}).ModuleDirs(s.tree)
 	})
 	s.installed = s.newLibrary()
 	s.python = sync.OnceValue(s.installed.Python)

@@ -7,13 +7,13 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/lookup"
-	"github.com/drover/drover/internal/modlib"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/varname"
-	"github.com/drover/drover/internal/yaml"
 )
 
 var loopControlKeywords = strings.Fields("loop_var index_var label pause extended extended_allitems break_when parallel")
@@ -47,7 +47,7 @@ func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 
 // isLookup reports whether name could be a lookup that is written in Python.
 func (p *place) isLookup(name string) bool {
-	return strings.Contains(name, ".") || p.survey != nil || modlib.Plugins(p.tree, p.pluginDirs("lookup_plugins", p.Config.PluginPaths["lookup"])...)[name] != ""
+	return strings.Contains(name, ".") || p.survey != nil || catalog.Plugins(p.tree, p.pluginDirs("lookup_plugins", p.Config.PluginPaths["lookup"])...)[name] != ""
 }
 
 func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {

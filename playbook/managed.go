@@ -3,7 +3,7 @@ package playbook
 import (
 	"regexp"
 
-	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/template/jinja"
 )
 
 var managedField = regexp.MustCompile(`\{\{|\}\}|\{(file|uid|host)\}|%[-_^0]?[A-Za-z%]`)

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/modlib"
-	"github.com/drover/drover/internal/modrun"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/invoke"
+	"github.com/drover/drover/internal/run/scope"
 )
 
 // ansibleModules names the modules of ansible.builtin, with those that older releases had.
@@ -48,7 +48,7 @@ func (p *place) action(name string) (action.ActionPlugin, bool) {
 	switch {
 	case !ok:
 		return module, p.isModule(name) || p.survey != nil
-	case !modrun.HasModule(native.Info().Name) && senderOptions[native.Info().Name] == "":
+	case !invoke.HasModule(native.Info().Name) && senderOptions[native.Info().Name] == "":
 		return native, true
 	case p.shadowed(name):
 		return module, true
@@ -87,7 +87,7 @@ func (p *place) isModule(name string) bool {
 		return true
 	}
 	s := p.moduleSearch()
-	return modlib.Plugins(p.tree, slices.Concat(s.ModuleDirs(p.tree), s.ActionPlugins)...)[bare] != "" ||
+	return catalog.Plugins(p.tree, slices.Concat(s.ModuleDirs(p.tree), s.ActionPlugins)...)[bare] != "" ||
 		name == bare && slices.ContainsFunc(p.collections, func(c string) bool { return short(c+".") != "" })
 }
 
@@ -105,14 +105,14 @@ func (p *place) shadowed(name string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool {
 		listed, ok := p.plugins.Load(dir)
 		if !ok {
-			listed, _ = p.plugins.LoadOrStore(dir, modlib.Plugins(p.tree, dir))
+			listed, _ = p.plugins.LoadOrStore(dir, catalog.Plugins(p.tree, dir))
 		}
 		return listed.(map[string]string)[short(name)] != ""
 	})
 }
 
-func (p *place) moduleSearch() modlib.Search {
-	return modlib.Search{
+func (p *place) moduleSearch() catalog.Search {
+	return catalog.Search{
 		Modules: p.pluginDirs("library", nil), ModuleTrees: p.withConfigured(nil, p.Config.Library),
 		ModuleUtils:   p.pluginDirs("module_utils", p.Config.ModuleUtils),
 		ActionPlugins: p.pluginDirs("action_plugins", p.Config.PluginPaths["action"]), Collections: p.collections,
@@ -141,14 +141,14 @@ func (p *place) actionNames() []string {
 	return slices.AppendSeq(strings.Fields(ansibleModules), maps.Keys(p.actions))
 }
 
-func (s *session) newLibrary() *modlib.Library {
-	return &modlib.Library{Tree: s.tree, Ansible: s.Config.AnsibleCore}
+func (s *session) newLibrary() *catalog.Library {
+	return &catalog.Library{Tree: s.tree, Ansible: s.Config.AnsibleCore}
 }
 
 type libraryKey struct{ session *session }
 
 // library returns the modules of the run that v belongs to. The next run sees what has changed on disk.
-func (s *session) library(v *scope.Scope) *modlib.Library {
-	library, _ := oncePerRun(v, libraryKey{s}, func() (*modlib.Library, error) { return s.newLibrary(), nil })
+func (s *session) library(v *scope.Scope) *catalog.Library {
+	library, _ := oncePerRun(v, libraryKey{s}, func() (*catalog.Library, error) { return s.newLibrary(), nil })
 	return library
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/modlib"
-	"github.com/drover/drover/internal/modrun"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/invoke"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // Need is something that a playbook uses, and how drover would provide it. A name
@@ -66,7 +66,7 @@ func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
 // survey collects needs as files are loaded. The loader calls it even when it is nil.
 type survey struct {
 	*session
-	modules *modlib.Library
+	modules *catalog.Library
 	uses    map[needKey][]jinja.Pos
 	seen    map[any]bool
 	// pending waits until every role, and so every library folder, is known.
@@ -188,7 +188,7 @@ func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any
 	}
 	either, hasModule := plugin.(eitherAction)
 	if hasModule {
-		if plugin = either.native; v.Config.Modules == PreferPython && modrun.Obstacle(plugin.Info().Name, args) == nil {
+		if plugin = either.native; v.Config.Modules == PreferPython && invoke.Obstacle(plugin.Info().Name, args) == nil {
 			return v.module(either.module, args, "")
 		}
 	}
@@ -228,7 +228,7 @@ func foreseenRefusal(native action.ActionPlugin, args map[string]any, async any)
 func (v *survey) module(m moduleAction, args map[string]any, refusal string) (Support, string) {
 	found, err := m.find(v.modules)
 	if err == nil && found.Builtin {
-		err = modrun.Obstacle(found.Name, args)
+		err = invoke.Obstacle(found.Name, args)
 	}
 	switch {
 	case err != nil && refusal != "":

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/invfile"
-	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/playbook/internal/invfile"
 )
 
 // This file has the survey's way into the files that are read only during a run.

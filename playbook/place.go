@@ -8,13 +8,13 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 type (

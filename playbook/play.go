@@ -7,10 +7,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // newPlace returns the place outside a play, which has only the configuration's defaults.

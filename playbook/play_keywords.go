@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/hosts"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // playKeywordsOf returns the function that evaluates a play's own keywords when it starts.

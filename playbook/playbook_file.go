@@ -11,9 +11,9 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // importer is what import_playbook entries pass down to plays.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/lookup"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/strategy"
 )

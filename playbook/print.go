@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/drover/drover/internal/conceal"
+	"github.com/drover/drover/internal/safety/conceal"
 )
 
 // Format implements [fmt.Formatter], so that no verb shows the password.

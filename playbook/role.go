@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/yaml"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 var metaKeywords = with(commonKeywords, "allow_duplicates dependencies galaxy_info argument_specs")

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/invfile"
-	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/invfile"
 )
 
 func (p *place) locateRole(r *role) error {
@@ -53,7 +53,7 @@ func (ps *playState) inCollection(name, kind string) (root, collection string) {
 		return "", ""
 	}
 	collection = parts[0] + "." + parts[1]
-	dir, err := ps.installed.Collection(collection, &modlib.Search{CollectionDirs: ps.collectionDirs()})
+	dir, err := ps.installed.Collection(collection, &catalog.Search{CollectionDirs: ps.collectionDirs()})
 	if err != nil {
 		return "", ""
 	}

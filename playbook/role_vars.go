@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 )
 

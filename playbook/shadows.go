@@ -10,7 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/drover/drover/internal/modlib"
+	"github.com/drover/drover/internal/python/catalog"
 )
 
 // A project's own Python plugin replaces the builtin one of the same name, and its
@@ -51,7 +51,7 @@ func (s *session) noteConfiguredPlugins() error {
 		if kind != varsKind && !slices.Contains(shadowingKinds, kind) {
 			return fmt.Errorf("PluginPaths has the kind %q, which is not one of %s or vars", kind, strings.Join(shadowingKinds, ", "))
 		}
-		search := modlib.Search{ModuleTrees: s.withConfigured(nil, s.Config.PluginPaths[kind])}
+		search := catalog.Search{ModuleTrees: s.withConfigured(nil, s.Config.PluginPaths[kind])}
 		for _, dir := range search.ModuleDirs(s.tree) {
 			if err := s.notePluginsIn(kind, dir); err != nil {
 				return err
@@ -83,7 +83,7 @@ func (s *session) notePluginsIn(kind, dir string) error {
 }
 
 func (s *session) pythonFiles(dir string) []string {
-	files := slices.Sorted(maps.Values(modlib.Plugins(s.tree, dir)))
+	files := slices.Sorted(maps.Values(catalog.Plugins(s.tree, dir)))
 	return slices.DeleteFunc(files, func(file string) bool { return path.Ext(file) != ".py" || path.Base(file) == "__init__.py" })
 }
 

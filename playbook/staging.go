@@ -12,11 +12,11 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/modrun"
-	"github.com/drover/drover/internal/scope"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/tmplfile"
+	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/python/invoke"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/tmplfile"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -42,14 +42,14 @@ type staging struct {
 
 // staged splits the task of a builtin. It reports false if there is no need, or no way.
 func (m moduleAction) staged(name string) (staging, bool) {
-	if senderOptions[name] == "" || modrun.Obstacle(name, m.args) == nil {
+	if senderOptions[name] == "" || invoke.Obstacle(name, m.args) == nil {
 		return staging{}, false
 	}
 	s := staging{sender: builtin.Copy{}, sent: map[string]any{}, module: m}
 	args := maps.Clone(m.args)
 	if name == "unarchive" {
 		s.creates = args["creates"]
-		if delete(args, "creates"); modrun.Obstacle(name, args) == nil {
+		if delete(args, "creates"); invoke.Obstacle(name, args) == nil {
 			s.module.args = args
 			return s, true
 		}
@@ -72,7 +72,7 @@ func (m moduleAction) staged(name string) (staging, bool) {
 
 func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if _, err := s.module.find(s.module.place.library(scope.Of(req.Vars))); err != nil {
-		return result.Outcome{}, &modrun.NotRunError{Err: err}
+		return result.Outcome{}, &invoke.NotRunError{Err: err}
 	}
 	if s.creates != nil {
 		f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: decode.Text(s.creates), Expand: true, Follow: true})

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/controller/files"
 )
 
 // findTasks returns the file that an import, or a run-time include, names.

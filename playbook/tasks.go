@@ -8,10 +8,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/varname"
-	"github.com/drover/drover/internal/yaml"
 )
 
 // tasks loads a list of tasks and blocks.

@@ -8,11 +8,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/invfile"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/invfile"
 )
 
 // varsFiles is a play's vars_files. An entry is a name, or a list of which the first that exists is read.

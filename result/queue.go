@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/drover/drover/internal/contain"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // A Handler receives a run's events, one at a time and in order. A slow handler

@@ -12,8 +12,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/drover/drover/internal/decode"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // Status is how a task or loop item ended.

@@ -7,7 +7,7 @@ package strategy
 import (
 	"context"
 
-	"github.com/drover/drover/internal/sealed"
+	"github.com/drover/drover/internal/run/sealed"
 	"github.com/drover/drover/result"
 )
 

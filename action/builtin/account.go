@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/probe"
 )
 
 // accountTools prints which programs manage accounts.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )

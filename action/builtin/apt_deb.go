@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/action/builtin/internal/dpkg"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/dpkg"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/probe"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/script"
 )
 
 // installFiles installs the package files that Deb names.

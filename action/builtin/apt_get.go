@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/action/builtin/internal/dpkg"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/dpkg"
-	"github.com/drover/drover/internal/probe"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
 

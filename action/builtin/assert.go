@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/mistake"
+	"github.com/drover/drover/internal/run/mistake"
 	"github.com/drover/drover/result"
 )
 

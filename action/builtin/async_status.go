@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/job"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/run/job"
 	"github.com/drover/drover/result"
 )
 

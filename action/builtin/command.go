@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/kv"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/script"
 )
 
 // A guard is what must hold for a command to run.

@@ -11,10 +11,10 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/module"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -138,10 +138,10 @@ func (p *process) scripted(prelude string) connection.Cmd {
 }
 
 // exec runs cmd with its output both published and captured.
-func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (module.Command, error) {
-	limit := module.LimitOf(ctx, req.MaxOutput)
+func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (printed.Command, error) {
+	limit := printed.LimitOf(ctx, req.MaxOutput)
 	stdout, stderr := limit.Capture(), limit.Capture()
-	if limit.Excess == module.Fail {
+	if limit.Excess == printed.Fail {
 		// The task fails whatever comes after, and the output may never end.
 		var stop context.CancelFunc
 		ctx, stop = context.WithCancel(ctx)
@@ -154,18 +154,18 @@ func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.
 	}
 	start := time.Now()
 	exit, err := req.Conn.Exec(ctx, &cmd)
-	if limit.Excess == module.Fail && (stdout.Exceeded() || stderr.Exceeded()) {
+	if limit.Excess == printed.Fail && (stdout.Exceeded() || stderr.Exceeded()) {
 		stream := "stderr"
 		if stdout.Exceeded() {
 			stream = "stdout"
 		}
-		return module.Command{}, fmt.Errorf("the command was stopped: %w", module.TooLong(stream, limit.Max))
+		return printed.Command{}, fmt.Errorf("the command was stopped: %w", printed.TooLong(stream, limit.Max))
 	}
 	if err == nil && gate != nil && gate.verdict() == "" {
 		// The status is not the command's, and must not be judged as if it were.
 		err = fmt.Errorf("the command did not start: %s (exit status %d)", shell.Printable(strings.TrimSpace(stderr.String())), exit.Code)
 	}
-	return module.Command{
+	return printed.Command{
 		RC: exit.Code, Stdout: stdout.String(), Stderr: stderr.String(), Start: start, End: time.Now(),
 		KeepNewlines: p.keepNewlines, Limit: limit, StdoutCut: stdout.Exceeded(), StderrCut: stderr.Exceeded(),
 	}, err
@@ -220,7 +220,7 @@ func (p *process) notRun(v verdict, check bool) result.Outcome {
 }
 
 // untimed is the outcome of Raw and Script, which report only the status and output.
-func untimed(ran module.Command) result.Outcome {
+func untimed(ran printed.Command) result.Outcome {
 	out := ran.Outcome()
 	for _, key := range []string{"start", "end", "delta", "msg"} {
 		out.Data.(*value.Dict).Delete(key)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/target"
+	"github.com/drover/drover/internal/run/target"
 	"github.com/drover/drover/result"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // inReadableDir returns shell text that runs body, which must end the shell. If

@@ -13,7 +13,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )

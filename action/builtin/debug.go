@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

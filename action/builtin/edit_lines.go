@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
 )
 
 // lines is a file's text. Each line has its own ending, which the last may lack.

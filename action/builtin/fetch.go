@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/localfile"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/digest"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/localfile"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/script"
 )
 
 // parseTime returns nil to keep a time, and a zero time for the present.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

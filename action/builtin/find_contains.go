@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/web"
 )
 
 // keepContaining returns those of the files whose content matches, in their order.

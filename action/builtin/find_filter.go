@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
 )
 
 // A findTest is one of the conditions that a match meets.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/digest"
-	"github.com/drover/drover/internal/web"
 	"github.com/drover/drover/result"
 )
 

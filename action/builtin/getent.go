@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/scope"
-	"github.com/drover/drover/internal/web"
+	"github.com/drover/drover/internal/run/scope"
 )
 
 // HTTPOptions are the options that [GetURL] and [URI] share. Their requests leave

@@ -25,8 +25,8 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/internal/digest"
-	"github.com/drover/drover/internal/testenv"
 	"github.com/drover/drover/result"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

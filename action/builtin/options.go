@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/result"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/hostfacts"
+	"github.com/drover/drover/action/builtin/internal/hostfacts"
 	"github.com/drover/drover/result"
 )
 

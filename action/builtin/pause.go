@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/module"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -81,7 +81,7 @@ func (p Pause) Run(ctx context.Context, req *action.Request) (out result.Outcome
 		}
 	}
 	took := time.Since(start)
-	res.Delta, res.Start, res.Stop = int(took.Seconds()), start.Format(module.TimeLayout), start.Add(took).Format(module.TimeLayout)
+	res.Delta, res.Start, res.Stop = int(took.Seconds()), start.Format(printed.TimeLayout), start.Add(took).Format(printed.TimeLayout)
 	unit, amount := "minutes", took.Minutes()
 	if p.Duration > 0 {
 		unit, amount = "seconds", took.Seconds()

@@ -12,8 +12,8 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/kv"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/files"
+	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/result"
 )
 

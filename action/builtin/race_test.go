@@ -19,7 +19,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )

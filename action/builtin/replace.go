@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/result"
 )
 

@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/scratch"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/kv"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/scratch"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
 

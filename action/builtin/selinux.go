@@ -7,7 +7,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // SELinuxLabel is the label that a file is to have. As in Ansible, it means nothing

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/result"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/kv"
-	"github.com/drover/drover/internal/probe"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/result"
 )
 

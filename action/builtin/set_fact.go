@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/varname"
 	"github.com/drover/drover/result"

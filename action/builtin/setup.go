@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/hostfacts"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/facts"
-	"github.com/drover/drover/internal/hostfacts"
+	"github.com/drover/drover/internal/run/factvars"
 	"github.com/drover/drover/result"
 )
 
@@ -61,7 +61,7 @@ func (s Setup) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 }
 
 func (s Setup) gather(ctx context.Context, req *action.Request) (hostfacts.Facts, []string, error) {
-	source, stated, err := connection.As[facts.Source](ctx, req.Conn)
+	source, stated, err := connection.As[factvars.Source](ctx, req.Conn)
 	if err != nil {
 		return nil, nil, err
 	}

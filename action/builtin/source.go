@@ -15,11 +15,11 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/digest"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/mistake"
-	"github.com/drover/drover/internal/scope"
-	"github.com/drover/drover/internal/vault"
+	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/run/mistake"
+	"github.com/drover/drover/internal/run/scope"
 )
 
 // smallFile is the size up to which comparing content beats asking for a hash.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/drover/drover/internal/conformance"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/conformance"
+	"github.com/drover/drover/internal/dev/testenv"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // TestSystemCases is described in testdata/system/README.md.

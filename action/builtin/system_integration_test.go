@@ -15,7 +15,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/result"
 )
 

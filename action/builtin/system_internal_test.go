@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/drover/drover/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/probe"
 )
 
 func TestPasswordPlans(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/probe"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )

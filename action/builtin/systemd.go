@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
-	"github.com/drover/drover/internal/decode"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 var updateTable = flag.Bool("update-table", false, "rewrite the table in docs/actions.md")

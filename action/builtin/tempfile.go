@@ -12,7 +12,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/mistake"
-	"github.com/drover/drover/internal/scope"
-	"github.com/drover/drover/internal/tmplfile"
+	"github.com/drover/drover/internal/run/mistake"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/template/tmplfile"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // targetTools are the programs that the native actions start on a target by their own choice.

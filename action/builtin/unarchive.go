@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/archive"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/web"
+	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/archive"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/archive"
-	"github.com/drover/drover/internal/pyre"
+	"github.com/drover/drover/internal/template/pyre"
 )
 
 // tarOptions are what ExtraOpts ask for.

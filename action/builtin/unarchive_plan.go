@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/archive"
-	"github.com/drover/drover/internal/probe"
 )
 
 // An extraction sorts changes into the order that keeps them inside Dest: symbolic

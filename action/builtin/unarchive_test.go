@@ -19,7 +19,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 var archiveTime = time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)

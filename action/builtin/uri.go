@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/web"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 

@@ -15,14 +15,14 @@ import (
 	"path"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/decode"
-	"github.com/drover/drover/internal/jinja"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/web"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 const formType = "application/x-www-form-urlencoded"

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/expand"
-	"github.com/drover/drover/internal/probe"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 //go:embed user.sh

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/web"
+	"github.com/drover/drover/internal/posix/script"
 )
 
 // maxBanner is how much of what a port sends is searched.

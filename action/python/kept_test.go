@@ -16,7 +16,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/result"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 const awkward = "a 'b' \"c\" \"\"\" ''' $(exit 1) `x` \\n \\c %s\né {{ x }}"

@@ -16,11 +16,11 @@ import (
 	"path"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/authored"
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/modlib"
-	"github.com/drover/drover/internal/modrun"
-	"github.com/drover/drover/internal/scope"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/invoke"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -87,8 +87,8 @@ func (m Module) Detach(ctx context.Context, req *action.Request) (*action.Detach
 	return call.Detach(ctx, req)
 }
 
-func (m Module) call(s *scope.Scope) (modrun.Call, error) {
-	call := modrun.Call{Library: m.Library.open(s), Search: m.Library.search(), Name: m.Name, Args: map[string]any{}}
+func (m Module) call(s *scope.Scope) (invoke.Call, error) {
+	call := invoke.Call{Library: m.Library.open(s), Search: m.Library.search(), Name: m.Name, Args: map[string]any{}}
 	for name, arg := range m.Args {
 		v, err := authored.Eval(s, arg)
 		if err != nil {
@@ -102,26 +102,26 @@ func (m Module) call(s *scope.Scope) (modrun.Call, error) {
 }
 
 // open returns the files that the run of s has read through l.
-func (l *Library) open(s *scope.Scope) *modlib.Library {
-	opened := &modlib.Library{}
+func (l *Library) open(s *scope.Scope) *catalog.Library {
+	opened := &catalog.Library{}
 	if l != nil {
 		opened.Tree.Mount, opened.Ansible = l.FS, l.AnsibleCore
 	}
 	if cache := s.Task().Cache; cache != nil {
 		known, _ := cache.LoadOrStore(l, opened)
-		return known.(*modlib.Library)
+		return known.(*catalog.Library)
 	}
 	return opened
 }
 
-func (l *Library) search() modlib.Search {
+func (l *Library) search() catalog.Search {
 	if l == nil {
 		usual := func(name string) []string {
 			return []string{files.ExpandHome("~/.ansible/" + name), "/usr/share/ansible/" + name}
 		}
-		return modlib.Search{ModuleTrees: usual("plugins/modules"), ModuleUtils: usual("plugins/module_utils"), CollectionDirs: usual("collections")}
+		return catalog.Search{ModuleTrees: usual("plugins/modules"), ModuleUtils: usual("plugins/module_utils"), CollectionDirs: usual("collections")}
 	}
-	return modlib.Search{Modules: l.abs(l.Modules), ModuleUtils: l.abs(l.ModuleUtils), CollectionDirs: l.abs(l.Collections)}
+	return catalog.Search{Modules: l.abs(l.Modules), ModuleUtils: l.abs(l.ModuleUtils), CollectionDirs: l.abs(l.Collections)}
 }
 
 func (l *Library) abs(dirs []string) []string {

@@ -20,7 +20,7 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 const accessACL, defaultACL = "system.posix_acl_access", "system.posix_acl_default"

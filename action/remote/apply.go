@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover/drover/internal/files"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // stageable counts the leading changes that are plain writes of small files.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/script"
 )
 
 var (

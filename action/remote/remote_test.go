@@ -18,7 +18,7 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 // shellConn starts each script in a new process of one shell.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/module"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/printed"
 )
 
 // maxOutput is the most that [Run] keeps of each of a command's streams.
@@ -40,7 +40,7 @@ func (o Output) complaint() string {
 // Run runs cmd and captures its output, which also goes to cmd's own writers.
 // A non-zero exit is not an error, but output beyond 256 MiB on a stream is.
 func Run(ctx context.Context, c connection.Connection, cmd connection.Cmd) (Output, error) {
-	stdout, stderr := &module.Capture{Max: maxOutput}, &module.Capture{Max: maxOutput}
+	stdout, stderr := &printed.Capture{Max: maxOutput}, &printed.Capture{Max: maxOutput}
 	cmd.Stdout, cmd.Stderr = both(stdout, cmd.Stdout), both(stderr, cmd.Stderr)
 	exit, err := c.Exec(ctx, &cmd)
 	out := Output{Code: exit.Code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}

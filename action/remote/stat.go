@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover/drover/internal/module"
+	"github.com/drover/drover/internal/python/printed"
 )
 
 // parseStat reads the formats in observe.sh into f, and returns the name.
@@ -14,7 +14,7 @@ func (f *File) parseStat(text string) (name string, err error) {
 	field := strings.SplitN(text, ":", 15)
 	bits, err := strconv.ParseUint(field[0], 16, 32)
 	if err != nil || len(field) != 15 {
-		return "", fmt.Errorf("stat printed %s", module.Excerpt([]byte(text)))
+		return "", fmt.Errorf("stat printed %s", printed.Excerpt([]byte(text)))
 	}
 	number := func(i int) uint64 {
 		n, _ := strconv.ParseUint(field[i], 10, 64) // 0 where a system has no such figure

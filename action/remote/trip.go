@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/script"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 const (

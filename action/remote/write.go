@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/digest"
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // draftWord is the shell word for the file that is being prepared.

@@ -24,7 +24,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // Dialer enters one running container, which needs /bin/sh. Its connections

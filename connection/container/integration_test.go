@@ -16,7 +16,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/quote"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // A Kind is a way to enter a container.

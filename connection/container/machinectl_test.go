@@ -8,7 +8,7 @@ import (
 
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 // The machine is a BusyBox root under systemd-nspawn, inside the test machine.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/drover/drover/internal/conceal"
+	"github.com/drover/drover/internal/safety/conceal"
 )
 
 // String names the container and shows no secret.

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // Dialer reaches this machine, which needs /bin/sh. Commands run as the current

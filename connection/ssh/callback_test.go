@@ -16,7 +16,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/ssh"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 func eachAbort(t *testing.T, test func(abort func(), want string)) {

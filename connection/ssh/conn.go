@@ -12,8 +12,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 // conn is one login.

@@ -3,7 +3,7 @@ package ssh
 import (
 	"net"
 
-	"github.com/drover/drover/internal/contain"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // contained returns c, made safe for x/crypto's goroutines if a caller may have written it.

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/contain"
-	"github.com/drover/drover/internal/shell"
-	"github.com/drover/drover/internal/sshconfig"
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // Dialer logs in to one host. For each setting the first source wins: the

@@ -20,8 +20,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/drover/drover/internal/contain"
-	"github.com/drover/drover/internal/sshconfig"
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 // A HostKeyError reports a host that could not prove who it is. No credential was sent to it.

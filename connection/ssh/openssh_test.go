@@ -13,7 +13,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/ssh"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 func TestOpenSSHKeysAndCertificates(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/drover/drover/internal/conceal"
+	"github.com/drover/drover/internal/safety/conceal"
 )
 
 // String names the host and shows no secret.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/contain"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 const maxHops = 10

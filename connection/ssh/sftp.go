@@ -15,8 +15,8 @@ import (
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/drover/drover/internal/contain"
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/contain"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/drover/drover/internal/shell"
+	"github.com/drover/drover/internal/posix/shell"
 )
 
 func (c *conn) DialContext(ctx context.Context, network, address string) (net.Conn, error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/drover/drover/internal/conformance"
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/conformance"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/drover/drover/internal/testenv"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 // TestModuleCases replays the cases that need ansible-core, which $DROVER_ANSIBLE names.

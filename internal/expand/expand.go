@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/quote"
-	"github.com/drover/drover/internal/script"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/script"
 )
 
 var (

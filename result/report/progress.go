@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drover/drover/internal/contain"
+	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/result"
 )
 

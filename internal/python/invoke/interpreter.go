@@ -1,0 +1,122 @@
+package invoke
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/run/target"
+)
+
+// interpreter says how to start Python for a task.
+type interpreter struct {
+	// command is what ansible_python_interpreter names. If it is empty, the first of candidates that works runs.
+	command, candidates []string
+	// env has the task's variables that take effect only as Python starts.
+	env  map[string]string
+	core string
+}
+
+func interpreterFor(req *action.Request, core *catalog.Core) (interpreter, error) {
+	py := interpreter{candidates: candidates(core), env: map[string]string{}}
+	if core != nil {
+		py.core = core.Dir
+	}
+	var err error
+	if py.command, err = configuredInterpreter(req, "python"); err != nil {
+		return py, err
+	}
+	searched := len(py.command) > 1 || len(py.command) == 1 && !strings.HasPrefix(py.command[0], "/")
+	for name, text := range req.Env {
+		if readAtStart(name) || name == "PATH" && searched {
+			py.env[name] = text
+		}
+	}
+	return py, nil
+}
+
+func readAtStart(name string) bool {
+	return slices.ContainsFunc([]string{"PYTHON", "LD_", "DYLD_", "OPENSSL_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
+		slices.Contains([]string{"HOME", "LANG", "LC_ALL", "LC_CTYPE"}, name)
+}
+
+// configuredInterpreter returns the words of ansible_<language>_interpreter, or none to mean the default.
+func configuredInterpreter(req *action.Request, language string) ([]string, error) {
+	name := "ansible_" + language + "_interpreter"
+	text, err := target.Setting(req, name)
+	if err != nil || slices.Contains([]string{"auto", "auto_silent", "auto_legacy", "auto_legacy_silent"}, text) {
+		return nil, err
+	}
+	words, err := kv.Split(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return words, nil
+}
+
+// candidates lists the Pythons to look for: the newest that core's modules can run in come first.
+func candidates(core *catalog.Core) []string {
+	const firstWithoutDistroTable = 17
+	system := []string{"/usr/bin/python3", "/usr/libexec/platform-python"}
+	newest := 14
+	if core != nil {
+		newest = (core.Minor() + 9) / 2 // every second release adds one: 3.11 in 2.14, 3.14 in 2.20
+	}
+	var versioned []string
+	for minor := newest; minor > newest-6; minor-- {
+		versioned = append(versioned, fmt.Sprintf("python3.%d", minor))
+	}
+	if core != nil && core.Minor() < firstWithoutDistroTable {
+		return slices.Concat(system, versioned, []string{"python3", "python"})
+	}
+	return slices.Concat(versioned, system[:1], []string{"python3"}, system[1:])
+}
+
+// key is equal for interpreters that one process can stand for.
+func (py interpreter) key() string { return fmt.Sprintf("%q %q %q", py.command, py.env, py.core) }
+
+// keptEnv returns the environment of a Python that stays between tasks.
+func (py interpreter) keptEnv() map[string]string {
+	env := map[string]string{shell.WatchVariable: ""}
+	maps.Copy(env, py.env)
+	return env
+}
+
+// launcher returns a command that runs Python with the arguments that are added to it.
+func (py interpreter) launcher() []string {
+	if len(py.command) > 0 {
+		// The shell expands a leading ~, and reports a missing program with 127 on any connection.
+		return slices.Concat([]string{"/bin/sh", "-c", `_python=$1; shift; case $_python in "~/"*) _python=$HOME${_python#?} ;; esac; exec "$_python" "$@"`, "drover"}, py.command)
+	}
+	// Each is tried, since a version manager leaves programs on PATH that only print an error.
+	search := "for _python in " + quote.Words(py.candidates...) + `; do "$_python" -ESc '' </dev/null >/dev/null 2>&1 && exec "$_python" "$@"; done; ` +
+		`echo "no Python was found on the target: install python3 there, or set ansible_python_interpreter" >&2; exit 127`
+	return []string{"/bin/sh", "-c", search, "drover"}
+}
+
+// argv returns the command that reads server.py from its input, and not a byte more.
+func (py interpreter) argv() []string {
+	return append(py.launcher(), "-c", fmt.Sprintf("import os, sys\nPROGRAM = b''\n"+
+		"while len(PROGRAM) < %d: PROGRAM += os.read(0, %[1]d - len(PROGRAM)) or sys.exit(1)\nexec(PROGRAM)", len(server)))
+}
+
+// explain returns the error for a Python that exited when it should not have.
+func (py interpreter) explain(code int, stderr []byte, started bool) error {
+	said := strings.ToValidUTF8(string(bytes.TrimSpace(stderr)), "?")
+	switch missing := code == 126 || code == 127; {
+	case started:
+		return fmt.Errorf("the Python on the target ended while a module ran (exit status %d): %s", code, said)
+	case missing && len(py.command) > 0:
+		return &NotRunError{fmt.Errorf("the interpreter %s was not found on the target: install Python there, or correct ansible_python_interpreter (%s)", strings.Join(py.command, " "), said)}
+	case missing:
+		return &NotRunError{fmt.Errorf("%s (tried %s)", said, strings.Join(py.candidates, ", "))}
+	}
+	return &NotRunError{fmt.Errorf("Python did not start on the target (exit status %d): %s", code, said)}
+}

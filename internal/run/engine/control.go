@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/result"
+)
+
+// prepareControl does the part of a control that may wait or fail.
+func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result.TaskResult) error {
+	switch c {
+	case result.ResetConnection:
+		target := t.member.name
+		if res.Delegate != "" {
+			target = res.Delegate
+		}
+		binding, err := t.job.Bind(target, t.job.Vars, nil)
+		if err != nil {
+			return err
+		}
+		return errors.Join(binding.Reset(ctx), binding.Close())
+	case result.RefreshInventory:
+		return t.batch.run.inventory.refresh(ctx)
+	case result.ClearFacts:
+		for _, h := range t.batch.hosts() {
+			h.facts.clear()
+		}
+	case result.FlushHandlers:
+		if t.info.Handler {
+			return errors.New("flush_handlers cannot be used as a handler")
+		}
+	case result.EndRole:
+		if t.step.source.Role == nil || t.info.Handler {
+			return errors.New("Cannot execute 'end_role' from outside of a role")
+		}
+	case result.Noop, result.EndHost, result.EndBatch, result.EndPlay, result.ClearHostErrors:
+	default:
+		return fmt.Errorf("invalid meta action requested: %s", c)
+	}
+	return nil
+}
+
+func (t *turn) control(c result.Control) {
+	b, m := t.batch, t.member
+	switch c {
+	case result.FlushHandlers:
+		b.flush(m, t.at)
+	case result.EndHost:
+		m.stack = nil
+		b.remove(m)
+	case result.EndRole:
+		m.ranIn(t.step.role().Key)
+		m.endRole()
+	case result.EndPlay, result.EndBatch:
+		b.play.ended = b.play.ended || c == result.EndPlay
+		for _, m := range b.members {
+			b.order(m, func() bool { m.stack = nil; return true })
+		}
+	case result.ClearHostErrors:
+		b.forgive()
+	case result.RefreshInventory:
+		b.dropUnlisted()
+	}
+}
+
+// dropUnlisted ends the play for hosts that the inventory no longer has.
+func (b *batch) dropUnlisted() {
+	for _, m := range b.play.members {
+		if !b.run.inventory.listed(m.name) && !hosts.IsLocalhost(m.name) {
+			b.remove(m)
+			b.order(m, func() bool { m.stack = nil; return true })
+		}
+	}
+}
+
+// forgive brings back failed and unreachable hosts. An unreachable one goes on
+// from where it was; a failed one waits for the next play.
+func (b *batch) forgive() {
+	b.failures = 0
+	for _, m := range b.members {
+		resumes := m.fate == unreachable && len(m.stack) > 0 && !m.busy
+		m.fate = alive
+		m.causes = nil
+		if resumes {
+			b.play.version++
+			m.removed, m.reported = false, false
+			b.advance(m)
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/inventory"
+)
+
+// selected reports whether a task with the given tags runs.
+func selected(tags, only, skip []string) bool {
+	tagged := len(tags) > 0
+	if !tagged {
+		tags = []string{"untagged"}
+	}
+	has := func(tag string) bool { return slices.Contains(tags, tag) }
+	everything := len(only) == 0 || slices.Contains(only, "all") || tagged && slices.Contains(only, "tagged")
+	if wanted := has("always") || slices.ContainsFunc(only, has) || everything && !has("never"); !wanted {
+		return false
+	}
+	if slices.Contains(skip, "all") {
+		return has("always") && !slices.Contains(skip, "always")
+	}
+	return !slices.ContainsFunc(skip, has) && (!tagged || !slices.Contains(skip, "tagged"))
+}
+
+// runsAny reports whether tasks, which inherit tags, hold any that is selected. Handlers always are.
+func (r *run) runsAny(tasks []executor.Task, tags []string, handlers bool) bool {
+	return slices.ContainsFunc(tasks, func(t executor.Task) bool {
+		own := slices.Concat(tags, t.Tags)
+		if b := t.Block; b != nil {
+			return r.runsAny(slices.Concat(b.Tasks, b.Rescue, b.Always), own, handlers)
+		}
+		return handlers || selected(own, r.Tags, r.SkipTags)
+	})
+}
+
+// startsAt reports whether st is a task that the run was asked to start at.
+func (r *run) startsAt(st *step) bool {
+	// path.Match gives a slash a meaning that it does not have in a task's name.
+	flatten := strings.NewReplacer("/", "\x00", `\`, "\x01").Replace
+	for _, name := range []string{st.own.Name, st.info.Name} {
+		if matches, _ := path.Match(flatten(r.StartAt), flatten(name)); name != "" && (matches || name == r.StartAt) {
+			return true
+		}
+	}
+	return false
+}
+
+// walk visits the selected tasks that a host runs when nothing fails, less those of includes.
+func (p *play) walk(parent *step, tasks []executor.Task, visit func(*step)) {
+	for i := range tasks {
+		st := p.newStep(parent, &tasks[i])
+		if block := st.task.Block; block != nil {
+			p.walk(st, block.Tasks, visit)
+			p.walk(st, block.Always, visit)
+		} else if st.selected {
+			visit(st)
+		}
+	}
+}
+
+func (p *play) walkAll(visit func(*step)) {
+	for _, section := range [][]executor.Task{p.PreTasks, p.Tasks, p.PostTasks} {
+		p.walk(p.root, section, visit)
+	}
+}
+
+func (p *play) holdsStart() (found bool) {
+	p.walkAll(func(st *step) { found = found || p.run.startsAt(st) })
+	return found
+}
+
+// Listing is drover.Listing.
+type Listing struct {
+	Name, Pattern string
+	Tags          []string
+	Hosts         []string
+	Tasks         []ListedTask
+}
+
+// ListedTask is drover.ListedTask.
+type ListedTask struct {
+	Name string
+	Tags []string
+}
+
+// List describes what Run would do, touching no host.
+func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []executor.Play) ([]Listing, error) {
+	cfg.Callbacks = nil
+	r, err := newRun(cfg, inv, plays)
+	if err != nil {
+		return nil, err
+	}
+	var listings []Listing
+	err = contain.Call(func() (err error) {
+		listings, err = r.list(ctx, plays)
+		return err
+	})
+	return listings, r.secrets.Error(err)
+}
+
+func (r *run) list(ctx context.Context, plays []executor.Play) ([]Listing, error) {
+	var listings []Listing
+	for _, def := range plays {
+		p, err := r.newPlay(ctx, def, false)
+		if err != nil {
+			return nil, err
+		}
+		l := Listing{Name: p.Name, Pattern: p.Hosts, Tags: distinct(p.Tags)}
+		if l.Hosts, err = p.selectHosts(); err != nil {
+			return nil, err
+		}
+		l.Hosts = p.ordered(l.Hosts)
+		p.walkAll(func(st *step) { l.Tasks = append(l.Tasks, ListedTask{st.info.Name, distinct(st.task.Tags)}) })
+		listings = append(listings, l)
+	}
+	return listings, nil
+}
+
+func distinct(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }

@@ -1,0 +1,218 @@
+package engine
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// magicVars returns the variables that describe the run.
+func (r *run) magicVars() *value.Dict {
+	tags := r.Tags
+	if len(tags) == 0 {
+		tags = []string{"all"}
+	}
+	vars := value.NewDict(
+		"groups", groupsVar{r.inventory},
+		"ansible_check_mode", r.Check,
+		"ansible_diff_mode", r.Diff,
+		"ansible_forks", r.Forks,
+		"ansible_verbosity", r.Verbosity,
+		"ansible_run_tags", value.Of(tags),
+		"ansible_skip_tags", value.Of(r.SkipTags),
+		"ansible_inventory_sources", value.Of(r.inventory.source.Sources),
+		"ansible_version", value.NewDict("string", "2.20.3", "full", "2.20.3", "major", 2, "minor", 20, "revision", 3),
+	)
+	if r.Limit != "" {
+		vars.Set("ansible_limit", r.Limit)
+	}
+	return vars
+}
+
+// stack collects layers, strongest first, leaving out the empty ones.
+type stack []jinja.Vars
+
+func (s *stack) add(layers ...jinja.Vars) { *s = append(*s, layers...) }
+
+func (s *stack) dicts(dicts ...*value.Dict) {
+	for _, d := range dicts {
+		if d.Len() > 0 {
+			*s = append(*s, scope.Dict{Dict: d})
+		}
+	}
+}
+
+// layers returns the variables of one step in Ansible's order of precedence. h
+// and roster are nil for what is evaluated once for the whole play.
+func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, roster *roster) ([]jinja.Vars, error) {
+	role, exposed := st.role(), p.exposed.Load()
+	s := make(stack, 0, 16)
+	if roster != nil {
+		s.add(roster)
+	}
+	s.dicts(st.source.Magic, exposed.names, p.magic, p.run.magic, p.run.extra)
+	strongest := len(s)
+	s.dicts(st.params, role.Params)
+	if h != nil {
+		s.add(&h.set, &h.weak)
+	}
+	s.dicts(st.vars, role.Vars, exposed.vars)
+	files := len(s)
+	s.dicts(p.vars)
+	if h != nil {
+		static := p.run.inventory.static(h, p.source.VarsDir)
+		if static.err != nil {
+			return nil, static.err
+		}
+		s.add(p.factsOf(h), inventoryVars{h.name, static})
+	}
+	s.dicts(role.Defaults, exposed.defaults, p.source.Defaults)
+	if p.source.VarsFiles == nil {
+		return s, nil
+	}
+	// Of what beats vars_files, their names see only extra and magic variables.
+	fromFiles, err := p.source.VarsFiles(func(earlier jinja.Vars) *scope.Scope {
+		return scope.New(ctx, task, scope.Layers(s[:strongest]), earlier, scope.Layers(s[files:]))
+	})
+	return slices.Insert(s, files, fromFiles), err
+}
+
+// scope returns what a step's templates see on h.
+func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, warn func(string)) (*scope.Scope, error) {
+	task := &scope.Task{
+		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action, FactsApart: p.source.FactsApart,
+		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn, Secrets: &p.run.secrets,
+	}
+	layers, err := p.layers(ctx, task, h, st, roster)
+	return scope.New(ctx, task, layers...), err
+}
+
+// playScope is scope for no host in particular.
+func (p *play) playScope(ctx context.Context, st *step) (*scope.Scope, error) {
+	return p.scope(ctx, nil, st, nil, func(msg string) { p.run.warn(result.Origin{}, msg) })
+}
+
+// factsOf returns the variables that h's facts give in this play.
+func (p *play) factsOf(h *host) jinja.Vars {
+	if p.source.FactsApart {
+		return factsApart{&h.facts}
+	}
+	return &h.facts
+}
+
+// factsApart shows only the two variables that Ansible sets whatever inject_facts_as_vars says.
+type factsApart struct{ facts *factStore }
+
+func (factsApart) Names() []string { return []string{factsVar, "ansible_local"} }
+
+func (f factsApart) Var(name string) (any, bool) {
+	if name != factsVar && name != "ansible_local" {
+		return nil, false
+	}
+	return f.facts.Var(name)
+}
+
+// groupsVar is the groups variable.
+type groupsVar struct{ inventory *registry }
+
+func (g groupsVar) Get(key any) (any, bool) {
+	name, _ := key.(string)
+	if members := g.inventory.members(name); members != nil {
+		return members, true
+	}
+	return nil, false
+}
+
+func (g groupsVar) All() iter.Seq2[any, any] { return each(g, g.inventory.groupNames()) }
+func (g groupsVar) Len() int                 { return len(g.inventory.groupNames()) }
+
+// hostvarsVar is the hostvars variable: what each host has outside any play.
+type hostvarsVar struct{ play *play }
+
+func (v hostvarsVar) Get(key any) (any, bool) {
+	name, _ := key.(string)
+	r := v.play.run
+	if !r.inventory.listed(name) {
+		if !hosts.IsLocalhost(name) {
+			return nil, false
+		}
+		name = r.inventory.controllerName(name)
+	}
+	h := r.inventory.host(name)
+	s := make(stack, 0, 8)
+	s.dicts(v.play.source.Shared, r.magic, r.extra)
+	s.add(&h.set, &h.weak, v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
+	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
+}
+
+func (v hostvarsVar) All() iter.Seq2[any, any] { return each(v, v.play.run.inventory.hostNames()) }
+func (v hostvarsVar) Len() int                 { return len(v.play.run.inventory.members(hosts.All).Strings()) }
+
+// otherHost lets a host's templates use hostvars without listing it among the
+// host's variables, which would never end.
+type otherHost struct {
+	scope.Layers
+	hostvars hostvarsVar
+}
+
+func (o otherHost) Var(name string) (any, bool) {
+	if name == "hostvars" {
+		return o.hostvars, true
+	}
+	return o.Layers.Var(name)
+}
+
+func each(m value.Mapping, keys []string) iter.Seq2[any, any] {
+	return func(yield func(any, any) bool) {
+		for _, key := range keys {
+			if v, ok := m.Get(key); ok && !yield(key, v) {
+				return
+			}
+		}
+	}
+}
+
+// roster is the layer that lists a play's hosts as they were when a step began.
+// The lists are made only if a template reads them.
+type roster struct {
+	batch       *batch
+	version     int
+	play, share *value.Names // guarded by run.mu
+}
+
+func (r *roster) Var(name string) (any, bool) {
+	switch name {
+	case "ansible_play_hosts":
+		return r.list(&r.play, r.batch.play.listed), true
+	case "ansible_play_batch", "play_hosts":
+		return r.list(&r.share, r.batch.members), true
+	case "ansible_play_hosts_all":
+		return r.batch.play.everyone, true
+	}
+	return nil, false
+}
+
+func (r *roster) Names() []string {
+	return []string{"ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts"}
+}
+
+func (r *roster) list(cached **value.Names, members []*member) *value.Names {
+	r.batch.run.mu.Lock()
+	defer r.batch.run.mu.Unlock()
+	if *cached == nil {
+		names := make([]string, 0, len(members))
+		for _, m := range members {
+			if !m.removed || m.removedAt > r.version {
+				names = append(names, m.name)
+			}
+		}
+		*cached = value.NewNames(names)
+	}
+	return *cached
+}

@@ -1,0 +1,155 @@
+// Package config reads ansible.cfg and the ANSIBLE_* environment variables.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/ini"
+	"github.com/drover/drover/internal/format/yaml"
+)
+
+// Config is the settings that drover understands. Paths are absolute. A setting
+// that is absent is zero, except where a default is given.
+type Config struct {
+	File     string   // the file that was read, if any
+	Warnings []string // settings that would change results and are not supported
+
+	RolesPath                        []string            // default: ~/.ansible/roles, /usr/share/ansible/roles, /etc/ansible/roles
+	CollectionsPath                  []string            // default: ~/.ansible/collections, /usr/share/ansible/collections
+	Library                          []string            // default: ~/.ansible/plugins/modules, /usr/share/ansible/plugins/modules
+	ModuleUtils                      []string            // default: as Library, with module_utils
+	PluginPaths                      map[string][]string // by kind; default: as Library, with the kind
+	Inventory                        []string
+	IgnoreExtensions, IgnorePatterns []string // of the files in an inventory's folder
+
+	Forks           int
+	RemoteUser      string
+	RemotePort      int
+	PrivateKeyFile  string
+	HostKeyChecking bool // default: true
+	Timeout         time.Duration
+	Transport       string
+	SSHArgs         string
+	SSHCommonArgs   string
+	SSHExtraArgs    string
+
+	Become       bool
+	BecomeUser   string
+	BecomeMethod string
+	BecomeExe    string
+	BecomeFlags  string
+
+	VaultPasswordFile string
+	VaultIdentityList []string // each is [id@]source, as written
+
+	ForceHandlers           bool
+	Gathering               string // implicit, explicit or smart
+	NoFactVariables         bool
+	AllowBrokenConditionals bool
+	AnsibleManaged          string
+	InterpreterPython       string
+	Strategy                string
+	AnyErrorsFatal          bool
+	TaskTimeout             time.Duration
+	NoLog, Diff             bool
+	Executable              string
+	Tags, SkipTags          []string
+
+	// drover's own, from the section [drover] and DROVER_* variables.
+	Modules     string // auto, native or python
+	AnsibleCore string
+}
+
+// Load reads the first that exists of $ANSIBLE_CONFIG, ansible.cfg in dir (the
+// working directory if empty), ~/.ansible.cfg and /etc/ansible/ansible.cfg, and
+// lays the environment over it. An empty variable counts as unset.
+func Load(dir string, getenv func(string) string) (*Config, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{Config: &Config{HostKeyChecking: true}, dir: dir, getenv: getenv}
+	if r.File = r.discover(); r.File != "" {
+		if r.file, err = parseFile(r.File); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.File, err)
+		}
+	}
+	r.readPaths()
+	r.readConnection()
+	r.readExecution()
+	r.checkUnsupported()
+	if err := errors.Join(r.errs...); err != nil {
+		return nil, err
+	}
+	return r.Config, nil
+}
+
+type reader struct {
+	*Config
+	dir    string
+	getenv func(string) string
+	file   ini.File
+	errs   []error
+}
+
+func (r *reader) discover() string {
+	if name := r.getenv("ANSIBLE_CONFIG"); name != "" {
+		name = r.abs(r.dir, name)
+		if found := firstFile(name, filepath.Join(name, "ansible.cfg")); found != "" {
+			return found
+		}
+	}
+	if local := firstFile(filepath.Join(r.dir, "ansible.cfg")); local != "" {
+		if !worldWritable(r.dir) {
+			return local
+		}
+		r.Warnings = append(r.Warnings, local+" is ignored, because anyone can write to its folder")
+	}
+	return firstFile(r.abs(r.dir, "~/.ansible.cfg"), "/etc/ansible/ansible.cfg")
+}
+
+func firstFile(names ...string) string {
+	for _, name := range names {
+		if info, err := os.Stat(name); err == nil && !info.IsDir() {
+			return name
+		}
+	}
+	return ""
+}
+
+func worldWritable(dir string) bool {
+	info, err := os.Stat(dir)
+	return err != nil || runtime.GOOS != "windows" && info.Mode()&0o002 != 0
+}
+
+func parseFile(name string) (ini.File, error) {
+	data, err := files.Tree{}.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := yaml.DecodeText(data)
+	if err != nil {
+		return nil, err
+	}
+	return ini.Dialect{InlineComments: true}.Parse(text)
+}
+
+// abs expands variables and ~ in name, and takes it from base if it is relative.
+func (r *reader) abs(base, name string) string {
+	name = os.Expand(name, func(key string) string { return cmp.Or(r.getenv(key), "$"+key) })
+	if home := cmp.Or(r.getenv("HOME"), r.getenv("USERPROFILE")); home != "" && (name == "~" || strings.HasPrefix(name, "~/")) {
+		name = home + name[1:]
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(base, name)
+	}
+	return filepath.ToSlash(filepath.Clean(name))
+}

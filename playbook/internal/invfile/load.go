@@ -1,0 +1,242 @@
+// Package invfile reads Ansible's inventories and its files of variables.
+package invfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/controller/subproc"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/internal/value"
+)
+
+// maxFolderDepth stops a loop of symbolic links.
+const maxFolderDepth = 32
+
+// maxEntries stops ranges that are each within their own limit.
+const maxEntries = maxRangeHosts
+
+// Options says how files are read. The zero value reads the disk, with literal strings.
+type Options struct {
+	Tree files.Tree
+	YAML *yaml.Loader    // its keys and its Template serve INI files and scripts too
+	Ctx  context.Context // cancels scripts
+	Warn func(string)
+	// These say which names in an inventory's folder are passed over. Nil endings are Ansible's.
+	IgnoreEndings, IgnorePatterns []string
+}
+
+func (o Options) withDefaults() Options {
+	if o.YAML == nil {
+		o.YAML = &yaml.Loader{}
+	}
+	if o.Ctx == nil {
+		o.Ctx = context.Background()
+	}
+	if o.IgnoreEndings == nil {
+		o.IgnoreEndings = strings.Fields(".pyc .pyo .swp .bak .rpm .md .txt .rst .orig .cfg .retry")
+	}
+	if o.Warn == nil {
+		o.Warn = func(string) {}
+	}
+	return o
+}
+
+// Load adds to g the inventory that source names: a file, a script, a folder, or
+// a list of hosts with a comma. varsDir is the folder that may hold its group_vars
+// and host_vars, which Load does not read; a list has none. The error for a missing
+// source wraps fs.ErrNotExist. After an error g may hold part of the inventory.
+func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) {
+	r := reader{Options: o.withDefaults(), graph: g, entries: new(int)}
+	name := o.Tree.Abs(source)
+	info, err := o.Tree.Stat(name)
+	switch {
+	case err != nil && strings.Contains(source, ","):
+		return "", r.hostList(source)
+	case err != nil:
+		return "", fmt.Errorf("cannot read inventory: %w", err)
+	case source == "":
+		return "", fmt.Errorf("cannot read an inventory with no name: %w", fs.ErrNotExist)
+	case info.IsDir():
+		return name, r.folder(name, 0)
+	}
+	return path.Dir(name), r.read(name)
+}
+
+// reader adds one source to a graph.
+type reader struct {
+	Options
+	graph   *hosts.Graph
+	file    string
+	dir     any  // nil for a list of hosts
+	entries *int // the hosts that have been listed, with ranges and aliases expanded
+}
+
+func (r reader) hostList(list string) error {
+	r.file = list
+	for entry := range strings.SplitSeq(list, ",") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			name, port := cutPort(entry)
+			r.addHost(name, port, hosts.Ungrouped)
+		}
+	}
+	return nil
+}
+
+func (r reader) folder(dir string, depth int) error {
+	entries, err := listFolder(r.Tree, dir, depth)
+	if err != nil {
+		return err
+	}
+	for _, name := range entries {
+		ignored, err := r.ignores(path.Base(name))
+		switch {
+		case ignored, err != nil:
+		case r.Tree.IsDir(name):
+			err = r.folder(name, depth+1)
+		default:
+			err = r.read(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listFolder returns the paths in dir, less hidden files and editors' backups.
+func listFolder(tree files.Tree, dir string, depth int) ([]string, error) {
+	if depth > maxFolderDepth {
+		return nil, fmt.Errorf("%s: folders are nested more than %d deep", dir, maxFolderDepth)
+	}
+	entries, err := tree.ReadDir(dir)
+	var names []string
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), ".") && !strings.HasSuffix(e.Name(), "~") {
+			names = append(names, path.Join(dir, e.Name()))
+		}
+	}
+	return names, err
+}
+
+func (r reader) ignores(name string) (bool, error) {
+	hasEnding := slices.ContainsFunc(r.IgnoreEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	if hasEnding || name == "group_vars" || name == "host_vars" || name == "vars_plugins" {
+		return true, nil
+	}
+	for _, pattern := range r.IgnorePatterns {
+		re, err := pyre.Compile(pattern, 0)
+		if err != nil {
+			return false, err
+		}
+		if m, err := re.Search(name); m != nil || err != nil {
+			return m != nil, err
+		}
+	}
+	return false, nil
+}
+
+func (r reader) read(name string) error {
+	r.file, r.dir = name, path.Dir(name)
+	data, err := r.Tree.ReadFile(name)
+	if err != nil {
+		return fmt.Errorf("cannot read inventory: %w", err)
+	}
+	_, textErr := yaml.DecodeText(data)
+	script := strings.HasPrefix(string(data), "#!")
+	switch {
+	case (script || textErr != nil) && subproc.IsExecutable(r.Tree, name):
+		return r.script()
+	case path.Ext(name) == ".toml":
+		return fmt.Errorf("%s: TOML inventories are not supported", name)
+	}
+	if err = r.static(data); err != nil && script {
+		return errors.Join(fmt.Errorf("%s looks like a script, but is not an executable file on disk", name), err)
+	}
+	return err
+}
+
+// static chooses between YAML and INI. A name is only a hint, as in Ansible.
+func (r reader) static(data []byte) error {
+	ext := strings.ToLower(path.Ext(r.file))
+	if !slices.Contains(varsExtensions, ext) {
+		return r.ini(data)
+	}
+	root, err := r.YAML.ParseData(r.file, data)
+	if err == nil && (root == nil || root.Kind == yaml.Map && (ext != "" || hasGroups(root))) {
+		return r.yaml(root)
+	}
+	if ext != ".json" {
+		if iniErr := r.ini(data); iniErr == nil || ext == "" && !looksLikeYAML(data) {
+			return iniErr
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return root.Errorf("an inventory must be a mapping of groups")
+}
+
+// hasGroups tells an inventory from an INI line that happens to hold ": ".
+func hasGroups(root *yaml.Node) bool {
+	return slices.ContainsFunc(root.Pairs, func(p yaml.Pair) bool { return p.Value.Kind == yaml.Map || p.Value.IsNull() })
+}
+
+func looksLikeYAML(data []byte) bool {
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return line == "---" || line[0] == '{' || strings.HasSuffix(line, ":")
+		}
+	}
+	return false
+}
+
+// addHosts adds every host that an entry such as web[1:3]:2222 stands for.
+func (r reader) addHosts(entry, group string, vars *value.Dict) error {
+	pattern, port := cutPort(entry)
+	names, err := expand(pattern)
+	*r.entries += len(names)
+	if *r.entries > maxEntries {
+		return fmt.Errorf("the inventory lists hosts more than %d times, with its ranges and aliases expanded", maxEntries)
+	}
+	for _, name := range names {
+		r.addHost(name, port, group).Vars.Update(vars)
+	}
+	return err
+}
+
+func (r reader) addHost(name string, port int, group string) *hosts.Host {
+	h := r.graph.Host(name)
+	if h == nil {
+		h = r.graph.AddHost(name)
+		if port != 0 {
+			h.Vars.Set("ansible_port", port)
+		}
+		h.Vars.Set("inventory_file", r.file)
+		h.Vars.Set("inventory_dir", r.dir)
+	}
+	r.graph.Join(name, group)
+	return h
+}
+
+func setGroupVar(group *hosts.Group, key, val any) error {
+	if key != "ansible_group_priority" {
+		group.Vars.Set(key, val)
+		return nil
+	}
+	priority, err := strconv.Atoi(fmt.Sprint(val))
+	if err != nil {
+		return errors.New("ansible_group_priority must be an integer")
+	}
+	group.Priority = priority
+	return nil
+}
