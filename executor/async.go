@@ -11,7 +11,7 @@ import (
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/job"
-	"github.com/drover/drover/internal/run/mistake"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -69,7 +69,7 @@ func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *actio
 	out, err := r.poll(ctx, j)
 	res = r.report(out, err)
 	res.Via = via
-	return res, res.Status == result.Unreachable || mistake.Is(err) || ctx.Err() != nil
+	return res, res.Status == result.Unreachable || scope.IsMistake(err) || ctx.Err() != nil
 }
 
 // prediction is an action's job in check mode: one with no command, whose result

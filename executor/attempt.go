@@ -11,7 +11,6 @@ import (
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/factvars"
-	"github.com/drover/drover/internal/run/mistake"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -75,7 +74,7 @@ func (r *item) limited(ctx context.Context, run func(context.Context) (result.Ou
 		return res, true
 	}
 	res := r.report(out, err)
-	return res, shell.NoAnswer(err) || mistake.Is(err) || ctx.Err() != nil && res.Status == result.Failed
+	return res, shell.NoAnswer(err) || scope.IsMistake(err) || ctx.Err() != nil && res.Status == result.Failed
 }
 
 func seconds(d time.Duration) any {

@@ -8,7 +8,6 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
-	"github.com/drover/drover/internal/varname"
 )
 
 // The keywords that each kind of entry takes.
@@ -112,7 +111,7 @@ func variables(node *yaml.Node) (*value.Dict, error) {
 		return nil, err
 	}
 	for _, pair := range node.Pairs {
-		if name, _ := pair.Key.Text(); !varname.Valid(name) {
+		if name, _ := pair.Key.Text(); !value.ValidName(name) {
 			return nil, pair.Key.Errorf("Invalid variable name '%s'", keyOf(pair))
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/varname"
 )
 
 var loopControlKeywords = strings.Fields("loop_var index_var label pause extended extended_allitems break_when parallel")
@@ -77,7 +76,7 @@ func (c *loopControl) resolve(e *evaluator, t *executor.Task) {
 	set(e, &allItems, "extended_allitems", c.get("extended_allitems").Value())
 	set(e, &loop.Parallel, "parallel", c.get("parallel").Value())
 	for _, name := range []string{loop.Var, loop.IndexVar} {
-		if name != "" && !varname.Valid(name) {
+		if name != "" && !value.ValidName(name) {
 			e.fail("loop_control", fmt.Errorf("Invalid variable name '%s'", name))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/varname"
+	"github.com/drover/drover/internal/value"
 )
 
 // tasks loads a list of tasks and blocks.
@@ -119,7 +119,7 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 }
 
 func readRegister(node *yaml.Node, t *executor.Task) error {
-	if t.Register = literalName(node); !node.IsNull() && !varname.Valid(t.Register) {
+	if t.Register = literalName(node); !node.IsNull() && !value.ValidName(t.Register) {
 		return node.Errorf("Invalid variable name in 'register' specified: '%s'", t.Register)
 	}
 	return nil

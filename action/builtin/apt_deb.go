@@ -11,7 +11,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/dpkg"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 )
 
@@ -59,7 +59,7 @@ func (j *aptJob) installPaths(ctx context.Context, paths []string) error {
 
 // inspectFile returns the file's absolute path, or "" if its version is installed already.
 func (j *aptJob) inspectFile(ctx context.Context, path string) (string, error) {
-	said, err := probe.Run(ctx, j.req.Conn, aptPrelude+"_f="+expand.Word(path)+`
+	said, err := probe.Run(ctx, j.req.Conn, aptPrelude+"_f="+quote.Expanded(path)+`
 case $_f in /*) ;; *) _f=$PWD/$_f ;; esac
 say path; printf %s "$_f"
 _whole unattended dpkg-deb -W --showformat '${Package} ${Architecture} ${Version}\n' "$_f" || stop

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/run/mistake"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -27,7 +27,7 @@ func (Assert) Info() action.Info { return action.Info{Name: "assert", Check: tru
 func (a Assert) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	unmet, err := action.All{a.That}.Unmet(req.Vars)
 	if err != nil {
-		return result.Outcome{}, mistake.Mark(err)
+		return result.Outcome{}, scope.Mistake(err)
 	}
 	if unmet == nil {
 		return message(req, a.SuccessMsg, "All assertions passed", result.Outcome{Show: !a.Quiet})

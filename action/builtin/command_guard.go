@@ -10,7 +10,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 )
@@ -63,11 +62,11 @@ return 1
 func (g guard) script() string {
 	var b strings.Builder
 	if g.chdir != "" {
-		b.WriteString("_p=" + expand.Word(g.chdir) + `
+		b.WriteString("_p=" + quote.Expanded(g.chdir) + `
 case $_p in /*) cd -P "$_p" ;; *) cd -P "./$_p" ;; esac 2>/dev/null || { printf D%s "$_p"; exit; }
 `)
 	}
-	word := expand.Word
+	word := quote.Expanded
 	if g.literal {
 		word = quote.Word
 		b.WriteString(`_matches() { [ -e "$_p" ]; }` + "\n")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/posix/shell"
@@ -93,7 +92,7 @@ func (p *process) detach(ctx context.Context, req *action.Request) (*action.Deta
 }
 
 func (p *process) expands() bool {
-	return expand.Needed(p.chdir) || p.expand && expand.Needed(p.argv...)
+	return quote.Expands(p.chdir) || p.expand && quote.Expands(p.argv...)
 }
 
 func (p *process) plain() connection.Cmd {
@@ -116,10 +115,10 @@ func (p *process) unguarded(ctx context.Context, req *action.Request) (connectio
 // scripted runs the command after prelude, which takes care of chdir.
 func (p *process) scripted(prelude string) connection.Cmd {
 	text, args := prelude, p.argv
-	if p.expand && expand.Needed(p.argv...) {
+	if p.expand && quote.Expands(p.argv...) {
 		words := make([]string, len(p.argv))
 		for i, arg := range p.argv {
-			words[i] = expand.Word(arg)
+			words[i] = quote.Expanded(arg)
 		}
 		text += "set -- " + strings.Join(words, " ") + "\n"
 		args = nil
@@ -175,7 +174,7 @@ func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.
 func (p *process) diagnose(ctx context.Context, req *action.Request) (verdict, error) {
 	program := quote.Word(p.argv[0])
 	if p.expand {
-		program = expand.Word(p.argv[0])
+		program = quote.Expanded(p.argv[0])
 	}
 	return askVerdict(ctx, req, guard{chdir: p.chdir}.script()+"_p="+program+`
 _verdict=P _search="`+script.Value("PATH", "")+`"

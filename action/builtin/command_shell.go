@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/run/target"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -63,7 +63,7 @@ func chosenShell(req *action.Request, executable string) (string, error) {
 	if executable != "" {
 		return executable, nil
 	}
-	return target.Setting(req, "ansible_shell_executable")
+	return scope.Of(req.Vars).Setting(req.Target, "ansible_shell_executable")
 }
 
 func shellArgv(executable, text string) []string {

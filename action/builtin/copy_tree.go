@@ -12,7 +12,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/result"
 )
 
@@ -170,7 +170,7 @@ func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *plan, t
 // observe looks at the destination and at the place of each member, in one round
 // trip unless the target has to expand the destination first.
 func (t *tree) observe(ctx context.Context, req *action.Request) (top remote.File, places []remote.File, err error) {
-	if top.Path = t.dest; expand.Needed(t.dest) {
+	if top.Path = t.dest; quote.Expands(t.dest) {
 		if top, err = remote.Stat(ctx, req.Conn, remote.Query{Path: t.dest, Expand: true}); err != nil {
 			return top, nil, err
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -138,8 +138,8 @@ func (f Fetch) store(ctx context.Context, req *action.Request, dir, name string,
 
 // sum records the checksums of what write writes.
 func (r *FetchResult) sum(write func(io.Writer) error) error {
-	sha1, md5 := digest.New("sha1"), digest.New("md5")
+	sha1, md5 := value.NewHash("sha1"), value.NewHash("md5")
 	err := write(io.MultiWriter(sha1, md5))
-	r.Checksum, r.MD5Sum = digest.Text(sha1), digest.Text(md5)
+	r.Checksum, r.MD5Sum = value.HashText(sha1), value.HashText(md5)
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // symlink plans a symbolic link to src, which was observed with Follow.
@@ -58,7 +58,7 @@ func (j *fileJob) expandSrc(ctx context.Context, src *remote.File) error {
 		j.Src = j.found.Target
 	case path.IsAbs(j.Src):
 		j.Src = src.Path
-	case expand.Needed(j.Src) || strings.ContainsAny(j.Src[:1], "~$"):
+	case quote.Expands(j.Src) || strings.ContainsAny(j.Src[:1], "~$"):
 		found, err := remote.Observe(ctx, j.req.Conn, remote.Query{Path: j.Src, Expand: true})
 		if err != nil {
 			return err

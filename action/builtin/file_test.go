@@ -20,7 +20,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -40,7 +40,7 @@ func TestOddFileNamesStayData(t *testing.T) {
 			r.changes(put)
 			r.ok(put)
 			info := decodeAs[builtin.StatResult](r, r.ok(builtin.Stat{Path: file})).Stat
-			assert.Equal(r, digest.Of("sha1", []byte(name)), info.Checksum)
+			assert.Equal(r, value.Digest("sha1", []byte(name)), info.Checksum)
 			r.changes(builtin.File{Path: dir + "/link", Src: name, State: builtin.Symlink})
 			r.changes(builtin.LineInFile{Path: dir + "/link", Line: "more"})
 			found := decodeAs[builtin.FindResult](r, r.ok(builtin.Find{Paths: []string{dir}, Contains: "more"}))

@@ -16,7 +16,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -160,7 +160,7 @@ func (j *getURLJob) fetch(ctx context.Context) (result.Outcome, error) {
 		return out, err
 	}
 	if j.res.BackupFile, out.Msg = backup, statusText(resp); !j.req.Check {
-		j.res.ChecksumSrc, j.res.MD5Sum = new(digest.Text(j.sha1)), digest.Text(j.md5)
+		j.res.ChecksumSrc, j.res.MD5Sum = new(value.HashText(j.sha1)), value.HashText(j.md5)
 	}
 	return out, nil
 }
@@ -171,7 +171,7 @@ func (j *getURLJob) parseChecksum(ctx context.Context) (algorithm string, err er
 	if algorithm = strings.ToLower(strings.TrimSpace(algorithm)); !ok {
 		return "", errors.New("The checksum parameter has to be in format <algorithm>:<checksum>")
 	}
-	if j.check = digest.New(algorithm); j.check == nil {
+	if j.check = value.NewHash(algorithm); j.check == nil {
 		return "", unsupported(j.GetURL, "checksum", fmt.Sprintf("the algorithm %q is unknown", algorithm))
 	}
 	if strings.Contains(sum, "://") {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -35,9 +35,9 @@ func (d *download) Read(p []byte) (int, error) {
 	case err == nil:
 	case err != io.EOF: //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		err = fmt.Errorf("the download broke off: %w", err)
-	case d.check != nil && digest.Text(d.check) != d.want:
-		err = fmt.Errorf("The checksum for %s did not match %s; it was %s.", d.dest.Path, d.want, digest.Text(d.check))
-	case digest.Text(d.sha1) == d.dest.Sum:
+	case d.check != nil && value.HashText(d.check) != d.want:
+		err = fmt.Errorf("The checksum for %s did not match %s; it was %s.", d.dest.Path, d.want, value.HashText(d.check))
+	case value.HashText(d.sha1) == d.dest.Sum:
 		err = errSameContent
 	}
 	return n, err
@@ -71,7 +71,7 @@ func downloadQuery(req *action.Request, name string, expand bool) remote.Query {
 
 // save streams body to the file, and brings dest up to date. It returns the name of any backup.
 func (d *download) save(ctx context.Context, req *action.Request, body io.Reader, want remote.Attrs, backup bool) (result.Outcome, string, error) {
-	d.sha1, d.md5 = digest.New("sha1"), digest.New("md5")
+	d.sha1, d.md5 = value.NewHash("sha1"), value.NewHash("md5")
 	sums := io.MultiWriter(d.sha1, d.md5)
 	if d.check != nil {
 		sums = io.MultiWriter(sums, d.check)

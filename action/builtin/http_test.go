@@ -26,7 +26,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/internal/dev/testenv"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -46,7 +46,7 @@ func siteHandler(t testing.TB) http.Handler {
 	mux.HandleFunc("/echo", echo)
 	mux.HandleFunc("/files/{name}", func(w http.ResponseWriter, r *http.Request) {
 		content := map[string]string{"small": "hello\n", "big": big, "app.tgz": string(tarOf(t, "app/f=f")),
-			"SUMS": "SHA256 (small) = " + digest.Of("sha256", []byte("hello\n")) + "\n"}[r.PathValue("name")]
+			"SUMS": "SHA256 (small) = " + value.Digest("sha256", []byte("hello\n")) + "\n"}[r.PathValue("name")]
 		http.ServeContent(w, r, "", archiveTime, strings.NewReader(content))
 	})
 	mux.HandleFunc("/to/{status}", func(w http.ResponseWriter, r *http.Request) {
@@ -78,7 +78,7 @@ func siteHandler(t testing.TB) http.Handler {
 		echo(w, r)
 	})
 	mux.HandleFunc("/digest", func(w http.ResponseWriter, r *http.Request) {
-		md5 := func(text string) string { return digest.Of("md5", []byte(text)) }
+		md5 := func(text string) string { return value.Digest("md5", []byte(text)) }
 		m := regexp.MustCompile(`cnonce="(\w+)".*opaque="o".*response="(\w+)"`).FindStringSubmatch(r.Header.Get("Authorization"))
 		if m == nil || m[2] != md5(md5("me:r:secret")+":n:00000001:"+m[1]+":auth:"+md5("GET:/digest")) {
 			w.Header().Set("WWW-Authenticate", `Digest realm="r", nonce="n", qop="auth,auth-int", opaque="o"`)

@@ -10,10 +10,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/digest"
-	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -114,7 +114,7 @@ func (p *placement) settle(ctx context.Context, req *action.Request, src *source
 		return out, err
 	}
 	if src.inMemory() {
-		res.MD5Sum = digest.Of("md5", src.data)
+		res.MD5Sum = value.Digest("md5", src.data)
 	}
 	res.FileStatus = statusOf(dest)
 	res.Checksum, err = src.checksum(ctx)
@@ -217,13 +217,13 @@ func validator(text string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("validate: %w", err)
 	}
-	if !expand.Needed(argv...) {
+	if !quote.Expands(argv...) {
 		return argv, nil
 	}
 	for i, arg := range argv {
 		parts := strings.Split(arg, "%s")
 		for j, part := range parts {
-			parts[j] = expand.Word(part)
+			parts[j] = quote.Expanded(part)
 		}
 		argv[i] = strings.Join(parts, `"$1"`)
 	}

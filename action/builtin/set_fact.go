@@ -9,7 +9,6 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/varname"
 	"github.com/drover/drover/result"
 )
 
@@ -43,7 +42,7 @@ func (s SetFact) Run(_ context.Context, req *action.Request) (result.Outcome, er
 // variables evaluates a set of variables and checks their names.
 func variables(req *action.Request, given map[string]any) (map[string]any, error) {
 	for name := range given {
-		if !varname.Valid(name) {
+		if !value.ValidName(name) {
 			return nil, fmt.Errorf("Invalid variable name '%s': a name has only letters, digits and underscores, and does not start with a digit", name)
 		}
 	}

@@ -16,10 +16,9 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/format/vault"
-	"github.com/drover/drover/internal/run/mistake"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value"
 )
 
 // smallFile is the size up to which comparing content beats asking for a hash.
@@ -50,7 +49,7 @@ func (s *source) inMemory() bool { return s.open == nil && s.from == "" }
 
 func (s *source) checksum(ctx context.Context) (string, error) {
 	if s.inMemory() {
-		return digest.Of("sha1", s.data), nil
+		return value.Digest("sha1", s.data), nil
 	}
 	if s.sum.Load() == nil {
 		if _, err := io.Copy(io.Discard, s.reader(ctx)); err != nil {
@@ -87,7 +86,7 @@ func (s *source) reader(ctx context.Context) io.Reader {
 	if s.inMemory() {
 		return bytes.NewReader(s.data)
 	}
-	return &fileReader{ctx: ctx, source: s, left: s.size, hash: digest.New("sha1")}
+	return &fileReader{ctx: ctx, source: s, left: s.size, hash: value.NewHash("sha1")}
 }
 
 // start returns up to n of the first bytes.
@@ -126,7 +125,7 @@ func (r *fileReader) Read(p []byte) (n int, err error) {
 	r.hash.Write(p[:n])
 	switch r.left -= int64(n); {
 	case r.left == 0:
-		r.source.sum.Store(new(digest.Text(r.hash)))
+		r.source.sum.Store(new(value.HashText(r.hash)))
 		if r.stop() {
 			r.file.Close()
 		}
@@ -167,7 +166,7 @@ func (c controller) rooted(name string) string {
 // find returns the full name of a file or directory that a task names.
 func (c controller) find(name string) (string, error) {
 	found, err := c.Find("files", c.rooted(name))
-	return found, mistake.Mark(err)
+	return found, scope.Mistake(err)
 }
 
 func (c controller) openFile(name string) (fs.File, error) {

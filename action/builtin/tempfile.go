@@ -11,7 +11,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
@@ -61,7 +61,7 @@ func (t Tempfile) Run(ctx context.Context, req *action.Request) (result.Outcome,
 func (t Tempfile) createByShell(ctx context.Context, req *action.Request, name string) (string, error) {
 	dir := `${TMPDIR:-/tmp}; [ -d "$_dir" ] || _dir=/tmp`
 	if t.Path != "" {
-		dir = expand.Word(t.Path)
+		dir = quote.Expanded(t.Path)
 	}
 	option := ""
 	if t.State == Directory {

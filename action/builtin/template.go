@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/run/mistake"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/tmplfile"
@@ -66,7 +65,7 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	local := controllerOf(req, t.FS, nil)
 	data, err := t.render(ctx, req, local)
 	if err != nil {
-		return result.Outcome{}, mistake.Mark(err)
+		return result.Outcome{}, scope.Mistake(err)
 	}
 	src := dataSource(data)
 	if p.preserve {

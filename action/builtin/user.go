@@ -11,7 +11,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -170,7 +169,7 @@ func (u User) check() error {
 // expandPaths replaces ~ and $NAME as the target sees them. Other paths cost no round trip.
 func expandPaths(ctx context.Context, req *action.Request, paths ...*string) error {
 	for _, name := range paths {
-		if !expand.Needed(*name) {
+		if !quote.Expands(*name) {
 			continue
 		}
 		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: *name, Expand: true})

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 )
 
 func (r *Request) check() error {
@@ -23,7 +23,7 @@ func (r *Request) check() error {
 		if err := checkPath(q.Path); err != nil {
 			return err
 		}
-		if q.Hash != "" && digest.New(q.Hash) == nil {
+		if q.Hash != "" && value.NewHash(q.Hash) == nil {
 			return fmt.Errorf("unknown hash algorithm %q", q.Hash)
 		}
 	}
@@ -66,7 +66,7 @@ func (f *File) sha1() string {
 	case len(f.Sum) == sha1Length:
 		return f.Sum
 	}
-	return digest.Of("sha1", f.Content)
+	return value.Digest("sha1", f.Content)
 }
 
 func checkPath(name string) error {

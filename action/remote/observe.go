@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drover/drover/internal/expand"
+	"github.com/drover/drover/internal/posix/quote"
 )
 
 // maxGroup is how many paths share one run of stat.
 const maxGroup = 250
 
-func (q Query) expands() bool { return q.Expand && expand.Needed(q.Path) }
+func (q Query) expands() bool { return q.Expand && quote.Expands(q.Path) }
 
 // options is the shell text that sets everything in q but its path.
 func (s *trip) options(q Query) string {
@@ -53,7 +53,7 @@ func (s *trip) addQueries(queries []Query) {
 		first := queries[0]
 		s.line(s.use("_note"), "G;", s.options(first))
 		if first.expands() {
-			s.line(s.use("_expanded"), expand.Word(first.Path))
+			s.line(s.use("_expanded"), quote.Expanded(first.Path))
 			queries = queries[1:]
 			continue
 		}

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/value"
 )
 
 // draftWord is the shell word for the file that is being prepared.
@@ -117,7 +117,7 @@ func (s *trip) fill(c *Change) error {
 // claimStem starts the name of each writer's mark for a file. A digest keeps it short.
 func claimStem(name string) string {
 	dir, base := path.Split(name)
-	return dir + ".drover-" + digest.Of("sha1", []byte(base))[:16] + "-"
+	return dir + ".drover-" + value.Digest("sha1", []byte(base))[:16] + "-"
 }
 
 // validatorWords quotes a validator, with the draft in the place of each %s.

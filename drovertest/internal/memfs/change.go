@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 )
 
 func (m *FS) change(c remote.Change) (err error) {
@@ -103,7 +103,7 @@ func (n *node) isStill(seen *remote.File) bool {
 	if n == nil {
 		return !seen.Exists
 	}
-	return n.mode.IsRegular() && digest.Of("sha1", n.data) == seen.Sum
+	return n.mode.IsRegular() && value.Digest("sha1", n.data) == seen.Sum
 }
 
 func (m *FS) backUp(old *node, name string) error {

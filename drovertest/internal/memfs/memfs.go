@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 )
 
 const (
@@ -149,7 +149,7 @@ func (m *FS) answer(q remote.Query) remote.File {
 			f.Content = bytes.Clone(data[:min(q.Read, f.Size)])
 		}
 		if q.Hash != "" {
-			f.Sum = digest.Of(q.Hash, data)
+			f.Sum = value.Digest(q.Hash, data)
 		}
 	case f.IsDir():
 		f.Entries = m.list(strings.TrimRight(q.Path, "/"), key, q, maxLinks)

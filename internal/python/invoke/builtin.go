@@ -11,7 +11,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/run/target"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -168,11 +167,11 @@ func (c Call) manager(ctx context.Context, req *action.Request, fact, chosen str
 	if chosen != "" && chosen != "auto" {
 		return chosen, nil
 	}
-	vars, err := target.Vars(req)
+	vars, err := scope.Of(req.Vars).On(req.Target)
 	if err != nil {
 		return "", err
 	}
-	found, _ := action.Get[string](vars, "ansible_facts", fact)
+	found, _ := action.Get[string](action.Vars(vars.Handle()), "ansible_facts", fact)
 	if found == "" {
 		c.Name, c.Args = "ansible.builtin.setup", map[string]any{"gather_subset": []any{"!all", "!min", fact}}
 		out, err := c.Run(ctx, req)

@@ -16,7 +16,6 @@ import (
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/run/target"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -138,7 +137,7 @@ func internalArgs(req *action.Request, name string, core *catalog.Core) (*value.
 		"_ansible_tmpdir", nil, "_ansible_remote_tmp", nil,
 	)
 	for _, setting := range []string{"ansible_remote_tmp", "ansible_syslog_facility", "ansible_shell_executable"} {
-		text, err := target.Setting(req, setting)
+		text, err := scope.Of(req.Vars).Setting(req.Target, setting)
 		if err != nil {
 			return nil, err
 		} else if text != "" {

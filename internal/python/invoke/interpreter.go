@@ -12,7 +12,7 @@ import (
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/catalog"
-	"github.com/drover/drover/internal/run/target"
+	"github.com/drover/drover/internal/run/scope"
 )
 
 // interpreter says how to start Python for a task.
@@ -50,7 +50,7 @@ func readAtStart(name string) bool {
 // configuredInterpreter returns the words of ansible_<language>_interpreter, or none to mean the default.
 func configuredInterpreter(req *action.Request, language string) ([]string, error) {
 	name := "ansible_" + language + "_interpreter"
-	text, err := target.Setting(req, name)
+	text, err := scope.Of(req.Vars).Setting(req.Target, name)
 	if err != nil || slices.Contains([]string{"auto", "auto_silent", "auto_legacy", "auto_legacy_silent"}, text) {
 		return nil, err
 	}

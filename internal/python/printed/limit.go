@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/drover/drover/internal/run/mistake"
+	"github.com/drover/drover/internal/run/scope"
 )
 
 // A Limit is how much of each of a command's streams a result holds.
@@ -63,5 +63,5 @@ func TooLong(stream string, limit int) error {
 	if limit%(1<<20) == 0 {
 		size = fmt.Sprintf("%d MiB", limit>>20)
 	}
-	return mistake.Mark(fmt.Errorf("%s is longer than the limit of %s for output that is read; send it to a file instead", stream, size))
+	return scope.Mistake(fmt.Errorf("%s is longer than the limit of %s for output that is read; send it to a file instead", stream, size))
 }

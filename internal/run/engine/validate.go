@@ -9,7 +9,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/hosts"
-	"github.com/drover/drover/internal/varname"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
 )
 
@@ -117,7 +117,7 @@ func (c checker) task(t *executor.Task) error {
 		rule{t.Throttle < 0 || t.Timeout < 0, "Throttle or Timeout is negative"},
 		rule{t.DelegateTo != nil && !named && !computed, "DelegateTo is neither a string nor an action.Value"},
 		rule{t.Become != nil && t.AsLogin, "both Become and AsLogin are set"},
-		rule{t.Register != "" && !varname.Valid(t.Register), "Register is not a valid variable name"},
+		rule{t.Register != "" && !value.ValidName(t.Register), "Register is not a valid variable name"},
 		rule{len(t.Listen) > 0 && !c.handlers, "only a handler can Listen"},
 		rule{t.Async != nil && t.Async.Limit <= 0, "Async needs a positive Limit"},
 		rule{holdsFunc(t.Vars), "Vars " + funcVar},
@@ -168,7 +168,7 @@ func validateLoop(l *executor.Loop, loaded bool) error {
 	kind := reflect.ValueOf(l.Items).Kind()
 	return firstBroken(
 		rule{!loaded && !computed && kind != reflect.Slice && kind != reflect.Array, "Loop.Items is neither a slice nor an action.Value"},
-		rule{l.Var != "" && !varname.Valid(l.Var) || l.IndexVar != "" && !varname.Valid(l.IndexVar), "the loop's Var or IndexVar is not a valid variable name"},
+		rule{l.Var != "" && !value.ValidName(l.Var) || l.IndexVar != "" && !value.ValidName(l.IndexVar), "the loop's Var or IndexVar is not a valid variable name"},
 		rule{l.Parallel < 0 || l.Pause < 0, "the loop's Parallel or Pause is negative"},
 		rule{l.Parallel > 1 && (l.Pause > 0 || l.BreakWhen != nil), "a parallel loop cannot have Pause or BreakWhen"},
 	)

@@ -89,6 +89,9 @@ func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, war
 		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action, FactsApart: p.source.FactsApart,
 		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn, Secrets: &p.run.secrets,
 	}
+	if h != nil {
+		task.Host = h.name
+	}
 	layers, err := p.layers(ctx, task, h, st, roster)
 	return scope.New(ctx, task, layers...), err
 }

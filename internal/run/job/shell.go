@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/python/printed"
@@ -90,7 +89,7 @@ func (h shellHost) run(ctx context.Context, dir, id, text string, cmd *connectio
 case $_dir in /*) ;; *) _dir=$PWD/$_dir ;; esac
 _file=${_dir%%/}/$_id
 printf '%%s\0' "$_file"
-`, expand.Word(dir), quote.Word(id))
+`, quote.Expanded(dir), quote.Word(id))
 	cmd.Argv = []string{"/bin/sh", "-c", head + script.Tools + text}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	exit, err := h.conn.Exec(ctx, cmd)

@@ -15,6 +15,8 @@ import (
 
 // Task is what templates and lookups may know about the task they run for.
 type Task struct {
+	// Host is the inventory host that the task runs for. It is empty where there is none.
+	Host   string
 	Env    *jinja.Env
 	Files  files.Search
 	Keys   vault.Keyring

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/crypto/blake2b"
 	"golang.org/x/crypto/blake2s"
 
-	"github.com/drover/drover/internal/digest"
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/internal/template/jinja/crypt"
+	"github.com/drover/drover/internal/value"
 )
 
 func cryptoFilters() table {
@@ -31,7 +31,7 @@ func cryptoFilters() table {
 
 func newHash(algorithm string) hash.Hash {
 	name := strings.NewReplacer("sha-", "sha", "-", "_").Replace(strings.ToLower(algorithm))
-	if h := digest.New(name); h != nil {
+	if h := value.NewHash(name); h != nil {
 		return h
 	}
 	switch name {
@@ -58,7 +58,7 @@ func newHash(algorithm string) hash.Hash {
 func hexDigest(algorithm string, v any) string {
 	h := newHash(algorithm)
 	h.Write([]byte(text(v)))
-	return digest.Text(h)
+	return value.HashText(h)
 }
 
 // toUUID makes a version 5 UUID, by default in the namespace that Ansible documents.

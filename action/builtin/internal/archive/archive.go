@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 )
 
 // Format is an archive's kind, or the compression around it.
@@ -104,9 +104,9 @@ func (a *Archive) Members(ctx context.Context) (members []Member, err error) {
 			return nil, fmt.Errorf("it has over %d members, or a name of over %d bytes: %w", maxMembers, maxNames, errors.ErrUnsupported)
 		}
 		if err == nil && m.Mode.IsRegular() {
-			sum := digest.New("sha1")
+			sum := value.NewHash("sha1")
 			m.Size, err = io.CopyBuffer(sum, cancellable{ctx, content}, buf)
-			m.SHA1 = digest.Text(sum)
+			m.SHA1 = value.HashText(sum)
 		}
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err

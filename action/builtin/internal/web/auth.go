@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/drover/drover/internal/digest"
+	"github.com/drover/drover/internal/value"
 )
 
 // A login is a name and password, and the only server that may ask for them.
@@ -111,7 +111,7 @@ func (l login) digest(req *http.Request, challenge string) bool {
 	if name == "" || p["qop"] == "auth-int" {
 		return false
 	}
-	hash := func(parts ...string) string { return digest.Of(name, []byte(strings.Join(parts, ":"))) }
+	hash := func(parts ...string) string { return value.Digest(name, []byte(strings.Join(parts, ":"))) }
 	header := fmt.Sprintf(`Digest username="%s", realm="%s", nonce="%s", uri="%s", algorithm=%s`,
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(l.user), p["realm"], p["nonce"], req.URL.RequestURI(), algorithm)
 	nonces := p["nonce"]

@@ -19,7 +19,6 @@ import (
 	"github.com/drover/drover/action/builtin/internal/scratch"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/expand"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/python/printed"
@@ -65,7 +64,7 @@ func (c *Client) byCurl(req *http.Request, proxy *url.URL) (*http.Response, erro
 	text := `theirs curl -q -sS -g -i --raw --http1.1 --path-as-is --suppress-connect-headers -K -`
 	for _, option := range [][2]string{{"cacert", c.CAPath}, {"cert", c.ClientCert}, {"key", c.ClientKey}, {"unix-socket", c.UnixSocket}} {
 		if option[1] != "" {
-			text += " --" + option[0] + " " + expand.Word(option[1])
+			text += " --" + option[0] + " " + quote.Expanded(option[1])
 		}
 	}
 	// A here-document might be written to a file, but only to a private one.

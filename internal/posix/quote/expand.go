@@ -1,14 +1,10 @@
-// Package expand makes shell words in which only a leading ~ and the names of
-// set environment variables are replaced, as they are in the paths and command
-// arguments of Ansible's modules. All else stays text.
-package expand
+package quote
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 )
 
@@ -20,18 +16,20 @@ var (
 		`HOSTNAME|(?:HOST|MACH|OS)TYPE|SHELLOPTS|EPOCH.*|FUNCNAME|PIPESTATUS|HISTCMD)$`)
 )
 
-// Needed reports whether expansion could change any of the texts.
-func Needed(texts ...string) bool {
+// Expands reports whether expansion could change any of the texts.
+func Expands(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(s string) bool {
 		return strings.ContainsAny(s, "~$") && (home.MatchString(s) || variable.MatchString(s))
 	})
 }
 
-// Word returns one shell word that stands for s, expanded. In one of the library's
-// scripts it sees the task's variables, although those are not set yet.
-func Word(s string) string {
-	if !Needed(s) {
-		return quote.Word(s)
+// Expanded returns one shell word in which only a leading ~ and the names of set
+// environment variables are replaced, as they are in the paths and command arguments
+// of Ansible's modules. All else stays text. In one of the library's scripts it sees
+// the task's variables, although those are not set yet.
+func Expanded(s string) string {
+	if !Expands(s) {
+		return Word(s)
 	}
 	var b strings.Builder
 	tilde := home.FindString(s)
@@ -43,11 +41,11 @@ func Word(s string) string {
 	for s = s[len(tilde):]; s != ""; {
 		at := variable.FindStringIndex(s)
 		if at == nil {
-			b.WriteString(quote.Word(s))
+			b.WriteString(Word(s))
 			break
 		}
 		if at[0] > 0 {
-			b.WriteString(quote.Word(s[:at[0]]))
+			b.WriteString(Word(s[:at[0]]))
 		}
 		b.WriteString(reference(s[at[0]:at[1]]))
 		s = s[at[1]:]
