@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
 )
@@ -143,7 +144,8 @@ func (g guard) matches(ctx context.Context, req *action.Request, pattern string)
 		return false, err
 	}
 	for _, entry := range found[0].Entries {
-		if ok, _ := path.Match(strings.ReplaceAll(rest, "[!", "[^"), below(&found[0], &entry)); ok { // a bad pattern matches nothing
+		name := below(&found[0], &entry)
+		if glob.MatchPath(rest, name) || entry.IsDir() && glob.MatchPath(rest, name+"/") {
 			return true, nil
 		}
 	}

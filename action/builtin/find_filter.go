@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/pyre"
 )
 
@@ -52,11 +54,15 @@ func (j *findJob) compileNames(option string, patterns []string, want bool) (err
 	if len(patterns) == 0 {
 		return nil
 	}
+	if !j.UseRegex {
+		j.require(func(f *remote.File) bool {
+			matches := func(pattern string) bool { return glob.Match(pattern, path.Base(f.Path)) }
+			return slices.ContainsFunc(patterns, matches) == want
+		})
+		return nil
+	}
 	compiled := make([]*pyre.Regexp, len(patterns))
 	for i, pattern := range patterns {
-		if !j.UseRegex {
-			pattern = "(?s)" + globPattern(pattern) + `\Z`
-		}
 		if compiled[i], err = compileOption(option, pattern, 0); err != nil {
 			return err
 		}
@@ -70,46 +76,6 @@ func (j *findJob) compileNames(option string, patterns []string, want bool) (err
 		return !want, nil
 	})
 	return nil
-}
-
-// globPattern turns a glob, in which * matches a slash too and a backslash is plain, into a regular expression.
-func globPattern(glob string) string {
-	var b strings.Builder
-	for glob != "" {
-		n := strings.IndexAny(glob, "*?[")
-		switch {
-		case n < 0:
-			return b.String() + pyre.Escape(glob)
-		case n > 0:
-			b.WriteString(pyre.Escape(glob[:n]))
-		case glob[0] == '*':
-			b.WriteString(".*")
-			n = len(glob) - len(strings.TrimLeft(glob, "*"))
-		case glob[0] == '?':
-			b.WriteString(".")
-			n = 1
-		default:
-			var class string
-			class, n = globClass(glob)
-			b.WriteString(class)
-		}
-		glob = glob[n:]
-	}
-	return b.String()
-}
-
-// globClass converts the [...] that starts glob, and returns its length there.
-func globClass(glob string) (class string, n int) {
-	open, first := "[", 1
-	if strings.HasPrefix(glob, "[!") {
-		open, first = "[^", 2
-	}
-	end := strings.Index(glob[min(first+1, len(glob)):], "]")
-	if end < 0 {
-		return `\[`, 1
-	}
-	end += first + 1
-	return open + strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "^", `\^`).Replace(glob[first:end]) + "]", end + 1
 }
 
 // parseBound reads a whole number and an optional unit. The test that it

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/hostfacts"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/run/factvars"
 	"github.com/drover/drover/result"
 )
@@ -82,14 +81,8 @@ func (s Setup) gather(ctx context.Context, req *action.Request) (hostfacts.Facts
 // keeps applies Filter, whose patterns need not start with "ansible_".
 func (s Setup) keeps(name string) bool {
 	return len(s.Filter) == 0 || slices.ContainsFunc(s.Filter, func(pattern string) bool {
-		return pattern == "" || factsGlob(pattern, name) || factsGlob("ansible_"+pattern, name)
+		return pattern == "" || glob.Match(pattern, name) || glob.Match("ansible_"+pattern, name)
 	})
-}
-
-// factsGlob matches a name with no slash. A malformed pattern matches nothing.
-func factsGlob(pattern, name string) bool {
-	ok, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
-	return ok
 }
 
 func factsOutcome(found map[string]any) result.Outcome {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/drover/drover/action/builtin/internal/archive"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/internal/format/glob"
 )
 
 // tarOptions are what ExtraOpts ask for.
@@ -74,63 +74,42 @@ type archiveEntry struct {
 	rewritten bool
 }
 
-// A namePattern is one of the globs that choose members.
-type namePattern struct {
-	text string
-	re   *pyre.Regexp
-	used bool
-}
-
-// patterns compiles globs. In a tar file, naming a directory names all that it holds.
-func (j *unpacking) patterns(option string, globs []string, unanchored bool) (compiled []namePattern, err error) {
-	for _, glob := range globs {
-		source := `\A` + globPattern(glob) + `\Z`
-		if j.format != archive.Zip {
-			lead := map[bool]string{true: `(?:\A|/)`, false: `\A(?:\./)?`}[unanchored]
-			glob = path.Clean(glob)
-			source = lead + "(?:" + globPattern(glob) + "|" + pyre.Escape(glob) + `)(?:/|\Z)`
-		}
-		re, err := compileOption(option, source, pyre.DotAll)
-		if err != nil {
-			return nil, err
-		}
-		compiled = append(compiled, namePattern{text: glob, re: re})
+// names reports whether a pattern of the options means the member of that name.
+// If unanchored, it may begin at any directory of a tar file.
+func (j *unpacking) names(pattern, name string, unanchored bool) bool {
+	if j.format == archive.Zip {
+		return glob.Match(pattern, name)
 	}
-	return compiled, nil
-}
-
-func anyMatches(patterns []namePattern, name string) (found bool, err error) {
-	for i := range patterns {
-		m, err := patterns[i].re.Search(name)
-		if err != nil {
-			return false, err
-		}
-		if m != nil {
-			patterns[i].used, found = true, true
-		}
+	// To tar, naming a directory names all that it holds, and a pattern is also a plain name.
+	pattern = path.Clean(pattern) + "/"
+	name += "/"
+	if unanchored {
+		return glob.Match("*/"+pattern+"*", "/"+name) || strings.Contains("/"+name, "/"+pattern)
 	}
-	return found, nil
+	leads := func(name string) bool { return glob.Match(pattern+"*", name) || strings.HasPrefix(name, pattern) }
+	return leads(name) || leads(strings.TrimPrefix(name, "./"))
 }
 
 // filter drops the members that the options leave out.
 func (j *unpacking) filter(members []archive.Member) (kept []archive.Member, err error) {
-	include, err := j.patterns("include", j.opts.include, j.opts.unanchored)
-	if err != nil {
-		return nil, err
-	}
-	exclude, err := j.patterns("exclude", j.opts.exclude, true)
-	for i := 0; i < len(members) && err == nil; i++ {
-		var in, out bool
-		if in, err = anyMatches(include, members[i].Name); err == nil && (in || len(include) == 0) {
-			if out, err = anyMatches(exclude, members[i].Name); !out {
-				kept = append(kept, members[i])
+	used := make([]bool, len(j.opts.include))
+	for _, member := range members {
+		included := len(j.opts.include) == 0
+		for i, pattern := range j.opts.include {
+			if j.names(pattern, member.Name, j.opts.unanchored) {
+				used[i] = true
+				included = true
 			}
 		}
+		excludes := func(pattern string) bool { return j.names(pattern, member.Name, true) }
+		if included && !slices.ContainsFunc(j.opts.exclude, excludes) {
+			kept = append(kept, member)
+		}
 	}
-	if i := slices.IndexFunc(include, func(p namePattern) bool { return !p.used }); i >= 0 && err == nil {
-		err = fmt.Errorf("%s: Not found in archive", include[i].text)
+	if i := slices.Index(used, false); i >= 0 {
+		return nil, fmt.Errorf("%s: Not found in archive", j.opts.include[i])
 	}
-	return kept, err
+	return kept, nil
 }
 
 // rename returns where a member goes within Dest, or "" if nothing is left of its name.

@@ -74,20 +74,6 @@ func (t Tree) Lstat(name string) (fs.FileInfo, error) {
 	return os.Lstat(name)
 }
 
-// Glob returns the names that match a pattern in the syntax of [path.Match]. A bad pattern matches nothing.
-func (t Tree) Glob(pattern string) []string {
-	inner, ok := t.mounted(pattern)
-	if !ok {
-		found, _ := filepath.Glob(pattern)
-		return found
-	}
-	found, _ := fs.Glob(t.Mount, inner)
-	for i, name := range found {
-		found[i] = path.Join(MountPoint, name)
-	}
-	return found
-}
-
 // IsDir reports whether name is a folder.
 func (t Tree) IsDir(name string) bool {
 	info, err := t.Stat(name)

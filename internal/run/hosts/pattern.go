@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
 )
@@ -18,7 +19,6 @@ var (
 	colonTerm   = regexp.MustCompile(`(?:\[[^\]]*\]|[^\s:\[\]])+`)
 	nameAndPort = regexp.MustCompile(`^[\w.-]+:\d+$`)
 	subscript   = regexp.MustCompile(`^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$`)
-	globToken   = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
 )
 
 // ErrSubscript is the error of a pattern such as web[5] for a group with fewer hosts.
@@ -131,8 +131,11 @@ func (g *Graph) enumerate(term string) (names []string, known bool, err error) {
 	switch {
 	case g.Host(term) != nil:
 		return []string{term}, true, nil
-	case strings.HasPrefix(term, "~") || strings.ContainsAny(term, "*?["):
-		return g.search(term)
+	case strings.HasPrefix(term, "~"):
+		return g.searchRegexp(term)
+	case glob.HasWildcard(term):
+		names, known = g.search(func(name string) bool { return glob.Match(term, name) })
+		return names, known, nil
 	case g.Group(term) != nil:
 		return g.Members(term).Strings(), true, nil
 	case IsLocalhost(term):
@@ -141,48 +144,36 @@ func (g *Graph) enumerate(term string) (names []string, known bool, err error) {
 	return nil, false, nil
 }
 
-func (g *Graph) search(term string) (names []string, known bool, err error) {
-	expr, isRegexp := strings.CutPrefix(term, "~")
-	if !isRegexp {
-		expr = globToken.ReplaceAllStringFunc(term, translateGlob) + "$"
-	}
-	re, err := pyre.Compile(expr, 0)
-	matches := func(name string) bool {
+// searchRegexp searches with a term that is a ~ and a regular expression.
+func (g *Graph) searchRegexp(term string) (names []string, known bool, err error) {
+	re, err := pyre.Compile(term[1:], 0)
+	names, known = g.search(func(name string) bool {
 		var m *pyre.Match
 		if err == nil {
 			m, err = re.Match(name)
 		}
-		known = known || m != nil
 		return m != nil
+	})
+	if err != nil {
+		return nil, false, fmt.Errorf("Invalid host list pattern '%s': %w", term, err)
 	}
+	return names, known, nil
+}
+
+// search returns the members of the groups that match, then the hosts that do.
+// A group that matches is known even if it is empty.
+func (g *Graph) search(matches func(name string) bool) (names []string, known bool) {
 	for _, group := range g.groups {
 		if matches(group.Name) {
+			known = true
 			names = append(names, g.Members(group.Name).Strings()...)
 		}
 	}
 	for _, h := range g.hosts {
 		if matches(h.Name) {
+			known = true
 			names = append(names, h.Name)
 		}
 	}
-	if err != nil {
-		return nil, false, fmt.Errorf("Invalid host list pattern '%s': %w", term, err)
-	}
-	return distinct(names), known, nil
-}
-
-func translateGlob(token string) string {
-	switch {
-	case token == "*":
-		return ".*"
-	case token == "?":
-		return "."
-	case token[0] != '[' || token == "[" || token == "[]" || token == "[!]":
-		return regexp.QuoteMeta(token)
-	}
-	set, negated := strings.CutPrefix(token[1:len(token)-1], "!")
-	if negated {
-		return "[^" + regexp.QuoteMeta(set) + "]"
-	}
-	return "[" + regexp.QuoteMeta(set) + "]"
+	return distinct(names), known
 }

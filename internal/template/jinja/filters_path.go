@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/drover/drover/internal/format/glob"
 )
 
 // pathFilters follow POSIX on every system, as Ansible's do. Those that look at
@@ -133,4 +135,13 @@ func expandVariables(p string) string {
 		v, ok := os.LookupEnv(strings.Trim(reference, "${}"))
 		return choose(ok, v, reference)
 	})
+}
+
+// globFiles lists the regular files that a pattern matches.
+func globFiles(c *call) any {
+	found := glob.Find(c.Env.Files, asString(c.self))
+	return stringList(slices.DeleteFunc(found, func(name string) bool {
+		info, err := c.Env.Files.Stat(name)
+		return err != nil || !info.Mode().IsRegular()
+	}))
 }

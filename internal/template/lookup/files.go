@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -62,7 +62,7 @@ func fileGlob(r *Request, _ *options) ([]any, error) {
 		dir, pattern := path.Split(term)
 		for _, candidate := range r.Files.Candidates("files", cmp.Or(dir, ".")) {
 			if r.Files.IsDir(candidate) {
-				if found, err := glob(r.Files.Tree, candidate, pattern); len(found) > 0 || err != nil {
+				if found, err := matchingFiles(r.Files.Tree, candidate, pattern); len(found) > 0 || err != nil {
 					return found, err
 				}
 			}
@@ -71,13 +71,11 @@ func fileGlob(r *Request, _ *options) ([]any, error) {
 	})
 }
 
-func glob(tree files.Tree, dir, pattern string) (found []any, err error) {
+func matchingFiles(tree files.Tree, dir, pattern string) (found []any, err error) {
 	entries, err := tree.ReadDir(dir)
-	respelled := jinja.GlobPattern(pattern)
 	for _, e := range entries {
-		matched, _ := path.Match(respelled, e.Name()) // a bad pattern matches nothing
-		hidden := e.Name()[0] == '.' && !strings.HasPrefix(pattern, ".")
-		if name := path.Join(dir, e.Name()); matched && !hidden && tree.IsFile(name) {
+		name := path.Join(dir, e.Name())
+		if glob.MatchPath(pattern, e.Name()) && tree.IsFile(name) {
 			found = append(found, name)
 		}
 	}

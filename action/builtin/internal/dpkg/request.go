@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/drover/drover/internal/format/glob"
 )
 
 // A Spec asks for packages: NAME, NAME=VERSION or NAME>=VERSION. The name, and a
@@ -44,23 +45,18 @@ func (s Spec) Native(native string) Spec {
 	return s
 }
 
-func (s Spec) isPattern() bool { return strings.ContainsAny(s.Name, "*?[") }
+func (s Spec) isPattern() bool { return glob.HasWildcard(s.Name) }
 
 // names reports whether s means that package. A pattern means foreign ones only if it has a colon.
 func (s Spec) names(name string) bool {
-	return strings.Contains(s.Name, ":") == strings.Contains(name, ":") && matches(s.Name, name)
+	return strings.Contains(s.Name, ":") == strings.Contains(name, ":") && glob.Match(s.Name, name)
 }
 
 func (s Spec) accepts(version string) bool {
 	if s.AtLeast {
 		return Compare(version, s.Version) >= 0
 	}
-	return s.Version == "" || matches(s.Version, version)
-}
-
-func matches(pattern, text string) bool {
-	ok, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), text)
-	return ok
+	return s.Version == "" || glob.Match(s.Version, version)
 }
 
 // A System is what is known of a target's packages.
