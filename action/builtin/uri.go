@@ -18,9 +18,9 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/internal/value/pytext"
 	"github.com/drover/drover/result"
 )
 
@@ -246,7 +246,7 @@ func (j *uriJob) readContent(resp *http.Response) (io.Reader, error) {
 		j.data.Set("content", text)
 	}
 	if isJSON {
-		if decoded, err := jinja.FromJSON([]byte(text)); err == nil {
+		if decoded, err := pytext.FromJSON([]byte(text)); err == nil {
 			j.data.Set("json", decoded)
 		}
 	}

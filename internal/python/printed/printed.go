@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/internal/value/pytext"
 	"github.com/drover/drover/result"
 )
 
@@ -53,7 +54,7 @@ func findObject(output []byte) (*value.Dict, []byte) {
 }
 
 func parse(raw []byte) (*value.Dict, error) {
-	parsed, err := jinja.FromJSON(raw)
+	parsed, err := pytext.FromJSON(raw)
 	object, _ := parsed.(*value.Dict)
 	return object, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/internal/value/pytext"
 	"github.com/drover/drover/result"
 )
 
@@ -79,7 +80,7 @@ func (s Spec) Finished(id string, e Ending) []byte {
 }
 
 func parseObject(content []byte) (*value.Dict, error) {
-	parsed, err := jinja.FromJSON(content)
+	parsed, err := pytext.FromJSON(content)
 	if err != nil {
 		return nil, fmt.Errorf("%w in %s", err, printed.Excerpt(content))
 	}

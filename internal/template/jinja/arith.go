@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 func isInteger(v any) bool {
@@ -73,7 +75,7 @@ func checkBits(n int) {
 // truncate is Python's int of a float.
 func truncate(f float64) any {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
-		failf("cannot convert float %s to integer", floatRepr(f))
+		failf("cannot convert float %s to integer", pytext.Float(f))
 	}
 	n, _ := big.NewFloat(f).Int(nil)
 	return shrink(n)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // Truthy is Python's bool of a canonical value.
@@ -69,7 +70,7 @@ func (w *walk) equal(a, b any) bool {
 		return ok && bytes.Equal(x, y)
 	case time.Time:
 		y, ok := b.(time.Time)
-		return ok && x.Equal(y) && isNaive(x) == isNaive(y)
+		return ok && x.Equal(y) && pytext.IsNaive(x) == pytext.IsNaive(y)
 	}
 	return a == nil && b == nil || a != nil && reflect.ValueOf(a).Comparable() && a == b
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 const expressions = "../../../testdata/conformance/expressions"
@@ -51,7 +52,7 @@ func recordings(t testing.TB) (all []recording) {
 func recordedContext(t testing.TB) Context {
 	data, err := os.ReadFile(expressions + "/vars.json")
 	require.NoError(t, err)
-	decoded, err := FromJSON(data)
+	decoded, err := pytext.FromJSON(data)
 	require.NoError(t, err)
 	v := vars(
 		"t_tuple", tmpl("{{ (1, 2) }}"), "t_ghosts", tmpl("{{ [1, ghost] }}"), "t_pkgs", tmpl("{{ pkgs }}"),

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // show renders src and returns the result as Python prints it.
@@ -280,13 +281,13 @@ func TestDeliberateDifferences(t *testing.T) {
 }
 
 func TestPythonHelpers(t *testing.T) {
-	v, ok := ParseLiteral(` {'a': (1, -2.5), 2: [None, True, "x\n"]}`)
+	v, ok := pytext.ParseLiteral(` {'a': (1, -2.5), 2: [None, True, "x\n"]}`)
 	require.True(t, ok)
 	assert.Equal(t, `{'a': [1, -2.5], 2: [None, True, 'x\n']}`, Str(v))
 	assert.Equal(t, `{"2": [null, true, "x\n"], "a": [1, -2.5]}`, ToJSON(v, 0, true))
 	assert.Equal(t, "[\n \"{{ x }}\",\n NaN\n]", ToJSON([]any{tmpl("{{ x }}"), math.NaN()}, 1, false))
 	for _, s := range []string{"", "true", "A", "1 + 1", "[1", "{[1]: 2}", "-'a'"} {
-		_, ok := ParseLiteral(s)
+		_, ok := pytext.ParseLiteral(s)
 		assert.False(t, ok, s)
 	}
 	assert.True(t, Equal([]any{1, value.NewNames([]string{"a"})}, []any{1.0, []any{"a"}}))

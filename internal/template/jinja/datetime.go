@@ -1,21 +1,16 @@
 package jinja
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
-// A time.Time in the location time.UTC stands for Python's naive datetime,
-// which has no zone; one in any other location has that zone.
-
-func isNaive(t time.Time) bool { return t.Location() == time.UTC }
-
 func checkComparable(a, b time.Time) {
-	if isNaive(a) != isNaive(b) {
+	if pytext.IsNaive(a) != pytext.IsNaive(b) {
 		failf("a time that has a zone cannot be compared with one that has none")
 	}
 }
@@ -26,7 +21,7 @@ func inZone(t time.Time, zone *time.Location) time.Time {
 }
 
 // instant takes a naive time to be local.
-func instant(t time.Time) time.Time { return choose(isNaive(t), inZone(t, time.Local), t) }
+func instant(t time.Time) time.Time { return choose(pytext.IsNaive(t), inZone(t, time.Local), t) }
 
 func asTime(v any) time.Time {
 	if d, ok := v.(value.Date); ok {
@@ -66,28 +61,6 @@ func now(c *call) any {
 
 func microsecond(t time.Time) int { return t.Nanosecond() / 1000 }
 
-func isoFormat(t time.Time, separator string) string {
-	return t.Format(time.DateOnly) + separator +
-		t.Format(time.TimeOnly+choose(microsecond(t) == 0, "", ".000000")+choose(isNaive(t), "", "-07:00"))
-}
-
-func timeRepr(t time.Time) string {
-	s := fmt.Sprintf("datetime.datetime(%d, %d, %d, %d, %d", t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute())
-	if microsecond(t) != 0 {
-		s += fmt.Sprintf(", %d, %d", t.Second(), microsecond(t))
-	} else if t.Second() != 0 {
-		s += fmt.Sprintf(", %d", t.Second())
-	}
-	switch _, offset := t.Zone(); {
-	case isNaive(t):
-	case offset == 0:
-		s += ", tzinfo=datetime.timezone.utc"
-	default:
-		s += fmt.Sprintf(", tzinfo=datetime.timezone(datetime.timedelta(seconds=%d))", offset)
-	}
-	return s + ")"
-}
-
 var timeFields = [...]string{"year", "month", "day", "hour", "minute", "second", "microsecond"}
 
 func fieldsOf(t time.Time) [len(timeFields)]int {
@@ -110,7 +83,7 @@ func timeAttr(v any, name string) (any, bool) {
 		}
 	}
 	if t, ok := v.(time.Time); ok && name == "tzinfo" {
-		return choose[any](isNaive(t), nil, zoneName(t)), true
+		return choose[any](pytext.IsNaive(t), nil, zoneName(t)), true
 	}
 	return nil, false
 }
@@ -133,7 +106,7 @@ func timeMethods() table {
 		}),
 		"utcoffset": onTime(func(t time.Time) any {
 			_, offset := t.Zone()
-			return choose[any](isNaive(t), nil, duration(offset)*second)
+			return choose[any](pytext.IsNaive(t), nil, duration(offset)*second)
 		}),
 
 		"now":              onTime(func(time.Time) any { return clock(false) }),
@@ -151,7 +124,7 @@ func isoWeekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }
 func fromEpoch(seconds any) time.Time {
 	f := asFloat(seconds)
 	if !(math.Abs(f) < 1e12) {
-		failf("the timestamp %s is out of range", floatRepr(f))
+		failf("the timestamp %s is out of range", pytext.Float(f))
 	}
 	return time.UnixMicro(int64(math.Round(f * 1e6)))
 }
@@ -162,7 +135,7 @@ func isoFormatMethod(c *call) any {
 	}
 	t, separator, precision := asTime(c.self), c.string("sep", "T"), c.string("timespec", "auto")
 	if precision == "auto" {
-		return isoFormat(t, separator)
+		return pytext.ISOFormat(t, separator)
 	}
 	layout, ok := map[string]string{
 		"hours": "15", "minutes": "15:04", "seconds": "15:04:05",
@@ -171,7 +144,7 @@ func isoFormatMethod(c *call) any {
 	if !ok {
 		failf("unknown timespec %s", repr(precision))
 	}
-	return t.Format(time.DateOnly) + separator + t.Format(layout+choose(isNaive(t), "", "-07:00"))
+	return t.Format(time.DateOnly) + separator + t.Format(layout+choose(pytext.IsNaive(t), "", "-07:00"))
 }
 
 func replaceFields(c *call) any {

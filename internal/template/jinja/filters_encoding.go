@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/template/jinja/yamlout"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 func encodingFilters() table {
@@ -70,7 +71,7 @@ func fromJSON(c *call) any {
 	if !c.flag("strict", true) {
 		data = jsonString.ReplaceAllFunc(data, escapeControls)
 	}
-	return c.adopt(must(FromJSON(data)))
+	return c.adopt(must(pytext.FromJSON(data)))
 }
 
 func escapeControls(quoted []byte) (escaped []byte) {

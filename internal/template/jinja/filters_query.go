@@ -9,6 +9,7 @@ import (
 	"github.com/jmespath-community/go-jmespath/pkg/parsing"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // The library parses a JMESPath query, and this file runs it: the library's own
@@ -46,7 +47,7 @@ func (q *query) liftLiteral(token string) string {
 	if !json.Valid([]byte(body)) {
 		body = `"` + strings.TrimLeft(body, " ") + `"`
 	}
-	q.literals = append(q.literals, q.wrap(must(FromJSON([]byte(body)))))
+	q.literals = append(q.literals, q.wrap(must(pytext.FromJSON([]byte(body)))))
 	return "`" + str(len(q.literals)-1) + "`"
 }
 

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // A spec says how to lay out one value, for both % and str.format.
@@ -137,7 +138,7 @@ func convert(v any, verb byte) string {
 		if r < utf8.RuneSelf {
 			b = append(b, byte(r))
 		} else {
-			b = appendEscape(b, r, "x")
+			b = pytext.AppendEscape(b, r)
 		}
 	}
 	return string(b)
@@ -185,7 +186,7 @@ func (s spec) float(f float64) string {
 	precision := choose(s.precision < 0, 6, s.precision)
 	switch verb := s.verb | 0x20; {
 	case math.IsInf(f, 0), math.IsNaN(f), s.verb == 0 && s.precision < 0:
-		return floatRepr(f)
+		return pytext.Float(f)
 	case verb == 'f', verb == 'e':
 		return strconv.FormatFloat(f, verb, precision, 64) + choose(s.alternate && precision == 0 && verb == 'f', ".", "")
 	case verb == '%':

@@ -1,20 +1,16 @@
 package jinja
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf16"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // ToJSON prints a canonical value as Python's json.dumps does, on one line if
@@ -65,7 +61,7 @@ func (e *jsonEncoder) encode(v any) {
 		}
 		e.quote(text(v))
 	case time.Time:
-		e.quote(isoFormat(x, "T"))
+		e.quote(pytext.ISOFormat(x, "T"))
 	case *list, tuple, rangeValue:
 		e.container("[", "]", items(v), e.encode)
 	case *dict:
@@ -145,7 +141,7 @@ func (e *jsonEncoder) newline() {
 func (e *jsonEncoder) quote(s string) {
 	b := append(e.out, '"')
 	for s != "" {
-		r, n := decodeRune(s)
+		r, n := pytext.DecodeRune(s)
 		switch i := strings.IndexRune("\"\\\b\f\n\r\t", r); {
 		case i >= 0:
 			b = append(b, '\\', `"\bfnrt`[i])
@@ -161,75 +157,4 @@ func (e *jsonEncoder) quote(s string) {
 		e.checkText(len(b))
 	}
 	e.out = append(b, '"')
-}
-
-// FromJSON reads JSON as Python does: keys keep their order, integers are
-// exact, and NaN and Infinity are numbers. Errors quote none of the data.
-func FromJSON(data []byte) (any, error) {
-	if bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity")) {
-		data = nonFinite.ReplaceAllFunc(data, func(token []byte) []byte {
-			return choose(token[0] == '"', token, []byte(choose(token[0] == 'N', nanNumber, "1e999")))
-		})
-	}
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	v, err := decodeJSON(d, 0)
-	if err == nil {
-		if _, end := d.Token(); !errors.Is(end, io.EOF) {
-			err = errors.New("extra data after the value")
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	if _, quotes := errors.AsType[*json.SyntaxError](err); quotes {
-		err = errors.New("unexpected character")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("invalid JSON near byte %d: %w", d.InputOffset(), err)
-	}
-	return v, nil
-}
-
-// nonFinite finds Python's two words outside strings. nanNumber takes NaN through Go's decoder.
-var nonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bNaN\b|\bInfinity\b`)
-
-const nanNumber = "-0.0E+999999"
-
-func decodeJSON(d *json.Decoder, depth int) (any, error) {
-	token, err := d.Token()
-	switch t := token.(type) {
-	case json.Number:
-		return jsonNumber(string(t))
-	case json.Delim:
-		if depth >= maxValueDepth {
-			return nil, fmt.Errorf("nested more than %d deep", maxValueDepth)
-		}
-		members := []any{}
-		for d.More() {
-			v, err := decodeJSON(d, depth+1)
-			if err != nil {
-				return nil, err
-			}
-			members = append(members, v)
-		}
-		if _, err = d.Token(); t == '{' {
-			return value.NewDict(members...), err
-		}
-		return members, err
-	}
-	return token, err
-}
-
-func jsonNumber(s string) (any, error) {
-	switch n, ok := parseInt(s, 10); {
-	case ok:
-		return n, nil
-	case s == nanNumber:
-		return math.NaN(), nil
-	case !strings.ContainsAny(s, ".eE"):
-		return nil, fmt.Errorf("an integer has more than %d digits", maxDigits)
-	}
-	f, _ := parseFloat(s)
-	return f, nil
 }

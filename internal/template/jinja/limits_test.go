@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover/drover/internal/template/jinja/syntax"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // nearlySpent returns a context that has only a few steps left, to keep tests quick.
@@ -95,7 +96,7 @@ func survives(t *testing.T, c Context, src string) {
 		_, err := nearlySpent(c).Resolve(template)
 		assert.NotErrorIs(t, err, errInternal, "%q", src)
 	}
-	ParseLiteral(src)
+	pytext.ParseLiteral(src)
 }
 
 // isSlow reports whether src may hash a password or read files outside the test's own.
@@ -166,8 +167,8 @@ func FuzzFromJSON(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if v, err := FromJSON(data); err == nil {
-			again, err := FromJSON([]byte(ToJSON(v, 2, false)))
+		if v, err := pytext.FromJSON(data); err == nil {
+			again, err := pytext.FromJSON([]byte(ToJSON(v, 2, false)))
 			require.NoError(t, err)
 			assert.Equal(t, Repr(v), Repr(again))
 		}

@@ -3,56 +3,12 @@ package jinja
 import (
 	"errors"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/drover/drover/internal/template/jinja/syntax"
-	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
-
-// ParseLiteral reads a Python literal, such as ['a', 1], as a canonical value.
-// A tuple becomes a list. It evaluates nothing, so s may come from anywhere.
-func ParseLiteral(s string) (any, bool) {
-	x, err := syntax.ParseLiteral(s)
-	if err != nil {
-		return nil, false
-	}
-	ok := true
-	v := literal(x, &ok)
-	return choose(ok, v, nil), ok
-}
-
-func literal(x syntax.Expr, ok *bool) any {
-	member := func(x syntax.Expr) any { return literal(x, ok) }
-	switch x := x.(type) {
-	case *syntax.Const:
-		return x.Value
-	case *syntax.List:
-		return mapSlice(x.Items, member)
-	case *syntax.Tuple:
-		return mapSlice(x.Items, member)
-	case *syntax.Unary:
-		if v := member(x.X); x.Op != "not" && isNumber(v) {
-			return unary(x.Op, v)
-		}
-	case *syntax.Dict:
-		keys := mapSlice(x.Keys, member)
-		if !slices.ContainsFunc(keys, func(key any) bool { return isContainer(inert(key)) }) {
-			d := value.NewDict()
-			for i, key := range keys {
-				d.Set(key, member(x.Values[i]))
-			}
-			return d
-		}
-	}
-	*ok = false
-	return nil
-}
-
-// maxDigits is the longest integer that is read from text, as in Python.
-const maxDigits = 4300
 
 // withoutUnderscores removes the underscores that may stand between digits, and is "" for any others.
 func withoutUnderscores(s string) string {
@@ -92,7 +48,7 @@ func parseInt(s string, base int) (any, bool) {
 		sign, s = s[:1], s[1:]
 	}
 	s, base = cutBasePrefix(s, base)
-	if base < 2 || base > 36 || len(s) > maxDigits || strings.ContainsAny(s, "+-") {
+	if base < 2 || base > 36 || len(s) > pytext.MaxDigits || strings.ContainsAny(s, "+-") {
 		return nil, false
 	}
 	n, ok := new(big.Int).SetString(sign+withoutUnderscores(s), base)

@@ -3,12 +3,14 @@ package jinja
 import (
 	"math"
 	"math/big"
+
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 func floatPower(x, y float64) float64 {
 	z := math.Pow(x, y)
 	if (math.IsNaN(z) || math.IsInf(z, 0)) && !math.IsNaN(x+y) && !math.IsInf(x+y, 0) {
-		failf("%s to the power of %s is not a finite real number", floatRepr(x), floatRepr(y))
+		failf("%s to the power of %s is not a finite real number", pytext.Float(x), pytext.Float(y))
 	}
 	if x > 0 && z > 1e-300 && z < 1e300 && z != 1 {
 		return precisePower(x, y)

@@ -3,14 +3,12 @@ package jinja
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // Str is Python's str of a canonical value.
@@ -34,7 +32,7 @@ func str(v any) string {
 	case int:
 		return strconv.Itoa(x)
 	case time.Time:
-		return isoFormat(x, " ")
+		return pytext.ISOFormat(x, " ")
 	case value.Date:
 		return x.String()
 	case duration:
@@ -78,30 +76,16 @@ func (w *walk) appendRepr(b []byte, v any) []byte {
 
 func scalarRepr(v any) string {
 	switch x := v.(type) {
-	case nil:
-		return "None"
-	case bool:
-		return choose(x, "True", "False")
-	case float64:
-		return floatRepr(x)
-	case *big.Int:
-		return x.String()
 	case rangeValue:
 		return fmt.Sprintf("range(%d, %d%s)", x.start, x.stop, choose(x.step == 1, "", ", "+str(x.step)))
-	case time.Time:
-		return timeRepr(x)
-	case value.Date:
-		return x.Format("datetime.date(2006, 1, 2)")
 	case duration:
 		return x.repr()
-	case value.Omit:
-		return "<<Omit>>"
 	case nothing:
 		return "Undefined"
 	case object:
 		return "<" + x.typeName() + ">"
 	}
-	return fmt.Sprint(v)
+	return pytext.Repr(v)
 }
 
 func choose[T any](first bool, a, b T) T {
@@ -135,57 +119,10 @@ func (w *walk) appendEntries(b []byte, d *value.Dict) []byte {
 	return b
 }
 
-func floatRepr(f float64) string {
-	switch abs := math.Abs(f); {
-	case math.IsNaN(f):
-		return "nan"
-	case math.IsInf(f, 0):
-		return choose(f > 0, "inf", "-inf")
-	case abs >= 1e16 || abs < 1e-4 && abs != 0:
-		return strconv.FormatFloat(f, 'e', -1, 64)
-	case f == math.Trunc(f):
-		return strconv.FormatFloat(f, 'f', 1, 64)
-	}
-	return strconv.FormatFloat(f, 'f', -1, 64)
-}
-
 func (w *walk) appendQuoted(b []byte, s string, asBytes bool) []byte {
-	quote := choose(strings.Contains(s, "'") && !strings.Contains(s, `"`), '"', '\'')
-	b = append(b, byte(quote))
-	for s != "" {
-		r, n := rune(s[0]), 1
-		if !asBytes {
-			r, n = decodeRune(s)
-		}
-		switch i := strings.IndexRune("\t\n\r", r); {
-		case r == quote || r == '\\':
-			b = append(b, '\\', byte(r))
-		case i >= 0:
-			b = append(b, '\\', "tnr"[i])
-		case unicode.IsPrint(r) && (r < utf8.RuneSelf || !asBytes):
-			b = append(b, s[:n]...)
-		default:
-			b = appendEscape(b, r, "x")
-		}
-		s = s[n:]
-		w.checkText(len(b))
-	}
-	return append(b, byte(quote))
-}
-
-// appendEscape writes r as \x, \u or \U, with digits in the case of verb.
-func appendEscape(b []byte, r rune, verb string) []byte {
-	format := choose(r <= 0xff, `\x%02`, choose(r <= 0xffff, `\u%04`, `\U%08`))
-	return fmt.Appendf(b, format+verb, r)
-}
-
-// decodeRune reads a byte that is not UTF-8 as a lone surrogate, as Python does.
-func decodeRune(s string) (rune, int) {
-	r, n := utf8.DecodeRuneInString(s)
-	if r == utf8.RuneError && n == 1 {
-		return 0xDC00 + rune(s[0]), 1
-	}
-	return r, n
+	b = pytext.AppendQuoted(b, s, asBytes, choose(w.trusted, math.MaxInt, maxText))
+	w.checkText(len(b))
+	return b
 }
 
 // text is str, except that bytes are taken to be text already.

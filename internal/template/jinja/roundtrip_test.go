@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 func randomValue(r *rand.Rand, depth int) any {
@@ -37,7 +38,7 @@ func TestWritersAndReadersAgree(t *testing.T) {
 			require.NoError(t, err, "%s of %s", src, Repr(v))
 			require.True(t, Equal(v, got), "%s of %s gave %s", src, Repr(v), Repr(got))
 		}
-		got, ok := ParseLiteral(Repr(v))
+		got, ok := pytext.ParseLiteral(Repr(v))
 		require.True(t, ok && Equal(v, got), Repr(v))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 var timeDirective = regexp.MustCompile(`%([-_0^#]*)(\d*)([EO:]?)(.)`)
@@ -104,7 +106,7 @@ func timeWord(t time.Time, colon bool, verb byte) (string, bool) {
 		return "\n\t%"[i : i+1], true
 	}
 	if verb == 'z' || verb == 'Z' {
-		return choose(isNaive(t), "", choose(verb == 'Z', zoneName(t), t.Format(choose(colon, "-07:00", "-0700")))), true
+		return choose(pytext.IsNaive(t), "", choose(verb == 'Z', zoneName(t), t.Format(choose(colon, "-07:00", "-0700")))), true
 	}
 	if format := compoundDirective(verb); format != "" {
 		return strftime(t, format), true

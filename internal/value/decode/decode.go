@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/drover/drover/internal/format/kv"
-	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // unmarshaler mirrors action.Unmarshaler.
@@ -187,7 +187,7 @@ func Text(v any) string {
 	case []byte:
 		return string(v)
 	}
-	return jinja.Str(v)
+	return pytext.Str(v)
 }
 
 // Bool accepts Ansible's spellings of true and false.
@@ -263,9 +263,9 @@ func Dict(v any) (value.Mapping, error) {
 	}
 	text, _ := v.(string)
 	if strings.HasPrefix(text, "{") {
-		parsed, err := jinja.FromJSON([]byte(text))
+		parsed, err := pytext.FromJSON([]byte(text))
 		if err != nil {
-			parsed, _ = jinja.ParseLiteral(text)
+			parsed, _ = pytext.ParseLiteral(text)
 		}
 		if m, ok := parsed.(value.Mapping); ok {
 			return m, nil

@@ -9,8 +9,8 @@ import (
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/hosts"
-	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 var (
@@ -165,7 +165,7 @@ func (p *iniReader) value(text string) any {
 		if end < len(text) && text[end] != '#' {
 			continue
 		}
-		if v, ok := jinja.ParseLiteral(strings.TrimSpace(text[:end])); ok {
+		if v, ok := pytext.ParseLiteral(strings.TrimSpace(text[:end])); ok {
 			return p.trust(v)
 		}
 	}

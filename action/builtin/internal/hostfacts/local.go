@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/format/ini"
-	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // local reads the *.fact files. One that fails becomes its error's text, and a warning.
@@ -35,7 +35,7 @@ func (h *host) local() {
 }
 
 func localFact(text string) (any, error) {
-	if fact, err := jinja.FromJSON([]byte(text)); err == nil {
+	if fact, err := pytext.FromJSON([]byte(text)); err == nil {
 		return fact, nil
 	}
 	file, err := ini.Dialect{}.Parse(text)

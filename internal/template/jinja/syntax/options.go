@@ -3,6 +3,8 @@ package syntax
 import (
 	"cmp"
 	"strings"
+
+	"github.com/drover/drover/internal/value/pytext"
 )
 
 // Header starts a first line that changes a template's Options.
@@ -45,9 +47,9 @@ func (o *Options) readHeader(src string) string {
 		if !found {
 			fail(1, "%q in the %s line is not key:value", strings.TrimSpace(pair), Header)
 		}
-		x, _ := ParseLiteral(text)
-		value, ok := x.(*Const)
-		if key = strings.TrimSpace(key); !ok || !o.set(key, value.Value) {
+		key = strings.TrimSpace(key)
+		value, ok := pytext.ParseLiteral(text)
+		if !ok || !o.set(key, value) {
 			fail(1, "the %s line cannot set %s to %s", Header, key, strings.TrimSpace(text))
 		}
 	}

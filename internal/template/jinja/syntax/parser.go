@@ -35,20 +35,6 @@ func ParseExpr(src string) (tree *Tree, err error) {
 	return p.tree, nil
 }
 
-// ParseLiteral is ParseExpr for Python's spelling: a tuple needs no brackets, and
-// true, false and none are names.
-func ParseLiteral(src string) (x Expr, err error) {
-	defer catch(&err)
-	p := expressionParser(src)
-	p.bare = false
-	if slices.ContainsFunc(p.tokens, func(t token) bool { return t.kind == word && t.text[0] >= 'a' }) {
-		p.fail("a literal has no names")
-	}
-	x = p.tuple(p.expression)
-	p.expectKind(eof, "the end of the literal")
-	return x, nil
-}
-
 func expressionParser(src string) *parser {
 	l := lexer{src: src, line: 1}
 	l.code(false, func() bool { return l.rest() == "" })
