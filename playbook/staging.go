@@ -6,13 +6,11 @@ import (
 	"maps"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/scratch"
 	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/tmplfile"
@@ -83,12 +81,13 @@ func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if len(s.sent) == 0 {
 		return s.module.Run(ctx, req)
 	}
-	dir, err := makeScratch(ctx, req.Conn)
+	// The sender may change the mode of the folder that it writes to, so that lies within the private one.
+	folder, err := scratch.Make(ctx, req.Conn, `mkdir "$_scratch/sent"`)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	defer removeScratch(ctx, req.Conn, dir)
-	if s.module.args["src"], err = s.send(ctx, req, dir+"/sent/"); err != nil {
+	defer folder.Remove(ctx)
+	if s.module.args["src"], err = s.send(ctx, req, folder.Path+"/sent/"); err != nil {
 		return result.Outcome{}, err
 	}
 	return s.module.Run(ctx, req)
@@ -114,23 +113,4 @@ func (s staging) send(ctx context.Context, req *action.Request, dir string) (str
 		err = fmt.Errorf("sending the file: %s", out.Msg)
 	}
 	return name, err
-}
-
-func makeScratch(ctx context.Context, conn connection.Connection) (string, error) {
-	text := script.Tools + script.Whole + script.Adopt("TMPDIR") +
-		`_whole mktemp -d "${TMPDIR:-/tmp}/drover.XXXXXX" && mkdir "$_answer/sent" && printf %s "$_answer"`
-	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: script.Argv(text), Env: script.Env()})
-	dir := string(out.Stdout)
-	if err == nil && (out.Code != 0 || !strings.HasPrefix(path.Base(dir), "drover.")) {
-		err = fmt.Errorf("making a temporary folder on the target: %s", strings.TrimSpace(string(out.Stderr)))
-	}
-	return dir, err
-}
-
-// removeScratch does its best, even when ctx has ended.
-func removeScratch(ctx context.Context, conn connection.Connection, dir string) {
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-	defer cancel()
-	_ = remote.Apply(ctx, conn, remote.Change{Op: remote.Remove, Path: dir})
 }

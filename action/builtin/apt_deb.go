@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/action/builtin/internal/dpkg"
 	"github.com/drover/drover/action/builtin/internal/probe"
-	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
-	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/posix/scratch"
 )
 
 // installFiles installs the package files that Deb names.
@@ -21,16 +19,13 @@ func (j *aptJob) installFiles(ctx context.Context) error {
 		return j.installPaths(ctx, strings.Split(j.Deb, ","))
 	}
 	// apt reads the file as an unprivileged user.
-	said, err := probe.Run(ctx, j.req.Conn, script.Adopt("TMPDIR")+`_whole mktemp -d && chmod 755 "$_answer" || exit; say dir; printf %s "$_answer"`)
+	folder, err := scratch.Make(ctx, j.req.Conn, `chmod 755 "$_scratch"`)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-		defer cancel()
-		_ = remote.Apply(ctx, j.req.Conn, remote.Change{Op: remote.Remove, Path: said["dir"]})
-	}()
-	file, download := said["dir"]+"/package.deb", *j.req
+	defer folder.Remove(ctx)
+	file := folder.Path + "/package.deb"
+	download := *j.req
 	download.Check = false // Only the file can tell whether it is installed.
 	if out, err := (GetURL{URL: j.Deb, Dest: file, Mode: "0644"}).Run(ctx, &download); err != nil || out.Failed {
 		return fmt.Errorf("cannot download the package: %w", cmp.Or(err, errors.New(out.Msg)))

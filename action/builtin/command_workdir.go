@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/posix/scratch"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/posix/shell"
 )
@@ -13,18 +14,20 @@ import (
 // the user cannot read the working directory, as is usual after become, body gets
 // an empty one for as long as it runs, as Ansible's modules do. Home or / would
 // not do: a command's "rm -r *" must find nothing there.
+//
+// A signal does not end the outer shell, whose status must be that of body.
 func inReadableDir(body string) string {
 	return "_work() {\n" + body + `
 }
-[ -r . ] || for _dir in "` + script.Value("TMPDIR", "") + `" /var/tmp /tmp "${HOME:-/tmp}"; do
-[ "$_dir" ] && _dir=$(PATH=$PATH:/usr/bin:/bin mktemp -d "$_dir/.drover-XXXXXXXX" 2>/dev/null) || continue
-case $_dir in */.drover-????????) ;; *) continue ;; esac
+[ -r . ] || {
+` + scratch.Functions + `if _scratch_make "` + script.Value("TMPDIR", "") + `" /var/tmp /tmp "${HOME:-/tmp}" 2>/dev/null; then
 exec 8>&2 2>/dev/null
-trap 'PATH=$PATH:/usr/bin:/bin; rm -rf "$_dir" || { cd /; find "$_dir" -type d -exec chmod u+rwx {} \; ; rm -rf "$_dir"; }' EXIT
+trap _scratch_remove EXIT
 trap : HUP INT TERM
-(exec 2>&8 8>&-; cd "$_dir" && _work "$@")
+(exec 2>&8 8>&-; cd "$_scratch" && _work "$@")
 exit
-done
+fi
+}
 _work "$@"`
 }
 

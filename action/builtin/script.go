@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin/internal/scratch"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/scratch"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/result"
 )
@@ -105,7 +105,7 @@ func (j *scriptJob) line(word string) string {
 
 // runByShell sends, runs and removes the file in one round trip.
 func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	text := j.script() + guard{chdir: j.Chdir}.script() + script.Tools + script.AsTask + scratch.Script(j.name, j.src.size) +
+	text := j.script() + guard{chdir: j.Chdir}.script() + script.Tools + script.AsTask + scratch.File(j.name, j.src.size) +
 		`printf Y; (_as_task /bin/sh -c "$1" "$_file") </dev/null`
 	cmd := scriptCmd(text, j.line(`"$0"`))
 	cmd.Stdin = j.src.reader(ctx)

@@ -55,12 +55,11 @@ make_key() (
 	if [ -L "$_dir" ] && ! { _whole stat -c %u . && [ "$_answer" = "${_owner%:*}" ]; }; then
 		echo "$_dir is a link to a directory that is not the user's" >&2; exit 1
 	fi
-	_whole mktemp -d || exit
-	_tmp=$_answer
-	trap 'rm -rf "$_tmp"' EXIT; trap 'exit 1' HUP INT TERM
+	_scratch_remove_at_exit
+	_scratch_make "${TMPDIR:-/tmp}" || exit
 	unset DISPLAY WAYLAND_DISPLAY
 	_whole uname -n || exit
-	_said=$(plain SSH_ASKPASS_REQUIRE=never ssh-keygen -q -C "ansible-generated on $_answer" "$@" -f "$_tmp/$_base" 2>&1) ||
+	_said=$(plain SSH_ASKPASS_REQUIRE=never ssh-keygen -q -C "ansible-generated on $_answer" "$@" -f "$_scratch/$_base" 2>&1) ||
 		{ printf '%s\n' "$_said" >&2; exit 1; }
-	chmod 644 "$_tmp/$_base.pub" && chown "$_owner" "$_tmp/$_base" "$_tmp/$_base.pub" && mv -f "$_tmp/$_base" "$_tmp/$_base.pub" .
+	chmod 644 "$_scratch/$_base.pub" && chown "$_owner" "$_scratch/$_base" "$_scratch/$_base.pub" && mv -f "$_scratch/$_base" "$_scratch/$_base.pub" .
 )

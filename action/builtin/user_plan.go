@@ -9,10 +9,13 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/scratch"
 )
 
 //go:embed user.sh
-var userFunctions string
+var userScript string
+
+var userFunctions = scratch.Functions + userScript
 
 func (j *userJob) plan() error {
 	if j.State == Absent {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/scratch"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/python/printed"
@@ -62,7 +63,7 @@ func (p *prepared) program() (connection.Cmd, error) {
 	folder, _ := base.(string)
 	// The prefix keeps a script from importing itself in place of a library of the same name.
 	name := "module_" + path.Base(p.Path)
-	text := script.Tools + script.Adopt("HOME", "TMPDIR") + script.Whole + script.AsTask + programScript
+	text := script.Tools + script.Adopt("HOME", "TMPDIR") + scratch.Functions + script.AsTask + programScript
 	return connection.Cmd{
 		Argv:  append(script.Argv(text, folder, name, strconv.Itoa(len(content)), pass), interpreter...),
 		Env:   script.Env(),

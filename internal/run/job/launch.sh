@@ -7,16 +7,14 @@ _mask=$(umask)
 umask 077
 # A default ACL overrides the umask, but not the modes that mkdir and mktemp give.
 [ -d "$_dir" ] || mkdir -p -m 700 -- "$_dir" || exit
-_whole mktemp -d "$_file.XXXXXX" || exit
-_streams=$_answer
-trap 'rm -rf "$_streams"' EXIT
-cat >"$_streams/in" && { _whole wc -c; } <"$_streams/in" || exit
+_scratch_remove_at_exit
+_scratch_make "$_dir" || exit
+cat >"$_scratch/in" && { _whole wc -c; } <"$_scratch/in" || exit
 [ $(($_answer)) = "$_size" ] || { echo "the job's input is incomplete" >&2; exit 1; }
 # The job's streams have no names, so whatever happens they leave no litter.
 # Each output is open for writing, for reading and for measuring.
-exec 3<"$_streams/in" 4>"$_streams/out" 5<"$_streams/out" 6>"$_streams/err" 7<"$_streams/err" 8<"$_streams/out" 9<"$_streams/err"
-rm -rf "$_streams" || exit
-trap - EXIT
+exec 3<"$_scratch/in" 4>"$_scratch/out" 5<"$_scratch/out" 6>"$_scratch/err" 7<"$_scratch/err" 8<"$_scratch/out" 9<"$_scratch/err"
+_scratch_remove || exit
 _detach=setsid
 command -v setsid >/dev/null || _detach=nohup
 # The substitution ends when the supervisor has written the file and let go of it.

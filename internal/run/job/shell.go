@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/scratch"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/python/printed"
 )
@@ -44,7 +45,7 @@ func (h shellHost) StartJob(ctx context.Context, dir, id string, spec Spec) (Fil
 		}
 	}
 	supervisor := spec.settings(id) + script.Whole + superviseScript
-	text := fmt.Sprintf("_size=%d _supervisor=%s\n", len(stdin), quote.Word(supervisor)) + script.Whole + launchScript
+	text := fmt.Sprintf("_size=%d _supervisor=%s\n", len(stdin), quote.Word(supervisor)) + script.Whole + scratch.Functions + launchScript
 	// The command's own variables are held back from the scripts, like the task's.
 	cmd := &connection.Cmd{Env: script.WithTask(script.Env(), spec.Cmd.Env), Stdin: bytes.NewReader(stdin)}
 	file, err := h.run(ctx, dir, id, text, cmd)

@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover/drover/action/builtin/internal/scratch"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/posix/scratch"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/python/printed"
 )
@@ -80,7 +80,7 @@ func (c *Client) byCurl(req *http.Request, proxy *url.URL) (*http.Response, erro
 		}
 		defer body.Close()
 		cmd.Stdin = body
-		text += scratch.Script("body", req.ContentLength) + `_curl --data-binary @"$_file"`
+		text += scratch.File("body", req.ContentLength) + `_curl --data-binary @"$_file"`
 	}
 	out := c.output(req.Context(), text, cmd)
 	resp, err := readFinal(out, req)
@@ -201,11 +201,11 @@ func (c *Client) byWget(req *http.Request, proxy *url.URL) (*http.Response, erro
 		env[req.URL.Scheme+"_proxy"] = proxy.String()
 	}
 	// A URL may hold a token, so it stays out of the process list wherever wget can read it from a file.
-	text := script.Whole + scratch.Script("body", 0) + "_limit=" + c.seconds() + "\n_url=$DROVER_URL; unset DROVER_URL\n"
+	text := script.Whole + scratch.File("body", 0) + "_limit=" + c.seconds() + "\n_url=$DROVER_URL; unset DROVER_URL\n"
 	source := `"$_url"`
 	if c.site.tool == "gnu-wget" {
-		text += `printf '%s\n' "$_url" >"$_dir/url" || exit` + "\n"
-		source = `-i "$_dir/url"`
+		text += `printf '%s\n' "$_url" >"$_scratch/url" || exit` + "\n"
+		source = `-i "$_scratch/url"`
 	}
 	text += "exec_theirs " + quote.Words(args...) + " " + source + wgetScript
 	cmd := connection.Cmd{Env: script.WithTask(script.Env(), env)}
