@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// Compare orders two versions by the rules of deb-version(7).
+// Compare orders two versions by the rules of deb-version(7). Like dpkg, and unlike
+// the Go libraries for this, it also orders those that break them, such as "v1.2".
 func Compare(a, b string) int {
 	x, y := splitVersion(a), splitVersion(b)
 	return cmp.Or(comparePart(x[0], y[0]), comparePart(x[1], y[1]), comparePart(x[2], y[2]))
