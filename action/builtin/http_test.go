@@ -64,6 +64,10 @@ func siteHandler(t testing.TB) http.Handler {
 		fmt.Fprint(compressed, "unpacked")
 		compressed.Close()
 	})
+	mux.HandleFunc("/price", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=windows-1252")
+		fmt.Fprint(w, "caf\xe9: 2 \x80")
+	})
 	mux.HandleFunc("/short", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(len(big)+1))
 		fmt.Fprint(w, big)
@@ -190,6 +194,9 @@ func TestURISendsWhatItIsGiven(t *testing.T) {
 
 func TestURIReportsTheResponse(t *testing.T) {
 	onEachRoute(t, func(r *fileRig, site string) {
+		price := decodeAs[builtin.URIResult](t, r.ok(builtin.URI{URL: site + "/price", ReturnContent: true}))
+		assert.Equal(t, "café: 2 €", price.Content)
+
 		res := r.ok(builtin.URI{URL: site + "/named", ReturnContent: true})
 		assert.Equal(r, []any{"unpacked", "true", 200, false, nil}, []any{res.Data["content"], res.Data["x_own"], res.Data["status"], res.Data["changed"], res.Data["ansible_facts"]})
 

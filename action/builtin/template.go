@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/tmplfile"
@@ -41,7 +42,7 @@ type Template struct {
 	LstripBlocks bool
 	// NewlineSequence is "\n", the default, "\r" or "\r\n".
 	NewlineSequence string
-	// OutputEncoding is utf-8, the default, utf-16, utf-16-le, utf-16-be, latin-1 or ascii.
+	// OutputEncoding is utf-8, the default, a form of utf-16, or a one-byte encoding such as latin-1 or cp1252.
 	OutputEncoding string
 	// The remaining fields replace Jinja's delimiters.
 	BlockStartString, BlockEndString       string
@@ -97,8 +98,11 @@ func (t Template) render(ctx context.Context, req *action.Request, local control
 	if err != nil || t.OutputEncoding == "" {
 		return []byte(decode.Text(text)), err
 	}
-	operands := map[string]any{"text": text, "encoding": t.OutputEncoding}
-	return action.Eval[[]byte](req.Vars.With(operands), action.Expr("text.encode(encoding)"))
+	set, err := charset.Lookup(t.OutputEncoding)
+	if err != nil {
+		return nil, err
+	}
+	return set.Encode(decode.Text(text), charset.Strict)
 }
 
 func (t Template) sourceMode(local controller) (fs.FileMode, error) {

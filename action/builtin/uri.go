@@ -18,6 +18,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/internal/value/pytext"
@@ -241,7 +242,10 @@ func (j *uriJob) readContent(resp *http.Response) (io.Reader, error) {
 	case len(content) > MaxFileSize && (j.ReturnContent || j.named == nil):
 		return nil, tooLarge("the response")
 	}
-	text := responseText(content, params["charset"])
+	text, err := responseText(content, params["charset"])
+	if err != nil {
+		return nil, fmt.Errorf("reading the response: %w", err)
+	}
 	if j.ReturnContent {
 		j.data.Set("content", text)
 	}
@@ -253,15 +257,12 @@ func (j *uriJob) readContent(resp *http.Response) (io.Reader, error) {
 	return io.MultiReader(bytes.NewReader(content), resp.Body), nil
 }
 
-func responseText(content []byte, charset string) string {
-	if !slices.Contains([]string{"iso-8859-1", "latin1", "latin-1"}, strings.ToLower(charset)) {
-		return string(content)
+// responseText keeps the bytes as they are if the server names no encoding that is known.
+func responseText(content []byte, encoding string) (string, error) {
+	if set, err := charset.Lookup(encoding); err == nil {
+		return set.Decode(content, charset.Escape)
 	}
-	var b strings.Builder
-	for _, c := range content {
-		b.WriteRune(rune(c))
-	}
-	return b.String()
+	return string(content), nil
 }
 
 func (j *uriJob) store(ctx context.Context, resp *http.Response, body io.Reader) (out result.Outcome, err error) {

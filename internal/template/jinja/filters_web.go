@@ -109,9 +109,10 @@ func urlEncode(v any) string {
 var percentEscape = regexp.MustCompile(`%[0-9a-fA-F]{2}|\+`)
 
 func urlDecode(v any) string {
-	return validUTF8(percentEscape.ReplaceAllStringFunc(asString(v), func(escape string) string {
+	unescaped := percentEscape.ReplaceAllStringFunc(asString(v), func(escape string) string {
 		return must(url.QueryUnescape(escape))
-	}), "\uFFFD")
+	})
+	return decodeText([]byte(unescaped), "utf-8", "replace")
 }
 
 // urlParts takes any text apart, as Python's urlsplit does; net/url refuses too much.

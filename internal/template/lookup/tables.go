@@ -8,8 +8,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/format/ini"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/template/jinja"
@@ -30,22 +30,22 @@ func (r *Request) readTable(o *options, defaultName string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	encoding := o.text("encoding", "utf-8")
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(encoding)) {
-	case "utf8", "utf8sig", "utf16", "ascii":
-		text, err := yaml.DecodeText(data)
+	set, err := charset.Lookup(o.text("encoding", "utf-8"))
+	if err != nil {
+		return "", jinja.Refusal{Err: err}
+	}
+	if !set.IsUTF8() { // DecodeText reads that, and says which line is not valid.
+		decoded, err := set.Decode(data, charset.Strict)
 		if err != nil {
 			return "", err
 		}
-		return r.held(text)
-	case "latin1", "iso88591":
-		text := make([]byte, 0, len(data))
-		for _, b := range data {
-			text = utf8.AppendRune(text, rune(b))
-		}
-		return r.held(string(text))
+		data = []byte(decoded)
 	}
-	return "", jinja.Refusal{Err: fmt.Errorf("encoding '%s' is not supported: use utf-8, utf-16 or latin-1", encoding)}
+	text, err := yaml.DecodeText(data)
+	if err != nil {
+		return "", err
+	}
+	return r.held(text)
 }
 
 func csvFile(r *Request, o *options) ([]any, error) {
