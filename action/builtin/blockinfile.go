@@ -36,24 +36,12 @@ type BlockInFile struct {
 	Encoding                      string
 	UnsafeWrites                  bool
 	SELinuxLabel
+
+	record
 }
 
 // Info implements [action.ActionPlugin].
 func (BlockInFile) Info() action.Info { return action.Info{Name: "blockinfile", Check: true} }
-
-// BindArgs implements [action.Binder], to tell an empty marker or pattern from none.
-func (b BlockInFile) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	err := decode.Args(&b, args)
-	for option, field := range map[string]*string{"marker": &b.Marker, "marker_begin": &b.MarkerBegin, "marker_end": &b.MarkerEnd} {
-		if args[option] == "" {
-			*field = "\n"
-		}
-	}
-	if args["insertbefore"] == "" && b.InsertAfter == "" {
-		b.InsertBefore = "(?:)"
-	}
-	return b, err
-}
 
 // Run implements [action.ActionPlugin].
 func (b BlockInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -62,6 +50,9 @@ func (b BlockInFile) Run(ctx context.Context, req *action.Request) (result.Outco
 	}
 	if b.InsertAfter == "BOF" {
 		b.InsertAfter = "(?:BOF)" // unlike in lineinfile, it is only a pattern
+	}
+	if b.InsertAfter == "" && b.InsertBefore == "" && decode.Recorded(b.record, "insertbefore") {
+		b.InsertBefore = "(?:)" // An empty pattern matches every line.
 	}
 	where, err := anchorOf(b.InsertAfter, b.InsertBefore)
 	if err != nil {
@@ -95,11 +86,16 @@ func (b BlockInFile) message(changed, existed bool) string {
 }
 
 func (b BlockInFile) marker(mark string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(cmp.Or(b.Marker, "# {mark} ANSIBLE MANAGED BLOCK"), "\n"), "{mark}", strings.TrimSuffix(mark, "\n"))
+	return strings.ReplaceAll(b.markerOption("marker", b.Marker, "# {mark} ANSIBLE MANAGED BLOCK"), "{mark}", mark)
+}
+
+func (b BlockInFile) markerOption(option, text, fallback string) string {
+	return strings.TrimSuffix(*cmp.Or(given(b.record, option, text), &fallback), "\n")
 }
 
 func (b BlockInFile) place(text string, where anchor) (edited string, err error) {
-	begin, end := b.marker(cmp.Or(b.MarkerBegin, "BEGIN")), b.marker(cmp.Or(b.MarkerEnd, "END"))
+	begin := b.marker(b.markerOption("marker_begin", b.MarkerBegin, "BEGIN"))
+	end := b.marker(b.markerOption("marker_end", b.MarkerEnd, "END"))
 	l := linesOf(text)
 	ending := l.ending()
 	block := begin + "\n" + strings.TrimSuffix(b.Block, "\n") + "\n" + end

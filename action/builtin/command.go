@@ -17,7 +17,7 @@ import (
 // In check mode it is skipped, unless Creates or Removes predicts the outcome.
 type Command struct {
 	// Argv is the program and its arguments, which are passed as they are. Give it or Cmd.
-	Argv []string
+	Argv []string `record:"always"`
 	// Cmd is a command line, split into words as a shell would split it.
 	Cmd string `arg:"cmd,freeform"`
 	// Chdir is the directory to run in. The default is the login's or, if the
@@ -37,6 +37,8 @@ type Command struct {
 	ExpandArgumentVars *bool
 	// Executable draws a warning, as in Ansible: only [Shell] has a use for it.
 	Executable string
+
+	record
 }
 
 // CommandResult is what [Command], [Shell], [Raw] and [Script] register.
@@ -59,15 +61,6 @@ type CommandResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Command) Info() action.Info { return action.Info{Name: "command", Check: true} }
-
-// BindArgs implements [action.Binder], to give a named argv Ansible's expansion.
-func (c Command) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	err := decode.Args(&c, args)
-	if args["argv"] != nil && c.ExpandArgumentVars == nil {
-		c.ExpandArgumentVars = new(true)
-	}
-	return c, err
-}
 
 // Run implements [action.ActionPlugin].
 func (c Command) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -105,8 +98,9 @@ func (c Command) process() (*process, error) {
 	if len(argv) == 0 {
 		return nil, errNoCommand
 	}
+	expandByDefault := len(c.Argv) == 0 || decode.Recorded(c.record, "argv")
 	return &process{
-		argv: argv, shown: argv, expand: *cmp.Or(c.ExpandArgumentVars, new(len(c.Argv) == 0)),
+		argv: argv, shown: argv, expand: *cmp.Or(c.ExpandArgumentVars, &expandByDefault),
 		guard: guard{chdir: c.Chdir, creates: c.Creates, removes: c.Removes},
 		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !orTrue(c.StripEmptyEnds),
 	}, nil

@@ -22,19 +22,11 @@ type Debug struct {
 	// Verbosity skips the task unless the run is at least that verbose.
 	Verbosity int
 
-	null bool // msg was given, as null
+	record
 }
 
 // Info implements [action.ActionPlugin].
 func (Debug) Info() action.Info { return action.Info{Name: "debug", Check: true} }
-
-// BindArgs implements [action.Binder].
-func (d Debug) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	msg, given := args["msg"]
-	d.null = given && msg == nil
-	err := decode.Args(&d, args)
-	return d, err
-}
 
 // Run implements [action.ActionPlugin].
 func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
@@ -45,7 +37,7 @@ func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, erro
 		return result.Outcome{Skipped: true, Data: map[string]any{"skipped_reason": "Verbosity threshold not met."}}, nil
 	case d.Var != nil:
 		return d.showVar(req.Vars)
-	case d.null:
+	case d.Msg == nil && decode.Recorded(d.record, "msg"):
 		return result.Outcome{Show: true, Data: map[string]any{"msg": nil}}, nil
 	}
 	return message(req, d.Msg, "Hello world!", result.Outcome{Show: true})

@@ -14,7 +14,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/template/pyre"
-	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -56,6 +55,8 @@ type Find struct {
 	ChecksumAlgorithm string `arg:"checksum_algorithm,alias=checksum|checksum_algo,choices=md5|sha1|sha224|sha256|sha384|sha512"`
 	// Limit, if positive, is the most matches to return.
 	Limit int
+
+	record
 }
 
 // FindResult is what [Find] registers.
@@ -70,27 +71,6 @@ type FindResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Find) Info() action.Info { return action.Info{Name: "find", Check: true} }
-
-// BindArgs implements [action.Binder], so that a test that is empty, as from a
-// variable that was never filled in, does not let every file pass.
-func (f Find) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	for _, option := range []string{"age", "size"} {
-		if args[option] == "" {
-			return f, fmt.Errorf("failed to process %s: it is empty", option)
-		}
-	}
-	err := decode.Args(&f, args)
-	if args["patterns"] == "" || args["pattern"] == "" {
-		f.Patterns = []string{""}
-	}
-	if args["excludes"] == "" || args["exclude"] == "" {
-		f.Excludes = []string{""}
-	}
-	if args["contains"] == "" {
-		f.Contains = "(?:)"
-	}
-	return f, err
-}
 
 // Run implements [action.ActionPlugin].
 func (f Find) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

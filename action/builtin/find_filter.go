@@ -12,12 +12,14 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // A findTest is one of the conditions that a match meets.
 type findTest func(f *remote.File) (bool, error)
 
-// compile turns the options into tests.
+// compile turns the options into tests. One that is empty, as from a variable
+// that was never filled in, does not let every file pass.
 func (j *findJob) compile() error {
 	if err := checkEncoding(j.Find, j.Encoding); err != nil {
 		return err
@@ -52,7 +54,10 @@ func (j *findJob) hasType(f *remote.File) bool {
 // compileNames requires that one of the patterns matches, or that none does.
 func (j *findJob) compileNames(option string, patterns []string, want bool) (err error) {
 	if len(patterns) == 0 {
-		return nil
+		if !decode.Recorded(j.record, option) {
+			return nil
+		}
+		patterns = []string{""}
 	}
 	if !j.UseRegex {
 		j.require(func(f *remote.File) bool {
@@ -81,6 +86,9 @@ func (j *findJob) compileNames(option string, patterns []string, want bool) (err
 // parseBound reads a whole number and an optional unit. The test that it
 // returns is "at least that" or, if the number is negative, "at most".
 func parseBound(option, text string, units map[byte]float64) (func(float64) bool, error) {
+	if text == "" {
+		return nil, fmt.Errorf("failed to process %s: it is empty", option)
+	}
 	digits, unit := strings.ToLower(text), 1.0
 	if factor, ok := units[digits[len(digits)-1]]; ok {
 		digits, unit = digits[:len(digits)-1], factor
@@ -94,7 +102,7 @@ func parseBound(option, text string, units map[byte]float64) (func(float64) bool
 }
 
 func (j *findJob) compileAge() error {
-	if j.Age == "" {
+	if given(j.record, "age", j.Age) == nil {
 		return nil
 	}
 	fits, err := parseBound("age", j.Age, map[byte]float64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400})
@@ -112,7 +120,7 @@ func (j *findJob) compileAge() error {
 }
 
 func (j *findJob) compileSize() error {
-	if j.Size == "" {
+	if given(j.record, "size", j.Size) == nil {
 		return nil
 	}
 	fits, err := parseBound("size", j.Size, map[byte]float64{'b': 1, 'k': 1 << 10, 'm': 1 << 20, 'g': 1 << 30, 't': 1 << 40})
@@ -135,7 +143,7 @@ func (j *findJob) compileMode() error {
 }
 
 func (j *findJob) compileContains() (err error) {
-	if j.Contains != "" && (j.FileType == "" || j.FileType == "file") {
+	if given(j.record, "contains", j.Contains) != nil && (j.FileType == "" || j.FileType == "file") {
 		j.contains, err = compileOption("contains", j.Contains, 0)
 	}
 	return err

@@ -27,23 +27,12 @@ type Getent struct {
 	Service string
 	// FailKey fails the task if Key has no entry. Nil means true.
 	FailKey *bool
+
+	record
 }
 
 // Info implements [action.ActionPlugin].
 func (Getent) Info() action.Info { return action.Info{Name: "getent", Check: true} }
-
-// BindArgs implements [action.Binder], to tell an empty key, which has no entry, from none.
-func (g Getent) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	err := decode.Args(&g, args)
-	if args["key"] == "" {
-		return emptyKey{g}, err
-	}
-	return g, err
-}
-
-type emptyKey struct{ Getent }
-
-func (e emptyKey) Run(context.Context, *action.Request) (result.Outcome, error) { return e.missing() }
 
 // getentFunction defines these for a script:
 //
@@ -78,12 +67,17 @@ entries() { lookup "$@" && printf %s "$_found"; }
 
 // Run implements [action.ActionPlugin].
 func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	args, command := []string{g.Database}, `query "$@"`
+	if g.Key == "" && decode.Recorded(g.record, "key") {
+		return g.missing() // No entry has an empty key.
+	}
+	args := []string{g.Database}
+	command := `query "$@"`
 	if g.Key != "" {
 		args = append(args, g.Key)
 	}
 	if g.Service != "" {
-		args, command = slices.Concat([]string{"-s", g.Service, "--"}, args), `ask plain getent "$@"`
+		args = slices.Concat([]string{"-s", g.Service, "--"}, args)
+		command = `ask plain getent "$@"`
 	}
 	said, err := probe.Run(ctx, req.Conn, getentFunction+command+` || stop; say out; printf %s "$_found"`, args...)
 	if err != nil {

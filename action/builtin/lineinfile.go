@@ -9,7 +9,6 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/template/pyre"
-	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -42,22 +41,12 @@ type LineInFile struct {
 	Encoding     string
 	UnsafeWrites bool
 	SELinuxLabel
+
+	record
 }
 
 // Info implements [action.ActionPlugin].
 func (LineInFile) Info() action.Info { return action.Info{Name: "lineinfile", Check: true} }
-
-// BindArgs implements [action.Binder], to tell an empty line or pattern from none.
-func (l LineInFile) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	err := decode.Args(&l, args)
-	if args["line"] == "" || args["value"] == "" {
-		l.Line = "\n"
-	}
-	if args["regexp"] == "" || args["regex"] == "" || args["search_string"] == "" {
-		l.Regexp = "(?:)"
-	}
-	return l, err
-}
 
 // Run implements [action.ActionPlugin].
 func (l LineInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -96,18 +85,21 @@ type lineJob struct {
 }
 
 func (j *lineJob) prepare() (err error) {
+	hasLine := given(j.record, "line", j.Line) != nil
+	hasRegexp := given(j.record, "regexp", j.Regexp) != nil
+	hasSearch := given(j.record, "search_string", j.SearchString) != nil
 	switch {
-	case j.SearchString != "" && (j.Regexp != "" || j.Backrefs):
+	case hasSearch && (hasRegexp || j.Backrefs):
 		return errors.New("parameters are mutually exclusive: search_string and regexp|backrefs")
-	case j.State == Absent && j.Line+j.Regexp+j.SearchString == "":
+	case j.State == Absent && !hasLine && !hasRegexp && !hasSearch:
 		return errors.New("one of line, search_string, or regexp is required with state=absent")
-	case j.State != Absent && j.Backrefs && j.Regexp == "":
+	case j.State != Absent && j.Backrefs && !hasRegexp:
 		return errors.New("regexp is required with backrefs=true")
-	case j.State != Absent && j.Line == "":
+	case j.State != Absent && !hasLine:
 		return errors.New("line is required with state=present")
-	case j.SearchString != "":
+	case hasSearch:
 		j.search = func(line string) (bool, error) { return strings.Contains(line, j.SearchString), nil }
-	case j.Regexp != "":
+	case hasRegexp:
 		if j.re, err = compileOption("regexp", j.Regexp, 0); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -28,4 +29,15 @@ func compileOption(option, pattern string, flags pyre.Flags) (*pyre.Regexp, erro
 // executor skips such a task, but another action may call its Run.
 func notInCheckMode(p action.ActionPlugin) result.Outcome {
 	return result.Outcome{Skipped: true, Msg: p.Info().Name + " does not support check mode"}
+}
+
+// An action embeds a record to tell an option that was given empty from one that was not given.
+type record = decode.Record
+
+// given returns the value of a text option, or nil if it is empty and was not given so.
+func given(r record, option, text string) *string {
+	if text == "" && !decode.Recorded(r, option) {
+		return nil
+	}
+	return &text
 }

@@ -20,11 +20,14 @@ import (
 // the time again, or gets the answer that was given. With nobody to ask it warns and goes on.
 // Its result is a [PauseResult].
 type Pause struct {
-	Duration time.Duration `arg:"seconds"`
-	Minutes  float64
+	// A time from a playbook or a task's Args is at least a second, as in Ansible.
+	Duration time.Duration `arg:"seconds" record:"always"`
+	Minutes  float64       `record:"always"`
 	Prompt   string
 	// Echo shows the answer as it is typed. Nil means true. One that is not shown is masked in events.
 	Echo *bool
+
+	record
 }
 
 // PauseResult is what [Pause] registers.
@@ -45,24 +48,21 @@ func (Pause) Info() action.Info {
 	return action.Info{Name: "pause", Check: true, Once: true, Holds: true}
 }
 
-// BindArgs implements [action.Binder]. A time given by name is at least a second, as in Ansible.
-func (p Pause) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	if args["seconds"] != nil && args["minutes"] != nil {
-		return nil, errors.New("parameters are mutually exclusive: minutes|seconds")
-	}
-	err := decode.Args(&p, args)
-	if (args["seconds"] != nil || args["minutes"] != nil) && p.wait() < time.Second {
-		p.Duration, p.Minutes = time.Second, 0
-	}
-	return p, err
-}
-
 func (p Pause) wait() time.Duration {
 	return p.Duration + time.Duration(p.Minutes*float64(time.Minute))
 }
 
 // Run implements [action.ActionPlugin].
 func (p Pause) Run(ctx context.Context, req *action.Request) (out result.Outcome, err error) {
+	namedSeconds := decode.Recorded(p.record, "seconds")
+	namedMinutes := decode.Recorded(p.record, "minutes")
+	switch {
+	case namedSeconds && namedMinutes:
+		return out, errors.New("parameters are mutually exclusive: minutes|seconds")
+	case (namedSeconds || namedMinutes) && p.wait() < time.Second:
+		p.Duration = time.Second
+		p.Minutes = 0
+	}
 	start := time.Now()
 	res := PauseResult{Echo: p.Echo == nil || *p.Echo}
 	switch {
@@ -81,7 +81,9 @@ func (p Pause) Run(ctx context.Context, req *action.Request) (out result.Outcome
 		}
 	}
 	took := time.Since(start)
-	res.Delta, res.Start, res.Stop = int(took.Seconds()), start.Format(printed.TimeLayout), start.Add(took).Format(printed.TimeLayout)
+	res.Delta = int(took.Seconds())
+	res.Start = start.Format(printed.TimeLayout)
+	res.Stop = start.Add(took).Format(printed.TimeLayout)
 	unit, amount := "minutes", took.Minutes()
 	if p.Duration > 0 {
 		unit, amount = "seconds", took.Seconds()

@@ -46,6 +46,8 @@ type WaitFor struct {
 	ExcludeHosts []string
 	// Msg replaces the message of a timeout.
 	Msg string
+
+	record
 }
 
 // WaitResult is what [WaitFor] registers. For a path that exists, it has a [FileStatus] too.
@@ -64,22 +66,17 @@ type WaitResult struct {
 // Info implements [action.ActionPlugin].
 func (WaitFor) Info() action.Info { return action.Info{Name: "wait_for"} }
 
-// BindArgs implements [action.Binder], to tell a timeout of 0 from none.
-func (w WaitFor) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	err := decode.Args(&w, args)
-	if args["timeout"] != nil && w.Timeout == 0 {
-		w.Timeout = -1
-	}
-	return w, err
-}
-
 // Run implements [action.ActionPlugin].
 func (w WaitFor) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if req.Check {
 		return notInCheckMode(w), nil
 	}
 	start := time.Now()
-	w.Host, w.State, w.Timeout = cmp.Or(w.Host, "127.0.0.1"), cmp.Or(w.State, "started"), cmp.Or(w.Timeout, 5*time.Minute)
+	w.Host = cmp.Or(w.Host, "127.0.0.1")
+	w.State = cmp.Or(w.State, Started)
+	if w.Timeout == 0 && !decode.Recorded(w.record, "timeout") {
+		w.Timeout = 5 * time.Minute
+	}
 	job := waitJob{WaitFor: w, req: req, deadline: start.Add(w.Timeout)}
 	if err := job.prepare(); err != nil {
 		return result.Outcome{}, err

@@ -26,6 +26,8 @@ type Field struct {
 	index    []int
 	key      string // its name in data, where value.Of puts it
 	optional bool   // value.Of leaves it out if it is zero
+	recorded bool   // its struct embeds a Record
+	always   bool   // it is recorded whatever its value
 	mistake  string // a tag option that does not exist
 }
 
@@ -66,7 +68,9 @@ func findFields(t reflect.Type) []Field {
 			tag, _, _ = strings.Cut(sf.Tag.Get("json"), ",")
 		}
 		if sf.IsExported() && tag != "-" && (!isEmbeddedStruct(sf) || tag != "") {
-			fields = append(fields, parseField(sf, tag))
+			f := parseField(sf, tag)
+			f.recorded = hasRecord(t, sf)
+			fields = append(fields, f)
 		}
 	}
 	return fields
@@ -85,6 +89,7 @@ func parseField(sf reflect.StructField, tag string) Field {
 	key, jsonOptions, _ := strings.Cut(sf.Tag.Get("json"), ",")
 	plain := value.SnakeCase(sf.Name)
 	f := Field{Name: cmp.Or(name, plain), Type: sf.Type, index: sf.Index, key: cmp.Or(key, plain)}
+	f.always = sf.Tag.Get("record") == "always"
 	f.optional = strings.Contains(jsonOptions, "omit")
 	for option := range strings.SplitSeq(options, ",") {
 		switch key, list, _ := strings.Cut(option, "="); key {
@@ -188,8 +193,7 @@ func fill(dst reflect.Value, args map[string]any) error {
 			return fmt.Errorf("%s and %s name the same option; give one", given[i], name)
 		default:
 			given[i] = name
-			d := decoder{ordered: fields[i].Ordered, strict: true}
-			if err := d.into(fields[i].in(dst), args[name]); err != nil {
+			if err := fields[i].set(dst, args[name]); err != nil {
 				return fmt.Errorf("argument '%s': %w", name, err)
 			}
 		}
@@ -198,6 +202,18 @@ func fill(dst reflect.Value, args map[string]any) error {
 		return err
 	}
 	return check(dst, fields, given)
+}
+
+// set decodes arg into the field within dst.
+func (f *Field) set(dst reflect.Value, arg any) error {
+	field := f.in(dst)
+	if err := (decoder{ordered: f.Ordered, strict: true}).into(field, arg); err != nil {
+		return err
+	}
+	if record := recordFor(dst, f); record != nil {
+		record.note(f, field, arg)
+	}
+	return nil
 }
 
 func keepRest(dst reflect.Value, fields []Field, args map[string]any, names []string) error {
@@ -216,7 +232,8 @@ func keepRest(dst reflect.Value, fields []Field, args map[string]any, names []st
 	rest := make(map[string]any, len(old)+len(names))
 	maps.Copy(rest, old)
 	for _, name := range names {
-		if rest[name] = args[name]; !fields[i].Ordered {
+		rest[name] = args[name]
+		if !fields[i].Ordered {
 			rest[name] = value.Plain(args[name])
 		}
 	}
@@ -275,12 +292,16 @@ func argsOf(action any) reflect.Value {
 	return reflect.Indirect(reflect.ValueOf(action))
 }
 
-// Given returns the arguments of an action that are not zero, by name.
+// Given returns the arguments of an action that are not zero, or are in its [Record], by name.
 func Given(action any) map[string]any {
-	given, args := map[string]any{}, argsOf(action)
+	given := map[string]any{}
+	args := argsOf(action)
 	for _, f := range FieldsOf(action) {
 		v, err := args.FieldByIndexErr(f.index)
-		if err != nil || v.IsZero() {
+		if err != nil {
+			continue
+		}
+		if record := recordFor(args, &f); v.IsZero() && (record == nil || !Recorded(*record, f.Name)) {
 			continue
 		}
 		if rest, ok := v.Interface().(map[string]any); ok && f.Rest {
