@@ -40,6 +40,10 @@ func (c *fakeConn) ready(ctx context.Context) error {
 
 var errCut = errors.New("the link was cut")
 
+func (c *fakeConn) cutError() error {
+	return fmt.Errorf("host %s is %w: %w", c.host.Name, connection.ErrUnreachable, errCut)
+}
+
 func (c *fakeConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
 	if err := c.ready(ctx); err != nil {
 		return connection.Exit{}, err
@@ -49,7 +53,7 @@ func (c *fakeConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Ex
 	defer context.AfterFunc(c.open, func() { cancel(errCut) })()
 	code, err := c.run(ctx, cmd)
 	if errors.Is(err, errCut) || err != nil && errors.Is(context.Cause(ctx), errCut) {
-		err = fmt.Errorf("host %s is %w: %w", c.host.Name, connection.ErrUnreachable, errCut)
+		err = c.cutError()
 	}
 	return connection.Exit{Code: code}, err
 }
@@ -76,7 +80,8 @@ func (c *fakeConn) run(ctx context.Context, cmd *connection.Cmd) (code int, err 
 		return 0, errCut
 	}
 	stdout, stderr := orDiscard(cmd.Stdout), orDiscard(cmd.Stderr)
-	if code = rule.Code; rule.Run != nil {
+	code = rule.Code
+	if rule.Run != nil {
 		code = rule.Run(ctx, call, stdout, stderr)
 	}
 	return code, cmp.Or(ctx.Err(), emit(stdout, rule.Stdout), emit(stderr, rule.Stderr))

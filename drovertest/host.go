@@ -191,7 +191,8 @@ func (h *Host) Dial(ctx context.Context) (connection.Connection, error) {
 	if h.down {
 		return nil, fmt.Errorf("host %s is %w", h.Name, connection.ErrUnreachable)
 	}
-	if h.logins++; h.link == nil {
+	h.logins++
+	if h.link == nil {
 		h.link = &link{}
 		h.link.up, h.link.cut = context.WithCancel(context.Background())
 	}

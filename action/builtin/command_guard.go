@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 // A guard is what must hold for a command to run.
@@ -88,13 +87,27 @@ func (g guard) judge(ctx context.Context, req *action.Request) (verdict, error) 
 	if g.chdir == "" && !g.predicts() {
 		return "", nil
 	}
-	switch own, err := hasOwnFiles(ctx, req); {
-	case err != nil:
+	launcher, ok, err := connection.As[ability.Launcher](ctx, req.Conn)
+	if err != nil {
 		return "", err
-	case own:
-		return g.judgeByQueries(ctx, req)
 	}
-	return askVerdict(ctx, req, g.script())
+	if !ok {
+		return askVerdict(ctx, req, g.script())
+	}
+	admission, err := launcher.AdmitCommand(ctx, ability.Guard{Dir: g.chdir, Creates: g.creates, Removes: g.removes, Literal: g.literal})
+	switch admission {
+	case ability.AlreadyCreated:
+		return verdict(string(alreadyCreated) + g.creates), err
+	case ability.AlreadyRemoved:
+		return verdict(string(alreadyRemoved) + g.removes), err
+	}
+	return "", err
+}
+
+// hasLauncher reports whether the connection takes a command as the task wrote it.
+func hasLauncher(ctx context.Context, req *action.Request) (bool, error) {
+	_, ok, err := connection.As[ability.Launcher](ctx, req.Conn)
+	return ok, err
 }
 
 // askVerdict runs text, which prints a verdict and exits if the command may not run.
@@ -104,58 +117,6 @@ func askVerdict(ctx context.Context, req *action.Request, text string) (verdict,
 		err = errors.New("the target's shell gave no verdict")
 	}
 	return verdict(out.Stdout), err
-}
-
-// judgeByQueries leaves the directory to the connection's Exec, so that a fake
-// host needs none to have been made.
-func (g guard) judgeByQueries(ctx context.Context, req *action.Request) (verdict, error) {
-	if g.creates != "" {
-		if found, err := g.matches(ctx, req, g.creates); found || err != nil {
-			return verdict(string(alreadyCreated) + g.creates), err
-		}
-	}
-	if g.removes != "" {
-		if found, err := g.matches(ctx, req, g.removes); !found || err != nil {
-			return verdict(string(alreadyRemoved) + g.removes), err
-		}
-	}
-	return "", nil
-}
-
-// matches lists the directory above the pattern's first wildcard.
-func (g guard) matches(ctx context.Context, req *action.Request, pattern string) (bool, error) {
-	if g.literal {
-		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: pattern, Follow: true})
-		return err == nil && found[0].Exists, err
-	}
-	if !path.IsAbs(pattern) && pattern[0] != '~' {
-		pattern = path.Join(g.chdir, pattern)
-	}
-	wild := strings.IndexAny(pattern, "*?[")
-	if wild < 0 {
-		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: pattern, Expand: true})
-		return err == nil && found[0].Exists, err
-	}
-	dir, _ := path.Split(pattern[:wild])
-	rest := pattern[len(dir):]
-	depth := strings.Count(rest, "/") + 1
-	found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: dir + ".", Expand: true, Follow: true, Depth: depth})
-	if err != nil {
-		return false, err
-	}
-	for _, entry := range found[0].Entries {
-		name := below(&found[0], &entry)
-		if glob.MatchPath(rest, name) || entry.IsDir() && glob.MatchPath(rest, name+"/") {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// hasOwnFiles reports whether the connection must be spared the library's scripts.
-func hasOwnFiles(ctx context.Context, req *action.Request) (bool, error) {
-	_, own, err := connection.As[remote.FileSystem](ctx, req.Conn)
-	return own, err
 }
 
 // scriptCmd runs one of the library's own scripts.

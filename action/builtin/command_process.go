@@ -30,11 +30,11 @@ type process struct {
 }
 
 func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	own, err := hasOwnFiles(ctx, req)
+	asWritten, err := hasLauncher(ctx, req)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	if req.Check || own {
+	if req.Check || asWritten {
 		if v, err := p.judge(ctx, req); err != nil {
 			return result.Outcome{}, err
 		} else if v.kind() != mayRun || req.Check {
@@ -45,7 +45,7 @@ func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome,
 		cmd  connection.Cmd
 		gate *verdictGate
 	)
-	if !own && (p.predicts() || p.expands()) {
+	if !asWritten && (p.predicts() || p.expands()) {
 		cmd, gate = p.scripted(p.script()+"printf Y\n"), new(verdictGate)
 	} else if cmd, err = p.unguarded(ctx, req); err != nil {
 		return result.Outcome{}, err
@@ -55,7 +55,7 @@ func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome,
 		return result.Outcome{}, err
 	}
 	v := gate.verdict()
-	if !own && v.kind() == mayRun && (ran.RC == 126 || ran.RC == 127) && len(ran.Stdout) == 0 {
+	if !asWritten && v.kind() == mayRun && (ran.RC == 126 || ran.RC == 127) && len(ran.Stdout) == 0 {
 		if v, err = p.diagnose(ctx, req); err != nil {
 			return result.Outcome{}, err
 		}
@@ -82,8 +82,12 @@ func (p *process) detach(ctx context.Context, req *action.Request) (*action.Deta
 		data["msg"] = out.Msg
 		return &action.Detached{Data: data}, nil
 	}
+	asWritten, err := hasLauncher(ctx, req)
+	if err != nil {
+		return nil, err
+	}
 	var cmd connection.Cmd
-	if p.expands() {
+	if !asWritten && p.expands() {
 		cmd = p.scripted(guard{chdir: p.chdir}.script())
 	} else if cmd, err = p.unguarded(ctx, req); err != nil {
 		return nil, err

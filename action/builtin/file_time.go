@@ -10,7 +10,9 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 // parseTime returns nil to keep a time, and a zero time for the present.
@@ -30,12 +32,18 @@ func (j *fileJob) parseTime(ctx context.Context, text, format string) (*time.Tim
 	return &t, err
 }
 
-// targetTime reads a time on the wall clock of the target. A fake host's is UTC.
+// targetTime reads a time on the wall clock of the target.
 func targetTime(ctx context.Context, req *action.Request, wall string) (time.Time, error) {
-	if own, err := hasOwnFiles(ctx, req); err != nil {
+	source, stated, err := connection.As[ability.ZoneSource](ctx, req.Conn)
+	if err != nil {
 		return time.Time{}, err
-	} else if own {
-		return time.Parse(time.DateTime, wall)
+	}
+	if stated {
+		zone, err := source.TargetZone(ctx)
+		if err != nil {
+			return time.Time{}, err
+		}
+		return time.ParseInLocation(time.DateTime, wall, zone)
 	}
 	text := script.Tools + script.Whole + script.Adopt("TZ") +
 		`_whole date -j -f '%Y-%m-%d %H:%M:%S' "$1" +%s 2>/dev/null || _whole date -d "$1" +%s || exit; echo "$_answer"`

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
@@ -46,13 +46,12 @@ func (p Ping) Detach(ctx context.Context, req *action.Request) (*action.Detached
 }
 
 func roundTrip(ctx context.Context, req *action.Request) error {
-	own, ok, err := connection.As[remote.FileSystem](ctx, req.Conn)
+	checker, ok, err := connection.As[ability.LinkChecker](ctx, req.Conn)
 	if err != nil {
 		return err
 	}
 	if ok {
-		_, err = own.Files(ctx, &remote.Request{})
-		return err
+		return checker.CheckLink(ctx)
 	}
 	_, err = askVerdict(ctx, req, "")
 	return err

@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
@@ -138,7 +139,7 @@ func (r Reboot) locate(ctx context.Context, req *action.Request, line string) (s
 	return quote.Word(program) + line[len(name):], err
 }
 
-// search returns the first of the programs that is in the search paths. A fake host has them all.
+// search returns the first of the programs that is in the search paths, or else that the connection provides.
 func (r Reboot) search(ctx context.Context, req *action.Request, programs ...string) (string, error) {
 	dirs := r.SearchPaths
 	if len(dirs) == 0 {
@@ -159,8 +160,14 @@ func (r Reboot) search(ctx context.Context, req *action.Request, programs ...str
 			return f.Path, nil
 		}
 	}
-	if own, err := hasOwnFiles(ctx, req); own || err != nil {
-		return programs[0], err
+	source, ok, err := connection.As[ability.ProgramSource](ctx, req.Conn)
+	if err != nil {
+		return "", err
+	}
+	for i := 0; ok && i < len(programs); i++ {
+		if provided, err := source.ProvidesProgram(ctx, programs[i]); provided || err != nil {
+			return programs[i], err
+		}
 	}
 	return "", fmt.Errorf("Unable to find command %q in search paths: %s", programs[0], strings.Join(dirs, ", "))
 }
@@ -177,16 +184,19 @@ func (r Reboot) bootID(ctx context.Context, req *action.Request) (string, error)
 }
 
 func (r Reboot) askBootID(ctx context.Context, req *action.Request) (string, error) {
-	const source = "/proc/sys/kernel/random/boot_id"
-	own, err := hasOwnFiles(ctx, req)
+	if r.BootTimeCommand != "" {
+		return rebootStep(ctx, req, r.BootTimeCommand)
+	}
+	source, stated, err := connection.As[ability.BootSource](ctx, req.Conn)
 	switch {
 	case err != nil:
 		return "", err
-	case own || r.BootTimeCommand != "":
-		return rebootStep(ctx, req, cmp.Or(r.BootTimeCommand, "cat "+source+" || sysctl -n kern.boottime"))
+	case stated:
+		return source.TargetBootID(ctx)
 	}
+	const file = "/proc/sys/kernel/random/boot_id"
 	// Part of an id would pass for a new one.
-	said, err := probe.Run(ctx, req.Conn, "say id; if [ -e "+source+" ]; then need cat "+source+"; else need sysctl -n kern.boottime; fi")
+	said, err := probe.Run(ctx, req.Conn, "say id; if [ -e "+file+" ]; then need cat "+file+"; else need sysctl -n kern.boottime; fi")
 	return said.Text("id"), err
 }
 

@@ -51,11 +51,11 @@ func (s Script) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	if err := job.prepare(ctx, req); err != nil {
 		return result.Outcome{}, err
 	}
-	own, err := hasOwnFiles(ctx, req)
+	asWritten, err := hasLauncher(ctx, req)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	if !own && !req.Check {
+	if !asWritten && !req.Check {
 		return job.runByShell(ctx, req)
 	}
 	v, err := job.judge(ctx, req)
@@ -120,6 +120,7 @@ func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result
 	return untimed(ran), nil
 }
 
+// runByChanges keeps the sending and the removal out of the command, for an [ability.Launcher].
 func (j *scriptJob) runByChanges(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	dir := "/tmp/.drover-" + rand.Text()
 	file, private := within(dir, j.name), remote.Attrs{Mode: "0700"}

@@ -6,13 +6,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
@@ -40,15 +41,16 @@ func (t Tempfile) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	if strings.Contains(name+t.Path, "\x00") {
 		return result.Outcome{}, errors.New("a path cannot hold a NUL byte")
 	}
-	own, err := hasOwnFiles(ctx, req)
-	if err != nil {
+	maker, ok, err := connection.As[ability.TempMaker](ctx, req.Conn)
+	switch {
+	case err != nil:
 		return result.Outcome{}, err
+	case ok:
+		name, err = maker.MakeTemp(ctx, ability.Temp{Dir: t.Path, Name: name, Directory: t.State == Directory})
+	default:
+		name, err = t.createByShell(ctx, req, name)
 	}
-	create := t.createByShell
-	if own {
-		create = t.createByChange
-	}
-	if name, err = create(ctx, req, name); err != nil {
+	if err != nil {
 		return result.Outcome{}, fmt.Errorf("cannot make a temporary %s: %w", cmp.Or(t.State, RegularFile), err)
 	}
 	made, err := remote.Stat(ctx, req.Conn, remote.Query{Path: name})
@@ -75,19 +77,4 @@ mv -f "$_answer" "$_dir/$1" && [ ! -e "$_answer" ] || { rm -rf "$_answer"; exit 
 printf %s "$_dir/$1"`
 	out, err := remote.Run(ctx, req.Conn, scriptCmd(text, name))
 	return strings.ReplaceAll(string(out.Stdout), "//", "/"), cmp.Or(err, out.Err())
-}
-
-func (t Tempfile) createByChange(ctx context.Context, req *action.Request, name string) (string, error) {
-	dir, err := remote.Stat(ctx, req.Conn, remote.Query{Path: cmp.Or(t.Path, "/tmp"), Expand: true, Follow: true})
-	if err != nil {
-		return "", err
-	}
-	if !dir.IsDir() {
-		return "", fmt.Errorf("%s is not a directory", dir.Path)
-	}
-	change := remote.Change{Op: remote.Write, Path: path.Join(dir.Path, name), Attrs: remote.Attrs{Mode: "0600"}}
-	if t.State == Directory {
-		change.Op, change.Mode = remote.Mkdir, "0700"
-	}
-	return change.Path, remote.Apply(ctx, req.Conn, change)
 }

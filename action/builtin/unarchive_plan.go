@@ -5,15 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"path"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/drover/drover/action/builtin/internal/archive"
-	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
 )
 
@@ -92,8 +87,8 @@ func (x *extraction) wanted(e *archiveEntry) remote.Attrs {
 		want.Mode = remote.ModeOf(finalMode(&remote.File{Mode: mode, Umask: x.top.Umask}, want.Mode))
 	}
 	if x.accounts.root && !x.opts.ownOwner && !e.implied {
-		want.Owner = cmp.Or(want.Owner, x.accounts.pick("u", e.Owner, e.UID))
-		want.Group = cmp.Or(want.Group, x.accounts.pick("g", e.Group, e.GID))
+		want.Owner = cmp.Or(want.Owner, nameOrID(x.accounts.Users, e.Owner, e.UID))
+		want.Group = cmp.Or(want.Group, nameOrID(x.accounts.Groups, e.Group, e.GID))
 	}
 	return want
 }
@@ -213,56 +208,4 @@ func (r *memberReader) Read(p []byte) (n int, err error) {
 		r.content = nil // It may hold a decompressor.
 	}
 	return n, err
-}
-
-// archiveAccounts is what the target knows of the owners in a tar file.
-type archiveAccounts struct {
-	// root reports that the task may give files away.
-	root bool
-	// known holds the names that exist, after "u" or "g".
-	known map[string]bool
-}
-
-// pick prefers an account's name to its number.
-func (a archiveAccounts) pick(kind, name string, id int) string {
-	if a.known[kind+name] {
-		return name
-	}
-	return strconv.Itoa(id)
-}
-
-var archiveOwnerName = regexp.MustCompile(`^[A-Za-z_][\w.-]*\$?$`)
-
-// archiveAccountsScript prints "root" if that is the user, and then those of its
-// arguments that name an account: a u and a user, or a g and a group.
-const archiveAccountsScript = getentFunction + `say known
-_whole id -u || exit
-[ "$_answer" = 0 ] || stop
-echo root
-for _name; do
-	case $_name in u*) lookup passwd "${_name#u}" ;; g*) lookup group "${_name#g}" ;; esac && echo "$_name"
-done`
-
-func (j *unpacking) askAccounts(ctx context.Context) (a archiveAccounts, err error) {
-	if j.format == archive.Zip {
-		return a, nil
-	}
-	a.known = map[string]bool{}
-	for _, e := range j.entries {
-		for _, name := range []string{"u" + e.Owner, "g" + e.Group} {
-			if !a.known[name] && archiveOwnerName.MatchString(name[1:]) {
-				a.known[name] = true
-			}
-		}
-	}
-	if a.root, err = hasOwnFiles(ctx, j.req); a.root || err != nil {
-		return a, err
-	}
-	said, err := probe.Run(ctx, j.req.Conn, archiveAccountsScript, slices.Sorted(maps.Keys(a.known))...)
-	clear(a.known)
-	for _, name := range said.Lines("known") {
-		a.known[name] = true
-	}
-	a.root = a.known["root"]
-	return a, err
 }

@@ -78,7 +78,7 @@ fi`
 
 func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io.ReadCloser, bool, error) {
 	lacking := unsupported(j.WaitFor, "port", "the connection cannot dial from the target, which has no bash, nor nc for a plain check")
-	if own, err := hasOwnFiles(ctx, j.req); own || err != nil {
+	if network, stated, err := web.StatedNetwork(ctx, j.req.Conn); err != nil || stated && !network.PortTool {
 		return nil, false, cmp.Or(err, lacking)
 	}
 	if strings.HasPrefix(j.Host, "-") {

@@ -26,9 +26,9 @@ import (
 	"github.com/drover/drover/connection"
 )
 
-// A FileSystem is a Connection that works on its files by itself, as a fake host
-// does. The built-in actions send it no shell scripts of their own: only the
-// user's commands reach its Exec. It should be a [connection.Transferer] too.
+// A FileSystem is a Connection that works on its files by itself, such as over SFTP
+// or in memory. It gets this package's requests in place of shell scripts. For all
+// else, actions still use its Exec. It should be a [connection.Transferer] too.
 type FileSystem interface {
 	// Files does what [Do] describes. The request has been checked, and no
 	// change in it has Validate set. In an IfUnchanged, Exists and a SHA-1 in Sum

@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 // A site is how a target is set up to reach the web.
@@ -40,10 +41,22 @@ _netrc=${NETRC:-$HOME/.netrc}
 [ -f "$_netrc" ] && [ -r "$_netrc" ] || exit 0
 while IFS= read -r _line || [ "$_line" ]; do printf '%s\n' "$_line"; done <"$_netrc"`
 
+// StatedNetwork returns the target's setup if the connection states it, so that no script need find out.
+func StatedNetwork(ctx context.Context, conn connection.Connection) (network ability.Network, stated bool, err error) {
+	source, stated, err := connection.As[ability.NetworkSource](ctx, conn)
+	if stated {
+		network, err = source.TargetNetwork(ctx)
+	}
+	return network, stated, err
+}
+
 func survey(ctx context.Context, conn connection.Connection, env map[string]string) (site, error) {
-	if _, own, err := connection.As[remote.FileSystem](ctx, conn); own || err != nil {
+	if network, stated, err := StatedNetwork(ctx, conn); stated || err != nil {
 		either := func(name string) string { return cmp.Or(env[name], env[strings.ToUpper(name)]) }
-		return site{httpProxy: either("http_proxy"), httpsProxy: either("https_proxy"), noProxy: either("no_proxy"), certFile: env["SSL_CERT_FILE"]}, err
+		return site{
+			httpProxy: either("http_proxy"), httpsProxy: either("https_proxy"), noProxy: either("no_proxy"),
+			certFile: env["SSL_CERT_FILE"], tool: network.HTTPTool,
+		}, err
 	}
 	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: script.Argv(surveyScript), Env: script.Env()})
 	if err = cmp.Or(err, out.Err()); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -89,10 +90,17 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 // connection, that looks like the other end closing it.
 func LinkFault(ctx context.Context, d connection.NetDialer) error {
 	link, ok := d.(connection.Connection)
-	if _, own := d.(remote.FileSystem); !ok || own {
+	if !ok {
 		return nil
 	}
-	if _, err := link.Exec(ctx, &connection.Cmd{Argv: []string{"/bin/sh", "-c", ":"}}); errors.Is(err, connection.ErrUnreachable) {
+	checker, ok, err := connection.As[ability.LinkChecker](ctx, link)
+	switch {
+	case ok:
+		err = checker.CheckLink(ctx)
+	case err == nil:
+		_, err = link.Exec(ctx, &connection.Cmd{Argv: []string{"/bin/sh", "-c", ":"}})
+	}
+	if errors.Is(err, connection.ErrUnreachable) {
 		return fmt.Errorf("%w: the link was lost during the transfer", connection.ErrUnreachable)
 	}
 	return ctx.Err()
