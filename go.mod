@@ -4,8 +4,11 @@ go 1.26.0
 
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/go-crypt/x v0.4.17
+	github.com/itchyny/timefmt-go v0.1.9
 	github.com/jmespath-community/go-jmespath v1.1.1
 	github.com/pkg/sftp v1.13.13
+	github.com/spf13/pflag v1.1.0
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 	go.yaml.in/yaml/v4 v4.0.0

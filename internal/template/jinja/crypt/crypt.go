@@ -1,20 +1,19 @@
-// Package crypt makes the password hashes of /etc/shadow from a chosen salt.
+// Package crypt makes the password hashes of /etc/shadow from a chosen salt, with
+// Ansible's options and defaults. The algorithms are those of github.com/go-crypt/x.
 package crypt
 
 import (
 	"cmp"
-	"crypto/md5"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/sha512"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"hash"
-	"slices"
 	"strings"
 
-	"golang.org/x/crypto/blowfish" //nolint:staticcheck // bcrypt is defined on it, and x/crypto/bcrypt takes no salt
+	"github.com/go-crypt/x/bcrypt"
+	"github.com/go-crypt/x/crypt"
 )
 
 // Options choose a hash. Zero fields take Ansible's defaults.
@@ -32,6 +31,9 @@ const (
 	maxCost     = 17
 	maxPassword = 511
 )
+
+// impliedRounds are those of a SHA hash that names none.
+const impliedRounds = 5000
 
 const digits = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
@@ -71,59 +73,6 @@ func (o Options) salt(longest int) ([]byte, error) {
 	return salt, nil
 }
 
-func sum(h hash.Hash, parts ...[]byte) []byte {
-	h.Reset()
-	for _, part := range parts {
-		h.Write(part)
-	}
-	return h.Sum(nil)
-}
-
-// cycle repeats or cuts b to n bytes.
-func cycle(b []byte, n int) []byte { return slices.Repeat(b, n/len(b)+1)[:n] }
-
-// firstDigest mixes in one of two strings for each bit of the password's length.
-func firstDigest(h hash.Hash, password, magic, salt, forZero, forOne []byte) []byte {
-	parts := [][]byte{password, magic, salt, cycle(sum(h, password, salt, password), len(password))}
-	for n := len(password); n > 0; n >>= 1 {
-		parts = append(parts, [][]byte{forZero, forOne}[n&1])
-	}
-	return sum(h, parts...)
-}
-
-// stretch runs the rounds that md5-crypt and sha-crypt share.
-func stretch(h hash.Hash, digest, password, salt []byte, rounds int) []byte {
-	for i := range rounds {
-		ends := [2][]byte{digest, password}
-		h.Reset()
-		h.Write(ends[i&1])
-		if i%3 != 0 {
-			h.Write(salt)
-		}
-		if i%7 != 0 {
-			h.Write(password)
-		}
-		h.Write(ends[1-i&1])
-		digest = h.Sum(digest[:0])
-	}
-	return digest
-}
-
-// encode writes the bytes of digest at order, three at a time with the lowest bits first.
-func encode(digest []byte, order []int) string {
-	var out []byte
-	for group := range slices.Chunk(order, 3) {
-		bits := 0
-		for _, i := range group {
-			bits = bits<<8 | int(digest[i])
-		}
-		for range len(group) + 1 {
-			out, bits = append(out, digits[bits&63]), bits>>6
-		}
-	}
-	return string(out)
-}
-
 func md5Hash(password []byte, o Options) (string, error) {
 	salt, err := o.salt(8)
 	if err != nil {
@@ -132,10 +81,7 @@ func md5Hash(password []byte, o Options) (string, error) {
 	if o.Rounds != 0 {
 		return "", errors.New("md5 has a fixed number of rounds")
 	}
-	h := md5.New()
-	digest := firstDigest(h, password, []byte("$1$"), salt, password[:min(1, len(password))], []byte{0})
-	digest = stretch(h, digest, password, salt, 1000)
-	return "$1$" + string(salt) + "$" + encode(digest, []int{0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 4, 10, 5, 11}), nil
+	return fmt.Sprintf("$1$%s$%s", salt, crypt.KeyMD5Crypt(password, salt)), nil
 }
 
 func shaHash(password []byte, o Options, id string, newHash func() hash.Hash, defaultRounds int) (string, error) {
@@ -147,35 +93,17 @@ func shaHash(password []byte, o Options, id string, newHash func() hash.Hash, de
 	if rounds < 1000 || rounds > maxRounds {
 		return "", fmt.Errorf("rounds must be from 1000 to %d", maxRounds)
 	}
-	h := newHash()
-	digest := firstDigest(h, password, nil, salt, password, sum(h, password, salt, password))
-	p := cycle(sum(h, slices.Repeat(password, len(password))), len(password))
-	s := cycle(sum(h, slices.Repeat(salt, 16+int(digest[0]))), len(salt))
 	setting := string(salt)
-	if rounds != 5000 {
+	if rounds != impliedRounds {
 		setting = fmt.Sprintf("rounds=%d$%s", rounds, salt)
 	}
-	return "$" + id + "$" + setting + "$" + encode(stretch(h, digest, p, s, rounds), shaOrder(h.Size())), nil
-}
-
-// shaOrder takes one byte from each third of the digest in turn, rotating which comes first.
-func shaOrder(size int) (order []int) {
-	third, turn, tail := size/3, 1, []int{63}
-	if size == sha256.Size {
-		turn, tail = 2, []int{31, 30}
-	}
-	for i := range third {
-		for j := range 3 {
-			order = append(order, i+third*((i*turn+j)%3))
-		}
-	}
-	return append(order, tail...)
+	return fmt.Sprintf("$%s$%s$%s", id, setting, crypt.KeySHACrypt(newHash, password, salt, rounds)), nil
 }
 
 func bcryptHash(password []byte, o Options) (string, error) {
-	encoding := base64.NewEncoding("./" + digits[12:] + digits[2:12]).WithPadding(base64.NoPadding)
 	text, err := o.salt(22)
-	cost, ident := cmp.Or(o.Rounds, 12), cmp.Or(o.Ident, "2b")
+	cost := cmp.Or(o.Rounds, 12)
+	ident := cmp.Or(o.Ident, "2b")
 	switch {
 	case err != nil:
 		return "", err
@@ -186,28 +114,14 @@ func bcryptHash(password []byte, o Options) (string, error) {
 	case ident != "2a" && ident != "2b" && ident != "2y":
 		return "", errors.New("ident must be 2a, 2b or 2y")
 	}
-	salt, err := encoding.DecodeString(string(text))
+	salt, err := bcrypt.Base64Decode(text)
 	if err != nil {
 		return "", err
 	}
-	digest, err := bcryptDigest(append(password, 0), salt, cost)
-	return fmt.Sprintf("$%s$%02d$%s%s", ident, cost, encoding.EncodeToString(salt), encoding.EncodeToString(digest)), err
-}
-
-func bcryptDigest(key, salt []byte, cost int) ([]byte, error) {
-	cipher, err := blowfish.NewSaltedCipher(key, salt)
+	digest, err := bcrypt.Key(password, salt, cost)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	for range 1 << cost {
-		blowfish.ExpandKey(key, cipher)
-		blowfish.ExpandKey(salt, cipher)
-	}
-	text := []byte("OrpheanBeholderScryDoubt")
-	for block := range slices.Chunk(text, blowfish.BlockSize) {
-		for range 64 {
-			cipher.Encrypt(block, block)
-		}
-	}
-	return text[:23], nil
+	// The salt is encoded afresh, as its last character has bits that do not count.
+	return fmt.Sprintf("$%s$%02d$%s%s", ident, cost, bcrypt.Base64Encode(salt), digest), nil
 }
