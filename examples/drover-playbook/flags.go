@@ -3,12 +3,12 @@ package main
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/drover/drover/playbook"
 )
@@ -29,41 +29,49 @@ type options struct {
 	slowest                               int
 }
 
-// flagSet defines flags under several names at once, and keeps their help.
-type flagSet struct {
-	*flag.FlagSet
-	help strings.Builder
+// aliases are the other names that ansible-playbook has for some flags.
+var aliases = map[string]string{
+	"inventory-file":   "inventory",
+	"vault-pass-file":  "vault-password-file",
+	"ask-vault-pass":   "ask-vault-password",
+	"key-file":         "private-key",
+	"conn-pass-file":   "connection-password-file",
+	"become-pass-file": "become-password-file",
 }
 
-func (f *flagSet) each(names, arg, usage string, define func(name string)) {
-	var shown []string
-	for name := range strings.FieldsSeq(names) {
-		define(name)
-		shown = append(shown, strings.Repeat("-", min(len(name), 2))+name)
-	}
-	fmt.Fprintf(&f.help, "  %s %s\n    \t%s\n", strings.Join(shown, ", "), arg, usage)
-}
-
-func (f *flagSet) text(p *string, names, arg, usage string) {
-	f.each(names, arg, usage, func(name string) { f.StringVar(p, name, *p, usage) })
-}
-
-func (f *flagSet) toggle(p *bool, names, usage string) {
-	f.each(names, "", usage, func(name string) { f.BoolVar(p, name, false, usage) })
-}
-
-func (f *flagSet) number(p *int, names, usage string) {
-	f.each(names, "N", usage, func(name string) { f.IntVar(p, name, 0, usage) })
-}
-
-// list defines a flag that may be repeated. parse gives the entries of one use.
-func (f *flagSet) list(p *[]string, names, arg, usage string, parse func(string) []string) {
-	f.each(names, arg, usage, func(name string) {
-		f.Func(name, usage, func(v string) error { *p = append(*p, parse(v)...); return nil })
+// fullName returns the flag that is meant by an alias, or by a name that was cut
+// short, such as start-at. One that could mean several flags is left unknown.
+func fullName(f *pflag.FlagSet, typed string) pflag.NormalizedName {
+	var meant []string
+	f.VisitAll(func(defined *pflag.Flag) {
+		if strings.HasPrefix(defined.Name, typed) {
+			meant = append(meant, defined.Name)
+		}
 	})
+	for alias, name := range aliases {
+		if strings.HasPrefix(alias, typed) && !slices.Contains(meant, name) {
+			meant = append(meant, name)
+		}
+	}
+	if len(meant) == 1 {
+		return pflag.NormalizedName(meant[0])
+	}
+	return pflag.NormalizedName(typed)
+}
+
+// appendTo serves a flag that may be repeated. parse gives the entries of one use.
+func appendTo(list *[]string, parse func(string) []string) func(string) error {
+	return func(v string) error {
+		*list = append(*list, parse(v)...)
+		return nil
+	}
 }
 
 func whole(v string) []string { return []string{v} }
+
+func colons(v string) []string { return strings.Split(v, ":") }
+
+func defaultVaultID(file string) []string { return []string{"default@" + file} }
 
 func commas(v string) []string {
 	parts := strings.Split(v, ",")
@@ -73,146 +81,89 @@ func commas(v string) []string {
 	return parts
 }
 
-func (c *command) flags() *flagSet {
-	f := &flagSet{FlagSet: flag.NewFlagSet("drover-playbook", flag.ContinueOnError)}
-	f.SetOutput(io.Discard)
+// flags defines the flags. In a description, the word in back quotes also names the value.
+func (c *command) flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("drover-playbook", pflag.ContinueOnError)
+	f.SortFlags = false
 	c.selectionFlags(f)
 	c.connectionFlags(f)
 	c.reportFlags(f)
+	for alias, name := range aliases {
+		f.Lookup(name).Usage += " (also --" + alias + ")"
+	}
+	f.SetNormalizeFunc(fullName)
+	f.Usage = func() {
+		fmt.Fprintf(c.stdout, "Usage: drover-playbook [flags] playbook...\n\n%s", f.FlagUsages())
+	}
 	return f
 }
 
-func (c *command) selectionFlags(f *flagSet) {
+func (c *command) selectionFlags(f *pflag.FlagSet) {
 	r := &c.runner
-	f.list(&c.inventories, "i inventory inventory-file", "SOURCE", "an inventory file, folder or script, or hosts with a comma", whole)
-	f.list(&c.extraVars, "e extra-vars", "VARS", "key=value, YAML or JSON, or @file", whole)
-	f.text(&r.Limit, "l limit", "PATTERN", "narrow every play to these hosts, or those in @file")
-	f.list(&r.Tags, "t tags", "TAGS", "run only the tasks with one of these tags", commas)
-	f.list(&r.SkipTags, "skip-tags", "TAGS", "leave out the tasks with one of these tags", commas)
-	f.text(&r.StartAt, "start-at-task", "NAME", "pass over the tasks before this one")
-	f.toggle(&r.Check, "C check", "predict changes instead of making them")
-	f.toggle(&r.Diff, "D diff", "show what changes in files")
-	f.number(&r.Forks, "f forks", "how many tasks run at once (default 50)")
-	f.toggle(&r.ForceHandlers, "force-handlers", "run handlers on hosts that have failed")
-	f.list(&c.modulePath, "M module-path", "DIRS", "more folders of modules, with colons between", func(v string) []string { return strings.Split(v, ":") })
-	f.text((*string)(&c.config.Modules), "modules", "POLICY", "auto (native actions, else Ansible's modules), native or python")
-	f.text(&c.config.AnsibleCore, "ansible", "PATH", "the ansible-core to take modules from (default the one on PATH)")
-	f.list(&c.vaultIDs, "vault-id", "[ID@]SOURCE", "a vault password: a file, a script, or prompt", whole)
-	f.list(&c.vaultIDs, "vault-password-file vault-pass-file", "FILE", "a vault password file", func(v string) []string { return whole("default@" + v) })
-	f.toggle(&c.askVaultPass, "J ask-vault-password ask-vault-pass", "ask for the vault password")
-	f.toggle(new(bool), "flush-cache", "start with no cached facts, as every run does")
-	f.toggle(&c.syntaxCheck, "syntax-check", "load the playbooks and stop")
-	f.toggle(&c.listHosts, "list-hosts", "list each play's hosts and stop")
-	f.toggle(&c.listTasks, "list-tasks", "list each play's tasks and stop")
-	f.toggle(&c.listTags, "list-tags", "list each play's tags and stop")
-	f.toggle(&c.listNeeds, "list-needs", "list what is native, needs Python or is missing, and stop")
+	f.StringArrayVarP(&c.inventories, "inventory", "i", nil, "an inventory `source`: a file, folder or script, or hosts with a comma")
+	f.StringArrayVarP(&c.extraVars, "extra-vars", "e", nil, "`variables` as key=value, YAML or JSON, or @file")
+	f.StringVarP(&r.Limit, "limit", "l", "", "narrow every play to this `pattern`, or to the hosts in @file")
+	f.FuncP("tags", "t", "run only the tasks with one of these `tags`", appendTo(&r.Tags, commas))
+	f.Func("skip-tags", "leave out the tasks with one of these `tags`", appendTo(&r.SkipTags, commas))
+	f.StringVar(&r.StartAt, "start-at-task", "", "pass over the tasks before the one of this `name`")
+	f.BoolVarP(&r.Check, "check", "C", false, "predict changes instead of making them")
+	f.BoolVarP(&r.Diff, "diff", "D", false, "show what changes in files")
+	f.IntVarP(&r.Forks, "forks", "f", 0, "run `N` tasks at once (default 50)")
+	f.BoolVar(&r.ForceHandlers, "force-handlers", false, "run handlers on hosts that have failed")
+	f.FuncP("module-path", "M", "more `folders` of modules, with colons between", appendTo(&c.modulePath, colons))
+	f.StringVar((*string)(&c.config.Modules), "modules", "", "the `policy`: auto (native actions, else Ansible's modules), native or python")
+	f.StringVar(&c.config.AnsibleCore, "ansible", "", "the `path` of the ansible-core to take modules from (default the one on PATH)")
+	f.Func("vault-id", "a vault password's `[id@]source`: a file, a script, or prompt", appendTo(&c.vaultIDs, whole))
+	f.Func("vault-password-file", "a vault password `file`", appendTo(&c.vaultIDs, defaultVaultID))
+	f.BoolVarP(&c.askVaultPass, "ask-vault-password", "J", false, "ask for the vault password")
+	f.Bool("flush-cache", false, "start with no cached facts, as every run does")
+	f.BoolVar(&c.syntaxCheck, "syntax-check", false, "load the playbooks and stop")
+	f.BoolVar(&c.listHosts, "list-hosts", false, "list each play's hosts and stop")
+	f.BoolVar(&c.listTasks, "list-tasks", false, "list each play's tasks and stop")
+	f.BoolVar(&c.listTags, "list-tags", false, "list each play's tags and stop")
+	f.BoolVar(&c.listNeeds, "list-needs", false, "list what is native, needs Python or is missing, and stop")
 }
 
-func (c *command) connectionFlags(f *flagSet) {
+func (c *command) connectionFlags(f *pflag.FlagSet) {
 	o := &c.config
-	f.text(&o.Connection, "c connection", "KIND", "how to reach hosts (default ssh)")
-	f.text(&o.RemoteUser, "u user", "USER", "log in as this user")
-	f.text(&o.PrivateKeyFile, "private-key key-file", "FILE", "log in with this key")
-	f.toggle(&c.askPass, "k ask-pass", "ask for the login password")
-	f.text(&c.passwordFile, "connection-password-file conn-pass-file", "FILE", "read the login password from a file")
-	f.each("T timeout", "SECONDS", "bound on logging in", func(name string) { f.Float64Var(&c.timeout, name, 0, "") })
-	f.text(&o.SSHCommonArgs, "ssh-common-args", "ARGS", "flags as for ssh")
-	f.text(&o.SSHExtraArgs, "ssh-extra-args", "ARGS", "more flags as for ssh")
-	f.toggle(&o.Become, "b become", "run tasks as another user")
-	f.text(&o.BecomeUser, "become-user", "USER", "that user (default root)")
-	f.text(&o.BecomeMethod, "become-method", "METHOD", "sudo, su or doas")
-	f.toggle(&c.askBecomePass, "K ask-become-pass", "ask for the become password")
-	f.text(&c.becomePasswordFile, "become-password-file become-pass-file", "FILE", "read the become password from a file")
+	f.StringVarP(&o.Connection, "connection", "c", "", "the `kind` of connection to hosts (default ssh)")
+	f.StringVarP(&o.RemoteUser, "user", "u", "", "log in as this `user`")
+	f.StringVar(&o.PrivateKeyFile, "private-key", "", "log in with the key in this `file`")
+	f.BoolVarP(&c.askPass, "ask-pass", "k", false, "ask for the login password")
+	f.StringVar(&c.passwordFile, "connection-password-file", "", "read the login password from a `file`")
+	f.Float64VarP(&c.timeout, "timeout", "T", 0, "allow this many `seconds` for logging in")
+	f.StringVar(&o.SSHCommonArgs, "ssh-common-args", "", "`flags` as for ssh")
+	f.StringVar(&o.SSHExtraArgs, "ssh-extra-args", "", "more `flags` as for ssh")
+	f.BoolVarP(&o.Become, "become", "b", false, "run tasks as another user")
+	f.StringVar(&o.BecomeUser, "become-user", "", "that `user` (default root)")
+	f.StringVar(&o.BecomeMethod, "become-method", "", "the `method`: sudo, su or doas")
+	f.BoolVarP(&c.askBecomePass, "ask-become-pass", "K", false, "ask for the become password")
+	f.StringVar(&c.becomePasswordFile, "become-password-file", "", "read the become password from a `file`")
 }
 
-func (c *command) reportFlags(f *flagSet) {
-	c.output = "console"
-	f.each("v verbose", "", "say more; repeat for more still", func(name string) {
-		f.BoolFunc(name, "", func(string) error { c.runner.Verbosity++; return nil })
-	})
-	f.text(&c.output, "output", "FORMAT", "what to print: console, progress, json, junit or slog")
-	f.toggle(&c.live, "live", "print commands' output as they run")
-	f.number(&c.slowest, "slowest", "list this many of the slowest tasks at the end")
-	f.text(&c.jsonFile, "json", "FILE", "also store the events as JSON Lines")
-	f.text(&c.junitFile, "junit", "FILE", "also store the results as JUnit XML")
-	f.text(&c.slogFile, "slog", "FILE", "also store a structured log")
+func (c *command) reportFlags(f *pflag.FlagSet) {
+	f.CountVarP(&c.runner.Verbosity, "verbose", "v", "say more; repeat for more still")
+	f.StringVar(&c.output, "output", "console", "the `format` to print: console, progress, json, junit or slog")
+	f.BoolVar(&c.live, "live", false, "print commands' output as they run")
+	f.IntVar(&c.slowest, "slowest", 0, "list the `N` slowest tasks at the end")
+	f.StringVar(&c.jsonFile, "json", "", "also store the events in a `file` of JSON Lines")
+	f.StringVar(&c.junitFile, "junit", "", "also store the results in a `file` of JUnit XML")
+	f.StringVar(&c.slogFile, "slog", "", "also store a structured log in a `file`")
 }
 
 func (c *command) parse(args []string) error {
 	f := c.flags()
-	flags, playbooks := f.separate(args)
-	err := f.Parse(flags)
-	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprintf(c.stdout, "Usage: drover-playbook [flags] playbook...\n\n%s", f.help.String())
+	if err := f.Parse(args); err != nil {
+		return err
 	}
-	if c.playbooks = playbooks; err == nil && len(playbooks) == 0 {
+	c.playbooks = f.Args()
+	if len(c.playbooks) == 0 {
 		return errors.New("no playbook was given")
 	}
-	if err == nil && !slices.Contains(formats, c.output) {
+	if !slices.Contains(formats, c.output) {
 		return fmt.Errorf("--output must be one of %s", strings.Join(formats, ", "))
 	}
-	return err
-}
-
-// separate sorts arguments into flags and playbooks, which may be mixed, and
-// spells out clusters such as -vvbf10, which package flag does not know.
-func (f *flagSet) separate(args []string) (flags, playbooks []string) {
-	for i := 0; i < len(args); i++ {
-		arg, wantsValue := args[i], false
-		switch {
-		case arg == "--":
-			return flags, append(playbooks, args[i+1:]...)
-		case strings.HasPrefix(arg, "--"):
-			arg = f.complete(arg)
-			flags, wantsValue = append(flags, arg), f.takesValue(arg[2:])
-		case len(arg) < 2 || arg[0] != '-':
-			playbooks = append(playbooks, arg)
-		default:
-			flags, wantsValue = f.spellOut(flags, arg[1:])
-		}
-		if wantsValue && i+1 < len(args) {
-			i++
-			flags = append(flags, args[i])
-		}
-	}
-	return flags, playbooks
-}
-
-// complete spells out a long flag that was cut short, such as --start-at, unless it could be several.
-func (f *flagSet) complete(arg string) string {
-	name, _, _ := strings.Cut(arg[2:], "=")
-	var matches []string
-	f.VisitAll(func(defined *flag.Flag) {
-		if strings.HasPrefix(defined.Name, name) {
-			matches = append(matches, defined.Name)
-		}
-	})
-	if len(matches) != 1 {
-		return arg
-	}
-	return "--" + matches[0] + arg[2+len(name):]
-}
-
-func (f *flagSet) spellOut(flags []string, cluster string) (_ []string, wantsValue bool) {
-	for i := range len(cluster) {
-		name, rest := cluster[i:i+1], cluster[i+1:]
-		if flags = append(flags, "-"+name); f.takesValue(name) {
-			if rest == "" {
-				return flags, true
-			}
-			return append(flags, strings.TrimPrefix(rest, "=")), false
-		}
-	}
-	return flags, false
-}
-
-func (f *flagSet) takesValue(name string) bool {
-	defined := f.Lookup(name)
-	if defined == nil {
-		return false
-	}
-	_, isToggle := defined.Value.(interface{ IsBoolFlag() bool })
-	return !isToggle
+	return nil
 }
 
 // override lays the flags over the configuration.

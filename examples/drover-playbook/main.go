@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/spf13/pflag"
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/inventory"
@@ -55,7 +56,7 @@ type command struct {
 }
 
 func (c *command) main(ctx context.Context, args []string) int {
-	if err := c.parse(args); errors.Is(err, flag.ErrHelp) {
+	if err := c.parse(args); errors.Is(err, pflag.ErrHelp) {
 		return 0
 	} else if err != nil {
 		fmt.Fprintf(c.stderr, "drover-playbook: %v\nTry --help.\n", err)
