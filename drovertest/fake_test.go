@@ -95,6 +95,21 @@ func TestActionsOnFilesNeedNoRule(t *testing.T) {
 	})
 }
 
+func TestCreatesMatchesAsPythonsGlob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		host := drovertest.NewHost(t, "web")
+		host.WriteFile("/srv/app/.hidden", "", 0o644)
+		// The host has no rule for the command, so running it would fail the test.
+		for _, guarded := range []builtin.Command{
+			{Creates: "/srv/app/.h*"}, {Creates: "/srv/*/"}, {Creates: "/srv/[^a]pp"}, {Removes: "/srv/app/*"},
+		} {
+			guarded.Cmd = "never"
+			_, err := run(t, drover.Runner{}, host, drover.Task{Action: guarded})
+			require.NoError(t, err, "%+v", guarded)
+		}
+	})
+}
+
 func TestStubsAnswerToEveryNameOfAnAction(t *testing.T) {
 	loader := playbook.Loader{FS: fstest.MapFS{"site.yml": {Data: []byte(`
 - hosts: all
