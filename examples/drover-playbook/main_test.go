@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,8 +13,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/drover/drover/internal/dev/conformance"
 	"github.com/drover/drover/internal/dev/testenv"
 )
+
+func TestMain(m *testing.M) {
+	if conformance.IsCommand() {
+		main()
+	}
+	m.Run()
+}
 
 const site = `- name: Site
   hosts: all
@@ -36,7 +45,7 @@ func invoke(t *testing.T, playbook, input string, args ...string) (stdout, stder
 }
 
 func prepare(t *testing.T, playbook string, args ...string) *exec.Cmd {
-	program := self(t)
+	program := conformance.Self(t)
 	cmd := exec.Command(program.Argv[0], append(args, "site.yml")...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(program.Env, "PATH="+os.Getenv("PATH"), "HOME="+cmd.Dir)
@@ -80,6 +89,38 @@ func TestFlags(t *testing.T) {
 				assert.NotContains(t, stdout, tt.hasNot)
 			}
 		})
+	}
+}
+
+// TestRecordedCommandLines replays the conformance cases that have arguments of their
+// own. Package playbook replays them all, but without this command's parser.
+func TestRecordedCommandLines(t *testing.T) {
+	files, err := filepath.Glob("../../playbook/testdata/conformance/cases/*/*/args")
+	require.NoError(t, err)
+	var cases []string
+	for _, file := range files {
+		cases = append(cases, filepath.Dir(file))
+	}
+	conformance.Self(t).Replay(t, cases...)
+}
+
+func TestExitCodesAreAnsibles(t *testing.T) {
+	const play = "- {hosts: all, gather_facts: false, tasks: [%s]}"
+	for _, tt := range []struct {
+		name, playbook string
+		code           int
+	}{
+		{"no host matches", "- {hosts: nobody}", 0},
+		{"a task fails", fmt.Sprintf(play, "fail: "), 2},
+		{"an included file is missing", fmt.Sprintf(play, "include_tasks: absent.yml"), 2},
+		{"an imported file is missing", fmt.Sprintf(play, "import_tasks: absent.yml"), 1},
+		{"a handler is missing", fmt.Sprintf(play, "{command: 'true', notify: absent}"), 1},
+		{"bad YAML", "- [", 4},
+		{"an unknown keyword", "- {hosts: all, taks: []}", 4},
+		{"a host is unreachable", fmt.Sprintf(play, "{ping: , vars: {ansible_connection: ssh, ansible_ssh_common_args: '-F none -o ProxyCommand=false'}}"), 4},
+	} {
+		stdout, stderr, code := invoke(t, tt.playbook, "", "-i", "127.0.0.1,", "-c", "local")
+		assert.Equal(t, tt.code, code, "%s\n%s%s", tt.name, stdout, stderr)
 	}
 }
 

@@ -9,18 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/drover/drover/internal/dev/testenv"
+	"github.com/drover/drover/internal/dev/conformance"
 )
-
-// TestModuleCases replays the cases that need ansible-core, which $DROVER_ANSIBLE names.
-func TestModuleCases(t *testing.T) {
-	testenv.Integration(t)
-	self(t).Replay(t, "../../testdata/conformance/modules")
-}
 
 // withOwnModule runs the command on a playbook that has a module of its own.
 func withOwnModule(t *testing.T, task string, env []string, args ...string) (output string, code int) {
-	dir, command := t.TempDir(), self(t)
+	dir, command := t.TempDir(), conformance.Self(t)
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "library"), 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "library/own"), []byte("#!/bin/sh\necho {}"), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "site.yml"), []byte("- {hosts: localhost, gather_facts: false, tasks: ["+task+"]}"), 0o644))

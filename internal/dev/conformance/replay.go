@@ -28,6 +28,21 @@ type Command struct {
 	Jobs int
 }
 
+// asCommand is set in the environment of a test binary that is to act as a [Command].
+const asCommand = "DROVER_TEST_AS_COMMAND"
+
+// Self returns the running test binary as a Command. Its TestMain must ask [IsCommand].
+// Under "go test -cover", what it runs counts towards the test's coverage.
+func Self(t *testing.T) Command {
+	path, err := os.Executable()
+	require.NoError(t, err)
+	// Many cases only wait, so more run at once than there are processors.
+	return Command{Argv: []string{path}, Env: []string{asCommand + "=1", "GORACE=atexit_sleep_ms=0"}, Jobs: 6}
+}
+
+// IsCommand reports whether this process was started as the Command that [Self] returns.
+func IsCommand() bool { return os.Getenv(asCommand) != "" }
+
 // Replay runs every case under the folders as a subtest.
 func (c Command) Replay(t *testing.T, folders ...string) {
 	var cases errgroup.Group
