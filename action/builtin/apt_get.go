@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover/drover/action/builtin/internal/dpkg"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
@@ -96,7 +97,7 @@ func (j *aptJob) update(ctx context.Context) error {
 		if try >= tries {
 			return fmt.Errorf("Failed to update apt cache after %d retries: %s", tries, strings.TrimSpace(string(ran.Stderr)))
 		}
-		if err := waitOut(ctx, min(pause, cmp.Or(j.UpdateCacheRetryMaxDelay, 12*time.Second))); err != nil {
+		if err := wait.Sleep(ctx, min(pause, cmp.Or(j.UpdateCacheRetryMaxDelay, 12*time.Second))); err != nil {
 			return err
 		}
 	}
@@ -234,7 +235,7 @@ func (j *aptJob) exec(ctx context.Context, wrapper string, argv ...string) (remo
 		if err != nil || ran.Code == 0 || !strings.Contains(string(ran.Stderr), "Could not get lock") || !time.Now().Before(deadline) {
 			return ran, err
 		}
-		if err := waitOut(ctx, time.Second); err != nil {
+		if err := wait.Sleep(ctx, time.Second); err != nil {
 			return ran, err
 		}
 	}

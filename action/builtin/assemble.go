@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/result"
@@ -55,19 +58,19 @@ func (a Assemble) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	if p.preserve {
 		return result.Outcome{}, errors.New("mode=preserve needs a single source")
 	}
-	re, err := compileOption("regexp", a.Regexp, 0)
+	re, err := option.Compile("regexp", a.Regexp, 0)
 	if err != nil {
 		return result.Outcome{}, err
 	}
 	job := assembly{Assemble: a, re: re}
 	gather := job.gatherLocal
-	if a.FS == nil && orTrue(a.RemoteSrc) {
+	if a.FS == nil && option.OrTrue(a.RemoteSrc) {
 		gather = job.gatherRemote
 	}
 	if err := gather(ctx, req); err != nil {
 		return result.Outcome{}, err
 	}
-	out, err := p.put(ctx, req, dataSource(job.data))
+	out, err := p.put(ctx, req, source.FromData(job.data))
 	if err == nil {
 		out.Msg = "OK"
 	}
@@ -96,7 +99,7 @@ func (a *assembly) add(fragment []byte) error {
 	}
 	a.data, a.begun, a.open = append(a.data, fragment...), true, !bytes.HasSuffix(fragment, []byte("\n"))
 	if len(a.data) > MaxFileSize {
-		return tooLarge(a.Dest)
+		return fileplan.TooLarge(a.Dest)
 	}
 	return nil
 }
@@ -136,11 +139,11 @@ func (a *assembly) gatherRemote(ctx context.Context, req *action.Request) error 
 			wanted = append(wanted, entry)
 		}
 	}
-	return readEach(ctx, req, wanted, func(_ int, f *remote.File) error {
+	return fileplan.ReadEach(ctx, req, wanted, func(_ int, f *remote.File) error {
 		if !f.IsRegular() {
 			return nil
 		}
-		if err := checkWhole(f); err != nil {
+		if err := fileplan.CheckWhole(f); err != nil {
 			return err
 		}
 		return a.add(f.Content)
@@ -148,8 +151,8 @@ func (a *assembly) gatherRemote(ctx context.Context, req *action.Request) error 
 }
 
 func (a *assembly) gatherLocal(ctx context.Context, req *action.Request) error {
-	local := controllerOf(req, a.FS, a.Decrypt)
-	dir, err := local.find(a.Src)
+	local := source.ControllerOf(req, a.FS, a.Decrypt)
+	dir, err := local.Locate(a.Src)
 	if err != nil {
 		return err
 	}
@@ -159,19 +162,19 @@ func (a *assembly) gatherLocal(ctx context.Context, req *action.Request) error {
 	entries, err := local.ReadDir(dir)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		var ok bool
-		if ok, err = a.wants(entries[i].Name()); ok && local.IsFile(within(dir, entries[i].Name())) {
-			err = a.addLocal(ctx, local, within(dir, entries[i].Name()))
+		if ok, err = a.wants(entries[i].Name()); ok && local.IsFile(fileplan.Within(dir, entries[i].Name())) {
+			err = a.addLocal(ctx, local, fileplan.Within(dir, entries[i].Name()))
 		}
 	}
 	return err
 }
 
-func (a *assembly) addLocal(ctx context.Context, local controller, name string) error {
-	src, err := local.source(ctx, name)
+func (a *assembly) addLocal(ctx context.Context, local source.Controller, name string) error {
+	src, err := local.Load(ctx, name)
 	if err != nil {
 		return err
 	}
-	fragment, err := src.start(ctx, MaxFileSize+1)
+	fragment, err := src.Start(ctx, MaxFileSize+1)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -102,14 +103,14 @@ func (c Command) process() (*process, error) {
 	return &process{
 		argv: argv, shown: argv, expand: *cmp.Or(c.ExpandArgumentVars, &expandByDefault),
 		guard: guard{chdir: c.Chdir, creates: c.Creates, removes: c.Removes},
-		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !orTrue(c.StripEmptyEnds),
+		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !option.OrTrue(c.StripEmptyEnds),
 	}, nil
 }
 
 var errNoCommand = errors.New("no command given")
 
 func commandInput(stdin string, addNewline *bool) string {
-	if stdin != "" && orTrue(addNewline) {
+	if stdin != "" && option.OrTrue(addNewline) {
 		return stdin + "\n"
 	}
 	return stdin

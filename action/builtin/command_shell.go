@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
@@ -54,7 +55,7 @@ func (s Shell) process(req *action.Request) (*process, error) {
 	return &process{
 		argv: shellArgv(shell, s.Cmd), shown: s.Cmd,
 		guard: guard{chdir: s.Chdir, creates: s.Creates, removes: s.Removes},
-		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !orTrue(s.StripEmptyEnds),
+		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !option.OrTrue(s.StripEmptyEnds),
 	}, err
 }
 

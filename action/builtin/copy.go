@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
@@ -69,7 +72,7 @@ func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	}
 	p := &placement{
 		dest: c.Dest, src: c.Src, dirAttrs: remote.Attrs{Mode: c.DirectoryMode},
-		keep: !orTrue(c.Force), follow: c.Follow, backup: c.Backup,
+		keep: !option.OrTrue(c.Force), follow: c.Follow, backup: c.Backup,
 	}
 	switch err := p.check(c, c.Mode, c.Owner, c.Group, c.UnsafeWrites, c.Validate); {
 	case err != nil:
@@ -82,7 +85,7 @@ func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		return result.Outcome{}, errors.New("src (or content) is required")
 	}
 	if p.name = path.Base(c.Src); c.RemoteSrc {
-		return untilUnchanged(ctx, c.Dest, func() (result.Outcome, error) { return c.copyRemote(ctx, req, p) })
+		return fileplan.UntilUnchanged(ctx, c.Dest, func() (result.Outcome, error) { return c.copyRemote(ctx, req, p) })
 	}
 	return c.copyLocal(ctx, req, p)
 }
@@ -103,23 +106,23 @@ func (c Copy) copyContent(ctx context.Context, req *action.Request, p *placement
 	if !ok {
 		data = []byte(decode.Text(content))
 	}
-	return c.putChecked(ctx, req, p, dataSource(data))
+	return c.putChecked(ctx, req, p, source.FromData(data))
 }
 
 func (c Copy) copyLocal(ctx context.Context, req *action.Request, p *placement) (result.Outcome, error) {
-	local := controllerOf(req, c.FS, c.Decrypt)
-	found, err := local.find(c.Src)
+	local := source.ControllerOf(req, c.FS, c.Decrypt)
+	found, err := local.Locate(c.Src)
 	if err != nil {
 		return result.Outcome{}, err
 	}
 	if local.IsDir(found) {
 		t := tree{placement: p, root: c.topDirectory()}
-		if err := t.addLocal(ctx, local, found, t.root, orTrue(c.LocalFollow), nil); err != nil {
+		if err := t.addLocal(ctx, local, found, t.root, option.OrTrue(c.LocalFollow), nil); err != nil {
 			return result.Outcome{}, err
 		}
 		return c.putTree(ctx, req, &t)
 	}
-	src, err := local.source(ctx, found)
+	src, err := local.Load(ctx, found)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -129,7 +132,7 @@ func (c Copy) copyLocal(ctx context.Context, req *action.Request, p *placement) 
 func (c Copy) copyRemote(ctx context.Context, req *action.Request, p *placement) (result.Outcome, error) {
 	q := remote.Query{Path: c.Src, Expand: true, Follow: true, Hash: "sha1"}
 	if req.Diff {
-		q.Read = maxDiff + 1
+		q.Read = fileplan.MaxDiff + 1
 	}
 	found, err := remote.Observe(ctx, req.Conn, append([]remote.Query{q}, p.queries(req, nil)...)...)
 	if err != nil {
@@ -150,7 +153,7 @@ func (c Copy) copyRemote(ctx context.Context, req *action.Request, p *placement)
 	case !from.IsRegular():
 		return result.Outcome{}, fmt.Errorf("Source %s is not a regular file", from.Path)
 	}
-	src := remoteSource(from)
+	src := source.FromTarget(from)
 	if err := c.verify(ctx, src); err != nil {
 		return result.Outcome{}, err
 	}
@@ -172,18 +175,18 @@ func (c Copy) putTree(ctx context.Context, req *action.Request, t *tree) (result
 	return t.put(ctx, req)
 }
 
-func (c Copy) putChecked(ctx context.Context, req *action.Request, p *placement, src *source) (result.Outcome, error) {
+func (c Copy) putChecked(ctx context.Context, req *action.Request, p *placement, src *source.Content) (result.Outcome, error) {
 	if err := c.verify(ctx, src); err != nil {
 		return result.Outcome{}, err
 	}
 	return p.put(ctx, req, src)
 }
 
-func (c Copy) verify(ctx context.Context, src *source) error {
+func (c Copy) verify(ctx context.Context, src *source.Content) error {
 	if c.Checksum == "" {
 		return nil
 	}
-	sum, err := src.checksum(ctx)
+	sum, err := src.Checksum(ctx)
 	if err == nil && !strings.EqualFold(sum, c.Checksum) {
 		err = fmt.Errorf("the content's checksum is %s, not the expected %s", sum, c.Checksum)
 	}

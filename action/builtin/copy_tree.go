@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/result"
@@ -33,7 +35,7 @@ type tree struct {
 // A member is a file if it has content, a link if it has a target, or else a directory.
 type member struct {
 	name    string
-	content *source
+	content *source.Content
 	target  string
 	dirMode fs.FileMode
 	// holdsFiles says that a directory of the controller's has a file somewhere below it.
@@ -41,7 +43,7 @@ type member struct {
 }
 
 // addLocal adds the controller's directory dir under name. above holds the directories that led to it.
-func (t *tree) addLocal(ctx context.Context, local controller, dir, name string, follow bool, above []fs.FileInfo) error {
+func (t *tree) addLocal(ctx context.Context, local source.Controller, dir, name string, follow bool, above []fs.FileInfo) error {
 	info, err := local.Stat(dir)
 	if err != nil {
 		return err
@@ -55,15 +57,15 @@ func (t *tree) addLocal(ctx context.Context, local controller, dir, name string,
 	}
 	entries, err := local.ReadDir(dir)
 	for i := 0; i < len(entries) && err == nil; i++ {
-		full, m := within(dir, entries[i].Name()), member{name: path.Join(name, entries[i].Name())}
+		full, m := fileplan.Within(dir, entries[i].Name()), member{name: path.Join(name, entries[i].Name())}
 		switch {
 		case entries[i].Type() == fs.ModeSymlink && (!follow || !canFollow(local, full, above)):
-			m.target, err = local.readLink(full)
+			m.target, err = local.ReadLink(full)
 		case local.IsDir(full):
 			err = t.addLocal(ctx, local, full, m.name, follow, above)
 			continue
 		default:
-			m.content, err = local.source(ctx, full)
+			m.content, err = local.Load(ctx, full)
 		}
 		t.members = append(t.members, m)
 	}
@@ -74,7 +76,7 @@ func (t *tree) addLocal(ctx context.Context, local controller, dir, name string,
 }
 
 // canFollow reports whether a link leads somewhere other than back up the tree.
-func canFollow(local controller, link string, above []fs.FileInfo) bool {
+func canFollow(local source.Controller, link string, above []fs.FileInfo) bool {
 	info, err := local.Stat(link)
 	return err == nil && !slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) })
 }
@@ -89,18 +91,18 @@ func (t *tree) addRemote(ctx context.Context, req *action.Request, dir string, f
 		t.attrs.Mode = remote.ModeOf(top.Mode)
 	}
 	t.members = append(t.members, member{name: t.root, dirMode: top.Mode})
-	found, err := observeEntries(ctx, req, top.Entries, remote.Query{Follow: follow, Hash: "sha1"})
+	found, err := fileplan.ObserveEntries(ctx, req, top.Entries, remote.Query{Follow: follow, Hash: "sha1"})
 	if err != nil {
 		return err
 	}
 	for i := range found {
 		f := &found[i]
-		m := member{name: path.Join(t.root, below(&top, f))}
+		m := member{name: path.Join(t.root, fileplan.Below(&top, f))}
 		switch {
 		case f.Err != nil:
 			return f.Err
 		case f.IsRegular():
-			m.content = remoteSource(f)
+			m.content = source.FromTarget(f)
 		case f.IsDir():
 			m.dirMode = f.Mode
 		case f.Target != "":
@@ -113,16 +115,6 @@ func (t *tree) addRemote(ctx context.Context, req *action.Request, dir string, f
 	return nil
 }
 
-// observeEntries asks q of each of the entries.
-func observeEntries(ctx context.Context, req *action.Request, entries []remote.File, q remote.Query) ([]remote.File, error) {
-	queries := make([]remote.Query, len(entries))
-	for i := range entries {
-		q.Path = entries[i].Path
-		queries[i] = q
-	}
-	return remote.Observe(ctx, req.Conn, queries...)
-}
-
 func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
@@ -130,16 +122,16 @@ func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, er
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	var todo plan
+	var todo fileplan.Plan
 	if err := t.decideAll(ctx, req, &todo, &top, found); err != nil {
 		return result.Outcome{}, err
 	}
-	todo.sort()
-	out, err := todo.carryOut(ctx, req, nil)
+	todo.Sort()
+	out, err := todo.CarryOut(ctx, req, nil)
 	if err != nil {
 		return out, err
 	}
-	dest := within(top.Path, "")
+	dest := fileplan.Within(top.Path, "")
 	if t.from != nil {
 		dest += t.root
 	}
@@ -147,7 +139,7 @@ func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, er
 	return out, nil
 }
 
-func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *plan, top *remote.File, found []remote.File) (err error) {
+func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *fileplan.Plan, top *remote.File, found []remote.File) (err error) {
 	switch {
 	case top.Exists && !top.IsDir():
 		return fmt.Errorf("%s is not a directory", top.Path)
@@ -156,10 +148,10 @@ func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *plan, t
 	case top.Exists && req.Diff:
 		err = t.readDiffering(ctx, req, found)
 	case !top.Exists && t.from != nil && t.root == "": // The top is a member itself.
-		found[0].Path = strings.TrimRight(realPath(top), "/")
-		todo.makeDirs(parentOf(found[0].Path), top.Ancestor, top.Umask, t.dirAttrs)
+		found[0].Path = strings.TrimRight(fileplan.RealPath(top), "/")
+		todo.MakeDirs(fileplan.ParentOf(found[0].Path), top.Ancestor, top.Umask, t.dirAttrs)
 	case !top.Exists:
-		todo.makeDirs(realPath(top), top.Ancestor, top.Umask, t.dirAttrs)
+		todo.MakeDirs(fileplan.RealPath(top), top.Ancestor, top.Umask, t.dirAttrs)
 	}
 	for i := 0; i < len(found) && err == nil; i++ {
 		err = t.decideMember(ctx, req, todo, t.members[i], &found[i])
@@ -177,7 +169,7 @@ func (t *tree) observe(ctx context.Context, req *action.Request) (top remote.Fil
 	}
 	queries := []remote.Query{{Path: top.Path, Follow: true}}
 	for _, m := range t.members {
-		queries = append(queries, remote.Query{Path: within(top.Path, m.name), Follow: true, Hash: "sha1"})
+		queries = append(queries, remote.Query{Path: fileplan.Within(top.Path, m.name), Follow: true, Hash: "sha1"})
 	}
 	found, err := remote.Observe(ctx, req.Conn, queries...)
 	if err != nil {
@@ -194,12 +186,12 @@ func (t *tree) readDiffering(ctx context.Context, req *action.Request, found []r
 		if m.content == nil {
 			continue
 		}
-		if same, err := m.content.matches(ctx, &found[i]); same || err != nil {
+		if same, err := m.content.Matches(ctx, &found[i]); same || err != nil {
 			continue // Any error comes up again in deciding.
 		}
-		queries, into = append(queries, remote.Query{Path: found[i].Path, Follow: true, Read: maxDiff + 1}), append(into, &found[i].Content)
-		if m.content.from != "" {
-			queries, into = append(queries, remote.Query{Path: m.content.from, Follow: true, Read: maxDiff + 1}), append(into, &m.content.data)
+		queries, into = append(queries, remote.Query{Path: found[i].Path, Follow: true, Read: fileplan.MaxDiff + 1}), append(into, &found[i].Content)
+		if m.content.From != "" {
+			queries, into = append(queries, remote.Query{Path: m.content.From, Follow: true, Read: fileplan.MaxDiff + 1}), append(into, &m.content.Data)
 		}
 	}
 	read, err := remote.Observe(ctx, req.Conn, queries...)
@@ -209,7 +201,7 @@ func (t *tree) readDiffering(ctx context.Context, req *action.Request, found []r
 	return err
 }
 
-func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *plan, m member, dest *remote.File) error {
+func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *fileplan.Plan, m member, dest *remote.File) error {
 	switch {
 	case !dest.Exists && dest.Err != nil:
 		return dest.Err
@@ -218,7 +210,7 @@ func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *plan
 	case m.target != "":
 		if dest.Target != m.target && (!t.keep || !dest.Exists && dest.Target == "") {
 			owners := remote.Attrs{Owner: t.attrs.Owner, Group: t.attrs.Group}
-			todo.add(remote.Change{Op: remote.Symlink, Path: dest.Path, From: m.target, Attrs: owners})
+			todo.Add(remote.Change{Op: remote.Symlink, Path: dest.Path, From: m.target, Attrs: owners})
 		}
 	case dest.Exists && !dest.IsDir():
 		return fmt.Errorf("%s is not a directory", dest.Path)
@@ -228,12 +220,12 @@ func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *plan
 	return nil
 }
 
-func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *plan, src *source, dest *remote.File) error {
+func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *fileplan.Plan, src *source.Content, dest *remote.File) error {
 	p := *t.placement
 	p.follow = false // It is about dest, not what that holds.
 	p.inTree = true
 	if t.from != nil {
-		same, err := src.matches(ctx, dest)
+		same, err := src.Matches(ctx, dest)
 		if err != nil {
 			return err
 		}
@@ -245,15 +237,15 @@ func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *plan, 
 
 // decideDirectory leaves alone an existing directory that only leads to the
 // controller's files, so that copying etc/app.conf to / gives /etc to nobody.
-func (t *tree) decideDirectory(todo *plan, m member, dest *remote.File) {
+func (t *tree) decideDirectory(todo *fileplan.Plan, m member, dest *remote.File) {
 	want := t.dirAttrs
 	if t.from != nil {
 		want.Mode = t.remoteDirMode(m, dest)
 	}
 	if !dest.Exists {
-		todo.makeDir(dest.Path, creating(fs.ModeDir|0o777, dest.Umask, want))
+		todo.MakeDir(dest.Path, fileplan.Creating(fs.ModeDir|0o777, dest.Umask, want))
 	} else if dest.Target == "" && !m.holdsFiles {
-		todo.adjust(dest, want)
+		todo.Adjust(dest, want)
 	}
 }
 
@@ -263,7 +255,7 @@ func (t *tree) remoteDirMode(m member, dest *remote.File) Mode {
 	case m.name == t.root && t.attrs.Mode != "" && dest.Exists:
 		return t.attrs.Mode
 	case m.name == t.root && t.attrs.Mode != "":
-		return remote.ModeOf(finalMode(&remote.File{Mode: m.dirMode, Umask: dest.Umask}, t.attrs.Mode))
+		return remote.ModeOf(fileplan.FinalMode(&remote.File{Mode: m.dirMode, Umask: dest.Umask}, t.attrs.Mode))
 	case dest.Exists:
 		return ""
 	case m.name == "" && strings.HasSuffix(t.dest, "/"): // The slash makes it, not the copy.

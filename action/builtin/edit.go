@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/result"
 )
@@ -43,7 +44,7 @@ func (e *edit) check(a action.ActionPlugin, mode Mode, owner, group string, unsa
 		return err
 	}
 	if e.attrs, err = wantedAttrs(a, mode, owner, group, unsafeWrites); err == nil {
-		e.validate, err = validator(validate)
+		e.validate, err = fileplan.Validator(validate)
 	}
 	return err
 }
@@ -57,12 +58,12 @@ func checkEncoding(a action.ActionPlugin, encoding string) error {
 
 // run returns an outcome whose Data is a map, which has backup_file if there is one.
 func (e *edit) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	done, err := awaitTurn(ctx, req, e.path)
+	done, err := fileplan.AwaitTurn(ctx, req, e.path)
 	if err != nil {
 		return result.Outcome{}, err
 	}
 	defer done()
-	return untilUnchanged(ctx, e.path, func() (result.Outcome, error) { return e.attempt(ctx, req) })
+	return fileplan.UntilUnchanged(ctx, e.path, func() (result.Outcome, error) { return e.attempt(ctx, req) })
 }
 
 // attempt reads the file, and writes it unless another writer has meanwhile.
@@ -74,7 +75,7 @@ func (e *edit) attempt(ctx context.Context, req *action.Request) (result.Outcome
 	case f.IsDir():
 		data["rc"], err = 256, fmt.Errorf("Path %s is a directory !", f.Path)
 	case f.Exists:
-		err = checkWhole(&f)
+		err = fileplan.CheckWhole(&f)
 	case e.ifMissing != "":
 		return result.Outcome{Msg: e.ifMissing, Data: data}, nil
 	case !e.create:
@@ -91,38 +92,38 @@ func (e *edit) change(ctx context.Context, req *action.Request, f *remote.File) 
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	var todo plan
+	var todo fileplan.Plan
 	data := map[string]any{}
 	if text != string(f.Content) || !f.Exists && msg != "" {
 		if backup := e.rewrite(req, &todo, f, text); backup != "" {
 			data["backup_file"] = backup
 		}
 	} else if f.Exists {
-		todo.adjust(f, e.attrs)
+		todo.Adjust(f, e.attrs)
 	}
-	if f.Exists && lacking(f, e.attrs) != (remote.Attrs{}) {
+	if f.Exists && fileplan.Lacking(f, e.attrs) != (remote.Attrs{}) {
 		msg = strings.TrimPrefix(msg+" and ownership, perms or SE linux context changed", " and ")
 	}
-	out, err := todo.carryOut(ctx, req, nil)
+	out, err := todo.CarryOut(ctx, req, nil)
 	if err == nil {
 		data["msg"], out.Data = msg, data
 	}
 	return out, err
 }
 
-func (e *edit) rewrite(req *action.Request, todo *plan, f *remote.File, text string) (backup string) {
-	if lacksParent(f) {
-		todo.makeDirs(parentOf(f.Path), f.Ancestor, f.Umask, remote.Attrs{})
+func (e *edit) rewrite(req *action.Request, todo *fileplan.Plan, f *remote.File, text string) (backup string) {
+	if fileplan.LacksParent(f) {
+		todo.MakeDirs(fileplan.ParentOf(f.Path), f.Ancestor, f.Umask, remote.Attrs{})
 	}
 	if e.backup && f.Exists && !req.Check {
-		backup = backupName(f.Path)
+		backup = fileplan.BackupName(f.Path)
 	}
-	todo.add(remote.Change{
-		Op: remote.Write, Path: realPath(f), Content: strings.NewReader(text),
-		Attrs: inheriting(f, e.attrs), Validate: e.validate, Backup: backup, IfUnchanged: f,
+	todo.Add(remote.Change{
+		Op: remote.Write, Path: fileplan.RealPath(f), Content: strings.NewReader(text),
+		Attrs: fileplan.Inheriting(f, e.attrs), Validate: e.validate, Backup: backup, IfUnchanged: f,
 	})
 	if req.Diff {
-		todo.diffs = append(todo.diffs, contentDiff(f.Path, f.Content, []byte(text)))
+		todo.Diffs = append(todo.Diffs, fileplan.ContentDiff(f.Path, f.Content, []byte(text)))
 	}
 	return backup
 }

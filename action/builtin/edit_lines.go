@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/template/pyre"
 )
 
@@ -94,10 +95,10 @@ func anchorOf(after, before string) (a anchor, err error) {
 	case after == "BOF" || before == "BOF":
 		a.atTop = true
 	case before != "":
-		a.re, err = compileOption("insertbefore", before, 0)
+		a.re, err = option.Compile("insertbefore", before, 0)
 	case after != "" && after != "EOF":
 		a.after = true
-		a.re, err = compileOption("insertafter", after, 0)
+		a.re, err = option.Compile("insertafter", after, 0)
 	}
 	return a, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/localfile"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
@@ -60,7 +61,7 @@ func (f Fetch) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	src := &found[0]
 	res := FetchResult{File: src.Path, RemoteChecksum: src.Sum}
 	if problem := unfetchable(src); problem != "" {
-		return result.Outcome{Failed: orTrue(f.FailOnMissing), Msg: problem, Data: res}, nil
+		return result.Outcome{Failed: option.OrTrue(f.FailOnMissing), Msg: problem, Data: res}, nil
 	}
 	dir, name, err := f.destination(req, src.Path)
 	if err != nil {
@@ -129,7 +130,7 @@ func (f Fetch) store(ctx context.Context, req *action.Request, dir, name string,
 	}
 	return true, localfile.Replace(root, name, func(file io.Writer) error {
 		err := res.sum(func(w io.Writer) error { return connection.Download(ctx, req.Conn, res.File, io.MultiWriter(file, w)) })
-		if err == nil && orTrue(f.ValidateChecksum) && res.Checksum != res.RemoteChecksum {
+		if err == nil && option.OrTrue(f.ValidateChecksum) && res.Checksum != res.RemoteChecksum {
 			err = errors.New("checksum mismatch: the file changed while it was read")
 		}
 		return err

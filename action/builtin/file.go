@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/result"
 )
@@ -58,7 +60,7 @@ func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if err := f.refuseIfNeeded(ctx, req, f); err != nil {
 		return result.Outcome{}, err
 	}
-	return untilUnchanged(ctx, f.Path, func() (result.Outcome, error) { return f.attempt(ctx, req) })
+	return fileplan.UntilUnchanged(ctx, f.Path, func() (result.Outcome, error) { return f.attempt(ctx, req) })
 }
 
 func (f File) attempt(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -71,12 +73,12 @@ func (f File) attempt(ctx context.Context, req *action.Request) (result.Outcome,
 		return result.Outcome{}, err
 	}
 	if job.found = &found[0]; f.State == HardLink && f.Src != "" && job.found.IsDir() && found[1].Exists && !found[1].IsDir() {
-		f.Path = within(f.Path, path.Base(found[1].Path)) // as ln does
+		f.Path = fileplan.Within(f.Path, path.Base(found[1].Path)) // as ln does
 		return f.attempt(ctx, req)
 	}
 	var out result.Outcome
 	if err = job.decide(ctx, found[1:]); err == nil {
-		out, err = job.carryOut(ctx, req, job.found)
+		out, err = job.CarryOut(ctx, req, job.found)
 	}
 	res := FileResult{Path: job.found.Path, Src: job.Src, FileStatus: statusOf(job.found)}
 	switch {
@@ -88,7 +90,7 @@ func (f File) attempt(ctx context.Context, req *action.Request) (result.Outcome,
 	case f.State == Touched, f.State == Symlink, f.State == HardLink:
 		res.Path, res.Dest = "", res.Path
 	case job.found.Target != "":
-		res.Path = realPath(job.found)
+		res.Path = fileplan.RealPath(job.found)
 	default:
 		res.Path += f.Path[len(job.Path):] // any trailing slash
 	}
@@ -98,7 +100,7 @@ func (f File) attempt(ctx context.Context, req *action.Request) (result.Outcome,
 
 type fileJob struct {
 	File
-	plan
+	fileplan.Plan
 	req   *action.Request
 	want  remote.Attrs
 	found *remote.File
@@ -146,7 +148,7 @@ func (j *fileJob) queries() []remote.Query {
 	case j.Recurse:
 		q.Depth = -1
 	}
-	if q.Follow = orTrue(j.Follow); j.State == Absent {
+	if q.Follow = option.OrTrue(j.Follow); j.State == Absent {
 		q.Follow = j.slash
 	}
 	return []remote.Query{q}
@@ -169,28 +171,28 @@ func (j *fileJob) decide(ctx context.Context, source []remote.File) error {
 		return j.directory(ctx)
 	case j.State == Touched && j.slash && !f.Exists && !j.req.Check:
 		return fmt.Errorf("could not touch %s/: it names a directory, which does not exist", f.Path)
-	case j.State == Touched && lacksParent(f) && !j.req.Check:
+	case j.State == Touched && fileplan.LacksParent(f) && !j.req.Check:
 		return fmt.Errorf("could not touch %s: its directory does not exist", f.Path)
 	case j.State == Touched && !f.Exists:
-		j.create(remote.Change{Op: remote.Write, Path: realPath(f), Attrs: replacing(f, j.want), IfUnchanged: f}, Touched)
+		j.create(remote.Change{Op: remote.Write, Path: fileplan.RealPath(f), Attrs: fileplan.Replacing(f, j.want), IfUnchanged: f}, Touched)
 	case j.State == "" && !f.Exists && f.Target != "":
 		// A link to nothing has no attributes to set.
 	case !f.Exists, j.State == RegularFile && (f.IsDir() || f.IsLink()):
-		return fmt.Errorf("file (%s) is %s, cannot continue", f.Path, stateOf(f))
+		return fmt.Errorf("file (%s) is %s, cannot continue", f.Path, fileplan.StateOf(f))
 	default:
-		j.adjust(f, j.want)
+		j.Adjust(f, j.want)
 	}
 	return nil
 }
 
 // create plans a change that gives the path another state.
 func (j *fileJob) create(c remote.Change, state State) {
-	j.add(c)
+	j.Add(c)
 	j.describeState(state)
 }
 
 func (j *fileJob) describeState(state State) {
-	j.describe(j.found.Path, "state: "+string(stateOf(j.found))+"\n", "state: "+string(state)+"\n")
+	j.Describe(j.found.Path, "state: "+string(fileplan.StateOf(j.found))+"\n", "state: "+string(state)+"\n")
 }
 
 func (j *fileJob) remove() error {
@@ -210,13 +212,13 @@ func (j *fileJob) directory(ctx context.Context) error {
 	f := j.found
 	switch {
 	case !f.Exists && f.Target != "":
-		j.makeDirs(f.Resolved, parentOf(f.Resolved), f.Umask, j.want)
+		j.MakeDirs(f.Resolved, fileplan.ParentOf(f.Resolved), f.Umask, j.want)
 	case !f.Exists:
-		j.makeDirs(f.Path, f.Ancestor, f.Umask, j.want)
+		j.MakeDirs(f.Path, f.Ancestor, f.Umask, j.want)
 	case !f.IsDir():
-		return fmt.Errorf("%s already exists as a %s", f.Path, stateOf(f))
+		return fmt.Errorf("%s already exists as a %s", f.Path, fileplan.StateOf(f))
 	default:
-		j.adjust(f, j.want)
+		j.Adjust(f, j.want)
 		return j.recurse(ctx, f.Entries, map[[2]uint64]bool{{f.Device, f.Inode}: true})
 	}
 	j.describeState(Directory)
@@ -230,8 +232,8 @@ func (j *fileJob) recurse(ctx context.Context, entries []remote.File, seen map[[
 		f := &entries[i]
 		if id := [2]uint64{f.Device, f.Inode}; f.Exists && !seen[id] {
 			seen[id] = true
-			j.adjust(f, j.want)
-			if f.IsLink() && orTrue(j.Follow) {
+			j.Adjust(f, j.want)
+			if f.IsLink() && option.OrTrue(j.Follow) {
 				links = append(links, *f)
 			}
 		}
@@ -239,18 +241,18 @@ func (j *fileJob) recurse(ctx context.Context, entries []remote.File, seen map[[
 	if len(links) == 0 {
 		return nil
 	}
-	targets, err := observeEntries(ctx, j.req, links, remote.Query{Follow: true})
+	targets, err := fileplan.ObserveEntries(ctx, j.req, links, remote.Query{Follow: true})
 	if err != nil {
 		return err
 	}
 	var next, dirs []remote.File
 	for _, f := range targets {
-		if f.Path, f.Target = realPath(&f), ""; f.IsDir() && !seen[[2]uint64{f.Device, f.Inode}] {
+		if f.Path, f.Target = fileplan.RealPath(&f), ""; f.IsDir() && !seen[[2]uint64{f.Device, f.Inode}] {
 			dirs = append(dirs, f)
 		}
 		next = append(next, f)
 	}
-	if dirs, err = observeEntries(ctx, j.req, dirs, remote.Query{Depth: -1}); err != nil {
+	if dirs, err = fileplan.ObserveEntries(ctx, j.req, dirs, remote.Query{Depth: -1}); err != nil {
 		return err
 	}
 	for _, dir := range dirs {

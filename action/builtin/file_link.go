@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
 )
@@ -21,30 +23,30 @@ func (j *fileJob) symlink(ctx context.Context, src *remote.File) error {
 	case j.Src == "":
 		return errors.New("src is required for creating new symlinks")
 	case f.Target == j.Src:
-		if orTrue(j.Follow) {
+		if option.OrTrue(j.Follow) {
 			j.adjustSource(src)
 		} else {
-			j.adjust(f, j.want)
+			j.Adjust(f, j.want)
 		}
 		return nil
 	case !src.Exists && !j.Force && !j.req.Check:
 		return fmt.Errorf("src file does not exist, use \"force=yes\" if you really want to create the link: %s", src.Path)
 	case f.Exists && !f.IsLink() && !j.Force:
-		return fmt.Errorf("refusing to convert from %s to symlink for %s", stateOf(f), f.Path)
+		return fmt.Errorf("refusing to convert from %s to symlink for %s", fileplan.StateOf(f), f.Path)
 	}
 	if err := j.clearDirectory(ctx); err != nil {
 		return err
 	}
 	link := remote.Change{Op: remote.Symlink, Path: f.Path, From: j.Src}
-	if !orTrue(j.Follow) {
+	if !option.OrTrue(j.Follow) {
 		link.Owner, link.Group = j.want.Owner, j.want.Group
 	}
 	// The link comes first, so that failing to make it leaves the source alone.
-	if j.add(link); orTrue(j.Follow) {
+	if j.Add(link); option.OrTrue(j.Follow) {
 		j.adjustSource(src)
 	}
 	if f.IsLink() {
-		j.describe(f.Path, "src: "+f.Target+"\n", "src: "+j.Src+"\n")
+		j.Describe(f.Path, "src: "+f.Target+"\n", "src: "+j.Src+"\n")
 	} else {
 		j.describeState(Symlink)
 	}
@@ -74,7 +76,7 @@ func (j *fileJob) expandSrc(ctx context.Context, src *remote.File) error {
 
 func (j *fileJob) adjustSource(src *remote.File) {
 	if src.Exists {
-		j.adjust(src, j.want)
+		j.Adjust(src, j.want)
 	}
 }
 
@@ -90,17 +92,17 @@ func (j *fileJob) clearDirectory(ctx context.Context) error {
 	if len(dir.Entries) > 0 {
 		return fmt.Errorf("the directory %s is not empty, refusing to convert it", dir.Path)
 	}
-	j.add(remote.Change{Op: remote.Remove, Path: dir.Path})
+	j.Add(remote.Change{Op: remote.Remove, Path: dir.Path})
 	return nil
 }
 
 func (j *fileJob) hardLink(ctx context.Context, source []remote.File) error {
 	f := j.found
 	if len(source) == 0 {
-		if stateOf(f) != HardLink {
+		if fileplan.StateOf(f) != option.HardLink {
 			return errors.New("src is required for creating new hardlinks")
 		}
-		j.adjust(f, j.want)
+		j.Adjust(f, j.want)
 		return nil
 	}
 	src := &source[0]
@@ -110,14 +112,14 @@ func (j *fileJob) hardLink(ctx context.Context, source []remote.File) error {
 	case src.IsDir():
 		return fmt.Errorf("src %s is a directory", src.Path)
 	case f.Exists && f.Device == src.Device && f.Inode == src.Inode:
-		j.adjust(f, j.want)
+		j.Adjust(f, j.want)
 		return nil
 	case f.Exists && !j.Force:
-		return fmt.Errorf("Cannot link, %s exists at destination %s", stateOf(f), f.Path)
+		return fmt.Errorf("Cannot link, %s exists at destination %s", fileplan.StateOf(f), f.Path)
 	}
 	if err := j.clearDirectory(ctx); err != nil {
 		return err
 	}
-	j.create(remote.Change{Op: remote.Link, Path: f.Path, From: src.Path, Attrs: lacking(src, j.want)}, HardLink)
+	j.create(remote.Change{Op: remote.Link, Path: f.Path, From: src.Path, Attrs: fileplan.Lacking(src, j.want)}, HardLink)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/result"
@@ -120,7 +121,7 @@ func (j *findJob) list(ctx context.Context, req *action.Request) (matches []remo
 	}
 	queries := make([]remote.Query, len(j.Paths))
 	for i, dir := range j.Paths {
-		q.Path = within(cmp.Or(dir, "."), "") // The slash follows a link that was named.
+		q.Path = fileplan.Within(cmp.Or(dir, "."), "") // The slash follows a link that was named.
 		queries[i] = q
 	}
 	dirs, err := remote.Observe(ctx, req.Conn, queries...)
@@ -142,7 +143,7 @@ func (j *findJob) list(ctx context.Context, req *action.Request) (matches []remo
 			j.now = time.Now() // A FileSystem with no clock of its own goes by this program's.
 		}
 		j.res.Examined += len(dir.Entries)
-		slices.SortStableFunc(dir.Entries, func(a, b remote.File) int { return cmp.Compare(parentOf(a.Path), parentOf(b.Path)) })
+		slices.SortStableFunc(dir.Entries, func(a, b remote.File) int { return cmp.Compare(fileplan.ParentOf(a.Path), fileplan.ParentOf(b.Path)) })
 		for _, entry := range dir.Entries {
 			entry.Path = path.Clean(entry.Path)
 			if ok, err := j.passes(&entry); err != nil {
@@ -167,7 +168,7 @@ func (j *findJob) passes(f *remote.File) (bool, error) {
 // describe puts the matches in the result.
 func (j *findJob) describe(ctx context.Context, req *action.Request, matches []remote.File) error {
 	if j.GetChecksum {
-		hashed, err := observeEntries(ctx, req, matches, remote.Query{Hash: cmp.Or(j.ChecksumAlgorithm, "sha1")})
+		hashed, err := fileplan.ObserveEntries(ctx, req, matches, remote.Query{Hash: cmp.Or(j.ChecksumAlgorithm, "sha1")})
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
@@ -26,7 +27,7 @@ func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files
 			return nil, err
 		}
 	}
-	err = readEach(ctx, req, small, func(i int, read *remote.File) (err error) {
+	err = fileplan.ReadEach(ctx, req, small, func(i int, read *remote.File) (err error) {
 		switch name := small[i].Path; {
 		case errors.Is(read.Err, fs.ErrPermission), read.Err != nil && read.IsRegular() && read.Blocks == 0:
 			// Many of the kernel's files refuse to be read. Unlike those on a failing disk, they hide no content.
@@ -66,7 +67,7 @@ func (j *findJob) search(text string) (bool, error) {
 // searchLarge streams a file that is too large to hold, until a line matches.
 func (j *findJob) searchLarge(ctx context.Context, req *action.Request, name string) (bool, error) {
 	if j.ReadWholeFile {
-		return false, unsupported(j.Find, "read_whole_file", tooLarge(name).Error())
+		return false, unsupported(j.Find, "read_whole_file", fileplan.TooLarge(name).Error())
 	}
 	f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: name})
 	if err != nil || !f.IsRegular() {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/pyre"
@@ -52,9 +53,9 @@ func (j *findJob) hasType(f *remote.File) bool {
 }
 
 // compileNames requires that one of the patterns matches, or that none does.
-func (j *findJob) compileNames(option string, patterns []string, want bool) (err error) {
+func (j *findJob) compileNames(name string, patterns []string, want bool) (err error) {
 	if len(patterns) == 0 {
-		if !decode.Recorded(j.record, option) {
+		if !decode.Recorded(j.record, name) {
 			return nil
 		}
 		patterns = []string{""}
@@ -68,7 +69,7 @@ func (j *findJob) compileNames(option string, patterns []string, want bool) (err
 	}
 	compiled := make([]*pyre.Regexp, len(patterns))
 	for i, pattern := range patterns {
-		if compiled[i], err = compileOption(option, pattern, 0); err != nil {
+		if compiled[i], err = option.Compile(name, pattern, 0); err != nil {
 			return err
 		}
 	}
@@ -134,7 +135,7 @@ func (j *findJob) compileMode() error {
 	}
 	want, err := j.Mode.Apply(0, 0)
 	j.require(func(f *remote.File) bool {
-		if orTrue(j.ExactMode) {
+		if option.OrTrue(j.ExactMode) {
 			return f.Mode&^fs.ModeType == want
 		}
 		return f.Mode&want != 0
@@ -144,7 +145,7 @@ func (j *findJob) compileMode() error {
 
 func (j *findJob) compileContains() (err error) {
 	if given(j.record, "contains", j.Contains) != nil && (j.FileType == "" || j.FileType == "file") {
-		j.contains, err = compileOption("contains", j.Contains, 0)
+		j.contains, err = option.Compile("contains", j.Contains, 0)
 	}
 	return err
 }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/value"
@@ -72,7 +74,7 @@ func (g GetURL) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	if job.dest != nil {
 		job.res.Dest, job.res.FileStatus = job.dest.Path, statusOf(job.dest)
 	}
-	job.res.Elapsed = secondsSince(start)
+	job.res.Elapsed = wait.SecondsSince(start)
 	out.Data = job.res.trim(job.res)
 	return out, err
 }
@@ -115,7 +117,7 @@ func (j *getURLJob) run(ctx context.Context) (out result.Outcome, err error) {
 
 // keep leaves the content alone.
 func (j *getURLJob) keep(ctx context.Context, msg string) (result.Outcome, error) {
-	out, err := adjustOnly(ctx, j.req, j.dest, j.attrs)
+	out, err := fileplan.AdjustOnly(ctx, j.req, j.dest, j.attrs)
 	if out.Msg = msg; out.Changed {
 		out.Msg += " but file attributes changed"
 	}

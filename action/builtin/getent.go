@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -99,7 +100,7 @@ func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 // missing is the outcome for a key that has no entry.
 func (g Getent) missing() (result.Outcome, error) {
 	const msg = "One or more supplied key could not be found in the database."
-	if orTrue(g.FailKey) {
+	if option.OrTrue(g.FailKey) {
 		return result.Outcome{}, errors.New(msg)
 	}
 	out := factsOutcome(map[string]any{"getent_" + g.Database: value.NewDict(g.Key, nil)})

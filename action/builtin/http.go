@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/run/scope"
@@ -57,8 +58,8 @@ func (o HTTPOptions) forWeb(req *action.Request, timeout time.Duration) web.Opti
 		Header: o.Headers, Unredirected: o.UnredirectedHeaders, Redirects: "urllib2",
 		Username: o.Username, Password: o.Password, ForceBasicAuth: o.ForceBasicAuth,
 		ClientCert: o.ClientCert, ClientKey: o.ClientKey, Timeout: cmp.Or(max(o.Timeout, 0), timeout),
-		Insecure: !orTrue(o.ValidateCerts), NoProxy: !orTrue(o.UseProxy), NoNetrc: !orTrue(o.UseNetrc),
-		KeepEncoded: !orTrue(o.Decompress), Secret: req.NoLog, Env: req.Env,
+		Insecure: !option.OrTrue(o.ValidateCerts), NoProxy: !option.OrTrue(o.UseProxy), NoNetrc: !option.OrTrue(o.UseNetrc),
+		KeepEncoded: !option.OrTrue(o.Decompress), Secret: req.NoLog, Env: req.Env,
 		OnLogin: scope.Of(req.Vars).Task().Secrets.AddLogin,
 	}
 }
@@ -100,5 +101,3 @@ func offeredName(resp *http.Response) string {
 	}
 	return "index.html"
 }
-
-func secondsSince(start time.Time) int { return int(time.Since(start).Seconds()) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -47,7 +48,7 @@ func (d *download) Read(p []byte) (int, error) {
 func (d *download) locate(ctx context.Context, req *action.Request, named *remote.File, resp *http.Response) (err error) {
 	if d.dest = named; named.IsDir() {
 		d.dest = new(remote.File)
-		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(req, within(named.Path, offeredName(resp)), false)); err != nil {
+		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(req, fileplan.Within(named.Path, offeredName(resp)), false)); err != nil {
 			return err
 		}
 	}
@@ -55,8 +56,8 @@ func (d *download) locate(ctx context.Context, req *action.Request, named *remot
 	case d.dest.Exists && !d.dest.IsRegular():
 		return fmt.Errorf("%s is not a regular file", d.dest.Path)
 	case req.Check:
-	case !d.dest.Exists && strings.HasSuffix(d.dest.Path, "/"), lacksParent(d.dest):
-		return fmt.Errorf("Destination %s does not exist", parentOf(d.dest.Path))
+	case !d.dest.Exists && strings.HasSuffix(d.dest.Path, "/"), fileplan.LacksParent(d.dest):
+		return fmt.Errorf("Destination %s does not exist", fileplan.ParentOf(d.dest.Path))
 	}
 	return nil
 }
@@ -64,7 +65,7 @@ func (d *download) locate(ctx context.Context, req *action.Request, named *remot
 func downloadQuery(req *action.Request, name string, expand bool) remote.Query {
 	q := remote.Query{Path: name, Expand: expand, Follow: true, Hash: "sha1"}
 	if req.Diff {
-		q.Read = maxDiff + 1
+		q.Read = fileplan.MaxDiff + 1
 	}
 	return q
 }
@@ -79,31 +80,31 @@ func (d *download) save(ctx context.Context, req *action.Request, body io.Reader
 	d.body = io.TeeReader(body, sums)
 	content, start, err := d.begin(req)
 	if err == nil {
-		write := remote.Change{Op: remote.Write, Path: d.dest.Path, Content: content, Attrs: inheriting(d.dest, want)}
+		write := remote.Change{Op: remote.Write, Path: d.dest.Path, Content: content, Attrs: fileplan.Inheriting(d.dest, want)}
 		if d.dest.Target != "" {
-			write.Attrs = replacing(d.dest, want)
+			write.Attrs = fileplan.Replacing(d.dest, want)
 		}
 		if backup && d.dest.Exists && !req.Check {
-			write.Backup = backupName(d.dest.Path)
+			write.Backup = fileplan.BackupName(d.dest.Path)
 		}
-		todo := plan{changes: []remote.Change{write}, diffs: []result.Diff{writeDiff(d.dest, start)}}
+		todo := fileplan.Plan{Changes: []remote.Change{write}, Diffs: []result.Diff{fileplan.WriteDiff(d.dest, start)}}
 		var out result.Outcome
-		if out, err = todo.carryOut(ctx, req, d.dest); err == nil {
+		if out, err = todo.CarryOut(ctx, req, d.dest); err == nil {
 			return out, write.Backup, nil
 		}
 	}
 	if !errors.Is(err, errSameContent) {
 		return result.Outcome{}, "", err
 	}
-	out, err := adjustOnly(ctx, req, d.dest, want)
+	out, err := fileplan.AdjustOnly(ctx, req, d.dest, want)
 	return out, "", err
 }
 
 // begin reads enough to judge a small file before anything is sent. In check
 // mode, it reads whatever the prediction needs.
 func (d *download) begin(req *action.Request) (content io.Reader, start []byte, err error) {
-	r := bufio.NewReaderSize(d, maxDiff+1)
-	peeked, err := r.Peek(maxDiff + 1)
+	r := bufio.NewReaderSize(d, fileplan.MaxDiff+1)
+	peeked, err := r.Peek(fileplan.MaxDiff + 1)
 	switch text := string(peeked); {
 	case err == io.EOF: //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		return strings.NewReader(text), peeked, nil
@@ -113,11 +114,4 @@ func (d *download) begin(req *action.Request) (content io.Reader, start []byte, 
 	default:
 		return r, []byte(text), err
 	}
-}
-
-// adjustOnly gives f, whose content is right, the wanted attributes.
-func adjustOnly(ctx context.Context, req *action.Request, f *remote.File, want remote.Attrs) (result.Outcome, error) {
-	var todo plan
-	todo.adjust(f, want)
-	return todo.carryOut(ctx, req, f)
 }

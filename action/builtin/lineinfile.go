@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/result"
 )
@@ -100,7 +101,7 @@ func (j *lineJob) prepare() (err error) {
 	case hasSearch:
 		j.search = func(line string) (bool, error) { return strings.Contains(line, j.SearchString), nil }
 	case hasRegexp:
-		if j.re, err = compileOption("regexp", j.Regexp, 0); err != nil {
+		if j.re, err = option.Compile("regexp", j.Regexp, 0); err != nil {
 			return err
 		}
 		j.search = matching(j.re)

@@ -1,28 +1,15 @@
 package builtin
 
 import (
-	"fmt"
-
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
 // unsupported refuses an option, so that a playbook can fall back on the module.
-func unsupported(p action.ActionPlugin, option, reason string) error {
-	return &action.UnsupportedError{Action: p.Info().Name, Options: []string{option}, Reason: reason}
-}
-
-// orTrue reads an option whose default is true.
-func orTrue(option *bool) bool { return option == nil || *option }
-
-func compileOption(option, pattern string, flags pyre.Flags) (*pyre.Regexp, error) {
-	re, err := pyre.Compile(pattern, flags)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", option, err)
-	}
-	return re, nil
+func unsupported(p action.ActionPlugin, name, reason string) error {
+	return option.Refuse(p.Info().Name, name, reason)
 }
 
 // notInCheckMode is the outcome of an action that cannot predict its work. The

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/format/kv"
-	"github.com/drover/drover/internal/posix/quote"
-	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -56,7 +53,7 @@ func (p *placement) check(a action.ActionPlugin, mode Mode, owner, group string,
 		return err
 	}
 	p.dirAttrs.Owner, p.dirAttrs.Group = owner, group
-	if p.validate, err = validator(validate); err != nil {
+	if p.validate, err = fileplan.Validator(validate); err != nil {
 		return err
 	}
 	_, err = p.dirAttrs.Mode.Apply(0, 0)
@@ -65,29 +62,29 @@ func (p *placement) check(a action.ActionPlugin, mode Mode, owner, group string,
 
 // queries ask about dest and, in case that is a directory, the file within it.
 // If src is nil, its size is not known yet.
-func (p *placement) queries(req *action.Request, src *source) []remote.Query {
+func (p *placement) queries(req *action.Request, src *source.Content) []remote.Query {
 	q := remote.Query{Path: p.dest, Expand: true, Follow: true}
 	switch {
 	case p.keep:
-	case src != nil && src.inMemory() && src.size <= smallFile:
-		q.Read = src.size + 1
+	case src != nil && src.InMemory() && src.Size <= source.Small:
+		q.Read = src.Size + 1
 	default:
 		q.Hash = "sha1"
 	}
 	if req.Diff {
-		q.Read = maxDiff + 1
+		q.Read = fileplan.MaxDiff + 1
 	}
 	if p.name == "" {
 		return []remote.Query{q}
 	}
 	inside := q
-	inside.Path = within(p.dest, p.name)
+	inside.Path = fileplan.Within(p.dest, p.name)
 	return []remote.Query{q, inside}
 }
 
 // put makes the file hold src.
-func (p *placement) put(ctx context.Context, req *action.Request, src *source) (result.Outcome, error) {
-	return untilUnchanged(ctx, p.dest, func() (result.Outcome, error) {
+func (p *placement) put(ctx context.Context, req *action.Request, src *source.Content) (result.Outcome, error) {
+	return fileplan.UntilUnchanged(ctx, p.dest, func() (result.Outcome, error) {
 		found, err := remote.Observe(ctx, req.Conn, p.queries(req, src)...)
 		if err != nil {
 			return result.Outcome{}, err
@@ -97,10 +94,10 @@ func (p *placement) put(ctx context.Context, req *action.Request, src *source) (
 }
 
 // settle is put, given the answers to the queries.
-func (p *placement) settle(ctx context.Context, req *action.Request, src *source, found []remote.File) (result.Outcome, error) {
+func (p *placement) settle(ctx context.Context, req *action.Request, src *source.Content, found []remote.File) (result.Outcome, error) {
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
-	var todo plan
+	var todo fileplan.Plan
 	dest, err := p.locate(req, &todo, found)
 	if err != nil {
 		return result.Outcome{}, err
@@ -109,21 +106,21 @@ func (p *placement) settle(ctx context.Context, req *action.Request, src *source
 	if res.BackupFile, err = p.decide(ctx, req, &todo, src, dest); err != nil {
 		return result.Outcome{}, err
 	}
-	out, err := todo.carryOut(ctx, req, dest)
+	out, err := todo.CarryOut(ctx, req, dest)
 	if err != nil {
 		return out, err
 	}
-	if src.inMemory() {
-		res.MD5Sum = value.Digest("md5", src.data)
+	if src.InMemory() {
+		res.MD5Sum = value.Digest("md5", src.Data)
 	}
 	res.FileStatus = statusOf(dest)
-	res.Checksum, err = src.checksum(ctx)
+	res.Checksum, err = src.Checksum(ctx)
 	out.Data = res.trim(res)
 	return out, err
 }
 
 // locate picks the file to write, and plans the directories that a trailing slash asks for.
-func (p *placement) locate(req *action.Request, todo *plan, found []remote.File) (*remote.File, error) {
+func (p *placement) locate(req *action.Request, todo *fileplan.Plan, found []remote.File) (*remote.File, error) {
 	dest, slash := &found[0], strings.HasSuffix(p.dest, "/")
 	if dest.IsDir() || slash {
 		if p.name == "" {
@@ -134,18 +131,18 @@ func (p *placement) locate(req *action.Request, todo *plan, found []remote.File)
 	switch {
 	case !dest.Exists && dest.Err != nil:
 		return nil, dest.Err
-	case !lacksParent(dest):
+	case !fileplan.LacksParent(dest):
 	case slash:
-		todo.makeDirs(parentOf(dest.Path), dest.Ancestor, dest.Umask, p.dirAttrs)
+		todo.MakeDirs(fileplan.ParentOf(dest.Path), dest.Ancestor, dest.Umask, p.dirAttrs)
 	case !req.Check: // In check mode, an earlier task may have been meant to make it.
-		return nil, fmt.Errorf("Destination directory %s does not exist", parentOf(dest.Path))
+		return nil, fmt.Errorf("Destination directory %s does not exist", fileplan.ParentOf(dest.Path))
 	}
 	return dest, nil
 }
 
 // decide plans what makes dest, which was observed with Follow, hold src. It
 // returns the name of the backup, if there is to be one.
-func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan, src *source, dest *remote.File) (backup string, err error) {
+func (p *placement) decide(ctx context.Context, req *action.Request, todo *fileplan.Plan, src *source.Content, dest *remote.File) (backup string, err error) {
 	replacesLink := dest.Target != "" && !p.follow
 	switch {
 	case p.keep && (dest.Exists || replacesLink):
@@ -155,17 +152,17 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 	}
 	want := p.attrs
 	if p.preserve {
-		want.Mode = remote.ModeOf(src.mode)
+		want.Mode = remote.ModeOf(src.Mode)
 	}
-	same, err := src.matches(ctx, dest)
+	same, err := src.Matches(ctx, dest)
 	if err != nil {
 		return "", err
 	}
 	if same && !replacesLink {
-		todo.adjust(dest, want)
+		todo.Adjust(dest, want)
 		return "", nil
 	}
-	write := src.write(ctx, realPath(dest), writeAttrs(dest, src, want, replacesLink))
+	write := src.Write(ctx, fileplan.RealPath(dest), writeAttrs(dest, src, want, replacesLink))
 	if replacesLink {
 		write.Path = dest.Path
 	}
@@ -173,59 +170,28 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *plan,
 		write.IfUnchanged = &remote.File{Path: write.Path}
 	}
 	if write.Validate = p.validate; p.backup && dest.IsRegular() && !req.Check {
-		write.Backup = backupName(write.Path)
+		write.Backup = fileplan.BackupName(write.Path)
 	}
-	todo.add(write)
+	todo.Add(write)
 	if req.Diff {
-		after, err := src.start(ctx, maxDiff+1)
+		after, err := src.Start(ctx, fileplan.MaxDiff+1)
 		if err != nil {
 			return "", err
 		}
-		todo.diffs = append(todo.diffs, writeDiff(dest, after))
+		todo.Diffs = append(todo.Diffs, fileplan.WriteDiff(dest, after))
 	}
 	return write.Backup, nil
 }
 
 // writeAttrs returns want for the write of src that takes dest's place.
-func writeAttrs(dest *remote.File, src *source, want remote.Attrs, replacesLink bool) remote.Attrs {
+func writeAttrs(dest *remote.File, src *source.Content, want remote.Attrs, replacesLink bool) remote.Attrs {
 	switch {
-	case src.from != "" && dest.IsRegular(): // A file of the target's brings its own mode.
+	case src.From != "" && dest.IsRegular(): // A file of the target's brings its own mode.
 		old := *dest
-		old.Mode = src.mode
-		return replacing(&old, want)
+		old.Mode = src.Mode
+		return fileplan.Replacing(&old, want)
 	case replacesLink:
-		return replacing(dest, want)
+		return fileplan.Replacing(dest, want)
 	}
-	return inheriting(dest, want)
-}
-
-// backupName has the form of Ansible's, whose first number is a process id.
-func backupName(name string) string {
-	return fmt.Sprintf("%s.%d.%s~", name, 1+rand.N(9_999_999), time.Now().Format("2006-01-02@15:04:05"))
-}
-
-// validator splits a validate option into a command's words, in which the target
-// expands ~ and variables as for [Command].
-func validator(text string) ([]string, error) {
-	if text == "" {
-		return nil, nil
-	}
-	if !strings.Contains(text, "%s") {
-		return nil, fmt.Errorf("validate must contain %%s: %s", text)
-	}
-	argv, err := kv.Split(strings.ReplaceAll(text, "%%", "%"))
-	if err != nil {
-		return nil, fmt.Errorf("validate: %w", err)
-	}
-	if !quote.Expands(argv...) {
-		return argv, nil
-	}
-	for i, arg := range argv {
-		parts := strings.Split(arg, "%s")
-		for j, part := range parts {
-			parts[j] = quote.Expanded(part)
-		}
-		argv[i] = strings.Join(parts, `"$1"`)
-	}
-	return script.Argv("exec "+strings.Join(argv, " "), "%s"), nil
+	return fileplan.Inheriting(dest, want)
 }

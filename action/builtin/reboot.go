@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
@@ -72,7 +74,7 @@ func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	}
 	before, err := r.bootID(ctx, req)
 	if err == nil {
-		err = waitOut(ctx, delay)
+		err = wait.Sleep(ctx, delay)
 	}
 	if err != nil {
 		return notYet, err
@@ -82,7 +84,7 @@ func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 		return notYet, err
 	}
 	err = r.awaitReturn(ctx, req, before)
-	return result.Outcome{Changed: true, Data: RebootResult{true, secondsSince(start)}}, err
+	return result.Outcome{Changed: true, Data: RebootResult{true, wait.SecondsSince(start)}}, err
 }
 
 // refuseController fails if the target can see a file that has just been made here,
@@ -148,7 +150,7 @@ func (r Reboot) search(ctx context.Context, req *action.Request, programs ...str
 	var queries []remote.Query
 	for _, program := range programs {
 		for _, dir := range dirs {
-			queries = append(queries, remote.Query{Path: within(dir, program), Follow: true})
+			queries = append(queries, remote.Query{Path: fileplan.Within(dir, program), Follow: true})
 		}
 	}
 	found, err := remote.Observe(ctx, req.Conn, queries...)
@@ -213,7 +215,7 @@ func (r Reboot) give(ctx context.Context, req *action.Request, argv []string) er
 	switch {
 	case ctx.Err() != nil, errors.Is(err, connection.ErrNotStarted):
 		return cmp.Or(ctx.Err(), err)
-	case isLinkLost(err), limit.Err() != nil, err == nil && (out.Code == 0 || out.Code > 128):
+	case errors.Is(err, connection.ErrUnreachable), limit.Err() != nil, err == nil && (out.Code == 0 || out.Code > 128):
 		return nil
 	}
 	return fmt.Errorf("Reboot command failed: %w", cmp.Or(err, out.Err()))
@@ -222,11 +224,11 @@ func (r Reboot) give(ctx context.Context, req *action.Request, argv []string) er
 func (r Reboot) timeout() time.Duration { return cmp.Or(r.RebootTimeout, 10*time.Minute) }
 
 func (r Reboot) awaitReturn(ctx context.Context, req *action.Request, before string) error {
-	if err := waitOut(ctx, r.PostRebootDelay); err != nil {
+	if err := wait.Sleep(ctx, r.PostRebootDelay); err != nil {
 		return err
 	}
-	again := redial{timeout: r.timeout(), sleep: 2 * time.Second, attempt: r.ConnectTimeout}
-	err := again.until(ctx, req, "last boot time check", func(ctx context.Context) error {
+	again := wait.Redial{Timeout: r.timeout(), Sleep: 2 * time.Second, Attempt: r.ConnectTimeout}
+	err := again.Until(ctx, req, "last boot time check", func(ctx context.Context) error {
 		id, err := r.bootID(ctx, req)
 		if err == nil && id == before {
 			err = errors.New("boot time has not changed")
@@ -236,7 +238,7 @@ func (r Reboot) awaitReturn(ctx context.Context, req *action.Request, before str
 	if err != nil {
 		return err
 	}
-	return again.until(ctx, req, "post-reboot test command", func(ctx context.Context) error {
+	return again.Until(ctx, req, "post-reboot test command", func(ctx context.Context) error {
 		_, err := rebootStep(ctx, req, cmp.Or(r.TestCommand, "whoami"))
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/result"
 )
@@ -61,7 +62,7 @@ func (r Replace) apply(text string, _ bool) (edited, msg string, err error) {
 }
 
 func (r Replace) substitute(text string) (edited, msg string, err error) {
-	re, err := compileOption("regexp", r.Regexp, pyre.Multiline)
+	re, err := option.Compile("regexp", r.Regexp, pyre.Multiline)
 	if err != nil {
 		return "", "", err
 	}
@@ -91,7 +92,7 @@ func (r Replace) section(text string) (start, end int, err error) {
 	case r.After == "":
 		between = `\A.*`
 	}
-	re, err := compileOption("after or before", r.After+"(?P<drover_section>"+between+")"+r.Before, pyre.DotAll)
+	re, err := option.Compile("after or before", r.After+"(?P<drover_section>"+between+")"+r.Before, pyre.DotAll)
 	if err != nil {
 		return 0, 0, err
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/kv"
@@ -75,7 +77,7 @@ func (s Script) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 type scriptJob struct {
 	Script
 	guard
-	src *source
+	src *source.Content
 	// name is the file's base name. before and after are the shell text around its path.
 	name, before, after string
 }
@@ -94,7 +96,7 @@ func (j *scriptJob) prepare(ctx context.Context, req *action.Request) error {
 		return fmt.Errorf("executable: %w", err)
 	}
 	j.name, j.before, j.after = path.Base(words[0]), quote.Words(interpreter...), line[len(first):]+" "+quote.Words(j.Args...)
-	j.src, err = controllerOf(req, j.FS, j.Decrypt).findSource(ctx, words[0])
+	j.src, err = source.ControllerOf(req, j.FS, j.Decrypt).LocateAndLoad(ctx, words[0])
 	return err
 }
 
@@ -105,10 +107,10 @@ func (j *scriptJob) line(word string) string {
 
 // runByShell sends, runs and removes the file in one round trip.
 func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	text := j.script() + guard{chdir: j.Chdir}.script() + script.Tools + script.AsTask + scratch.File(j.name, j.src.size) +
+	text := j.script() + guard{chdir: j.Chdir}.script() + script.Tools + script.AsTask + scratch.File(j.name, j.src.Size) +
 		`printf Y; (_as_task /bin/sh -c "$1" "$_file") </dev/null`
 	cmd := scriptCmd(text, j.line(`"$0"`))
-	cmd.Stdin = j.src.reader(ctx)
+	cmd.Stdin = j.src.Reader(ctx)
 	p, gate := process{keepNewlines: true}, new(verdictGate)
 	ran, err := p.exec(ctx, req, cmd, gate)
 	if err != nil {
@@ -123,8 +125,8 @@ func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result
 // runByChanges keeps the sending and the removal out of the command, for an [ability.Launcher].
 func (j *scriptJob) runByChanges(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	dir := "/tmp/.drover-" + rand.Text()
-	file, private := within(dir, j.name), remote.Attrs{Mode: "0700"}
-	if err := remote.Apply(ctx, req.Conn, remote.Change{Op: remote.Mkdir, Path: dir, Attrs: private}, j.src.write(ctx, file, private)); err != nil {
+	file, private := fileplan.Within(dir, j.name), remote.Attrs{Mode: "0700"}
+	if err := remote.Apply(ctx, req.Conn, remote.Change{Op: remote.Mkdir, Path: dir, Attrs: private}, j.src.Write(ctx, file, private)); err != nil {
 		return result.Outcome{}, err
 	}
 	p := process{keepNewlines: true}

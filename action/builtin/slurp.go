@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/result"
 )
@@ -39,7 +40,7 @@ func (s Slurp) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	case f.IsDir():
 		err = fmt.Errorf("Source is a directory and must be a file: %s", f.Path)
 	default:
-		err = checkWhole(&f)
+		err = fileplan.CheckWhole(&f)
 	}
 	if err != nil {
 		return result.Outcome{}, err

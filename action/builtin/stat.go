@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -112,8 +113,8 @@ func (s Stat) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if s.GetSELinuxContext {
 		return result.Outcome{}, unsupported(s, "get_selinux_context", "")
 	}
-	q := remote.Query{Path: s.Path, Expand: true, Follow: s.Follow, MIME: orTrue(s.GetMIME), Flags: orTrue(s.GetAttributes)}
-	if orTrue(s.GetChecksum) {
+	q := remote.Query{Path: s.Path, Expand: true, Follow: s.Follow, MIME: option.OrTrue(s.GetMIME), Flags: option.OrTrue(s.GetAttributes)}
+	if option.OrTrue(s.GetChecksum) {
 		q.Hash = cmp.Or(s.ChecksumAlgorithm, "sha1")
 	}
 	absent := result.Outcome{Data: map[string]any{"stat": map[string]any{"exists": false}}}

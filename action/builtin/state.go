@@ -1,9 +1,7 @@
 package builtin
 
 import (
-	"cmp"
-	"strconv"
-
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/value"
 )
@@ -36,14 +34,10 @@ type FileStatus struct {
 	Size  int64  `json:"size"`
 }
 
-func statusOf(f *remote.File) FileStatus {
-	if !f.Exists {
-		return FileStatus{State: Absent}
-	}
-	return FileStatus{
-		State: stateOf(f), Mode: remote.ModeOf(f.Mode), UID: f.UID, GID: f.GID, Size: f.Size,
-		Owner: cmp.Or(f.Owner, strconv.Itoa(f.UID)), Group: cmp.Or(f.Group, strconv.Itoa(f.GID)),
-	}
+func statusOf(f *remote.File) FileStatus { return fileStatus(fileplan.StatusOf(f)) }
+
+func fileStatus(s fileplan.Status) FileStatus {
+	return FileStatus{State: State(s.State), Mode: s.Mode, Owner: s.Owner, Group: s.Group, UID: s.UID, GID: s.GID, Size: s.Size}
 }
 
 // trim returns the result res, which embeds s, without the keys of a file that is not there.
@@ -56,18 +50,4 @@ func (s FileStatus) trim(res any) any {
 		data.Delete(key)
 	}
 	return data
-}
-
-func stateOf(f *remote.File) State {
-	switch {
-	case !f.Exists:
-		return Absent
-	case f.IsLink():
-		return Symlink
-	case f.IsDir():
-		return Directory
-	case f.Links > 1:
-		return HardLink
-	}
-	return RegularFile
 }

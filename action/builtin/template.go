@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
@@ -58,33 +60,33 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	if err := t.refuseIfNeeded(ctx, req, t); err != nil {
 		return result.Outcome{}, err
 	}
-	p := &placement{dest: t.Dest, src: t.Src, name: path.Base(t.Src), keep: !orTrue(t.Force), follow: t.Follow, backup: t.Backup}
+	p := &placement{dest: t.Dest, src: t.Src, name: path.Base(t.Src), keep: !option.OrTrue(t.Force), follow: t.Follow, backup: t.Backup}
 	p.dirAttrs.Mode = t.DirectoryMode
 	if err := p.check(t, t.Mode, t.Owner, t.Group, t.UnsafeWrites, t.Validate); err != nil {
 		return result.Outcome{}, err
 	}
-	local := controllerOf(req, t.FS, nil)
+	local := source.ControllerOf(req, t.FS, nil)
 	data, err := t.render(ctx, req, local)
 	if err != nil {
 		return result.Outcome{}, scope.Mistake(err)
 	}
-	src := dataSource(data)
+	src := source.FromData(data)
 	if p.preserve {
-		if src.mode, err = t.sourceMode(local); err != nil {
+		if src.Mode, err = t.sourceMode(local); err != nil {
 			return result.Outcome{}, err
 		}
 	}
 	return p.put(ctx, req, src)
 }
 
-func (t Template) render(ctx context.Context, req *action.Request, local controller) ([]byte, error) {
+func (t Template) render(ctx context.Context, req *action.Request, local source.Controller) ([]byte, error) {
 	newline := strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(t.NewlineSequence)
 	if !slices.Contains([]string{"", "\n", "\r", "\r\n"}, newline) {
 		return nil, fmt.Errorf(`newline_sequence must be \n, \r or \r\n, not %q`, t.NewlineSequence)
 	}
 	vars := scope.Of(req.Vars)
-	file := tmplfile.File{Name: local.rooted(t.Src), Dest: tmplfile.Dest(ctx, t.Dest), Files: local.Search, Keys: local.keys, Options: jinja.FileOptions{
-		NoTrimBlocks: !orTrue(t.TrimBlocks), LstripBlocks: t.LstripBlocks, NewlineSequence: newline,
+	file := tmplfile.File{Name: local.Rooted(t.Src), Dest: tmplfile.Dest(ctx, t.Dest), Files: local.Search, Keys: local.Keys, Options: jinja.FileOptions{
+		NoTrimBlocks: !option.OrTrue(t.TrimBlocks), LstripBlocks: t.LstripBlocks, NewlineSequence: newline,
 		BlockStart: t.BlockStartString, BlockEnd: t.BlockEndString,
 		VariableStart: t.VariableStartString, VariableEnd: t.VariableEndString,
 		CommentStart: t.CommentStartString, CommentEnd: t.CommentEndString,
@@ -105,8 +107,8 @@ func (t Template) render(ctx context.Context, req *action.Request, local control
 	return set.Encode(decode.Text(text), charset.Strict)
 }
 
-func (t Template) sourceMode(local controller) (fs.FileMode, error) {
-	found, err := local.Find("templates", local.rooted(t.Src))
+func (t Template) sourceMode(local source.Controller) (fs.FileMode, error) {
+	found, err := local.Find("templates", local.Rooted(t.Src))
 	if err != nil {
 		return 0, err
 	}

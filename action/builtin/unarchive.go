@@ -16,6 +16,9 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
@@ -93,7 +96,7 @@ func (u Unarchive) Run(ctx context.Context, req *action.Request) (out result.Out
 	if err != nil {
 		return out, err
 	}
-	if out, err = todo.carryOut(ctx, req, &job.top); err == nil {
+	if out, err = todo.CarryOut(ctx, req, &job.top); err == nil {
 		out.Data = job.result()
 	}
 	return out, err
@@ -120,7 +123,7 @@ func (j *unpacking) prepare() (err error) {
 	case len(j.Include) > 0 && len(j.Exclude) > 0:
 		return errors.New("parameters are mutually exclusive: include|exclude")
 	}
-	j.RemoteSrc = j.RemoteSrc || !orTrue(j.Copy)
+	j.RemoteSrc = j.RemoteSrc || !option.OrTrue(j.Copy)
 	if j.attrs, err = wantedAttrs(j.Unarchive, j.Mode, j.Owner, j.Group, j.UnsafeWrites); err == nil {
 		j.opts, err = j.parseOptions()
 	}
@@ -131,7 +134,7 @@ func (j *unpacking) isURL() bool { return j.RemoteSrc && strings.Contains(j.Src,
 
 // observe returns the reason to skip the task, if there is one.
 func (j *unpacking) observe(ctx context.Context) (why string, err error) {
-	names := []string{within(j.Dest, ""), cmp.Or(j.Creates, j.Dest), j.Dest}
+	names := []string{fileplan.Within(j.Dest, ""), cmp.Or(j.Creates, j.Dest), j.Dest}
 	if j.RemoteSrc && !j.isURL() {
 		names[2] = j.Src
 	}
@@ -187,20 +190,20 @@ func (j *unpacking) open(ctx context.Context) (*io.SectionReader, error) {
 	case j.RemoteSrc:
 		return spool(ctx, func(w io.Writer) error { return connection.Download(ctx, j.req.Conn, j.from.Path, w) })
 	}
-	src, err := controllerOf(j.req, j.FS, j.Decrypt).findSource(ctx, j.Src)
+	src, err := source.ControllerOf(j.req, j.FS, j.Decrypt).LocateAndLoad(ctx, j.Src)
 	if err != nil {
 		return nil, err
 	}
-	if src.inMemory() {
-		return io.NewSectionReader(bytes.NewReader(src.data), 0, src.size), nil
+	if src.InMemory() {
+		return io.NewSectionReader(bytes.NewReader(src.Data), 0, src.Size), nil
 	}
-	file, err := src.open()
+	file, err := src.Open()
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { file.Close() })
 	if random, ok := file.(io.ReaderAt); ok {
-		return io.NewSectionReader(random, 0, src.size), nil
+		return io.NewSectionReader(random, 0, src.Size), nil
 	}
 	return spool(ctx, func(w io.Writer) error { _, err := io.Copy(w, file); return err })
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/remote"
 )
 
@@ -20,34 +21,34 @@ type extraction struct {
 	// dirs maps the name of each directory to its place, or to "" if it leads out of Dest.
 	dirs map[string]string
 
-	mkdirs, writes, hardLinks, fileAttrs, symlinks, dirAttrs plan
+	mkdirs, writes, hardLinks, fileAttrs, symlinks, dirAttrs fileplan.Plan
 	// dirOwners are restored only along with other changes, as tar does not compare them.
-	dirOwners     plan
+	dirOwners     fileplan.Plan
 	before, after strings.Builder
 }
 
-func (j *unpacking) decide(ctx context.Context) (todo plan, err error) {
+func (j *unpacking) decide(ctx context.Context) (todo fileplan.Plan, err error) {
 	x := &extraction{unpacking: j, dirs: map[string]string{".": j.top.Path}}
 	if x.accounts, err = j.askAccounts(ctx); err != nil {
 		return todo, err
 	}
 	queries := make([]remote.Query, len(j.entries))
 	for i, e := range j.entries {
-		queries[i] = remote.Query{Path: within(j.top.Path, e.name), Hash: "sha1"}
+		queries[i] = remote.Query{Path: fileplan.Within(j.top.Path, e.name), Hash: "sha1"}
 	}
 	found, err := remote.Observe(ctx, j.req.Conn, queries...)
 	for i := 0; i < len(found) && err == nil; i++ {
 		j.entries[i].found = &found[i]
 		err = x.decideEntry(ctx, j.entries[i])
 	}
-	x.writes.sort()
-	for _, part := range []*plan{&x.mkdirs, &x.writes, &x.hardLinks, &x.fileAttrs, &x.symlinks, &x.dirAttrs, &x.dirOwners} {
-		if part != &x.dirOwners || len(todo.changes) > 0 {
-			todo.changes, todo.diffs = append(todo.changes, part.changes...), append(todo.diffs, part.diffs...)
+	x.writes.Sort()
+	for _, part := range []*fileplan.Plan{&x.mkdirs, &x.writes, &x.hardLinks, &x.fileAttrs, &x.symlinks, &x.dirAttrs, &x.dirOwners} {
+		if part != &x.dirOwners || len(todo.Changes) > 0 {
+			todo.Changes, todo.Diffs = append(todo.Changes, part.Changes...), append(todo.Diffs, part.Diffs...)
 		}
 	}
 	if x.after.Len() > 0 {
-		todo.describe(j.top.Path, x.before.String(), x.after.String())
+		todo.Describe(j.top.Path, x.before.String(), x.after.String())
 	}
 	return todo, err
 }
@@ -57,7 +58,7 @@ func (x *extraction) decideEntry(ctx context.Context, e *archiveEntry) error {
 	if dir == "" {
 		return fmt.Errorf("the member %q would be written through a link that leads out of %s", e.name, x.top.Path)
 	}
-	e.place = within(dir, path.Base(e.name))
+	e.place = fileplan.Within(dir, path.Base(e.name))
 	switch f.Path = e.place; {
 	case !f.Exists && f.Err != nil:
 		return f.Err
@@ -66,7 +67,7 @@ func (x *extraction) decideEntry(ctx context.Context, e *archiveEntry) error {
 	case f.IsDir():
 		return fmt.Errorf("%s is a directory, but not in the archive", e.place)
 	case x.KeepNewer && f.Exists && f.Mtime.Unix() >= e.Mtime.Unix():
-		x.fileAttrs.adjust(f, x.attrs)
+		x.fileAttrs.Adjust(f, x.attrs)
 	case e.original != nil:
 		x.hardLink(e)
 	case e.Mode.IsRegular():
@@ -84,7 +85,7 @@ func (x *extraction) wanted(e *archiveEntry) remote.Attrs {
 		mode = mode.Type() | mode.Perm()&^x.top.Umask
 	}
 	if want.Mode != "" || !e.Plain {
-		want.Mode = remote.ModeOf(finalMode(&remote.File{Mode: mode, Umask: x.top.Umask}, want.Mode))
+		want.Mode = remote.ModeOf(fileplan.FinalMode(&remote.File{Mode: mode, Umask: x.top.Umask}, want.Mode))
 	}
 	if x.accounts.root && !x.opts.ownOwner && !e.implied {
 		want.Owner = cmp.Or(want.Owner, nameOrID(x.accounts.Users, e.Owner, e.UID))
@@ -113,13 +114,13 @@ func (x *extraction) directory(ctx context.Context, e *archiveEntry) (err error)
 	case f.IsLink():
 		x.dirs[e.name], err = x.placeOfLink(ctx, f)
 	case !f.Exists:
-		var made plan
-		made.makeDir(e.place, want)
-		last := len(made.changes) - 1
-		x.mkdirs.add(made.changes[last])
-		x.dirAttrs.changes = append(x.dirAttrs.changes, made.changes[:last]...)
+		var made fileplan.Plan
+		made.MakeDir(e.place, want)
+		last := len(made.Changes) - 1
+		x.mkdirs.Add(made.Changes[last])
+		x.dirAttrs.Changes = append(x.dirAttrs.Changes, made.Changes[:last]...)
 		if !e.implied {
-			x.dirAttrs.add(remote.Change{Op: remote.SetAttrs, Path: e.place, Attrs: remote.Attrs{Mtime: &e.Mtime}})
+			x.dirAttrs.Add(remote.Change{Op: remote.SetAttrs, Path: e.place, Attrs: remote.Attrs{Mtime: &e.Mtime}})
 		}
 		x.note(e, "directory")
 	case !f.IsDir():
@@ -127,10 +128,10 @@ func (x *extraction) directory(ctx context.Context, e *archiveEntry) (err error)
 	case e.implied && strings.Contains(e.name, "/"):
 		// Of the directories that the archive does not list, only those at its top are the task's.
 	case e.implied, x.format == archive.Zip: // unzip leaves an existing directory's mode.
-		x.dirAttrs.adjust(f, x.attrs)
+		x.dirAttrs.Adjust(f, x.attrs)
 	default:
-		x.dirAttrs.adjust(f, remote.Attrs{Mode: want.Mode, Owner: x.attrs.Owner, Group: x.attrs.Group})
-		x.dirOwners.adjust(f, remote.Attrs{Owner: want.Owner, Group: want.Group})
+		x.dirAttrs.Adjust(f, remote.Attrs{Mode: want.Mode, Owner: x.attrs.Owner, Group: x.attrs.Group})
+		x.dirOwners.Adjust(f, remote.Attrs{Owner: want.Owner, Group: want.Group})
 	}
 	return err
 }
@@ -147,7 +148,7 @@ func (x *extraction) placeOfLink(ctx context.Context, link *remote.File) (string
 			break
 		}
 		if dir.Device == x.top.Device && dir.Inode == x.top.Inode {
-			return within(x.top.Path, strings.TrimLeft(strings.TrimPrefix(link.Resolved, dir.Path), "/")), nil
+			return fileplan.Within(x.top.Path, strings.TrimLeft(strings.TrimPrefix(link.Resolved, dir.Path), "/")), nil
 		}
 	}
 	return "", err
@@ -157,18 +158,18 @@ func (x *extraction) file(e *archiveEntry) {
 	f, want := e.found, x.wanted(e)
 	want.Mtime = &e.Mtime
 	if e.rewritten = !f.IsRegular() || f.Sum != e.SHA1; !e.rewritten {
-		x.fileAttrs.adjust(f, want)
+		x.fileAttrs.Adjust(f, want)
 		return
 	}
 	content := &memberReader{archive: x.archive, member: &e.Member, left: e.Size}
-	x.writes.add(remote.Change{Op: remote.Write, Path: e.place, Content: content, Attrs: want})
+	x.writes.Add(remote.Change{Op: remote.Write, Path: e.place, Content: content, Attrs: want})
 	x.note(e, fmt.Sprintf("%d bytes, sha1 %s", e.Size, e.SHA1))
 }
 
 func (x *extraction) hardLink(e *archiveEntry) {
 	to, f := e.original, e.found
 	if to.rewritten || !f.Exists || f.Device != to.found.Device || f.Inode != to.found.Inode {
-		x.hardLinks.add(remote.Change{Op: remote.Link, Path: e.place, From: to.place})
+		x.hardLinks.Add(remote.Change{Op: remote.Link, Path: e.place, From: to.place})
 		x.note(e, "hard link to "+to.name)
 	}
 }
@@ -177,10 +178,10 @@ func (x *extraction) symlink(e *archiveEntry) {
 	want := x.wanted(e)
 	want.Mode = ""
 	if e.found.Target == e.Link {
-		x.fileAttrs.adjust(e.found, remote.Attrs{Owner: x.attrs.Owner, Group: x.attrs.Group})
+		x.fileAttrs.Adjust(e.found, remote.Attrs{Owner: x.attrs.Owner, Group: x.attrs.Group})
 		return
 	}
-	x.symlinks.add(remote.Change{Op: remote.Symlink, Path: e.place, From: e.Link, Attrs: want})
+	x.symlinks.Add(remote.Change{Op: remote.Symlink, Path: e.place, From: e.Link, Attrs: want})
 	x.note(e, "link to "+e.Link)
 }
 

@@ -16,8 +16,11 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -103,7 +106,7 @@ func (u URI) Run(ctx context.Context, req *action.Request) (out result.Outcome, 
 	}
 	start := time.Now()
 	out, err = job.call(ctx)
-	job.data.Set("elapsed", secondsSince(start))
+	job.data.Set("elapsed", wait.SecondsSince(start))
 	out.Data = job.data
 	return out, err
 }
@@ -188,7 +191,7 @@ func (j *uriJob) unanswered(ctx context.Context, err error) (result.Outcome, err
 		j.data.Set("content", "")
 	}
 	switch {
-	case errors.Is(err, errors.ErrUnsupported), isLinkLost(err), ctx.Err() != nil:
+	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, connection.ErrUnreachable), ctx.Err() != nil:
 		return result.Outcome{}, err
 	case slices.Contains(j.StatusCode, -1):
 		return result.Outcome{Msg: err.Error()}, nil
@@ -240,7 +243,7 @@ func (j *uriJob) readContent(resp *http.Response) (io.Reader, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading the response: %w", err)
 	case len(content) > MaxFileSize && (j.ReturnContent || j.named == nil):
-		return nil, tooLarge("the response")
+		return nil, fileplan.TooLarge("the response")
 	}
 	text, err := responseText(content, params["charset"])
 	if err != nil {
@@ -273,7 +276,7 @@ func (j *uriJob) store(ctx context.Context, resp *http.Response, body io.Reader)
 	if resp.StatusCode != http.StatusNotModified {
 		out, _, err = d.save(ctx, j.req, body, j.attrs, false)
 	} else if d.dest.Exists {
-		out, err = adjustOnly(ctx, j.req, d.dest, j.attrs)
+		out, err = fileplan.AdjustOnly(ctx, j.req, d.dest, j.attrs)
 	}
 	if err == nil {
 		out.Msg = statusText(resp)

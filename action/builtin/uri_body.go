@@ -15,6 +15,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
@@ -29,7 +31,7 @@ const formType = "application/x-www-form-urlencoded"
 
 // addBody gives r its body and the type of that.
 func (j *uriJob) addBody(ctx context.Context, r *web.Request) (err error) {
-	var src *source
+	var src *source.Content
 	kind := formType
 	switch {
 	case j.Src != "" && j.Body != nil:
@@ -45,30 +47,30 @@ func (j *uriJob) addBody(ctx context.Context, r *web.Request) (err error) {
 		r.Header.Set("Content-Type", kind)
 	}
 	if err == nil && src != nil {
-		r.Size, r.Body = src.size, func() (io.ReadCloser, error) { return j.stream(ctx, src), nil }
+		r.Size, r.Body = src.Size, func() (io.ReadCloser, error) { return j.stream(ctx, src), nil }
 	}
 	return err
 }
 
-func (j *uriJob) openSource(ctx context.Context, name string) (*source, error) {
+func (j *uriJob) openSource(ctx context.Context, name string) (*source.Content, error) {
 	if !j.RemoteSrc {
-		return controllerOf(j.req, j.FS, nil).findSource(ctx, name)
+		return source.ControllerOf(j.req, j.FS, nil).LocateAndLoad(ctx, name)
 	}
 	f, err := remote.Stat(ctx, j.req.Conn, remote.Query{Path: name, Expand: true, Follow: true})
 	if err == nil && !f.IsRegular() {
 		err = fmt.Errorf("%s is not a file on the target", f.Path)
 	}
-	return remoteSource(&f), err
+	return source.FromTarget(&f), err
 }
 
-func (j *uriJob) stream(ctx context.Context, src *source) io.ReadCloser {
-	if src.from == "" {
-		return io.NopCloser(src.reader(ctx))
+func (j *uriJob) stream(ctx context.Context, src *source.Content) io.ReadCloser {
+	if src.From == "" {
+		return io.NopCloser(src.Reader(ctx))
 	}
-	return web.Pipe(ctx, func(ctx context.Context, w io.Writer) error { return connection.Download(ctx, j.req.Conn, src.from, w) })
+	return web.Pipe(ctx, func(ctx context.Context, w io.Writer) error { return connection.Download(ctx, j.req.Conn, src.From, w) })
 }
 
-func (j *uriJob) encodeBody(ctx context.Context) (src *source, kind string, err error) {
+func (j *uriJob) encodeBody(ctx context.Context) (src *source.Content, kind string, err error) {
 	body, err := authored.Eval(scope.Of(j.req.Vars), j.Body)
 	if err != nil {
 		return nil, "", err
@@ -78,9 +80,9 @@ func (j *uriJob) encodeBody(ctx context.Context) (src *source, kind string, err 
 	}
 	switch body := body.(type) {
 	case []byte:
-		return dataSource(body), formType, nil
+		return source.FromData(body), formType, nil
 	case string:
-		return dataSource([]byte(body)), formType, nil
+		return source.FromData([]byte(body)), formType, nil
 	}
 	var text string
 	switch j.BodyFormat {
@@ -94,7 +96,7 @@ func (j *uriJob) encodeBody(ctx context.Context) (src *source, kind string, err 
 		}
 		text = decode.Text(body)
 	}
-	return dataSource([]byte(text)), formType, err
+	return source.FromData([]byte(text)), formType, err
 }
 
 // formFields returns the names and values of a dictionary, or of a list of pairs.
@@ -142,7 +144,7 @@ type formPart struct {
 	MultipartEncoding  string
 }
 
-func (j *uriJob) encodeMultipart(ctx context.Context, body any) (*source, string, error) {
+func (j *uriJob) encodeMultipart(ctx context.Context, body any) (*source.Content, string, error) {
 	fields, err := formFields(body)
 	if err != nil {
 		return nil, "", err
@@ -158,14 +160,14 @@ func (j *uriJob) encodeMultipart(ctx context.Context, body any) (*source, string
 			err = j.writePart(ctx, form, decode.Text(field[0]), part)
 		}
 		if buf.Len() > MaxFileSize {
-			err = tooLarge("the body")
+			err = fileplan.TooLarge("the body")
 		}
 		if err != nil {
 			return nil, "", fmt.Errorf("the form's field %v: %w", field[0], err)
 		}
 	}
 	err = form.Close()
-	return dataSource(buf.Bytes()), form.FormDataContentType(), err
+	return source.FromData(buf.Bytes()), form.FormDataContentType(), err
 }
 
 func (j *uriJob) writePart(ctx context.Context, form *multipart.Writer, name string, part formPart) error {

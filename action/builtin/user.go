@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
@@ -221,7 +222,7 @@ func (j *userJob) read(said probe.Answers) {
 func (j *userJob) data(existed bool) *value.Dict {
 	res := UserResult{
 		Name: j.Name, State: cmp.Or(j.State, Present), Groups: strings.Join(j.Groups, ","), System: j.System,
-		CreateHome: orTrue(j.CreateHome), Append: j.Append, MoveHome: j.MoveHome, Force: j.Force, Remove: j.Remove,
+		CreateHome: option.OrTrue(j.CreateHome), Append: j.Append, MoveHome: j.MoveHome, Force: j.Force, Remove: j.Remove,
 	}
 	const forNew, forOld, forRemoved = "system create_home", "append move_home", "force remove"
 	if j.passwd == nil {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/scratch"
 )
@@ -101,8 +102,8 @@ func (j *userJob) planCreation(groups []string) error {
 	}
 	argv.text("-d", j.Home)
 	argv.text("-s", j.Shell)
-	argv.when(!orTrue(j.CreateHome), "-M")
-	if orTrue(j.CreateHome) {
+	argv.when(!option.OrTrue(j.CreateHome), "-M")
+	if option.OrTrue(j.CreateHome) {
 		argv = append(argv, "-m")
 		argv.text("-k", j.Skeleton)
 		argv.when(j.Umask != "", "-K", "UMASK="+j.Umask, "-K", "HOME_MODE="+j.homeMode())
@@ -132,7 +133,7 @@ func (j *userJob) planBusyBoxCreation(groups []string) error {
 	for _, group := range groups {
 		j.run("addgroup", "--", j.Name, group)
 	}
-	if orTrue(j.CreateHome) {
+	if option.OrTrue(j.CreateHome) {
 		j.planHome()
 	}
 	return refuseOnBusyBox(j.User, map[string]bool{
@@ -166,7 +167,7 @@ func (j *userJob) planChanges(groups []string) error {
 	if flags = append(flags, j.planGroups(groups)...); len(flags) > 0 {
 		j.run(slices.Concat([]string{"usermod"}, flags, []string{"--", j.Name})...)
 	}
-	if orTrue(j.CreateHome) && !j.said.Has("home") {
+	if option.OrTrue(j.CreateHome) && !j.said.Has("home") {
 		j.note("home directory", Absent, Present)
 		j.planHome()
 	}

@@ -3,12 +3,10 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/connection"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/result"
 )
 
@@ -33,47 +31,10 @@ func (w WaitForConnection) Run(ctx context.Context, req *action.Request) (result
 		return notInCheckMode(w), nil
 	}
 	start := time.Now()
-	err := waitOut(ctx, w.Delay)
+	err := wait.Sleep(ctx, w.Delay)
 	if err == nil {
-		r := redial{timeout: cmp.Or(w.Timeout, 10*time.Minute), sleep: w.Sleep, attempt: w.ConnectTimeout}
-		err = r.until(ctx, req, "ping module test", func(ctx context.Context) error { return roundTrip(ctx, req) })
+		r := wait.Redial{Timeout: cmp.Or(w.Timeout, 10*time.Minute), Sleep: w.Sleep, Attempt: w.ConnectTimeout}
+		err = r.Until(ctx, req, "ping module test", func(ctx context.Context) error { return roundTrip(ctx, req) })
 	}
-	return result.Outcome{Data: map[string]any{"elapsed": secondsSince(start)}}, err
-}
-
-func waitOut(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
-func isLinkLost(err error) bool { return errors.Is(err, connection.ErrUnreachable) }
-
-// A redial tries something on a target that may be away, with a new login after each failure.
-type redial struct{ timeout, sleep, attempt time.Duration }
-
-// until returns nil once try does. If time runs out, its error quotes the last failure without wrapping it.
-func (r redial) until(ctx context.Context, req *action.Request, what string, try func(context.Context) error) error {
-	limit, cancel := context.WithTimeout(ctx, r.timeout)
-	defer cancel()
-	r.attempt = cmp.Or(r.attempt, 5*time.Second)
-	last := "the target did not answer"
-	for limit.Err() == nil {
-		attempt, cancel := context.WithTimeout(limit, r.attempt)
-		err := try(attempt)
-		late := attempt.Err() != nil
-		switch cancel(); {
-		case err == nil:
-			return nil
-		case late:
-			r.attempt = min(2*r.attempt, max(r.attempt, time.Minute))
-		default:
-			last = err.Error()
-		}
-		_ = req.Conn.Reset(limit)                        // The next attempt tells whether the target is there.
-		_ = waitOut(limit, cmp.Or(r.sleep, time.Second)) // The loop looks at limit.
-	}
-	return cmp.Or(ctx.Err(), fmt.Errorf("timed out waiting for %s: %s", what, last))
+	return result.Outcome{Data: map[string]any{"elapsed": wait.SecondsSince(start)}}, err
 }

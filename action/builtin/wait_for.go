@@ -13,6 +13,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
@@ -82,9 +85,9 @@ func (w WaitFor) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 		return result.Outcome{}, err
 	}
 	if err := job.wait(ctx); err != nil {
-		return result.Outcome{Data: map[string]any{"elapsed": secondsSince(start)}}, err
+		return result.Outcome{Data: map[string]any{"elapsed": wait.SecondsSince(start)}}, err
 	}
-	return result.Outcome{Data: job.result(secondsSince(start))}, nil
+	return result.Outcome{Data: job.result(wait.SecondsSince(start))}, nil
 }
 
 type waitJob struct {
@@ -113,13 +116,13 @@ func (j *waitJob) prepare() (err error) {
 	case len(j.ExcludeHosts) > 0 && j.State != Drained:
 		return errors.New("exclude_hosts should only be with state=drained")
 	case j.SearchRegex != "":
-		j.re, err = compileOption("search_regex", j.SearchRegex, pyre.Multiline)
+		j.re, err = option.Compile("search_regex", j.SearchRegex, pyre.Multiline)
 	}
 	return err
 }
 
 func (j *waitJob) wait(ctx context.Context) error {
-	if err := waitOut(ctx, j.Delay); err != nil {
+	if err := wait.Sleep(ctx, j.Delay); err != nil {
 		return err
 	}
 	look := j.lookAtPort
@@ -127,7 +130,7 @@ func (j *waitJob) wait(ctx context.Context) error {
 	case j.Path != "":
 		look = j.lookAtPath
 	case j.Port == 0:
-		return waitOut(ctx, j.Timeout)
+		return wait.Sleep(ctx, j.Timeout)
 	case j.State == Drained:
 		look = j.lookAtConnections
 	}
@@ -140,7 +143,7 @@ func (j *waitJob) wait(ctx context.Context) error {
 		case left <= 0:
 			return errors.New(cmp.Or(j.Msg, j.timeoutText()))
 		}
-		if err := waitOut(ctx, min(cmp.Or(j.Sleep, time.Second), left)); err != nil {
+		if err := wait.Sleep(ctx, min(cmp.Or(j.Sleep, time.Second), left)); err != nil {
 			return err
 		}
 	}
@@ -178,7 +181,7 @@ func (j *waitJob) lookAtPath(ctx context.Context) (done bool, err error) {
 	case q.Read == 0 || !j.file.Exists:
 		return j.file.Exists != j.wantsGone(), nil
 	}
-	if err := checkWhole(&j.file); err != nil {
+	if err := fileplan.CheckWhole(&j.file); err != nil {
 		return false, err
 	}
 	j.match, err = j.re.Search(string(j.file.Content))

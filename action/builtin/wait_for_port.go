@@ -77,9 +77,9 @@ elif [ $? = 1 ]; then printf N
 fi`
 
 func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io.ReadCloser, bool, error) {
-	lacking := unsupported(j.WaitFor, "port", "the connection cannot dial from the target, which has no bash, nor nc for a plain check")
+	noTool := unsupported(j.WaitFor, "port", "the connection cannot dial from the target, which has no bash, nor nc for a plain check")
 	if network, stated, err := web.StatedNetwork(ctx, j.req.Conn); err != nil || stated && !network.PortTool {
-		return nil, false, cmp.Or(err, lacking)
+		return nil, false, cmp.Or(err, noTool)
 	}
 	if strings.HasPrefix(j.Host, "-") {
 		return nil, false, fmt.Errorf("%q is not a host", j.Host)
@@ -102,7 +102,7 @@ func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io
 		err = errors.New("the target's bash or nc gave no answer about the port")
 	}
 	if port.Close(); answer[0] == 'T' {
-		err = lacking
+		err = noTool
 	}
 	return nil, false, err
 }

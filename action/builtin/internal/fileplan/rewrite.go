@@ -1,4 +1,4 @@
-package builtin
+package fileplan
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/result"
@@ -21,9 +22,9 @@ const (
 	maxBackOff  = 5 * time.Second
 )
 
-// untilUnchanged calls attempt, which observes the file name and writes it only if
+// UntilUnchanged calls attempt, which observes the file name and writes it only if
 // it is still the same, again for as long as another writer gets in between.
-func untilUnchanged(ctx context.Context, name string, attempt func() (result.Outcome, error)) (result.Outcome, error) {
+func UntilUnchanged(ctx context.Context, name string, attempt func() (result.Outcome, error)) (result.Outcome, error) {
 	backOff := 10 * time.Millisecond
 	for n := 1; ; n++ {
 		start := time.Now()
@@ -36,7 +37,7 @@ func untilUnchanged(ctx context.Context, name string, attempt func() (result.Out
 		}
 		// Rivals need room of about an attempt each, and chance keeps them from meeting again.
 		backOff = min(2*max(backOff, time.Since(start)), maxBackOff)
-		if err := waitOut(ctx, rand.N(backOff)); err != nil {
+		if err := wait.Sleep(ctx, rand.N(backOff)); err != nil {
 			return result.Outcome{}, err
 		}
 	}
@@ -55,8 +56,8 @@ type editQueueKey struct{}
 // Close implements [io.Closer], so that a login can keep the queue.
 func (*editQueue) Close() error { return nil }
 
-// awaitTurn waits until the tasks that came earlier have edited the file name. The caller calls done after its own edit.
-func awaitTurn(ctx context.Context, req *action.Request, name string) (done func(), err error) {
+// AwaitTurn waits until the tasks that came earlier have edited the file name. The caller calls done after its own edit.
+func AwaitTurn(ctx context.Context, req *action.Request, name string) (done func(), err error) {
 	keeper, ok, err := connection.As[connection.Keeper](ctx, req.Conn)
 	if err != nil || !ok || req.Check {
 		return func() {}, err

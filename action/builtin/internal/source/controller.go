@@ -1,0 +1,99 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/run/scope"
+)
+
+// A Controller is where a task's source files are.
+type Controller struct {
+	files.Search
+	Keys vault.Keyring
+	// confined keeps every name inside the mounted file system.
+	confined bool
+	decrypt  bool
+}
+
+// ControllerOf returns fsys or, if that is nil, the places where the task's role and playbook keep files.
+func ControllerOf(req *action.Request, fsys fs.FS, decrypt *bool) Controller {
+	task := scope.Of(req.Vars).Task()
+	c := Controller{Search: task.Files, Keys: task.Keys, confined: fsys != nil, decrypt: option.OrTrue(decrypt)}
+	if c.confined {
+		c.Search = files.Search{Tree: files.Tree{Mount: fsys}, Dirs: []string{files.MountPoint}}
+	}
+	return c
+}
+
+// Rooted returns name as it is to be searched for.
+func (c Controller) Rooted(name string) string {
+	if c.confined {
+		return files.MountPoint + path.Clean("/"+name)
+	}
+	return name
+}
+
+// Locate returns the full name of a file or directory that a task names.
+func (c Controller) Locate(name string) (string, error) {
+	found, err := c.Find("files", c.Rooted(name))
+	return found, scope.Mistake(err)
+}
+
+func (c Controller) openFile(name string) (fs.File, error) {
+	if c.OnDisk(name) {
+		return os.Open(name) // An fs.FS takes only UTF-8 names.
+	}
+	fsys, inner := c.Split(name)
+	return fsys.Open(inner)
+}
+
+// ReadLink returns the text of a link, by its full name.
+func (c Controller) ReadLink(name string) (string, error) {
+	if c.OnDisk(name) {
+		return os.Readlink(name)
+	}
+	return fs.ReadLink(c.Split(name))
+}
+
+// LocateAndLoad is Locate and then Load.
+func (c Controller) LocateAndLoad(ctx context.Context, name string) (*Content, error) {
+	found, err := c.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return c.Load(ctx, found)
+}
+
+// Load reads a file that is small or encrypted, and leaves any other to be streamed.
+func (c Controller) Load(ctx context.Context, name string) (*Content, error) {
+	info, err := c.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	s := &Content{Size: info.Size(), Mode: info.Mode(), Open: func() (fs.File, error) { return c.openFile(name) }}
+	if s.Size > Small {
+		if start, err := s.Start(ctx, 64); err != nil || !c.decrypt || !vault.IsEncrypted(start) {
+			return s, err
+		}
+	}
+	if s.Data, err = c.ReadLimited(name, math.MaxInt); err == nil && c.decrypt {
+		s.Data, err = c.Keys.Open(s.Data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	s.Size, s.Open = int64(len(s.Data)), nil
+	return s, nil
+}
