@@ -228,7 +228,7 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 
 // exec runs a command after wrapper, and again while another program holds a lock that it needs.
 func (j *aptJob) exec(ctx context.Context, wrapper string, argv ...string) (remote.Output, error) {
-	cmd := scriptCmd(script.Tools+script.Theirs+aptFunction+wrapper+`unattended "$@"`, argv...)
+	cmd := probe.Cmd(script.Tools+script.Theirs+aptFunction+wrapper+`unattended "$@"`, argv...)
 	cmd.Stdout, cmd.Stderr = j.req.Stdout, j.req.Stderr
 	for deadline := time.Now().Add(j.lockTimeout()); ; {
 		ran, err := remote.Run(ctx, j.req.Conn, cmd)

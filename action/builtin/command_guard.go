@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
-	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/run/ability"
 )
 
@@ -112,14 +112,9 @@ func hasLauncher(ctx context.Context, req *action.Request) (bool, error) {
 
 // askVerdict runs text, which prints a verdict and exits if the command may not run.
 func askVerdict(ctx context.Context, req *action.Request, text string) (verdict, error) {
-	out, err := remote.Run(ctx, req.Conn, scriptCmd(text+"printf Y"))
+	out, err := remote.Run(ctx, req.Conn, probe.Cmd(text+"printf Y"))
 	if err = cmp.Or(err, out.Err()); err == nil && len(out.Stdout) == 0 {
 		err = errors.New("the target's shell gave no verdict")
 	}
 	return verdict(out.Stdout), err
-}
-
-// scriptCmd runs one of the library's own scripts.
-func scriptCmd(text string, args ...string) connection.Cmd {
-	return connection.Cmd{Argv: script.Argv(text, args...), Env: script.Env()}
 }

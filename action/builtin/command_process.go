@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/script"
@@ -135,7 +136,7 @@ func (p *process) scripted(prelude string) connection.Cmd {
 	if p.chdir == "" {
 		text = inReadableDir(text)
 	}
-	cmd := scriptCmd(text, args...)
+	cmd := probe.Cmd(text, args...)
 	cmd.Stdin = p.plain().Stdin
 	return cmd
 }

@@ -2,22 +2,13 @@ package builtin
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
-	"path"
-	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/source"
+	"github.com/drover/drover/action/builtin/internal/place"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/run/authored"
-	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/template/jinja"
-	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -70,125 +61,53 @@ func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if err := c.refuseIfNeeded(ctx, req, c); err != nil {
 		return result.Outcome{}, err
 	}
-	p := &placement{
-		dest: c.Dest, src: c.Src, dirAttrs: remote.Attrs{Mode: c.DirectoryMode},
-		keep: !option.OrTrue(c.Force), follow: c.Follow, backup: c.Backup,
+	p := place.Placement{
+		Dest: c.Dest, Src: c.Src, DirAttrs: remote.Attrs{Mode: c.DirectoryMode},
+		Keep: !option.OrTrue(c.Force), Follow: c.Follow, Backup: c.Backup,
 	}
-	switch err := p.check(c, c.Mode, c.Owner, c.Group, c.UnsafeWrites, c.Validate); {
-	case err != nil:
-		return result.Outcome{}, err
-	case c.Content != nil && c.Src != "":
-		return result.Outcome{}, errors.New("src and content are mutually exclusive")
-	case c.Content != nil:
-		return c.copyContent(ctx, req, p)
-	case c.Src == "":
-		return result.Outcome{}, errors.New("src (or content) is required")
-	}
-	if p.name = path.Base(c.Src); c.RemoteSrc {
-		return fileplan.UntilUnchanged(ctx, c.Dest, func() (result.Outcome, error) { return c.copyRemote(ctx, req, p) })
-	}
-	return c.copyLocal(ctx, req, p)
-}
-
-func (c Copy) copyContent(ctx context.Context, req *action.Request, p *placement) (result.Outcome, error) {
-	if p.preserve {
-		return result.Outcome{}, errors.New("mode=preserve needs a src")
-	}
-	content, err := authored.Eval(scope.Of(req.Vars), c.Content)
-	if err != nil {
+	if err := completePlacement(&p, c, c.Mode, c.Owner, c.Group, c.UnsafeWrites, c.Validate); err != nil {
 		return result.Outcome{}, err
 	}
-	switch content.(type) {
-	case value.Mapping, []any:
-		content = jinja.ToJSON(content, 0, false)
+	work := place.Copy{
+		Src: c.Src, FS: c.FS, RemoteSrc: c.RemoteSrc, Content: c.Content,
+		Checksum: c.Checksum, LocalFollow: c.LocalFollow, Decrypt: c.Decrypt,
 	}
-	data, ok := content.([]byte)
-	if !ok {
-		data = []byte(decode.Text(content))
-	}
-	return c.putChecked(ctx, req, p, source.FromData(data))
+	return copyOutcome(work.Put(ctx, req, &p))
 }
 
-func (c Copy) copyLocal(ctx context.Context, req *action.Request, p *placement) (result.Outcome, error) {
-	local := source.ControllerOf(req, c.FS, c.Decrypt)
-	found, err := local.Locate(c.Src)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	if local.IsDir(found) {
-		t := tree{placement: p, root: c.topDirectory()}
-		if err := t.addLocal(ctx, local, found, t.root, option.OrTrue(c.LocalFollow), nil); err != nil {
-			return result.Outcome{}, err
-		}
-		return c.putTree(ctx, req, &t)
-	}
-	src, err := local.Load(ctx, found)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	return c.putChecked(ctx, req, p, src)
+// CopyResult is what [Copy], [Template] and [Assemble] register.
+type CopyResult struct {
+	// Dest is the file that was written, or the directory that a tree went to.
+	Dest string `json:"dest"`
+	Src  string `json:"src,omitempty"`
+	// Checksum is the content's SHA-1. MD5Sum is given only for content that was held in memory.
+	Checksum   string `json:"checksum,omitempty"`
+	MD5Sum     string `json:"md5sum,omitempty"`
+	BackupFile string `json:"backup_file,omitempty"`
+	FileStatus
 }
 
-func (c Copy) copyRemote(ctx context.Context, req *action.Request, p *placement) (result.Outcome, error) {
-	q := remote.Query{Path: c.Src, Expand: true, Follow: true, Hash: "sha1"}
-	if req.Diff {
-		q.Read = fileplan.MaxDiff + 1
+// completePlacement gives p the options that may be wrong.
+func completePlacement(p *place.Placement, a action.ActionPlugin, mode Mode, owner, group string, unsafeWrites bool, validate string) (err error) {
+	if p.Preserve = mode == Preserve; p.Preserve {
+		mode = ""
 	}
-	found, err := remote.Observe(ctx, req.Conn, append([]remote.Query{q}, p.queries(req, nil)...)...)
-	if err != nil {
-		return result.Outcome{}, err
+	if p.Attrs, err = wantedAttrs(a, mode, owner, group, unsafeWrites); err != nil {
+		return err
 	}
-	from := &found[0]
-	switch p.src = from.Path; {
-	case from.Err != nil:
-		return result.Outcome{}, from.Err
-	case !from.Exists:
-		return result.Outcome{}, fmt.Errorf("Source %s not found", from.Path)
-	case from.IsDir():
-		t := tree{placement: p, root: c.topDirectory()}
-		if err := t.addRemote(ctx, req, from.Path, c.LocalFollow != nil && *c.LocalFollow); err != nil {
-			return result.Outcome{}, err
-		}
-		return c.putTree(ctx, req, &t)
-	case !from.IsRegular():
-		return result.Outcome{}, fmt.Errorf("Source %s is not a regular file", from.Path)
+	p.DirAttrs.Owner, p.DirAttrs.Group = owner, group
+	if p.Validate, err = fileplan.Validator(validate); err != nil {
+		return err
 	}
-	src := source.FromTarget(from)
-	if err := c.verify(ctx, src); err != nil {
-		return result.Outcome{}, err
-	}
-	return p.settle(ctx, req, src, found[1:])
-}
-
-// topDirectory is the name that a source directory gets within Dest, if any.
-func (c Copy) topDirectory() string {
-	if base := path.Base(c.Src); !strings.HasSuffix(c.Src, "/") && base != "." && base != ".." {
-		return base
-	}
-	return ""
-}
-
-func (c Copy) putTree(ctx context.Context, req *action.Request, t *tree) (result.Outcome, error) {
-	if c.Checksum != "" {
-		return result.Outcome{}, errors.New("checksum is for one file, not a directory")
-	}
-	return t.put(ctx, req)
-}
-
-func (c Copy) putChecked(ctx context.Context, req *action.Request, p *placement, src *source.Content) (result.Outcome, error) {
-	if err := c.verify(ctx, src); err != nil {
-		return result.Outcome{}, err
-	}
-	return p.put(ctx, req, src)
-}
-
-func (c Copy) verify(ctx context.Context, src *source.Content) error {
-	if c.Checksum == "" {
-		return nil
-	}
-	sum, err := src.Checksum(ctx)
-	if err == nil && !strings.EqualFold(sum, c.Checksum) {
-		err = fmt.Errorf("the content's checksum is %s, not the expected %s", sum, c.Checksum)
-	}
+	_, err = p.DirAttrs.Mode.Apply(0, 0)
 	return err
+}
+
+// copyOutcome gives the outcome for one file its public form.
+func copyOutcome(out result.Outcome, err error) (result.Outcome, error) {
+	if p, ok := out.Data.(place.Placed); ok {
+		res := CopyResult{Dest: p.Dest, Src: p.Src, Checksum: p.Checksum, MD5Sum: p.MD5Sum, BackupFile: p.BackupFile, FileStatus: fileStatus(p.Status)}
+		out.Data = res.trim(res)
+	}
+	return out, err
 }

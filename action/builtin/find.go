@@ -1,20 +1,11 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin/internal/fileplan"
-	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/template/pyre"
+	"github.com/drover/drover/action/builtin/internal/search"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -75,112 +66,49 @@ func (Find) Info() action.Info { return action.Info{Name: "find", Check: true} }
 
 // Run implements [action.ActionPlugin].
 func (f Find) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	job := findJob{Find: f, res: FindResult{SkippedPaths: map[string]string{}}}
-	if err := job.compile(); err != nil {
+	if err := checkEncoding(f, f.Encoding); err != nil {
 		return result.Outcome{}, err
 	}
-	matches, err := job.list(ctx, req)
-	if err == nil && job.contains != nil {
-		matches, err = job.keepContaining(ctx, req, matches)
-	}
+	found, err := search.Run(ctx, req, f.options())
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	msg := "All paths examined"
-	if f.Limit > 0 && len(matches) >= f.Limit {
-		matches, msg = matches[:f.Limit], "Limit of matches reached"
-	} else if len(job.warnings) > 0 {
-		msg = "Not all paths examined, check warnings for details"
+	res := FindResult{Files: make([]FileInfo, len(found.Files)), Matched: len(found.Files), Examined: found.Examined, SkippedPaths: found.SkippedPaths}
+	for i := range found.Files {
+		res.Files[i] = fileInfoOf(&found.Files[i])
 	}
-	if err := job.describe(ctx, req, matches); err != nil {
-		return result.Outcome{}, err
-	}
-	return result.Outcome{Msg: msg, Data: job.res, Warnings: job.warnings}, nil
+	return result.Outcome{Msg: found.Msg, Data: res, Warnings: found.Warnings}, nil
 }
 
-type findJob struct {
-	Find
-	tests    []findTest
-	contains *pyre.Regexp
-	// now is the target's time when the directory in hand was listed.
-	now      time.Time
-	res      FindResult
-	warnings []string
+// options keeps a test that is empty, as from a variable that was never filled in, so that not every file passes.
+func (f Find) options() search.Options {
+	return search.Options{
+		Paths:             f.Paths,
+		UseRegex:          f.UseRegex,
+		FileType:          f.FileType,
+		Recurse:           f.Recurse,
+		Depth:             f.Depth,
+		Follow:            f.Follow,
+		Hidden:            f.Hidden,
+		AgeStamp:          f.AgeStamp,
+		Mode:              f.Mode,
+		ExactMode:         f.ExactMode,
+		ReadWholeFile:     f.ReadWholeFile,
+		GetChecksum:       f.GetChecksum,
+		ChecksumAlgorithm: f.ChecksumAlgorithm,
+		Limit:             f.Limit,
+		Patterns:          f.patterns("patterns", f.Patterns),
+		Excludes:          f.patterns("excludes", f.Excludes),
+		Age:               given(f.record, "age", f.Age),
+		Size:              given(f.record, "size", f.Size),
+		Contains:          given(f.record, "contains", f.Contains),
+	}
 }
 
-func (j *findJob) skip(name string, why error) {
-	j.res.SkippedPaths[name] = why.Error()
-	j.warnings = append(j.warnings, fmt.Sprintf("Skipped '%s' path due to this access issue: %v", name, why))
-}
-
-// list returns what passes the tests that need no content.
-func (j *findJob) list(ctx context.Context, req *action.Request) (matches []remote.File, err error) {
-	q := remote.Query{Expand: true, Follow: j.Follow, Depth: 1, Clock: j.Age != ""}
-	if j.Recurse {
-		q.Depth = cmp.Or(j.Depth, -1)
+// patterns takes empty text for one empty pattern, and not for none.
+func (f Find) patterns(name string, list []string) []string {
+	if len(list) == 0 && decode.Recorded(f.record, name) {
+		return []string{""}
 	}
-	queries := make([]remote.Query, len(j.Paths))
-	for i, dir := range j.Paths {
-		q.Path = fileplan.Within(cmp.Or(dir, "."), "") // The slash follows a link that was named.
-		queries[i] = q
-	}
-	dirs, err := remote.Observe(ctx, req.Conn, queries...)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, unsupported(j.Find, "paths", err.Error())
-	}
-	if err != nil {
-		return nil, err
-	}
-	for i, dir := range dirs {
-		if name := cmp.Or(strings.TrimSuffix(dir.Path, "/"), "/"); j.Paths[i] == "" || !dir.IsDir() && !errors.Is(dir.Err, fs.ErrPermission) {
-			j.skip(name, fmt.Errorf("'%s' is not a directory", name))
-			continue
-		} else if dir.Err != nil {
-			j.skip(name, dir.Err)
-		}
-		j.now = dir.Now
-		if j.now.IsZero() {
-			j.now = time.Now() // A FileSystem with no clock of its own goes by this program's.
-		}
-		j.res.Examined += len(dir.Entries)
-		slices.SortStableFunc(dir.Entries, func(a, b remote.File) int { return cmp.Compare(fileplan.ParentOf(a.Path), fileplan.ParentOf(b.Path)) })
-		for _, entry := range dir.Entries {
-			entry.Path = path.Clean(entry.Path)
-			if ok, err := j.passes(&entry); err != nil {
-				return nil, err
-			} else if ok {
-				matches = append(matches, entry)
-			}
-		}
-	}
-	return matches, nil
-}
-
-func (j *findJob) passes(f *remote.File) (bool, error) {
-	for _, test := range j.tests {
-		if ok, err := test(f); !ok || err != nil {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-// describe puts the matches in the result.
-func (j *findJob) describe(ctx context.Context, req *action.Request, matches []remote.File) error {
-	if j.GetChecksum {
-		hashed, err := fileplan.ObserveEntries(ctx, req, matches, remote.Query{Hash: cmp.Or(j.ChecksumAlgorithm, "sha1")})
-		if err != nil {
-			return err
-		}
-		for i := range hashed {
-			if matches[i].Sum = hashed[i].Sum; hashed[i].Err != nil {
-				j.skip(hashed[i].Path, hashed[i].Err)
-			}
-		}
-	}
-	j.res.Matched, j.res.Files = len(matches), make([]FileInfo, len(matches))
-	for i := range matches {
-		j.res.Files[i] = fileInfoOf(&matches[i])
-	}
-	return nil
+	return list
 }

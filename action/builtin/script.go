@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
@@ -109,7 +110,7 @@ func (j *scriptJob) line(word string) string {
 func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	text := j.script() + guard{chdir: j.Chdir}.script() + script.Tools + script.AsTask + scratch.File(j.name, j.src.Size) +
 		`printf Y; (_as_task /bin/sh -c "$1" "$_file") </dev/null`
-	cmd := scriptCmd(text, j.line(`"$0"`))
+	cmd := probe.Cmd(text, j.line(`"$0"`))
 	cmd.Stdin = j.src.Reader(ctx)
 	p, gate := process{keepNewlines: true}, new(verdictGate)
 	ran, err := p.exec(ctx, req, cmd, gate)

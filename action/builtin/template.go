@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/place"
 	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/run/scope"
@@ -60,9 +61,9 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 	if err := t.refuseIfNeeded(ctx, req, t); err != nil {
 		return result.Outcome{}, err
 	}
-	p := &placement{dest: t.Dest, src: t.Src, name: path.Base(t.Src), keep: !option.OrTrue(t.Force), follow: t.Follow, backup: t.Backup}
-	p.dirAttrs.Mode = t.DirectoryMode
-	if err := p.check(t, t.Mode, t.Owner, t.Group, t.UnsafeWrites, t.Validate); err != nil {
+	p := &place.Placement{Dest: t.Dest, Src: t.Src, Name: path.Base(t.Src), Keep: !option.OrTrue(t.Force), Follow: t.Follow, Backup: t.Backup}
+	p.DirAttrs.Mode = t.DirectoryMode
+	if err := completePlacement(p, t, t.Mode, t.Owner, t.Group, t.UnsafeWrites, t.Validate); err != nil {
 		return result.Outcome{}, err
 	}
 	local := source.ControllerOf(req, t.FS, nil)
@@ -71,12 +72,12 @@ func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome,
 		return result.Outcome{}, scope.Mistake(err)
 	}
 	src := source.FromData(data)
-	if p.preserve {
+	if p.Preserve {
 		if src.Mode, err = t.sourceMode(local); err != nil {
 			return result.Outcome{}, err
 		}
 	}
-	return p.put(ctx, req, src)
+	return copyOutcome(p.Put(ctx, req, src))
 }
 
 func (t Template) render(ctx context.Context, req *action.Request, local source.Controller) ([]byte, error) {

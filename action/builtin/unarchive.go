@@ -18,6 +18,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/archive"
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
@@ -232,7 +233,7 @@ func (j *unpacking) decompress(ctx context.Context, file io.Reader) (*io.Section
 	return spool(ctx, func(w io.Writer) (err error) {
 		var stderr bytes.Buffer
 		var exit connection.Exit
-		onTarget := scriptCmd(script.Theirs+`exec_theirs "$1" -dc`, program)
+		onTarget := probe.Cmd(script.Theirs+`exec_theirs "$1" -dc`, program)
 		onTarget.Stdin, onTarget.Stdout, onTarget.Stderr = file, w, &stderr
 		if local := exec.CommandContext(ctx, program, "-dc"); local.Err == nil {
 			local.Stdin, local.Stdout, local.Stderr = file, w, &stderr

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
@@ -86,7 +87,7 @@ func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io
 	}
 	listens := map[bool]string{true: "yes"}[j.re != nil && !j.wantsGone()]
 	port := web.Pipe(ctx, func(ctx context.Context, w io.Writer) error {
-		cmd := scriptCmd(connectScript, j.Host, strconv.Itoa(j.Port), listens)
+		cmd := probe.Cmd(connectScript, j.Host, strconv.Itoa(j.Port), listens)
 		cmd.Stdout = w
 		_, err := j.req.Conn.Exec(ctx, &cmd)
 		return err

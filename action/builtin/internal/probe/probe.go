@@ -96,3 +96,8 @@ func RunWithInput(ctx context.Context, c connection.Connection, input, text stri
 }
 
 var errCutShort = errors.New("its answer is incomplete")
+
+// Cmd is the command that runs one of the library's own scripts.
+func Cmd(text string, args ...string) connection.Cmd {
+	return connection.Cmd{Argv: script.Argv(text, args...), Env: script.Env()}
+}

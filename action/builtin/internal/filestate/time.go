@@ -1,4 +1,4 @@
-package builtin
+package filestate
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
@@ -16,9 +18,9 @@ import (
 )
 
 // parseTime returns nil to keep a time, and a zero time for the present.
-func (j *fileJob) parseTime(ctx context.Context, text, format string) (*time.Time, error) {
+func (j *job) parseTime(ctx context.Context, text, format string) (*time.Time, error) {
 	switch {
-	case text == "now", text == "" && j.State == Touched:
+	case text == "now", text == "" && j.State == option.Touched:
 		return new(time.Time), nil
 	case text == "", text == "preserve":
 		return nil, nil
@@ -47,7 +49,7 @@ func targetTime(ctx context.Context, req *action.Request, wall string) (time.Tim
 	}
 	text := script.Tools + script.Whole + script.Adopt("TZ") +
 		`_whole date -j -f '%Y-%m-%d %H:%M:%S' "$1" +%s 2>/dev/null || _whole date -d "$1" +%s || exit; echo "$_answer"`
-	out, err := remote.Run(ctx, req.Conn, scriptCmd(text, wall))
+	out, err := remote.Run(ctx, req.Conn, probe.Cmd(text, wall))
 	if err = cmp.Or(err, out.Err()); err != nil {
 		return time.Time{}, err
 	}

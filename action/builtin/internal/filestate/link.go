@@ -1,4 +1,4 @@
-package builtin
+package filestate
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 )
 
 // symlink plans a symbolic link to src, which was observed with Follow.
-func (j *fileJob) symlink(ctx context.Context, src *remote.File) error {
+func (j *job) symlink(ctx context.Context, src *remote.File) error {
 	f := j.found
 	if err := j.expandSrc(ctx, src); err != nil {
 		return err
@@ -48,13 +48,13 @@ func (j *fileJob) symlink(ctx context.Context, src *remote.File) error {
 	if f.IsLink() {
 		j.Describe(f.Path, "src: "+f.Target+"\n", "src: "+j.Src+"\n")
 	} else {
-		j.describeState(Symlink)
+		j.describeState(option.Symlink)
 	}
 	return nil
 }
 
 // expandSrc sets Src to the text that the link is to have.
-func (j *fileJob) expandSrc(ctx context.Context, src *remote.File) error {
+func (j *job) expandSrc(ctx context.Context, src *remote.File) error {
 	switch {
 	case j.Src == "":
 		j.Src = j.found.Target
@@ -74,14 +74,14 @@ func (j *fileJob) expandSrc(ctx context.Context, src *remote.File) error {
 	return nil
 }
 
-func (j *fileJob) adjustSource(src *remote.File) {
+func (j *job) adjustSource(src *remote.File) {
 	if src.Exists {
 		j.Adjust(src, j.want)
 	}
 }
 
 // clearDirectory plans to remove an empty directory that is in a link's way.
-func (j *fileJob) clearDirectory(ctx context.Context) error {
+func (j *job) clearDirectory(ctx context.Context) error {
 	if !j.found.IsDir() {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (j *fileJob) clearDirectory(ctx context.Context) error {
 	return nil
 }
 
-func (j *fileJob) hardLink(ctx context.Context, source []remote.File) error {
+func (j *job) hardLink(ctx context.Context, source []remote.File) error {
 	f := j.found
 	if len(source) == 0 {
 		if fileplan.StateOf(f) != option.HardLink {
@@ -120,6 +120,6 @@ func (j *fileJob) hardLink(ctx context.Context, source []remote.File) error {
 	if err := j.clearDirectory(ctx); err != nil {
 		return err
 	}
-	j.create(remote.Change{Op: remote.Link, Path: f.Path, From: src.Path, Attrs: fileplan.Lacking(src, j.want)}, HardLink)
+	j.create(remote.Change{Op: remote.Link, Path: f.Path, From: src.Path, Attrs: fileplan.Lacking(src, j.want)}, option.HardLink)
 	return nil
 }

@@ -1,4 +1,4 @@
-package builtin
+package place
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ const maxTreeDepth = 100
 
 // A tree is what copying a directory is to put below dest.
 type tree struct {
-	*placement
+	*Placement
 	// members has each directory before what it holds.
 	members []member
 	// root is the name that the source directory gets within dest, if any.
@@ -87,8 +87,8 @@ func (t *tree) addRemote(ctx context.Context, req *action.Request, dir string, f
 	if err != nil {
 		return err
 	}
-	if t.from = &top; t.preserve {
-		t.attrs.Mode = remote.ModeOf(top.Mode)
+	if t.from = &top; t.Preserve {
+		t.Attrs.Mode = remote.ModeOf(top.Mode)
 	}
 	t.members = append(t.members, member{name: t.root, dirMode: top.Mode})
 	found, err := fileplan.ObserveEntries(ctx, req, top.Entries, remote.Query{Follow: follow, Hash: "sha1"})
@@ -135,7 +135,7 @@ func (t *tree) put(ctx context.Context, req *action.Request) (result.Outcome, er
 	if t.from != nil {
 		dest += t.root
 	}
-	out.Data = map[string]any{"dest": dest, "src": t.src}
+	out.Data = map[string]any{"dest": dest, "src": t.Src}
 	return out, nil
 }
 
@@ -143,15 +143,15 @@ func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *filepla
 	switch {
 	case top.Exists && !top.IsDir():
 		return fmt.Errorf("%s is not a directory", top.Path)
-	case t.from != nil && t.keep && found[0].Exists:
+	case t.from != nil && t.Keep && found[0].Exists:
 		return nil
 	case top.Exists && req.Diff:
 		err = t.readDiffering(ctx, req, found)
 	case !top.Exists && t.from != nil && t.root == "": // The top is a member itself.
 		found[0].Path = strings.TrimRight(fileplan.RealPath(top), "/")
-		todo.MakeDirs(fileplan.ParentOf(found[0].Path), top.Ancestor, top.Umask, t.dirAttrs)
+		todo.MakeDirs(fileplan.ParentOf(found[0].Path), top.Ancestor, top.Umask, t.DirAttrs)
 	case !top.Exists:
-		todo.MakeDirs(fileplan.RealPath(top), top.Ancestor, top.Umask, t.dirAttrs)
+		todo.MakeDirs(fileplan.RealPath(top), top.Ancestor, top.Umask, t.DirAttrs)
 	}
 	for i := 0; i < len(found) && err == nil; i++ {
 		err = t.decideMember(ctx, req, todo, t.members[i], &found[i])
@@ -162,8 +162,8 @@ func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *filepla
 // observe looks at the destination and at the place of each member, in one round
 // trip unless the target has to expand the destination first.
 func (t *tree) observe(ctx context.Context, req *action.Request) (top remote.File, places []remote.File, err error) {
-	if top.Path = t.dest; quote.Expands(t.dest) {
-		if top, err = remote.Stat(ctx, req.Conn, remote.Query{Path: t.dest, Expand: true}); err != nil {
+	if top.Path = t.Dest; quote.Expands(t.Dest) {
+		if top, err = remote.Stat(ctx, req.Conn, remote.Query{Path: t.Dest, Expand: true}); err != nil {
 			return top, nil, err
 		}
 	}
@@ -208,8 +208,8 @@ func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *file
 	case m.content != nil:
 		return t.decideFile(ctx, req, todo, m.content, dest)
 	case m.target != "":
-		if dest.Target != m.target && (!t.keep || !dest.Exists && dest.Target == "") {
-			owners := remote.Attrs{Owner: t.attrs.Owner, Group: t.attrs.Group}
+		if dest.Target != m.target && (!t.Keep || !dest.Exists && dest.Target == "") {
+			owners := remote.Attrs{Owner: t.Attrs.Owner, Group: t.Attrs.Group}
 			todo.Add(remote.Change{Op: remote.Symlink, Path: dest.Path, From: m.target, Attrs: owners})
 		}
 	case dest.Exists && !dest.IsDir():
@@ -221,15 +221,15 @@ func (t *tree) decideMember(ctx context.Context, req *action.Request, todo *file
 }
 
 func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *fileplan.Plan, src *source.Content, dest *remote.File) error {
-	p := *t.placement
-	p.follow = false // It is about dest, not what that holds.
+	p := *t.Placement
+	p.Follow = false // It is about dest, not what that holds.
 	p.inTree = true
 	if t.from != nil {
 		same, err := src.Matches(ctx, dest)
 		if err != nil {
 			return err
 		}
-		p.attrs.Mode, p.preserve = "", !same
+		p.Attrs.Mode, p.Preserve = "", !same
 	}
 	_, err := p.decide(ctx, req, todo, src, dest)
 	return err
@@ -238,7 +238,7 @@ func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *filepl
 // decideDirectory leaves alone an existing directory that only leads to the
 // controller's files, so that copying etc/app.conf to / gives /etc to nobody.
 func (t *tree) decideDirectory(todo *fileplan.Plan, m member, dest *remote.File) {
-	want := t.dirAttrs
+	want := t.DirAttrs
 	if t.from != nil {
 		want.Mode = t.remoteDirMode(m, dest)
 	}
@@ -250,16 +250,16 @@ func (t *tree) decideDirectory(todo *fileplan.Plan, m member, dest *remote.File)
 }
 
 // remoteDirMode is the mode for the copy of a directory of the target's.
-func (t *tree) remoteDirMode(m member, dest *remote.File) Mode {
+func (t *tree) remoteDirMode(m member, dest *remote.File) remote.Mode {
 	switch {
-	case m.name == t.root && t.attrs.Mode != "" && dest.Exists:
-		return t.attrs.Mode
-	case m.name == t.root && t.attrs.Mode != "":
-		return remote.ModeOf(fileplan.FinalMode(&remote.File{Mode: m.dirMode, Umask: dest.Umask}, t.attrs.Mode))
+	case m.name == t.root && t.Attrs.Mode != "" && dest.Exists:
+		return t.Attrs.Mode
+	case m.name == t.root && t.Attrs.Mode != "":
+		return remote.ModeOf(fileplan.FinalMode(&remote.File{Mode: m.dirMode, Umask: dest.Umask}, t.Attrs.Mode))
 	case dest.Exists:
 		return ""
-	case m.name == "" && strings.HasSuffix(t.dest, "/"): // The slash makes it, not the copy.
-		return t.dirAttrs.Mode
+	case m.name == "" && strings.HasSuffix(t.Dest, "/"): // The slash makes it, not the copy.
+		return t.DirAttrs.Mode
 	}
 	return remote.ModeOf(m.dirMode)
 }

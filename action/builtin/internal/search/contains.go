@@ -1,4 +1,4 @@
-package builtin
+package search
 
 import (
 	"bufio"
@@ -11,17 +11,18 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 )
 
 // keepContaining returns those of the files whose content matches, in their order.
-func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files []remote.File) (kept []remote.File, err error) {
+func (j *searcher) keepContaining(ctx context.Context, req *action.Request, files []remote.File) (kept []remote.File, err error) {
 	var small []remote.File
 	matched := map[string]bool{}
 	for _, f := range files {
-		if f.Size <= MaxFileSize {
+		if f.Size <= fileplan.MaxWhole {
 			small = append(small, f)
 		} else if matched[f.Path], err = j.searchLarge(ctx, req, f.Path); err != nil {
 			return nil, err
@@ -34,7 +35,7 @@ func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files
 			j.skip(name, read.Err)
 		case read.Err != nil:
 			return read.Err
-		case len(read.Content) > MaxFileSize: // It has grown.
+		case len(read.Content) > fileplan.MaxWhole: // It has grown.
 			matched[name], err = j.searchLarge(ctx, req, name)
 		case read.IsRegular():
 			matched[name], err = j.search(string(read.Content))
@@ -50,7 +51,7 @@ func (j *findJob) keepContaining(ctx context.Context, req *action.Request, files
 }
 
 // search reports whether text, which is a whole file or some of its lines, matches.
-func (j *findJob) search(text string) (bool, error) {
+func (j *searcher) search(text string) (bool, error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if j.ReadWholeFile {
 		m, err := j.contains.Search(text)
@@ -65,9 +66,9 @@ func (j *findJob) search(text string) (bool, error) {
 }
 
 // searchLarge streams a file that is too large to hold, until a line matches.
-func (j *findJob) searchLarge(ctx context.Context, req *action.Request, name string) (bool, error) {
+func (j *searcher) searchLarge(ctx context.Context, req *action.Request, name string) (bool, error) {
 	if j.ReadWholeFile {
-		return false, unsupported(j.Find, "read_whole_file", fileplan.TooLarge(name).Error())
+		return false, option.Refuse(actionName, "read_whole_file", fileplan.TooLarge(name).Error())
 	}
 	f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: name})
 	if err != nil || !f.IsRegular() {
@@ -85,8 +86,8 @@ func (j *findJob) searchLarge(ctx context.Context, req *action.Request, name str
 		part, readErr := lines.ReadSlice('\n')
 		line = append(line, part...)
 		switch {
-		case len(line) > MaxFileSize:
-			return false, unsupported(j.Find, "contains", fmt.Sprintf("%s has a line longer than %d MiB", name, MaxFileSize>>20))
+		case len(line) > fileplan.MaxWhole:
+			return false, option.Refuse(actionName, "contains", fmt.Sprintf("%s has a line longer than %d MiB", name, fileplan.MaxWhole>>20))
 		case errors.Is(readErr, bufio.ErrBufferFull):
 			continue
 		case readErr != nil && !errors.Is(readErr, io.EOF):

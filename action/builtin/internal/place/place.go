@@ -1,4 +1,7 @@
-package builtin
+// Package place puts content on a target for copy, template and assemble: one file by
+// a [Placement], a file or a tree by a [Copy], and joined fragments by an [Assembly].
+// Each compares first, and writes only what differs.
+package place
 
 import (
 	"context"
@@ -14,58 +17,39 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// CopyResult is what [Copy], [Template] and [Assemble] register.
-type CopyResult struct {
-	// Dest is the file that was written, or the directory that a tree went to.
-	Dest string `json:"dest"`
-	Src  string `json:"src,omitempty"`
-	// Checksum is the content's SHA-1. MD5Sum is given only for content that was held in memory.
-	Checksum   string `json:"checksum,omitempty"`
-	MD5Sum     string `json:"md5sum,omitempty"`
-	BackupFile string `json:"backup_file,omitempty"`
-	FileStatus
-}
-
-// A placement is how content is to be put on the target.
-type placement struct {
-	dest string
-	// src is the result's.
-	src string
-	// name is the file's name if dest is a directory. If it is empty, dest may not be one.
-	name            string
-	attrs, dirAttrs remote.Attrs
-	// preserve takes the mode from the source.
-	preserve bool
-	// keep leaves an existing file as it is.
-	keep bool
+// A Placement is how content is to be put on the target.
+type Placement struct {
+	Dest string
+	// Src is the result's.
+	Src string
+	// Name is the file's name if Dest is a directory. If it is empty, Dest may not be one.
+	Name            string
+	Attrs, DirAttrs remote.Attrs
+	// Preserve takes the mode from the source.
+	Preserve bool
+	// Keep leaves an existing file as it is.
+	Keep bool
 	// inTree says that the file is one of many, which are written together.
 	inTree         bool
-	follow, backup bool
-	validate       []string
+	Follow, Backup bool
+	Validate       []string
 }
 
-// check takes the options that may be wrong.
-func (p *placement) check(a action.ActionPlugin, mode Mode, owner, group string, unsafeWrites bool, validate string) (err error) {
-	if p.preserve = mode == Preserve; p.preserve {
-		mode = ""
-	}
-	if p.attrs, err = wantedAttrs(a, mode, owner, group, unsafeWrites); err != nil {
-		return err
-	}
-	p.dirAttrs.Owner, p.dirAttrs.Group = owner, group
-	if p.validate, err = fileplan.Validator(validate); err != nil {
-		return err
-	}
-	_, err = p.dirAttrs.Mode.Apply(0, 0)
-	return err
+// Placed is the Data of the outcome for one file. That for a tree is a map.
+type Placed struct {
+	Dest, Src string
+	// Checksum is a SHA-1. MD5Sum is only for content that was held in memory.
+	Checksum, MD5Sum string
+	BackupFile       string
+	Status           fileplan.Status
 }
 
 // queries ask about dest and, in case that is a directory, the file within it.
 // If src is nil, its size is not known yet.
-func (p *placement) queries(req *action.Request, src *source.Content) []remote.Query {
-	q := remote.Query{Path: p.dest, Expand: true, Follow: true}
+func (p *Placement) queries(req *action.Request, src *source.Content) []remote.Query {
+	q := remote.Query{Path: p.Dest, Expand: true, Follow: true}
 	switch {
-	case p.keep:
+	case p.Keep:
 	case src != nil && src.InMemory() && src.Size <= source.Small:
 		q.Read = src.Size + 1
 	default:
@@ -74,17 +58,17 @@ func (p *placement) queries(req *action.Request, src *source.Content) []remote.Q
 	if req.Diff {
 		q.Read = fileplan.MaxDiff + 1
 	}
-	if p.name == "" {
+	if p.Name == "" {
 		return []remote.Query{q}
 	}
 	inside := q
-	inside.Path = fileplan.Within(p.dest, p.name)
+	inside.Path = fileplan.Within(p.Dest, p.Name)
 	return []remote.Query{q, inside}
 }
 
-// put makes the file hold src.
-func (p *placement) put(ctx context.Context, req *action.Request, src *source.Content) (result.Outcome, error) {
-	return fileplan.UntilUnchanged(ctx, p.dest, func() (result.Outcome, error) {
+// Put makes the file hold src.
+func (p *Placement) Put(ctx context.Context, req *action.Request, src *source.Content) (result.Outcome, error) {
+	return fileplan.UntilUnchanged(ctx, p.Dest, func() (result.Outcome, error) {
 		found, err := remote.Observe(ctx, req.Conn, p.queries(req, src)...)
 		if err != nil {
 			return result.Outcome{}, err
@@ -93,8 +77,8 @@ func (p *placement) put(ctx context.Context, req *action.Request, src *source.Co
 	})
 }
 
-// settle is put, given the answers to the queries.
-func (p *placement) settle(ctx context.Context, req *action.Request, src *source.Content, found []remote.File) (result.Outcome, error) {
+// settle is Put, given the answers to the queries.
+func (p *Placement) settle(ctx context.Context, req *action.Request, src *source.Content, found []remote.File) (result.Outcome, error) {
 	ctx, closeFiles := context.WithCancel(ctx)
 	defer closeFiles()
 	var todo fileplan.Plan
@@ -102,7 +86,7 @@ func (p *placement) settle(ctx context.Context, req *action.Request, src *source
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	res := CopyResult{Dest: dest.Path, Src: p.src}
+	res := Placed{Dest: dest.Path, Src: p.Src}
 	if res.BackupFile, err = p.decide(ctx, req, &todo, src, dest); err != nil {
 		return result.Outcome{}, err
 	}
@@ -113,17 +97,17 @@ func (p *placement) settle(ctx context.Context, req *action.Request, src *source
 	if src.InMemory() {
 		res.MD5Sum = value.Digest("md5", src.Data)
 	}
-	res.FileStatus = statusOf(dest)
+	res.Status = fileplan.StatusOf(dest)
 	res.Checksum, err = src.Checksum(ctx)
-	out.Data = res.trim(res)
+	out.Data = res
 	return out, err
 }
 
 // locate picks the file to write, and plans the directories that a trailing slash asks for.
-func (p *placement) locate(req *action.Request, todo *fileplan.Plan, found []remote.File) (*remote.File, error) {
-	dest, slash := &found[0], strings.HasSuffix(p.dest, "/")
+func (p *Placement) locate(req *action.Request, todo *fileplan.Plan, found []remote.File) (*remote.File, error) {
+	dest, slash := &found[0], strings.HasSuffix(p.Dest, "/")
 	if dest.IsDir() || slash {
-		if p.name == "" {
+		if p.Name == "" {
 			return nil, errors.New("can not use content with a dir as dest")
 		}
 		dest = &found[1]
@@ -133,7 +117,7 @@ func (p *placement) locate(req *action.Request, todo *fileplan.Plan, found []rem
 		return nil, dest.Err
 	case !fileplan.LacksParent(dest):
 	case slash:
-		todo.MakeDirs(fileplan.ParentOf(dest.Path), dest.Ancestor, dest.Umask, p.dirAttrs)
+		todo.MakeDirs(fileplan.ParentOf(dest.Path), dest.Ancestor, dest.Umask, p.DirAttrs)
 	case !req.Check: // In check mode, an earlier task may have been meant to make it.
 		return nil, fmt.Errorf("Destination directory %s does not exist", fileplan.ParentOf(dest.Path))
 	}
@@ -142,16 +126,16 @@ func (p *placement) locate(req *action.Request, todo *fileplan.Plan, found []rem
 
 // decide plans what makes dest, which was observed with Follow, hold src. It
 // returns the name of the backup, if there is to be one.
-func (p *placement) decide(ctx context.Context, req *action.Request, todo *fileplan.Plan, src *source.Content, dest *remote.File) (backup string, err error) {
-	replacesLink := dest.Target != "" && !p.follow
+func (p *Placement) decide(ctx context.Context, req *action.Request, todo *fileplan.Plan, src *source.Content, dest *remote.File) (backup string, err error) {
+	replacesLink := dest.Target != "" && !p.Follow
 	switch {
-	case p.keep && (dest.Exists || replacesLink):
+	case p.Keep && (dest.Exists || replacesLink):
 		return "", nil
 	case dest.Exists && !dest.IsRegular() && !replacesLink:
 		return "", fmt.Errorf("%s is not a regular file", dest.Path)
 	}
-	want := p.attrs
-	if p.preserve {
+	want := p.Attrs
+	if p.Preserve {
 		want.Mode = remote.ModeOf(src.Mode)
 	}
 	same, err := src.Matches(ctx, dest)
@@ -166,10 +150,10 @@ func (p *placement) decide(ctx context.Context, req *action.Request, todo *filep
 	if replacesLink {
 		write.Path = dest.Path
 	}
-	if p.keep && !p.inTree {
+	if p.Keep && !p.inTree {
 		write.IfUnchanged = &remote.File{Path: write.Path}
 	}
-	if write.Validate = p.validate; p.backup && dest.IsRegular() && !req.Check {
+	if write.Validate = p.Validate; p.Backup && dest.IsRegular() && !req.Check {
 		write.Backup = fileplan.BackupName(write.Path)
 	}
 	todo.Add(write)

@@ -1,4 +1,4 @@
-package builtin
+package search
 
 import (
 	"errors"
@@ -13,18 +13,13 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/pyre"
-	"github.com/drover/drover/internal/value/decode"
 )
 
-// A findTest is one of the conditions that a match meets.
-type findTest func(f *remote.File) (bool, error)
+// A fileTest is one of the conditions that a match meets.
+type fileTest func(f *remote.File) (bool, error)
 
-// compile turns the options into tests. One that is empty, as from a variable
-// that was never filled in, does not let every file pass.
-func (j *findJob) compile() error {
-	if err := checkEncoding(j.Find, j.Encoding); err != nil {
-		return err
-	}
+// compile turns the options into tests.
+func (j *searcher) compile() error {
 	if j.Limit < 0 {
 		return fmt.Errorf("limit cannot be %d", j.Limit)
 	}
@@ -36,11 +31,11 @@ func (j *findJob) compile() error {
 		j.compileAge(), j.compileSize(), j.compileMode(), j.compileContains())
 }
 
-func (j *findJob) require(test func(*remote.File) bool) {
+func (j *searcher) require(test func(*remote.File) bool) {
 	j.tests = append(j.tests, func(f *remote.File) (bool, error) { return test(f), nil })
 }
 
-func (j *findJob) hasType(f *remote.File) bool {
+func (j *searcher) hasType(f *remote.File) bool {
 	switch j.FileType {
 	case "any":
 		return true
@@ -53,12 +48,9 @@ func (j *findJob) hasType(f *remote.File) bool {
 }
 
 // compileNames requires that one of the patterns matches, or that none does.
-func (j *findJob) compileNames(name string, patterns []string, want bool) (err error) {
+func (j *searcher) compileNames(name string, patterns []string, want bool) (err error) {
 	if len(patterns) == 0 {
-		if !decode.Recorded(j.record, name) {
-			return nil
-		}
-		patterns = []string{""}
+		return nil
 	}
 	if !j.UseRegex {
 		j.require(func(f *remote.File) bool {
@@ -102,11 +94,11 @@ func parseBound(option, text string, units map[byte]float64) (func(float64) bool
 	return func(x float64) bool { return bound >= 0 && x >= bound || bound < 0 && x <= -bound }, nil
 }
 
-func (j *findJob) compileAge() error {
-	if given(j.record, "age", j.Age) == nil {
+func (j *searcher) compileAge() error {
+	if j.Age == nil {
 		return nil
 	}
-	fits, err := parseBound("age", j.Age, map[byte]float64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400})
+	fits, err := parseBound("age", *j.Age, map[byte]float64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400})
 	j.require(func(f *remote.File) bool {
 		stamp := f.Mtime
 		switch j.AgeStamp {
@@ -120,16 +112,16 @@ func (j *findJob) compileAge() error {
 	return err
 }
 
-func (j *findJob) compileSize() error {
-	if given(j.record, "size", j.Size) == nil {
+func (j *searcher) compileSize() error {
+	if j.Size == nil {
 		return nil
 	}
-	fits, err := parseBound("size", j.Size, map[byte]float64{'b': 1, 'k': 1 << 10, 'm': 1 << 20, 'g': 1 << 30, 't': 1 << 40})
+	fits, err := parseBound("size", *j.Size, map[byte]float64{'b': 1, 'k': 1 << 10, 'm': 1 << 20, 'g': 1 << 30, 't': 1 << 40})
 	j.require(func(f *remote.File) bool { return !f.IsRegular() || fits(float64(f.Size)) })
 	return err
 }
 
-func (j *findJob) compileMode() error {
+func (j *searcher) compileMode() error {
 	if j.Mode == "" {
 		return nil
 	}
@@ -143,9 +135,9 @@ func (j *findJob) compileMode() error {
 	return err
 }
 
-func (j *findJob) compileContains() (err error) {
-	if given(j.record, "contains", j.Contains) != nil && (j.FileType == "" || j.FileType == "file") {
-		j.contains, err = option.Compile("contains", j.Contains, 0)
+func (j *searcher) compileContains() (err error) {
+	if j.Contains != nil && (j.FileType == "" || j.FileType == "file") {
+		j.contains, err = option.Compile("contains", *j.Contains, 0)
 	}
 	return err
 }
