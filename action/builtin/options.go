@@ -1,6 +1,9 @@
 package builtin
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/value/decode"
@@ -27,4 +30,11 @@ func given(r record, option, text string) *string {
 		return nil
 	}
 	return &text
+}
+
+func checkEncoding(a action.ActionPlugin, encoding string) error {
+	if !slices.Contains([]string{"", "utf-8", "utf8"}, strings.ToLower(encoding)) {
+		return unsupported(a, "encoding", "text is taken as UTF-8, and other bytes are kept as they are")
+	}
+	return nil
 }
