@@ -9,6 +9,8 @@ import (
 
 	"github.com/drover/drover/action/builtin/internal/dpkg"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/webtask"
+	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/scratch"
 )
@@ -27,7 +29,8 @@ func (j *aptJob) installFiles(ctx context.Context) error {
 	file := folder.Path + "/package.deb"
 	download := *j.req
 	download.Check = false // Only the file can tell whether it is installed.
-	if out, err := (GetURL{URL: j.Deb, Dest: file, Mode: "0644"}).Run(ctx, &download); err != nil || out.Failed {
+	get := webtask.Get{URL: j.Deb, Dest: file, Attrs: remote.Attrs{Mode: "0644"}}
+	if out, _, err := get.Run(ctx, &download); err != nil || out.Failed {
 		return fmt.Errorf("cannot download the package: %w", cmp.Or(err, errors.New(out.Msg)))
 	}
 	return j.installPaths(ctx, []string{file})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/system/accounts"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/result"
 )
@@ -51,7 +52,7 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 		return result.Outcome{}, errors.New("non_unique needs gid")
 	}
 	observe := "say group; entries group " + quote.Word(g.Name) + "\n"
-	said, err := probe.Run(ctx, req.Conn, getentFunction+accountTools+observe)
+	said, err := probe.Run(ctx, req.Conn, accounts.GetentFunction+accountTools+observe)
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -63,7 +64,7 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 		return plan.outcome(g.Name, nil), nil
 	}
 	if plan.changed && !req.Check {
-		if said, err = plan.apply(ctx, req, getentFunction, observe); err != nil {
+		if said, err = plan.apply(ctx, req, accounts.GetentFunction, observe); err != nil {
 			return result.Outcome{Data: map[string]any{"name": g.Name}}, err
 		}
 	}

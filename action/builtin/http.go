@@ -1,20 +1,10 @@
 package builtin
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"mime"
-	"net/http"
-	"path"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/web"
-	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/action/builtin/internal/webtask"
 	"github.com/drover/drover/internal/run/scope"
 )
 
@@ -53,51 +43,20 @@ func (o HTTPOptions) declareSecrets(req *action.Request, urls ...string) {
 	}
 }
 
-func (o HTTPOptions) forWeb(req *action.Request, timeout time.Duration) web.Options {
-	return web.Options{
-		Header: o.Headers, Unredirected: o.UnredirectedHeaders, Redirects: "urllib2",
-		Username: o.Username, Password: o.Password, ForceBasicAuth: o.ForceBasicAuth,
-		ClientCert: o.ClientCert, ClientKey: o.ClientKey, Timeout: cmp.Or(max(o.Timeout, 0), timeout),
-		Insecure: !option.OrTrue(o.ValidateCerts), NoProxy: !option.OrTrue(o.UseProxy), NoNetrc: !option.OrTrue(o.UseNetrc),
-		KeepEncoded: !option.OrTrue(o.Decompress), Secret: req.NoLog, Env: req.Env,
-		OnLogin: scope.Of(req.Vars).Task().Secrets.AddLogin,
+func (o HTTPOptions) shared() webtask.Options {
+	return webtask.Options{
+		Headers:             o.Headers,
+		UnredirectedHeaders: o.UnredirectedHeaders,
+		HTTPAgent:           o.HTTPAgent,
+		Username:            o.Username,
+		Password:            o.Password,
+		ForceBasicAuth:      o.ForceBasicAuth,
+		ClientCert:          o.ClientCert,
+		ClientKey:           o.ClientKey,
+		ValidateCerts:       o.ValidateCerts,
+		UseProxy:            o.UseProxy,
+		UseNetrc:            o.UseNetrc,
+		Decompress:          o.Decompress,
+		Timeout:             o.Timeout,
 	}
-}
-
-// request returns a GET that asks for a fresh copy if force is set, or else only for one newer than have.
-func (o HTTPOptions) request(url string, force bool, have *remote.File) web.Request {
-	header := http.Header{"User-Agent": {cmp.Or(o.HTTPAgent, "ansible-httpget")}}
-	if force {
-		header.Set("Cache-Control", "no-cache")
-	} else if have != nil && have.IsRegular() {
-		header.Set("If-Modified-Since", have.Mtime.UTC().Format(http.TimeFormat))
-	}
-	return web.Request{Method: http.MethodGet, URL: url, Header: header}
-}
-
-// requestError words a request's failure, or refuses the option that is to blame.
-func requestError(a action.ActionPlugin, err error) error {
-	if refused, ok := errors.AsType[*web.UnsupportedError](err); ok {
-		return unsupported(a, refused.Option, refused.Reason)
-	}
-	return fmt.Errorf("Request failed: %w", err)
-}
-
-// statusText sums up a response.
-func statusText(resp *http.Response) string {
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Sprintf("HTTP Error %d: %s", resp.StatusCode, strings.TrimSpace(strings.TrimPrefix(resp.Status, strconv.Itoa(resp.StatusCode))))
-	}
-	return "OK (" + cmp.Or(resp.Header.Get("Content-Length"), "unknown") + " bytes)"
-}
-
-// offeredName is the name under which a response goes into a directory. It never leads out of it.
-func offeredName(resp *http.Response) string {
-	_, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Disposition")) // none if it is malformed
-	for _, name := range []string{params["filename"], resp.Request.URL.EscapedPath()} {
-		if _, base := path.Split(name); base != "" && base != "." && base != ".." {
-			return base
-		}
-	}
-	return "index.html"
 }

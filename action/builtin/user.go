@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/system/accounts"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/value"
@@ -142,7 +143,7 @@ func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 		return j.outcome(u.Name, nil), nil
 	}
 	if j.changed && !req.Check {
-		said, err := j.apply(ctx, req, getentFunction+userFunctions, u.observe())
+		said, err := j.apply(ctx, req, accounts.GetentFunction+userFunctions, u.observe())
 		if failure, ok := errors.AsType[*sysFailure](err); ok {
 			return result.Outcome{Data: value.NewDict("name", u.Name, "rc", failure.rc)}, err
 		} else if err != nil {
@@ -197,7 +198,7 @@ func (u User) observe() string {
 }
 
 func (j *userJob) look(ctx context.Context, req *action.Request) error {
-	script := getentFunction + userFunctions + accountTools + j.observe()
+	script := accounts.GetentFunction + userFunctions + accountTools + j.observe()
 	if j.Groups != nil {
 		j.Groups = strings.FieldsFunc(strings.Join(j.Groups, ","), func(r rune) bool { return r == ',' || r == ' ' })
 		script += "say groups; groups_naming " + quote.Word(j.Name) + "\n"

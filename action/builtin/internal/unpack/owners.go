@@ -1,4 +1,4 @@
-package builtin
+package unpack
 
 import (
 	"context"
@@ -8,8 +8,7 @@ import (
 	"strconv"
 
 	"github.com/drover/drover/action/builtin/internal/archive"
-	"github.com/drover/drover/action/builtin/internal/probe"
-	"github.com/drover/drover/connection"
+	"github.com/drover/drover/action/builtin/internal/system/accounts"
 	"github.com/drover/drover/internal/run/ability"
 )
 
@@ -33,15 +32,7 @@ func (j *unpacking) askAccounts(ctx context.Context) (a archiveAccounts, err err
 	if j.format == archive.Zip {
 		return a, nil
 	}
-	source, stated, err := connection.As[ability.OwnerSource](ctx, j.req.Conn)
-	switch {
-	case err != nil:
-		return a, err
-	case stated:
-		a.Owners, a.root, err = source.PossibleOwners(ctx, j.owners())
-	default:
-		a.Owners, a.root, err = ownersByShell(ctx, j.req.Conn, j.owners())
-	}
+	a.Owners, a.root, err = accounts.PossibleOwners(ctx, j.req.Conn, j.owners())
 	slices.Sort(a.Users)
 	slices.Sort(a.Groups)
 	return a, err
@@ -61,28 +52,4 @@ func (j *unpacking) owners() ability.Owners {
 		return slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(name string) bool { return !archiveOwnerName.MatchString(name) })
 	}
 	return ability.Owners{Users: plausible(users), Groups: plausible(groups)}
-}
-
-// ownersScript has the section "root" if that is the user, and then prints those of its
-// arguments that name an account. Each is a u and a user, or a g and a group.
-const ownersScript = getentFunction + `_whole id -u || exit
-[ "$_answer" = 0 ] || stop
-say root
-for _name; do
-	case $_name in
-	u*) say users; lookup passwd "${_name#u}" ;;
-	g*) say groups; lookup group "${_name#g}" ;;
-	esac && echo "${_name#?}"
-done`
-
-func ownersByShell(ctx context.Context, conn connection.Connection, wanted ability.Owners) (known ability.Owners, privileged bool, err error) {
-	var args []string
-	for _, name := range wanted.Users {
-		args = append(args, "u"+name)
-	}
-	for _, name := range wanted.Groups {
-		args = append(args, "g"+name)
-	}
-	said, err := probe.Run(ctx, conn, ownersScript, args...)
-	return ability.Owners{Users: said.Lines("users"), Groups: said.Lines("groups")}, said.Has("root"), err
 }

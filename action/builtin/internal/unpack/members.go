@@ -1,4 +1,4 @@
-package builtin
+package unpack
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/format/glob"
 )
@@ -50,7 +51,7 @@ func (j *unpacking) parseOptions() (o tarOptions, err error) {
 			o.flatten = true
 		default:
 			if strings.HasPrefix(name, "-") {
-				return o, unsupported(j.Unarchive, "extra_opts", "the option "+name+" is not implemented")
+				return o, option.Refuse(actionName, "extra_opts", "the option "+name+" is not implemented")
 			}
 			o.include = append(o.include, rest[0])
 		}
@@ -58,15 +59,15 @@ func (j *unpacking) parseOptions() (o tarOptions, err error) {
 	return o, nil
 }
 
-// An archiveEntry is something that is to be below Dest.
-type archiveEntry struct {
+// An entry is something that is to be below Dest.
+type entry struct {
 	archive.Member
 	// name is clean and relative, and "." for Dest.
 	name string
 	// implied marks a directory that the archive does not list.
 	implied bool
 	// original is the entry that this is a hard link to.
-	original *archiveEntry
+	original *entry
 	found    *remote.File
 	// place is the path to change, which below Dest passes through no link.
 	place string
@@ -128,10 +129,10 @@ func (j *unpacking) rename(name string) (string, error) {
 // choose turns members into entries. Of those with one name, the last counts.
 func (j *unpacking) choose(members []archive.Member) error {
 	if zipped := j.format == archive.Zip; zipped && j.opts.strip > 0 || !zipped && j.opts.flatten {
-		return unsupported(j.Unarchive, "extra_opts", "--strip-components is for tar files, and -j for zip files")
+		return option.Refuse(actionName, "extra_opts", "--strip-components is for tar files, and -j for zip files")
 	}
 	members, err := j.filter(members)
-	byName := map[string]*archiveEntry{}
+	byName := map[string]*entry{}
 	for i := 0; i < len(members) && err == nil; i++ {
 		m := members[i]
 		var name string
@@ -147,16 +148,16 @@ func (j *unpacking) choose(members []archive.Member) error {
 		if j.listed = append(j.listed, name); m.Mode.IsDir() {
 			j.listed[len(j.listed)-1] += "/"
 		}
-		err = j.addEntry(byName, &archiveEntry{Member: m, name: path.Clean(name)})
+		err = j.addEntry(byName, &entry{Member: m, name: path.Clean(name)})
 	}
 	return err
 }
 
-func impliedDirectory(name string) *archiveEntry {
-	return &archiveEntry{name: name, implied: true, Member: archive.Member{Mode: fs.ModeDir | 0o777, Plain: true}}
+func impliedDirectory(name string) *entry {
+	return &entry{name: name, implied: true, Member: archive.Member{Mode: fs.ModeDir | 0o777, Plain: true}}
 }
 
-func (j *unpacking) addEntry(byName map[string]*archiveEntry, e *archiveEntry) error {
+func (j *unpacking) addEntry(byName map[string]*entry, e *entry) error {
 	if err := j.checkEntry(byName, e); err != nil {
 		return err
 	}
@@ -182,10 +183,10 @@ func (j *unpacking) addEntry(byName map[string]*archiveEntry, e *archiveEntry) e
 }
 
 // checkEntry refuses what cannot be made, and finds a hard link's original.
-func (j *unpacking) checkEntry(byName map[string]*archiveEntry, e *archiveEntry) error {
+func (j *unpacking) checkEntry(byName map[string]*entry, e *entry) error {
 	switch {
 	case e.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
-		return unsupported(j.Unarchive, "src", fmt.Sprintf("the member %q is a device or a pipe", e.name))
+		return option.Refuse(actionName, "src", fmt.Sprintf("the member %q is a device or a pipe", e.name))
 	case e.name == "." && !e.Mode.IsDir(), e.Mode&fs.ModeSymlink != 0 && e.Link == "":
 		return fmt.Errorf("the member %q is malformed", e.Name)
 	case e.Link == "" || !e.Mode.IsRegular():

@@ -1,4 +1,4 @@
-package builtin
+package webtask
 
 import (
 	"bytes"
@@ -30,7 +30,7 @@ import (
 const formType = "application/x-www-form-urlencoded"
 
 // addBody gives r its body and the type of that.
-func (j *uriJob) addBody(ctx context.Context, r *web.Request) (err error) {
+func (j *callJob) addBody(ctx context.Context, r *web.Request) (err error) {
 	var src *source.Content
 	kind := formType
 	switch {
@@ -52,7 +52,7 @@ func (j *uriJob) addBody(ctx context.Context, r *web.Request) (err error) {
 	return err
 }
 
-func (j *uriJob) openSource(ctx context.Context, name string) (*source.Content, error) {
+func (j *callJob) openSource(ctx context.Context, name string) (*source.Content, error) {
 	if !j.RemoteSrc {
 		return source.ControllerOf(j.req, j.FS, nil).LocateAndLoad(ctx, name)
 	}
@@ -63,14 +63,14 @@ func (j *uriJob) openSource(ctx context.Context, name string) (*source.Content, 
 	return source.FromTarget(&f), err
 }
 
-func (j *uriJob) stream(ctx context.Context, src *source.Content) io.ReadCloser {
+func (j *callJob) stream(ctx context.Context, src *source.Content) io.ReadCloser {
 	if src.From == "" {
 		return io.NopCloser(src.Reader(ctx))
 	}
 	return web.Pipe(ctx, func(ctx context.Context, w io.Writer) error { return connection.Download(ctx, j.req.Conn, src.From, w) })
 }
 
-func (j *uriJob) encodeBody(ctx context.Context) (src *source.Content, kind string, err error) {
+func (j *callJob) encodeBody(ctx context.Context) (src *source.Content, kind string, err error) {
 	body, err := authored.Eval(scope.Of(j.req.Vars), j.Body)
 	if err != nil {
 		return nil, "", err
@@ -144,7 +144,7 @@ type formPart struct {
 	MultipartEncoding  string
 }
 
-func (j *uriJob) encodeMultipart(ctx context.Context, body any) (*source.Content, string, error) {
+func (j *callJob) encodeMultipart(ctx context.Context, body any) (*source.Content, string, error) {
 	fields, err := formFields(body)
 	if err != nil {
 		return nil, "", err
@@ -159,7 +159,7 @@ func (j *uriJob) encodeMultipart(ctx context.Context, body any) (*source.Content
 		if err == nil {
 			err = j.writePart(ctx, form, decode.Text(field[0]), part)
 		}
-		if buf.Len() > MaxFileSize {
+		if buf.Len() > fileplan.MaxWhole {
 			err = fileplan.TooLarge("the body")
 		}
 		if err != nil {
@@ -170,7 +170,7 @@ func (j *uriJob) encodeMultipart(ctx context.Context, body any) (*source.Content
 	return source.FromData(buf.Bytes()), form.FormDataContentType(), err
 }
 
-func (j *uriJob) writePart(ctx context.Context, form *multipart.Writer, name string, part formPart) error {
+func (j *callJob) writePart(ctx context.Context, form *multipart.Writer, name string, part formPart) error {
 	content, err := j.partContent(ctx, part)
 	if err != nil {
 		return err
@@ -197,7 +197,7 @@ func (j *uriJob) writePart(ctx context.Context, form *multipart.Writer, name str
 	return err
 }
 
-func (j *uriJob) partContent(ctx context.Context, part formPart) ([]byte, error) {
+func (j *callJob) partContent(ctx context.Context, part formPart) ([]byte, error) {
 	switch {
 	case part.Content != nil:
 		return []byte(*part.Content), nil
@@ -210,5 +210,5 @@ func (j *uriJob) partContent(ctx context.Context, part formPart) ([]byte, error)
 	}
 	r := j.stream(ctx, src)
 	defer r.Close()
-	return io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	return io.ReadAll(io.LimitReader(r, fileplan.MaxWhole+1))
 }

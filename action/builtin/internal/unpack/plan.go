@@ -1,4 +1,4 @@
-package builtin
+package unpack
 
 import (
 	"cmp"
@@ -53,7 +53,7 @@ func (j *unpacking) decide(ctx context.Context) (todo fileplan.Plan, err error) 
 	return todo, err
 }
 
-func (x *extraction) decideEntry(ctx context.Context, e *archiveEntry) error {
+func (x *extraction) decideEntry(ctx context.Context, e *entry) error {
 	dir, f := x.dirs[path.Dir(e.name)], e.found
 	if dir == "" {
 		return fmt.Errorf("the member %q would be written through a link that leads out of %s", e.name, x.top.Path)
@@ -67,7 +67,7 @@ func (x *extraction) decideEntry(ctx context.Context, e *archiveEntry) error {
 	case f.IsDir():
 		return fmt.Errorf("%s is a directory, but not in the archive", e.place)
 	case x.KeepNewer && f.Exists && f.Mtime.Unix() >= e.Mtime.Unix():
-		x.fileAttrs.Adjust(f, x.attrs)
+		x.fileAttrs.Adjust(f, x.Attrs)
 	case e.original != nil:
 		x.hardLink(e)
 	case e.Mode.IsRegular():
@@ -79,8 +79,8 @@ func (x *extraction) decideEntry(ctx context.Context, e *archiveEntry) error {
 }
 
 // wanted returns the attributes that e is to have, but for its times.
-func (x *extraction) wanted(e *archiveEntry) remote.Attrs {
-	want, mode := x.attrs, e.Mode
+func (x *extraction) wanted(e *entry) remote.Attrs {
+	want, mode := x.Attrs, e.Mode
 	if e.Plain || !*cmp.Or(x.opts.exactModes, new(x.accounts.root || x.format == archive.Zip)) {
 		mode = mode.Type() | mode.Perm()&^x.top.Umask
 	}
@@ -95,7 +95,7 @@ func (x *extraction) wanted(e *archiveEntry) remote.Attrs {
 }
 
 // note adds a line to each side of the diff.
-func (x *extraction) note(e *archiveEntry, after string) {
+func (x *extraction) note(e *entry, after string) {
 	if !x.req.Diff {
 		return
 	}
@@ -108,7 +108,7 @@ func (x *extraction) note(e *archiveEntry, after string) {
 	fmt.Fprintf(&x.after, "%s: %s\n", e.name, after)
 }
 
-func (x *extraction) directory(ctx context.Context, e *archiveEntry) (err error) {
+func (x *extraction) directory(ctx context.Context, e *entry) (err error) {
 	f, want := e.found, x.wanted(e)
 	switch x.dirs[e.name] = e.place; {
 	case f.IsLink():
@@ -128,9 +128,9 @@ func (x *extraction) directory(ctx context.Context, e *archiveEntry) (err error)
 	case e.implied && strings.Contains(e.name, "/"):
 		// Of the directories that the archive does not list, only those at its top are the task's.
 	case e.implied, x.format == archive.Zip: // unzip leaves an existing directory's mode.
-		x.dirAttrs.Adjust(f, x.attrs)
+		x.dirAttrs.Adjust(f, x.Attrs)
 	default:
-		x.dirAttrs.Adjust(f, remote.Attrs{Mode: want.Mode, Owner: x.attrs.Owner, Group: x.attrs.Group})
+		x.dirAttrs.Adjust(f, remote.Attrs{Mode: want.Mode, Owner: x.Attrs.Owner, Group: x.Attrs.Group})
 		x.dirOwners.Adjust(f, remote.Attrs{Owner: want.Owner, Group: want.Group})
 	}
 	return err
@@ -154,7 +154,7 @@ func (x *extraction) placeOfLink(ctx context.Context, link *remote.File) (string
 	return "", err
 }
 
-func (x *extraction) file(e *archiveEntry) {
+func (x *extraction) file(e *entry) {
 	f, want := e.found, x.wanted(e)
 	want.Mtime = &e.Mtime
 	if e.rewritten = !f.IsRegular() || f.Sum != e.SHA1; !e.rewritten {
@@ -166,7 +166,7 @@ func (x *extraction) file(e *archiveEntry) {
 	x.note(e, fmt.Sprintf("%d bytes, sha1 %s", e.Size, e.SHA1))
 }
 
-func (x *extraction) hardLink(e *archiveEntry) {
+func (x *extraction) hardLink(e *entry) {
 	to, f := e.original, e.found
 	if to.rewritten || !f.Exists || f.Device != to.found.Device || f.Inode != to.found.Inode {
 		x.hardLinks.Add(remote.Change{Op: remote.Link, Path: e.place, From: to.place})
@@ -174,11 +174,11 @@ func (x *extraction) hardLink(e *archiveEntry) {
 	}
 }
 
-func (x *extraction) symlink(e *archiveEntry) {
+func (x *extraction) symlink(e *entry) {
 	want := x.wanted(e)
 	want.Mode = ""
 	if e.found.Target == e.Link {
-		x.fileAttrs.Adjust(e.found, remote.Attrs{Owner: x.attrs.Owner, Group: x.attrs.Group})
+		x.fileAttrs.Adjust(e.found, remote.Attrs{Owner: x.Attrs.Owner, Group: x.Attrs.Group})
 		return
 	}
 	x.symlinks.Add(remote.Change{Op: remote.Symlink, Path: e.place, From: e.Link, Attrs: want})

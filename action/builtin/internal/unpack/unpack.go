@@ -1,0 +1,122 @@
+// Package unpack does the work of the unarchive action. It reads the archive on the
+// controller, chooses and renames its members, compares them with the target's files,
+// and plans the changes in an order that keeps them inside the destination.
+package unpack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/fileplan"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/result"
+)
+
+const actionName = "unarchive"
+
+// Options are those of builtin.Unarchive.
+type Options struct {
+	Src                    string
+	RemoteSrc              bool
+	Copy                   *bool
+	FS                     fs.FS
+	Dest                   string
+	Creates                string
+	Include, Exclude       []string
+	ExtraOpts              []string
+	KeepNewer              bool
+	ValidateCerts, Decrypt *bool
+	// Attrs has the mode, which has been checked, and the owners for every member.
+	Attrs remote.Attrs
+}
+
+// A Report is the Data of the outcome of an archive that was unpacked, or would be.
+type Report struct {
+	Dest   remote.File
+	Format archive.Format
+	// Members are the names within Dest. That of a directory ends in a slash.
+	Members []string
+}
+
+// Run unpacks what differs.
+func Run(ctx context.Context, req *action.Request, o Options) (out result.Outcome, err error) {
+	ctx, closeFiles := context.WithCancel(ctx)
+	defer closeFiles()
+	job := unpacking{Options: o, req: req}
+	if err := job.prepare(); err != nil {
+		return out, err
+	}
+	if why, err := job.observe(ctx); err != nil || why != "" {
+		return result.Outcome{Skipped: err == nil, Msg: why}, err
+	}
+	if err := job.read(ctx); err != nil {
+		return out, err
+	}
+	todo, err := job.decide(ctx)
+	if err != nil {
+		return out, err
+	}
+	if out, err = todo.CarryOut(ctx, req, &job.top); err == nil {
+		out.Data = Report{Dest: job.top, Format: job.format, Members: job.listed}
+	}
+	return out, err
+}
+
+type unpacking struct {
+	Options
+	req  *action.Request
+	opts tarOptions
+	// top is Dest. from is Src, if that is a file on the target.
+	top, from remote.File
+	format    archive.Format
+	archive   *archive.Archive
+	// entries has each directory before what it holds.
+	entries []*entry
+	listed  []string
+}
+
+func (j *unpacking) prepare() (err error) {
+	switch {
+	case j.Copy != nil && j.RemoteSrc:
+		return errors.New("parameters are mutually exclusive: ('copy', 'remote_src')")
+	case len(j.Include) > 0 && len(j.Exclude) > 0:
+		return errors.New("parameters are mutually exclusive: include|exclude")
+	}
+	j.RemoteSrc = j.RemoteSrc || !option.OrTrue(j.Copy)
+	j.opts, err = j.parseOptions()
+	return err
+}
+
+func (j *unpacking) isURL() bool { return j.RemoteSrc && strings.Contains(j.Src, "://") }
+
+// observe returns the reason to skip the task, if there is one.
+func (j *unpacking) observe(ctx context.Context) (why string, err error) {
+	names := []string{fileplan.Within(j.Dest, ""), cmp.Or(j.Creates, j.Dest), j.Dest}
+	if j.RemoteSrc && !j.isURL() {
+		names[2] = j.Src
+	}
+	queries := make([]remote.Query, len(names))
+	for i, name := range names {
+		queries[i] = remote.Query{Path: name, Expand: true, Follow: true}
+	}
+	found, err := remote.Observe(ctx, j.req.Conn, queries...)
+	if err != nil {
+		return "", err
+	}
+	switch j.top, j.from = found[0], found[2]; {
+	case j.Creates != "" && found[1].Exists:
+		return "skipped, since " + found[1].Path + " exists", nil
+	case errors.Is(j.top.Err, fs.ErrPermission):
+		return "", j.top.Err
+	case !j.top.IsDir():
+		return "", fmt.Errorf("dest '%s' must be an existing dir", j.Dest)
+	}
+	return "", nil
+}
