@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/process"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -69,7 +70,7 @@ func (c Command) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if err != nil {
 		return result.Outcome{Data: map[string]any{"rc": 256}}, err
 	}
-	out, err := p.run(ctx, req)
+	out, err := p.Run(ctx, req)
 	if c.Executable != "" {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("command uses no shell, so executable %q is not used", c.Executable))
 	}
@@ -82,10 +83,10 @@ func (c Command) Detach(ctx context.Context, req *action.Request) (*action.Detac
 	if err != nil {
 		return nil, err
 	}
-	return p.detach(ctx, req)
+	return p.Detach(ctx, req)
 }
 
-func (c Command) process() (*process, error) {
+func (c Command) process() (*process.Process, error) {
 	argv := c.Argv
 	switch given := strings.TrimSpace(c.Cmd) != ""; {
 	case given && len(argv) > 0:
@@ -100,10 +101,10 @@ func (c Command) process() (*process, error) {
 		return nil, errNoCommand
 	}
 	expandByDefault := len(c.Argv) == 0 || decode.Recorded(c.record, "argv")
-	return &process{
-		argv: argv, shown: argv, expand: *cmp.Or(c.ExpandArgumentVars, &expandByDefault),
-		guard: guard{chdir: c.Chdir, creates: c.Creates, removes: c.Removes},
-		stdin: commandInput(c.Stdin, c.StdinAddNewline), keepNewlines: !option.OrTrue(c.StripEmptyEnds),
+	return &process.Process{
+		Argv: argv, Shown: argv, Expand: *cmp.Or(c.ExpandArgumentVars, &expandByDefault),
+		Guard: process.Guard{Chdir: c.Chdir, Creates: c.Creates, Removes: c.Removes},
+		Stdin: commandInput(c.Stdin, c.StdinAddNewline), KeepNewlines: !option.OrTrue(c.StripEmptyEnds),
 	}, nil
 }
 

@@ -1,12 +1,12 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/process"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
@@ -35,7 +35,7 @@ func (s Shell) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	return p.run(ctx, req)
+	return p.Run(ctx, req)
 }
 
 // Detach implements [action.Detacher].
@@ -47,15 +47,15 @@ func (s Shell) Detach(ctx context.Context, req *action.Request) (*action.Detache
 	if err != nil {
 		return nil, err
 	}
-	return p.detach(ctx, req)
+	return p.Detach(ctx, req)
 }
 
-func (s Shell) process(req *action.Request) (*process, error) {
+func (s Shell) process(req *action.Request) (*process.Process, error) {
 	shell, err := chosenShell(req, s.Executable)
-	return &process{
-		argv: shellArgv(shell, s.Cmd), shown: s.Cmd,
-		guard: guard{chdir: s.Chdir, creates: s.Creates, removes: s.Removes},
-		stdin: commandInput(s.Stdin, s.StdinAddNewline), keepNewlines: !option.OrTrue(s.StripEmptyEnds),
+	return &process.Process{
+		Argv: process.ShellArgv(shell, s.Cmd), Shown: s.Cmd,
+		Guard: process.Guard{Chdir: s.Chdir, Creates: s.Creates, Removes: s.Removes},
+		Stdin: commandInput(s.Stdin, s.StdinAddNewline), KeepNewlines: !option.OrTrue(s.StripEmptyEnds),
 	}, err
 }
 
@@ -65,10 +65,6 @@ func chosenShell(req *action.Request, executable string) (string, error) {
 		return executable, nil
 	}
 	return scope.Of(req.Vars).Setting(req.Target, "ansible_shell_executable")
-}
-
-func shellArgv(executable, text string) []string {
-	return []string{cmp.Or(executable, "/bin/sh"), "-c", text}
 }
 
 // Raw runs text in a shell and reports the output as it came, in a
@@ -91,10 +87,5 @@ func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, erro
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	p := process{argv: shellArgv(shell, r.Cmd), keepNewlines: true}
-	ran, err := p.exec(ctx, req, p.plain(), nil)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	return untimed(ran), nil
+	return process.Raw(ctx, req, process.ShellArgv(shell, r.Cmd))
 }

@@ -6,8 +6,7 @@ import (
 	"errors"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/run/ability"
+	"github.com/drover/drover/action/builtin/internal/process"
 	"github.com/drover/drover/result"
 )
 
@@ -27,7 +26,7 @@ func (Ping) Info() action.Info { return action.Info{Name: "ping", Check: true} }
 
 // Run implements [action.ActionPlugin].
 func (p Ping) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	if err := roundTrip(ctx, req); err != nil {
+	if err := process.Ping(ctx, req); err != nil {
 		return result.Outcome{}, err
 	}
 	if p.Data == "crash" {
@@ -43,16 +42,4 @@ func (p Ping) Detach(ctx context.Context, req *action.Request) (*action.Detached
 		return nil, err
 	}
 	return &action.Detached{Data: map[string]any{"ping": out.Data.(PingResult).Ping}}, nil
-}
-
-func roundTrip(ctx context.Context, req *action.Request) error {
-	checker, ok, err := connection.As[ability.LinkChecker](ctx, req.Conn)
-	if err != nil {
-		return err
-	}
-	if ok {
-		return checker.CheckLink(ctx)
-	}
-	_, err = askVerdict(ctx, req, "")
-	return err
 }

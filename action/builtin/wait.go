@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/process"
 	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/result"
 )
@@ -34,7 +35,7 @@ func (w WaitForConnection) Run(ctx context.Context, req *action.Request) (result
 	err := wait.Sleep(ctx, w.Delay)
 	if err == nil {
 		r := wait.Redial{Timeout: cmp.Or(w.Timeout, 10*time.Minute), Sleep: w.Sleep, Attempt: w.ConnectTimeout}
-		err = r.Until(ctx, req, "ping module test", func(ctx context.Context) error { return roundTrip(ctx, req) })
+		err = r.Until(ctx, req, "ping module test", func(ctx context.Context) error { return process.Ping(ctx, req) })
 	}
 	return result.Outcome{Data: map[string]any{"elapsed": wait.SecondsSince(start)}}, err
 }

@@ -3,20 +3,12 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"net"
-	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/wait"
-	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/action/builtin/internal/watch"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -74,137 +66,55 @@ func (w WaitFor) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if req.Check {
 		return notInCheckMode(w), nil
 	}
-	start := time.Now()
 	w.Host = cmp.Or(w.Host, "127.0.0.1")
 	w.State = cmp.Or(w.State, Started)
 	if w.Timeout == 0 && !decode.Recorded(w.record, "timeout") {
 		w.Timeout = 5 * time.Minute
 	}
-	job := waitJob{WaitFor: w, req: req, deadline: start.Add(w.Timeout)}
-	if err := job.prepare(); err != nil {
+	seen, err := watch.Run(ctx, req, w.options())
+	switch {
+	case seen == nil:
 		return result.Outcome{}, err
-	}
-	if err := job.wait(ctx); err != nil {
-		return result.Outcome{Data: map[string]any{"elapsed": wait.SecondsSince(start)}}, err
-	}
-	return result.Outcome{Data: job.result(wait.SecondsSince(start))}, nil
-}
-
-type waitJob struct {
-	WaitFor
-	req      *action.Request
-	deadline time.Time
-	re       *pyre.Regexp
-	match    *pyre.Match
-	file     remote.File
-	// byTool reports that the target has refused to forward.
-	byTool bool
-}
-
-func (j *waitJob) wantsGone() bool { return j.State == Absent || j.State == Stopped }
-
-func (j *waitJob) address() string { return net.JoinHostPort(j.Host, strconv.Itoa(j.Port)) }
-
-func (j *waitJob) prepare() (err error) {
-	switch {
-	case j.Port != 0 && j.Path != "":
-		return errors.New("port and path parameter can not both be passed to wait_for")
-	case j.Port < 0 || j.Port > 65535:
-		return fmt.Errorf("%d is not a port", j.Port)
-	case j.Path != "" && j.State == Stopped, j.Port == 0 && j.State == Drained:
-		return fmt.Errorf("state=%s should only be used for checking a port in the wait_for module", j.State)
-	case len(j.ExcludeHosts) > 0 && j.State != Drained:
-		return errors.New("exclude_hosts should only be with state=drained")
-	case j.SearchRegex != "":
-		j.re, err = option.Compile("search_regex", j.SearchRegex, pyre.Multiline)
-	}
-	return err
-}
-
-func (j *waitJob) wait(ctx context.Context) error {
-	if err := wait.Sleep(ctx, j.Delay); err != nil {
-		return err
-	}
-	look := j.lookAtPort
-	switch {
-	case j.Path != "":
-		look = j.lookAtPath
-	case j.Port == 0:
-		return wait.Sleep(ctx, j.Timeout)
-	case j.State == Drained:
-		look = j.lookAtConnections
-	}
-	for {
-		done, err := look(ctx)
-		left := time.Until(j.deadline)
-		switch {
-		case done || err != nil:
-			return err
-		case left <= 0:
-			return errors.New(cmp.Or(j.Msg, j.timeoutText()))
-		}
-		if err := wait.Sleep(ctx, min(cmp.Or(j.Sleep, time.Second), left)); err != nil {
-			return err
-		}
-	}
-}
-
-func (j *waitJob) timeoutText() string {
-	const lead = "Timeout when waiting for "
-	subject := cmp.Or(j.Path, j.Host+":"+strconv.Itoa(j.Port))
-	switch {
-	case j.State == Drained:
-		return lead + subject + " to drain"
-	case j.wantsGone() && j.Path != "":
-		return lead + subject + " to be absent."
-	case j.wantsGone():
-		return lead + subject + " to stop."
-	case j.re != nil:
-		return lead + "search string " + j.SearchRegex + " in " + subject
-	case j.Path != "":
-		return lead + "file " + subject
-	}
-	return lead + subject
-}
-
-func (j *waitJob) lookAtPath(ctx context.Context) (done bool, err error) {
-	q := remote.Query{Path: j.Path, Expand: true, Follow: true}
-	if j.re != nil && !j.wantsGone() {
-		q.Read = MaxFileSize + 1
-	}
-	j.file, err = remote.Stat(ctx, j.req.Conn, q)
-	switch {
-	case errors.Is(err, syscall.ENOTDIR), j.file.Exists && errors.Is(err, fs.ErrPermission):
-		return j.wantsGone(), nil // Either may yet change.
 	case err != nil:
-		return false, err
-	case q.Read == 0 || !j.file.Exists:
-		return j.file.Exists != j.wantsGone(), nil
+		return result.Outcome{Data: map[string]any{"elapsed": seen.Elapsed}}, err
 	}
-	if err := fileplan.CheckWhole(&j.file); err != nil {
-		return false, err
-	}
-	j.match, err = j.re.Search(string(j.file.Content))
-	return j.match != nil, err
+	return result.Outcome{Data: w.resultOf(seen)}, nil
 }
 
-func (j *waitJob) result(elapsed int) *value.Dict {
-	res := WaitResult{Elapsed: elapsed, State: j.State, MatchGroups: []*string{}, MatchGroupdict: map[string]*string{}}
-	if j.Port != 0 {
-		res.Port = &j.Port
+func (w WaitFor) options() watch.Options {
+	return watch.Options{
+		Host:                   w.Host,
+		Port:                   w.Port,
+		Path:                   w.Path,
+		State:                  option.State(w.State),
+		SearchRegex:            w.SearchRegex,
+		Timeout:                w.Timeout,
+		Delay:                  w.Delay,
+		Sleep:                  w.Sleep,
+		ConnectTimeout:         w.ConnectTimeout,
+		ActiveConnectionStates: w.ActiveConnectionStates,
+		ExcludeHosts:           w.ExcludeHosts,
+		Msg:                    w.Msg,
 	}
-	if j.Path != "" {
-		res.Path = &j.file.Path
+}
+
+func (w WaitFor) resultOf(seen *watch.Seen) *value.Dict {
+	res := WaitResult{Elapsed: seen.Elapsed, State: w.State, MatchGroups: []*string{}, MatchGroupdict: map[string]*string{}}
+	if w.Port != 0 {
+		res.Port = &w.Port
 	}
-	if j.re != nil {
-		res.SearchRegex = &j.SearchRegex
+	if w.Path != "" {
+		res.Path = &seen.File.Path
 	}
-	if j.match != nil {
-		res.addGroups(j.re, j.match)
+	if seen.Regexp != nil {
+		res.SearchRegex = &w.SearchRegex
+	}
+	if seen.Match != nil {
+		res.addGroups(seen.Regexp, seen.Match)
 	}
 	data := value.Of(res).(*value.Dict)
-	if j.file.Exists {
-		data.Update(value.Of(statusOf(&j.file)).(*value.Dict))
+	if seen.File.Exists {
+		data.Update(value.Of(statusOf(&seen.File)).(*value.Dict))
 	}
 	return data
 }

@@ -1,6 +1,12 @@
-package builtin
+// Package process runs a task's own command, for command, shell, raw and script.
+//
+// A [Guard] says whether the command is to run, and its answer is a verdict. Usually one
+// script judges, expands and runs, in one round trip, with the verdict ahead of the
+// command's output. A connection that is an ability.Launcher gets the bare command.
+package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,18 +25,20 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// A process is the user's command, as Command, Shell, Raw and Script run it.
-type process struct {
-	guard
-	argv []string
-	// shown is the result's cmd.
-	shown        any
-	stdin        string
-	expand       bool
-	keepNewlines bool
+// A Process is the user's command, as the task gave it.
+type Process struct {
+	Guard
+	Argv []string
+	// Shown is the result's cmd.
+	Shown any
+	Stdin string
+	// Expand replaces ~ and $NAME in Argv.
+	Expand       bool
+	KeepNewlines bool
 }
 
-func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+// Run runs the command if its guard allows. In check mode it only judges.
+func (p *Process) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	asWritten, err := hasLauncher(ctx, req)
 	if err != nil {
 		return result.Outcome{}, err
@@ -65,11 +73,12 @@ func (p *process) run(ctx context.Context, req *action.Request) (result.Outcome,
 		return p.notRun(v, false), nil
 	}
 	out := ran.Outcome()
-	out.Data.(*value.Dict).Set("cmd", value.Of(p.shown))
+	out.Data.(*value.Dict).Set("cmd", value.Of(p.Shown))
 	return out, nil
 }
 
-func (p *process) detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
+// Detach judges the guard, and returns the command for an async job.
+func (p *Process) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
 	v, err := p.judge(ctx, req)
 	if err != nil {
 		return nil, err
@@ -89,51 +98,61 @@ func (p *process) detach(ctx context.Context, req *action.Request) (*action.Deta
 	}
 	var cmd connection.Cmd
 	if !asWritten && p.expands() {
-		cmd = p.scripted(guard{chdir: p.chdir}.script())
+		cmd = p.scripted(Guard{Chdir: p.Chdir}.script())
 	} else if cmd, err = p.unguarded(ctx, req); err != nil {
 		return nil, err
 	}
-	return &action.Detached{Cmd: cmd, KeepNewlines: p.keepNewlines, Data: map[string]any{"cmd": p.shown}}, nil
+	return &action.Detached{Cmd: cmd, KeepNewlines: p.KeepNewlines, Data: map[string]any{"cmd": p.Shown}}, nil
 }
 
-func (p *process) expands() bool {
-	return quote.Expands(p.chdir) || p.expand && quote.Expands(p.argv...)
+// Raw runs argv with nothing around it, and reports its status and its output as it came.
+func Raw(ctx context.Context, req *action.Request, argv []string) (result.Outcome, error) {
+	p := Process{Argv: argv, KeepNewlines: true}
+	ran, err := p.exec(ctx, req, p.plain(), nil)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	return untimed(ran), nil
 }
 
-func (p *process) plain() connection.Cmd {
-	cmd := connection.Cmd{Argv: p.argv, Dir: p.chdir}
-	if p.stdin != "" {
-		cmd.Stdin = strings.NewReader(p.stdin)
+func (p *Process) expands() bool {
+	return quote.Expands(p.Chdir) || p.Expand && quote.Expands(p.Argv...)
+}
+
+func (p *Process) plain() connection.Cmd {
+	cmd := connection.Cmd{Argv: p.Argv, Dir: p.Chdir}
+	if p.Stdin != "" {
+		cmd.Stdin = strings.NewReader(p.Stdin)
 	}
 	return cmd
 }
 
 // unguarded is the command for when there is nothing to expand or to judge.
-func (p *process) unguarded(ctx context.Context, req *action.Request) (connection.Cmd, error) {
+func (p *Process) unguarded(ctx context.Context, req *action.Request) (connection.Cmd, error) {
 	kept, err := hasKeptShells(ctx, req)
-	if kept && p.chdir == "" {
+	if kept && p.Chdir == "" {
 		return p.scripted(""), nil
 	}
 	return p.plain(), err
 }
 
 // scripted runs the command after prelude, which takes care of chdir.
-func (p *process) scripted(prelude string) connection.Cmd {
-	text, args := prelude, p.argv
-	if p.expand && quote.Expands(p.argv...) {
-		words := make([]string, len(p.argv))
-		for i, arg := range p.argv {
+func (p *Process) scripted(prelude string) connection.Cmd {
+	text, args := prelude, p.Argv
+	if p.Expand && quote.Expands(p.Argv...) {
+		words := make([]string, len(p.Argv))
+		for i, arg := range p.Argv {
 			words[i] = quote.Expanded(arg)
 		}
 		text += "set -- " + strings.Join(words, " ") + "\n"
 		args = nil
 	}
-	if strings.HasPrefix(p.argv[0], "-") { // Some shells' exec has options, and others' has no "--".
+	if strings.HasPrefix(p.Argv[0], "-") { // Some shells' exec has options, and others' has no "--".
 		text += script.TaskEnv + `exec env -- "$@"`
 	} else {
 		text += script.TaskEnv + `exec "$@"`
 	}
-	if p.chdir == "" {
+	if p.Chdir == "" {
 		text = inReadableDir(text)
 	}
 	cmd := probe.Cmd(text, args...)
@@ -142,7 +161,7 @@ func (p *process) scripted(prelude string) connection.Cmd {
 }
 
 // exec runs cmd with its output both published and captured.
-func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (printed.Command, error) {
+func (p *Process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (printed.Command, error) {
 	limit := printed.LimitOf(ctx, req.MaxOutput)
 	stdout, stderr := limit.Capture(), limit.Capture()
 	if limit.Excess == printed.Fail {
@@ -171,17 +190,17 @@ func (p *process) exec(ctx context.Context, req *action.Request, cmd connection.
 	}
 	return printed.Command{
 		RC: exit.Code, Stdout: stdout.String(), Stderr: stderr.String(), Start: start, End: time.Now(),
-		KeepNewlines: p.keepNewlines, Limit: limit, StdoutCut: stdout.Exceeded(), StderrCut: stderr.Exceeded(),
+		KeepNewlines: p.KeepNewlines, Limit: limit, StdoutCut: stdout.Exceeded(), StderrCut: stderr.Exceeded(),
 	}, err
 }
 
 // diagnose tells a command that never started from one that chose the same exit status.
-func (p *process) diagnose(ctx context.Context, req *action.Request) (verdict, error) {
-	program := quote.Word(p.argv[0])
-	if p.expand {
-		program = quote.Expanded(p.argv[0])
+func (p *Process) diagnose(ctx context.Context, req *action.Request) (verdict, error) {
+	program := quote.Word(p.Argv[0])
+	if p.Expand {
+		program = quote.Expanded(p.Argv[0])
 	}
-	return askVerdict(ctx, req, guard{chdir: p.chdir}.script()+"_p="+program+`
+	return askVerdict(ctx, req, Guard{Chdir: p.Chdir}.script()+"_p="+program+`
 _verdict=P _search="`+script.Value("PATH", "")+`"
 _try() { [ -f "$1" ] && [ -x "$1" ] && { printf Y; exit; }; [ ! -e "$1" ] || _verdict=X; }
 case $_p in
@@ -193,8 +212,8 @@ printf %s "$_verdict$_p"; exit
 }
 
 // notRun is the outcome of a command that v stopped or, in check mode, only judged.
-func (p *process) notRun(v verdict, check bool) result.Outcome {
-	data := value.NewDict("rc", 0, "cmd", value.Of(p.shown), "stdout", "", "stderr", "", "start", nil, "end", nil, "delta", nil)
+func (p *Process) notRun(v verdict, check bool) result.Outcome {
+	data := value.NewDict("rc", 0, "cmd", value.Of(p.Shown), "stdout", "", "stderr", "", "start", nil, "end", nil, "delta", nil)
 	out := result.Outcome{Data: data}
 	did := "Did"
 	if check {
@@ -223,7 +242,7 @@ func (p *process) notRun(v verdict, check bool) result.Outcome {
 	return out
 }
 
-// untimed is the outcome of Raw and Script, which report only the status and output.
+// untimed is the outcome of raw and script, which report only the status and output.
 func untimed(ran printed.Command) result.Outcome {
 	out := ran.Outcome()
 	for _, key := range []string{"start", "end", "delta", "msg"} {
@@ -261,4 +280,9 @@ func (g *verdictGate) verdict() verdict {
 		return ""
 	}
 	return verdict(g.seen)
+}
+
+// ShellArgv runs text in the given shell, or in /bin/sh if that is empty.
+func ShellArgv(executable, text string) []string {
+	return []string{cmp.Or(executable, "/bin/sh"), "-c", text}
 }

@@ -1,4 +1,4 @@
-package builtin
+package process
 
 import (
 	"cmp"
@@ -14,10 +14,10 @@ import (
 	"github.com/drover/drover/internal/run/ability"
 )
 
-// A guard is what must hold for a command to run.
-type guard struct {
-	chdir, creates, removes string
-	// literal takes creates and removes for plain names, and follows links.
+// A Guard is what must hold for a command to run.
+type Guard struct {
+	Chdir, Creates, Removes string
+	// literal takes Creates and Removes for plain names, and follows links.
 	literal bool
 }
 
@@ -42,7 +42,7 @@ func (v verdict) kind() byte {
 
 func (v verdict) path() string { return string(v[1:]) }
 
-func (g guard) predicts() bool { return g.creates != "" || g.removes != "" }
+func (g Guard) predicts() bool { return g.Creates != "" || g.Removes != "" }
 
 // matchesFunction looks for the pattern $_p. It passes over what only a shell
 // would find: . and .. for a wildcard, and the text of a pattern that matches nothing.
@@ -59,10 +59,10 @@ return 1
 `
 
 // script is shell text that enters the directory, or prints a verdict and exits.
-func (g guard) script() string {
+func (g Guard) script() string {
 	var b strings.Builder
-	if g.chdir != "" {
-		b.WriteString("_p=" + quote.Expanded(g.chdir) + `
+	if g.Chdir != "" {
+		b.WriteString("_p=" + quote.Expanded(g.Chdir) + `
 case $_p in /*) cd -P "$_p" ;; *) cd -P "./$_p" ;; esac 2>/dev/null || { printf D%s "$_p"; exit; }
 `)
 	}
@@ -73,18 +73,18 @@ case $_p in /*) cd -P "$_p" ;; *) cd -P "./$_p" ;; esac 2>/dev/null || { printf 
 	} else if g.predicts() {
 		b.WriteString(matchesFunction)
 	}
-	if g.creates != "" {
-		b.WriteString("_p=" + word(g.creates) + `; if _matches; then printf C%s "$_p"; exit; fi` + "\n")
+	if g.Creates != "" {
+		b.WriteString("_p=" + word(g.Creates) + `; if _matches; then printf C%s "$_p"; exit; fi` + "\n")
 	}
-	if g.removes != "" {
-		b.WriteString("_p=" + word(g.removes) + `; if ! _matches; then printf R%s "$_p"; exit; fi` + "\n")
+	if g.Removes != "" {
+		b.WriteString("_p=" + word(g.Removes) + `; if ! _matches; then printf R%s "$_p"; exit; fi` + "\n")
 	}
 	return b.String()
 }
 
 // judge gives the verdict without running the command.
-func (g guard) judge(ctx context.Context, req *action.Request) (verdict, error) {
-	if g.chdir == "" && !g.predicts() {
+func (g Guard) judge(ctx context.Context, req *action.Request) (verdict, error) {
+	if g.Chdir == "" && !g.predicts() {
 		return "", nil
 	}
 	launcher, ok, err := connection.As[ability.Launcher](ctx, req.Conn)
@@ -94,12 +94,12 @@ func (g guard) judge(ctx context.Context, req *action.Request) (verdict, error) 
 	if !ok {
 		return askVerdict(ctx, req, g.script())
 	}
-	admission, err := launcher.AdmitCommand(ctx, ability.Guard{Dir: g.chdir, Creates: g.creates, Removes: g.removes, Literal: g.literal})
+	admission, err := launcher.AdmitCommand(ctx, ability.Guard{Dir: g.Chdir, Creates: g.Creates, Removes: g.Removes, Literal: g.literal})
 	switch admission {
 	case ability.AlreadyCreated:
-		return verdict(string(alreadyCreated) + g.creates), err
+		return verdict(string(alreadyCreated) + g.Creates), err
 	case ability.AlreadyRemoved:
-		return verdict(string(alreadyRemoved) + g.removes), err
+		return verdict(string(alreadyRemoved) + g.Removes), err
 	}
 	return "", err
 }

@@ -1,4 +1,4 @@
-package builtin
+package process
 
 import (
 	"context"

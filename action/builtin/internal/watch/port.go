@@ -1,21 +1,18 @@
-package builtin
+package watch
 
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/web"
-	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
 )
@@ -23,7 +20,7 @@ import (
 // maxBanner is how much of what a port sends is searched.
 const maxBanner = 1 << 20
 
-func (j *waitJob) lookAtPort(ctx context.Context) (done bool, err error) {
+func (j *watcher) lookAtPort(ctx context.Context) (done bool, err error) {
 	port, open, err := j.connect(ctx)
 	if err != nil || !open {
 		return err == nil && j.wantsGone(), cmp.Or(ctx.Err(), err)
@@ -47,7 +44,7 @@ func (j *waitJob) lookAtPort(ctx context.Context) (done bool, err error) {
 }
 
 // connect returns what the port sends, if it is open. A closed port is no error.
-func (j *waitJob) connect(ctx context.Context) (port io.ReadCloser, open bool, err error) {
+func (j *watcher) connect(ctx context.Context) (port io.ReadCloser, open bool, err error) {
 	dialer, ok, err := connection.As[connection.NetDialer](ctx, j.req.Conn)
 	if err != nil {
 		return nil, false, err
@@ -77,8 +74,8 @@ elif case $(nc -h 2>&1) in *-z*) nc -z "$1" "$2" ;; *) nc "$1" "$2" -e true ;; e
 elif [ $? = 1 ]; then printf N
 fi`
 
-func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io.ReadCloser, bool, error) {
-	noTool := unsupported(j.WaitFor, "port", "the connection cannot dial from the target, which has no bash, nor nc for a plain check")
+func (j *watcher) connectByTool(ctx context.Context, patience time.Duration) (io.ReadCloser, bool, error) {
+	noTool := option.Refuse(actionName, "port", "the connection cannot dial from the target, which has no bash, nor nc for a plain check")
 	if network, stated, err := web.StatedNetwork(ctx, j.req.Conn); err != nil || stated && !network.PortTool {
 		return nil, false, cmp.Or(err, noTool)
 	}
@@ -106,76 +103,4 @@ func (j *waitJob) connectByTool(ctx context.Context, patience time.Duration) (io
 		err = noTool
 	}
 	return nil, false, err
-}
-
-// lookAtConnections reports whether the port has no connection that counts.
-func (j *waitJob) lookAtConnections(ctx context.Context) (bool, error) {
-	counts, err := j.connectionTest()
-	if err != nil {
-		return false, err
-	}
-	tables, err := remote.Observe(ctx, j.req.Conn,
-		remote.Query{Path: "/proc/net/tcp", Read: MaxFileSize}, remote.Query{Path: "/proc/net/tcp6", Read: MaxFileSize})
-	if err != nil {
-		return false, err
-	}
-	if len(tables[0].Content) == 0 {
-		return false, unsupported(j.WaitFor, "state", "drained needs /proc/net/tcp")
-	}
-	for row := range strings.Lines(string(tables[0].Content) + string(tables[1].Content)) {
-		if f := strings.Fields(row); len(f) > 3 && counts(f[1], f[2], f[3]) {
-			return false, nil
-		}
-	}
-	return true, nil
-}
-
-// connectionTest returns a test of the columns of /proc/net/tcp.
-func (j *waitJob) connectionTest() (func(local, peer, state string) bool, error) {
-	// The kernel numbers its states in this order, from 1.
-	names := []string{"ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FIN_WAIT2", "TIME_WAIT"}
-	wanted := j.ActiveConnectionStates
-	if len(wanted) == 0 {
-		wanted = names
-	}
-	var states []string
-	for _, name := range wanted {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("unknown active_connection_state (%s) defined", name)
-		}
-		states = append(states, fmt.Sprintf("%02X", slices.Index(names, name)+1))
-	}
-	hosts, hostErr := j.kernelAddresses("host", j.Host)
-	excluded, err := j.kernelAddresses("exclude_hosts", j.ExcludeHosts...)
-	anyHost := j.Host == "0.0.0.0" || j.Host == "::"
-	return func(local, peer, state string) bool {
-		host, port, _ := strings.Cut(local, ":")
-		peer, _, _ = strings.Cut(peer, ":")
-		return port == fmt.Sprintf("%04X", j.Port) && slices.Contains(states, state) &&
-			(anyHost || slices.Contains(hosts, host)) && !slices.Contains(excluded, peer)
-	}, cmp.Or(hostErr, err)
-}
-
-// kernelAddresses returns each way that /proc may spell the addresses, in either byte order.
-func (j *waitJob) kernelAddresses(option string, hosts ...string) (spellings []string, err error) {
-	if slices.Contains(hosts, "localhost") {
-		hosts = append(slices.DeleteFunc(slices.Clone(hosts), func(h string) bool { return h == "localhost" }), "127.0.0.1", "::1")
-	}
-	for _, host := range hosts {
-		addr, err := netip.ParseAddr(host)
-		if err != nil {
-			return nil, unsupported(j.WaitFor, option, "drained takes addresses, not names")
-		}
-		mapped := addr.As16()
-		for _, raw := range [][]byte{addr.AsSlice(), mapped[:]} {
-			for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-				var text string
-				for word := range slices.Chunk(raw, 4) {
-					text += fmt.Sprintf("%08X", order.Uint32(word))
-				}
-				spellings = append(spellings, text)
-			}
-		}
-	}
-	return spellings, nil
 }
