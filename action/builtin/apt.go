@@ -2,15 +2,14 @@ package builtin
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin/internal/dpkg"
-	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/system"
+	"github.com/drover/drover/action/builtin/internal/system/packages"
 	"github.com/drover/drover/result"
 )
 
@@ -90,165 +89,41 @@ type AptResult struct {
 // Info implements [action.ActionPlugin].
 func (Apt) Info() action.Info { return action.Info{Name: "apt", Check: true} }
 
-// An aptJob is one run of an Apt.
-type aptJob struct {
-	Apt
-	req   *action.Request
-	specs []dpkg.Spec
-	// said is the last look at the target.
-	said probe.Answers
-	res  AptResult
-	out  result.Outcome
-	// ran and showsCache say which of res's members are registered.
-	ran, showsCache bool
-}
-
 // Run implements [action.ActionPlugin].
 func (a Apt) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	HTTPOptions{}.declareSecrets(req, a.Deb)
-	j := &aptJob{Apt: a, req: req}
-	err := j.prepare()
-	if err == nil {
-		err = j.run(ctx)
-	}
-	var unused sysFlags
-	unused.when(!j.showsCache, "cache_updated cache_update_time")
-	unused.when(!j.ran, "stdout stderr stdout_lines stderr_lines")
-	j.out.Data = sysData(j.res, unused...)
-	return j.out, err
+	out, report, err := a.options().Converge(ctx, req)
+	var unused system.Flags
+	unused.When(!report.ShowsCache, "cache_updated cache_update_time")
+	unused.When(!report.Ran, "stdout stderr stdout_lines stderr_lines")
+	out.Data = dataWithout(AptResult(report.AptResult), unused...)
+	return out, err
 }
 
-func (j *aptJob) prepare() error {
-	if j.Upgrade == "no" {
-		j.Upgrade = ""
+func (a Apt) options() packages.Apt {
+	return packages.Apt{
+		Name:                     a.Name,
+		State:                    option.State(a.State),
+		Deb:                      a.Deb,
+		Upgrade:                  string(a.Upgrade),
+		UpdateCache:              a.UpdateCache,
+		CacheValidTime:           a.CacheValidTime,
+		UpdateCacheRetries:       a.UpdateCacheRetries,
+		UpdateCacheRetryMaxDelay: a.UpdateCacheRetryMaxDelay,
+		Purge:                    a.Purge,
+		Autoremove:               a.Autoremove,
+		Autoclean:                a.Autoclean,
+		Clean:                    a.Clean,
+		OnlyUpgrade:              a.OnlyUpgrade,
+		FailOnAutoremove:         a.FailOnAutoremove,
+		InstallRecommends:        a.InstallRecommends,
+		DefaultRelease:           a.DefaultRelease,
+		AllowDowngrade:           a.AllowDowngrade,
+		AllowUnauthenticated:     a.AllowUnauthenticated,
+		AllowChangeHeldPackages:  a.AllowChangeHeldPackages,
+		Force:                    a.Force,
+		DpkgOptions:              a.DpkgOptions,
+		PolicyRcD:                a.PolicyRcD,
+		LockTimeout:              a.LockTimeout,
 	}
-	for _, text := range j.Name {
-		if text = strings.TrimSpace(text); text == "" {
-			continue
-		}
-		spec, err := dpkg.ParseSpec(text)
-		if err != nil {
-			return err
-		}
-		j.specs = append(j.specs, spec)
-	}
-	switch named := len(j.specs) > 0; {
-	case named && j.Deb != "" || named && j.Upgrade != "" || j.Deb != "" && j.Upgrade != "":
-		return errors.New("parameters are mutually exclusive: deb|package|upgrade")
-	case j.Deb != "" && j.State != "" && j.State != Present:
-		return errors.New("deb only supports state=present")
-	case j.State == Latest && slices.Contains(j.specs, dpkg.Spec{Name: "*"}):
-		if len(j.specs) > 1 {
-			return errors.New("unable to install additional packages when upgrading all installed packages")
-		}
-		j.specs, j.Upgrade = nil, "safe"
-	}
-	return nil
-}
-
-func (j *aptJob) run(ctx context.Context) error {
-	if err := j.look(ctx, j.State == Latest && !j.UpdateCache && j.CacheValidTime == 0); err != nil {
-		return err
-	}
-	if err := j.clean(ctx); err != nil {
-		return err
-	}
-	if j.cacheIsDue() {
-		if err := j.update(ctx); err != nil {
-			return err
-		}
-	}
-	if err := j.converge(ctx); err != nil || !j.Autoclean {
-		return err
-	}
-	return j.autoclean(ctx)
-}
-
-func (j *aptJob) converge(ctx context.Context) error {
-	switch {
-	case j.Upgrade != "":
-		return j.upgrade(ctx)
-	case j.Deb != "":
-		return j.installFiles(ctx)
-	case j.State == Absent && len(j.specs) > 0:
-		if names := j.system().ToRemove(j.nativeSpecs(), j.Purge); len(names) > 0 {
-			return j.change(ctx, "remove", names...)
-		}
-		return nil
-	case len(j.specs) > 0 || j.State == Fixed:
-		return j.install(ctx)
-	case j.Autoremove:
-		return j.change(ctx, "autoremove")
-	}
-	j.showsCache = !j.Autoclean && (!j.Clean || j.UpdateCache)
-	j.out.Changed = j.out.Changed || j.res.CacheUpdated
-	return nil
-}
-
-func (j *aptJob) upgrade(ctx context.Context) error {
-	verb := "dist-upgrade"
-	if j.Upgrade == "safe" || j.Upgrade == "yes" {
-		verb = "upgrade"
-	}
-	err := j.change(ctx, verb)
-	if err == nil {
-		j.out.Msg = j.res.Stdout
-	}
-	return err
-}
-
-func (j *aptJob) install(ctx context.Context) error {
-	if j.State == BuildDep {
-		j.showsCache = true
-		return j.change(ctx, "build-dep", j.operands()...)
-	}
-	args, err := j.missing(ctx)
-	if _, unknown := errors.AsType[*dpkg.UnknownError](err); unknown {
-		return err
-	}
-	if j.showsCache = true; err == nil && (len(args) > 0 || j.State == Fixed) {
-		err = j.change(ctx, "install", args...)
-	}
-	if err != nil {
-		return err
-	}
-	return j.markManual(ctx)
-}
-
-// operands are the specs as they were given.
-func (j *aptJob) operands() (args []string) {
-	for _, spec := range j.specs {
-		args = append(args, spec.String())
-	}
-	return args
-}
-
-// missing returns apt-get's arguments. It starts apt only if dpkg cannot tell that there are none.
-func (j *aptJob) missing(ctx context.Context) ([]string, error) {
-	goal := dpkg.Goal{Latest: j.State == Latest, OnlyUpgrade: j.OnlyUpgrade}
-	if goal == (dpkg.Goal{}) && j.system().Has(j.nativeSpecs()) {
-		return nil, nil
-	}
-	if !j.said.Has("lists") && !j.req.Check && !j.cacheIsDue() { // A fresh image has none, so nothing could be found.
-		if err := j.update(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if !j.said.Has("policy") {
-		if err := j.look(ctx, true); err != nil {
-			return nil, err
-		}
-	}
-	return j.system().ToInstall(j.nativeSpecs(), goal)
-}
-
-func (j *aptJob) nativeSpecs() (specs []dpkg.Spec) {
-	for _, spec := range j.specs {
-		specs = append(specs, spec.Native(j.said.Text("arch")))
-	}
-	return specs
-}
-
-func (j *aptJob) system() dpkg.System {
-	return dpkg.System{Packages: dpkg.ParseQuery(j.said["installed"], j.said.Text("arch")), Policies: dpkg.ParsePolicies(j.said["policy"])}
 }

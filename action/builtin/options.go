@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
@@ -37,4 +38,13 @@ func checkEncoding(a action.ActionPlugin, encoding string) error {
 		return unsupported(a, "encoding", "text is taken as UTF-8, and other bytes are kept as they are")
 	}
 	return nil
+}
+
+// dataWithout returns a result struct's members, less those named in the lists.
+func dataWithout(res any, without ...string) *value.Dict {
+	data := value.Of(res).(*value.Dict)
+	for key := range strings.FieldsSeq(strings.Join(without, " ")) {
+		data.Delete(key)
+	}
+	return data
 }

@@ -34,7 +34,7 @@ func (p Package) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	backEnd, ok := sysBackEnd(req, manager)
+	backEnd, ok := findBackEnd(req, manager)
 	if !ok || backEnd.Info().Name == "package" {
 		return result.Outcome{}, fmt.Errorf("Could not find a matching action for the %q package manager.", manager)
 	}
@@ -46,7 +46,7 @@ func (p Package) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if p.State != "" {
 		args["state"] = string(p.State)
 	}
-	return sysHandOver(ctx, req, backEnd, args)
+	return runBackEnd(ctx, req, backEnd, args)
 }
 
 func (p Package) manager(ctx context.Context, req *action.Request) (string, error) {

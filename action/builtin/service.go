@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/system/services"
 	"github.com/drover/drover/result"
 )
 
@@ -59,24 +61,6 @@ func serviceResult(name string, state State, enabled *bool) ServiceResult {
 	return ServiceResult{Name: name, State: state, Enabled: enabled}
 }
 
-// serviceVerb is the command that brings a service to a state, or "" if it is there.
-func serviceVerb(want State, running bool) string {
-	switch {
-	case want == "" || want == Stopped && !running || want == Started && running:
-		return ""
-	case want == Stopped:
-		return "stop"
-	case !running:
-		return "start"
-	}
-	return strings.TrimSuffix(string(want), "ed")
-}
-
-// serviceMissing has Ansible's words, which roles test for.
-func serviceMissing(name string) error {
-	return fmt.Errorf("Could not find the requested service %s: host", name)
-}
-
 // Info implements [action.ActionPlugin].
 func (Service) Info() action.Info { return action.Info{Name: "service", Check: true} }
 
@@ -93,15 +77,33 @@ func (s Service) Run(ctx context.Context, req *action.Request) (_ result.Outcome
 		}
 	}
 	if manager != "service" && manager != "sysvinit" {
-		if backEnd, ok := sysBackEnd(req, manager); ok {
+		if backEnd, ok := findBackEnd(req, manager); ok {
 			return s.handOver(ctx, req, backEnd)
 		}
 	}
-	out, err := s.runScript(ctx, req, manager == "sysvinit")
-	if errors.Is(err, errSystemdRuns) {
+	out, moves, err := s.options().Converge(ctx, req, manager == "sysvinit")
+	switch {
+	case errors.Is(err, services.ErrSystemdRuns):
 		return s.handOver(ctx, req, SystemdService{})
+	case err != nil:
+	case moves && req.Check:
+		out.Msg = "service state changed"
+	default:
+		out.Data = serviceResult(s.Name, s.State, s.Enabled)
 	}
 	return out, err
+}
+
+func (s Service) options() services.Script {
+	return services.Script{
+		Name:      s.Name,
+		State:     option.State(s.State),
+		Enabled:   s.Enabled,
+		Arguments: s.Arguments,
+		Pattern:   s.Pattern,
+		Sleep:     s.Sleep,
+		Options:   s.Options,
+	}
 }
 
 func (s Service) handOver(ctx context.Context, req *action.Request, backEnd action.ActionPlugin) (result.Outcome, error) {
@@ -125,7 +127,7 @@ func (s Service) handOver(ctx context.Context, req *action.Request, backEnd acti
 			warnings = append(warnings, fmt.Sprintf("systemd has no use for %q", name))
 		}
 	}
-	out, err := sysHandOver(ctx, req, backEnd, args)
+	out, err := runBackEnd(ctx, req, backEnd, args)
 	out.Warnings = append(warnings, out.Warnings...)
 	return out, err
 }

@@ -3,17 +3,12 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/builtin/internal/system/accounts"
-	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -100,146 +95,76 @@ type UserResult struct {
 // Info implements [action.ActionPlugin].
 func (User) Info() action.Info { return action.Info{Name: "user", Check: true} }
 
-// A userJob is one run of a User.
-type userJob struct {
-	User
-	sysPlan
-	said    probe.Answers
-	busyBox bool
-	// passwd and shadow are the account's fields. Both are nil if it does not exist.
-	passwd, shadow []string
-}
-
-// The fields of passwd(5) and shadow(5).
-const (
-	pwHash, pwUID, pwGID, pwComment, pwHome, pwShell        = 1, 2, 3, 4, 5, 6
-	shadowMin, shadowMax, shadowWarn, shadowIdle, shadowEnd = 3, 4, 5, 6, 7
-)
-
 // Run implements [action.ActionPlugin].
 func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	if err := u.check(); err != nil {
-		return result.Outcome{}, err
+	out, err := u.options().Converge(ctx, req)
+	if account, ok := out.Data.(accounts.Account); ok {
+		out.Data = u.resultOf(account)
 	}
-	if err := expandPaths(ctx, req, &u.Home, &u.SSHKeyFile); err != nil {
-		return result.Outcome{}, err
-	}
-	j := &userJob{User: u}
-	if err := j.look(ctx, req); err != nil {
-		return result.Outcome{}, err
-	}
-	existed := j.passwd != nil
-	isNew := !existed && u.State != Absent
-	if !isNew || !req.Check { // A predicted account's groups may be predicted too.
-		if err := j.plan(); err != nil {
-			return result.Outcome{}, err
-		}
-	}
-	if isNew {
-		j.changed, j.before, j.after = true, "", ""
-		j.note("state", Absent, Present)
-	}
-	if req.Check && (isNew || existed && u.State == Absent) {
-		return j.outcome(u.Name, nil), nil
-	}
-	if j.changed && !req.Check {
-		said, err := j.apply(ctx, req, accounts.GetentFunction+userFunctions, u.observe())
-		if failure, ok := errors.AsType[*sysFailure](err); ok {
-			return result.Outcome{Data: value.NewDict("name", u.Name, "rc", failure.rc)}, err
-		} else if err != nil {
-			return result.Outcome{}, err
-		}
-		j.read(said)
-	}
-	return j.outcome(u.Name, j.data(existed)), nil
+	return out, err
 }
 
-func (u User) check() error {
-	switch {
-	case u.Local:
-		return unsupported(u, "local", "")
-	case u.Password != nil && strings.ContainsAny(*u.Password, ":\n\x00"):
-		return errors.New("password is no hash: it holds a colon, a line end or NUL")
-	case strings.ContainsAny(u.SSHKeyPassphrase, "\r\n\x00"):
-		return errors.New("ssh_key_passphrase cannot hold a line end or NUL")
-	case strings.Trim(u.Umask, "01234567") != "":
-		return fmt.Errorf("umask must be octal, got %q", u.Umask)
-	}
-	return nil
-}
-
-// expandPaths replaces ~ and $NAME as the target sees them. Other paths cost no round trip.
-func expandPaths(ctx context.Context, req *action.Request, paths ...*string) error {
-	for _, name := range paths {
-		if !quote.Expands(*name) {
-			continue
-		}
-		found, err := remote.Observe(ctx, req.Conn, remote.Query{Path: *name, Expand: true})
-		if err != nil {
-			return err
-		}
-		*name = found[0].Path
-	}
-	return nil
-}
-
-// observe is the script that describes the account.
-func (u User) observe() string {
-	name := quote.Word(u.Name)
-	script := "account " + name + "; say passwd; printf %s \"$_account\"; say shadow; entries shadow " + name + "\n"
-	if u.Home != "" {
-		script += "_home=" + quote.Word(u.Home) + "\n"
-	}
-	script += `[ ! -e "$_home" ] || say home` + "\n"
-	if u.GenerateSSHKey {
-		script += "show_key " + quote.Word(u.keyFile()) + "\n"
-	}
-	return script
-}
-
-func (j *userJob) look(ctx context.Context, req *action.Request) error {
-	script := accounts.GetentFunction + userFunctions + accountTools + j.observe()
-	if j.Groups != nil {
-		j.Groups = strings.FieldsFunc(strings.Join(j.Groups, ","), func(r rune) bool { return r == ',' || r == ' ' })
-		script += "say groups; groups_naming " + quote.Word(j.Name) + "\n"
-	}
-	script += `for _g; do say "group $_g"; entries group "$_g"; done`
-	said, err := probe.Run(ctx, req.Conn, script, slices.Compact(slices.Sorted(slices.Values(append([]string{cmp.Or(j.Group, j.Name)}, j.Groups...))))...)
-	if err != nil {
-		return err
-	}
-	j.read(said)
-	j.busyBox, err = usesBusyBox(j.User, said)
-	return err
-}
-
-func (j *userJob) read(said probe.Answers) {
-	j.said, j.passwd, j.shadow = said, accountEntry(said["passwd"], j.Name, 7), accountEntry(said["shadow"], j.Name, 8)
-	if j.passwd != nil && j.shadow == nil {
-		j.shadow = []string{j.Name, j.passwd[pwHash], "", "", "", "", "", ""}
+func (u User) options() accounts.User {
+	return accounts.User{
+		Name:                         u.Name,
+		State:                        option.State(u.State),
+		UID:                          u.UID,
+		NonUnique:                    u.NonUnique,
+		System:                       u.System,
+		UIDMin:                       u.UIDMin,
+		UIDMax:                       u.UIDMax,
+		Comment:                      u.Comment,
+		Shell:                        u.Shell,
+		SEUser:                       u.SEUser,
+		Group:                        u.Group,
+		Groups:                       u.Groups,
+		Append:                       u.Append,
+		Home:                         u.Home,
+		CreateHome:                   u.CreateHome,
+		Skeleton:                     u.Skeleton,
+		Umask:                        u.Umask,
+		MoveHome:                     u.MoveHome,
+		Password:                     u.Password,
+		UpdatePassword:               u.UpdatePassword,
+		PasswordLock:                 u.PasswordLock,
+		Expires:                      u.Expires,
+		PasswordExpireMin:            u.PasswordExpireMin,
+		PasswordExpireMax:            u.PasswordExpireMax,
+		PasswordExpireWarn:           u.PasswordExpireWarn,
+		PasswordExpireAccountDisable: u.PasswordExpireAccountDisable,
+		GenerateSSHKey:               u.GenerateSSHKey,
+		SSHKeyType:                   u.SSHKeyType,
+		SSHKeyFile:                   u.SSHKeyFile,
+		SSHKeyBits:                   u.SSHKeyBits,
+		SSHKeyComment:                u.SSHKeyComment,
+		SSHKeyPassphrase:             u.SSHKeyPassphrase,
+		Remove:                       u.Remove,
+		Force:                        u.Force,
+		Local:                        u.Local,
 	}
 }
 
-func (j *userJob) data(existed bool) *value.Dict {
+// resultOf has only the members that Ansible registers for what was done.
+func (u User) resultOf(a accounts.Account) *value.Dict {
 	res := UserResult{
-		Name: j.Name, State: cmp.Or(j.State, Present), Groups: strings.Join(j.Groups, ","), System: j.System,
-		CreateHome: option.OrTrue(j.CreateHome), Append: j.Append, MoveHome: j.MoveHome, Force: j.Force, Remove: j.Remove,
+		Name: u.Name, State: cmp.Or(u.State, Present), Groups: strings.Join(a.Groups, ","),
+		UID: a.UID, Group: a.GID, Comment: a.Comment, Home: a.Home, Shell: a.Shell,
+		SSHKeyFile: a.KeyFile, SSHPublicKey: a.PublicKey, SSHFingerprint: a.Fingerprint,
+		System: u.System, CreateHome: option.OrTrue(u.CreateHome), Append: u.Append,
+		MoveHome: u.MoveHome, Force: u.Force, Remove: u.Remove,
 	}
 	const forNew, forOld, forRemoved = "system create_home", "append move_home", "force remove"
-	if j.passwd == nil {
-		unused := sysFlags{"uid group groups comment home shell", forNew, forOld}
-		unused.when(!existed, forRemoved)
-		return sysData(res, unused...)
+	if !a.Exists {
+		unused := system.Flags{"uid group groups comment home shell", forNew, forOld}
+		unused.When(!a.Existed, forRemoved)
+		return dataWithout(res, unused...)
 	}
-	res.UID, res.Group = accountID(j.passwd[pwUID]), accountID(j.passwd[pwGID])
-	res.Comment, res.Home, res.Shell = j.passwd[pwComment], j.passwd[pwHome], j.passwd[pwShell]
-	res.SSHKeyFile, res.SSHPublicKey, res.SSHFingerprint = j.said["key_file"], j.said.Text("public_key"), j.said.Text("fingerprint")
-	if j.Password != nil {
+	if u.Password != nil {
 		res.Password = "NOT_LOGGING_PASSWORD"
 	}
-	unused := sysFlags{forRemoved}
-	unused.when(existed, forNew)
-	unused.when(!existed, forOld)
-	unused.when(j.Groups == nil, "groups")
-	return sysData(res, unused...)
+	unused := system.Flags{forRemoved}
+	unused.When(a.Existed, forNew)
+	unused.When(!a.Existed, forOld)
+	unused.When(u.Groups == nil, "groups")
+	return dataWithout(res, unused...)
 }

@@ -23,7 +23,7 @@ func PossibleOwners(ctx context.Context, conn connection.Connection, wanted abil
 
 // ownersScript has the section "root" if that is the user, and then prints those of its
 // arguments that name an account. Each is a u and a user, or a g and a group.
-const ownersScript = GetentFunction + `_whole id -u || exit
+const ownersScript = getentFunction + `_whole id -u || exit
 [ "$_answer" = 0 ] || stop
 say root
 for _name; do

@@ -1,4 +1,4 @@
-package builtin
+package services
 
 import (
 	"context"
@@ -9,15 +9,30 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/result"
 )
 
-var errSystemdRuns = errors.New("the target runs systemd")
+// A Script is a service with an init script, as it is wanted. Its fields are those of builtin.Service.
+type Script struct {
+	Name      string
+	State     option.State
+	Enabled   *bool
+	Arguments string
+	Pattern   string
+	Sleep     time.Duration
+	Options   map[string]any
+}
+
+// ErrSystemdRuns reports that nothing was done, as the service belongs to systemd.
+var ErrSystemdRuns = errors.New("the target runs systemd")
 
 // servicePrelude defines init, which runs the script of the service $_s, and status.
 // init leaves the locale alone, since a daemon inherits it.
@@ -38,47 +53,43 @@ for _l in /etc/rc?.d/[SK][0-9][0-9]"$_s"; do [ ! -L "$_l" ] || say linked; done
 for _t in update-rc.d chkconfig; do ! has $_t || say $_t; done
 `
 
-// runScript manages the service with its init script. Unless it is told to
-// insist, it returns errSystemdRuns on a target that does.
-func (s Service) runScript(ctx context.Context, req *action.Request, insist bool) (result.Outcome, error) {
+// Converge makes the service so or, in check mode, predicts that. moves reports that it has to
+// start, stop or reload. Unless it is told to insist, it returns [ErrSystemdRuns] on a target that does.
+func (s Script) Converge(ctx context.Context, req *action.Request, insist bool) (out result.Outcome, moves bool, err error) {
 	prelude, observe := "_s="+quote.Word(s.Name)+"\n"+servicePrelude, serviceObserve
 	if s.State != "" && s.Pattern == "" {
 		observe += "say report; status"
 	}
 	if strings.Contains(s.Name, "/") || strings.HasPrefix(s.Name, "-") {
-		return result.Outcome{}, serviceMissing(s.Name)
+		return result.Outcome{}, false, serviceMissing(s.Name)
 	}
 	said, err := probe.Run(ctx, req.Conn, prelude+observe)
 	if err == nil {
 		err = s.checkScript(said, insist)
 	}
 	if err != nil {
-		return result.Outcome{}, err
+		return result.Outcome{}, false, err
 	}
-	plan := new(sysPlan)
+	plan := new(system.Plan)
 	if err := s.planBoot(plan, said); err != nil {
-		return result.Outcome{}, err
+		return result.Outcome{}, false, err
 	}
-	moves, err := s.planRunning(ctx, req, plan, said)
-	if err == nil && plan.changed && !req.Check {
-		_, err = plan.apply(ctx, req, prelude, "")
+	moves, err = s.planRunning(ctx, req, plan, said)
+	if err == nil && plan.Changed && !req.Check {
+		_, err = plan.Apply(ctx, req, prelude, "")
 	}
 	if err != nil {
-		return result.Outcome{}, err
+		return result.Outcome{}, false, err
 	}
-	out := plan.outcome(s.Name, serviceResult(s.Name, s.State, s.Enabled))
-	if moves && req.Check {
-		out.Data, out.Msg = nil, "service state changed"
-	}
-	return out, nil
+	return plan.Outcome(s.Name, nil), moves, nil
 }
 
-func (s Service) checkScript(said probe.Answers, insist bool) error {
+func (s Script) checkScript(said probe.Answers, insist bool) error {
 	switch {
 	case said.Has("systemd") && !insist:
-		return errSystemdRuns
+		return ErrSystemdRuns
 	case said.Has("foreign"):
-		return unsupported(s, "use", "the target has neither systemd nor System V init scripts")
+		return option.Refuse("service", "use", "the target has neither systemd nor System V init scripts")
 	case len(s.Options) > 0:
 		return &action.UnsupportedError{Action: "service", Options: slices.Sorted(maps.Keys(s.Options)), Reason: "with init scripts"}
 	case s.Name == "":
@@ -91,27 +102,27 @@ func (s Service) checkScript(said probe.Answers, insist bool) error {
 	return nil
 }
 
-func (s Service) planBoot(plan *sysPlan, said probe.Answers) error {
+func (s Script) planBoot(plan *system.Plan, said probe.Answers) error {
 	if s.Enabled == nil || *s.Enabled == said.Has("enabled") {
 		return nil
 	}
-	plan.note("enabled", !*s.Enabled, *s.Enabled)
+	plan.Note("enabled", !*s.Enabled, *s.Enabled)
 	switch {
 	case said.Has("update-rc.d") && !said.Has("linked"):
-		plan.run("update-rc.d", s.Name, "defaults")
+		plan.Run("update-rc.d", s.Name, "defaults")
 	case said.Has("update-rc.d"):
-		plan.run("update-rc.d", s.Name, map[bool]string{true: "enable", false: "disable"}[*s.Enabled])
+		plan.Run("update-rc.d", s.Name, map[bool]string{true: "enable", false: "disable"}[*s.Enabled])
 	case said.Has("chkconfig"):
-		plan.run("chkconfig", "--add", s.Name)
-		plan.run("chkconfig", s.Name, map[bool]string{true: "on", false: "off"}[*s.Enabled])
+		plan.Run("chkconfig", "--add", s.Name)
+		plan.Run("chkconfig", s.Name, map[bool]string{true: "on", false: "off"}[*s.Enabled])
 	default:
-		return unsupported(s, "enabled", "the target has neither update-rc.d nor chkconfig")
+		return option.Refuse("service", "enabled", "the target has neither update-rc.d nor chkconfig")
 	}
 	return nil
 }
 
 // planRunning reports whether the service has to start, stop or reload.
-func (s Service) planRunning(ctx context.Context, req *action.Request, plan *sysPlan, said probe.Answers) (bool, error) {
+func (s Script) planRunning(ctx context.Context, req *action.Request, plan *system.Plan, said probe.Answers) (bool, error) {
 	words, err := kv.Split(s.Arguments)
 	if err != nil {
 		return false, fmt.Errorf("cannot split arguments into words: %w", err)
@@ -121,23 +132,23 @@ func (s Service) planRunning(ctx context.Context, req *action.Request, plan *sys
 	if err != nil || verb == "" {
 		return false, err
 	}
-	plan.note("state", map[bool]State{true: Started, false: Stopped}[running], s.State)
+	plan.Note("state", map[bool]option.State{true: option.Started, false: option.Stopped}[running], s.State)
 	if verb == "restart" {
 		verb = "start"
 		// A script that complains as it stops must not leave the service down.
-		plan.shell(quote.Words(append([]string{"init", "stop"}, words...)...)+" || :", "")
+		plan.RunText(quote.Words(append([]string{"init", "stop"}, words...)...)+" || :", "")
 		if s.Sleep > 0 {
-			plan.call("sleep", fmt.Sprint(int(math.Ceil(s.Sleep.Seconds()))))
+			plan.Call("sleep", fmt.Sprint(int(math.Ceil(s.Sleep.Seconds()))))
 		}
 	}
-	plan.call(append([]string{"init", verb}, words...)...)
+	plan.Call(append([]string{"init", verb}, words...)...)
 	return true, nil
 }
 
 // serviceDown matches scripts that report a stopped service with a status of 0.
 var serviceDown = regexp.MustCompile(`(?i)\b(not running|is stopped|is down|dead but)\b`)
 
-func (s Service) isRunning(ctx context.Context, req *action.Request, said probe.Answers) (bool, error) {
+func (s Script) isRunning(ctx context.Context, req *action.Request, said probe.Answers) (bool, error) {
 	if s.Pattern == "" || s.State == "" {
 		return said.Has("success") && (len(said.Lines("report")) > 1 || !serviceDown.MatchString(said["report"])), nil
 	}

@@ -1,4 +1,4 @@
-package builtin
+package accounts
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 )
 
@@ -15,26 +16,26 @@ if ! is_linux; then :; elif has useradd; then echo shadow; elif has adduser; the
 `
 
 // usesBusyBox reads what accountTools printed, and refuses a target that has neither kind.
-func usesBusyBox(p action.ActionPlugin, said probe.Answers) (bool, error) {
+func usesBusyBox(actionName string, said probe.Answers) (bool, error) {
 	if said.Text("tools") == "" {
-		return false, unsupported(p, "name", "the target is not Linux with useradd or BusyBox's adduser")
+		return false, option.Refuse(actionName, "name", "the target is not Linux with useradd or BusyBox's adduser")
 	}
 	return said.Text("tools") == "busybox", nil
 }
 
 // refuseOnBusyBox refuses those of the options that are in use.
-func refuseOnBusyBox(p action.ActionPlugin, inUse map[string]bool) error {
+func refuseOnBusyBox(actionName string, inUse map[string]bool) error {
 	var options []string
-	for option, used := range inUse {
+	for name, used := range inUse {
 		if used {
-			options = append(options, option)
+			options = append(options, name)
 		}
 	}
 	if options == nil {
 		return nil
 	}
 	slices.Sort(options)
-	return &action.UnsupportedError{Action: p.Info().Name, Options: options, Reason: "BusyBox's account tools cannot do that"}
+	return &action.UnsupportedError{Action: actionName, Options: options, Reason: "BusyBox's account tools cannot do that"}
 }
 
 // accountEntry splits a line of an account database. It returns nil unless the

@@ -1,4 +1,4 @@
-package builtin
+package accounts
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/builtin/internal/option"
+	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/scratch"
 )
@@ -19,7 +20,7 @@ var userScript string
 var userFunctions = scratch.Functions + userScript
 
 func (j *userJob) plan() error {
-	if j.State == Absent {
+	if j.State == option.Absent {
 		j.planRemoval()
 		return nil
 	}
@@ -44,17 +45,17 @@ func (j *userJob) planRemoval() {
 	if j.passwd == nil {
 		return
 	}
-	j.note("state", Present, Absent)
-	argv := sysFlags{"userdel"}
+	j.Note("state", option.Present, option.Absent)
+	argv := system.Flags{"userdel"}
 	if j.busyBox { // Its deluser does not ask whether the account is in use.
-		argv = sysFlags{"deluser"}
-		argv.when(j.Remove, "--remove-home")
+		argv = system.Flags{"deluser"}
+		argv.When(j.Remove, "--remove-home")
 	} else {
-		argv.when(j.Force, "-f")
-		argv.when(j.Remove, "-r")
+		argv.When(j.Force, "-f")
+		argv.When(j.Remove, "-r")
 		argv = append(argv, "--")
 	}
-	j.run(append(argv, j.Name)...)
+	j.Run(append(argv, j.Name)...)
 }
 
 // group returns the name and id of a group that was looked up by either.
@@ -68,7 +69,7 @@ func (j *userJob) group(key string) (name, id string) {
 // wantedGroups returns the names of Groups, sorted, once it knows that they and Group exist.
 func (j *userJob) wantedGroups() (names []string, _ error) {
 	if j.Append && j.Groups == nil {
-		j.warn("append does nothing without groups")
+		j.Warn("append does nothing without groups")
 	}
 	for i, key := range append([]string{j.Group}, j.Groups...) {
 		name, _ := j.group(key)
@@ -86,29 +87,29 @@ func (j *userJob) planCreation(groups []string) error {
 	if j.busyBox {
 		return j.planBusyBoxCreation(groups)
 	}
-	argv := sysFlags{"useradd"}
-	argv.number("-u", "", j.UID)
-	argv.when(j.UID != nil && j.NonUnique, "-o")
-	argv.when(j.System, "-r")
-	argv.number("-K", "UID_MIN=", j.UIDMin)
-	argv.number("-K", "UID_MAX=", j.UIDMax)
-	argv.text("-Z", j.SEUser)
-	argv.text("-g", j.Group)
+	argv := system.Flags{"useradd"}
+	argv.Number("-u", "", j.UID)
+	argv.When(j.UID != nil && j.NonUnique, "-o")
+	argv.When(j.System, "-r")
+	argv.Number("-K", "UID_MIN=", j.UIDMin)
+	argv.Number("-K", "UID_MAX=", j.UIDMax)
+	argv.Text("-Z", j.SEUser)
+	argv.Text("-g", j.Group)
 	namesake, _ := j.group(j.Name)
-	argv.when(j.Group == "" && namesake != "", "-N") // Or useradd would try to make that group.
-	argv.text("-G", strings.Join(groups, ","))
+	argv.When(j.Group == "" && namesake != "", "-N") // Or useradd would try to make that group.
+	argv.Text("-G", strings.Join(groups, ","))
 	if j.Comment != nil {
-		argv.text("-c", *j.Comment)
+		argv.Text("-c", *j.Comment)
 	}
-	argv.text("-d", j.Home)
-	argv.text("-s", j.Shell)
-	argv.when(!option.OrTrue(j.CreateHome), "-M")
+	argv.Text("-d", j.Home)
+	argv.Text("-s", j.Shell)
+	argv.When(!option.OrTrue(j.CreateHome), "-M")
 	if option.OrTrue(j.CreateHome) {
 		argv = append(argv, "-m")
-		argv.text("-k", j.Skeleton)
-		argv.when(j.Umask != "", "-K", "UMASK="+j.Umask, "-K", "HOME_MODE="+j.homeMode())
+		argv.Text("-k", j.Skeleton)
+		argv.When(j.Umask != "", "-K", "UMASK="+j.Umask, "-K", "HOME_MODE="+j.homeMode())
 	}
-	j.run(append(argv, "--", j.Name)...)
+	j.Run(append(argv, "--", j.Name)...)
 	return nil
 }
 
@@ -122,42 +123,42 @@ func (u User) homeMode() string {
 }
 
 func (j *userJob) planBusyBoxCreation(groups []string) error {
-	argv := sysFlags{"adduser", "-D", "-H", "-g", *cmp.Or(j.Comment, new(""))}
-	argv.number("-u", "", j.UID)
-	argv.when(j.System, "-S")
+	argv := system.Flags{"adduser", "-D", "-H", "-g", *cmp.Or(j.Comment, new(""))}
+	argv.Number("-u", "", j.UID)
+	argv.When(j.System, "-S")
 	primary, _ := j.group(cmp.Or(j.Group, j.Name))
-	argv.text("-G", primary)
-	argv.text("-h", j.Home)
-	argv.text("-s", j.Shell)
-	j.run(append(argv, "--", j.Name)...)
+	argv.Text("-G", primary)
+	argv.Text("-h", j.Home)
+	argv.Text("-s", j.Shell)
+	j.Run(append(argv, "--", j.Name)...)
 	for _, group := range groups {
-		j.run("addgroup", "--", j.Name, group)
+		j.Run("addgroup", "--", j.Name, group)
 	}
 	if option.OrTrue(j.CreateHome) {
 		j.planHome()
 	}
-	return refuseOnBusyBox(j.User, map[string]bool{
+	return refuseOnBusyBox("user", map[string]bool{
 		"non_unique": j.NonUnique, "uid_min": j.UIDMin != nil, "uid_max": j.UIDMax != nil, "seuser": j.SEUser != "",
 	})
 }
 
 func (j *userJob) planHome() {
-	j.call("make_home", j.Name, cmp.Or(j.Skeleton, "/etc/skel"), j.homeMode())
+	j.Call("make_home", j.Name, cmp.Or(j.Skeleton, "/etc/skel"), j.homeMode())
 }
 
 func (j *userJob) planChanges(groups []string) error {
-	var flags sysFlags
+	var flags system.Flags
 	changing := map[string]bool{}
 	set := func(option, flag string, field int, want string, more ...string) {
 		if want != j.passwd[field] {
 			changing[option] = true
-			j.note(option, j.passwd[field], want)
+			j.Note(option, j.passwd[field], want)
 			flags = append(append(flags, flag, want), more...)
 		}
 	}
-	var unique, move sysFlags
-	unique.when(j.NonUnique, "-o")
-	move.when(j.MoveHome, "-m")
+	var unique, move system.Flags
+	unique.When(j.NonUnique, "-o")
+	move.When(j.MoveHome, "-m")
 	_, gid := j.group(j.Group)
 	set("uid", "-u", pwUID, strconv.Itoa(*cmp.Or(j.UID, new(accountID(j.passwd[pwUID])))), unique...)
 	set("group", "-g", pwGID, cmp.Or(gid, j.passwd[pwGID]))
@@ -165,20 +166,20 @@ func (j *userJob) planChanges(groups []string) error {
 	set("home", "-d", pwHome, cmp.Or(j.Home, j.passwd[pwHome]), move...)
 	set("shell", "-s", pwShell, cmp.Or(j.Shell, j.passwd[pwShell]))
 	if flags = append(flags, j.planGroups(groups)...); len(flags) > 0 {
-		j.run(slices.Concat([]string{"usermod"}, flags, []string{"--", j.Name})...)
+		j.Run(slices.Concat([]string{"usermod"}, flags, []string{"--", j.Name})...)
 	}
 	if option.OrTrue(j.CreateHome) && !j.said.Has("home") {
-		j.note("home directory", Absent, Present)
+		j.Note("home directory", option.Absent, option.Present)
 		j.planHome()
 	}
 	if j.busyBox {
-		return refuseOnBusyBox(j.User, changing)
+		return refuseOnBusyBox("user", changing)
 	}
 	return nil
 }
 
 // planGroups returns usermod's flags for the memberships, or with BusyBox plans them itself.
-func (j *userJob) planGroups(want []string) sysFlags {
+func (j *userJob) planGroups(want []string) system.Flags {
 	have := j.memberships(want)
 	without := func(all, some []string) []string {
 		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
@@ -190,20 +191,20 @@ func (j *userJob) planGroups(want []string) sysFlags {
 	if len(join)+len(leave) == 0 {
 		return nil
 	}
-	j.note("groups", strings.Join(have, ","), strings.Join(append(without(have, leave), join...), ","))
+	j.Note("groups", strings.Join(have, ","), strings.Join(append(without(have, leave), join...), ","))
 	switch {
 	case j.busyBox:
 		for _, group := range join {
-			j.run("addgroup", "--", j.Name, group)
+			j.Run("addgroup", "--", j.Name, group)
 		}
 		for _, group := range leave {
-			j.run("delgroup", j.Name, group)
+			j.Run("delgroup", j.Name, group)
 		}
 		return nil
 	case j.Append:
-		return sysFlags{"-a", "-G", strings.Join(join, ",")}
+		return system.Flags{"-a", "-G", strings.Join(join, ",")}
 	}
-	return sysFlags{"-G", strings.Join(want, ",")}
+	return system.Flags{"-G", strings.Join(want, ",")}
 }
 
 // memberships lists the groups that name the account. BusyBox's adduser names it
@@ -227,13 +228,13 @@ func (j *userJob) planKey() {
 	if !j.GenerateSSHKey || j.passwd != nil && j.said.Has("has_key") && !j.Force {
 		return
 	}
-	j.note("ssh key", map[bool]string{true: "(old)", false: "absent"}[j.said.Has("has_key")], "(new)")
-	argv := sysFlags{"make_key", j.Name, j.keyFile(), strconv.FormatBool(j.Force), "-t", cmp.Or(j.SSHKeyType, "rsa")}
-	argv.when(j.SSHKeyBits > 0, "-b", strconv.Itoa(j.SSHKeyBits))
-	argv.text("-C", j.SSHKeyComment)
+	j.Note("ssh key", map[bool]string{true: "(old)", false: "absent"}[j.said.Has("has_key")], "(new)")
+	argv := system.Flags{"make_key", j.Name, j.keyFile(), strconv.FormatBool(j.Force), "-t", cmp.Or(j.SSHKeyType, "rsa")}
+	argv.When(j.SSHKeyBits > 0, "-b", strconv.Itoa(j.SSHKeyBits))
+	argv.Text("-C", j.SSHKeyComment)
 	if j.SSHKeyPassphrase == "" {
-		j.call(append(argv, "-N", "")...)
+		j.Call(append(argv, "-N", "")...)
 	} else {
-		j.feed(quote.Words(argv...), j.SSHKeyPassphrase, j.SSHKeyPassphrase)
+		j.Feed(quote.Words(argv...), j.SSHKeyPassphrase, j.SSHKeyPassphrase)
 	}
 }

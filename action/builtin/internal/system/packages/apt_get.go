@@ -1,4 +1,4 @@
-package builtin
+package packages
 
 import (
 	"cmp"
@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action/builtin/internal/dpkg"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
@@ -58,8 +60,8 @@ func (j *aptJob) look(ctx context.Context, policy bool) (err error) {
 	switch {
 	case len(names) == 0:
 	case policy:
-		argv := sysFlags{"apt-cache"}
-		argv.text("-t", j.DefaultRelease)
+		argv := system.Flags{"apt-cache"}
+		argv.Text("-t", j.DefaultRelease)
 		text += "say installed; installed\nsay policy; ask unattended " + quote.Words(argv...) + ` policy -- "$@" || exit; printf %s "$_found"`
 	default:
 		text += `say installed; for _p; do shift; set -- "$@" "${_p%:*}"; done; installed "$@"`
@@ -102,7 +104,7 @@ func (j *aptJob) update(ctx context.Context) error {
 		}
 	}
 	before := j.said["stamp"]
-	err := j.look(ctx, j.State == Latest)
+	err := j.look(ctx, j.State == option.Latest)
 	j.res.CacheUpdated = j.said["stamp"] != before
 	return err
 }
@@ -118,8 +120,8 @@ func (j *aptJob) clean(ctx context.Context) error {
 }
 
 func (j *aptJob) autoclean(ctx context.Context) error {
-	argv := sysFlags{"apt-get", "-y", "-o", "quiet=1", "autoclean"}
-	argv.when(j.req.Check, "--simulate")
+	argv := system.Flags{"apt-get", "-y", "-o", "quiet=1", "autoclean"}
+	argv.When(j.req.Check, "--simulate")
 	before := len(j.res.Stdout)
 	err := j.must(ctx, "", argv...)
 	j.out.Changed = j.out.Changed || strings.Contains("\n"+j.res.Stdout[before:], "\nDel ")
@@ -166,26 +168,26 @@ func (j *aptJob) change(ctx context.Context, verb string, operands ...string) er
 func (j *aptJob) lockTimeout() time.Duration { return *cmp.Or(j.LockTimeout, new(time.Minute)) }
 
 func (j *aptJob) command(verb string) []string {
-	argv := sysFlags{"apt-get", "-y", "-o", "quiet=1", "-o", fmt.Sprint("DPkg::Lock::Timeout=", int(j.lockTimeout().Seconds()))}
+	argv := system.Flags{"apt-get", "-y", "-o", "quiet=1", "-o", fmt.Sprint("DPkg::Lock::Timeout=", int(j.lockTimeout().Seconds()))}
 	for option := range strings.SplitSeq(*cmp.Or(j.DpkgOptions, new("force-confdef,force-confold")), ",") {
-		argv.when(strings.TrimSpace(option) != "", "-o", "Dpkg::Options::=--"+strings.TrimSpace(option))
+		argv.When(strings.TrimSpace(option) != "", "-o", "Dpkg::Options::=--"+strings.TrimSpace(option))
 	}
 	if j.InstallRecommends != nil {
-		argv.text("-o", fmt.Sprint("APT::Install-Recommends=", *j.InstallRecommends))
+		argv.Text("-o", fmt.Sprint("APT::Install-Recommends=", *j.InstallRecommends))
 	}
 	removes := verb == "remove" || verb == "autoremove"
-	argv.text("-t", j.DefaultRelease)
-	argv.when(j.req.Check, "--simulate")
-	argv.when(verb == "upgrade", "--with-new-pkgs")
-	argv.when(j.State == Fixed, "--fix-broken")
-	argv.when(j.Autoremove && verb != "build-dep", "--auto-remove")
-	argv.when(j.Purge && (removes || j.Autoremove), "--purge")
-	argv.when(j.FailOnAutoremove && !removes, "--no-remove")
-	argv.when(j.OnlyUpgrade && verb == "install", "--only-upgrade")
-	argv.when(j.AllowDowngrade || j.Force, "--allow-downgrades")
-	argv.when(j.AllowUnauthenticated || j.Force, "--allow-unauthenticated")
-	argv.when(j.AllowChangeHeldPackages || j.Force, "--allow-change-held-packages")
-	argv.when(j.Force, "--allow-remove-essential")
+	argv.Text("-t", j.DefaultRelease)
+	argv.When(j.req.Check, "--simulate")
+	argv.When(verb == "upgrade", "--with-new-pkgs")
+	argv.When(j.State == option.Fixed, "--fix-broken")
+	argv.When(j.Autoremove && verb != "build-dep", "--auto-remove")
+	argv.When(j.Purge && (removes || j.Autoremove), "--purge")
+	argv.When(j.FailOnAutoremove && !removes, "--no-remove")
+	argv.When(j.OnlyUpgrade && verb == "install", "--only-upgrade")
+	argv.When(j.AllowDowngrade || j.Force, "--allow-downgrades")
+	argv.When(j.AllowUnauthenticated || j.Force, "--allow-unauthenticated")
+	argv.When(j.AllowChangeHeldPackages || j.Force, "--allow-change-held-packages")
+	argv.When(j.Force, "--allow-remove-essential")
 	return argv
 }
 
@@ -217,7 +219,7 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 		}
 		return all
 	}
-	j.ran, j.res.RC = true, ran.Code
+	j.res.Ran, j.res.RC = true, ran.Code
 	j.res.Stdout, j.res.Stderr = j.res.Stdout+string(ran.Stdout), j.res.Stderr+string(ran.Stderr)
 	j.res.StdoutLines, j.res.StderrLines = lines(j.res.Stdout), lines(j.res.Stderr)
 	if ran.Code != 0 {

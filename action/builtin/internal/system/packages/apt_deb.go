@@ -1,4 +1,4 @@
-package builtin
+package packages
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action/builtin/internal/dpkg"
+	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/webtask"
 	"github.com/drover/drover/action/remote"
@@ -77,7 +78,7 @@ say fields; printf %s "$_answer"; say installed; installed "${_answer%% *}"`)
 	case have.Installed() && order > 0 && !j.AllowDowngrade && !j.Force:
 		return "", errors.New("A later version is already installed")
 	case !strings.HasSuffix(said["path"], ".deb"):
-		return "", unsupported(j.Apt, "deb", "apt-get takes only a file whose name ends in .deb")
+		return "", option.Refuse("apt", "deb", "apt-get takes only a file whose name ends in .deb")
 	}
 	return said["path"], nil
 }

@@ -1,4 +1,4 @@
-package builtin
+package accounts
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/drover/drover/action/builtin/internal/system"
 )
 
 func (j *userJob) planPassword() {
@@ -18,20 +20,20 @@ func (j *userJob) planPassword() {
 		want := j.withLock(*j.Password)
 		if isNew || unlocked(want) != unlocked(have) || isLocked(want) && !isLocked(have) && j.PasswordLock == nil {
 			if !looksHashed(unlocked(want)) {
-				j.warn("password does not look like a hash, so nobody can log in with it; use the password_hash filter")
+				j.Warn("password does not look like a hash, so nobody can log in with it; use the password_hash filter")
 			}
-			j.note("password", "(old)", "(new)")
-			j.feed("plain chpasswd -e", j.Name+":"+want)
+			j.Note("password", "(old)", "(new)")
+			j.Feed("plain chpasswd -e", j.Name+":"+want)
 			return
 		}
 	}
 	if lock := isLocked(j.withLock(have)); lock != isLocked(have) {
-		j.note("password_lock", !lock, lock)
+		j.Note("password_lock", !lock, lock)
 		commands := map[bool][]string{true: {"usermod", "-L"}, false: {"usermod", "-U"}}
 		if j.busyBox {
 			commands = map[bool][]string{true: {"passwd", "-l"}, false: {"passwd", "-u"}}
 		}
-		j.run(append(commands[lock], "--", j.Name)...)
+		j.Run(append(commands[lock], "--", j.Name)...)
 	}
 }
 
@@ -56,7 +58,7 @@ func looksHashed(hash string) bool {
 }
 
 func (j *userJob) planAging() error {
-	var flags sysFlags
+	var flags system.Flags
 	changing := map[string]bool{}
 	set := func(option, flag string, field int, days *int) {
 		if days == nil {
@@ -68,8 +70,8 @@ func (j *userJob) planAging() error {
 		}
 		if want != have {
 			changing[option] = true
-			j.note(option, have, want)
-			flags.text(flag, want)
+			j.Note(option, have, want)
+			flags.Text(flag, want)
 		}
 	}
 	if j.Expires != nil {
@@ -80,10 +82,10 @@ func (j *userJob) planAging() error {
 	set("password_expire_warn", "-W", shadowWarn, j.PasswordExpireWarn)
 	set("password_expire_account_disable", "-I", shadowIdle, j.PasswordExpireAccountDisable)
 	if j.busyBox {
-		return refuseOnBusyBox(j.User, changing)
+		return refuseOnBusyBox("user", changing)
 	}
 	if len(flags) > 0 {
-		j.run(slices.Concat([]string{"chage"}, flags, []string{"--", j.Name})...)
+		j.Run(slices.Concat([]string{"chage"}, flags, []string{"--", j.Name})...)
 	}
 	return nil
 }

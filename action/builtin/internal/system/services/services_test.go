@@ -1,0 +1,19 @@
+package services
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/drover/drover/action/builtin/internal/probe"
+)
+
+func TestSystemdProperties(t *testing.T) {
+	assert.Equal(t, map[string]string{"ExecStart": "{ argv[]=sh -c a\nActiveState=b ; pid=0 }", "ActiveState": "active", "Description": "a=b"},
+		systemdProperties([]string{"ActiveState=active", "ExecStart={ argv[]=sh -c a", "ActiveState=b ; pid=0 }", "Description=a=b"}))
+}
+
+func TestRedHatsListOfServices(t *testing.T) {
+	assert.Equal(t, map[string]Fact{"crond": {"crond", "running", "", "sysv"}, "ntpd": {"ntpd", "stopped", "", "sysv"}},
+		serviceFactsOf(probe.Answers{"scripts": "crond (pid  12) is running...\nntpd is stopped\nConfigured devices:\n"}))
+}
