@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/run/ability"
 )
 
@@ -56,14 +57,15 @@ func (c *fakeConn) matches(ctx context.Context, g ability.Guard, pattern string)
 		return c.exists(ctx, remote.Query{Path: pattern, Expand: true})
 	}
 	dir, _ := path.Split(pattern[:wild])
-	rest := strings.ReplaceAll(pattern[len(dir):], "[!", "[^")
+	rest := pattern[len(dir):]
 	depth := strings.Count(rest, "/") + 1
 	found, err := remote.Observe(ctx, c, remote.Query{Path: dir + ".", Expand: true, Follow: true, Depth: depth})
 	if err != nil {
 		return false, err
 	}
 	for _, entry := range found[0].Entries {
-		if ok, _ := path.Match(rest, strings.TrimPrefix(entry.Path, found[0].Path+"/")); ok { // a bad pattern matches nothing
+		name := strings.TrimPrefix(entry.Path, found[0].Path+"/")
+		if glob.MatchPath(rest, name) || entry.IsDir() && glob.MatchPath(rest, name+"/") {
 			return true, nil
 		}
 	}
