@@ -33,10 +33,11 @@ func Expanded(s string) string {
 	}
 	var b strings.Builder
 	tilde := home.FindString(s)
-	if tilde == "~" || tilde == "~/" {
-		b.WriteString(`"` + script.Value("HOME", "$(echo ~)") + `"` + tilde[1:])
-	} else {
-		b.WriteString(tilde)
+	if owner, hasSlash := strings.CutSuffix(tilde, "/"); owner != "" {
+		b.WriteString(homeOf(owner))
+		if hasSlash {
+			b.WriteString("/")
+		}
 	}
 	for s = s[len(tilde):]; s != ""; {
 		at := variable.FindStringIndex(s)
@@ -51,6 +52,16 @@ func Expanded(s string) string {
 		s = s[at[1]:]
 	}
 	return b.String()
+}
+
+// homeOf gives the folder that ~ or ~USER stands for, or that text if there is no such user.
+func homeOf(tilde string) string {
+	// It is expanded on its own, since BusyBox's shell drops the rest of a word that starts with an unknown user.
+	lookUp := "$(printf %''s " + tilde + ")" // As in reference, there must be no %s.
+	if tilde == "~" {
+		return `"` + script.Value("HOME", lookUp) + `"`
+	}
+	return `"` + lookUp + `"`
 }
 
 // reference gives the value of $NAME or ${NAME}, or that text if it is not set.
