@@ -35,9 +35,13 @@ func (f File) Options(section string) []Option {
 	if !ok {
 		return nil
 	}
+	overridden := make(map[string]bool, len(own))
+	for _, o := range own {
+		overridden[o.Key] = true
+	}
 	options := slices.Clone(own)
 	for _, o := range f[Defaults] {
-		if Index(own, o.Key) < 0 {
+		if !overridden[o.Key] {
 			options = append(options, o)
 		}
 	}
@@ -51,7 +55,7 @@ func Index(options []Option, key string) int {
 
 // Parse reads text. A line indented further than its option continues the value.
 func (d Dialect) Parse(text string) (File, error) {
-	p := parser{Dialect: d, file: File{}}
+	p := parser{Dialect: d, file: File{}, seen: map[place]bool{}}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -62,33 +66,54 @@ func (d Dialect) Parse(text string) (File, error) {
 	return p.file, nil
 }
 
+type place struct{ section, key string }
+
 type parser struct {
 	Dialect
-	file           File
-	section        string
-	open           *Option // the option that an indented line continues
+	file    File
+	seen    map[place]bool
+	section string
+
+	// open is the option that a line indented further than indent continues. value
+	// has its text so far, and blanks counts the empty lines since that last grew.
+	open           *Option
+	value          strings.Builder
 	indent, blanks int
 }
 
-func (p *parser) line(line string) error {
-	indent := len(line) - len(strings.TrimLeftFunc(line, unicode.IsSpace))
+func (p *parser) line(raw string) error {
+	indent := len(raw) - len(strings.TrimLeftFunc(raw, unicode.IsSpace))
+	line := strings.TrimSpace(raw)
+	switch {
+	case line == "":
+		p.blanks++
+		return nil
+	case line[0] == '#' || line[0] == ';':
+		return nil
+	}
 	if p.InlineComments {
 		line, _, _ = strings.Cut(line, " ;")
 		line, _, _ = strings.Cut(line, "\t;")
+		line = strings.TrimSpace(line)
 	}
-	switch line = strings.TrimSpace(line); {
-	case line == "":
-		p.blanks++
-	case line[0] == '#' || line[0] == ';':
+	switch {
 	case p.open != nil && indent > p.indent:
-		p.open.Value += strings.Repeat("\n", p.blanks+1) + line
-		p.blanks = 0
+		return p.continuation(line)
 	case line[0] == '[' && strings.LastIndex(line, "]") > 1:
 		return p.header(line[1:strings.LastIndex(line, "]")])
-	default:
-		p.indent, p.blanks = indent, 0
-		return p.option(line)
 	}
+	p.indent = indent
+	return p.option(line)
+}
+
+func (p *parser) continuation(line string) error {
+	if p.open.NoValue {
+		return errors.New("an indented line follows a key that has no value")
+	}
+	p.value.WriteString(strings.Repeat("\n", p.blanks+1))
+	p.value.WriteString(line)
+	p.open.Value = p.value.String()
+	p.blanks = 0
 	return nil
 }
 
@@ -97,30 +122,37 @@ func (p *parser) header(name string) error {
 	if known && name != Defaults {
 		return fmt.Errorf("section [%s] already exists", name)
 	}
-	p.file[name], p.section, p.open = options, name, nil
+	p.file[name] = options
+	p.section = name
+	p.open = nil
 	return nil
 }
 
 func (p *parser) option(line string) error {
 	o := Option{Key: line, NoValue: true}
-	if i := strings.IndexAny(line, "=:"); i > 0 {
+	if i := strings.IndexAny(line, "=:"); i >= 0 {
 		o = Option{Key: strings.TrimSpace(line[:i]), Value: strings.TrimSpace(line[i+1:])}
 	}
 	if !p.CaseSensitive {
 		o.Key = strings.ToLower(o.Key)
 	}
-	options := p.file[p.section]
+	at := place{p.section, o.Key}
 	switch {
 	case p.section == "":
 		return errors.New("expected a [section] before the first option")
-	case o.NoValue && !p.AllowNoValue:
+	case o.Key == "", o.NoValue && !p.AllowNoValue:
 		return errors.New("expected key = value")
-	case o.NoValue && Index(options, o.Key) >= 0:
+	case o.NoValue && p.seen[at]:
 		return fmt.Errorf("the line already exists in section [%s]", p.section) // with no key, all of it is data
-	case Index(options, o.Key) >= 0:
+	case p.seen[at]:
 		return fmt.Errorf("option '%s' already exists in section [%s]", o.Key, p.section)
 	}
-	options = append(options, o)
-	p.file[p.section], p.open = options, &options[len(options)-1]
+	p.seen[at] = true
+	options := append(p.file[p.section], o)
+	p.file[p.section] = options
+	p.open = &options[len(options)-1]
+	p.value.Reset()
+	p.value.WriteString(o.Value)
+	p.blanks = 0
 	return nil
 }
