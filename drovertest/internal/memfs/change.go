@@ -1,11 +1,13 @@
 package memfs
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,7 +24,15 @@ func (m *FS) change(c remote.Change) (err error) {
 	}
 	m.lock()
 	defer m.mu.Unlock()
+	if c.Op == remote.Mkdir {
+		if err := m.mkdirAll(c.Path); err != nil {
+			return err
+		}
+	}
 	key, err := m.resolve(c.Path, c.Op == remote.Mkdir)
+	if c.Op == remote.Remove && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -34,8 +44,6 @@ func (m *FS) change(c remote.Change) (err error) {
 		return m.rename(c.From, key)
 	case remote.Write:
 		err = m.write(key, data, c)
-	case remote.Mkdir:
-		err = m.mkdir(key)
 	case remote.Symlink:
 		err = m.put(key, m.newNode(fs.ModeSymlink|0o777, []byte(c.From)))
 	case remote.Link:
@@ -116,15 +124,30 @@ func (m *FS) backUp(old *node, name string) error {
 	return m.put(key, n)
 }
 
-func (m *FS) mkdir(key string) error {
-	if n := m.nodes[key]; n != nil {
-		if !n.mode.IsDir() {
-			return &fs.PathError{Op: "mkdir", Path: key, Err: fs.ErrExist}
+// mkdirAll makes each directory on the way to name, as "mkdir -p" does.
+func (m *FS) mkdirAll(name string) error {
+	for end := 1; end <= len(name); end++ {
+		if end < len(name) && name[end] != '/' {
+			continue
 		}
+		if err := m.mkdir(name[:end]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mkdir accepts a link to a directory, but does not make what a dangling one leads to.
+func (m *FS) mkdir(name string) error {
+	if _, n, err := m.find(name, true); err == nil && n.mode.IsDir() {
 		return nil
 	}
-	if err := m.mkdir(path.Dir(key)); err != nil {
+	key, err := m.resolve(name, false)
+	if err != nil {
 		return err
+	}
+	if m.nodes[key] != nil {
+		return &fs.PathError{Op: "mkdir", Path: key, Err: fs.ErrExist}
 	}
 	return m.put(key, m.newNode(fs.ModeDir|0o777&^umask, nil))
 }
@@ -147,6 +170,12 @@ func (m *FS) rename(from, key string) error {
 	old, n, err := m.find(from, false)
 	if err != nil || old == key {
 		return err
+	}
+	switch {
+	case strings.HasPrefix(key, old+"/"):
+		return &fs.PathError{Op: "rename", Path: key, Err: syscall.EINVAL}
+	case n.mode.IsDir() && m.nodes[key] != nil && !m.nodes[key].mode.IsDir():
+		return &fs.PathError{Op: "rename", Path: key, Err: syscall.ENOTDIR}
 	}
 	inside := m.below(old)
 	if err := m.put(key, n); err != nil {

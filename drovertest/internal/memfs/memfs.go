@@ -4,6 +4,7 @@ package memfs
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"maps"
@@ -70,8 +71,11 @@ func (m *FS) resolve(name string, follow bool) (string, error) {
 	}
 	at, rest := "/", strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
-		if n := m.nodes[at]; n != nil && !n.mode.IsDir() {
+		switch dir := m.nodes[at]; {
+		case dir != nil && !dir.mode.IsDir():
 			return "", &fs.PathError{Op: "stat", Path: name, Err: syscall.ENOTDIR}
+		case dir == nil && rest[0] == "..":
+			return "", &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
 		}
 		next := path.Join(at, rest[0])
 		rest = rest[1:]
@@ -132,7 +136,9 @@ func (m *FS) answer(q remote.Query) remote.File {
 	}
 	key, err := m.resolve(q.Path, q.Follow)
 	f := m.describe(q.Path, m.nodes[key])
-	f.Err = err
+	if !errors.Is(err, fs.ErrNotExist) {
+		f.Err = err
+	}
 	if q.Clock && f.Exists {
 		f.Now = time.Now()
 	}
