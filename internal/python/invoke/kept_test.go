@@ -1,4 +1,4 @@
-package python_test
+package invoke_test
 
 import (
 	"context"

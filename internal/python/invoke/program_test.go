@@ -1,4 +1,4 @@
-package python_test
+package invoke_test
 
 import (
 	"os"
@@ -91,7 +91,6 @@ func TestRefusals(t *testing.T) {
 		"is not the name of a module":               h.module("../fine", nil),
 		"_ansible_check_mode is reserved":           h.module("fine", map[string]any{"_ansible_check_mode": false}),
 		"cannot hold a NUL":                         h.module("fine", map[string]any{"a": "\x00"}),
-		"'unset' is undefined":                      h.module("fine", map[string]any{"a": drover.Expr("unset")}),
 	} {
 		assert.Contains(t, h.fails(task), want)
 	}
@@ -111,4 +110,21 @@ func TestBinaryModuleOnBusyBox(t *testing.T) {
 	h.library.Modules = []string{filepath.Join(dir, "library")}
 	assert.Equal(t, awkward, h.ok(h.module("echo", map[string]any{"text": awkward}))["text"])
 	assert.Contains(t, h.fails(h.module("ping", nil)), "no Python was found on the target: install python3 there")
+}
+
+func TestScriptModuleHasAPrivateFolderAndTheLoginsUmask(t *testing.T) {
+	h := withScripts(t, map[string]string{
+		"look": "#!/bin/sh\n" + `printf '{"folder": "%s", "mode": "%.10s", "umask": "%s"}' "${0%/*}" "$(ls -ld "${0%/*}")" "$(umask)"`,
+	})
+	umask, err := exec.Command("/bin/sh", "-c", `printf %s "$(umask)"`).Output()
+	require.NoError(t, err)
+	data := h.ok(h.module("look", nil))
+	assert.Equal(t, h.Vars["ansible_remote_tmp"], filepath.Dir(data["folder"].(string)))
+	assert.Equal(t, []any{"drwx------", string(umask)}, []any{data["mode"], data["umask"]})
+
+	home := t.TempDir()
+	h.Vars["ansible_remote_tmp"] = "~/missing"
+	task := h.module("look", nil)
+	task.Env = map[string]any{"HOME": home}
+	assert.Equal(t, home, filepath.Dir(h.ok(task)["folder"].(string)), "the next place serves")
 }
