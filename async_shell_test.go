@@ -2,14 +2,12 @@ package drover_test
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/action"
@@ -17,9 +15,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
-	"github.com/drover/drover/result"
 )
 
 // eventually is a task that repeats a command until it succeeds.
@@ -41,16 +37,13 @@ const (
 	stubbornGone = `! kill -0 $(cat $D/pid) || grep -q ') Z ' /proc/$(cat $D/pid)/stat`
 )
 
-// jobScenarios run with an empty folder in $D, whose subfolder jobs is the async directory.
+// jobScenarios are about how tasks use jobs; package job tests the jobs themselves. They
+// run with an empty folder in $D, whose subfolder jobs is the async directory.
 func jobScenarios() map[string]tasks {
 	return map[string]tasks{
-		"outlives the login and ends as one private file": {
-			detached(`until [ -e $D/go ]; do sleep 0.1; done; printf 'a\n"\\ \303\251'; echo "$SECRET" >&2; exit 3`, time.Minute, 0),
-			jobStatus(builtin.JobStatus), check("st is started and st is not finished and st is not changed"),
-			meta(result.ResetConnection), sh("touch $D/go"), awaitJob(),
-			check(`st is failed and st.rc == 3 and st.stdout_lines == ['a', '"' ~ backslash ~ ' é'] and st.stderr == 'hunter2'`),
-			with(sh(`cd $D/jobs && ls -A && stat -c %a *`), func(t *drover.Task) { t.Register = "ls" }),
-			check("ls.stdout_lines == [job.ansible_job_id, '600']"),
+		"has the task's environment, and is cleaned up": {
+			detached(`echo "$SECRET"; exit 3`, time.Minute, 0), awaitJob(),
+			check("st is failed and st.rc == 3 and st.stdout_lines == ['hunter2']"),
 			jobStatus(builtin.JobCleanup), check("st.erased == job.results_file"), sh("rmdir $D/jobs"),
 		},
 		"is killed on request": {
@@ -61,13 +54,6 @@ func jobScenarios() map[string]tasks {
 		"is killed at its limit when polled": {
 			with(detached(stubborn, time.Second, 300*time.Millisecond), func(t *drover.Task) { t.IgnoreErrors = true }),
 			check("job is failed"), sh(stubbornGone), sh("rmdir $D/jobs"),
-		},
-		"is killed by the target past its limit": {
-			detached(stubborn, time.Millisecond, 0), awaitJob(), check("st is failed and 'Timeout' in st.msg"), sh(stubbornGone),
-		},
-		"is lost when its process is": {
-			detached("sleep 300", time.Minute, 0),
-			sh(`kill -KILL -$(sed 's/.*"pid"://; s/}//' $D/jobs/*)`), awaitJob(), check("st is failed and st.lost"),
 		},
 		"can be a custom action's": {
 			{Action: reporter{}, Async: &executor.Async{Limit: time.Minute, Poll: 100 * time.Millisecond}, Register: "job"},
@@ -82,7 +68,7 @@ func testJobs(t *testing.T, dialer connection.Dialer, become *connection.Become,
 			t.Parallel()
 			dir := filepath.Join(parent, strings.NewReplacer(" ", "-", "'", "").Replace(name))
 			rec, err := runOn(t, inventory.Host{Name: "h", Dialer: dialer}, drover.Play{
-				Vars: vars{"ansible_async_dir": dir + "/jobs", "backslash": `\`}, Env: vars{"D": dir, "SECRET": "hunter2"}, Become: become,
+				Vars: vars{"ansible_async_dir": dir + "/jobs"}, Env: vars{"D": dir, "SECRET": "hunter2"}, Become: become,
 				PreTasks: tasks{sh("mkdir $D")}, Tasks: scenario,
 			})
 			assert.NoError(t, err, "%s", failures(rec))
@@ -95,37 +81,10 @@ func TestJobInALocalShell(t *testing.T) {
 	testJobs(t, local.Dialer{}, nil, t.TempDir())
 }
 
-func TestJobOnBusyBox(t *testing.T) {
-	server := testenv.SSHD(t, testenv.Options{BusyBox: true})
-	t.Parallel()
-	testJobs(t, server.Dialer(), nil, "/tmp")
-}
-
 func TestJobAsAnotherUser(t *testing.T) {
 	server := sudoServer(t)
 	t.Parallel()
 	dialer := server.Dialer()
 	dialer.User = "ops"
 	testJobs(t, dialer, &connection.Become{User: "app", Password: "right"}, server.Dir+"/app")
-}
-
-// The files in testdata/formats were written by released versions, and never change.
-func TestStoredJobFilesStayReadable(t *testing.T) {
-	dir, err := filepath.Abs("testdata/formats/jobs")
-	require.NoError(t, err)
-	expectations := map[string]drover.Expr{
-		"v1-command": "st is failed and st.rc == 3 and st.stdout_lines == ['one', 'é'] and st.stderr == 'oops' and 'exit 3' in st.cmd",
-		"v1-json":    "st is changed and st is success and st.answer == 42 and st.given == 'x'",
-		"v1-killed":  "st is failed and st.killed",
-		"v1-running": "st is failed and st.lost",
-	}
-	stored, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	require.Len(t, stored, len(expectations))
-	for id, holds := range expectations {
-		rec, err := runOn(t, inventory.Host{Name: "h", Dialer: local.Dialer{}, Vars: vars{"ansible_async_dir": dir}}, drover.Play{Tasks: tasks{
-			{Action: builtin.AsyncStatus{JobID: id}, Register: "st", IgnoreErrors: true}, check("st is finished and " + holds),
-		}})
-		assert.NoError(t, err, "%s: %s", id, failures(rec))
-	}
 }

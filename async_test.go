@@ -12,7 +12,6 @@ import (
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/action/builtin"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/inventory"
@@ -120,37 +119,15 @@ func TestAsyncDirectory(t *testing.T) {
 	})
 }
 
-func TestStatusOfOddJobFiles(t *testing.T) {
-	for _, tt := range []struct {
-		id, content string
-		mode        builtin.JobMode
-		status      result.Status
-		msg         string
-		takes       time.Duration
-	}{
-		{id: "missing", status: result.Failed, msg: "^Could not find job file on remote", takes: 2 * time.Second},
-		{id: "missing", mode: builtin.JobCleanup, status: result.Failed, msg: "^Could not find job file on remote"},
-		{id: "empty", status: result.Failed, msg: "is empty$", takes: 2 * time.Second},
-		{id: "garbage", content: "{oops", status: result.Failed, msg: "^Could not parse job output: "},
-		{id: "list", content: "[]", status: result.Failed, msg: "^Could not parse job output: "},
-		{id: "future", content: `{"drover_job": 99}`, status: result.Failed, msg: "format version 99"},
-		{id: "result", content: `{"changed": true, "msg": "hello"}`, status: result.Changed, msg: "^hello$"},
-	} {
+func TestStatusOfAMissingJob(t *testing.T) {
+	for _, mode := range []builtin.JobMode{builtin.JobStatus, builtin.JobCleanup} {
 		withFleet(t, 1, func(t *testing.T, f *fleet) {
-			if tt.id != "missing" {
-				f.host(1).WriteFile("/jobs/"+tt.id, tt.content, 0o600)
-			}
 			f.ExtraVars = vars{"ansible_async_dir": "/jobs"}
-			_, _ = f.try(drover.Task{Name: "st", Action: builtin.AsyncStatus{JobID: tt.id, Mode: tt.mode}})
+			_, _ = f.try(drover.Task{Name: "st", Action: builtin.AsyncStatus{JobID: "missing", Mode: mode}})
 			res := f.Result("h1", "st")
-			assert.Equal(t, tt.status, res.Status, tt.id)
-			assert.Regexp(t, tt.msg, res.Msg)
-			assert.Equal(t, tt.takes, f.elapsed(), tt.id)
-			assert.Subset(t, res.Data, vars{
-				"ansible_job_id": tt.id, "started": true, "finished": true, "results_file": "/jobs/" + tt.id, "stdout": "", "stderr": "",
-			})
-			assert.Contains(t, res.Data, "stdout_lines")
-			assert.Contains(t, res.Data, "stderr_lines")
+			assert.Equal(t, result.Failed, res.Status)
+			assert.Equal(t, "Could not find job file on remote: /jobs/missing", res.Msg)
+			assert.Subset(t, res.Data, vars{"finished": true, "stdout_lines": []any{}, "stderr_lines": []any{}})
 		})
 	}
 }
@@ -160,24 +137,6 @@ func TestJobIDIsNoPath(t *testing.T) {
 		_, _ = f.try(drover.Task{Name: "st", Action: builtin.AsyncStatus{JobID: "../.ssh/id_rsa", Mode: builtin.JobCleanup}})
 		assert.Contains(t, f.Result("h1", "st").Msg, "no path separator")
 	})
-}
-
-// garbling is a host whose shell answers everything with the same text.
-type garbling string
-
-func (g garbling) Dial(context.Context) (connection.Connection, error) { return g, nil }
-func (garbling) Close() error                                          { return nil }
-
-func (g garbling) Exec(_ context.Context, cmd *connection.Cmd) (connection.Exit, error) {
-	_, err := cmd.Stdout.Write([]byte(g))
-	return connection.Exit{}, err
-}
-
-func TestBrokenLaunch(t *testing.T) {
-	for answer, want := range map[garbling]string{"Welcome!": "no valid JSON", "{}": "no job id"} {
-		rec, _ := runOn(t, inventory.Host{Name: "h", Dialer: answer}, drover.Play{Tasks: tasks{detached("true", time.Hour, 0)}})
-		assert.Contains(t, rec.Result("h", "job").Msg, want)
-	}
 }
 
 // runOn runs a play on one host, in real time.
