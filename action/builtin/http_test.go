@@ -9,11 +9,8 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -23,8 +20,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/action/builtin"
-	"github.com/drover/drover/connection"
-	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -80,14 +75,6 @@ func siteHandler(t testing.TB) http.Handler {
 			return
 		}
 		echo(w, r)
-	})
-	mux.HandleFunc("/digest", func(w http.ResponseWriter, r *http.Request) {
-		md5 := func(text string) string { return value.Digest("md5", []byte(text)) }
-		m := regexp.MustCompile(`cnonce="(\w+)".*opaque="o".*response="(\w+)"`).FindStringSubmatch(r.Header.Get("Authorization"))
-		if m == nil || m[2] != md5(md5("me:r:secret")+":n:00000001:"+m[1]+":auth:"+md5("GET:/digest")) {
-			w.Header().Set("WWW-Authenticate", `Digest realm="r", nonce="n", qop="auth,auth-int", opaque="o"`)
-			w.WriteHeader(http.StatusUnauthorized)
-		}
 	})
 	return mux
 }
@@ -215,76 +202,43 @@ func TestURIReportsTheResponse(t *testing.T) {
 	})
 }
 
-func TestURILogsIn(t *testing.T) {
-	other := startSite(t)
-	onEachRoute(t, func(r *fileRig, site string) {
-		login := builtin.HTTPOptions{Username: "me", Password: `s3"cr\t$x`}
-		assert.Equal(r, "b", r.echo(builtin.URI{URL: site + "/basic", Method: "POST", Body: "b", HTTPOptions: login}).Body)
-		assert.Empty(r, r.echo(builtin.URI{URL: site + "/echo", HTTPOptions: login}).Header["Authorization"], "nobody asked")
-		r.ok(builtin.URI{URL: strings.Replace(site, "//", "//me:secret@", 1) + "/digest"})
+// Package web tests what these options do. Here each only has to reach it.
+func TestURIPassesOnItsOptions(t *testing.T) {
+	r := localRig(t).offline()
+	site := startSite(t)
+	login := builtin.HTTPOptions{Username: "me", Password: `s3"cr\t$x`}
+	assert.Equal(t, "b", r.echo(builtin.URI{URL: site + "/basic", Method: "POST", Body: "b", HTTPOptions: login}).Body)
+	login.ForceBasicAuth = true
+	assert.NotEmpty(t, r.echo(builtin.URI{URL: site + "/echo", HTTPOptions: login}).Header["Authorization"])
 
-		elsewhere := builtin.URI{URL: site + "/to/302?url=" + other + "/basic", HTTPOptions: login}
-		r.fails(elsewhere, "401")
-		elsewhere.ForceBasicAuth = true
-		r.fails(elsewhere, "401")
+	r.write("netrc", "machine 127.0.0.1 login me password s3\"cr\\t$x\n")
+	r.ok(builtin.URI{URL: site + "/basic"})
+	r.fails(builtin.URI{URL: site + "/basic", HTTPOptions: builtin.HTTPOptions{UseNetrc: new(false)}}, "401")
 
-		r.write("netrc", "# machine 127.0.0.1\nmachine other login a password b\nmachine 127.0.0.1\n login me password s3\"cr\\t$x\n")
-		r.ok(builtin.URI{URL: site + "/basic"})
-		r.fails(builtin.URI{URL: site + "/basic", HTTPOptions: builtin.HTTPOptions{UseNetrc: new(false)}}, "401")
-	})
+	r.env["http_proxy"] = startSite(t)
+	assert.Equal(t, site+"/echo", r.echo(builtin.URI{URL: site + "/echo"}).URI)
+	assert.Equal(t, "/echo", r.echo(builtin.URI{URL: site + "/echo", HTTPOptions: builtin.HTTPOptions{UseProxy: new(false)}}).URI)
+	r.fails(builtin.URI{URL: site + "/echo", UnixSocket: r.at("no-socket")}, "Status code was -1")
 }
 
-func TestURIUsesTheTargetsProxyAndSockets(t *testing.T) {
-	onEachRoute(t, func(r *fileRig, site string) {
-		r.env["http_proxy"] = startSite(r)
-		assert.Equal(r, site+"/echo", r.echo(builtin.URI{URL: site + "/echo"}).URI)
-		assert.Equal(r, "/echo", r.echo(builtin.URI{URL: site + "/echo", HTTPOptions: builtin.HTTPOptions{UseProxy: new(false)}}).URI)
-		for list, direct := range map[string]bool{"a.test, 127.0.0.1": true, "127.0.0.0/8": true, "*": true, "27.0.0.1,a.test": false} {
-			r.env["no_proxy"] = list
-			assert.Equal(r, direct, r.echo(builtin.URI{URL: site + "/echo"}).URI == "/echo", list)
-		}
-
-		dir, err := os.MkdirTemp("", "s") // A socket's path must be short.
-		require.NoError(r, err)
-		defer os.RemoveAll(dir)
-		listener, err := net.Listen("unix", dir+"/s")
-		require.NoError(r, err)
-		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: siteHandler(r)}}
-		server.Start()
-		defer server.Close()
-		assert.Equal(r, "localhost", r.echo(builtin.URI{URL: "http://localhost/echo", UnixSocket: dir + "/s"}).Host)
-	})
-}
-
-func TestURIUsesTheTargetsCertificates(t *testing.T) {
+func TestURIPassesOnItsCertificates(t *testing.T) {
 	server := httptest.NewUnstartedServer(siteHandler(t))
-	server.TLS, server.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequireAnyClientCert}, log.New(io.Discard, "", 0)
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
-	onEachRoute(t, func(r *fileRig, _ string) {
-		r.write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-		r.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-		url, identity := server.URL+"/echo", builtin.HTTPOptions{ClientCert: r.at("cert"), ClientKey: r.at("key")}
-		r.fails(builtin.URI{URL: url, HTTPOptions: identity}, "certificate")
-		r.fails(builtin.URI{URL: url, CAPath: r.at("cert")}, "Status code was -1")
-		r.ok(builtin.URI{URL: url, CAPath: r.at("cert"), HTTPOptions: identity})
-		trusting := identity
-		trusting.ValidateCerts = new(false)
-		r.ok(builtin.URI{URL: url, HTTPOptions: trusting})
-		r.env["SSL_CERT_FILE"], r.env["CURL_CA_BUNDLE"] = r.at("cert"), r.at("cert")
-		r.changes(builtin.GetURL{URL: url, Dest: r.at("f"), HTTPOptions: identity})
-	})
-}
+	r := localRig(t).offline()
+	r.write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	r.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 
-func TestCurlSeesNoSecretInItsArguments(t *testing.T) {
-	testenv.Integration(t)
-	r := rigThrough(t, &execOnly{Dialer: local.Dialer{}, seen: func(cmd *connection.Cmd) {
-		assert.NotContains(t, strings.Join(cmd.Argv, " "), "hidden")
-	}}).offline()
-	got := r.echo(builtin.URI{URL: startSite(t) + "/echo?hidden", Method: "POST", Body: "hidden", HTTPOptions: builtin.HTTPOptions{Headers: map[string]string{"A": "hidden"}}})
-	assert.Equal(t, "hidden", got.Body)
+	url := server.URL + "/echo"
+	identity := builtin.HTTPOptions{ClientCert: r.at("cert"), ClientKey: r.at("key")}
+	r.fails(builtin.URI{URL: url, HTTPOptions: identity}, "certificate")
+	r.ok(builtin.URI{URL: url, CAPath: r.at("cert"), HTTPOptions: identity})
+	identity.ValidateCerts = new(false)
+	r.changes(builtin.GetURL{URL: url, Dest: r.at("f"), HTTPOptions: identity})
 }
 
 func TestLostLinkIsNotTheEndOfADownload(t *testing.T) {
