@@ -79,7 +79,8 @@ func (c *fakeConn) run(ctx context.Context, cmd *connection.Cmd) (code int, err 
 		c.host.cut()
 		return 0, errCut
 	}
-	stdout, stderr := orDiscard(cmd.Stdout), orDiscard(cmd.Stderr)
+	stdout := orDiscard(cmd.Stdout)
+	stderr := orDiscard(cmd.Stderr)
 	code = rule.Code
 	if rule.Run != nil {
 		code = rule.Run(ctx, call, stdout, stderr)

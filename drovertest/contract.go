@@ -81,7 +81,8 @@ type execution struct {
 func (s *subject) exec(cmd connection.Cmd) execution {
 	s.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	exit, err := s.conn.Exec(s.ctx, &cmd)
 	if err != nil {
 		s.Fatalf("Exec %.200q: %v", cmd.Argv, err)
@@ -104,7 +105,8 @@ func shellCmd(script string, args ...string) connection.Cmd {
 func (s *subject) tempDir() string {
 	s.Helper()
 	made := s.exec(shellCmd(`d=$(mktemp -d) && cd "$d" && pwd -P`))
-	if s.dir = strings.TrimSpace(made.stdout); made.code != 0 {
+	s.dir = strings.TrimSpace(made.stdout)
+	if made.code != 0 {
 		s.Fatalf("mktemp -d: %s", made.stderr)
 	}
 	return s.dir

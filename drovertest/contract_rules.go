@@ -73,10 +73,12 @@ func (s *subject) arguments() {
 }
 
 func (s *subject) surroundings() {
-	dir, report := s.tempDir(), shellCmd(`pwd -P; umask; printf %s "$DROVER_VALUE"`, "sh")
+	dir := s.tempDir()
+	report := shellCmd(`pwd -P; umask; printf %s "$DROVER_VALUE"`, "sh")
 	before := s.exec(report)
 	cmd := shellCmd(`pwd -P; printf %s "$DROVER_VALUE"; umask 123; printf '#!/bin/sh\necho mine' >tool; chmod 755 tool`, "sh")
-	cmd.Dir, cmd.Env = dir, map[string]string{"DROVER_VALUE": awkwardText}
+	cmd.Dir = dir
+	cmd.Env = map[string]string{"DROVER_VALUE": awkwardText}
 	s.expect(cmd, execution{stdout: dir + "\n" + awkwardText})
 	s.expect(report, before)
 	s.expect(connection.Cmd{Argv: []string{"tool"}, Env: map[string]string{"PATH": dir}}, execution{stdout: "mine\n"})
@@ -118,8 +120,10 @@ func (s *subject) duplex() {
 }
 
 func (s *subject) brokenStreams() {
-	reading, writing := shellCmd("cat"), shellCmd("echo hello")
-	reading.Stdin, writing.Stdout = brokenIO{}, brokenIO{}
+	reading := shellCmd("cat")
+	writing := shellCmd("echo hello")
+	reading.Stdin = brokenIO{}
+	writing.Stdout = brokenIO{}
 	for _, cmd := range []*connection.Cmd{&reading, &writing} {
 		if _, err := s.conn.Exec(s.ctx, cmd); !errors.Is(err, errBrokenIO) || errors.Is(err, connection.ErrUnreachable) {
 			s.Errorf("Exec %q returned %v, want the stream's own error", cmd.Argv, err)
@@ -212,7 +216,8 @@ func (s *subject) lateOutput() {
 
 func (s *subject) transfers() {
 	dir := s.tempDir()
-	name, data := dir+"/a 'b' $c", randomText(300<<10)
+	name := dir + "/a 'b' $c"
+	data := randomText(300 << 10)
 	for _, r := range []io.Reader{strings.NewReader("old"), unsized(data)} {
 		if err := connection.Upload(s.ctx, s.conn, name, r, 0o640); err != nil {
 			s.Fatalf("Upload: %v", err)

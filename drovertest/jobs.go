@@ -30,7 +30,8 @@ func jobPath(dir, id string) string {
 }
 
 func (c *fakeConn) StartJob(ctx context.Context, dir, id string, spec job.Spec) (job.File, error) {
-	h, file := c.host, job.File{Path: jobPath(dir, id), Content: spec.Running(id)}
+	h := c.host
+	file := job.File{Path: jobPath(dir, id), Content: spec.Running(id)}
 	if err := c.live(ctx); err != nil {
 		return file, err
 	}
@@ -57,23 +58,29 @@ func (c *fakeConn) runJob(ctx context.Context, spec job.Spec) job.Ending {
 	e := job.Ending{Ended: job.Exited, Start: time.Now().Unix()}
 	var stdout, stderr bytes.Buffer
 	if cmd := spec.Cmd; len(cmd.Argv) > 0 {
-		cmd.Stdout, cmd.Stderr = &stdout, &stderr
+		cmd.Stdout = &stdout
+		cmd.Stderr = &stderr
 		var err error
 		switch e.RC, err = c.run(ctx, &cmd); {
 		case errors.Is(err, context.DeadlineExceeded):
-			e.Ended, e.RC = job.TimedOut, 137
+			e.Ended = job.TimedOut
+			e.RC = 137
 		case err != nil:
-			e.Ended, e.RC = job.Killed, 137
+			e.Ended = job.Killed
+			e.RC = 137
 		}
 	}
-	e.End, e.Stdout, e.Stderr = time.Now().Unix(), hex.EncodeToString(stdout.Bytes()), hex.EncodeToString(stderr.Bytes())
+	e.End = time.Now().Unix()
+	e.Stdout = hex.EncodeToString(stdout.Bytes())
+	e.Stderr = hex.EncodeToString(stderr.Bytes())
 	return e
 }
 
 func (c *fakeConn) ReadJob(ctx context.Context, dir, id string) (job.File, error) {
 	file := job.File{Path: jobPath(dir, id)}
 	content, err := c.host.files.ReadFile(file.Path)
-	if file.Content = content; errors.Is(err, fs.ErrNotExist) {
+	file.Content = content
+	if errors.Is(err, fs.ErrNotExist) {
 		err = job.ErrMissing
 	}
 	return file, cmp.Or(c.live(ctx), err)

@@ -78,7 +78,8 @@ func (s *SSHServer) makeKeys() (err error) {
 	if s.keyDir, err = os.MkdirTemp("", "drover-sshd-"); err != nil {
 		return err
 	}
-	s.KeyFile, s.KnownHostsFile = filepath.Join(s.keyDir, "id_ed25519"), filepath.Join(s.keyDir, "known_hosts")
+	s.KeyFile = filepath.Join(s.keyDir, "id_ed25519")
+	s.KnownHostsFile = filepath.Join(s.keyDir, "known_hosts")
 	host, _, hostErr := newSSHKey()
 	user, private, userErr := newSSHKey()
 	if err := errors.Join(hostErr, userErr); err != nil {
@@ -154,7 +155,8 @@ func (s *SSHServer) accept() {
 			return
 		}
 		s.mu.Lock()
-		if s.conns[c] = struct{}{}; s.closed {
+		s.conns[c] = struct{}{}
+		if s.closed {
 			c.Close()
 		}
 		s.mu.Unlock()

@@ -30,9 +30,11 @@ func (s *SSHServer) session(request gossh.NewChannel) {
 		case idle && r.Type == "exec":
 			serve, stop = s.command(ch, payload.Text)
 		case idle && r.Type == "subsystem" && payload.Text == "sftp":
-			serve, stop = s.sftp(ch), func() {}
+			serve = s.sftp(ch)
+			stop = func() {}
 		}
-		if _ = r.Reply(serve != nil, nil); serve != nil {
+		_ = r.Reply(serve != nil, nil)
+		if serve != nil {
 			s.work.Go(func() { serve(); ch.Close() })
 		}
 	}

@@ -39,11 +39,13 @@ func (a AddHost) Run(_ context.Context, req *action.Request) (result.Outcome, er
 	add := result.AddHost{Name: a.Name, Vars: vars, Groups: []string{}}
 	if name, port, err := net.SplitHostPort(a.Name); err == nil {
 		if number, err := strconv.Atoi(port); err == nil {
-			add.Name, vars["ansible_ssh_port"] = name, number
+			add.Name = name
+			vars["ansible_ssh_port"] = number
 		}
 	}
 	for _, group := range a.Groups {
-		if group = strings.TrimSpace(group); group != "" && !slices.Contains(add.Groups, group) {
+		group = strings.TrimSpace(group)
+		if group != "" && !slices.Contains(add.Groups, group) {
 			add.Groups = append(add.Groups, group)
 		}
 	}

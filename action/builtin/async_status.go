@@ -65,7 +65,8 @@ func (a AsyncStatus) Run(ctx context.Context, req *action.Request) (result.Outco
 	default:
 		var st job.Status
 		st, err = j.Status(ctx)
-		out, err = st.Outcome, cmp.Or(err, st.Err)
+		out = st.Outcome
+		err = cmp.Or(err, st.Err)
 	}
 	if warning != "" {
 		out.Warnings = append(out.Warnings, warning)

@@ -89,13 +89,15 @@ type CopyResult struct {
 
 // completePlacement gives p the options that may be wrong.
 func completePlacement(p *place.Placement, a action.ActionPlugin, mode Mode, owner, group string, unsafeWrites bool, validate string) (err error) {
-	if p.Preserve = mode == Preserve; p.Preserve {
+	p.Preserve = mode == Preserve
+	if p.Preserve {
 		mode = ""
 	}
 	if p.Attrs, err = wantedAttrs(a, mode, owner, group, unsafeWrites); err != nil {
 		return err
 	}
-	p.DirAttrs.Owner, p.DirAttrs.Group = owner, group
+	p.DirAttrs.Owner = owner
+	p.DirAttrs.Group = group
 	if p.Validate, err = fileplan.Validator(validate); err != nil {
 		return err
 	}

@@ -91,6 +91,7 @@ func message(req *action.Request, msg any, fallback string, out result.Outcome) 
 	if data == nil {
 		data = map[string]any{}
 	}
-	data["msg"], out.Data = msg, data
+	data["msg"] = msg
+	out.Data = data
 	return out, nil
 }

@@ -84,9 +84,11 @@ func (p Pause) Run(ctx context.Context, req *action.Request) (out result.Outcome
 	res.Delta = int(took.Seconds())
 	res.Start = start.Format(printed.TimeLayout)
 	res.Stop = start.Add(took).Format(printed.TimeLayout)
-	unit, amount := "minutes", took.Minutes()
+	unit := "minutes"
+	amount := took.Minutes()
 	if p.Duration > 0 {
-		unit, amount = "seconds", took.Seconds()
+		unit = "seconds"
+		amount = took.Seconds()
 	}
 	res.Stdout = fmt.Sprintf("Paused for %s %s", decode.Text(math.Round(amount*100)/100), unit)
 	out.Data = res

@@ -143,12 +143,15 @@ func pathInfoOf(f *remote.File, q remote.Query) PathInfo {
 		Blocks: f.Blocks, BlockSize: f.BlockSize, AttrFlags: f.Flags,
 	}
 	if f.IsLink() {
-		info.LinkTarget, info.LinkSource = f.Target, f.Resolved
+		info.LinkTarget = f.Target
+		info.LinkSource = f.Resolved
 	}
 	if q.MIME {
-		info.MIMEType, info.Charset = "unknown", "unknown"
+		info.MIMEType = "unknown"
+		info.Charset = "unknown"
 		if mimeType, charset, ok := strings.Cut(f.MIME, "; charset="); ok {
-			info.MIMEType, info.Charset = mimeType, charset
+			info.MIMEType = mimeType
+			info.Charset = charset
 		}
 	}
 	if f.Generation != "" {

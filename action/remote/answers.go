@@ -159,19 +159,22 @@ func (a *answers) begin(flags string) error {
 }
 
 func (a *answers) takeDetail(kind byte, data []byte, closed bool) error {
-	f, got := &a.files[a.current], &a.progress[a.current]
+	f := &a.files[a.current]
+	got := &a.progress[a.current]
 	switch kind {
 	case 'C':
 		f.Content, got.read = headed(data, operand(f.Path))
 		got.unopened = string(data) == lastHeading
 	case 'T':
 		var whole bool
-		if f.Target, whole = strings.CutSuffix(string(data), "\n"); !whole {
+		f.Target, whole = strings.CutSuffix(string(data), "\n")
+		if !whole {
 			a.incomplete("readlink", f)
 		}
 	case 'R': // empty for a link whose way is broken
 		var whole bool
-		if f.Resolved, whole = strings.CutSuffix(string(data), "\n"); !whole && len(data) > 0 {
+		f.Resolved, whole = strings.CutSuffix(string(data), "\n")
+		if !whole && len(data) > 0 {
 			a.incomplete("readlink", f)
 		}
 	case 'M':
@@ -180,7 +183,8 @@ func (a *answers) takeDetail(kind byte, data []byte, closed bool) error {
 		}
 	case 'L':
 		if fields := strings.Fields(string(data)); len(fields) > 2 {
-			f.Generation, f.Flags = fields[0], strings.ReplaceAll(fields[1], "-", "")
+			f.Generation = fields[0]
+			f.Flags = strings.ReplaceAll(fields[1], "-", "")
 		}
 	case 'D':
 		if text, whole := strings.CutSuffix(string(data), "\n"); whole {

@@ -14,7 +14,8 @@ import (
 // stageable counts the leading changes that are plain writes of small files.
 // One alone is cheaper to stream.
 func stageable(changes []Change) int {
-	n, total := 0, 0
+	n := 0
+	total := 0
 	for ; n < len(changes) && total < maxScript; n++ {
 		c := &changes[n]
 		content, ok := c.Content.(sized)

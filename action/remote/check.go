@@ -127,7 +127,9 @@ func delegate(ctx context.Context, c connection.Connection, own FileSystem, req 
 func writeValidated(ctx context.Context, c connection.Connection, change Change) (err error) {
 	draft := change
 	draft.Path = sibling(change.Path)
-	draft.Backup, draft.Validate, draft.IfUnchanged = "", nil, nil
+	draft.Backup = ""
+	draft.Validate = nil
+	draft.IfUnchanged = nil
 	if err := Apply(ctx, c, draft); err != nil {
 		return err
 	}
@@ -141,6 +143,8 @@ func writeValidated(ctx context.Context, c connection.Connection, change Change)
 	if out.Code != 0 {
 		return &ValidationError{Code: out.Code, Stdout: string(out.Stdout), Stderr: string(out.Stderr)}
 	}
-	change.From, change.Content, change.Validate = draft.Path, nil, nil
+	change.From = draft.Path
+	change.Content = nil
+	change.Validate = nil
 	return Apply(ctx, c, change)
 }

@@ -60,7 +60,8 @@ func parseLibrary(source string) library {
 func compact(source string) string {
 	var b strings.Builder
 	for line := range strings.Lines(source) {
-		if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
+		line = strings.TrimLeft(line, "\t")
+		if line != "\n" && line[0] != '#' {
 			b.WriteString(line)
 		}
 	}

@@ -75,9 +75,11 @@ func applyStep(bits uint32, who, step string, dir bool, umask uint32) uint32 {
 	}
 	named := namedBits(step[1:], bits, dir)
 	if who == "" {
-		scope, named = 0o7777, named&^umask
+		scope = 0o7777
+		named = named &^ umask
 	}
-	switch named &= scope; step[0] {
+	named &= scope
+	switch step[0] {
 	case '+':
 		return bits | named
 	case '-':

@@ -41,7 +41,8 @@ func (s *trip) options(q Query) string {
 
 // joins reports whether q can be answered together with first.
 func (q Query) joins(first Query) bool {
-	first.Path, first.Expand = q.Path, q.Expand
+	first.Path = q.Path
+	first.Expand = q.Expand
 	return q == first && !q.expands()
 }
 
@@ -63,7 +64,8 @@ func (s *trip) addQueries(queries []Query) {
 			if !q.joins(first) {
 				break
 			}
-			words, size = append(words, word(q.Path)), size+len(q.Path)
+			words = append(words, word(q.Path))
+			size = size + len(q.Path)
 		}
 		s.line(words...)
 	}

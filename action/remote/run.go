@@ -40,8 +40,10 @@ func (o Output) complaint() string {
 // Run runs cmd and captures its output, which also goes to cmd's own writers.
 // A non-zero exit is not an error, but output beyond 256 MiB on a stream is.
 func Run(ctx context.Context, c connection.Connection, cmd connection.Cmd) (Output, error) {
-	stdout, stderr := &printed.Capture{Max: maxOutput}, &printed.Capture{Max: maxOutput}
-	cmd.Stdout, cmd.Stderr = both(stdout, cmd.Stdout), both(stderr, cmd.Stderr)
+	stdout := &printed.Capture{Max: maxOutput}
+	stderr := &printed.Capture{Max: maxOutput}
+	cmd.Stdout = both(stdout, cmd.Stdout)
+	cmd.Stderr = both(stderr, cmd.Stderr)
 	exit, err := c.Exec(ctx, &cmd)
 	out := Output{Code: exit.Code, Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}
 	if err == nil && max(len(out.Stdout), len(out.Stderr)) > maxOutput {

@@ -22,12 +22,18 @@ func (f *File) parseStat(text string) (name string, err error) {
 	}
 	f.Mode = fileMode(uint32(bits))
 	f.Size = int64(number(1))
-	f.UID, f.GID = int(number(2)), int(number(3))
-	f.Owner, f.Group = accountName(field[4], field[2]), accountName(field[5], field[3])
-	f.Atime, f.Mtime, f.Ctime = epoch(field[6]), epoch(field[7]), epoch(field[8])
-	f.Device, f.Inode = number(9), number(10)
+	f.UID = int(number(2))
+	f.GID = int(number(3))
+	f.Owner = accountName(field[4], field[2])
+	f.Group = accountName(field[5], field[3])
+	f.Atime = epoch(field[6])
+	f.Mtime = epoch(field[7])
+	f.Ctime = epoch(field[8])
+	f.Device = number(9)
+	f.Inode = number(10)
 	f.Links = int(number(11))
-	f.Blocks, f.BlockSize = int64(number(12)), int64(number(13))
+	f.Blocks = int64(number(12))
+	f.BlockSize = int64(number(13))
 	return field[14], nil
 }
 

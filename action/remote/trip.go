@@ -77,10 +77,12 @@ func (s *trip) each(command string, words []string, last ...string) {
 
 func (s *trip) run(ctx context.Context, c connection.Connection) (Output, error) {
 	s.line(s.use("_say"), "Z")
-	text, stdin := s.head.String()+s.String(), s.stdin
+	text := s.head.String() + s.String()
+	stdin := s.stdin
 	if stdin == nil && (s.private || len(text) > maxArgument) {
 		// The braces keep a script that was cut short from running.
-		text, stdin = `eval "$(PATH=$PATH:/usr/bin:/bin cat)"`, strings.NewReader("{ "+text+"}")
+		stdin = strings.NewReader("{ " + text + "}")
+		text = `eval "$(PATH=$PATH:/usr/bin:/bin cat)"`
 	}
 	name := shell.TidyScript
 	if slices.Contains(s.defined, "_validate") {

@@ -167,7 +167,8 @@ func (s *trip) stage(run []Change) error {
 	stages := map[string]bool{}
 	drafts := make([]string, len(run))
 	// These hold the arguments of each call that serves several files.
-	inherits, puts := map[string][]string{}, map[string][]string{}
+	inherits := map[string][]string{}
+	puts := map[string][]string{}
 	for i := range run {
 		c := &run[i]
 		dir, base := path.Split(c.Path)

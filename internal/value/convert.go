@@ -74,7 +74,8 @@ func (c converter) convert(v any, depth int) any {
 func (c converter) parsed(text []byte, depth int) any {
 	var v any
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	if decoder.UseNumber(); decoder.Decode(&v) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&v) != nil {
 		return string(text)
 	}
 	return c.convert(v, depth+1)
@@ -173,7 +174,8 @@ func (c converter) sortedMap(v reflect.Value, depth int) *Dict {
 
 func (c converter) addFields(d *Dict, v reflect.Value, depth int) {
 	for i := range v.NumField() {
-		field, member := v.Type().Field(i), v.Field(i)
+		field := v.Type().Field(i)
+		member := v.Field(i)
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if inner := reflect.Indirect(member); field.Anonymous && name == "" && (!inner.IsValid() || inner.Kind() == reflect.Struct) {
 			c.addEmbedded(d, inner, depth+1)

@@ -79,14 +79,16 @@ func Lines(text string) []any {
 	lines := []any{}
 	for text != "" {
 		end, next := LineEnd(text)
-		lines, text = append(lines, text[:end]), text[next:]
+		lines = append(lines, text[:end])
+		text = text[next:]
 	}
 	return lines
 }
 
 // LineEnd returns where, by Python's rules, the first line of text ends and the next begins.
 func LineEnd(text string) (end, next int) {
-	switch end = strings.IndexFunc(text, endsLine); {
+	end = strings.IndexFunc(text, endsLine)
+	switch {
 	case end < 0:
 		return len(text), len(text)
 	case strings.HasPrefix(text[end:], "\r\n"):

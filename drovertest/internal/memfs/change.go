@@ -96,7 +96,9 @@ func (m *FS) write(key string, data []byte, c remote.Change) (err error) {
 	}
 	n := m.newNode(0o666&^umask, data)
 	if old := m.nodes[key]; old != nil && old.mode.IsRegular() {
-		n.mode, n.uid, n.gid = old.mode, old.uid, old.gid
+		n.mode = old.mode
+		n.uid = old.uid
+		n.gid = old.gid
 		if c.Backup != "" {
 			if err := m.backUp(old, c.Backup); err != nil {
 				return err
@@ -120,7 +122,9 @@ func (m *FS) backUp(old *node, name string) error {
 		return err
 	}
 	n := m.newNode(old.mode, old.data)
-	n.uid, n.gid, n.mtime = old.uid, old.gid, old.mtime
+	n.uid = old.uid
+	n.gid = old.gid
+	n.mtime = old.mtime
 	return m.put(key, n)
 }
 

@@ -51,7 +51,8 @@ func (m *FS) lock() {
 	if m.nodes != nil {
 		return
 	}
-	m.nodes, m.ids = map[string]*node{}, map[string]int{"root": 0}
+	m.nodes = map[string]*node{}
+	m.ids = map[string]int{"root": 0}
 	for _, dir := range strings.Fields("/ /etc /opt /root /srv /tmp /usr /usr/local /usr/local/bin /var /var/log") {
 		m.nodes[dir] = m.newNode(fs.ModeDir|0o755, nil)
 	}
@@ -69,7 +70,8 @@ func (m *FS) resolve(name string, follow bool) (string, error) {
 	if !path.IsAbs(name) {
 		name = Home + "/" + name
 	}
-	at, rest := "/", strings.Split(name, "/")
+	at := "/"
+	rest := strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
 		switch dir := m.nodes[at]; {
 		case dir != nil && !dir.mode.IsDir():
@@ -84,10 +86,12 @@ func (m *FS) resolve(name string, follow bool) (string, error) {
 			at = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", &fs.PathError{Op: "stat", Path: name, Err: syscall.ELOOP}
 		}
-		if rest = append(strings.Split(string(n.data), "/"), rest...); n.data[0] == '/' {
+		rest = append(strings.Split(string(n.data), "/"), rest...)
+		if n.data[0] == '/' {
 			at = "/"
 		}
 	}

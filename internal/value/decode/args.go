@@ -152,7 +152,8 @@ func Args(dst any, args map[string]any) error {
 	if v.Kind() == reflect.Pointer && v.Type().Elem().Kind() == reflect.Struct && len(args) > 0 {
 		v = detach(v)
 	}
-	if v = reflect.Indirect(v); v.Kind() == reflect.Struct {
+	v = reflect.Indirect(v)
+	if v.Kind() == reflect.Struct {
 		return fill(v, args)
 	}
 	if len(args) == 0 {

@@ -143,7 +143,8 @@ func (d decoder) mapping(dst reflect.Value, v any) error {
 	}
 	m := reflect.MakeMapWithSize(dst.Type(), from.Len())
 	for k, member := range from.All() {
-		key, elem := reflect.New(dst.Type().Key()).Elem(), reflect.New(dst.Type().Elem()).Elem()
+		key := reflect.New(dst.Type().Key()).Elem()
+		elem := reflect.New(dst.Type().Elem()).Elem()
 		if err := d.into(key, k); err != nil {
 			return err
 		}

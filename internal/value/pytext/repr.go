@@ -115,7 +115,8 @@ func AppendQuoted(b []byte, s string, asBytes bool, limit int) []byte {
 	}
 	b = append(b, byte(quote))
 	for s != "" && len(b) <= limit {
-		r, n := rune(s[0]), 1
+		r := rune(s[0])
+		n := 1
 		if !asBytes {
 			r, n = DecodeRune(s)
 		}

@@ -81,7 +81,8 @@ func Open(file *io.SectionReader) (a *Archive, err error) {
 	if file.Size() == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	if a = (&Archive{file: file, format: Sniff(file)}); a.format == Zip {
+	a = (&Archive{file: file, format: Sniff(file)})
+	if a.format == Zip {
 		if a.zip, err = zip.NewReader(file, file.Size()); errors.Is(err, zip.ErrInsecurePath) {
 			err = nil // The caller checks the names.
 		}
@@ -165,7 +166,8 @@ func (a *Archive) rewind() (err error) {
 	case Bzip2:
 		a.stream = bzip2.NewReader(a.stream)
 	}
-	a.tar, a.next = tar.NewReader(a.stream), 0
+	a.tar = tar.NewReader(a.stream)
+	a.next = 0
 	return nil
 }
 
@@ -190,7 +192,8 @@ func (a *Archive) seekTar(index int) (m Member, content io.Reader, err error) {
 	case tar.TypeDir:
 		m.Mode |= fs.ModeDir
 	case tar.TypeSymlink:
-		m.Mode, m.Link = m.Mode|fs.ModeSymlink, h.Linkname
+		m.Mode = m.Mode | fs.ModeSymlink
+		m.Link = h.Linkname
 	case tar.TypeLink:
 		m.Link = h.Linkname
 	default:
@@ -207,7 +210,9 @@ func (a *Archive) seekZip(index int) (m Member, content io.Reader, err error) {
 	f := a.zip.File[index]
 	m = Member{Name: f.Name, Mode: f.Mode().Type() | f.Mode().Perm(), Mtime: f.Modified}
 	if creator := f.CreatorVersion >> 8; creator != unix && creator != macOS || f.ExternalAttrs>>16 == 0 {
-		if m.Plain, m.Mode = true, m.Mode.Type()|0o666; m.Mode.IsDir() {
+		m.Plain = true
+		m.Mode = m.Mode.Type() | 0o666
+		if m.Mode.IsDir() {
 			m.Mode |= 0o111
 		}
 	}

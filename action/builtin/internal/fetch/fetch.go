@@ -80,7 +80,8 @@ func (f Options) destination(req *action.Request, src string) (dir, name string,
 	if n := len(search.Dirs); !files.IsAbs(dir) && n > 0 && search.OnDisk(search.Dirs[n-1]) {
 		dir = filepath.Join(search.Dirs[n-1], dir)
 	}
-	switch dir = search.Abs(dir); {
+	dir = search.Abs(dir)
+	switch {
 	case !f.Flat:
 		name = req.Host + path.Clean("/"+src)
 	case strings.HasSuffix(f.Dest, "/"):
@@ -90,7 +91,8 @@ func (f Options) destination(req *action.Request, src string) (dir, name string,
 	default:
 		dir, name = filepath.Split(dir)
 	}
-	if name = filepath.FromSlash(name); !filepath.IsLocal(name) {
+	name = filepath.FromSlash(name)
+	if !filepath.IsLocal(name) {
 		return "", "", fmt.Errorf("%q would lie outside %s", name, dir)
 	}
 	return dir, name, nil
@@ -108,7 +110,8 @@ func (f Options) store(ctx context.Context, req *action.Request, dir, name strin
 	defer root.Close()
 	if old, err := root.Open(name); err == nil {
 		err = res.sum(func(w io.Writer) error { _, err := io.Copy(w, old); return err })
-		if old.Close(); err != nil || res.Checksum == res.RemoteChecksum {
+		old.Close()
+		if err != nil || res.Checksum == res.RemoteChecksum {
 			return false, err
 		}
 	}
@@ -123,8 +126,10 @@ func (f Options) store(ctx context.Context, req *action.Request, dir, name strin
 
 // sum records the checksums of what write writes.
 func (r *Report) sum(write func(io.Writer) error) error {
-	sha1, md5 := value.NewHash("sha1"), value.NewHash("md5")
+	sha1 := value.NewHash("sha1")
+	md5 := value.NewHash("md5")
 	err := write(io.MultiWriter(sha1, md5))
-	r.Checksum, r.MD5Sum = value.HashText(sha1), value.HashText(md5)
+	r.Checksum = value.HashText(sha1)
+	r.MD5Sum = value.HashText(md5)
 	return err
 }

@@ -26,7 +26,8 @@ func Lacking(f *remote.File, want remote.Attrs) remote.Attrs {
 		need.Mode = remote.ModeOf(mode)
 	}
 	if timeDiffers(want.Atime, f.Atime) || timeDiffers(want.Mtime, f.Mtime) {
-		need.Atime, need.Mtime = want.Atime, want.Mtime
+		need.Atime = want.Atime
+		need.Mtime = want.Mtime
 	}
 	return need
 }

@@ -20,7 +20,8 @@ func ContentDiff(name string, before, after []byte) result.Diff {
 	case slices.Contains(before, 0) || slices.Contains(after, 0):
 		diff.Note = "diff skipped: the file appears to be binary"
 	default:
-		diff.Before, diff.After = string(before), string(after)
+		diff.Before = string(before)
+		diff.After = string(after)
 	}
 	return diff
 }

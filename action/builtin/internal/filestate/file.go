@@ -54,7 +54,8 @@ func (f Options) attempt(ctx context.Context, req *action.Request) (result.Outco
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	if j.found = &found[0]; f.State == option.HardLink && f.Src != "" && j.found.IsDir() && found[1].Exists && !found[1].IsDir() {
+	j.found = &found[0]
+	if f.State == option.HardLink && f.Src != "" && j.found.IsDir() && found[1].Exists && !found[1].IsDir() {
 		f.Path = fileplan.Within(f.Path, path.Base(found[1].Path)) // as ln does
 		return f.attempt(ctx, req)
 	}
@@ -68,9 +69,13 @@ func (f Options) attempt(ctx context.Context, req *action.Request) (result.Outco
 	case f.State == option.Absent:
 		res.Status = fileplan.Status{State: option.Absent}
 	case f.State == "" && j.found.Target != "" && !f.Recurse:
-		res.Path, res.Dest, res.Src, res.Status.State = "", res.Path, j.found.Target, option.Symlink
+		res.Dest = res.Path
+		res.Path = ""
+		res.Src = j.found.Target
+		res.Status.State = option.Symlink
 	case f.State == option.Touched, f.State == option.Symlink, f.State == option.HardLink:
-		res.Path, res.Dest = "", res.Path
+		res.Dest = res.Path
+		res.Path = ""
 	case j.found.Target != "":
 		res.Path = fileplan.RealPath(j.found)
 	default:
@@ -101,7 +106,8 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return errors.New("src option requires state to be 'link' or 'hard'")
 	}
 	// With a trailing slash, tools would follow a link.
-	j.slash, j.Path = strings.HasSuffix(j.Path, "/"), cmp.Or(strings.TrimRight(j.Path, "/"), j.Path)
+	j.slash = strings.HasSuffix(j.Path, "/")
+	j.Path = cmp.Or(strings.TrimRight(j.Path, "/"), j.Path)
 	if j.want.Atime, err = j.parseTime(ctx, j.AccessTime, j.AccessTimeFormat); err != nil {
 		return err
 	}
@@ -127,7 +133,8 @@ func (j *job) queries() []remote.Query {
 	case j.Recurse:
 		q.Depth = -1
 	}
-	if q.Follow = option.OrTrue(j.Follow); j.State == option.Absent {
+	q.Follow = option.OrTrue(j.Follow)
+	if j.State == option.Absent {
 		q.Follow = j.slash
 	}
 	return []remote.Query{q}
@@ -226,7 +233,9 @@ func (j *job) recurse(ctx context.Context, entries []remote.File, seen map[[2]ui
 	}
 	var next, dirs []remote.File
 	for _, f := range targets {
-		if f.Path, f.Target = fileplan.RealPath(&f), ""; f.IsDir() && !seen[[2]uint64{f.Device, f.Inode}] {
+		f.Path = fileplan.RealPath(&f)
+		f.Target = ""
+		if f.IsDir() && !seen[[2]uint64{f.Device, f.Inode}] {
 			dirs = append(dirs, f)
 		}
 		next = append(next, f)

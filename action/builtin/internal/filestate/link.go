@@ -39,10 +39,12 @@ func (j *job) symlink(ctx context.Context, src *remote.File) error {
 	}
 	link := remote.Change{Op: remote.Symlink, Path: f.Path, From: j.Src}
 	if !option.OrTrue(j.Follow) {
-		link.Owner, link.Group = j.want.Owner, j.want.Group
+		link.Owner = j.want.Owner
+		link.Group = j.want.Group
 	}
 	// The link comes first, so that failing to make it leaves the source alone.
-	if j.Add(link); option.OrTrue(j.Follow) {
+	j.Add(link)
+	if option.OrTrue(j.Follow) {
 		j.adjustSource(src)
 	}
 	if f.IsLink() {
@@ -65,7 +67,8 @@ func (j *job) expandSrc(ctx context.Context, src *remote.File) error {
 		if err != nil {
 			return err
 		}
-		if j.Src = found[0].Path; !path.IsAbs(j.Src) {
+		j.Src = found[0].Path
+		if !path.IsAbs(j.Src) {
 			dir, _ := path.Split(j.found.Path)
 			*src, err = remote.Stat(ctx, j.req.Conn, remote.Query{Path: dir + j.Src, Follow: true})
 		}
@@ -106,7 +109,8 @@ func (j *job) hardLink(ctx context.Context, source []remote.File) error {
 		return nil
 	}
 	src := &source[0]
-	switch j.Src = src.Path; {
+	j.Src = src.Path
+	switch {
 	case !src.Exists:
 		return fmt.Errorf("src %s does not exist", src.Path)
 	case src.IsDir():

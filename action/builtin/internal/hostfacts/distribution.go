@@ -47,14 +47,17 @@ func (h *host) distribution() {
 		r = h.linuxRelease()
 	}
 	parts := strings.Split(cmp.Or(r.version, "NA"), ".")
-	h.facts["distribution"], h.facts["os_family"] = r.name, r.family
-	h.facts["distribution_version"], h.facts["distribution_major_version"] = cmp.Or(r.version, "NA"), parts[0]
+	h.facts["distribution"] = r.name
+	h.facts["os_family"] = r.family
+	h.facts["distribution_version"] = cmp.Or(r.version, "NA")
+	h.facts["distribution_major_version"] = parts[0]
 	h.facts["distribution_release"] = r.codename
 	if r.name == "Debian" || r.name == "Amazon" {
 		h.setKnown("distribution_minor_version", at(parts, 1))
 	}
 	if r.file != "" {
-		h.facts["distribution_file_path"], h.facts["distribution_file_variety"] = r.file, r.variety
+		h.facts["distribution_file_path"] = r.file
+		h.facts["distribution_file_variety"] = r.variety
 		h.facts["distribution_file_parsed"] = true
 	}
 }
@@ -63,7 +66,8 @@ func (h *host) otherRelease() release {
 	r := release{distro: distro{h.system, h.system}, version: before(h.kernel, "-"), codename: h.kernel}
 	switch h.system {
 	case "Darwin":
-		r.name, r.version = "MacOSX", h.Text("macos")
+		r.name = "MacOSX"
+		r.version = h.Text("macos")
 	case "SunOS":
 		r.distro = distro{"Solaris", "Solaris"}
 	}
@@ -93,7 +97,8 @@ func (h *host) linuxRelease() release {
 	r := release{distro: distroFrom(os), version: os["VERSION_ID"], file: file}
 	r.variety = r.family
 	codename, stated := os["VERSION_CODENAME"]
-	if r.codename = codename; !stated {
+	r.codename = codename
+	if !stated {
 		r.codename = cmp.Or(os["UBUNTU_CODENAME"], at(inBrackets.FindStringSubmatch(os["VERSION"]), 1), "NA")
 	}
 	switch {
@@ -144,15 +149,25 @@ func (h *host) oldRelease() release {
 
 // lsb avoids running lsb_release, which is slow, where its sources are known.
 func (h *host) lsb() {
-	said, file := pairs(h.Lines("lsb_release"), ":"), pairs(h.files["/etc/lsb-release"], "=")
+	said := pairs(h.Lines("lsb_release"), ":")
+	file := pairs(h.files["/etc/lsb-release"], "=")
 	var id, version, description, codename string
 	switch os, _ := h.osRelease(); {
 	case len(said) > 0:
-		id, version, description, codename = said["Distributor ID"], said["Release"], said["Description"], said["Codename"]
+		id = said["Distributor ID"]
+		version = said["Release"]
+		description = said["Description"]
+		codename = said["Codename"]
 	case len(file) > 0:
-		id, version, description, codename = file["DISTRIB_ID"], file["DISTRIB_RELEASE"], file["DISTRIB_DESCRIPTION"], file["DISTRIB_CODENAME"]
+		id = file["DISTRIB_ID"]
+		version = file["DISTRIB_RELEASE"]
+		description = file["DISTRIB_DESCRIPTION"]
+		codename = file["DISTRIB_CODENAME"]
 	case h.Has("lsb_release") && os != nil:
-		id, version, description, codename = before(os["NAME"], " "), cmp.Or(os["VERSION_ID"], "n/a"), os["PRETTY_NAME"], os["VERSION_CODENAME"]
+		id = before(os["NAME"], " ")
+		version = cmp.Or(os["VERSION_ID"], "n/a")
+		description = os["PRETTY_NAME"]
+		codename = os["VERSION_CODENAME"]
 	default:
 		h.facts["lsb"] = Facts{}
 		return

@@ -34,7 +34,9 @@ func (h *host) processors() {
 	sockets := map[string]bool{}
 	for _, line := range h.files["/proc/cpuinfo"] {
 		key, value, _ := strings.Cut(line, ":")
-		switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); key {
+		key = strings.TrimSpace(key)
+		value = strings.TrimSpace(value)
+		switch key {
 		case "processor":
 			threads++
 			names = append(names, value)
@@ -54,9 +56,12 @@ func (h *host) processors() {
 			}
 		}
 	}
-	threads, cores = max(threads, number(h.Text("nproc")), 1), max(cores, 1)
-	h.facts["processor"], h.facts["processor_vcpus"] = names, threads
-	h.facts["processor_count"], h.facts["processor_cores"] = cmp.Or(int64(len(sockets)), threads), cores
+	threads = max(threads, number(h.Text("nproc")), 1)
+	cores = max(cores, 1)
+	h.facts["processor"] = names
+	h.facts["processor_vcpus"] = threads
+	h.facts["processor_count"] = cmp.Or(int64(len(sockets)), threads)
+	h.facts["processor_cores"] = cores
 	h.facts["processor_threads_per_core"] = max(siblings/cores, 1)
 	h.facts["processor_nproc"] = min(threads, cmp.Or(countRanges(pairs(h.files["/proc/self/status"], ":")["Cpus_allowed_list"]), threads))
 }
@@ -76,9 +81,15 @@ func (h *host) memory() {
 		return
 	}
 	mb := func(key string) int64 { return number(info[key]) / 1024 }
-	total, free, swap, swapFree := mb("MemTotal"), mb("MemFree"), mb("SwapTotal"), mb("SwapFree")
+	total := mb("MemTotal")
+	free := mb("MemFree")
+	swap := mb("SwapTotal")
+	swapFree := mb("SwapFree")
 	spare := free + mb("Cached") + mb("Buffers")
-	h.facts["memtotal_mb"], h.facts["memfree_mb"], h.facts["swaptotal_mb"], h.facts["swapfree_mb"] = total, free, swap, swapFree
+	h.facts["memtotal_mb"] = total
+	h.facts["memfree_mb"] = free
+	h.facts["swaptotal_mb"] = swap
+	h.facts["swapfree_mb"] = swapFree
 	h.facts["memory_mb"] = Facts{
 		"real":    Facts{"total": total, "free": free, "used": total - free},
 		"nocache": Facts{"free": spare, "used": total - spare},
@@ -109,8 +120,10 @@ func (h *host) bsdHardware() {
 	}
 	threads := max(first("hw.ncpu"), number(h.Text("nproc")), 1)
 	h.facts["processor"] = slices.Repeat([]string{cmp.Or(h.sysctl("machdep.cpu.brand_string"), h.sysctl("hw.model"))}, int(min(threads, 4096)))
-	h.facts["processor_vcpus"], h.facts["processor_nproc"] = threads, threads
-	h.facts["processor_count"], h.facts["processor_cores"] = cmp.Or(first("hw.packages"), threads), cmp.Or(first("hw.physicalcpu"), threads)
+	h.facts["processor_vcpus"] = threads
+	h.facts["processor_nproc"] = threads
+	h.facts["processor_count"] = cmp.Or(first("hw.packages"), threads)
+	h.facts["processor_cores"] = cmp.Or(first("hw.physicalcpu"), threads)
 	for name, bytes := range map[string]int64{
 		"memtotal_mb":  first("hw.memsize", "hw.physmem64", "hw.physmem"),
 		"memfree_mb":   first("vm.stats.vm.v_free_count", "vm.page_free_count") * first("hw.pagesize"),

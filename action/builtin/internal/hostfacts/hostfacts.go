@@ -76,10 +76,13 @@ var source string
 // gatherScript joins the parts of gather.sh that the collectors need, and reads all
 // their files with one program.
 func gatherScript(chosen []collector, resolve bool) string {
-	wanted, files, paths := []string{"always"}, "", ""
+	wanted := []string{"always"}
+	files := ""
+	paths := ""
 	for _, c := range chosen {
 		wanted = append(wanted, c.name)
-		files, paths = files+" "+c.files, paths+" "+c.paths
+		files = files + " " + c.files
+		paths = paths + " " + c.paths
 	}
 	if resolve && slices.Contains(wanted, "platform") {
 		wanted = append(wanted, "resolver")
@@ -97,7 +100,8 @@ func gatherScript(chosen []collector, resolve bool) string {
 		}
 	}
 	b.WriteString("say paths; for _p in / " + unique(paths) + `; do [ ! -e "$_p" ] || printf '%s\n' "$_p"; done` + "\n")
-	if files = unique(files); files != "" {
+	files = unique(files)
+	if files != "" {
 		// Some of the files are always absent, so only a last line shows that grep got through.
 		b.WriteString("say files; echo " + lastLine + " | grep -s '' /dev/null " + files + " -\n")
 	}
@@ -129,8 +133,11 @@ func newHost(answers probe.Answers) *host {
 	}
 	if words, rest := cutFields(h.Text("uname"), 3); len(words) == 3 {
 		last := strings.LastIndexByte(rest, ' ') + 1
-		h.system, h.node, h.kernel = words[0], words[1], words[2]
-		h.kernelVersion, h.machine = strings.TrimSpace(rest[:last]), rest[last:]
+		h.system = words[0]
+		h.node = words[1]
+		h.kernel = words[2]
+		h.kernelVersion = strings.TrimSpace(rest[:last])
+		h.machine = rest[last:]
 	}
 	return h
 }

@@ -31,7 +31,8 @@ func packagePaths() (paths string) {
 
 // packageManager prefers the family's own manager to one that is merely installed.
 func (h *host) packageManager() {
-	native, other := "", ""
+	native := ""
+	other := ""
 	for _, p := range packagers() {
 		if h.exists(p.path) && p.family == h.facts["os_family"] {
 			native = cmp.Or(native, p.name)

@@ -45,13 +45,15 @@ func (ls links) named(name string) *link {
 
 func (h *host) network() {
 	all := h.linuxLinks()
-	route4, route6 := ipRoute(h.Lines("route4")), ipRoute(h.Lines("route6"))
+	route4 := ipRoute(h.Lines("route4"))
+	route6 := ipRoute(h.Lines("route6"))
 	if h.Has("ifconfig") {
 		all.readIfconfig(h.Lines("ifconfig"))
 		route4, route6 = netstatRoutes(h.Lines("netstat"))
 	}
 	names := slices.Sorted(maps.Keys(all))
-	v4, v6 := []string{}, []string{}
+	v4 := []string{}
+	v6 := []string{}
 	for _, name := range names {
 		// An interface must not pass for another fact, whatever it is called.
 		if fact := strings.NewReplacer("-", "_", ":", "_").Replace(name); h.facts[fact] == nil && fact != "local" {
@@ -65,8 +67,11 @@ func (h *host) network() {
 			}
 		}
 	}
-	h.facts["interfaces"], h.facts["all_ipv4_addresses"], h.facts["all_ipv6_addresses"] = append([]string{}, names...), v4, v6
-	h.facts["default_ipv4"], h.facts["default_ipv6"] = all.describe(route4, true), all.describe(route6, false)
+	h.facts["interfaces"] = append([]string{}, names...)
+	h.facts["all_ipv4_addresses"] = v4
+	h.facts["all_ipv6_addresses"] = v6
+	h.facts["default_ipv4"] = all.describe(route4, true)
+	h.facts["default_ipv6"] = all.describe(route6, false)
 	if h.Has("local4") {
 		h.facts["locally_reachable_ips"] = Facts{"ipv4": localRoutes(h.Lines("local4")), "ipv6": localRoutes(h.Lines("local6"))}
 	}
@@ -96,7 +101,8 @@ func (a address) facts() Facts {
 	facts := Facts{"address": a.Addr().String(), "prefix": strconv.Itoa(a.Bits())}
 	if a.Addr().Is4() {
 		facts["netmask"] = net.IP(net.CIDRMask(a.Bits(), 32)).String()
-		facts["network"], facts["broadcast"] = a.Masked().Addr().String(), a.broadcast
+		facts["network"] = a.Masked().Addr().String()
+		facts["broadcast"] = a.broadcast
 	} else {
 		facts["scope"] = a.scope
 	}
@@ -165,7 +171,8 @@ func (h *host) dns() {
 		case "options":
 			for _, option := range words[1:] {
 				name, value, valued := strings.Cut(option, ":")
-				if options[name] = true; valued {
+				options[name] = true
+				if valued {
 					options[name] = value
 				}
 			}

@@ -19,13 +19,16 @@ func (ls links) readIfconfig(lines []string) {
 		case strings.HasPrefix(words[1], "flags="):
 			flags := strings.FieldsFunc(words[1], func(r rune) bool { return strings.ContainsRune("<,>", r) })
 			l = ls.named(strings.TrimSuffix(words[0], ":"))
-			l.mtu, l.active, l.promisc = number(after(words, "mtu")), slices.Contains(flags, "RUNNING"), slices.Contains(flags, "PROMISC")
+			l.mtu = number(after(words, "mtu"))
+			l.active = slices.Contains(flags, "RUNNING")
+			l.promisc = slices.Contains(flags, "PROMISC")
 			if slices.Contains(flags, "LOOPBACK") {
 				l.kind = "loopback"
 			}
 		case l == nil:
 		case words[0] == "ether" || words[0] == "lladdr" || words[0] == "address:":
-			l.mac, l.kind = words[1], "ether"
+			l.mac = words[1]
+			l.kind = "ether"
 		case words[0] == "inet" || words[0] == "inet6":
 			if a, ok := ifconfigAddress(words); ok {
 				l.addresses = append(l.addresses, a)

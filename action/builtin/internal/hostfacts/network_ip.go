@@ -20,10 +20,13 @@ func (h *host) linuxLinks() links {
 	for _, line := range h.Lines("links") {
 		if words := strings.Fields(line); len(words) > 2 {
 			l := all.named(before(strings.TrimSuffix(words[1], ":"), "@"))
-			l.mtu, l.active, l.promisc = number(after(words, "mtu")), strings.Contains(words[2], "LOWER_UP"), strings.Contains(words[2], "PROMISC")
+			l.mtu = number(after(words, "mtu"))
+			l.active = strings.Contains(words[2], "LOWER_UP")
+			l.promisc = strings.Contains(words[2], "PROMISC")
 			for _, kind := range []string{"ether", "loopback"} {
 				if mac := after(words, "link/"+kind); mac != "" {
-					l.kind, l.mac = kind, mac
+					l.kind = kind
+					l.mac = mac
 				}
 			}
 		}
@@ -42,15 +45,18 @@ func (h *host) readSysfs(l *link) {
 	const promiscuous = 0x100
 	dir := "/sys/class/net/" + l.name + "/"
 	flags, _ := strconv.ParseInt(h.file(dir+"flags"), 0, 64)
-	l.mac, l.mtu = h.file(dir+"address"), number(h.file(dir+"mtu"))
-	l.active, l.promisc = h.file(dir+"operstate") != "down", flags&promiscuous != 0
+	l.mac = h.file(dir + "address")
+	l.mtu = number(h.file(dir + "mtu"))
+	l.active = h.file(dir+"operstate") != "down"
+	l.promisc = flags&promiscuous != 0
 	kinds := map[string]string{"1": "ether", "32": "infiniband", "512": "ppp", "772": "loopback", "65534": "tunnel"}
 	l.kind = cmp.Or(kinds[h.file(dir+"type")], "unknown")
 	if speed := h.file(dir + "speed"); speed != "" {
 		l.more["speed"] = number(speed)
 	}
 	if h.exists(dir + "bridge") {
-		l.kind, l.more["interfaces"] = "bridge", h.below(dir+"brif/")
+		l.kind = "bridge"
+		l.more["interfaces"] = h.below(dir + "brif/")
 	} else if h.exists(dir + "bonding") {
 		l.kind = "bonding"
 	}
@@ -75,7 +81,8 @@ func ipRoute(lines []string) (best route) {
 			words = append(words, next...)
 		}
 		if metric := number(after(words, "metric")); at(words, 0) == "default" && metric < lowest {
-			best, lowest = route{after(words, "via"), after(words, "dev"), after(words, "src")}, metric
+			best = route{after(words, "via"), after(words, "dev"), after(words, "src")}
+			lowest = metric
 		}
 	}
 	return best

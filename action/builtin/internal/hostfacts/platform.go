@@ -9,23 +9,30 @@ import (
 func (h *host) platform() {
 	fqdn := h.fullName()
 	_, domain, _ := strings.Cut(fqdn, ".")
-	h.facts["system"], h.facts["kernel"], h.facts["kernel_version"] = h.system, h.kernel, h.kernelVersion
-	h.facts["nodename"], h.facts["hostname"] = h.node, before(h.node, ".")
-	h.facts["fqdn"], h.facts["domain"] = fqdn, domain
+	h.facts["system"] = h.system
+	h.facts["kernel"] = h.kernel
+	h.facts["kernel_version"] = h.kernelVersion
+	h.facts["nodename"] = h.node
+	h.facts["hostname"] = before(h.node, ".")
+	h.facts["fqdn"] = fqdn
+	h.facts["domain"] = domain
 	h.architecture()
 	h.setKnown("machine_id", cmp.Or(h.file("/var/lib/dbus/machine-id"), h.file("/etc/machine-id")))
 	h.setKnown("python_version", at(strings.Fields(h.Text("python")), 1))
 }
 
 func (h *host) architecture() {
-	architecture, bits := h.machine, h.Text("bits")
+	architecture := h.machine
+	bits := h.Text("bits")
 	if len(architecture) == 4 && architecture[0] == 'i' && strings.HasSuffix(architecture, "86") {
 		architecture = "i386"
 	}
 	if bits == "" && (strings.Contains(h.machine, "64") || h.machine == "s390x") {
 		bits = "64"
 	}
-	h.facts["machine"], h.facts["architecture"], h.facts["userspace_bits"] = h.machine, architecture, cmp.Or(bits, "32")
+	h.facts["machine"] = h.machine
+	h.facts["architecture"] = architecture
+	h.facts["userspace_bits"] = cmp.Or(bits, "32")
 	if architecture == "x86_64" && bits == "64" {
 		h.facts["userspace_architecture"] = "x86_64"
 	} else if architecture == "x86_64" || architecture == "i386" {
@@ -41,7 +48,10 @@ func (h *host) python() {
 		return
 	}
 	level := map[string]string{"": "final", "a": "alpha", "b": "beta", "rc": "candidate"}[m[4]]
-	major, minor, micro, serial := number(m[1]), number(m[2]), number(m[3]), number(m[5])
+	major := number(m[1])
+	minor := number(m[2])
+	micro := number(m[3])
+	serial := number(m[5])
 	kind := "cpython"
 	if strings.Contains(h.Text("python"), "PyPy") {
 		kind = "pypy"
@@ -55,8 +65,10 @@ func (h *host) python() {
 func (h *host) user() {
 	ids := pairs(strings.Fields(h.Text("id")), "=")
 	id := func(keys ...string) int64 { return number(before(cmp.Or(ids[keys[0]], ids[keys[len(keys)-1]]), "(")) }
-	h.facts["real_user_id"], h.facts["effective_user_id"] = id("uid"), id("euid", "uid")
-	h.facts["real_group_id"], h.facts["effective_group_id"] = id("gid"), id("egid", "gid")
+	h.facts["real_user_id"] = id("uid")
+	h.facts["effective_user_id"] = id("euid", "uid")
+	h.facts["real_group_id"] = id("gid")
+	h.facts["effective_group_id"] = id("egid", "gid")
 
 	entry := strings.Split(at(h.Lines("passwd"), 0), ":")
 	if len(entry) < 7 { // A container's user may have no account.
@@ -64,8 +76,12 @@ func (h *host) user() {
 		entry = []string{cmp.Or(login[0], ids["uid"]), "", ids["uid"], before(ids["gid"], "("), "", at(login, 1), at(login, 2)}
 	}
 	last := len(entry) - 1 // macOS has three more fields in the middle.
-	h.facts["user_id"], h.facts["user_uid"], h.facts["user_gid"] = entry[0], id("uid"), number(entry[3])
-	h.facts["user_gecos"], h.facts["user_dir"], h.facts["user_shell"] = entry[last-2], entry[last-1], entry[last]
+	h.facts["user_id"] = entry[0]
+	h.facts["user_uid"] = id("uid")
+	h.facts["user_gid"] = number(entry[3])
+	h.facts["user_gecos"] = entry[last-2]
+	h.facts["user_dir"] = entry[last-1]
+	h.facts["user_shell"] = entry[last]
 }
 
 var assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
@@ -93,7 +109,8 @@ func (h *host) commandLine() {
 	if text == "" {
 		return
 	}
-	last, every := Facts{}, Facts{}
+	last := Facts{}
+	every := Facts{}
 	for _, word := range commandLineWord.FindAllString(text, -1) {
 		name, text, valued := strings.Cut(word, "=")
 		var value any = true
@@ -110,7 +127,8 @@ func (h *host) commandLine() {
 		}
 		last[name] = value
 	}
-	h.facts["cmdline"], h.facts["proc_cmdline"] = last, every
+	h.facts["cmdline"] = last
+	h.facts["proc_cmdline"] = every
 }
 
 var commandLineWord = regexp.MustCompile(`(?:"[^"]*"|\S)+`)

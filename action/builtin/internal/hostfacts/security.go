@@ -33,11 +33,14 @@ func (h *host) fips() { h.facts["fips"] = h.file("/proc/sys/crypto/fips_enabled"
 func (h *host) capabilities() {
 	var enforced, held any = "N/A", "N/A"
 	if current, ok := pairs(h.Lines("capsh"), ":")["Current"]; current == "=ep" {
-		enforced, held = "False", []string{}
+		enforced = "False"
+		held = []string{}
 	} else if ok {
-		enforced, held = "True", strings.Split(strings.TrimSpace(at(strings.Split(current, "="), 1)), ",")
+		enforced = "True"
+		held = strings.Split(strings.TrimSpace(at(strings.Split(current, "="), 1)), ",")
 	}
-	h.facts["system_capabilities_enforced"], h.facts["system_capabilities"] = enforced, held
+	h.facts["system_capabilities_enforced"] = enforced
+	h.facts["system_capabilities"] = held
 }
 
 func (h *host) hostKeys() {
@@ -45,7 +48,8 @@ func (h *host) hostKeys() {
 		name := "/ssh_host_" + algorithm + "_key.pub"
 		if words := strings.Fields(cmp.Or(h.file("/etc/ssh"+name), h.file("/etc/openssh"+name))); len(words) > 1 {
 			fact := "ssh_host_key_" + algorithm + "_public"
-			h.facts[fact], h.facts[fact+"_keytype"] = words[1], words[0]
+			h.facts[fact] = words[1]
+			h.facts[fact+"_keytype"] = words[0]
 		}
 	}
 }

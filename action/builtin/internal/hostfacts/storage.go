@@ -19,13 +19,15 @@ const (
 
 func (h *host) mounts() {
 	mounts := []Facts{}
-	sizes, links := h.mountSizes(), h.diskLinks()
+	sizes := h.mountSizes()
+	links := h.diskLinks()
 	for _, line := range h.Lines("mounts") {
 		words := strings.Fields(line)
 		if len(words) < 6 || words[2] == "none" {
 			continue
 		}
-		device, point := unescape(words[0]), unescape(words[1])
+		device := unescape(words[0])
+		point := unescape(words[1])
 		mount := Facts{
 			"device": device, "mount": point, "fstype": words[2], "options": words[3], "dump": number(words[4]), "passno": number(words[5]),
 			"uuid": cmp.Or(at(links["uuids"][links.kernelName(device)], 0), "N/A"),
@@ -52,9 +54,15 @@ func unescape(s string) string {
 type mountSize struct{ unit, blocks, blocksFree, inodes, inodesFree int64 }
 
 func (s mountSize) addTo(mount Facts) {
-	mount["size_total"], mount["size_available"], mount["block_size"] = s.unit*s.blocks, s.unit*s.blocksFree, s.unit
-	mount["block_total"], mount["block_available"], mount["block_used"] = s.blocks, s.blocksFree, s.blocks-s.blocksFree
-	mount["inode_total"], mount["inode_available"], mount["inode_used"] = s.inodes, s.inodesFree, s.inodes-s.inodesFree
+	mount["size_total"] = s.unit * s.blocks
+	mount["size_available"] = s.unit * s.blocksFree
+	mount["block_size"] = s.unit
+	mount["block_total"] = s.blocks
+	mount["block_available"] = s.blocksFree
+	mount["block_used"] = s.blocks - s.blocksFree
+	mount["inode_total"] = s.inodes
+	mount["inode_available"] = s.inodesFree
+	mount["inode_used"] = s.inodes - s.inodesFree
 }
 
 func (h *host) mountSizes() map[string]mountSize {
@@ -87,7 +95,8 @@ func (h *host) bsdMounts() (mounts []Facts) {
 		}
 		mount := Facts{"device": m[1], "mount": m[2], "fstype": m[3] + m[4], "options": strings.ReplaceAll(m[5], ", ", ",")}
 		if size := sizes[m[2]]; size != nil {
-			mount["size_total"], mount["size_available"] = number(size[1])<<10, number(size[2])<<10
+			mount["size_total"] = number(size[1]) << 10
+			mount["size_available"] = number(size[2]) << 10
 		}
 		mounts = append(mounts, mount)
 	}
@@ -127,7 +136,8 @@ func (l diskLinks) kernelName(device string) string {
 }
 
 func (h *host) devices() {
-	links, devices := h.diskLinks(), Facts{}
+	links := h.diskLinks()
+	devices := Facts{}
 	for _, name := range h.below("/sys/block/") {
 		if !strings.Contains(name, "/") {
 			devices[name] = h.disk(name, links)
@@ -144,24 +154,31 @@ func (h *host) disk(name string, links diskLinks) Facts {
 	for _, below := range h.below(dir) {
 		if part, ok := strings.CutSuffix(below, "/start"); ok {
 			partition := h.blockDevice(dir+part, links)
-			partition["start"], partition["sectorsize"] = h.file(dir+below), number(sectorSize)
+			partition["start"] = h.file(dir + below)
+			partition["sectorsize"] = number(sectorSize)
 			partition["uuid"] = orNil(at(links["uuids"][part], 0))
 			partitions[part] = partition
 		}
 	}
 	_, scheduler, _ := strings.Cut(h.file(dir+"queue/scheduler"), "[")
 	disk := h.blockDevice(path.Clean(dir), links)
-	disk["partitions"], disk["sectorsize"], disk["scheduler_mode"] = partitions, sectorSize, before(scheduler, "]")
-	disk["model"], disk["vendor"] = orNil(h.file(dir+"device/model")), orNil(h.file(dir+"device/vendor"))
-	disk["removable"], disk["rotational"] = h.file(dir+"removable"), h.file(dir+"queue/rotational")
+	disk["partitions"] = partitions
+	disk["sectorsize"] = sectorSize
+	disk["scheduler_mode"] = before(scheduler, "]")
+	disk["model"] = orNil(h.file(dir + "device/model"))
+	disk["vendor"] = orNil(h.file(dir + "device/vendor"))
+	disk["removable"] = h.file(dir + "removable")
+	disk["rotational"] = h.file(dir + "queue/rotational")
 	disk["support_discard"] = h.file(dir + "queue/discard_granularity")
 	return disk
 }
 
 // blockDevice gives what disks and partitions have in common.
 func (h *host) blockDevice(dir string, links diskLinks) Facts {
-	name, sectors := path.Base(dir), number(h.file(dir+"/size"))
-	own, holders := Facts{}, []string{}
+	name := path.Base(dir)
+	sectors := number(h.file(dir + "/size"))
+	own := Facts{}
+	holders := []string{}
 	for _, kind := range []string{"ids", "labels", "uuids", "masters"} {
 		own[kind] = append([]string{}, links[kind][name]...)
 	}
@@ -174,7 +191,8 @@ func (h *host) blockDevice(dir string, links diskLinks) Facts {
 func humanSize(bytes float64) string {
 	units := []string{"Bytes", "KB", "MB", "GB", "TB", "PB", "EB"}
 	for bytes >= 1024 && len(units) > 1 {
-		bytes, units = bytes/1024, units[1:]
+		bytes = bytes / 1024
+		units = units[1:]
 	}
 	return fmt.Sprintf("%.2f %s", bytes, units[0])
 }

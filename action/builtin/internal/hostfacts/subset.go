@@ -85,7 +85,8 @@ func choose(subsets []string) ([]collector, error) {
 	var needed []string
 	for _, c := range slices.Backward(all) {
 		if c.isChosen(subsets) || slices.Contains(needed, c.name) {
-			chosen, needed = append(chosen, c), append(needed, strings.Fields(c.needs)...)
+			chosen = append(chosen, c)
+			needed = append(needed, strings.Fields(c.needs)...)
 		}
 	}
 	slices.Reverse(chosen)

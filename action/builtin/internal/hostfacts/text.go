@@ -10,7 +10,8 @@ import (
 func cutFields(s string, n int) (words []string, rest string) {
 	for rest = strings.TrimSpace(s); len(words) < n && rest != ""; rest = strings.TrimSpace(rest) {
 		end := strings.IndexAny(rest+" ", " \t\n")
-		words, rest = append(words, rest[:end]), rest[end:]
+		words = append(words, rest[:end])
+		rest = rest[end:]
 	}
 	return words, rest
 }

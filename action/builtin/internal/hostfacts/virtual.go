@@ -14,7 +14,8 @@ const (
 
 // virtualization reports the innermost layer that the machine is a guest of, or else what it can host.
 func (h *host) virtualization() {
-	guest, hosts := h.containers(), []string{}
+	guest := h.containers()
+	hosts := []string{}
 	if len(guest) > 0 && !slices.Contains(guest, "container") {
 		guest = append(guest, "container")
 	}
@@ -36,8 +37,10 @@ func (h *host) virtualization() {
 	} else if len(hosts) > 0 {
 		role = "host"
 	}
-	h.facts["virtualization_type"], h.facts["virtualization_role"] = cmp.Or(at(guest, 0), at(hosts, 0), "NA"), role
-	h.facts["virtualization_tech_guest"], h.facts["virtualization_tech_host"] = guest, hosts
+	h.facts["virtualization_type"] = cmp.Or(at(guest, 0), at(hosts, 0), "NA")
+	h.facts["virtualization_role"] = role
+	h.facts["virtualization_tech_guest"] = guest
+	h.facts["virtualization_tech_host"] = hosts
 }
 
 func (h *host) containers() []string {

@@ -37,7 +37,8 @@ const accessACL = "system.posix_acl_access"
 
 // inherit gives draft the attributes of the file name, as far as this user may.
 func inherit(draft *os.File, root *os.Root, name string, old fs.FileInfo) error {
-	mode, owner := old.Mode().Perm(), old.Sys().(*syscall.Stat_t)
+	mode := old.Mode().Perm()
+	owner := old.Sys().(*syscall.Stat_t)
 	_ = unix.Fremovexattr(int(draft.Fd()), accessACL) // It has one only under a default ACL.
 	err := copyAttributes(draft, root, name)
 	_ = draft.Chown(int(owner.Uid), -1) // Only root may give a file away.

@@ -71,7 +71,9 @@ func (a *joiner) add(fragment []byte) error {
 	if a.begun && a.Delimiter != "" {
 		a.data = append(a.data, strings.TrimSuffix(unescape(a.Delimiter), "\n")+"\n"...)
 	}
-	a.data, a.begun, a.open = append(a.data, fragment...), true, !bytes.HasSuffix(fragment, []byte("\n"))
+	a.data = append(a.data, fragment...)
+	a.begun = true
+	a.open = !bytes.HasSuffix(fragment, []byte("\n"))
 	if len(a.data) > fileplan.MaxWhole {
 		return fileplan.TooLarge(a.into)
 	}
@@ -83,12 +85,14 @@ func unescape(text string) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if b.WriteString(before); !found {
+		b.WriteString(before)
+		if !found {
 			return b.String()
 		}
 		r, _, rest, err := strconv.UnquoteChar(`\`+after, '"')
 		if err != nil {
-			r, rest = '\\', after
+			r = '\\'
+			rest = after
 		}
 		b.WriteRune(r)
 		text = rest
@@ -136,7 +140,8 @@ func (a *joiner) gatherLocal(ctx context.Context, req *action.Request) error {
 	entries, err := local.ReadDir(dir)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		var ok bool
-		if ok, err = a.wants(entries[i].Name()); ok && local.IsFile(fileplan.Within(dir, entries[i].Name())) {
+		ok, err = a.wants(entries[i].Name())
+		if ok && local.IsFile(fileplan.Within(dir, entries[i].Name())) {
 			err = a.addLocal(ctx, local, fileplan.Within(dir, entries[i].Name()))
 		}
 	}

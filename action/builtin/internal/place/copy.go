@@ -41,7 +41,8 @@ func (c Copy) Put(ctx context.Context, req *action.Request, p *Placement) (resul
 	case c.Src == "":
 		return result.Outcome{}, errors.New("src (or content) is required")
 	}
-	if p.Name = path.Base(c.Src); c.RemoteSrc {
+	p.Name = path.Base(c.Src)
+	if c.RemoteSrc {
 		return fileplan.UntilUnchanged(ctx, p.Dest, func() (result.Outcome, error) { return c.copyRemote(ctx, req, p) })
 	}
 	return c.copyLocal(ctx, req, p)
@@ -96,7 +97,8 @@ func (c Copy) copyRemote(ctx context.Context, req *action.Request, p *Placement)
 		return result.Outcome{}, err
 	}
 	from := &found[0]
-	switch p.Src = from.Path; {
+	p.Src = from.Path
+	switch {
 	case from.Err != nil:
 		return result.Outcome{}, from.Err
 	case !from.Exists:

@@ -105,7 +105,8 @@ func (p *Placement) settle(ctx context.Context, req *action.Request, src *source
 
 // locate picks the file to write, and plans the directories that a trailing slash asks for.
 func (p *Placement) locate(req *action.Request, todo *fileplan.Plan, found []remote.File) (*remote.File, error) {
-	dest, slash := &found[0], strings.HasSuffix(p.Dest, "/")
+	dest := &found[0]
+	slash := strings.HasSuffix(p.Dest, "/")
 	if dest.IsDir() || slash {
 		if p.Name == "" {
 			return nil, errors.New("can not use content with a dir as dest")
@@ -153,7 +154,8 @@ func (p *Placement) decide(ctx context.Context, req *action.Request, todo *filep
 	if p.Keep && !p.inTree {
 		write.IfUnchanged = &remote.File{Path: write.Path}
 	}
-	if write.Validate = p.Validate; p.Backup && dest.IsRegular() && !req.Check {
+	write.Validate = p.Validate
+	if p.Backup && dest.IsRegular() && !req.Check {
 		write.Backup = fileplan.BackupName(write.Path)
 	}
 	todo.Add(write)

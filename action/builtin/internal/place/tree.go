@@ -48,7 +48,8 @@ func (t *tree) addLocal(ctx context.Context, local source.Controller, dir, name 
 	if err != nil {
 		return err
 	}
-	if above = append(above, info); len(above) > maxTreeDepth {
+	above = append(above, info)
+	if len(above) > maxTreeDepth {
 		return fmt.Errorf("%s is nested too deeply", dir)
 	}
 	self := len(t.members)
@@ -57,7 +58,8 @@ func (t *tree) addLocal(ctx context.Context, local source.Controller, dir, name 
 	}
 	entries, err := local.ReadDir(dir)
 	for i := 0; i < len(entries) && err == nil; i++ {
-		full, m := fileplan.Within(dir, entries[i].Name()), member{name: path.Join(name, entries[i].Name())}
+		full := fileplan.Within(dir, entries[i].Name())
+		m := member{name: path.Join(name, entries[i].Name())}
 		switch {
 		case entries[i].Type() == fs.ModeSymlink && (!follow || !canFollow(local, full, above)):
 			m.target, err = local.ReadLink(full)
@@ -87,7 +89,8 @@ func (t *tree) addRemote(ctx context.Context, req *action.Request, dir string, f
 	if err != nil {
 		return err
 	}
-	if t.from = &top; t.Preserve {
+	t.from = &top
+	if t.Preserve {
 		t.Attrs.Mode = remote.ModeOf(top.Mode)
 	}
 	t.members = append(t.members, member{name: t.root, dirMode: top.Mode})
@@ -162,7 +165,8 @@ func (t *tree) decideAll(ctx context.Context, req *action.Request, todo *filepla
 // observe looks at the destination and at the place of each member, in one round
 // trip unless the target has to expand the destination first.
 func (t *tree) observe(ctx context.Context, req *action.Request) (top remote.File, places []remote.File, err error) {
-	if top.Path = t.Dest; quote.Expands(t.Dest) {
+	top.Path = t.Dest
+	if quote.Expands(t.Dest) {
 		if top, err = remote.Stat(ctx, req.Conn, remote.Query{Path: t.Dest, Expand: true}); err != nil {
 			return top, nil, err
 		}
@@ -189,9 +193,11 @@ func (t *tree) readDiffering(ctx context.Context, req *action.Request, found []r
 		if same, err := m.content.Matches(ctx, &found[i]); same || err != nil {
 			continue // Any error comes up again in deciding.
 		}
-		queries, into = append(queries, remote.Query{Path: found[i].Path, Follow: true, Read: fileplan.MaxDiff + 1}), append(into, &found[i].Content)
+		queries = append(queries, remote.Query{Path: found[i].Path, Follow: true, Read: fileplan.MaxDiff + 1})
+		into = append(into, &found[i].Content)
 		if m.content.From != "" {
-			queries, into = append(queries, remote.Query{Path: m.content.From, Follow: true, Read: fileplan.MaxDiff + 1}), append(into, &m.content.Data)
+			queries = append(queries, remote.Query{Path: m.content.From, Follow: true, Read: fileplan.MaxDiff + 1})
+			into = append(into, &m.content.Data)
 		}
 	}
 	read, err := remote.Observe(ctx, req.Conn, queries...)
@@ -229,7 +235,8 @@ func (t *tree) decideFile(ctx context.Context, req *action.Request, todo *filepl
 		if err != nil {
 			return err
 		}
-		p.Attrs.Mode, p.Preserve = "", !same
+		p.Attrs.Mode = ""
+		p.Preserve = !same
 	}
 	_, err := p.decide(ctx, req, todo, src, dest)
 	return err

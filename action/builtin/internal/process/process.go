@@ -55,7 +55,8 @@ func (p *Process) Run(ctx context.Context, req *action.Request) (result.Outcome,
 		gate *verdictGate
 	)
 	if !asWritten && (p.predicts() || p.expands()) {
-		cmd, gate = p.scripted(p.script()+"printf Y\n"), new(verdictGate)
+		cmd = p.scripted(p.script() + "printf Y\n")
+		gate = new(verdictGate)
 	} else if cmd, err = p.unguarded(ctx, req); err != nil {
 		return result.Outcome{}, err
 	}
@@ -138,7 +139,8 @@ func (p *Process) unguarded(ctx context.Context, req *action.Request) (connectio
 
 // scripted runs the command after prelude, which takes care of chdir.
 func (p *Process) scripted(prelude string) connection.Cmd {
-	text, args := prelude, p.Argv
+	text := prelude
+	args := p.Argv
 	if p.Expand && quote.Expands(p.Argv...) {
 		words := make([]string, len(p.Argv))
 		for i, arg := range p.Argv {
@@ -163,17 +165,21 @@ func (p *Process) scripted(prelude string) connection.Cmd {
 // exec runs cmd with its output both published and captured.
 func (p *Process) exec(ctx context.Context, req *action.Request, cmd connection.Cmd, gate *verdictGate) (printed.Command, error) {
 	limit := printed.LimitOf(ctx, req.MaxOutput)
-	stdout, stderr := limit.Capture(), limit.Capture()
+	stdout := limit.Capture()
+	stderr := limit.Capture()
 	if limit.Excess == printed.Fail {
 		// The task fails whatever comes after, and the output may never end.
 		var stop context.CancelFunc
 		ctx, stop = context.WithCancel(ctx)
 		defer stop()
-		stdout.Full, stderr.Full = stop, stop
+		stdout.Full = stop
+		stderr.Full = stop
 	}
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, req.Stdout), io.MultiWriter(stderr, req.Stderr)
+	cmd.Stdout = io.MultiWriter(stdout, req.Stdout)
+	cmd.Stderr = io.MultiWriter(stderr, req.Stderr)
 	if gate != nil {
-		gate.next, cmd.Stdout = cmd.Stdout, gate
+		gate.next = cmd.Stdout
+		cmd.Stdout = gate
 	}
 	start := time.Now()
 	exit, err := req.Conn.Exec(ctx, &cmd)
@@ -221,11 +227,14 @@ func (p *Process) notRun(v verdict, check bool) result.Outcome {
 	}
 	fail := func(rc any, format string) {
 		data.Set("rc", rc)
-		out.Failed, out.Msg = true, fmt.Sprintf(format, v.path())
+		out.Failed = true
+		out.Msg = fmt.Sprintf(format, v.path())
 	}
 	switch v.kind() {
 	case mayRun:
-		out.Changed, out.Skipped, out.Msg = p.predicts(), !p.predicts(), "Command would have run if not in check mode"
+		out.Changed = p.predicts()
+		out.Skipped = !p.predicts()
+		out.Msg = "Command would have run if not in check mode"
 	case alreadyCreated, alreadyRemoved:
 		state := map[byte]string{alreadyCreated: "exists", alreadyRemoved: "does not exist"}[v.kind()]
 		out.Msg = fmt.Sprintf("%s not run command since '%s' %s", did, v.path(), state)
@@ -261,7 +270,8 @@ func (g *verdictGate) Write(p []byte) (int, error) {
 	const maxVerdict = 8 << 10
 	rest := p
 	if len(g.seen) == 0 && len(p) > 0 {
-		g.seen, rest = []byte{p[0]}, p[1:]
+		g.seen = []byte{p[0]}
+		rest = p[1:]
 	}
 	switch {
 	case len(rest) == 0:

@@ -84,7 +84,9 @@ func (j *scriptJob) prepare(ctx context.Context, req *action.Request) error {
 	if err != nil {
 		return fmt.Errorf("executable: %w", err)
 	}
-	j.name, j.before, j.after = path.Base(words[0]), quote.Words(interpreter...), line[len(first):]+" "+quote.Words(j.Args...)
+	j.name = path.Base(words[0])
+	j.before = quote.Words(interpreter...)
+	j.after = line[len(first):] + " " + quote.Words(j.Args...)
 	j.src, err = source.ControllerOf(req, j.FS, j.Decrypt).LocateAndLoad(ctx, words[0])
 	return err
 }
@@ -100,7 +102,8 @@ func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result
 		`printf Y; (_as_task /bin/sh -c "$1" "$_file") </dev/null`
 	cmd := probe.Cmd(text, j.line(`"$0"`))
 	cmd.Stdin = j.src.Reader(ctx)
-	p, gate := Process{KeepNewlines: true}, new(verdictGate)
+	p := Process{KeepNewlines: true}
+	gate := new(verdictGate)
 	ran, err := p.exec(ctx, req, cmd, gate)
 	if err != nil {
 		return result.Outcome{}, err
@@ -114,7 +117,8 @@ func (j *scriptJob) runByShell(ctx context.Context, req *action.Request) (result
 // runByChanges keeps the sending and the removal out of the command, for an [ability.Launcher].
 func (j *scriptJob) runByChanges(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	dir := "/tmp/.drover-" + rand.Text()
-	file, private := fileplan.Within(dir, j.name), remote.Attrs{Mode: "0700"}
+	file := fileplan.Within(dir, j.name)
+	private := remote.Attrs{Mode: "0700"}
 	if err := remote.Apply(ctx, req.Conn, remote.Change{Op: remote.Mkdir, Path: dir, Attrs: private}, j.src.Write(ctx, file, private)); err != nil {
 		return result.Outcome{}, err
 	}

@@ -82,9 +82,11 @@ func parseBound(option, text string, units map[byte]float64) (func(float64) bool
 	if text == "" {
 		return nil, fmt.Errorf("failed to process %s: it is empty", option)
 	}
-	digits, unit := strings.ToLower(text), 1.0
+	digits := strings.ToLower(text)
+	unit := 1.0
 	if factor, ok := units[digits[len(digits)-1]]; ok {
-		digits, unit = digits[:len(digits)-1], factor
+		digits = digits[:len(digits)-1]
+		unit = factor
 	}
 	n, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil {

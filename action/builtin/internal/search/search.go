@@ -155,7 +155,8 @@ func (j *searcher) addSums(ctx context.Context, req *action.Request, matches []r
 			return err
 		}
 		for i := range hashed {
-			if matches[i].Sum = hashed[i].Sum; hashed[i].Err != nil {
+			matches[i].Sum = hashed[i].Sum
+			if hashed[i].Err != nil {
 				j.skip(hashed[i].Path, hashed[i].Err)
 			}
 		}

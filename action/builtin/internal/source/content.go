@@ -118,11 +118,13 @@ func (r *fileReader) Read(p []byte) (n int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		r.file, r.stop = file, context.AfterFunc(r.ctx, func() { file.Close() })
+		r.file = file
+		r.stop = context.AfterFunc(r.ctx, func() { file.Close() })
 	}
 	n, err = r.file.Read(p[:min(int64(len(p)), r.left)])
 	r.hash.Write(p[:n])
-	switch r.left -= int64(n); {
+	r.left -= int64(n)
+	switch {
 	case r.left == 0:
 		r.content.sum.Store(new(value.HashText(r.hash)))
 		if r.stop() {

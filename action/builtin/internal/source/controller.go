@@ -94,6 +94,7 @@ func (c Controller) Load(ctx context.Context, name string) (*Content, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	s.Size, s.Open = int64(len(s.Data)), nil
+	s.Size = int64(len(s.Data))
+	s.Open = nil
 	return s, nil
 }

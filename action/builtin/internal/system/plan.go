@@ -64,8 +64,10 @@ func (p *Plan) Warn(format string, args ...any) {
 
 // Apply runs the plan between two other scripts, and empties it.
 func (p *Plan) Apply(ctx context.Context, req *action.Request, prelude, observe string) (probe.Answers, error) {
-	script, input := p.Script, p.Input
-	p.Script, p.Input = "", ""
+	script := p.Script
+	input := p.Input
+	p.Script = ""
+	p.Input = ""
 	said, err := probe.RunWithInput(ctx, req.Conn, input, prelude+"say stdout\n"+script+observe)
 	if err == nil && said.Has("stopped") {
 		rc, _ := strconv.Atoi(said.Text("status"))

@@ -53,13 +53,15 @@ func (e *edit) attempt(ctx context.Context, req *action.Request) (result.Outcome
 	switch {
 	case err != nil:
 	case f.IsDir():
-		data["rc"], err = 256, fmt.Errorf("Path %s is a directory !", f.Path)
+		data["rc"] = 256
+		err = fmt.Errorf("Path %s is a directory !", f.Path)
 	case f.Exists:
 		err = fileplan.CheckWhole(&f)
 	case e.ifMissing != "":
 		return result.Outcome{Msg: e.ifMissing, Data: data}, nil
 	case !e.Create:
-		data["rc"], err = 257, fmt.Errorf("%s %s does not exist !", cmp.Or(e.noun, "Path"), f.Path)
+		data["rc"] = 257
+		err = fmt.Errorf("%s %s does not exist !", cmp.Or(e.noun, "Path"), f.Path)
 	}
 	if err != nil {
 		return result.Outcome{Data: data}, err
@@ -86,7 +88,8 @@ func (e *edit) change(ctx context.Context, req *action.Request, f *remote.File) 
 	}
 	out, err := todo.CarryOut(ctx, req, nil)
 	if err == nil {
-		data["msg"], out.Data = msg, data
+		data["msg"] = msg
+		out.Data = data
 	}
 	return out, err
 }

@@ -41,7 +41,8 @@ func (l Line) Apply(ctx context.Context, req *action.Request, file File) (result
 	out, err := e.run(ctx, req)
 	if data, _ := out.Data.(map[string]any); err == nil {
 		backup, _ := data["backup_file"].(string)
-		if data["backup"] = backup; l.State == option.Absent {
+		data["backup"] = backup
+		if l.State == option.Absent {
 			data["found"] = job.removed
 		}
 	}
@@ -116,7 +117,8 @@ func (j *lineJob) place(text string, _ bool) (edited, msg string, err error) {
 		if !strings.HasSuffix(ending, "\n") {
 			ending = l.ending()
 		}
-		if edited = slices.Replace(l, i, i+1, terminated(replacement, ending)...).String(); edited != text {
+		edited = slices.Replace(l, i, i+1, terminated(replacement, ending)...).String()
+		if edited != text {
 			msg = "line replaced"
 		}
 		return edited, msg, nil

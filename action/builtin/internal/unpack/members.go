@@ -27,11 +27,13 @@ type tarOptions struct {
 }
 
 func (j *unpacking) parseOptions() (o tarOptions, err error) {
-	o.include, o.exclude = slices.Clone(j.Include), slices.Clone(j.Exclude)
+	o.include = slices.Clone(j.Include)
+	o.exclude = slices.Clone(j.Exclude)
 	for rest := j.ExtraOpts; len(rest) > 0; rest = rest[1:] {
 		name, arg, joined := strings.Cut(rest[0], "=")
 		if (name == "--exclude" || name == "--strip" || name == "--strip-components") && !joined && len(rest) > 1 {
-			arg, rest = rest[1], rest[1:]
+			arg = rest[1]
+			rest = rest[1:]
 		}
 		switch name {
 		case "--strip-components", "--strip":
@@ -145,7 +147,8 @@ func (j *unpacking) choose(members []archive.Member) error {
 			}
 			continue
 		}
-		if j.listed = append(j.listed, name); m.Mode.IsDir() {
+		j.listed = append(j.listed, name)
+		if m.Mode.IsDir() {
 			j.listed[len(j.listed)-1] += "/"
 		}
 		err = j.addEntry(byName, &entry{Member: m, name: path.Clean(name)})
@@ -172,7 +175,8 @@ func (j *unpacking) addEntry(byName map[string]*entry, e *entry) error {
 	}
 	switch old := byName[e.name]; {
 	case old == nil:
-		byName[e.name], j.entries = e, append(j.entries, e)
+		byName[e.name] = e
+		j.entries = append(j.entries, e)
 	case e.original != nil && e.original == cmp.Or(old.original, old): // tar was given the same file twice.
 	case old.Mode.Type() != e.Mode.Type() || e.original != nil:
 		return fmt.Errorf("the archive holds %q twice, as different kinds of file", e.name)

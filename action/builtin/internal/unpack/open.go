@@ -26,7 +26,8 @@ func (j *unpacking) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if j.format = archive.Sniff(file); j.format == archive.XZ || j.format == archive.Zstd {
+	j.format = archive.Sniff(file)
+	if j.format == archive.XZ || j.format == archive.Zstd {
 		if file, err = j.decompress(ctx, file); err != nil {
 			return err
 		}
@@ -78,11 +79,16 @@ func (j *unpacking) decompress(ctx context.Context, file io.Reader) (*io.Section
 		var stderr bytes.Buffer
 		var exit connection.Exit
 		onTarget := probe.Cmd(script.Theirs+`exec_theirs "$1" -dc`, program)
-		onTarget.Stdin, onTarget.Stdout, onTarget.Stderr = file, w, &stderr
+		onTarget.Stdin = file
+		onTarget.Stdout = w
+		onTarget.Stderr = &stderr
 		if local := exec.CommandContext(ctx, program, "-dc"); local.Err == nil {
-			local.Stdin, local.Stdout, local.Stderr = file, w, &stderr
+			local.Stdin = file
+			local.Stdout = w
+			local.Stderr = &stderr
 			if err = local.Run(); local.ProcessState != nil && local.ProcessState.ExitCode() > 0 && stderr.Len() > 0 {
-				exit.Code, err = local.ProcessState.ExitCode(), nil
+				exit.Code = local.ProcessState.ExitCode()
+				err = nil
 			}
 		} else if exit, err = j.req.Conn.Exec(ctx, &onTarget); exit.Code == 127 {
 			return fmt.Errorf("%s needs %s, which neither the controller nor the target has", j.Src, program)
@@ -102,7 +108,8 @@ func spool(ctx context.Context, fill func(io.Writer) error) (*io.SectionReader, 
 	}
 	unlinked := os.Remove(file.Name()) == nil // Windows refuses while it is open.
 	context.AfterFunc(ctx, func() {
-		if file.Close(); !unlinked {
+		file.Close()
+		if !unlinked {
 			_ = os.Remove(file.Name()) // There is nobody left to tell.
 		}
 	})

@@ -44,7 +44,8 @@ func (j *unpacking) decide(ctx context.Context) (todo fileplan.Plan, err error) 
 	x.writes.Sort()
 	for _, part := range []*fileplan.Plan{&x.mkdirs, &x.writes, &x.hardLinks, &x.fileAttrs, &x.symlinks, &x.dirAttrs, &x.dirOwners} {
 		if part != &x.dirOwners || len(todo.Changes) > 0 {
-			todo.Changes, todo.Diffs = append(todo.Changes, part.Changes...), append(todo.Diffs, part.Diffs...)
+			todo.Changes = append(todo.Changes, part.Changes...)
+			todo.Diffs = append(todo.Diffs, part.Diffs...)
 		}
 	}
 	if x.after.Len() > 0 {
@@ -54,12 +55,14 @@ func (j *unpacking) decide(ctx context.Context) (todo fileplan.Plan, err error) 
 }
 
 func (x *extraction) decideEntry(ctx context.Context, e *entry) error {
-	dir, f := x.dirs[path.Dir(e.name)], e.found
+	dir := x.dirs[path.Dir(e.name)]
+	f := e.found
 	if dir == "" {
 		return fmt.Errorf("the member %q would be written through a link that leads out of %s", e.name, x.top.Path)
 	}
 	e.place = fileplan.Within(dir, path.Base(e.name))
-	switch f.Path = e.place; {
+	f.Path = e.place
+	switch {
 	case !f.Exists && f.Err != nil:
 		return f.Err
 	case e.Mode.IsDir():
@@ -80,7 +83,8 @@ func (x *extraction) decideEntry(ctx context.Context, e *entry) error {
 
 // wanted returns the attributes that e is to have, but for its times.
 func (x *extraction) wanted(e *entry) remote.Attrs {
-	want, mode := x.Attrs, e.Mode
+	want := x.Attrs
+	mode := e.Mode
 	if e.Plain || !*cmp.Or(x.opts.exactModes, new(x.accounts.root || x.format == archive.Zip)) {
 		mode = mode.Type() | mode.Perm()&^x.top.Umask
 	}
@@ -109,8 +113,10 @@ func (x *extraction) note(e *entry, after string) {
 }
 
 func (x *extraction) directory(ctx context.Context, e *entry) (err error) {
-	f, want := e.found, x.wanted(e)
-	switch x.dirs[e.name] = e.place; {
+	f := e.found
+	want := x.wanted(e)
+	x.dirs[e.name] = e.place
+	switch {
 	case f.IsLink():
 		x.dirs[e.name], err = x.placeOfLink(ctx, f)
 	case !f.Exists:
@@ -155,9 +161,11 @@ func (x *extraction) placeOfLink(ctx context.Context, link *remote.File) (string
 }
 
 func (x *extraction) file(e *entry) {
-	f, want := e.found, x.wanted(e)
+	f := e.found
+	want := x.wanted(e)
 	want.Mtime = &e.Mtime
-	if e.rewritten = !f.IsRegular() || f.Sum != e.SHA1; !e.rewritten {
+	e.rewritten = !f.IsRegular() || f.Sum != e.SHA1
+	if !e.rewritten {
 		x.fileAttrs.Adjust(f, want)
 		return
 	}
@@ -167,7 +175,8 @@ func (x *extraction) file(e *entry) {
 }
 
 func (x *extraction) hardLink(e *entry) {
-	to, f := e.original, e.found
+	to := e.original
+	f := e.found
 	if to.rewritten || !f.Exists || f.Device != to.found.Device || f.Inode != to.found.Inode {
 		x.hardLinks.Add(remote.Change{Op: remote.Link, Path: e.place, From: to.place})
 		x.note(e, "hard link to "+to.name)
@@ -205,7 +214,8 @@ func (r *memberReader) Read(p []byte) (n int, err error) {
 		}
 	}
 	n, err = r.content.Read(p)
-	if r.left -= int64(n); r.left == 0 {
+	r.left -= int64(n)
+	if r.left == 0 {
 		r.content = nil // It may hold a decompressor.
 	}
 	return n, err

@@ -110,7 +110,9 @@ func (j *unpacking) observe(ctx context.Context) (why string, err error) {
 	if err != nil {
 		return "", err
 	}
-	switch j.top, j.from = found[0], found[2]; {
+	j.top = found[0]
+	j.from = found[2]
+	switch {
 	case j.Creates != "" && found[1].Exists:
 		return "skipped, since " + found[1].Path + " exists", nil
 	case errors.Is(j.top.Err, fs.ErrPermission):

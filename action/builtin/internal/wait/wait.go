@@ -41,7 +41,8 @@ func (r Redial) Until(ctx context.Context, req *action.Request, what string, try
 		attempt, cancel := context.WithTimeout(limit, r.Attempt)
 		err := try(attempt)
 		late := attempt.Err() != nil
-		switch cancel(); {
+		cancel()
+		switch {
 		case err == nil:
 			return nil
 		case late:

@@ -35,7 +35,8 @@ func (j *watcher) lookAtPort(ctx context.Context) (done bool, err error) {
 	banner := make([]byte, maxBanner)
 	for size, ended := 0, false; !ended && size < len(banner); {
 		n, readErr := port.Read(banner[size:])
-		size, ended = size+n, readErr != nil
+		size = size + n
+		ended = readErr != nil
 		if j.match, err = j.re.Search(string(banner[:size])); j.match != nil || err != nil {
 			return j.match != nil, err
 		}
@@ -99,7 +100,8 @@ func (j *watcher) connectByTool(ctx context.Context, patience time.Duration) (io
 	} else if errors.Is(err, io.EOF) {
 		err = errors.New("the target's bash or nc gave no answer about the port")
 	}
-	if port.Close(); answer[0] == 'T' {
+	port.Close()
+	if answer[0] == 'T' {
 		err = noTool
 	}
 	return nil, false, err

@@ -52,7 +52,8 @@ func netrcEntry(text, host string) map[string]string {
 			tokens = append(tokens, strings.Trim(token, `"`))
 		}
 	}
-	entries, entry := map[string]map[string]string{}, map[string]string{}
+	entries := map[string]map[string]string{}
+	entry := map[string]string{}
 	for i := 0; i < len(tokens); i++ {
 		switch key := tokens[i]; {
 		case key == "default":
@@ -60,7 +61,8 @@ func netrcEntry(text, host string) map[string]string {
 			entries[""] = entry
 		case i+1 == len(tokens):
 		case key == "machine":
-			entry, i = map[string]string{}, i+1
+			entry = map[string]string{}
+			i = i + 1
 			entries[tokens[i]] = entry
 		case key == "login", key == "password", key == "account":
 			i++

@@ -167,7 +167,8 @@ func (c *Client) roots(ctx context.Context) (pool *x509.CertPool, err error) {
 	if err != nil || !found {
 		return nil, err
 	}
-	if pool = x509.NewCertPool(); !pool.AppendCertsFromPEM(pem) && c.CAPath != "" {
+	pool = x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(pem) && c.CAPath != "" {
 		return nil, fmt.Errorf("ca_path: %s holds no certificate", c.CAPath)
 	}
 	return pool, nil

@@ -45,7 +45,8 @@ func (c *Client) output(ctx context.Context, text string, cmd connection.Cmd) io
 	out := Pipe(ctx, func(ctx context.Context, w io.Writer) error {
 		stderr := &printed.Capture{Max: 4 << 10}
 		cmd.Argv = []string{"/bin/sh", "-c", script.Tools + script.Theirs + text}
-		cmd.Stdout, cmd.Stderr = w, stderr
+		cmd.Stdout = w
+		cmd.Stderr = stderr
 		exit, err := c.conn.Exec(ctx, &cmd)
 		return cmp.Or(err, remote.Output{Code: exit.Code, Stderr: stderr.Bytes()}.Err())
 	})
@@ -270,7 +271,8 @@ func parseWgetLog(log string, req *http.Request) (resp *http.Response, complaint
 		case strings.HasPrefix(name, "HTTP/"):
 			if resp != nil {
 				if next, err := resp.Location(); err == nil {
-					at.URL, at.Response = next, resp
+					at.URL = next
+					at.Response = resp
 				}
 			}
 			resp = &http.Response{Status: rest, Header: http.Header{}, ContentLength: -1, Request: at}

@@ -69,7 +69,8 @@ func (c *Client) forwarded(req *http.Request) (*http.Response, error) {
 
 func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if c.UnixSocket != "" {
-		network, address = "unix", c.UnixSocket
+		network = "unix"
+		address = c.UnixSocket
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
@@ -118,7 +119,8 @@ func (b *linkedBody) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	if n, b.err = b.ReadCloser.Read(p); b.err != nil && (b.err != io.EOF || !b.sized) { //nolint:errorlint // A failure that wraps io.EOF is not the end.
+	n, b.err = b.ReadCloser.Read(p)
+	if b.err != nil && (b.err != io.EOF || !b.sized) { //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		b.err = cmp.Or(b.fault(), b.err)
 	}
 	return n, b.err

@@ -134,7 +134,8 @@ func (c *Client) build(ctx context.Context, r Request) (*http.Request, error) {
 	}
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	if r.Body != nil && r.Size > 0 {
-		req.GetBody, req.ContentLength = r.Body, r.Size
+		req.GetBody = r.Body
+		req.ContentLength = r.Size
 	}
 	return req, nil
 }

@@ -108,7 +108,8 @@ func (j *callJob) observe(ctx context.Context) (why string, err error) {
 
 func (j *callJob) client(ctx context.Context) (*web.Client, error) {
 	o := j.forWeb(j.req, 30*time.Second)
-	o.CAPath, o.UnixSocket = j.CAPath, j.UnixSocket
+	o.CAPath = j.CAPath
+	o.UnixSocket = j.UnixSocket
 	switch text := cmp.Or(j.FollowRedirects, "safe"); text {
 	case "safe", "urllib2", "all", "none":
 		o.Redirects = text
@@ -181,14 +182,16 @@ func (j *callJob) describe(resp *http.Response, cookies []*http.Cookie) {
 	if next, err := resp.Location(); err == nil {
 		j.data.Set("location", next.String())
 	}
-	byName, pairs := value.NewDict(), []string{}
+	byName := value.NewDict()
+	pairs := []string{}
 	for _, cookie := range append(cookies, resp.Cookies()...) {
 		if _, seen := byName.Get(cookie.Name); !seen {
 			byName.Set(cookie.Name, cookie.Value)
 			pairs = append(pairs, cookie.Name+"="+cookie.Value)
 		}
 	}
-	url, redirected := j.URL, resp.Request.Response != nil
+	url := j.URL
+	redirected := resp.Request.Response != nil
 	if redirected {
 		url = resp.Request.URL.String()
 	}

@@ -47,7 +47,8 @@ func (j *callJob) addBody(ctx context.Context, r *web.Request) (err error) {
 		r.Header.Set("Content-Type", kind)
 	}
 	if err == nil && src != nil {
-		r.Size, r.Body = src.Size, func() (io.ReadCloser, error) { return j.stream(ctx, src), nil }
+		r.Size = src.Size
+		r.Body = func() (io.ReadCloser, error) { return j.stream(ctx, src), nil }
 	}
 	return err
 }
@@ -176,7 +177,8 @@ func (j *callJob) writePart(ctx context.Context, form *multipart.Writer, name st
 		return err
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", "%0D", "\n", "%0A").Replace
-	disposition, kind := `form-data; name="`+quoted(name)+`"`, "text/plain"
+	disposition := `form-data; name="` + quoted(name) + `"`
+	kind := "text/plain"
 	if part.Filename != "" {
 		disposition += `; filename="` + quoted(path.Base(part.Filename)) + `"`
 		kind, _, _ = strings.Cut(cmp.Or(mime.TypeByExtension(path.Ext(part.Filename)), "application/octet-stream"), ";")

@@ -46,7 +46,8 @@ func (d *download) Read(p []byte) (int, error) {
 
 // locate observes the file that resp is to go to, given what is at the path that the task names.
 func (d *download) locate(ctx context.Context, req *action.Request, named *remote.File, resp *http.Response) (err error) {
-	if d.dest = named; named.IsDir() {
+	d.dest = named
+	if named.IsDir() {
 		d.dest = new(remote.File)
 		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(req, fileplan.Within(named.Path, offeredName(resp)), false)); err != nil {
 			return err
@@ -72,7 +73,8 @@ func downloadQuery(req *action.Request, name string, expand bool) remote.Query {
 
 // save streams body to the file, and brings dest up to date. It returns the name of any backup.
 func (d *download) save(ctx context.Context, req *action.Request, body io.Reader, want remote.Attrs, backup bool) (result.Outcome, string, error) {
-	d.sha1, d.md5 = value.NewHash("sha1"), value.NewHash("md5")
+	d.sha1 = value.NewHash("sha1")
+	d.md5 = value.NewHash("md5")
 	sums := io.MultiWriter(d.sha1, d.md5)
 	if d.check != nil {
 		sums = io.MultiWriter(sums, d.check)

@@ -73,7 +73,8 @@ func (j *getJob) run(ctx context.Context) (out result.Outcome, err error) {
 	if err != nil {
 		return out, err
 	}
-	if j.dest = &found[0]; j.dest.Err != nil {
+	j.dest = &found[0]
+	if j.dest.Err != nil {
 		return out, j.dest.Err
 	}
 	if j.check != nil && !j.Force && found[len(found)-1].Sum == j.want {
@@ -85,7 +86,8 @@ func (j *getJob) run(ctx context.Context) (out result.Outcome, err error) {
 // keep leaves the content alone.
 func (j *getJob) keep(ctx context.Context, msg string) (result.Outcome, error) {
 	out, err := fileplan.AdjustOnly(ctx, j.req, j.dest, j.Attrs)
-	if out.Msg = msg; out.Changed {
+	out.Msg = msg
+	if out.Changed {
 		out.Msg += " but file attributes changed"
 	}
 	return out, err
@@ -128,8 +130,11 @@ func (j *getJob) fetch(ctx context.Context) (result.Outcome, error) {
 	if err != nil {
 		return out, err
 	}
-	if j.res.BackupFile, out.Msg = backup, statusText(resp); !j.req.Check {
-		j.res.ChecksumSrc, j.res.MD5Sum = new(value.HashText(j.sha1)), value.HashText(j.md5)
+	j.res.BackupFile = backup
+	out.Msg = statusText(resp)
+	if !j.req.Check {
+		j.res.ChecksumSrc = new(value.HashText(j.sha1))
+		j.res.MD5Sum = value.HashText(j.md5)
 	}
 	return out, nil
 }
@@ -137,10 +142,12 @@ func (j *getJob) fetch(ctx context.Context) (result.Outcome, error) {
 // parseChecksum sets the sum that the file must have, and returns its algorithm.
 func (j *getJob) parseChecksum(ctx context.Context) (algorithm string, err error) {
 	algorithm, sum, ok := strings.Cut(j.Checksum, ":")
-	if algorithm = strings.ToLower(strings.TrimSpace(algorithm)); !ok {
+	algorithm = strings.ToLower(strings.TrimSpace(algorithm))
+	if !ok {
 		return "", errors.New("The checksum parameter has to be in format <algorithm>:<checksum>")
 	}
-	if j.check = value.NewHash(algorithm); j.check == nil {
+	j.check = value.NewHash(algorithm)
+	if j.check == nil {
 		return "", option.Refuse("get_url", "checksum", fmt.Sprintf("the algorithm %q is unknown", algorithm))
 	}
 	if strings.Contains(sum, "://") {

@@ -84,7 +84,8 @@ func (q Query) entries(lines []string) *value.Dict {
 	if q.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, q.Database) {
 		q.Split = ":"
 	}
-	entries, records := value.NewDict(), map[string][][]string{}
+	entries := value.NewDict()
+	records := map[string][][]string{}
 	for _, line := range lines {
 		fields := strings.Fields(line)
 		if q.Split != "" {
@@ -94,7 +95,8 @@ func (q Query) entries(lines []string) *value.Dict {
 			continue
 		}
 		key := fields[0]
-		if records[key] = append(records[key], fields[1:]); len(records[key]) == 1 {
+		records[key] = append(records[key], fields[1:])
+		if len(records[key]) == 1 {
 			entries.Set(key, value.Of(fields[1:]))
 		} else {
 			entries.Set(key, value.Of(records[key]))

@@ -75,26 +75,31 @@ func (g Group) plan(said probe.Answers) (*system.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, entry := new(system.Plan), accountEntry(said["group"], g.Name, 3)
+	plan := new(system.Plan)
+	entry := accountEntry(said["group"], g.Name, 3)
 	var argv system.Flags
 	var beyondBusyBox map[string]bool
 	switch {
 	case g.State == option.Absent && entry != nil:
 		plan.Note("state", option.Present, option.Absent)
-		argv, beyondBusyBox = system.Flags{"groupdel"}, map[string]bool{"force": g.Force}
+		argv = system.Flags{"groupdel"}
+		beyondBusyBox = map[string]bool{"force": g.Force}
 		argv.When(g.Force, "-f")
 	case g.State != option.Absent && entry == nil:
 		plan.Note("state", option.Absent, option.Present)
-		argv, beyondBusyBox = g.addition(busyBox), map[string]bool{"non_unique": g.NonUnique, "gid_min": g.GIDMin != nil, "gid_max": g.GIDMax != nil}
+		argv = g.addition(busyBox)
+		beyondBusyBox = map[string]bool{"non_unique": g.NonUnique, "gid_min": g.GIDMin != nil, "gid_max": g.GIDMax != nil}
 	case g.State != option.Absent && g.GID != nil && *g.GID != accountID(entry[2]):
 		plan.Note("gid", entry[2], *g.GID)
-		argv, beyondBusyBox = system.Flags{"groupmod", "-g", fmt.Sprint(*g.GID)}, map[string]bool{"gid": true}
+		argv = system.Flags{"groupmod", "-g", fmt.Sprint(*g.GID)}
+		beyondBusyBox = map[string]bool{"gid": true}
 		argv.When(g.NonUnique, "-o")
 	default:
 		return plan, nil
 	}
 	if busyBox {
-		argv[0], err = strings.TrimPrefix(argv[0], "group")+"group", refuseOnBusyBox("group", beyondBusyBox) // addgroup, delgroup
+		argv[0] = strings.TrimPrefix(argv[0], "group") + "group" // addgroup, delgroup
+		err = refuseOnBusyBox("group", beyondBusyBox)
 	}
 	argv.When(!busyBox || argv[0] != "delgroup", "--")
 	plan.Run(append(argv, g.Name)...)

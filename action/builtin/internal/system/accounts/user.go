@@ -101,7 +101,9 @@ func (u User) Converge(ctx context.Context, req *action.Request) (result.Outcome
 		}
 	}
 	if isNew {
-		j.Changed, j.Before, j.After = true, "", ""
+		j.Changed = true
+		j.Before = ""
+		j.After = ""
 		j.Note("state", option.Absent, option.Present)
 	}
 	if req.Check && (isNew || existed && u.State == option.Absent) {
@@ -179,7 +181,9 @@ func (j *userJob) look(ctx context.Context, req *action.Request) error {
 }
 
 func (j *userJob) read(said probe.Answers) {
-	j.said, j.passwd, j.shadow = said, accountEntry(said["passwd"], j.Name, 7), accountEntry(said["shadow"], j.Name, 8)
+	j.said = said
+	j.passwd = accountEntry(said["passwd"], j.Name, 7)
+	j.shadow = accountEntry(said["shadow"], j.Name, 8)
 	if j.passwd != nil && j.shadow == nil {
 		j.shadow = []string{j.Name, j.passwd[pwHash], "", "", "", "", "", ""}
 	}

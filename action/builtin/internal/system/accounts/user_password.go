@@ -12,7 +12,8 @@ import (
 )
 
 func (j *userJob) planPassword() {
-	isNew, have := j.passwd == nil, "!"
+	isNew := j.passwd == nil
+	have := "!"
 	if !isNew {
 		have = j.shadow[pwHash]
 	}
@@ -64,7 +65,8 @@ func (j *userJob) planAging() error {
 		if days == nil {
 			return
 		}
-		want, have := strconv.Itoa(max(*days, -1)), "unset"
+		want := strconv.Itoa(max(*days, -1))
+		have := "unset"
 		if j.passwd != nil {
 			have = cmp.Or(j.shadow[field], "-1")
 		}

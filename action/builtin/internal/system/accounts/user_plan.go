@@ -165,7 +165,8 @@ func (j *userJob) planChanges(groups []string) error {
 	set("comment", "-c", pwComment, *cmp.Or(j.Comment, &j.passwd[pwComment]))
 	set("home", "-d", pwHome, cmp.Or(j.Home, j.passwd[pwHome]), move...)
 	set("shell", "-s", pwShell, cmp.Or(j.Shell, j.passwd[pwShell]))
-	if flags = append(flags, j.planGroups(groups)...); len(flags) > 0 {
+	flags = append(flags, j.planGroups(groups)...)
+	if len(flags) > 0 {
 		j.Run(slices.Concat([]string{"usermod"}, flags, []string{"--", j.Name})...)
 	}
 	if option.OrTrue(j.CreateHome) && !j.said.Has("home") {
@@ -184,7 +185,8 @@ func (j *userJob) planGroups(want []string) system.Flags {
 	without := func(all, some []string) []string {
 		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
 	}
-	join, leave := without(want, have), without(have, want)
+	join := without(want, have)
+	leave := without(have, want)
 	if j.Append {
 		leave = nil
 	}

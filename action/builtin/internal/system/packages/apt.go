@@ -81,7 +81,8 @@ func (j *aptJob) prepare() error {
 		j.Upgrade = ""
 	}
 	for _, text := range j.Name {
-		if text = strings.TrimSpace(text); text == "" {
+		text = strings.TrimSpace(text)
+		if text == "" {
 			continue
 		}
 		spec, err := dpkg.ParseSpec(text)
@@ -99,7 +100,8 @@ func (j *aptJob) prepare() error {
 		if len(j.specs) > 1 {
 			return errors.New("unable to install additional packages when upgrading all installed packages")
 		}
-		j.specs, j.Upgrade = nil, "safe"
+		j.specs = nil
+		j.Upgrade = "safe"
 	}
 	return nil
 }
@@ -164,7 +166,8 @@ func (j *aptJob) install(ctx context.Context) error {
 	if _, unknown := errors.AsType[*dpkg.UnknownError](err); unknown {
 		return err
 	}
-	if j.res.ShowsCache = true; err == nil && (len(args) > 0 || j.State == option.Fixed) {
+	j.res.ShowsCache = true
+	if err == nil && (len(args) > 0 || j.State == option.Fixed) {
 		err = j.change(ctx, "install", args...)
 	}
 	if err != nil {

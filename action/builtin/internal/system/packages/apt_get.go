@@ -86,7 +86,8 @@ func (j *aptJob) update(ctx context.Context) error {
 		j.res.CacheUpdated = true
 		return nil
 	}
-	tries, pause := cmp.Or(j.UpdateCacheRetries, 5), time.Second
+	tries := cmp.Or(j.UpdateCacheRetries, 5)
+	pause := time.Second
 	for try := 1; ; try, pause = try+1, min(2*pause, time.Hour) {
 		ran, err := j.exec(ctx, "", "apt-get", "-q", "update")
 		if err != nil {
@@ -113,7 +114,8 @@ func (j *aptJob) clean(ctx context.Context) error {
 	if !j.Clean {
 		return nil
 	}
-	if j.out.Changed = j.said.Has("archives"); j.req.Check {
+	j.out.Changed = j.said.Has("archives")
+	if j.req.Check {
 		return nil
 	}
 	return j.must(ctx, "", "apt-get", "clean")
@@ -160,7 +162,8 @@ func (j *aptJob) change(ctx context.Context, verb string, operands ...string) er
 		return err
 	}
 	if listing, changed := dpkg.Summary(j.res.Stdout[before:]); changed {
-		j.out.Changed, j.out.Diffs = true, append(j.out.Diffs, result.Diff{Note: listing})
+		j.out.Changed = true
+		j.out.Diffs = append(j.out.Diffs, result.Diff{Note: listing})
 	}
 	return nil
 }
@@ -219,9 +222,12 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 		}
 		return all
 	}
-	j.res.Ran, j.res.RC = true, ran.Code
-	j.res.Stdout, j.res.Stderr = j.res.Stdout+string(ran.Stdout), j.res.Stderr+string(ran.Stderr)
-	j.res.StdoutLines, j.res.StderrLines = lines(j.res.Stdout), lines(j.res.Stderr)
+	j.res.Ran = true
+	j.res.RC = ran.Code
+	j.res.Stdout = j.res.Stdout + string(ran.Stdout)
+	j.res.Stderr = j.res.Stderr + string(ran.Stderr)
+	j.res.StdoutLines = lines(j.res.Stdout)
+	j.res.StderrLines = lines(j.res.Stderr)
 	if ran.Code != 0 {
 		return fmt.Errorf("%s failed: %s", strings.Join(argv, " "), ran.Stderr)
 	}
@@ -231,7 +237,8 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 // exec runs a command after wrapper, and again while another program holds a lock that it needs.
 func (j *aptJob) exec(ctx context.Context, wrapper string, argv ...string) (remote.Output, error) {
 	cmd := probe.Cmd(script.Tools+script.Theirs+aptFunction+wrapper+`unattended "$@"`, argv...)
-	cmd.Stdout, cmd.Stderr = j.req.Stdout, j.req.Stderr
+	cmd.Stdout = j.req.Stdout
+	cmd.Stderr = j.req.Stderr
 	for deadline := time.Now().Add(j.lockTimeout()); ; {
 		ran, err := remote.Run(ctx, j.req.Conn, cmd)
 		if err != nil || ran.Code == 0 || !strings.Contains(string(ran.Stderr), "Could not get lock") || !time.Now().Before(deadline) {

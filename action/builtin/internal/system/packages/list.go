@@ -53,7 +53,8 @@ func List(ctx context.Context, conn connection.Connection, named []string, all b
 	if err != nil {
 		return nil, err
 	}
-	listers, script := packageListers(), reportFunction
+	listers := packageListers()
+	script := reportFunction
 	for _, manager := range managers {
 		script += listers[manager].script + "\n"
 	}
@@ -107,7 +108,8 @@ func managersOf(named []string) ([]string, error) {
 }
 
 func aptPackageFacts(said probe.Answers) (facts []Fact) {
-	policies, origins := dpkg.ParsePolicies(said["policy"]), dpkg.ParseOrigins(said["sources"])
+	policies := dpkg.ParsePolicies(said["policy"])
+	origins := dpkg.ParseOrigins(said["sources"])
 	for _, p := range dpkg.ParseQuery(said["installed"], said.Text("arch")) {
 		if p.HasFiles() {
 			facts = append(facts, Fact{

@@ -72,7 +72,9 @@ func serviceFactsOf(said probe.Answers) map[string]Fact {
 	}
 	for _, line := range said.Lines("units") {
 		if words := strings.Fields(strings.TrimLeft(line, "*● ")); len(words) > 3 {
-			name, load, active := words[0], words[1], words[2]
+			name := words[0]
+			load := words[1]
+			active := words[2]
 			status := cmp.Or(services[name].Status, active)
 			if load == "not-found" || load == "masked" {
 				status = load

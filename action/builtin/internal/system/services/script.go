@@ -56,7 +56,8 @@ for _t in update-rc.d chkconfig; do ! has $_t || say $_t; done
 // Converge makes the service so or, in check mode, predicts that. moves reports that it has to
 // start, stop or reload. Unless it is told to insist, it returns [ErrSystemdRuns] on a target that does.
 func (s Script) Converge(ctx context.Context, req *action.Request, insist bool) (out result.Outcome, moves bool, err error) {
-	prelude, observe := "_s="+quote.Word(s.Name)+"\n"+servicePrelude, serviceObserve
+	prelude := "_s=" + quote.Word(s.Name) + "\n" + servicePrelude
+	observe := serviceObserve
 	if s.State != "" && s.Pattern == "" {
 		observe += "say report; status"
 	}

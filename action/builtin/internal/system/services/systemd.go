@@ -122,7 +122,8 @@ for _l in /etc/rc?.d/S[0-9][0-9]"${_u%.service}"; do [ ! -L "$_l" ] || say start
 		unit.install = cmp.Or(unit.install, unit.status["UnitFileState"])
 	}
 	if unit.install == "alias" && unit.status["Id"] != "" {
-		unit.name, unit.install = unit.status["Id"], unit.status["UnitFileState"]
+		unit.name = unit.status["Id"]
+		unit.install = unit.status["UnitFileState"]
 	}
 	return unit, err
 }
@@ -131,11 +132,13 @@ var systemdProperty = regexp.MustCompile(`^([A-Z]\w*)=(.*)`)
 
 // systemdProperties reads "systemctl show", in which a command may span lines.
 func systemdProperties(lines []string) map[string]string {
-	properties, last := map[string]string{}, ""
+	properties := map[string]string{}
+	last := ""
 	for _, line := range lines {
 		open := strings.HasPrefix(properties[last], "{") && !strings.HasSuffix(properties[last], "}")
 		if m := systemdProperty.FindStringSubmatch(line); m != nil && !open {
-			last, properties[m[1]] = m[1], m[2]
+			last = m[1]
+			properties[m[1]] = m[2]
 		} else if last != "" {
 			properties[last] += "\n" + line
 		}
