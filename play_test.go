@@ -69,7 +69,9 @@ func TestFailedHostRunsHandlersOnlyIfForced(t *testing.T) {
 
 func TestUnknownHandlerEndsTheRun(t *testing.T) {
 	withFleet(t, 1, func(t *testing.T, f *fleet) {
-		recap, err := f.try(notifying("typo"), note("next"))
+		// An action's own effect cannot be checked before the run.
+		typo := result.Outcome{Changed: true, Effects: []result.Effect{result.Notify{Handlers: []string{"typo"}}}}
+		recap, err := f.try(drover.Task{Action: returning(typo, nil)}, note("next"))
 		assert.ErrorContains(t, err, "'typo' was not found")
 		assert.Contains(t, recap.Aborted, "typo")
 		assert.Nil(t, f.Result("h1", "next"))

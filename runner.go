@@ -51,6 +51,8 @@ type Runner struct {
 	Queue result.QueueOptions
 	// Executor runs each task on each host. Nil means [executor.Default].
 	Executor executor.TaskExecutor
+	// Interceptors surround each call of an action, as it will run. The first is outermost.
+	Interceptors []executor.Interceptor
 	// Connections lends the connections. Nil means a [connection.Pool] that is
 	// closed when the run ends. Give a Pool of your own to keep logins across runs.
 	Connections connection.Binder
@@ -84,6 +86,10 @@ type Runner struct {
 	MaxOutput int
 	// Prompt answers pause and vars_prompt. Nil means that there is nobody to ask.
 	Prompt action.Prompter
+	// Filters, Tests and Lookups add to the builtin ones in every template of the run,
+	// and replace any of the same name. A playbook.Loader's own come first in what it loaded.
+	Filters, Tests map[string]action.TemplateFunc
+	Lookups        map[string]action.Lookup
 }
 
 // Run runs the plays in order, and returns when every event has been delivered.

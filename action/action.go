@@ -58,6 +58,18 @@ type Info struct {
 	// once for each group of hosts that get to it together, which under a strategy such
 	// as Rolling is each host. A question that it has asked is not asked again for them.
 	Holds bool
+	// InOrder runs the action on one host at a time, in the play's order, for an
+	// effect in which that order shows.
+	InOrder bool
+	// Steers, if not empty, says that all the action does is to ask for this control. Its
+	// task is not counted in the recap, and inherits neither RunOnce, IgnoreErrors, Notify
+	// nor Env. It inherits DelegateTo only for [result.ResetConnection].
+	Steers result.Control
+	// Prints says that the point of the action is its message, which a console then shows alone.
+	Prints bool
+	// Gathers says that the action gathers the host's facts. The task's Env may be made
+	// from those, so a member that cannot be evaluated yet is left out.
+	Gathers bool
 }
 
 // Request is everything that an action gets beside its arguments. It is valid

@@ -109,17 +109,22 @@ func (e *ArgumentError) Unwrap() error { return e.Err }
 // action calls it to hand work to another. Arguments that evaluate but do not
 // fit give an [ArgumentError].
 func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
+	record, s := scope.Of(v).Recorder()
+	v = Vars(s.Handle())
 	for b, ok := p.(builder); ok; b, ok = p.(builder) {
 		var err error
 		if p, err = b.build(v); err != nil {
 			return nil, err
 		}
 	}
-	evaluated, err := evalArgs(p, v, args)
-	secrets := scope.Of(v).Task().Secrets
+	evaluated, err := evalArgs(p, v, withOwnArgs(p, args))
+	secrets := s.Task().Secrets
 	secrets.Add(decode.Secrets(p, evaluated)...)
 	if err != nil {
 		return nil, err
+	}
+	if record != nil {
+		*record = scope.Bound{Built: p, Args: evaluated}
 	}
 	bound, err := overlay(p, evaluated)
 	if unknown, ok := errors.AsType[*decode.UnknownError](err); ok {
@@ -130,6 +135,17 @@ func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 	}
 	secrets.Add(decode.Secrets(bound, nil)...) // A Binder may have filled its fields in its own way.
 	return bound, nil
+}
+
+// withOwnArgs returns args over those that p holds as a map of its own.
+func withOwnArgs(p ActionPlugin, args map[string]any) map[string]any {
+	own := decode.TemplatedArgs(p)
+	if len(own) == 0 {
+		return args
+	}
+	all := maps.Clone(own)
+	maps.Copy(all, args)
+	return all
 }
 
 func refuse(action string, names []string) error {

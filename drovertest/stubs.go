@@ -3,7 +3,6 @@ package drovertest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -16,35 +15,56 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// Stubs is an [executor.TaskExecutor] that replaces the actions of some tasks.
-// All else about them is original: conditions, loops, arguments, retries, register
-// and notify. A stubbed task is never async.
+// Stubs is an [executor.TaskExecutor] that replaces the actions of some tasks. It does
+// so as the innermost [executor.Interceptor], so the Runner's own see the real action.
+// All else about the tasks is original: conditions, loops, arguments and their checks,
+// retries, register and notify. A stubbed task is never async.
 type Stubs struct {
 	// Tasks are keyed by the task's name, with or without its "role : ".
 	Tasks map[string]*Stub
 	// Actions are keyed by the action's name, such as "apt", or by any other that
 	// the playbook could use for it. Tasks come first.
 	Actions map[string]*Stub
-	// Next runs the jobs. Nil means [executor.Default].
+	// Next runs the jobs, and must leave their actions to [executor.Default]. Nil means that.
 	Next executor.TaskExecutor
 }
 
 // Execute implements [executor.TaskExecutor].
 func (s Stubs) Execute(ctx context.Context, job *executor.Job) *result.TaskResult {
-	if stub := s.find(job); stub != nil {
-		job.Task.Action = stubbed{stub: stub, task: job.Info.Name, name: job.Info.Action, original: job.Task.Action}
-	}
+	job.Interceptors = append(slices.Clip(job.Interceptors), s.interceptor(job))
 	if s.Next == nil {
 		return executor.Default{}.Execute(ctx, job)
 	}
 	return s.Next.Execute(ctx, job)
 }
 
-func (s Stubs) find(job *executor.Job) *Stub {
-	if stub := cmp.Or(s.Tasks[job.Info.Name], s.Tasks[job.Task.Name], s.Actions[job.Info.Action]); stub != nil {
+func (s Stubs) interceptor(job *executor.Job) executor.Interceptor {
+	return func(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
+		stub := s.find(job, c)
+		if stub == nil {
+			return next(ctx, c)
+		}
+		// The stub goes on as the call's action, so that the task's Timeout holds for it.
+		own := *c
+		own.Action = stubbed{stub: stub, task: c.Info.Name, name: c.Info.Action, args: argsOf(c)}
+		own.Task.Async = nil
+		return next(ctx, &own)
+	}
+}
+
+// argsOf returns a call's arguments as StubCall has them.
+func argsOf(c *executor.Call) map[string]any {
+	args := decode.Given(c.Task.Action)
+	maps.Copy(args, c.Task.Args)
+	return value.Plain(value.Of(args)).(map[string]any)
+}
+
+func (s Stubs) find(job *executor.Job, c *executor.Call) *Stub {
+	// The job has the action's name as it was written, and the call what that came to.
+	if stub := cmp.Or(s.Tasks[c.Info.Name], s.Tasks[c.Task.Name], s.Actions[job.Info.Action], s.Actions[c.Info.Action]); stub != nil {
 		return stub
 	}
-	wanted := trueName(job, job.Info.Action)
+	wanted := trueName(job, c.Info.Action)
 	for _, name := range slices.Sorted(maps.Keys(s.Actions)) {
 		if trueName(job, name) == wanted {
 			return s.Actions[name]
@@ -95,31 +115,13 @@ func (s *Stub) Calls() []StubCall {
 type stubbed struct {
 	stub       *Stub
 	task, name string
-	original   action.ActionPlugin
 	args       map[string]any
 }
 
 func (s stubbed) Info() action.Info { return action.Info{Name: s.name, Check: true} }
 
-// Inline implements the executor's test for actions that ignore Async.
-func (stubbed) Inline() {}
-
-func (s stubbed) BindArgs(args map[string]any) (action.ActionPlugin, error) {
-	s.args = args
-	return s, nil
-}
-
 func (s stubbed) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	args := map[string]any{}
-	original := s.original
-	if built, err := action.Bind(original, req.Vars, nil); err == nil {
-		original = built
-	} else if _, misfit := errors.AsType[*action.ArgumentError](err); !misfit {
-		return result.Outcome{}, err // action.From could not build it
-	}
-	maps.Copy(args, decode.Given(original))
-	maps.Copy(args, s.args)
-	call := StubCall{Host: req.Host, Task: s.task, Args: value.Plain(value.Of(args)).(map[string]any), Check: req.Check}
+	call := StubCall{Host: req.Host, Task: s.task, Args: s.args, Check: req.Check}
 	s.stub.mu.Lock()
 	s.stub.calls = append(s.stub.calls, call)
 	s.stub.mu.Unlock()

@@ -18,58 +18,63 @@ import (
 // killPatience bounds the attempt to stop a job that is given up on.
 const killPatience = 10 * time.Second
 
-// async is one attempt at a task with Async.
-func (r *item) async(ctx context.Context, plugin action.ActionPlugin, req *action.Request) (*result.TaskResult, bool) {
-	detacher, ok := plugin.(action.Detacher)
+func errNoAsync(name string) error {
+	return fmt.Errorf("This action (%s) does not support async.", name)
+}
+
+// async launches a call as a job, and follows it to its end if the task polls.
+func (r *item) async(ctx context.Context, in invocation) (result.Outcome, error) {
+	detacher, ok := in.action.(action.Detacher)
 	if !ok {
-		return failure(fmt.Errorf("This action (%s) does not support async.", r.action)), true
+		return result.Outcome{}, scope.Mistake(errNoAsync(r.info.Action))
 	}
-	if req.Check {
-		detacher = prediction{r, plugin}
+	if in.request.Check {
+		detacher = prediction{r, in.action}
 	}
-	dir, warning, err := job.Dir(req)
+	dir, warning, err := job.Dir(in.request)
 	if err != nil {
-		return failure(err), true
+		return result.Outcome{}, scope.Mistake(err)
 	}
 	if warning != "" {
 		r.warn(warning)
 	}
-	j := job.New(job.Keeper(req), dir)
-	var (
-		via     string
-		refused bool
-	)
-	res, final := r.limited(ctx, func(ctx context.Context) (_ result.Outcome, err error) {
-		defer func() { refused = errors.Is(err, shell.ErrRefused) }()
-		work, err := detacher.Detach(ctx, req)
+	j := job.New(job.Keeper(in.request), dir)
+	var via string
+	out, err := limited(ctx, in.timeout, func(ctx context.Context) (result.Outcome, error) {
+		detached, err := detacher.Detach(ctx, in.request)
 		if err != nil {
 			return result.Outcome{}, err
 		}
-		via = work.Via
-		output := printed.LimitOf(ctx, req.MaxOutput)
-		if output.Excess == printed.Flag {
-			output.Max /= 2 // A job file spells each byte as two.
-		}
-		if work.JSON {
-			// The output is the result itself, of which a part is of no use.
-			output = printed.Limit{Max: max(output.Max, printed.WholeLimit().Max), Excess: printed.Fail}
-		}
-		return j.Start(ctx, job.Spec{Detached: *work, Limit: r.task.Async.Limit, MaxOutput: output.Max, Excess: output.Excess})
+		via = detached.Via
+		return j.Start(ctx, jobSpec(ctx, in, detached))
 	})
-	res.Via = via
-	if r.task.Async.Poll <= 0 {
-		return res, final
+	switch {
+	case in.async.Poll <= 0:
+	case err == nil && !out.Failed && out.Changed:
+		out, err = r.poll(ctx, j, in.async)
+	case isFinal(ctx, out, err) && !neverReached(err):
+		r.abandon(ctx, j) // The launch was cut short, and may have got through.
 	}
-	if res.Status != result.Changed {
-		if final && res.Status == result.Failed && !refused {
-			r.abandon(ctx, j) // the launch was cut short, and may have got through
-		}
-		return res, final
+	out.Via = via
+	return out, err
+}
+
+// neverReached reports whether err leaves no way to a job, or proves that none was started.
+func neverReached(err error) bool {
+	_, timedOut := errors.AsType[*timeoutError](err)
+	return errors.Is(err, shell.ErrRefused) || errors.Is(err, connection.ErrUnreachable) && !timedOut
+}
+
+func jobSpec(ctx context.Context, in invocation, detached *action.Detached) job.Spec {
+	output := printed.LimitOf(ctx, in.request.MaxOutput)
+	if output.Excess == printed.Flag {
+		output.Max /= 2 // A job file spells each byte as two.
 	}
-	out, err := r.poll(ctx, j)
-	res = r.report(out, err)
-	res.Via = via
-	return res, res.Status == result.Unreachable || scope.IsMistake(err) || ctx.Err() != nil
+	if detached.JSON {
+		// The output is the result itself, of which a part is of no use.
+		output = printed.Limit{Max: max(output.Max, printed.WholeLimit().Max), Excess: printed.Fail}
+	}
+	return job.Spec{Detached: *detached, Limit: in.async.Limit, MaxOutput: output.Max, Excess: output.Excess}
 }
 
 // prediction is an action's job in check mode: one with no command, whose result
@@ -81,17 +86,17 @@ type prediction struct {
 
 func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
 	out, err := p.plugin.Run(ctx, req)
-	if shell.NoAnswer(err) {
+	if shell.NoAnswer(err) || isRefusal(err) {
 		return nil, err
 	}
 	return &action.Detached{Data: p.item.report(out, err).Data, Via: out.Via}, nil
 }
 
 // poll waits for the job's result. A lost link only costs that one look.
-func (r *item) poll(ctx context.Context, j *job.Job) (result.Outcome, error) {
-	deadline := time.Now().Add(r.task.Async.Limit)
+func (r *item) poll(ctx context.Context, j *job.Job, async *Async) (result.Outcome, error) {
+	deadline := time.Now().Add(async.Limit)
 	for {
-		if !sleep(ctx, min(r.task.Async.Poll, time.Until(deadline))) {
+		if !sleep(ctx, min(async.Poll, time.Until(deadline))) {
 			r.abandon(ctx, j)
 			return result.Outcome{}, context.Cause(ctx)
 		}
@@ -106,14 +111,14 @@ func (r *item) poll(ctx context.Context, j *job.Job) (result.Outcome, error) {
 			}
 			return st.Outcome, st.Err
 		case err != nil && !lost || !time.Now().Before(deadline):
-			return r.giveUp(ctx, j, st, err)
+			return r.giveUp(ctx, j, async, st, err)
 		case !lost:
 			r.job.Publish(&result.AsyncPoll{Origin: r.origin(), JobID: j.ID})
 		}
 	}
 }
 
-func (r *item) giveUp(ctx context.Context, j *job.Job, last job.Status, err error) (result.Outcome, error) {
+func (r *item) giveUp(ctx context.Context, j *job.Job, async *Async, last job.Status, err error) (result.Outcome, error) {
 	if !errors.Is(err, connection.ErrUnreachable) {
 		r.abandon(ctx, j)
 	}
@@ -123,7 +128,7 @@ func (r *item) giveUp(ctx context.Context, j *job.Job, last job.Status, err erro
 	}
 	return result.Outcome{
 		Failed: true,
-		Msg:    fmt.Sprintf("async task did not complete within the requested time - %vs", r.task.Async.Limit.Seconds()),
+		Msg:    fmt.Sprintf("async task did not complete within the requested time - %vs", async.Limit.Seconds()),
 		Data:   map[string]any{"async_result": r.dataOf(last.Data)},
 	}, nil
 }

@@ -3,61 +3,103 @@ package executor
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/posix/shell"
 )
 
-// taskConn adds the task's environment to a binding that it takes only when
-// first used, so that a task on the controller never looks at connection settings.
+// taskConn is an item's Request.Conn. It stands for one lease, which an interceptor's
+// call may swap for another, so that a connection which wraps it follows too.
 type taskConn struct {
-	item    *item
-	env     map[string]string
+	current atomic.Pointer[lease]
+}
+
+// lease adds an environment to a binding that it takes only when first used, so that
+// a task on the controller never looks at connection settings.
+type lease struct {
+	open func() (connection.Binding, error)
+	env  map[string]string
+
 	once    sync.Once
 	binding connection.Binding
 	err     error
 }
 
-func (c *taskConn) bind() (connection.Binding, error) {
-	c.once.Do(func() {
-		become := c.item.task.Become
-		if c.item.task.AsLogin {
-			become = nil
-		}
-		binding, err := c.item.job.Bind(c.item.target(), c.item.vars(), become)
-		c.binding, c.err = binding, shell.Refused(err)
+// newLease returns the lease of the item's own keywords.
+func (r *item) newLease(env map[string]string) *lease {
+	return &lease{env: env, open: func() (connection.Binding, error) {
+		return r.job.Bind(r.target(), r.vars(), r.become())
+	}}
+}
+
+// leaseOn returns a lease on a target that is worked out already.
+func (r *item) leaseOn(target connection.Target, env map[string]string) *lease {
+	return &lease{env: env, open: func() (connection.Binding, error) {
+		return r.job.Bind(target.Host, action.Vars(r.scope.Reaching(target).Handle()), target.Become)
+	}}
+}
+
+// become returns the task's Become field, unless it runs as the login.
+func (r *item) become() *connection.Become {
+	if r.task.AsLogin {
+		return nil
+	}
+	return r.task.Become
+}
+
+func (l *lease) bind() (connection.Binding, error) {
+	l.once.Do(func() {
+		binding, err := l.open()
+		l.binding = binding
+		l.err = shell.Refused(err)
 	})
-	return c.binding, c.err
+	return l.binding, l.err
+}
+
+func (l *lease) close() error {
+	l.once.Do(func() { l.err = context.Canceled })
+	if l.binding == nil {
+		return nil
+	}
+	return l.binding.Close()
+}
+
+// use makes c stand for l until the function that it returns is called, which closes l.
+func (c *taskConn) use(l *lease) (restore func()) {
+	earlier := c.current.Swap(l)
+	return func() {
+		c.current.Store(earlier)
+		_ = l.close() // The result is known, and the login stays with the pool.
+	}
 }
 
 func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
-	binding, err := c.bind()
+	l := c.current.Load()
+	binding, err := l.bind()
 	if err != nil {
 		return connection.Exit{}, err
 	}
-	if len(c.env) > 0 {
+	if len(l.env) > 0 {
 		own := *cmd
-		own.Env = script.WithTask(cmd.Env, c.env)
+		own.Env = script.WithTask(cmd.Env, l.env)
 		cmd = &own
 	}
 	return binding.Exec(ctx, cmd)
 }
 
-func (c *taskConn) Unwrap(context.Context) (connection.Connection, error) { return c.bind() }
+func (c *taskConn) Unwrap(context.Context) (connection.Connection, error) {
+	return c.current.Load().bind()
+}
 
 func (c *taskConn) Reset(ctx context.Context) error {
-	binding, err := c.bind()
+	binding, err := c.current.Load().bind()
 	if err != nil {
 		return err
 	}
 	return binding.Reset(ctx)
 }
 
-func (c *taskConn) Close() error {
-	c.once.Do(func() { c.err = context.Canceled })
-	if c.binding == nil {
-		return nil
-	}
-	return c.binding.Close()
-}
+func (c *taskConn) Close() error { return c.current.Load().close() }

@@ -1,48 +1,48 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
 )
 
 // item is one pass over a task: the whole of it, or one item of its loop.
 type item struct {
-	job        *Job
-	task       Task // a private copy, resolved stage by stage
-	scope      *scope.Scope
-	action     string
-	delegate   string
-	diffs      []result.Diff // the last attempt's
-	resultType string        // the name of the builtin type that describes its results, if one does
-	unread     bool          // only events see the output of its commands
+	job      *Job
+	task     Task // a private copy, into which its templates are evaluated
+	source   *authored.Task
+	scope    *scope.Scope
+	info     result.TaskInfo // the job's, and then with the action that was bound
+	delegate string
+	ran      bool // it got past its condition
+
+	// These are of the last call of its action.
+	diffs      []result.Diff
+	resultType string // the name of the builtin type that describes its results, if one does
+	unread     bool   // only events see the output of its commands
 }
 
 func newItem(job *Job, s *scope.Scope) *item {
-	return &item{job: job, task: job.Task, scope: s, action: job.Info.Action}
+	return &item{job: job, task: job.Task, source: authored.Of(job.Task.Source), scope: s, info: job.Info}
 }
 
 func (r *item) vars() action.Vars { return action.Vars(r.scope.Handle()) }
 
-func (r *item) target() string {
-	if r.delegate != "" {
-		return r.delegate
-	}
-	return r.job.Host
-}
+// target returns the host that the item runs on.
+func (r *item) target() string { return cmp.Or(r.delegate, r.job.Host) }
 
 func (r *item) origin() result.Origin {
-	o := result.Origin{Time: time.Now(), Host: r.job.Host, Task: r.job.Info}
-	o.Task.Action, o.Task.NoLog, o.Task.Check = r.action, r.task.NoLog, r.task.Check == On
+	o := result.Origin{Time: time.Now(), Host: r.job.Host, Task: r.info}
+	o.Task.NoLog = r.task.NoLog
+	o.Task.Check = r.task.Check == On
 	if r.delegate != r.job.Host {
 		o.Delegate = r.delegate
 	}
@@ -70,46 +70,33 @@ func (r *item) run(ctx context.Context) (res *result.TaskResult) {
 			res = r.finish(ctx, res)
 		}
 	}()
-	// A keyword that cannot be evaluated matters only if the task is not skipped.
-	guardErr := r.guard()
-	if source, ok := r.task.Source.(*authored.Task[Task]); ok && source.Implied != nil {
-		r.scope = r.scope.Implying(source.Implied(r.scope, r.delegate))
+	// A keyword that cannot be evaluated matters only if the item is not skipped.
+	broken := r.evalBeforeCondition()
+	if broken == nil {
+		r.delegate, broken = authored.Delegate(r.scope, r.task.DelegateTo)
+	}
+	if project := r.source.Project; project != nil {
+		r.scope = r.scope.Implying(project.Router.Implied(r.scope, r.source.Keywords, r.delegate))
 	}
 	if skip := r.condition(); skip != nil {
 		return skip
 	}
-	if guardErr != nil {
-		return failure(guardErr)
+	if broken != nil {
+		return verdict.Failure(broken)
 	}
-	if err := r.resolve(authored.Run); err != nil {
-		return failure(err)
+	if r.task.Action == nil {
+		return verdict.Failure(errors.New("the task has no action"))
 	}
-	req, err := r.request()
+	r.ran = true
+	if err := r.evalAfterCondition(); err != nil {
+		return verdict.Failure(err)
+	}
+	w, err := r.newWork()
 	if err != nil {
-		return failure(err)
+		return verdict.Failure(err)
 	}
-	defer req.Conn.Close()
-	return r.retry(ctx, r.bind(req))
-}
-
-func (r *item) guard() error {
-	if err := r.resolve(authored.Guard); err != nil || r.task.DelegateTo == nil {
-		return err
-	}
-	to, err := authored.Eval(r.scope, r.task.DelegateTo)
-	if err != nil {
-		return fmt.Errorf("Error processing keyword 'delegate_to': %w", err)
-	}
-	switch to := to.(type) {
-	case nil, value.Omit:
-	case string:
-		if r.delegate = to; to == "" {
-			return errors.New(`Empty hostname produced from delegate_to`)
-		}
-	default:
-		return fmt.Errorf("delegate_to must be a host name, not %s", decode.Text(to))
-	}
-	return nil
+	defer w.conn.Close()
+	return r.retry(ctx, w.bind())
 }
 
 // condition returns the item's result if its condition keeps it from running.
@@ -119,16 +106,21 @@ func (r *item) condition() *result.TaskResult {
 	}
 	unmet, err := action.All{r.task.When}.Unmet(r.vars())
 	if err != nil {
-		return failure(fmt.Errorf("A 'when' expression failed: %w", err))
+		return verdict.Failure(fmt.Errorf("A 'when' expression failed: %w", err))
 	}
 	if unmet == nil {
 		return nil
 	}
-	data := map[string]any{"changed": false, "skipped": true, "skip_reason": "Conditional result was False", "false_condition": false}
+	data := map[string]any{"skip_reason": "Conditional result was False", "false_condition": false}
 	if text, ok := unmet.(fmt.Stringer); ok {
 		data["false_condition"] = text.String()
 	}
 	return &result.TaskResult{Report: result.Report{Status: result.Skipped, Data: data}}
+}
+
+func (r *item) stamp() verdict.Stamp {
+	rules := verdict.Rules{IgnoreErrors: r.task.IgnoreErrors, IgnoreUnreachable: r.task.IgnoreUnreachable, Notify: r.task.Notify}
+	return verdict.Stamp{Rules: rules, Ran: r.ran}
 }
 
 // finish adds what depends on the item's keywords to its result.
@@ -137,51 +129,9 @@ func (r *item) finish(ctx context.Context, res *result.TaskResult) *result.TaskR
 		res.Status = result.Cancelled
 	}
 	res.Origin = r.origin()
-	switch res.Status {
-	case result.Failed:
-		res.Ignored = r.task.IgnoreErrors
-	case result.Unreachable:
-		res.Ignored = r.task.IgnoreUnreachable
-	case result.OK, result.Changed:
-		r.addressEffects(res)
+	if r.task.DelegateFacts {
+		res.Effects = verdict.GiveTo(r.delegate, res.Effects)
 	}
+	verdict.Conclude(res, r.stamp().Rules)
 	return res
-}
-
-func (r *item) addressEffects(res *result.TaskResult) {
-	if r.task.DelegateFacts && r.delegate != "" {
-		for i, effect := range res.Effects {
-			switch e := effect.(type) {
-			case result.SetFacts:
-				e.Host = r.delegate
-				res.Effects[i] = e
-			case result.SetVars:
-				e.Host = r.delegate
-				res.Effects[i] = e
-			}
-		}
-	}
-	if len(r.task.Notify) > 0 {
-		res.Effects = append(res.Effects, result.Notify{Handlers: r.task.Notify})
-	}
-}
-
-func (r *item) environment() (map[string]string, error) {
-	if len(r.task.Env) == 0 {
-		return nil, nil
-	}
-	env := make(map[string]string, len(r.task.Env))
-	for name, x := range r.task.Env {
-		v, err := authored.Eval(r.scope, x)
-		if err != nil {
-			return nil, fmt.Errorf("Error processing keyword 'environment': %s: %w", name, err)
-		}
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return nil, fmt.Errorf("%q cannot name an environment variable", name)
-		}
-		if _, omitted := v.(value.Omit); !omitted {
-			env[name] = decode.Text(v)
-		}
-	}
-	return env, nil
 }

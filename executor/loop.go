@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -25,10 +26,11 @@ type looper struct {
 	sum     summary
 }
 
-func (r *item) loop(ctx context.Context) *result.TaskResult {
+func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
 	items, err := r.items()
 	if err != nil || len(items) == 0 {
-		return r.finish(ctx, r.withoutItems(err))
+		res := r.finish(ctx, r.withoutItems(err))
+		return res, r.stamp()
 	}
 	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict(), edits: map[string]bool{}}
 	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
@@ -37,11 +39,11 @@ func (r *item) loop(ctx context.Context) *result.TaskResult {
 	} else {
 		l.runInTurn(ctx)
 	}
-	return l.sum.result(r)
+	return l.sum.result(r), l.sum.stamp
 }
 
 func (r *item) items() ([]any, error) {
-	if err := r.resolve(authored.Items); err != nil {
+	if err := r.evalLoopControl(); err != nil {
 		return nil, err
 	}
 	if l := r.task.Loop; l.Parallel > 1 && (l.Pause > 0 || l.BreakWhen != nil) {
@@ -60,10 +62,10 @@ func (r *item) items() ([]any, error) {
 
 // withoutItems is the result of a loop that is empty or could not be evaluated.
 func (r *item) withoutItems(err error) *result.TaskResult {
-	_ = r.resolve(authored.Guard) // for ignore_errors and no_log; the rest may need an item
+	_ = r.evalBeforeCondition() // for ignore_errors and no_log; an error may only mean that they need an item
 	if err == nil {
 		return &result.TaskResult{Report: result.Report{Status: result.Skipped, Data: map[string]any{
-			"changed": false, "skipped": true, "skipped_reason": "No items in the list", "results": []any{},
+			"skipped_reason": "No items in the list", "results": []any{},
 		}}}
 	}
 	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined || errors.Is(err, action.ErrUndefined) {
@@ -71,7 +73,7 @@ func (r *item) withoutItems(err error) *result.TaskResult {
 			return skip
 		}
 	}
-	return failure(err)
+	return verdict.Failure(err)
 }
 
 func (l *looper) runInTurn(ctx context.Context) {
@@ -109,7 +111,9 @@ func (l *looper) discountRepeat(r *item, res *result.TaskResult) {
 		return
 	}
 	if l.edits[edit] {
-		res.Status, res.Changed, res.Data["changed"] = result.OK, false, false
+		res.Status = result.OK
+		res.Changed = false
+		verdict.Mark(res)
 	}
 	l.edits[edit] = true
 }
@@ -124,7 +128,8 @@ func (l *looper) runTogether(ctx context.Context) {
 	go func() {
 		defer close(pending)
 		for i := range l.items {
-			if slots <- struct{}{}; ctx.Err() != nil {
+			slots <- struct{}{}
+			if ctx.Err() != nil {
 				return
 			}
 			done := make(chan func(), 1)
@@ -134,7 +139,7 @@ func (l *looper) runTogether(ctx context.Context) {
 				var res *result.TaskResult
 				defer func() {
 					if res == nil {
-						res = r.finish(ctx, failure(contain.ErrExited))
+						res = r.finish(ctx, verdict.Failure(contain.ErrExited))
 					}
 					describeItem(res, own)
 					done <- func() { l.record(i, r, res) }
@@ -190,8 +195,9 @@ func (l *looper) breaks(r *item, res *result.TaskResult) bool {
 		return false // An item that did not run gives no reason to stop.
 	}
 	if err != nil {
-		res.Data["failed"] = misjudged(res, "break_when", err)
-		res.Status, res.Ignored = result.Failed, r.task.IgnoreErrors
+		misjudged(res, "break_when", err)
+		res.Status = result.Failed
+		verdict.Conclude(res, r.stamp().Rules)
 	}
 	return stop || err != nil
 }
@@ -209,9 +215,15 @@ func (l *looper) record(i int, r *item, res *result.TaskResult) {
 	if res.Status == result.Unreachable {
 		event.Status = result.Failed
 	}
+	for _, effect := range res.Effects {
+		if inclusion, ok := effect.(*authored.Inclusion); ok {
+			inclusion.Index = i
+			inclusion.Label = event.Label
+		}
+	}
 	r.publishDiffs()
 	r.job.Publish(event)
-	l.sum.add(res)
+	l.sum.add(res, r.stamp())
 }
 
 func (l *looper) label(i int, r *item) string {

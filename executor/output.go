@@ -22,7 +22,8 @@ func (r *item) outputLimit() printed.Limit {
 // resultIsRead reports whether anything but an event may see the item's result.
 func (r *item) resultIsRead() bool {
 	task, around := &r.task, r.scope.Task()
-	return task.Register != "" || around.Rescuable || !around.Unwrapped ||
+	return task.Register != "" || around.Rescuable || around.Wrapped || len(r.job.Interceptors) > 0 ||
+		around.Host == "" || // The job is the program's own.
 		mayRead(task.ChangedWhen) || mayRead(task.FailedWhen) ||
 		task.Retry != nil && mayRead(task.Retry.Until) ||
 		task.Loop != nil && mayRead(task.Loop.BreakWhen) ||

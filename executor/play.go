@@ -2,6 +2,7 @@ package executor
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
@@ -41,8 +42,10 @@ type Play struct {
 	Tags              []string
 	Env               map[string]any
 	Become            *connection.Become
+	AsLogin           bool
 	RunOnce           bool
 	Throttle          int
+	Timeout           time.Duration
 	IgnoreErrors      bool
 	IgnoreUnreachable bool
 	AnyErrorsFatal    bool

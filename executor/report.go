@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -29,16 +30,20 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 	} else if msg, ok := res.Data["msg"].(string); ok {
 		res.Msg = msg
 	}
-	res.Data["changed"] = out.Changed
-	if errors.Is(err, connection.ErrUnreachable) {
-		res.Status, res.Data["unreachable"] = result.Unreachable, true
-		return res
-	}
+	_, timedOut := errors.AsType[*timeoutError](err)
 	failed := err != nil || out.Failed
-	res.Status, res.Data["failed"] = status(failed, out.Changed), failed
-	if out.Skipped && !failed {
-		res.Status, res.Data["skipped"] = result.Skipped, true
+	switch {
+	case errors.Is(err, connection.ErrUnreachable) && !timedOut:
+		res.Status = result.Unreachable
+	case out.Skipped && !failed:
+		res.Status = result.Skipped
+	default:
+		res.Status = status(failed, out.Changed)
 	}
+	if res.Status != result.Unreachable {
+		res.Data["failed"] = failed // Ansible has this key, even when it is false, wherever an action answered.
+	}
+	verdict.Mark(res)
 	return res
 }
 
@@ -71,15 +76,8 @@ func status(failed, changed bool) result.Status {
 	return result.OK
 }
 
-func failure(err error) *result.TaskResult {
-	msg := err.Error()
-	return &result.TaskResult{Err: err, Report: result.Report{
-		Status: result.Failed, Msg: msg, Data: map[string]any{"changed": false, "failed": true, "msg": msg},
-	}}
-}
-
 func panicked(p any) *result.TaskResult {
-	res := failure(fmt.Errorf("panic: %v", p))
+	res := verdict.Failure(fmt.Errorf("panic: %v", p))
 	res.Data["exception"] = string(debug.Stack())
 	return res
 }

@@ -26,9 +26,5 @@ var resultTypes = map[string]string{
 // resultTypeOf returns the entry of resultTypes for plugin, or "". It looks at the
 // type, since an action that embeds a builtin has all its methods.
 func resultTypeOf(plugin action.ActionPlugin) string {
-	var inner any = plugin
-	if holder, ok := plugin.(decode.Holder); ok && decode.NameIn(reflect.TypeOf(plugin), "playbook") != "" {
-		inner = holder.HeldArgs()
-	}
-	return resultTypes[decode.NameIn(reflect.TypeOf(inner), "action/builtin")]
+	return resultTypes[decode.NameIn(reflect.TypeOf(plugin), "action/builtin")]
 }

@@ -6,39 +6,60 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
 // summary folds the results of items into the task's.
 type summary struct {
-	keepAll                        bool // a later task may read the results
-	count                          int
-	results                        []any
-	effects                        effects
-	ran, changed, noLog            bool
-	failed, unreachable            bool
-	fatal, cancelled, unreachFatal bool
-	delegate, via                  string
-	errs                           []error // of the items that failed
+	keepAll bool // a later task may read the results
+	count   int
+	results []any
+	errs    []error // of the items that failed
+	effects effects
+
+	// Each of these holds for at least one item.
+	ran, changed, noLog, cancelled bool
+	failed, unreachable            losses
+
+	last     result.Origin
+	via      string
+	stamp    verdict.Stamp // what holds for all items, should a wrapper overrule the whole
+	notified map[string]bool
 }
 
-func (s *summary) add(res *result.TaskResult) {
-	if s.count++; s.keepAll || res.Status == result.Failed || res.Status == result.Unreachable {
+// losses is what is known of the items that ended in one bad way.
+type losses struct {
+	any   bool
+	fatal bool // one of them is not ignored
+}
+
+func (l *losses) add(res *result.TaskResult) {
+	l.any = true
+	l.fatal = l.fatal || !res.Ignored
+}
+
+func (s *summary) add(res *result.TaskResult, stamp verdict.Stamp) {
+	s.count++
+	s.addRules(stamp)
+	lost := res.Status == result.Failed || res.Status == result.Unreachable
+	if s.keepAll || lost {
 		s.results = append(s.results, value.Of(res.Data))
+	}
+	if lost && res.Err != nil {
+		s.errs = append(s.errs, res.Err)
 	}
 	s.changed = s.changed || res.Changed
 	s.noLog = s.noLog || res.Task.NoLog
 	s.ran = s.ran || res.Status != result.Skipped
-	s.delegate, s.via = res.Delegate, cmp.Or(res.Via, s.via)
-	if res.Err != nil && (res.Status == result.Failed || res.Status == result.Unreachable) {
-		s.errs = append(s.errs, res.Err)
-	}
+	s.last = res.Origin
+	s.via = cmp.Or(res.Via, s.via)
 	switch res.Status {
 	case result.Failed:
-		s.failed, s.fatal = true, s.fatal || !res.Ignored
+		s.failed.add(res)
 	case result.Unreachable:
-		s.unreachable, s.unreachFatal = true, s.unreachFatal || !res.Ignored
+		s.unreachable.add(res)
 	case result.Cancelled:
 		s.cancelled = true
 	case result.OK, result.Changed:
@@ -48,32 +69,65 @@ func (s *summary) add(res *result.TaskResult) {
 	}
 }
 
+// addRules keeps what every item ignores, and what any of them notifies.
+func (s *summary) addRules(item verdict.Stamp) {
+	all := &s.stamp.Rules
+	first := s.count == 1
+	all.IgnoreErrors = item.Rules.IgnoreErrors && (first || all.IgnoreErrors)
+	all.IgnoreUnreachable = item.Rules.IgnoreUnreachable && (first || all.IgnoreUnreachable)
+	s.stamp.Ran = s.stamp.Ran || item.Ran
+	for _, name := range item.Rules.Notify {
+		if s.notified == nil {
+			s.notified = map[string]bool{}
+		}
+		if !s.notified[name] {
+			s.notified[name] = true
+			all.Notify = append(all.Notify, name)
+		}
+	}
+}
+
 func (s *summary) result(whole *item) *result.TaskResult {
-	res := &result.TaskResult{Origin: whole.origin(), Items: s.count, Effects: s.effects.list, Report: result.Report{
-		Status: status(false, s.changed), Changed: s.changed, Msg: "All items completed", Via: s.via,
-		Data: map[string]any{"results": append([]any{}, s.results...), "changed": s.changed, "skipped": !s.ran},
-	}}
-	if len(s.results) == 0 && !s.keepAll {
-		delete(res.Data, "results") // An empty list would pass for the items'.
+	res := &result.TaskResult{Origin: whole.origin(), Items: s.count, Effects: s.effects.list, Err: errors.Join(s.errs...)}
+	res.Delegate = s.last.Delegate
+	res.Task.NoLog = s.noLog
+	if s.count > 0 {
+		res.Task.Check = s.last.Task.Check // It may be a template.
 	}
-	res.Delegate, res.Task.NoLog = s.delegate, s.noLog
-	res.Err = errors.Join(s.errs...)
-	if s.failed {
-		res.Status, res.Msg, res.Ignored, res.Data["failed"] = result.Failed, "One or more items failed", !s.fatal, true
+	res.Status, res.Msg = s.verdict()
+	res.Changed = s.changed
+	res.Via = s.via
+	res.Data = map[string]any{"skipped": !s.ran, "msg": res.Msg}
+	// An empty list would pass for the items' results.
+	if len(s.results) > 0 || s.keepAll {
+		res.Data["results"] = append([]any{}, s.results...)
 	}
-	if s.unreachable {
+	// Both are kept, although the status can tell only one.
+	if s.failed.any {
+		res.Data["failed"] = true
+	}
+	if s.unreachable.any {
 		res.Data["unreachable"] = true
+	}
+	// The items have notified their handlers themselves.
+	verdict.Conclude(res, verdict.Rules{IgnoreErrors: !s.failed.fatal, IgnoreUnreachable: !s.unreachable.fatal})
+	return res
+}
+
+func (s *summary) verdict() (result.Status, string) {
+	msg := "All items completed"
+	if s.failed.any {
+		msg = "One or more items failed"
 	}
 	switch {
 	case s.cancelled:
-		res.Status, res.Msg, res.Ignored = result.Cancelled, "The loop was cancelled", false
-	case s.unreachFatal || s.unreachable && !s.fatal:
-		res.Status, res.Ignored = result.Unreachable, !s.unreachFatal
+		return result.Cancelled, "The loop was cancelled"
+	case s.unreachable.fatal || s.unreachable.any && !s.failed.fatal:
+		return result.Unreachable, msg
 	case !s.ran:
-		res.Status, res.Msg = result.Skipped, "All items skipped"
+		return result.Skipped, "All items skipped"
 	}
-	res.Data["msg"] = res.Msg
-	return res
+	return status(s.failed.any, s.changed), msg
 }
 
 // effects gathers a loop's effects. Later variables replace earlier ones at once,
@@ -102,7 +156,8 @@ func (all *effects) add(effect result.Effect) {
 		}
 		own := map[string]any{}
 		maps.Copy(own, e.Vars)
-		all.vars[owner], e.Vars = own, own
+		all.vars[owner] = own
+		e.Vars = own
 		effect = e
 	case result.Notify:
 		if slices.Equal(all.notified, e.Handlers) {

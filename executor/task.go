@@ -13,7 +13,7 @@ import (
 //
 // On a block, the fields from When down apply to every task inside. Conditions,
 // tags, variables and environments add up; for the others the innermost that is
-// set wins.
+// set wins, whether it was written in Go or in a playbook.
 type Task struct {
 	// Name labels the task in events. It is literal text.
 	Name string
@@ -56,7 +56,9 @@ type Task struct {
 	Env map[string]any
 	// Notify lists handlers, by name or topic, to run if the task changes something.
 	Notify []string
-	// Become runs commands as another user.
+	// Become runs commands as another user. It replaces the whole of an inherited one.
+	// As in Ansible, the host's variables ansible_become, ansible_become_user and
+	// their kin beat it, and AsLogin too.
 	Become *connection.Become
 	// AsLogin cancels an inherited Become.
 	AsLogin bool
@@ -82,8 +84,9 @@ type Task struct {
 	// Check and Diff override the Runner's modes.
 	Check, Diff Switch
 
-	// Source is set by the playbook package: it prints the task's position, and
-	// holds the templated keywords, which beat the fields above. Leave it as it is.
+	// Source is set by the playbook package, which puts literal keywords in the fields
+	// above. It prints the task's position, and holds the keywords that are templates or
+	// have no field. A field that the program sets beats them. Leave it as it is.
 	Source fmt.Stringer
 }
 

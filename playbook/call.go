@@ -2,13 +2,11 @@ package playbook
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/scope"
@@ -33,6 +31,8 @@ type call struct {
 	local bool
 	// args has mappings, and templates that give one; the last wins.
 	args []any
+	// plugin is what name means. It is set by bind.
+	plugin action.ActionPlugin
 	// dynamic is set if the action or the names of its arguments are known only at run time.
 	dynamic bool
 }
@@ -174,23 +174,6 @@ func (c *call) takesFreeForm() bool {
 	return ok || slices.Contains(structural, short(c.name))
 }
 
-// bind gives t its action and as many of its arguments as are known while loading.
-func (c *call) bind(t *executor.Task) error {
-	c.dynamic = jinja.HasTemplate(c.name) || slices.ContainsFunc(slices.Concat(c.args, c.defaults), unsettled)
-	plugin, known := c.action(c.name)
-	switch {
-	case jinja.HasTemplate(c.name):
-		plugin = moduleAction{place: c.place, name: c.name}
-	case !known:
-		return c.node.Errorf("couldn't resolve module/action '%s'%s", c.name, suggest(c.name, c.actionNames()))
-	}
-	if t.Action = plugin; c.dynamic || c.defaultsNeedLibrary(plugin) || len(c.defaults) > 0 && hasBackEnds(plugin) {
-		c.dynamic = true
-		return nil
-	}
-	return at(c.node, c.resolve(nil, t))
-}
-
 // unsettled reports whether a mapping, or the names in it, come from a template.
 func unsettled(v any) bool {
 	d, ok := v.(*value.Dict)
@@ -198,41 +181,6 @@ func unsettled(v any) bool {
 		return deferred(v)
 	}
 	return slices.ContainsFunc(d.Keys(), func(key any) bool { return jinja.HasTemplate(decode.Text(key)) })
-}
-
-// resolve works out the action and the names of its arguments. Their values are left to the executor.
-func (c *call) resolve(s *scope.Scope, t *executor.Task) error {
-	name := c.name
-	if jinja.HasTemplate(name) {
-		e := &evaluator{scope: s}
-		if set(e, &name, "action", c.text(name, c.node.Pos)); e.err != nil {
-			return e.err
-		}
-		var known bool
-		if t.Action, known = c.action(name); !known {
-			return fmt.Errorf("couldn't resolve module/action '%s'", name)
-		}
-		if err := c.replacedAction(name); err != nil {
-			return err
-		}
-	}
-	args := map[string]any{}
-	for _, layer := range c.args {
-		if err := c.overlay(s, t.Action, args, layer); err != nil {
-			return err
-		}
-	}
-	defaults, err := c.moduleDefaults(s, name, t.Action)
-	if err != nil {
-		return err
-	}
-	addDefaults(t.Action, args, defaults)
-	maps.Copy(args, t.Args)
-	t.Args = args
-	if len(c.defaults) > 0 && hasBackEnds(t.Action) {
-		t.Action = frontEnd{t.Action, c}
-	}
-	return nil
 }
 
 // overlay sets the arguments of one layer.

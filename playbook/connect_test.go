@@ -75,7 +75,7 @@ func TestBecomeKeywordsAndVariables(t *testing.T) {
 	)
 	require.Len(t, seen, 5)
 	for i, want := range []*connection.Become{
-		nil, {Method: "sudo", Password: "asked"}, nil,
+		nil, {Password: "asked"}, nil,
 		{User: "app", Method: "su", Password: "own", Flags: []string{"-s", "/bin/sh"}}, {User: "db", Method: "doas", Password: "asked"},
 	} {
 		assert.Equal(t, want, seen[i].Become, i)
@@ -86,7 +86,7 @@ func TestConfiguredBecomeProgramAndFlags(t *testing.T) {
 	l := playbook.Loader{Config: configOf(t, "[privilege_escalation]\nbecome = yes\nbecome_exe = /opt/sudo\nbecome_flags = -H -i\n")}
 	seen := targetsOf(t, l, "h1", "raw: x", "{raw: x, become_flags: -E}")
 	require.Len(t, seen, 2)
-	assert.Equal(t, &connection.Become{Method: "sudo", Exe: "/opt/sudo", Flags: []string{"-H", "-i"}}, seen[0].Become)
+	assert.Equal(t, &connection.Become{Exe: "/opt/sudo", Flags: []string{"-H", "-i"}}, seen[0].Become)
 	assert.Equal(t, []string{"-E"}, seen[1].Become.Flags)
 }
 

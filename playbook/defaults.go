@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -120,18 +121,7 @@ func addDefaults(plugin action.ActionPlugin, args, defaults map[string]any) {
 		if i < 0 {
 			args[name] = fallback
 		} else if given, ok := args[names[i]].(value.Deferred); ok {
-			args[names[i]] = unlessOmitted{given, fallback}
+			args[names[i]] = authored.OrElse(given, fallback)
 		}
 	}
-}
-
-// unlessOmitted is an argument with a default.
-type unlessOmitted struct{ given, fallback any }
-
-func (u unlessOmitted) Eval(v action.Vars) (any, error) {
-	out, err := scope.Of(v).Resolve(u.given)
-	if _, omitted := out.(value.Omit); omitted {
-		return scope.Of(v).Resolve(u.fallback)
-	}
-	return out, err
 }

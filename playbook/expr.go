@@ -2,13 +2,10 @@ package playbook
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/format/yaml"
-	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -115,43 +112,4 @@ func (e expression) EvalMarked(v action.Vars, mark func(error) string) (any, err
 		return nil, errors.New("text that was computed or came from a host is not evaluated as an expression")
 	}
 	return scope.Of(v).Jinja().ResolveMarked(jinja.NewExpr(text, e.pos), mark)
-}
-
-// renderName evaluates a name. What cannot be evaluated is marked in place, as Ansible does.
-func renderName(s *scope.Scope, raw any) string {
-	v, err := s.Resolve(raw)
-	t, isTemplate := raw.(*jinja.Template)
-	switch _, undefined := errors.AsType[*jinja.UndefinedError](err); {
-	case err == nil && v == nil, v == value.Omit{}:
-		return ""
-	case err == nil:
-		return decode.Text(v)
-	case !undefined || !isTemplate:
-		return fmt.Sprintf("<< error 1 - %v >>", err)
-	}
-	var name strings.Builder
-	rest, failures := t.Source(), 0
-	mark := func(msg string) {
-		failures++
-		fmt.Fprintf(&name, "<< error %d - %s >>", failures, msg)
-	}
-	for {
-		start, end := strings.Index(rest, "{{"), strings.Index(rest, "}}")
-		if block := strings.Index(rest, "{%"); block >= 0 && (start < 0 || block < start) {
-			name.WriteString(rest[:block])
-			mark(authored.Cause(err))
-			mark("template potentially truncated")
-			return name.String()
-		}
-		if start < 0 || end < start {
-			return name.String() + rest
-		}
-		name.WriteString(rest[:start])
-		if v, err := s.Resolve(jinja.NewTemplate(rest[start:end+2], t.Pos())); err != nil {
-			mark(authored.Cause(err))
-		} else if v != nil {
-			name.WriteString(decode.Text(v))
-		}
-		rest = rest[end+2:]
-	}
 }

@@ -3,6 +3,7 @@ package playbook
 import (
 	"cmp"
 
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
@@ -12,13 +13,15 @@ import (
 // impliedVars answers for connection variables that nobody set, such as
 // ansible_host and ansible_user, with the settings by which the task connects.
 type impliedVars struct {
-	*place
+	*session
+	keywords authored.Keywords
 	scope    *scope.Scope
 	delegate string
 }
 
-func (p *place) implied(s *scope.Scope, delegate string) jinja.Vars {
-	return &impliedVars{p, s, delegate}
+// Implied implements authored.Router.
+func (r router) Implied(s *scope.Scope, k authored.Keywords, delegate string) jinja.Vars {
+	return &impliedVars{r.session, k, s, delegate}
 }
 
 // Names lists none: as in Ansible, hostvars does not show them either.
@@ -30,11 +33,11 @@ func (v *impliedVars) Var(name string) (any, bool) {
 	case "ansible_host", "ansible_ssh_host":
 		found = v.address()
 	case "ansible_user", "ansible_ssh_user":
-		found = v.first("remote_user", c.RemoteUser, "ansible_ssh_user", "ansible_user")
+		found = v.first(authored.RemoteUser, c.RemoteUser, "ansible_ssh_user", "ansible_user")
 	case "ansible_port", "ansible_ssh_port":
 		found = v.first("", nil, "ansible_ssh_port", "ansible_port")
 	case "ansible_connection":
-		found = v.first("connection", cmp.Or(c.Connection, "ssh"), name)
+		found = v.first(authored.Connection, cmp.Or(c.Connection, "ssh"), name)
 	case "ansible_private_key_file", "ansible_ssh_private_key_file":
 		found = v.first("", c.PrivateKeyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
 	case "ansible_timeout", "ansible_ssh_timeout":
@@ -57,7 +60,7 @@ func (v *impliedVars) address() any {
 }
 
 // first returns the first of the target's variables that is set, or else the keyword, or else preset.
-func (v *impliedVars) first(keyword string, preset any, names ...string) any {
+func (v *impliedVars) first(keyword authored.Keyword, preset any, names ...string) any {
 	target := v.scope.Jinja()
 	if v.delegate != "" {
 		target.Vars = v.varsOf(v.delegate)
@@ -71,9 +74,10 @@ func (v *impliedVars) first(keyword string, preset any, names ...string) any {
 			return resolved
 		}
 	}
-	e := &evaluator{scope: v.scope}
-	if inherited(e, &preset, v.keywords, keyword); e.err != nil {
-		return jinja.Broken{Err: e.err}
+	e := &authored.Evaluator{Scope: v.scope, Keywords: v.keywords}
+	authored.Get(e, &preset, keyword)
+	if e.Err != nil {
+		return jinja.Broken{Err: e.Err}
 	}
 	return preset
 }

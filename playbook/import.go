@@ -28,7 +28,7 @@ func (p *place) staticImport(ctx context.Context, f *fields, c *call, t executor
 	if err != nil {
 		return t, err
 	}
-	t.Block, t.Source = &executor.Block{}, p.source(f.node.Pos)
+	t.Block = &executor.Block{}
 	if in.isRole {
 		t.Block.Tasks, err = p.importRole(ctx, f, args)
 	} else {

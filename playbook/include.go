@@ -37,11 +37,16 @@ func (p *place) dynamicInclude(f *fields, l *leaf, t *executor.Task) error {
 			return err
 		}
 	}
-	if name, ok := in.args.Get("name"); ok && in.isRole && l.name == nil {
+	authored.Of(t.Source).IncludesRole = in.isRole
+	if name, ok := in.args.Get("name"); ok && in.isRole && f.get("name").IsNull() {
 		t.Name = fmt.Sprintf("%s : %v", l.call.name, value.Plain(name))
 	}
 	outer := *p
-	outer.imports, outer.handlers, outer.blockVars, outer.collections = nil, false, l.blockVars, l.collections
+	outer.imports = nil
+	outer.around = nil // The engine puts what is included under the include's surroundings.
+	outer.handlers = false
+	outer.blockVars = l.blockVars
+	outer.collections = l.collections
 	outer.byHandler = p.byHandler || p.handlers
 	later := &include{inclusion: in, place: &outer, apply: apply}
 	p.survey.include(later, t)
@@ -78,12 +83,15 @@ func (in *include) load(v action.Vars) (executor.Included, error) {
 		return executor.Included{}, err
 	}
 	included, err := in.shared(s, args)
-	if err != nil {
-		_, placed := errors.AsType[*Error](err)
-		missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrVault)
-		return included, &authored.LoadError{Err: err, Malformed: placed && !missing}
+	if err == nil {
+		return included, nil
 	}
-	return included, nil
+	_, placed := errors.AsType[*Error](err)
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrVault)
+	if placed && !missing {
+		return included, &authored.MalformedError{Err: err}
+	}
+	return included, &authored.LoadError{Err: err}
 }
 
 // shared reads what args name once for all hosts, and for all items of a loop unless the item matters.
@@ -122,13 +130,12 @@ func (in *include) read(ctx context.Context, args any, item *value.Dict) (includ
 		return included, err
 	}
 	outer.blockVars = merged(outer.blockVars, item)
-	p, wrapper, err := outer.within(ctx, in.apply)
+	p, wrapper, err := outer.within(ctx, in.apply, in.call.node.Pos)
 	if err != nil {
 		return included, err
 	}
 	p.found = &findings{}
-	src := p.source(in.call.node.Pos)
-	wrapper.Block, wrapper.Source = &executor.Block{}, src
+	wrapper.Block = &executor.Block{}
 	switch args := args.(type) {
 	case roleArgs:
 		included.Name = args.Name
@@ -138,7 +145,8 @@ func (in *include) read(ctx context.Context, args any, item *value.Dict) (includ
 			wrapper.Block.Tasks, err = p.namedTasks(ctx, args.File, included.Name)
 		}
 	}
-	src.Exposes = p.found.exposed
-	included.Tasks, included.Handlers = []executor.Task{wrapper}, p.found.handlers
+	authored.Of(wrapper.Source).Exposes = p.found.exposed
+	included.Tasks = []executor.Task{wrapper}
+	included.Handlers = p.found.handlers
 	return included, err
 }

@@ -26,7 +26,7 @@ import (
 // group_vars and host_vars are not among them.
 func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.Inventory, error) {
 	s := l.session()
-	source := &authored.Inventory{Connect: s.connector(nil, "")}
+	source := &authored.Inventory{Project: s.newProject("")}
 	for _, name := range sources {
 		if full := s.abs(name); !strings.Contains(name, ",") || s.tree.IsFile(full) || s.tree.IsDir(full) {
 			name = full

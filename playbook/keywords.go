@@ -1,175 +1,226 @@
 package playbook
 
 import (
-	"fmt"
-	"maps"
-	"strings"
+	"context"
+	"slices"
+	"time"
 
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/value/decode"
 )
 
-// inheritedKeywords are those of which a task gets the innermost that is set.
-var inheritedKeywords = strings.Fields(`connection port remote_user become become_user become_method become_flags
-	become_exe no_log run_once ignore_errors ignore_unreachable check_mode diff any_errors_fatal throttle timeout
-	delegate_to delegate_facts notify`)
-
-// keywords has, for each keyword, the values written around a task, innermost first.
-type keywords map[string][]any
-
-// evaluator sets fields from keywords, and keeps the first error.
-type evaluator struct {
-	scope *scope.Scope
-	err   error
+// keywordReader puts the keywords of one entry in a task and its source. Nothing is
+// inherited here: the engine does that, for Go and playbooks alike.
+type keywordReader struct {
+	fields *fields
+	task   *executor.Task
+	source *authored.Task
 }
 
-func (e *evaluator) fail(keyword string, err error) {
-	if e.err == nil {
-		e.err = fmt.Errorf("Error processing keyword '%s': %w", keyword, err)
-	}
+// literally returns an evaluator of one keyword's value, which holds no template.
+func literally(k authored.Keyword, v any) *authored.Evaluator {
+	return &authored.Evaluator{Scope: scope.New(context.Background(), &scope.Task{}), Keywords: authored.Keywords{k: {v}}}
 }
 
-// set stores in dst the first of values that is neither null nor omitted, and reports whether there was one.
-func set[T any](e *evaluator, dst *T, keyword string, values ...any) bool {
-	for _, raw := range values {
-		v, err := e.scope.Resolve(raw)
-		if err != nil {
-			e.fail(keyword, err)
-			return false
-		}
-		if _, omitted := v.(value.Omit); !omitted && v != nil {
-			return store(e, dst, keyword, v)
-		}
-	}
-	return false
-}
-
-func store[T any](e *evaluator, dst *T, keyword string, v any) bool {
-	typed, err := decode.As[T](v)
-	if err != nil {
-		e.fail(keyword, err)
+// literal stores a keyword's value in field, and reports whether it has. A template is
+// left to the run, with fallback for when it gives nothing. So is a value that does not
+// fit, since Ansible fails only a task that gets to it.
+func literal[T any](r keywordReader, field *T, k authored.Keyword, fallback ...any) bool {
+	node := r.fields.get(string(k))
+	if node == nil || node.IsNull() && !k.NullCancels() {
 		return false
 	}
-	*dst = typed
-	return true
+	v := node.Value()
+	var typed T
+	if !deferred(v) {
+		e := literally(k, v)
+		authored.Get(e, &typed, k)
+		if e.Err == nil {
+			*field = typed
+			return true
+		}
+	}
+	*field = typed
+	r.source.Keywords.Set(k, append([]any{v}, fallback...)...)
+	return false
 }
 
-// inherited is set for a keyword that a task may take from around it. Null
-// cancels what is around it, and turns a switch off, unless that is a safeguard.
-func inherited[T any](e *evaluator, dst *T, k keywords, keyword string) bool {
-	if keyword == "check_mode" || keyword == "no_log" {
-		return set(e, dst, keyword, k[keyword]...)
+// readFlag is literal for an inherited keyword whose field cannot tell false from unset.
+func (r keywordReader) readFlag(field *bool, k authored.Keyword) {
+	if literal(r, field, k) && !*field {
+		r.source.Cleared = append(r.source.Cleared, k)
 	}
-	for _, raw := range k[keyword] {
-		v, err := e.scope.Resolve(raw)
-		if err != nil {
-			e.fail(keyword, err)
-			return false
+}
+
+// readLimit is readFlag for a limit. One that is not positive is none.
+func readLimit[T int | time.Duration](r keywordReader, field *T, k authored.Keyword) {
+	if literal(r, field, k) && *field <= 0 {
+		*field = 0
+		r.source.Cleared = append(r.source.Cleared, k)
+	}
+}
+
+func (r keywordReader) readSwitch(field *executor.Switch, k authored.Keyword) {
+	var on bool
+	switch {
+	case !literal(r, &on, k):
+	case on:
+		*field = executor.On
+	default:
+		*field = executor.Off
+	}
+}
+
+// readInherited reads the keywords that reach every task inside the entry.
+func (r keywordReader) readInherited() {
+	t := r.task
+	r.readFlag(&t.AnyErrorsFatal, authored.AnyErrorsFatal)
+	r.readFlag(&t.DelegateFacts, authored.DelegateFacts)
+	r.readFlag(&t.IgnoreErrors, authored.IgnoreErrors)
+	r.readFlag(&t.IgnoreUnreachable, authored.IgnoreUnreachable)
+	r.readFlag(&t.NoLog, authored.NoLog)
+	r.readFlag(&t.RunOnce, authored.RunOnce)
+	readLimit(r, &t.Throttle, authored.Throttle)
+	readLimit(r, &t.Timeout, authored.Timeout)
+	r.readSwitch(&t.Check, authored.CheckMode)
+	r.readSwitch(&t.Diff, authored.Diff)
+	var notify any
+	if literal(r, &notify, authored.Notify) {
+		t.Notify = authored.Texts(notify) // An empty list that is not nil cancels an outer one.
+	}
+	for _, k := range authored.ConnectionKeywords {
+		if node := r.fields.get(string(k)); node != nil {
+			r.source.Keywords.Set(k, node.Value())
 		}
-		if _, isSwitch := any(dst).(*bool); isSwitch && v == nil {
-			v = false
+	}
+	r.readDelegate()
+	r.readBecome()
+	r.readEnvironment()
+}
+
+func (r keywordReader) readDelegate() {
+	node := r.fields.get(string(authored.DelegateTo))
+	if node == nil {
+		return
+	}
+	name, isName := node.Value().(string)
+	switch {
+	case node.IsNull(), isName && name == "":
+		r.source.Cleared = append(r.source.Cleared, authored.DelegateTo)
+	case isName:
+		r.task.DelegateTo = name
+	default:
+		r.task.DelegateTo = delegate{template{node.Value()}}
+	}
+}
+
+// delegate is a delegate_to that is a template.
+type delegate struct{ template }
+
+func (d delegate) Eval(v action.Vars) (any, error) {
+	to, err := d.template.Eval(v)
+	if to == nil {
+		return "", err // which fails, rather than running the task on the wrong host
+	}
+	return to, err
+}
+
+func (r keywordReader) readBecome() {
+	as := &r.source.As
+	r.readBecomePart(&as.User, authored.BecomeUser)
+	r.readBecomePart(&as.Method, authored.BecomeMethod)
+	r.readBecomePart(&as.Exe, authored.BecomeExe)
+	r.readBecomeFlags(as)
+	var on bool
+	isLiteral := literal(r, &on, authored.Become)
+	switch {
+	case isLiteral && !on:
+		r.task.AsLogin = true
+	case isLiteral, len(r.source.Keywords[authored.Become]) > 0:
+		// A template may come out as true, which whoever looks at the field should assume.
+		r.task.Become = new(*as)
+		r.source.Become = r.task.Become
+	}
+}
+
+// readBecomePart leaves an empty or null part in the source, where it can cancel an outer one.
+func (r keywordReader) readBecomePart(part *string, k authored.Keyword) {
+	if literal(r, part, k) && *part == "" {
+		r.source.Keywords.Set(k, r.fields.get(string(k)).Value())
+	}
+}
+
+func (r keywordReader) readBecomeFlags(as *connection.Become) {
+	var text string
+	r.readBecomePart(&text, authored.BecomeFlags)
+	if text == "" {
+		return
+	}
+	flags, err := kv.Split(text)
+	if err != nil || flags == nil {
+		r.source.Keywords.Set(authored.BecomeFlags, text) // for the task that needs them to fail on
+		return
+	}
+	as.Flags = flags
+}
+
+// readEnvironment puts the mappings in Env, as far as no template that gives a whole one lies over them.
+func (r keywordReader) readEnvironment() {
+	for _, layer := range listOf(r.fields.get("environment").Value()) {
+		members, isMapping := layer.(*value.Dict)
+		switch {
+		case isMapping && r.task.Env == nil:
+			r.task.Env = value.Map(members)
+		case isMapping:
+			authored.Overlay(r.task.Env, value.Map(members))
+		default:
+			r.source.Environment = append(r.source.Environment, r.task.Env, layer)
+			r.task.Env = nil
 		}
-		if _, omitted := v.(value.Omit); !omitted {
-			return v != nil && store(e, dst, keyword, v)
+	}
+}
+
+// hasInherited reports whether an entry has a keyword that readInherited reads.
+func hasInherited(f *fields) bool {
+	others := []string{"name", "vars", "tags", "when", "collections", "module_defaults", "debugger"}
+	for name := range f.known {
+		if (name == "notify" || slices.Contains(roleKeywords, name)) && !slices.Contains(others, name) {
+			return true
 		}
 	}
 	return false
 }
 
-// setDelegate heeds only the innermost delegate_to, even if that is omitted.
-func setDelegate(e *evaluator, t *executor.Task, k keywords) {
-	written := k["delegate_to"]
-	if len(written) == 0 || written[0] == nil || written[0] == "" {
-		return
-	}
-	to, err := e.scope.Resolve(written[0])
-	switch _, omitted := to.(value.Omit); {
-	case err != nil:
-		e.fail("delegate_to", err)
-	case to == nil:
-		t.DelegateTo = "" // which fails, rather than running the task on the wrong host
-	case !omitted:
-		store(e, &t.DelegateTo, "delegate_to", to)
-	}
-}
+// The defaults of a playbook's retries and jobs.
+const (
+	defaultRetries = 3
+	defaultDelay   = 5 * time.Second
+	defaultPoll    = 15 * time.Second
+)
 
-// resolveInherited is the Resolve of a task that has only what its place gives it.
-func (p *place) resolveInherited(t *executor.Task, s *scope.Scope, stage authored.Stage) error {
-	e, k := &evaluator{scope: s}, p.keywords
-	switch stage {
-	case authored.Start:
-		// These may depend on a loop item. The executor asks again, with one.
-		early := &evaluator{scope: s}
-		inherited(early, &t.NoLog, k, "no_log")
-		setSwitch(early, &t.Check, k, "check_mode")
-		inherited(e, &t.RunOnce, k, "run_once")
-		inherited(e, &t.Throttle, k, "throttle")
-		inherited(e, &t.AnyErrorsFatal, k, "any_errors_fatal")
-	case authored.Guard:
-		inherited(e, &t.NoLog, k, "no_log")
-		t.NoLog = t.NoLog || e.err != nil // if in doubt, hide
-		inherited(e, &t.IgnoreErrors, k, "ignore_errors")
-		inherited(e, &t.IgnoreUnreachable, k, "ignore_unreachable")
-		setDelegate(e, t, k)
-		setSwitch(e, &t.Check, k, "check_mode")
-	case authored.Run:
-		inherited(e, &t.DelegateFacts, k, "delegate_facts")
-		inherited(e, &t.Timeout, k, "timeout")
-		setSwitch(e, &t.Diff, k, "diff")
-
-		if notify := any(nil); inherited(e, &notify, k, "notify") {
-			t.Notify = texts(flat(listOf(notify)))
-		}
-		p.setEnvironment(e, t)
+// readRetry reads retries and delay for a task with that until, which may be nil.
+func (r keywordReader) readRetry(until action.Condition) {
+	retry := &executor.Retry{Until: until, Delay: defaultDelay}
+	if until != nil {
+		retry.Retries = defaultRetries
 	}
-	return e.err
-}
-
-func setSwitch(e *evaluator, dst *executor.Switch, k keywords, keyword string) {
-	if on := false; inherited(e, &on, k, keyword) {
-		if *dst = executor.Off; on {
-			*dst = executor.On
-		}
+	literal(r, &retry.Retries, authored.Retries, retry.Retries)
+	if retry.Retries > 0 || len(r.source.Keywords[authored.Retries]) > 0 {
+		literal(r, &retry.Delay, authored.Delay, defaultDelay.Seconds())
+		r.task.Retry = retry
 	}
 }
 
-func (p *place) setEnvironment(e *evaluator, t *executor.Task) {
-	if len(p.environment) == 0 {
-		return
+func (r keywordReader) readAsync() {
+	async := &executor.Async{Poll: defaultPoll}
+	literal(r, &async.Limit, authored.Async)
+	if async.Limit > 0 || len(r.source.Keywords[authored.Async]) > 0 {
+		literal(r, &async.Poll, authored.Poll, defaultPoll.Seconds())
+		r.task.Async = async
 	}
-	env := map[string]any{}
-	for _, raw := range p.environment {
-		v, err := e.scope.Resolve(raw)
-		if err != nil {
-			if !p.gathering(t) { // the environment may be made from the facts
-				e.fail("environment", err)
-			}
-			continue
-		}
-		for _, layer := range listOf(v) {
-			if d, ok := layer.(*value.Dict); ok {
-				maps.Copy(env, value.Map(d))
-			} else if _, omitted := layer.(value.Omit); !omitted && jinja.Truthy(layer) {
-				warnOnce(e.scope, fmt.Sprintf("environment: skipping a %T, which is not a dictionary", value.Plain(layer)))
-			}
-		}
-	}
-	maps.Copy(env, t.Env)
-	t.Env = env
-}
-
-func (p *place) gathering(t *executor.Task) bool {
-	return t.Action != nil && t.Action.Info().Name == "setup"
-}
-
-// with returns a copy of k in which v is the innermost value of a keyword.
-func (k keywords) with(keyword string, v any) keywords {
-	own := keywords{}
-	maps.Copy(own, k)
-	own[keyword] = append([]any{v}, k[keyword]...)
-	return own
 }

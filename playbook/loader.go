@@ -24,6 +24,8 @@ import (
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/playsource"
+	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -62,13 +64,11 @@ type Loader struct {
 	Warn func(msg string)
 }
 
-// Func is a Jinja filter or test. args[0] is the subject. Arguments are the
-// function's own, and made of maps, slices and scalars. Text that it returns is literal.
-type Func func(args []any, options map[string]any) (any, error)
+// Func is a Jinja filter or test.
+type Func = action.TemplateFunc
 
-// Lookup is a lookup plugin, for lookup(), query() and with_ loops. Its arguments
-// are as for a [Func]; v has the task's variables.
-type Lookup func(ctx context.Context, v action.Vars, terms []any, options map[string]any) ([]any, error)
+// Lookup is a lookup plugin.
+type Lookup = action.Lookup
 
 // Connector returns the Dialer for a host whose ansible_connection names it. It
 // is called for every task; see connection.KeyedDialer for how logins are told apart.
@@ -97,7 +97,7 @@ func (s *session) load(ctx context.Context, names []string) ([]executor.Play, er
 		if err != nil {
 			return nil, public(err)
 		}
-		loaded[0].Source.(*playSource).OpensPlaybook = true
+		loaded[0].Source.(*playsource.Play).OpensPlaybook = true
 		plays = append(plays, loaded...)
 	}
 	return plays, nil
@@ -110,6 +110,7 @@ type session struct {
 	keys    vault.Keyring
 	yaml    *yaml.Loader
 	env     *jinja.Env
+	lookups plugins.Finder
 	actions map[string]action.ActionPlugin
 	extra   *value.Dict
 
@@ -123,10 +124,9 @@ type session struct {
 	configuredModules func() []string // Config.Library and the folders in it
 
 	own     pythonPlugins
-	plugins sync.Map   // folder name to the modules in it, and what collectionAction has found
-	writing sync.Mutex // of password files
-	written sync.Map   // the plain strings of the author's files
-	dirs    sync.Map   // folder name to *varsDir
+	plugins sync.Map // folder name to the modules in it, and what collectionAction has found
+	written sync.Map // the plain strings of the author's files
+	dirs    sync.Map // folder name to *varsDir
 
 	// Any task may use the modules beside the playbooks and in the roles loaded so far.
 	playbookDirs, roleRoots folders
@@ -138,6 +138,8 @@ func (l *Loader) session() *session {
 		s.keys = append(s.keys, vault.Key(key))
 	}
 	s.yaml = &yaml.Loader{Keys: s.keys, Template: s.text, Warn: s.warn}
+	s.lookups.Own = plugins.Lookups(l.Lookups)
+	s.lookups.Builtin = s.findLookup
 	s.env = s.newEnv()
 	s.extra = authored.Vars(&scope.Task{}, l.ExtraVars)
 	s.actions["include_vars"] = includeVars{session: s}

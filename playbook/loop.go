@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
@@ -16,9 +17,6 @@ import (
 )
 
 var loopControlKeywords = strings.Fields("loop_var index_var label pause extended extended_allitems break_when parallel")
-
-// loopControl is the part of loop_control that may be templated.
-type loopControl struct{ *fields }
 
 // readLoop reads loop or a with_ keyword, which it takes out of f.other.
 func (l *leaf) readLoop(f *fields, t *executor.Task) error {
@@ -57,30 +55,29 @@ func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {
 	if err != nil || t.Loop == nil {
 		return err
 	}
-	l.loop, t.Loop.BreakWhen = &loopControl{f}, l.verdict(f.get("break_when"))
+	loop := t.Loop
+	loop.BreakWhen = l.verdict(f.get("break_when"))
 	if label := f.get("label"); !label.IsNull() && label.Value() != "" {
-		t.Loop.Label = template{label.Value()}
+		loop.Label = template{label.Value()}
 	}
+	r := keywordReader{f, t, authored.Of(t.Source)}
+	r.readLoopVariable(&loop.Var, authored.LoopVar)
+	r.readLoopVariable(&loop.IndexVar, authored.IndexVar)
+	literal(r, &loop.Extended, authored.Extended)
+	literal(r, &loop.Parallel, authored.Parallel)
+	literal(r, &loop.Pause, authored.Pause)
+	loop.Pause = max(loop.Pause, 0)
+	var allItems bool
+	loop.OmitAllItems = literal(r, &allItems, authored.ExtendedAllItems) && !allItems
 	return nil
 }
 
-func (c *loopControl) resolve(e *evaluator, t *executor.Task) {
-	if c == nil {
-		return
+// readLoopVariable leaves a name that no variable can have to the run, which fails only that task.
+func (r keywordReader) readLoopVariable(field *string, k authored.Keyword) {
+	if literal(r, field, k) && *field != "" && !value.ValidName(*field) {
+		r.source.Keywords.Set(k, *field)
+		*field = ""
 	}
-	loop, allItems := *t.Loop, true
-	set(e, &loop.Var, "loop_var", c.get("loop_var").Value())
-	set(e, &loop.IndexVar, "index_var", c.get("index_var").Value())
-	set(e, &loop.Pause, "pause", c.get("pause").Value())
-	set(e, &loop.Extended, "extended", c.get("extended").Value())
-	set(e, &allItems, "extended_allitems", c.get("extended_allitems").Value())
-	set(e, &loop.Parallel, "parallel", c.get("parallel").Value())
-	for _, name := range []string{loop.Var, loop.IndexVar} {
-		if name != "" && !value.ValidName(name) {
-			e.fail("loop_control", fmt.Errorf("Invalid variable name '%s'", name))
-		}
-	}
-	loop.OmitAllItems, t.Loop = !allItems, &loop
 }
 
 // lookupLoop is the items of a with_ keyword.
@@ -110,7 +107,7 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	}
 	items, err := s.Jinja().RunLookup(func(call *jinja.Call) ([]any, error) {
 		req.Call = call
-		return l.session.lookup(l.name, req)
+		return l.session.lookups.Run(l.name, req)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("The lookup plugin '%s' failed: %w", l.name, err)

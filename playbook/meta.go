@@ -1,44 +1,57 @@
 package playbook
 
 import (
-	"maps"
-	"strings"
-
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/result"
 )
 
-// metaIgnores are the keywords that mean nothing to a meta task, its own or inherited.
+// metaIgnores are the keywords that mean nothing to a meta task.
 const metaIgnores = `run_once ignore_errors register loop until retries delay async poll changed_when failed_when
 	notify environment`
 
-// readMeta binds a meta task at once, since the engine asks what kind it is before it runs.
+// isMeta reports whether a call means the builtin meta, and not a program's action of that name.
+func (c *call) isMeta() bool {
+	plugin, _ := c.nativeAction(c.name)
+	_, is := plugin.(builtin.Meta)
+	return is
+}
+
+// readMeta binds a meta task at once, since the engine asks what it steers before it runs.
 func (l *leaf) readMeta(f *fields, t *executor.Task) error {
 	l.warnUnused(f, "a meta task", metaIgnores)
-	l.keywords, l.environment, t.Loop = maps.Clone(l.keywords), nil, nil
-	for keyword := range strings.FieldsSeq(metaIgnores) {
-		delete(l.keywords, keyword)
+	source := authored.Of(t.Source)
+	source.Environment = nil
+	for _, k := range [...]authored.Keyword{authored.RunOnce, authored.IgnoreErrors, authored.Notify} {
+		delete(source.Keywords, k)
 	}
+	t.RunOnce = false
+	t.IgnoreErrors = false
+	t.Notify = nil
+	t.Env = nil
+	t.Loop = nil
 	if err := l.call.bind(t); err != nil {
 		return err
 	}
 	l.survey.task(l, t)
-	kind, literal := t.Args[freeForm].(string)
-	if !literal {
+	kind, isLiteral := t.Args[freeForm].(string)
+	if !isLiteral {
 		return nil
 	}
 	bound, err := action.Bind(t.Action, action.Vars{}, t.Args)
 	if err != nil {
 		return at(f.node, err)
 	}
-	t.Action, t.Args = bound, nil
+	t.Action = bound
+	t.Args = nil
 	return l.checkMeta(f, t, result.Control(kind))
 }
 
 func (l *leaf) checkMeta(f *fields, t *executor.Task, kind result.Control) error {
 	if kind != result.ResetConnection {
-		delete(l.keywords, "delegate_to")
+		t.DelegateTo = nil
 	}
 	switch kind {
 	case result.Noop, result.ResetConnection, result.RefreshInventory:

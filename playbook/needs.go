@@ -141,10 +141,11 @@ func (v *survey) task(l *leaf, t *executor.Task) {
 	if v == nil {
 		return
 	}
-	pos, plugin, args := jinja.Pos(l.call.node.Pos), t.Action, l.call.writtenArgs()
+	pos, plugin, args := jinja.Pos(l.call.node.Pos), l.call.plugin, l.call.writtenArgs()
+	async := t.Async != nil
 	v.loop(pos, t)
 	v.pending = append(v.pending, func(ctx context.Context) {
-		support, reason := v.action(l, plugin, args)
+		support, reason := v.action(l, plugin, args, async)
 		v.add(pos, needKey{"action", short(l.call.name), support, reason})
 		v.filesOf(ctx, l.place, pos, plugin.Info().Name, args)
 	})
@@ -173,7 +174,7 @@ func (c *call) writtenArgs() map[string]any {
 	return args
 }
 
-func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any) (Support, string) {
+func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any, async bool) (Support, string) {
 	if err := l.replacedAction(l.call.name); err != nil {
 		return Missing, err.Error()
 	}
@@ -192,12 +193,12 @@ func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any
 			return v.module(either.module, args, "")
 		}
 	}
-	switch refusal := foreseenRefusal(plugin, args, l.async); {
+	switch refusal := foreseenRefusal(plugin, args, async); {
 	case refusal == "":
 		return Native, ""
 	case hasModule:
 		either.module.args = args
-		if split, ok := either.module.staged(plugin.Info().Name); ok && l.async == nil {
+		if split, ok := either.module.staged(plugin.Info().Name); ok && !async {
 			return v.module(split.module, split.module.args, refusal)
 		}
 		return v.module(either.module, args, refusal)
@@ -207,7 +208,7 @@ func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any
 }
 
 // foreseenRefusal says what of a task the native action is sure to refuse.
-func foreseenRefusal(native action.ActionPlugin, args map[string]any, async any) string {
+func foreseenRefusal(native action.ActionPlugin, args map[string]any, async bool) string {
 	var lacking []string
 	_, takesAny := native.(action.Binder)
 	fields := decode.FieldsOf(native)
@@ -216,7 +217,7 @@ func foreseenRefusal(native action.ActionPlugin, args map[string]any, async any)
 			lacking = append(lacking, name)
 		}
 	}
-	if _, detaches := native.(action.Detacher); !detaches && async != nil && decode.Text(async) != "0" {
+	if _, detaches := native.(action.Detacher); !detaches && async {
 		lacking = append(lacking, "async")
 	}
 	if lacking == nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/playbook/internal/invfile"
@@ -134,12 +135,12 @@ func (v *survey) matches(name string, dirs []string) []string {
 		dirs = []string{""}
 	} else if rest, ok := strings.CutPrefix(name, "*/"); ok {
 		// A leading variable is usually the role's or the playbook's folder.
-		return slices.Concat(v.matches(rest, dirs), v.glob(dirs, name))
+		return slices.Concat(v.matches(rest, dirs), v.find(dirs, name))
 	}
-	return v.glob(dirs, name)
+	return v.find(dirs, name)
 }
 
-func (v *survey) glob(dirs []string, pattern string) []string {
+func (v *survey) find(dirs []string, pattern string) []string {
 	for _, dir := range dirs {
 		found := []string{cmp.Or(dir, "/")}
 		for part := range strings.SplitSeq(pattern, "/") {
@@ -160,7 +161,7 @@ func (v *survey) below(dirs []string, part string) (found []string) {
 		}
 		entries, _ := v.tree.ReadDir(dir)
 		for _, entry := range entries {
-			if ok, _ := path.Match(part, entry.Name()); ok && !strings.HasPrefix(entry.Name(), ".") {
+			if glob.MatchPath(part, entry.Name()) {
 				found = append(found, path.Join(dir, entry.Name()))
 			}
 		}

@@ -11,23 +11,20 @@ import (
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 )
 
-type (
-	taskSource = authored.Task[executor.Task]
-	playSource = authored.Play[executor.Play, executor.Task]
-)
-
 // playState is what all the tasks of one play share.
 type playState struct {
 	*session
-	dir  string // playbook_dir
-	top  *playSource
-	vars *value.Dict
+	dir     string // playbook_dir
+	project *authored.Project
+	top     *playsource.Play
+	vars    *value.Dict
 }
 
 // place is where in a play something is being loaded: all that it inherits. A
@@ -40,9 +37,7 @@ type place struct {
 	files       []string // the task files being read, outermost first
 	imports     []string // those of them since the last run-time include
 	written     string   // the innermost, as its import or include names it
-	keywords    keywords
-	environment []any // outermost first
-	defaults    []any // module_defaults, outermost first
+	defaults    []any    // module_defaults, outermost first
 	collections []string
 	handlers    bool // in a list of handlers
 	byHandler   bool // in a file that a handler includes
@@ -51,6 +46,23 @@ type place struct {
 	// while loading, and for the handlers of roles.
 	blockVars *value.Dict
 	when      action.All
+	around    *level // since the play, or the last run-time include
+}
+
+// level is an entry around a place, as a task that has nothing but the keywords which it hands down.
+type level struct {
+	task  executor.Task
+	outer *level
+}
+
+// wrap returns t inside blocks that have the keywords of l and of the levels around it.
+func (l *level) wrap(t executor.Task) executor.Task {
+	for ; l != nil; l = l.outer {
+		block := l.task
+		block.Block = &executor.Block{Tasks: []executor.Task{t}}
+		t = block
+	}
+	return t
 }
 
 // findings is what imported roles add to the play.
@@ -59,11 +71,21 @@ type findings struct {
 	exposed  []*authored.Role
 }
 
-// within returns the place inside an entry that has these fields, and the task
-// with those of them that the engine reads directly.
-func (p *place) within(ctx context.Context, f *fields) (*place, executor.Task, error) {
+// within returns the place inside an entry that has these fields, and the entry as a
+// task with those keywords that a block can have too. pos is the entry's position.
+func (p *place) within(ctx context.Context, f *fields, pos yaml.Pos) (*place, executor.Task, error) {
 	inner := *p
-	var t executor.Task
+	source := p.source(pos)
+	t := executor.Task{Source: source}
+	keywordReader{f, &t, source}.readInherited()
+	// An entry with no keywords still divides the dependencies of one import from those of the next.
+	if hasInherited(f) || p.around != nil && authored.Of(p.around.task.Source).Yields {
+		inner.around = &level{t, p.around}
+	}
+	inner.defaults = slices.Concat(p.defaults, listOf(f.get("module_defaults").Value()))
+	if node := f.get("collections"); !node.IsNull() {
+		inner.collections = append(homeCollections(p.dir), texts(listOf(node.Value()))...)
+	}
 	vars, err := variables(f.get("vars"))
 	if err != nil {
 		return nil, t, err
@@ -72,30 +94,22 @@ func (p *place) within(ctx context.Context, f *fields) (*place, executor.Task, e
 		if err := p.expansion.countVariables(f.get("vars"), p.blockVars, vars); err != nil {
 			return nil, t, err
 		}
-		t.Vars, inner.blockVars = value.Map(vars), merged(p.blockVars, vars)
+		t.Vars = value.Map(vars)
+		inner.blockVars = merged(p.blockVars, vars)
 	}
-	if t.When = p.condition(f.get("when")); t.When != nil {
+	t.When = p.condition(f.get("when"))
+	if t.When != nil {
 		inner.when = append(slices.Clip(p.when), t.When)
 	}
-	inner.inherit(f)
 	if t.Tags, err = inner.tags(ctx, f.get("tags")); err != nil {
 		return nil, t, err
 	}
 	t.Name = literalName(f.get("name"))
+	if name := f.get("name").Value(); deferred(name) {
+		source.Name = name
+		t.Name = authored.NameText(name)
+	}
 	return &inner, t, checkDebugger(f.get("debugger"))
-}
-
-func (p *place) inherit(f *fields) {
-	for _, name := range inheritedKeywords {
-		if node := f.get(name); node != nil {
-			p.keywords = p.keywords.with(name, node.Value())
-		}
-	}
-	p.environment = slices.Concat(p.environment, listOf(f.get("environment").Value()))
-	p.defaults = slices.Concat(p.defaults, listOf(f.get("module_defaults").Value()))
-	if node := f.get("collections"); !node.IsNull() {
-		p.collections = append(homeCollections(p.dir), texts(listOf(node.Value()))...)
-	}
 }
 
 func checkDebugger(node *yaml.Node) error {
@@ -113,16 +127,15 @@ func (p *place) reading(file string) *place {
 	return &inner
 }
 
-// source returns the source of a block, or the part of a task's that comes from its place.
-func (p *place) source(pos yaml.Pos) *taskSource {
-	src := &taskSource{Pos: jinja.Pos(pos), Files: p.search(), Connect: p.connector(p.keywords, p.dir), Implied: p.implied}
-	src.Magic = value.NewDict("ansible_search_path", value.Of(src.Files.Dirs))
+// source returns the source of an entry at pos, before any keyword is read.
+func (p *place) source(pos yaml.Pos) *authored.Task {
+	here := authored.Place{Project: p.project, Files: p.search()}
+	here.Magic = value.NewDict("ansible_search_path", value.Of(here.Files.Dirs))
 	if p.role != nil {
-		src.Role = p.role.use
-		src.Magic.Update(p.role.magic)
+		here.Role = p.role.use
+		here.Magic.Update(p.role.magic)
 	}
-	src.Resolve = p.resolveInherited
-	return src
+	return &authored.Task{Place: here, Entry: authored.Entry{Pos: jinja.Pos(pos)}}
 }
 
 func (p *place) search() files.Search {
@@ -145,12 +158,13 @@ func (p *place) loadScope(ctx context.Context) *scope.Scope {
 	}
 	var vars, defaults *value.Dict
 	for _, r := range slices.Concat(p.top.Roles, p.found.exposed) {
-		vars, defaults = merged(vars, r.PublicVars), merged(defaults, r.PublicDefaults)
+		vars = merged(vars, r.PublicVars)
+		defaults = merged(defaults, r.PublicDefaults)
 	}
-	strong := layers(p.source(yaml.Pos{}).Magic, p.top.Shared, p.extra, own.Params, p.blockVars, own.Vars, vars)
+	strong := layers(p.source(yaml.Pos{}).Magic, p.project.Shared, p.extra, own.Params, p.blockVars, own.Vars, vars)
 	weak := layers(p.vars, own.Defaults, defaults)
 	naming := func(fromFiles jinja.Vars) *scope.Scope {
-		return scope.New(ctx, task, layers(p.top.Shared, p.extra), fromFiles, weak)
+		return scope.New(ctx, task, layers(p.project.Shared, p.extra), fromFiles, weak)
 	}
 	if read := p.top.VarsFiles; read != nil {
 		// A file that cannot be read yet is reported when the play runs.

@@ -1,42 +1,42 @@
 package playbook
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 )
 
-// newPlace returns the place outside a play, which has only the configuration's defaults.
+// newPlace returns the place outside a play.
 func (s *session) newPlace(dir string) *place {
-	shared := value.NewDict("playbook_dir", dir, "ansible_config_file", nil, "ansible_playbook_python", s.python)
-	if s.Config.File != "" {
-		shared.Set("ansible_config_file", s.Config.File)
-	}
-	source := &playSource{Env: s.env, Keys: s.keys, Shared: shared, VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables}
-	p := &place{playState: &playState{session: s, dir: dir, top: source}, found: &findings{}, collections: homeCollections(dir)}
-	p.keywords = s.configuredKeywords()
-	return p
+	project := s.newProject(dir)
+	project.Vars = s.configVars()
+	project.Defaults.NoLog = s.Config.NoLog
+	project.Defaults.AnyErrorsFatal = s.Config.AnyErrorsFatal
+	project.Defaults.Timeout = max(s.Config.TaskTimeout, 0)
+	project.Shared = value.NewDict("playbook_dir", dir, "ansible_config_file", orNone(s.Config.File), "ansible_playbook_python", s.python)
+	top := &playsource.Play{VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables, Strategy: s.strategy}
+	return &place{playState: &playState{session: s, dir: dir, project: project, top: top}, found: &findings{}, collections: homeCollections(dir)}
 }
 
-// configuredKeywords returns the defaults that the configuration gives.
-func (s *session) configuredKeywords() (k keywords) {
-	if s.Config.AnyErrorsFatal {
-		k = k.with("any_errors_fatal", true)
-	}
-	if s.Config.NoLog {
-		k = k.with("no_log", true)
-	}
-	if s.Config.TaskTimeout > 0 {
-		k = k.with("timeout", s.Config.TaskTimeout.Seconds())
-	}
-	return k
+// newProject returns what it takes to render templates and to reach hosts. dir is
+// the playbook's folder, or empty for the project of an inventory.
+func (s *session) newProject(dir string) *authored.Project {
+	c := &s.Config
+	return &authored.Project{Env: s.env, Keys: s.keys, Router: router{s, dir}, Defaults: authored.Defaults{
+		Become: c.Become, BecomeFlags: c.BecomeFlags,
+		As: connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
+	}}
 }
 
 func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
@@ -53,17 +53,22 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 	if err := p.readPlayVars(f, by); err != nil {
 		return nil, err
 	}
-	p, root, err := p.within(ctx, f)
+	p, root, err := p.within(ctx, f, node.Pos)
 	if err != nil {
 		return nil, err
 	}
-	p.blockVars = nil // a play's vars are weaker than a block's
-	src := p.top
-	src.Pos, src.Root, src.Resolve, src.Actions = jinja.Pos(node.Pos), p.source(node.Pos), playKeywordsOf(p.session, f), p.action
+	p.blockVars = nil // A play's vars are weaker than a block's.
+	p.around = nil
+	p.project.Actions = p.action
+	p.top.Root = authored.Of(root.Source)
+	p.top.Blame = func(err error) error { return public(at(node, err)) }
 	play := executor.Play{
-		Name: root.Name, Hosts: strings.Join(texts(listOf(f.get("hosts").Value())), ","), Vars: value.Map(p.vars),
-		Tags: slices.Concat(by.tags, root.Tags), ForceHandlers: p.Config.ForceHandlers, Source: src,
+		Name: root.Name, Vars: value.Map(p.vars), Tags: slices.Concat(by.tags, root.Tags), Source: p.top,
+		Env: root.Env, Become: root.Become, AsLogin: root.AsLogin, RunOnce: root.RunOnce, Throttle: root.Throttle, Timeout: root.Timeout,
+		IgnoreErrors: root.IgnoreErrors, IgnoreUnreachable: root.IgnoreUnreachable, AnyErrorsFatal: root.AnyErrorsFatal,
+		NoLog: root.NoLog, Check: root.Check, Diff: root.Diff,
 	}
+	p.readOwnKeywords(f, &play)
 	if err := p.readSections(ctx, f, &play); err != nil {
 		return nil, err
 	}
@@ -78,6 +83,39 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 	return []executor.Play{play}, p.checkStrategy(f.get("strategy"))
 }
 
+// readOwnKeywords reads the keywords that belong to the play itself.
+func (p *place) readOwnKeywords(f *fields, play *executor.Play) {
+	read := func(k authored.Keyword, configured any) {
+		values := slices.DeleteFunc([]any{f.get(string(k)).Value(), configured}, func(v any) bool { return v == nil })
+		if len(values) > 0 && !deferred(values[0]) {
+			trial := *play
+			e := literally(k, values[0])
+			playsource.Fill(e, &trial, p.top)
+			if e.Err == nil {
+				*play = trial
+				return
+			}
+		}
+		// A value that does not fit is left to the run too, where the plays before this one go first.
+		p.top.Keywords.Set(k, values...)
+	}
+	p.top.Hosts = strings.Join(texts(listOf(f.get("hosts").Value())), ",")
+	play.Hosts = p.top.Hosts
+	read(playsource.Hosts, nil)
+	read(playsource.ForceHandlers, orNone(p.Config.ForceHandlers))
+	read(playsource.Order, nil)
+	read(playsource.MaxFailPercentage, nil)
+	read(playsource.Serial, nil)
+	if p.Strategies["linear"] != nil {
+		read(playsource.Strategy, cmp.Or(p.Config.Strategy, "linear"))
+	} else {
+		read(playsource.Strategy, orNone(p.Config.Strategy))
+	}
+	if gather := f.get("gather_facts").Value(); deferred(gather) {
+		p.top.Keywords.Set(playsource.GatherFacts, gather)
+	}
+}
+
 func (p *place) readPlayVars(f *fields, by *importer) error {
 	vars, err := variables(f.get("vars"))
 	if err != nil {
@@ -85,7 +123,6 @@ func (p *place) readPlayVars(f *fields, by *importer) error {
 	}
 	p.vars = merged(vars, by.vars)
 	src := p.top
-	src.Defaults = p.configVars()
 	if files := listOf(f.get("vars_files").Value()); len(files) > 0 {
 		src.VarsFiles = (&varsFiles{p.playState, files}).read
 		p.survey.varsFiles(p, jinja.Pos(f.get("vars_files").Pos), files)
@@ -135,7 +172,8 @@ func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play
 	if err != nil {
 		return err
 	}
-	play.PreTasks, play.Tasks = append(check, play.PreTasks...), append(roles, play.Tasks...)
+	play.PreTasks = append(check, play.PreTasks...)
+	play.Tasks = append(roles, play.Tasks...)
 	play.Handlers = slices.Concat(roleHandlers, play.Handlers, p.found.handlers)
 	p.top.Roles = p.found.exposed
 	return nil
@@ -160,11 +198,11 @@ func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Pla
 		}
 	}
 	l := &leaf{place: p, call: &call{place: p, node: f.node, name: "setup", args: []any{args}}}
-	src := p.source(f.node.Pos)
-	src.Resolve = l.resolve
-	task := executor.Task{When: when, Source: src}
+	task := executor.Task{When: when, Source: p.source(f.node.Pos)}
 	err := l.call.bind(&task)
 	p.survey.task(l, &task)
-	play.Facts, p.top.Gather, p.top.GatherOnce = task.Action, task, p.Config.Gathering == "smart"
+	play.Facts = task.Action
+	p.top.Gather = task
+	p.top.GatherOnce = p.Config.Gathering == "smart"
 	return err
 }

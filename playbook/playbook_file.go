@@ -75,7 +75,7 @@ func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importe
 	}
 	p.warnUnused(f, "import_playbook", keywordsBut("name", "vars", "tags"))
 	p.blockVars = by.vars
-	p, t, err := p.within(ctx, f)
+	p, t, err := p.within(ctx, f, node.Pos)
 	if err != nil {
 		return nil, err
 	}

@@ -176,14 +176,18 @@ func (p *place) inside(r *role) *place {
 // importer is the place of the import or include that r is or is needed by, or nil under a play's list of roles.
 func (p *place) compileRole(ctx context.Context, r *role, importer *place) (t executor.Task, err error) {
 	inner := p.inside(r)
+	t.Source = inner.source(r.node.Pos)
 	if r.entry != nil {
-		// A role's vars are below those of blocks and of its dependencies, so they are not the block's.
-		if inner, t, err = inner.within(ctx, r.entry); err != nil {
+		if inner, t, err = inner.within(ctx, r.entry, r.node.Pos); err != nil {
 			return t, err
 		}
-		t.Vars, inner.blockVars = nil, p.blockVars
+		authored.Of(t.Source).Yields = importer != nil
+		// A role's vars are below those of blocks and of its dependencies, so they are not the block's.
+		t.Vars = nil
+		inner.blockVars = p.blockVars
 	}
-	t.Name, t.Block, t.Source = "", &executor.Block{}, inner.source(r.node.Pos)
+	t.Name = ""
+	t.Block = &executor.Block{}
 	for _, dependency := range r.dependencies {
 		block, err := inner.compileRole(ctx, dependency, importer)
 		if err != nil {
@@ -192,34 +196,18 @@ func (p *place) compileRole(ctx context.Context, r *role, importer *place) (t ex
 		t.Block.Tasks = append(t.Block.Tasks, block)
 	}
 	if importer != nil && r.entry != nil {
-		inner.yieldTo(importer)
+		// The entries' module_defaults yield to those around the import, as their other keywords do.
+		inner.defaults = slices.Concat(inner.defaults[len(importer.defaults):], importer.defaults)
 	}
-	inner.role, inner.files, inner.written = r, nil, ""
+	inner.role = r
+	inner.files = nil
+	inner.written = ""
 	own, err := inner.roleTasks(ctx)
 	if err != nil {
 		return t, at(r.node, err)
 	}
 	t.Block.Tasks = append(t.Block.Tasks, own)
 	return t, at(r.node, inner.roleHandlers(ctx))
-}
-
-// yieldTo ranks what dependency entries have added to p below all that is written on
-// and around the import that led to them. Ansible does so, although they are nearer.
-func (p *place) yieldTo(importer *place) {
-	configured := p.configuredKeywords()
-	ranked := keywords{}
-	for keyword, all := range p.keywords {
-		around := importer.keywords[keyword]
-		entries := all[:len(all)-len(around)]
-		written := around[:len(around)-len(configured[keyword])]
-		ranked[keyword] = slices.Concat(written, entries, configured[keyword])
-		if keyword == "no_log" && len(entries) > 0 && entries[0] == true {
-			ranked[keyword] = all // what an entry hides stays hidden
-		}
-	}
-	p.keywords = ranked
-	p.environment = slices.Concat(p.environment[len(importer.environment):], importer.environment)
-	p.defaults = slices.Concat(p.defaults[len(importer.defaults):], importer.defaults)
 }
 
 func (p *place) roleTasks(ctx context.Context) (executor.Task, error) {
@@ -249,9 +237,10 @@ func (p *place) roleHandlers(ctx context.Context) error {
 	inner := *p
 	inner.handlers = true
 	tasks, err := inner.taskFile(ctx, file)
-	p.role.handlers = append(p.role.handlers, executor.Task{
+	// The handlers go to the play's list, so they take along all that is around the role.
+	p.role.handlers = append(p.role.handlers, p.around.wrap(executor.Task{
 		Block: &executor.Block{Tasks: tasks}, When: p.when, Vars: value.Map(p.blockVars), Source: inner.source(p.role.node.Pos),
-	})
+	}))
 	return err
 }
 

@@ -4,13 +4,11 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
-	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -45,11 +43,11 @@ func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, erro
 	if err != nil {
 		return executor.Task{}, err
 	}
-	inner, t, err := p.within(ctx, f)
+	inner, t, err := p.within(ctx, f, node.Pos)
 	if err != nil {
 		return t, err
 	}
-	t.Block, t.Source = &executor.Block{}, inner.source(node.Pos)
+	t.Block = &executor.Block{}
 	for i, list := range []*[]executor.Task{&t.Block.Tasks, &t.Block.Rescue, &t.Block.Always} {
 		section := []string{"block", "rescue", "always"}[i]
 		if *list, err = inner.tasks(ctx, f.get(section)); err != nil {
@@ -66,15 +64,10 @@ func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, erro
 	return t, nil
 }
 
-// leaf is a task with an action or a run-time include: what of it is evaluated at run time.
+// leaf is a task with an action or a run-time include, while it is read.
 type leaf struct {
 	*place
-	name, listen  any
-	loop          *loopControl
-	until         action.Condition
-	retries, wait any
-	async, poll   any
-	call          *call
+	call *call
 }
 
 func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error) {
@@ -89,25 +82,32 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 	if p.byHandler && !p.handlers {
 		p.warnUnused(f, "a task that a handler includes", "listen")
 	}
-	inner, t, err := p.within(ctx, f)
+	inner, t, err := p.within(ctx, f, node.Pos)
 	if err != nil {
 		return t, err
 	}
-	l := &leaf{place: inner, name: f.get("name").Value(), listen: f.get("listen").Value()}
+	l := &leaf{place: inner}
 	if err := l.readLoop(f, &t); err != nil {
 		return t, err
 	}
 	if l.call, err = inner.readCall(f, known); err != nil {
 		return t, err
 	}
-	src := inner.source(node.Pos)
-	src.Action, src.Title, src.Resolve, t.Source = short(l.call.name), l.call.name, l.resolve, src
-	switch src.Action {
-	case "import_tasks", "import_role":
+	// These four are the playbook's syntax, and no action can take their names.
+	statement := short(l.call.name)
+	if statement == "import_tasks" || statement == "import_role" {
 		return inner.staticImport(ctx, f, l.call, t)
-	case "include_tasks", "include_role":
+	}
+	source := authored.Of(t.Source)
+	source.Action = statement
+	source.Title = l.call.name
+	if listen := f.get("listen"); p.handlers && !listen.IsNull() {
+		t.Listen = texts(listOf(listen.Value()))
+	}
+	switch {
+	case statement == "include_tasks" || statement == "include_role":
 		err = p.dynamicInclude(f, l, &t)
-	case "meta":
+	case l.call.isMeta():
 		return t, l.readMeta(f, &t)
 	default:
 		err = l.readAction(f, &t)
@@ -119,22 +119,28 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 }
 
 func readRegister(node *yaml.Node, t *executor.Task) error {
-	if t.Register = literalName(node); !node.IsNull() && !value.ValidName(t.Register) {
+	t.Register = literalName(node)
+	if !node.IsNull() && !value.ValidName(t.Register) {
 		return node.Errorf("Invalid variable name in 'register' specified: '%s'", t.Register)
 	}
 	return nil
 }
 
 func (l *leaf) readAction(f *fields, t *executor.Task) error {
-	t.ChangedWhen, t.FailedWhen = l.verdict(f.get("changed_when")), l.verdict(f.get("failed_when"))
-	l.until, l.retries, l.wait = l.verdict(f.get("until")), f.get("retries").Value(), f.get("delay").Value()
-	l.async, l.poll = f.get("async").Value(), f.get("poll").Value()
+	source := authored.Of(t.Source)
+	t.ChangedWhen = l.verdict(f.get("changed_when"))
+	t.FailedWhen = l.verdict(f.get("failed_when"))
+	r := keywordReader{f, t, source}
+	r.readRetry(l.verdict(f.get("until")))
+	r.readAsync()
 	if l.call.local {
-		l.keywords = l.keywords.with("delegate_to", "localhost")
+		t.DelegateTo = "localhost"
 	}
 	if err := l.call.bind(t); err != nil {
 		return err
 	}
+	// Under its other name, setup may have been asked for only a few facts.
+	source.GathersAll = source.Action == "gather_facts" && t.Action.Info().Gathers
 	l.survey.task(l, t)
 	return nil
 }
@@ -145,62 +151,6 @@ func (l *leaf) verdict(node *yaml.Node) action.Condition {
 		return nil
 	}
 	return l.condition(node)
-}
-
-// resolve is the task's authored.Task.Resolve.
-func (l *leaf) resolve(t *executor.Task, s *scope.Scope, stage authored.Stage) error {
-	e := &evaluator{scope: s}
-	switch stage {
-	case authored.Notice:
-		t.Listen = texts(listOf(l.listen))
-		if deferred(l.name) {
-			set(e, &t.Name, "name", l.name)
-		}
-		return e.err
-	case authored.Start:
-		if deferred(l.name) {
-			t.Name = renderName(s, l.name)
-		}
-	case authored.Items:
-		l.loop.resolve(e, t)
-	case authored.Run:
-		l.setRetry(e, t)
-		l.setAsync(e, t)
-		if e.err == nil && l.call.dynamic {
-			e.err = l.call.resolve(s, t)
-		}
-		if e.err == nil {
-			e.err = l.replacedAction(l.call.name) // not while loading: a later role may bring the plugin
-		}
-	}
-	if err := l.resolveInherited(t, s, stage); err != nil {
-		return err
-	}
-	return e.err
-}
-
-func (l *leaf) setRetry(e *evaluator, t *executor.Task) {
-	if l.until == nil && l.retries == nil {
-		return
-	}
-	retry := &executor.Retry{Until: l.until, Retries: 3, Delay: 5 * time.Second}
-	counted := set(e, &retry.Retries, "retries", l.retries)
-	set(e, &retry.Delay, "delay", l.wait)
-	if retry.Retries > 0 && (counted || l.until != nil) {
-		t.Retry = retry
-	}
-}
-
-func (l *leaf) setAsync(e *evaluator, t *executor.Task) {
-	if l.async == nil {
-		return
-	}
-	async := &executor.Async{Poll: 15 * time.Second}
-	set(e, &async.Limit, "async", l.async)
-	set(e, &async.Poll, "poll", l.poll)
-	if async.Limit > 0 {
-		t.Async = async
-	}
 }
 
 func isLoopKey(pair yaml.Pair) bool { return strings.HasPrefix(keyOf(pair), "with_") }

@@ -30,7 +30,7 @@ func (v *varsFiles) read(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.
 		switch _, undefined := errors.AsType[*jinja.UndefinedError](err); {
 		case undefined: // the name needs a host, or facts that are not gathered yet
 		case errors.Is(err, fs.ErrNotExist):
-			warnOnce(s, "vars_files: going on without an entry: "+err.Error())
+			s.WarnOnce("vars_files: going on without an entry: " + err.Error())
 		case err != nil:
 			return nil, fmt.Errorf("vars_files: %w", err)
 		default:
@@ -67,15 +67,4 @@ func (s *session) currentVars(ctx context.Context, run *scope.Scope, name string
 	}
 	key := varsFileKey{name, info.Size(), info.ModTime().UnixNano()}
 	return oncePerRun(run, key, func() (*value.Dict, error) { return invfile.ReadVarsFile(s.read(ctx), name) })
-}
-
-type warningKey string
-
-// warnOnce gives a warning once in the run that s belongs to, and none while loading.
-func warnOnce(s *scope.Scope, msg string) {
-	if task := s.Task(); task.Cache != nil && task.Warn != nil {
-		if _, given := task.Cache.LoadOrStore(warningKey(msg), nil); !given {
-			task.Warn(msg)
-		}
-	}
 }

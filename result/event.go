@@ -12,10 +12,16 @@ type Event interface{ event() }
 type TaskInfo struct {
 	// ID is shared by the hosts that run the same step, and unique in the run.
 	ID int `json:"id"`
+	// Key tells the task from all others that a host runs in the play. It is the same in
+	// every run of that play, whatever the strategy, the limit or the tags. Compare it
+	// whole: its form may change between versions.
+	Key string `json:"key,omitempty"`
 	// Name is the task's name, or its action's if it has none, after any "role : ".
 	Name   string `json:"name"`
 	Action string `json:"action"`
-	Play   string `json:"play,omitempty"`
+	// Kind is empty for an ordinary task.
+	Kind Kind   `json:"kind,omitempty"`
+	Play string `json:"play,omitempty"`
 	// Position is "file:line" for a task from a playbook.
 	Position string `json:"position,omitempty"`
 	// Handler reports that the task runs because it was notified.
@@ -25,6 +31,16 @@ type TaskInfo struct {
 	// NoLog reports that the task's data and messages were removed from the event.
 	NoLog bool `json:"no_log,omitempty"`
 }
+
+// Kind marks the tasks that a report may want to show in a way of their own.
+type Kind string
+
+// The kinds.
+const (
+	ControlTask Kind = "control" // it only steers the play, as meta does
+	IncludeTask Kind = "include" // it brings in more tasks, which [Included] events report
+	MessageTask Kind = "message" // its point is its message, as debug's is
+)
 
 // Origin says when, where and for which task an event happened.
 type Origin struct {

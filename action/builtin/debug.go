@@ -26,7 +26,7 @@ type Debug struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Debug) Info() action.Info { return action.Info{Name: "debug", Check: true} }
+func (Debug) Info() action.Info { return action.Info{Name: "debug", Check: true, Prints: true} }
 
 // Run implements [action.ActionPlugin].
 func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, error) {

@@ -18,7 +18,7 @@ type GroupBy struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (GroupBy) Info() action.Info { return action.Info{Name: "group_by", Check: true} }
+func (GroupBy) Info() action.Info { return action.Info{Name: "group_by", Check: true, InOrder: true} }
 
 // Run implements [action.ActionPlugin].
 func (g GroupBy) Run(_ context.Context, req *action.Request) (result.Outcome, error) {

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/drover/drover/action"
@@ -15,7 +16,7 @@ type Meta struct {
 
 // Info implements [action.ActionPlugin].
 func (m Meta) Info() action.Info {
-	info := action.Info{Name: "meta", Check: true}
+	info := action.Info{Name: "meta", Check: true, Steers: cmp.Or(m.Do, result.Noop)} // Args may yet give Do.
 	switch m.Do {
 	case result.EndPlay, result.EndBatch, result.ClearFacts, result.ClearHostErrors, result.RefreshInventory:
 		info.Once = true

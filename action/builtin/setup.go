@@ -35,7 +35,7 @@ type FactsResult struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Setup) Info() action.Info { return action.Info{Name: "setup", Check: true} }
+func (Setup) Info() action.Info { return action.Info{Name: "setup", Check: true, Gathers: true} }
 
 // Run implements [action.ActionPlugin].
 func (s Setup) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

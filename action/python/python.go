@@ -9,6 +9,7 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -21,7 +22,6 @@ import (
 	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -29,13 +29,13 @@ import (
 // with Via set to "python". It supports check mode if the module does, and async.
 type Module struct {
 	// Name is as in a playbook: "cron" or "community.general.ini_file".
-	Name string
+	Name string `arg:"-"`
 	// Args are the module's arguments. Members may be [action.Template] or
 	// [action.Expr] values. A task's Args are laid over them.
-	Args map[string]any
+	Args map[string]any `arg:"args,rest" eval:"bind"`
 	// Library says where to look. Nil means the ansible-core on PATH, the
 	// collections installed with it, and Ansible's default folders.
-	Library *Library
+	Library *Library `arg:"-"`
 }
 
 // Library says where modules are. Each run reads their files once for each
@@ -50,14 +50,26 @@ type Library struct {
 	Modules, ModuleUtils, Collections []string
 	// FS, if not nil, holds those of the listed folders whose names are relative.
 	FS fs.FS
+	// Source is set by the playbook package, whose search for modules then stands
+	// in for the fields above. Leave it as it is.
+	Source fmt.Stringer
+}
+
+// loaded returns the playbook's search for modules, or nil.
+func (l *Library) loaded() authored.Library {
+	if l == nil {
+		return nil
+	}
+	loaded, _ := l.Source.(authored.Library)
+	return loaded
 }
 
 // Info implements [action.ActionPlugin].
 func (m Module) Info() action.Info {
-	if m.Name == "" {
-		return action.Info{Name: "python", Check: true}
+	if loaded := m.Library.loaded(); loaded != nil {
+		return loaded.Info(m.Name)
 	}
-	return action.Info{Name: m.Name, Check: true}
+	return action.Info{Name: cmp.Or(m.Name, "python"), Check: true}
 }
 
 // BindArgs implements [action.Binder].
@@ -71,34 +83,45 @@ func (m Module) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 
 // Run implements [action.ActionPlugin].
 func (m Module) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	call, err := m.call(scope.Of(req.Vars))
+	args, err := m.evalArgs(req)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	return call.Run(ctx, req)
+	if loaded := m.Library.loaded(); loaded != nil {
+		return loaded.Run(ctx, req, m.Name, args)
+	}
+	return m.call(req, args).Run(ctx, req)
 }
 
 // Detach implements [action.Detacher]. The job has a Python of its own, and outlives the login.
 func (m Module) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
-	call, err := m.call(scope.Of(req.Vars))
+	args, err := m.evalArgs(req)
 	if err != nil {
 		return nil, err
 	}
-	return call.Detach(ctx, req)
+	if loaded := m.Library.loaded(); loaded != nil {
+		return loaded.Detach(ctx, req, m.Name, args)
+	}
+	return m.call(req, args).Detach(ctx, req)
 }
 
-func (m Module) call(s *scope.Scope) (invoke.Call, error) {
-	call := invoke.Call{Library: m.Library.open(s), Search: m.Library.search(), Name: m.Name, Args: map[string]any{}}
+func (m Module) call(req *action.Request, args map[string]any) invoke.Call {
+	return invoke.Call{Library: m.Library.open(scope.Of(req.Vars)), Search: m.Library.search(), Name: m.Name, Args: args}
+}
+
+// evalArgs returns the arguments as canonical values. Templates are left only if the module was not bound.
+func (m Module) evalArgs(req *action.Request) (map[string]any, error) {
+	args := make(map[string]any, len(m.Args))
 	for name, arg := range m.Args {
-		v, err := authored.Eval(s, arg)
+		v, err := authored.Eval(scope.Of(req.Vars), arg)
 		if err != nil {
-			return call, fmt.Errorf("Error while resolving value for '%s': %w", name, err)
+			return nil, fmt.Errorf("Error while resolving value for '%s': %w", name, err)
 		}
-		if _, omitted := v.(value.Omit); !omitted {
-			call.Args[name] = v
+		if !authored.Omitted(v) {
+			args[name] = v
 		}
 	}
-	return call, nil
+	return args, nil
 }
 
 // open returns the files that the run of s has read through l.

@@ -133,11 +133,20 @@ func where(o result.Origin) string {
 
 // silent reports whether a success needs no line: meta tasks and includes show otherwise.
 func silent(o result.Origin, r result.Report) bool {
-	switch o.Task.Action {
-	case "meta", "include_tasks", "include_role":
-		return r.Status == result.OK
+	kind := kindOf(o.Task)
+	return r.Status == result.OK && (kind == result.ControlTask || kind == result.IncludeTask)
+}
+
+// storedKinds has the kinds of tasks in those stored logs whose events have neither keys nor kinds.
+var storedKinds = map[string]result.Kind{
+	"meta": result.ControlTask, "debug": result.MessageTask, "include_tasks": result.IncludeTask, "include_role": result.IncludeTask,
+}
+
+func kindOf(task result.TaskInfo) result.Kind {
+	if task.Key == "" && task.Kind == "" {
+		return storedKinds[task.Action]
 	}
-	return false
+	return task.Kind
 }
 
 var hues = map[result.Status]hue{
@@ -166,7 +175,7 @@ func (c *Console) result(e *result.TaskResult) {
 		c.times.add(e)
 	}
 	// The items of a loop speak for it, though Ansible sums up a debug loop that failed.
-	summarised := e.Items > 0 && (e.Status == result.OK || e.Status == result.Changed || e.Status == result.Failed && e.Task.Action != "debug")
+	summarised := e.Items > 0 && (e.Status == result.OK || e.Status == result.Changed || e.Status == result.Failed && kindOf(e.Task) != result.MessageTask)
 	if silent(e.Origin, e.Report) || summarised && !e.Ignored {
 		return
 	}
@@ -216,7 +225,7 @@ func (c *Console) printData(h hue, text string, o result.Origin, r result.Report
 func shownData(o result.Origin, r result.Report) map[string]any {
 	data := maps.Clone(r.Data)
 	hidden := []string{"failed", "skipped"}
-	if o.Task.Action == "debug" && !o.Task.NoLog {
+	if kindOf(o.Task) == result.MessageTask && !o.Task.NoLog {
 		hidden = append(hidden, "changed", "attempts", "failed_when_result", "ansible_loop_var")
 		if _, ok := data["msg"]; ok {
 			data = map[string]any{"msg": data["msg"]}

@@ -7,25 +7,23 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
-func succeeded(res *result.TaskResult) bool {
-	return res.Status == result.OK || res.Status == result.Changed
-}
-
 // apply makes a result part of the run's state, then publishes it.
 func (t *turn) apply(res *result.TaskResult) {
-	if name := t.step.task.Register; name != "" {
+	if name := t.job.Task.Register; name != "" {
 		t.setVars("", value.NewDict(name, value.Of(res.Data)), false)
 	}
 	var events []result.Event
 	t.batch.locked(func() {
-		if t.includer != nil && (succeeded(res) || res.Ignored) {
-			events = t.includer.enter(res.Origin)
+		if verdict.Succeeded(res) || res.Ignored {
+			events = t.enter(res)
 		}
-		if succeeded(res) {
+		if verdict.Succeeded(res) {
 			events = append(events, t.steer(res)...)
 		}
 		t.record(res)
@@ -40,22 +38,14 @@ func (t *turn) apply(res *result.TaskResult) {
 		t.member.set.update(value.NewDict("ansible_failed_task", task, "ansible_failed_result", value.Of(res.Data)))
 	}
 	for _, e := range append(events, res) {
-		t.batch.run.send(e, t.info.NoLog || res.Task.NoLog)
+		t.batch.run.send(e, t.hidden() || res.Task.NoLog)
 	}
-}
-
-func refuse(res *result.TaskResult, status result.Status, err error) {
-	res.Status, res.Msg, res.Data = status, err.Error(), maps.Clone(res.Data)
-	res.Err = err
-	res.Data["failed"], res.Data["msg"] = status == result.Failed, res.Msg
 }
 
 // describeFailed returns ansible_failed_task. Its arguments are evaluated if a template reads them.
 func (t *turn) describeFailed() *value.Dict {
-	task, name := &t.job.Task, t.info.Action
-	if t.step.own.Source != nil {
-		name = cmp.Or(t.step.source.Title, name)
-	}
+	task := &t.job.Task
+	name := cmp.Or(t.step.source.Title, t.info.Action)
 	args := value.NewDict()
 	for _, key := range slices.Sorted(maps.Keys(task.Args)) {
 		switch arg := task.Args[key].(type) {
@@ -75,7 +65,7 @@ func (t *turn) recipients(name string) []*host {
 	switch {
 	case name != "":
 		return []*host{t.batch.run.inventory.delegate(name)}
-	case t.shared && t.job.Task.RunOnce:
+	case t.shared && t.runOnce:
 		return t.batch.hosts()
 	}
 	return []*host{t.member.host}
@@ -102,7 +92,7 @@ func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
 func (t *turn) setFacts(e result.SetFacts) {
 	for _, h := range t.recipients(e.Host) {
 		h.facts.learn(e.Facts)
-		if t.batch.play.gathers(t.step) || t.info.Action == "gather_facts" {
+		if t.batch.play.gathers(t.step) || t.step.source.GathersAll {
 			h.facts.gathered.Store(true)
 		}
 	}
@@ -123,10 +113,10 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 		case result.JoinGroup:
 			err = r.inventory.joinGroup(t.member.name, e)
 		case result.SetStats:
-			t.setStats(e, t.info.NoLog || res.Task.NoLog)
+			t.setStats(e, t.hidden() || res.Task.NoLog)
 		case result.Control:
 			err = t.prepareControl(ctx, e, res)
-		case result.Notify:
+		case result.Notify, *authored.Inclusion: // These steer the host, under the run's lock.
 		default:
 			err = fmt.Errorf("%T is not an effect; effects are values, not pointers", e)
 		}
@@ -170,9 +160,11 @@ func (t *turn) notify(res *result.TaskResult, notices []string) (events []result
 
 // record counts the result and fails the host if need be.
 func (t *turn) record(res *result.TaskResult) {
-	m, counts := t.member, &t.member.counts
+	m := t.member
+	counts := &m.counts
+	steers := res.Task.Kind == result.ControlTask
 	t.done = res.Status != result.Cancelled
-	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler && res.Task.Action != "meta" {
+	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler && !steers {
 		m.ranIn(role.Key)
 	}
 	lost := res.Status == result.Failed || res.Status == result.Unreachable
@@ -182,11 +174,11 @@ func (t *turn) record(res *result.TaskResult) {
 	case res.Status == result.Cancelled:
 		t.batch.halt(m)
 		t.done = true
-	case res.Task.Action == "meta":
+	case steers:
 	case res.Status == result.Skipped:
 		counts.Skipped++
-	case t.includer != nil:
-		counts.OK += len(t.includer.units) + count(lost)
+	case t.info.Kind == result.IncludeTask:
+		counts.OK += len(inclusions(res)) + count(lost)
 		counts.Ignored += count(lost)
 	default:
 		counts.OK++
@@ -197,7 +189,8 @@ func (t *turn) record(res *result.TaskResult) {
 
 func (t *turn) recordLoss(res *result.TaskResult) {
 	m := t.member
-	t.failed, t.rescuer = true, m.rescuer()
+	t.failed = true
+	t.rescuer = m.rescuer()
 	t.fatal = t.shared || t.job.Task.AnyErrorsFatal
 	switch {
 	case res.Status == result.Unreachable:

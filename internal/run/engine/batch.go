@@ -27,7 +27,7 @@ type batch struct {
 func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) {
 	b := &batch{run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
 	p.exposed.Store(p.ownRoles)
-	handlers, err := p.newHandlers(ctx, p.root, p.Handlers)
+	handlers, err := p.newHandlers(ctx, p.root, "handlers", p.Handlers)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) 
 			if m.reported = m.removed; !m.removed {
 				b.byName[m.name] = m
 				m.seeking = p.run.seeking
-				m.push(frame{section: inList, parent: p.root, tasks: p.program, base: root})
+				m.push(frame{section: inList, parent: p.root, tasks: p.program, base: root, keys: p.keys})
 				b.advance(m)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/result"
 )
@@ -17,7 +18,7 @@ func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result
 		if res.Delegate != "" {
 			target = res.Delegate
 		}
-		binding, err := t.job.Bind(target, t.job.Vars, nil)
+		binding, err := t.binder(t.scope)(target, action.Vars(t.scope.Handle()), nil)
 		if err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func (t *turn) control(c result.Control) {
 	b, m := t.batch, t.member
 	switch c {
 	case result.FlushHandlers:
-		b.flush(m, t.at)
+		b.flush(m, t.at, t.info.Key)
 	case result.EndHost:
 		m.stack = nil
 		b.remove(m)

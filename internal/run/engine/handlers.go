@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
@@ -14,9 +15,9 @@ import (
 // handler is a task that runs when it is notified.
 type handler struct {
 	*step
-	name   string // as resolved; empty if it has none, or it could not be
-	listen []string
-	group  int // a later group's names hide an earlier one's; within a group the first wins
+	key   string // its place in the list that it came in
+	name  string // as resolved; empty if it has none, or it could not be
+	group int    // a later group's names hide an earlier one's; within a group the first wins
 }
 
 // handlerSet is a batch's handlers in the order that they run.
@@ -26,8 +27,8 @@ type handlerSet struct {
 	listeners map[string][]*handler
 }
 
-// newHandlers flattens tasks into handlers and resolves their names.
-func (p *play) newHandlers(ctx context.Context, parent *step, tasks []executor.Task) ([]*handler, error) {
+// newHandlers flattens tasks into handlers and evaluates their names. listKey starts their keys.
+func (p *play) newHandlers(ctx context.Context, parent *step, listKey string, tasks []executor.Task) ([]*handler, error) {
 	under := *parent
 	under.info.Handler = true
 	var list []*handler
@@ -36,27 +37,49 @@ func (p *play) newHandlers(ctx context.Context, parent *step, tasks []executor.T
 		if tasks[i].Block != nil || i > 0 && tasks[i-1].Block != nil {
 			group++
 		}
-		p.walk(&under, tasks[i:i+1], func(st *step) { list = append(list, &handler{step: st, group: group}) })
+		p.walk(&under, tasks[i:i+1], func(st *step) {
+			list = append(list, &handler{step: st, key: listKey + "/" + strconv.Itoa(len(list)), group: group})
+		})
 	}
 	for _, h := range list {
-		task := h.task
-		if h.own.Source != nil {
-			s, err := p.playScope(ctx, h.step)
-			if err != nil {
-				return nil, err
-			}
-			if h.source.Resolve(&task, s, authored.Notice) != nil {
-				task.Name = "" // it may depend on a host; topics still reach it
-			}
+		var err error
+		if h.name, err = p.handlerName(ctx, h.step); err != nil {
+			return nil, err
 		}
-		h.name, h.listen = task.Name, task.Listen
 	}
 	return list, nil
 }
 
+// handlerName evaluates a handler's name with no host. One that needs a host is
+// empty, which is no error, since topics still reach the handler.
+func (p *play) handlerName(ctx context.Context, st *step) (string, error) {
+	if !st.source.NameIsTemplate(st.task.Name) {
+		return st.task.Name, nil
+	}
+	s, err := p.playScope(ctx, st)
+	if err != nil {
+		return "", err
+	}
+	var name string
+	authored.Get(&authored.Evaluator{Scope: s, Keywords: authored.Keywords{"name": {st.source.Name}}}, &name, "name")
+	return name, nil
+}
+
+// handlerNames returns the names by which a handler is notified. role may be nil.
+func handlerNames(name string, role *authored.Role) []string {
+	switch {
+	case name == "":
+		return nil
+	case role == nil:
+		return []string{name}
+	}
+	return []string{name, role.Name + " : " + name, role.ShortName + " : " + name}
+}
+
 func (set *handlerSet) add(list []*handler) {
 	if set.named == nil {
-		set.named, set.listeners = map[string]*handler{}, map[string][]*handler{}
+		set.named = map[string]*handler{}
+		set.listeners = map[string][]*handler{}
 	}
 	set.list = append(set.list, list...)
 	// Indexing by rising priority lets each entry replace the last.
@@ -64,13 +87,10 @@ func (set *handlerSet) add(list []*handler) {
 	slices.Reverse(byPriority)
 	slices.SortStableFunc(byPriority, func(a, b *handler) int { return a.group - b.group })
 	for _, h := range byPriority {
-		if h.name != "" {
-			set.named[h.name], set.named[h.title(h.name)] = h, h
-			if role := h.source.Role; role != nil {
-				set.named[role.ShortName+" : "+h.name] = h
-			}
+		for _, name := range handlerNames(h.name, h.source.Role) {
+			set.named[name] = h
 		}
-		for _, topic := range h.listen {
+		for _, topic := range h.task.Listen {
 			namesake := func(other *handler) bool { return h.name != "" && other.name == h.name }
 			set.listeners[topic] = append(slices.DeleteFunc(set.listeners[topic], namesake), h)
 		}
@@ -87,22 +107,23 @@ func (set *handlerSet) check(notice string) error {
 // notify records a notification. It is matched with handlers at the flush,
 // since an include may add more before then.
 func (m *member) notify(notice string) (fresh bool) {
-	if fresh = !slices.Contains(m.notices, notice); fresh {
-		m.notices = append(m.notices, notice)
+	if slices.Contains(m.notices, notice) {
+		return false
 	}
-	return fresh
+	m.notices = append(m.notices, notice)
+	return true
 }
 
 // flush has the host run its notified handlers next, at slots within at.
-func (b *batch) flush(m *member, at *slot) {
+func (b *batch) flush(m *member, at *slot, key string) {
 	if len(m.notices)+len(m.pending) > 0 {
-		m.push(frame{section: inHandlers, base: at})
+		m.push(frame{section: inHandlers, base: at, key: key})
 	}
 }
 
 // takeHandler returns the next notified handler. One that was notified after
 // its turn waits for the next flush.
-func (b *batch) takeHandler(m *member, f *frame) (*step, *slot) {
+func (b *batch) takeHandler(m *member, f *frame) entry {
 	if m.pending == nil {
 		m.pending = map[*handler]bool{}
 	}
@@ -116,19 +137,36 @@ func (b *batch) takeHandler(m *member, f *frame) (*step, *slot) {
 	}
 	m.notices = nil
 	for f.next < len(b.handlers.list) {
-		h := b.handlers.list[f.next]
-		if f.next++; m.pending[h] {
+		i := f.next
+		f.next++
+		if h := b.handlers.list[i]; m.pending[h] {
 			delete(m.pending, h)
-			return h.step, f.base.child(f.next - 1)
+			return entry{h.step, f.base.child(i), f.handlerKey(h)}
 		}
 	}
-	return nil, nil
+	return entry{}
+}
+
+// handlerKey returns the key of a handler that the frame's flush runs. Only a role
+// that was included more than once can give a flush two with the same place.
+func (f *frame) handlerKey(h *handler) string {
+	if f.ran == nil {
+		f.ran = map[string]int{}
+	}
+	key := f.key + "/" + h.key
+	if repeats := f.ran[h.key]; repeats > 0 {
+		key += "+" + strconv.Itoa(repeats)
+	}
+	f.ran[h.key]++
+	return key
 }
 
 // implicitFlush marks the end of a section. It is never run.
 type implicitFlush struct{}
 
-func (implicitFlush) Info() action.Info { return action.Info{Name: "meta"} }
+func (implicitFlush) Info() action.Info {
+	return action.Info{Name: "meta", Steers: result.FlushHandlers}
+}
 
 func (implicitFlush) Run(context.Context, *action.Request) (result.Outcome, error) {
 	return result.Outcome{Effects: []result.Effect{result.FlushHandlers}}, nil

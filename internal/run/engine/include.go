@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"path"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
@@ -15,28 +15,24 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// includer is the action of a task with Include, for one host. As an action it
-// gets conditions and loops from the executor like any other.
-type includer struct {
-	turn    *turn
-	include func(action.Vars) (executor.Included, error)
-
-	mu         sync.Mutex
-	units      []unit
-	unloadable *authored.LoadError
-}
+// includer is the action of a task with Include, for one host. As an action it gets
+// conditions and loops from the executor like any other, and what it includes is its effect.
+type includer struct{ turn *turn }
 
 // unit is what one loop item included.
 type unit struct {
 	executor.Included
-	key, label string
-	parent     *step
-	handlers   []*handler
+	key      string // equal for those that hosts go through together
+	tag      string // what stands for its name in the keys of tasks
+	parent   *step
+	handlers []*handler
 }
 
-func (in *includer) Info() action.Info { return action.Info{Name: in.turn.info.Action, Check: true} }
+func (in includer) Info() action.Info {
+	return action.Info{Name: in.turn.step.info.Action, Check: true}
+}
 
-func (in *includer) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
+func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	st, p := in.turn.step, in.turn.batch.play
 	if st.includes >= maxNesting {
 		return result.Outcome{}, fmt.Errorf("includes are nested more than %d deep; does one include itself?", maxNesting)
@@ -44,42 +40,39 @@ func (in *includer) Run(ctx context.Context, req *action.Request) (result.Outcom
 	if loop := st.task.Loop; loop != nil && loop.Parallel > 1 {
 		return result.Outcome{}, errors.New("an include's loop cannot be parallel")
 	}
-	included, err := in.include(req.Vars)
+	included, err := st.task.Include(req.Vars)
 	if err != nil {
-		if unloadable, ok := errors.AsType[*authored.LoadError](err); ok && (in.unloadable == nil || unloadable.Malformed) {
-			in.unloadable = unloadable
-		}
 		return result.Outcome{}, err
 	}
-	err = errors.Join(checker{kind: "task"}.list(included.Tasks), checker{kind: "handler", handlers: true}.list(included.Handlers))
-	if err != nil {
+	if err := p.run.validateIncluded(included); err != nil {
 		return result.Outcome{}, fmt.Errorf("%s: %w", included.Name, err)
 	}
 	locals := scope.Of(req.Vars).Locals()
-	u := unit{Included: included, key: unitKey(included.Name, locals), parent: in.parent(locals)}
-	if u.handlers, err = p.newHandlers(ctx, u.parent, included.Handlers); err != nil {
+	u := &unit{Included: included, key: unitKey(included.Name, locals), tag: tagOf(included.Name), parent: in.parent(locals)}
+	if u.handlers, err = p.newHandlers(ctx, u.parent, u.tag, included.Handlers); err != nil {
 		return result.Outcome{}, err
 	}
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.units = append(in.units, u)
-	return result.Outcome{Data: map[string]any{"include": included.Name}}, nil
+	return result.Outcome{Data: map[string]any{"include": included.Name}, Effects: []result.Effect{&authored.Inclusion{Unit: u}}}, nil
 }
 
 // parent is what included tasks inherit: the include's surroundings and its variables.
-func (in *includer) parent(locals *value.Dict) *step {
+func (in includer) parent(locals *value.Dict) *step {
 	st := in.turn.step
 	parent := *st.parent
-	parent.own, parent.task.Block = nil, nil
 	parent.includes++
 	parent.params = st.params.Clone()
-	parent.params.Update(in.turn.batch.play.ownVars(st.own))
-	if st.source.Action == "include_role" {
+	parent.params.Update(in.turn.batch.play.ownVars(st.level))
+	if st.source.IncludesRole {
 		parent.params.Update(st.role().Params) // as in Ansible, the including role's win
 	}
 	parent.params.Update(locals)
 	return &parent
 }
+
+// tagOf returns what stands for an inclusion in the keys of its tasks, beside its item's
+// position. Keys are not masked, so they hold neither its name nor its item. The
+// name's folder is left out, since a project may lie elsewhere in the next run.
+func tagOf(name string) string { return value.Digest("sha256", []byte(path.Base(name)))[:6] }
 
 // unitKey is equal for inclusions that hosts go through together.
 func unitKey(name string, locals *value.Dict) string {
@@ -91,48 +84,56 @@ func unitKey(name string, locals *value.Dict) string {
 	return name
 }
 
-// overrule makes the failure to load something final, or the end of the run.
-func (in *includer) overrule(res *result.TaskResult) {
-	if in.unloadable == nil || res.Status != result.Failed {
+// refuseUnloadable makes the failure to load something final, or the end of the run.
+func (t *turn) refuseUnloadable(res *result.TaskResult) {
+	if t.step.info.Kind != result.IncludeTask || res.Status != result.Failed {
 		return
 	}
-	if res.Ignored = false; in.unloadable.Malformed {
-		err := error(in.unloadable)
-		if in.turn.info.NoLog || res.Task.NoLog {
-			err = fmt.Errorf("%s: what the task includes has a mistake, which no_log hides", in.turn.info.Position)
+	if _, unloadable := errors.AsType[*authored.LoadError](res.Err); unloadable {
+		res.Ignored = false
+	}
+	malformed, ok := errors.AsType[*authored.MalformedError](res.Err)
+	if !ok {
+		return
+	}
+	err := error(malformed)
+	if t.hidden() || res.Task.NoLog {
+		err = fmt.Errorf("%s: what the task includes has a mistake, which no_log hides", t.info.Position)
+	}
+	t.batch.run.abort(err)
+	refuse(res, result.Cancelled, err)
+}
+
+// inclusions returns what a result has included.
+func inclusions(res *result.TaskResult) (all []*authored.Inclusion) {
+	for _, effect := range res.Effects {
+		if inclusion, ok := effect.(*authored.Inclusion); ok {
+			all = append(all, inclusion)
 		}
-		in.turn.batch.run.abort(err)
-		refuse(res, result.Cancelled, err)
 	}
+	return all
 }
 
-// observe takes each unit's label from its item's event.
-func (in *includer) observe(e result.Event) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if item, ok := e.(*result.ItemResult); ok && item.Status == result.OK && len(in.units) > 0 {
-		in.units[len(in.units)-1].label = item.Label
-	}
-}
-
-// enter has the host run what was included next, and returns the events for it.
-func (in *includer) enter(origin result.Origin) (events []result.Event) {
-	b := in.turn.batch
-	frames := make([]frame, len(in.units))
-	var at *slot
-	for i, u := range in.units {
+// enter has the host run what res included next, and returns the events for it.
+func (t *turn) enter(res *result.TaskResult) (events []result.Event) {
+	var (
+		frames []frame
+		at     *slot
+	)
+	for _, inclusion := range inclusions(res) {
+		u := inclusion.Unit.(*unit)
 		var fresh bool
-		if at, fresh = in.turn.at.unit(u.key, at); fresh {
-			b.handlers.add(u.handlers)
+		at, fresh = t.at.unit(u.key, at)
+		if fresh {
+			t.batch.handlers.add(u.handlers)
 			for _, task := range u.Tasks {
-				if source, ok := task.Source.(*taskSource); ok {
-					b.play.expose(source.Exposes)
-				}
+				t.batch.play.expose(authored.Of(task.Source).Exposes)
 			}
 		}
-		frames[i] = frame{section: inList, parent: u.parent, tasks: u.Tasks, base: at}
-		events = append(events, &result.Included{Origin: origin, Name: u.Name, Label: u.label})
+		key := fmt.Sprintf("%s/%d:%s", t.info.Key, inclusion.Index, u.tag)
+		frames = append(frames, frame{section: inList, parent: u.parent, tasks: u.Tasks, base: at, key: key})
+		events = append(events, &result.Included{Origin: res.Origin, Name: u.Name, Label: inclusion.Label})
 	}
-	in.turn.member.pushInTurn(frames)
+	t.member.pushInTurn(frames)
 	return events
 }

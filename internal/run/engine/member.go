@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/drover/drover/executor"
 )
@@ -10,8 +11,9 @@ import (
 type member struct {
 	*host
 	stack []frame
-	next  *step // nil when the host has nothing left to do
-	at    *slot // where next is
+	next  *step  // nil when the host has nothing left to do
+	at    *slot  // where next is
+	key   string // of next
 
 	busy     bool          // in a Step
 	orders   []func() bool // what to do to it when that Step ends
@@ -49,6 +51,34 @@ type frame struct {
 	failing bool    // a failure goes on outward after this always section
 	doomed  bool    // the host is lost, whatever this block's rescue section could do
 	then    []frame // what the later items of an include's loop included
+
+	// key is that of the block, include or flush that the list belongs to. Unlike a slot,
+	// it depends only on what this host has done. The play's own list has keys instead.
+	key  string
+	keys []string
+	ran  map[string]int // how often a flush has run a handler with each key
+}
+
+// keyOf returns the key of the list's i-th task.
+func (f *frame) keyOf(i int) string {
+	if f.keys != nil {
+		return f.keys[i]
+	}
+	separator := "/"
+	switch f.section {
+	case inRescue:
+		separator = "/rescue/"
+	case inAlways:
+		separator = "/always/"
+	}
+	return f.key + separator + strconv.Itoa(i)
+}
+
+// entry is a task or a block as one host meets it.
+type entry struct {
+	step *step // nil at the end of a list
+	at   *slot
+	key  string
 }
 
 func (m *member) push(f frame) { m.stack = append(m.stack, f) }
@@ -68,12 +98,15 @@ func (m *member) pop() frame {
 	return f
 }
 
-// enter starts one of a block's lists. at is the block's slot.
-func (m *member) enter(block *step, at *slot, s section, failing bool) {
-	b := block.task.Block
+// enter starts one of a block's lists.
+func (m *member) enter(block entry, s section, failing bool) {
+	b := block.step.task.Block
 	tasks := [...][]executor.Task{b.Tasks, b.Rescue, b.Always}[s]
-	m.push(frame{section: s, parent: block, tasks: tasks, base: at.child(int(s)), failing: failing})
+	m.push(frame{section: s, parent: block.step, tasks: tasks, base: block.at.child(int(s)), key: block.key, failing: failing})
 }
+
+// block returns the block that the frame walks a list of.
+func (f *frame) block() entry { return entry{f.parent, f.base.parent, f.key} }
 
 // leave ends the innermost list, which ran to its end.
 func (m *member) leave() {
@@ -83,7 +116,7 @@ func (m *member) leave() {
 			m.finishRole(role.Key)
 		}
 		if len(f.parent.task.Block.Always) > 0 {
-			m.enter(f.parent, f.base.parent, inAlways, false)
+			m.enter(f.block(), inAlways, false)
 		}
 	case f.failing:
 		m.unwind()
@@ -98,10 +131,10 @@ func (m *member) unwind() {
 		f := m.pop()
 		switch {
 		case m.rescues(f):
-			m.enter(f.parent, f.base.parent, inRescue, false)
+			m.enter(f.block(), inRescue, false)
 			return
 		case f.section <= inRescue && len(f.parent.task.Block.Always) > 0:
-			m.enter(f.parent, f.base.parent, inAlways, true)
+			m.enter(f.block(), inAlways, true)
 			return
 		}
 	}
@@ -135,43 +168,49 @@ func (m *member) within(list *slot) bool {
 
 // advance finds the host's next task.
 func (b *batch) advance(m *member) {
-	for m.next = nil; len(m.stack) > 0 && m.fate != unreachable; {
-		st, at := b.take(m)
-		switch {
+	m.next = nil
+	for len(m.stack) > 0 && m.fate != unreachable {
+		next := b.take(m)
+		switch st := next.step; {
 		case st == nil:
 			m.leave()
 		case st.task.Block != nil:
 			if role := st.enters(); role == nil || role.Repeatable || !m.roles[role.Key].done {
-				m.enter(st, at, inTasks, false)
+				m.enter(next, inTasks, false)
 			}
 		case isImplicitFlush(st):
-			b.flush(m, at)
+			b.flush(m, next.at, next.key)
 		case !st.selected || b.passesOver(m, st):
-		case at.fatal:
+		case next.at.fatal:
 			b.fail(m, swept)
 		default:
-			m.next, m.at = st, at
+			m.next = st
+			m.at = next.at
+			m.key = next.key
 			return
 		}
 	}
 	b.retire(m)
 }
 
-// take returns the next entry of the innermost list, or nil at its end.
-func (b *batch) take(m *member) (*step, *slot) {
+// take returns the next entry of the innermost list.
+func (b *batch) take(m *member) entry {
 	f := &m.stack[len(m.stack)-1]
 	if f.section == inHandlers {
 		return b.takeHandler(m, f)
 	}
 	if f.next == len(f.tasks) {
-		return nil, nil
+		return entry{}
 	}
-	task, at := &f.tasks[f.next], f.base.child(f.next)
+	i := f.next
 	f.next++
-	if at.step == nil || at.step.own != task || at.step.parent != f.parent {
+	task := &f.tasks[i]
+	at := f.base.child(i)
+	// The host before this one has usually made the same step.
+	if at.step == nil || at.step.level != task || at.step.parent != f.parent {
 		at.step = b.play.newStep(f.parent, task)
 	}
-	return at.step, at
+	return entry{at.step, at, f.keyOf(i)}
 }
 
 // passesOver reports whether st would gather facts needlessly, or comes before the task to start at.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/safety/credential"
@@ -19,19 +20,15 @@ import (
 	"github.com/drover/drover/strategy"
 )
 
-type (
-	playSource = authored.Play[executor.Play, executor.Task]
-	taskSource = authored.Task[executor.Task]
-)
-
 // play is one play under way.
 type play struct {
 	executor.Play
 	run     *run
 	index   int
-	source  *playSource
+	source  *playsource.Play
 	root    *step           // what every task inherits
 	program []executor.Task // facts, sections and flushes, in order
+	keys    []string        // of the program's entries
 	vars    *value.Dict
 	magic   *value.Dict
 
@@ -50,30 +47,32 @@ type play struct {
 // newPlay evaluates what a play needs before its hosts are known.
 func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*play, error) {
 	p := &play{Play: def, run: r, vars: authored.Vars(&scope.Task{Cache: &r.templates}, def.Vars)}
-	if p.source, _ = def.Source.(*playSource); p.source == nil {
-		p.source = &playSource{Root: &taskSource{Connect: r.inventory.source.Connect}}
-	}
-	p.root = p.rootStep()
-	if p.ownRoles = new(exposedVars); def.Source != nil {
+	p.source, _ = def.Source.(*playsource.Play)
+	p.ownRoles = new(exposedVars)
+	loaded := p.source != nil
+	if loaded {
 		p.ownRoles = p.ownRoles.with(p.source.Roles, true)
+	} else {
+		p.source = &playsource.Play{Root: &authored.Task{}}
 	}
 	p.exposed.Store(p.ownRoles)
+	p.root = p.rootStep()
 	p.magic = value.NewDict("hostvars", hostvarsVar{p})
-	p.magic.Update(p.source.Shared)
-	if def.Source != nil {
-		if err := p.resolve(ctx, prompt); err != nil {
+	if loaded {
+		if err := p.evalKeywords(ctx, prompt); err != nil {
 			return nil, fmt.Errorf("play at %s: %w", def.Source, err)
 		}
 	}
 	p.Name = cmp.Or(p.Name, p.Hosts)
 	p.magic.Set("ansible_play_name", p.Name)
-	p.program = p.compile()
+	p.layOut()
 	return p, nil
 }
 
-func (p *play) resolve(ctx context.Context, prompt bool) error {
+// evalKeywords asks a loaded play's questions, and evaluates those of its own keywords that are templates.
+func (p *play) evalKeywords(ctx context.Context, prompt bool) error {
 	s, err := p.playScope(ctx, p.root)
-	if err != nil || p.source.Resolve == nil {
+	if err != nil {
 		return err
 	}
 	if p.source.Prompt != nil && prompt {
@@ -87,39 +86,48 @@ func (p *play) resolve(ctx context.Context, prompt bool) error {
 			return err
 		}
 	}
-	if err := p.source.Resolve(&p.Play, s); err != nil {
-		return err
-	}
-	if _, known := orders[p.Order]; !known {
-		return fmt.Errorf("Invalid 'order' specified for inventory hosts: %s", p.Order)
-	}
-	return nil
+	e := &authored.Evaluator{Scope: s, Keywords: p.source.Keywords}
+	playsource.Fill(e, &p.Play, p.source)
+	p.Name = p.source.Root.EvalName(s, p.Name)
+	return p.source.Blame(e.Err)
 }
 
-// compile lays the play out as one list of tasks.
-func (p *play) compile() []executor.Task {
-	var program []executor.Task
+// layOut makes one list of the play's tasks.
+func (p *play) layOut() {
+	add := func(key string, t executor.Task) {
+		p.keys = append(p.keys, key)
+		p.program = append(p.program, t)
+	}
 	if p.Facts != nil {
-		gather := p.source.Gather
-		gather.Name, gather.Action = "Gathering Facts", p.Facts
-		if len(p.Tags) == 0 {
-			gather.Tags = []string{"always"}
-		}
-		program = append(program, gather)
+		add("facts", p.gatherTask())
 	}
 	flush := executor.Task{Action: implicitFlush{}}
-	for _, section := range [][]executor.Task{p.PreTasks, p.Tasks, p.PostTasks} {
+	for _, section := range []struct {
+		key   string
+		tasks []executor.Task
+	}{{"pre_tasks", p.PreTasks}, {"tasks", p.Tasks}, {"post_tasks", p.PostTasks}} {
+		block := &executor.Block{Tasks: section.tasks}
+		add(section.key, executor.Task{Block: block})
 		if p.ForceHandlers || p.run.ForceHandlers {
-			program = append(program, executor.Task{Block: &executor.Block{Tasks: section, Always: []executor.Task{flush}}})
+			block.Always = []executor.Task{flush} // where a host that has failed gets to it too
 		} else {
-			program = append(program, executor.Task{Block: &executor.Block{Tasks: section}}, flush)
+			add(section.key+"/end", flush)
 		}
 	}
-	return program
+}
+
+func (p *play) gatherTask() executor.Task {
+	t := p.source.Gather
+	t.Name = "Gathering Facts"
+	t.Action = p.Facts
+	if len(p.Tags) == 0 {
+		t.Tags = []string{"always"}
+	}
+	return t
 }
 
 // gathers reports whether st is the task that starts the play by gathering facts.
-func (p *play) gathers(st *step) bool { return p.Facts != nil && st.own == &p.program[0] }
+func (p *play) gathers(st *step) bool { return p.Facts != nil && st.level == &p.program[0] }
 
 var orders = map[executor.Order]func([]string){
 	"":                        func([]string) {},
@@ -169,8 +177,10 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	if err := p.enrol(names); err != nil {
 		return err
 	}
-	p.index, r.loaded = r.begun, r.loaded || def.Source != nil
-	if r.begun++; len(names) == 0 {
+	p.index = r.begun
+	r.begun++
+	r.loaded = r.loaded || def.Source != nil
+	if len(names) == 0 {
 		p.announce(nil)
 		return nil
 	}
@@ -195,7 +205,8 @@ func (p *play) enrol(names []string) error {
 		}
 		credential.AddWritten(&p.run.secrets, static.layers)
 		m := &member{host: h, removed: h.fate != alive}
-		p.members, p.listed[p.everyone.Index(name)] = append(p.members, m), m
+		p.members = append(p.members, m)
+		p.listed[p.everyone.Index(name)] = m
 	}
 	return nil
 }

@@ -1,5 +1,3 @@
-// Package engine owns the state of a run: where each host is in its play, its
-// variables, and what has failed. Strategies step it; executors feed it results.
 package engine
 
 import (
@@ -18,6 +16,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/safety/secret"
@@ -29,22 +28,25 @@ import (
 
 // Config is drover.Runner, which documents the fields.
 type Config struct {
-	Callbacks     []result.Handler
-	Queue         result.QueueOptions
-	Executor      executor.TaskExecutor
-	Connections   connection.Binder
-	Forks         int
-	Check, Diff   bool
-	ExtraVars     map[string]any
-	Limit         string
-	Only          []string
-	Tags          []string
-	SkipTags      []string
-	StartAt       string
-	ForceHandlers bool
-	Verbosity     int
-	MaxOutput     int
-	Prompt        action.Prompter
+	Callbacks      []result.Handler
+	Queue          result.QueueOptions
+	Executor       executor.TaskExecutor
+	Interceptors   []executor.Interceptor
+	Connections    connection.Binder
+	Forks          int
+	Check, Diff    bool
+	ExtraVars      map[string]any
+	Limit          string
+	Only           []string
+	Tags           []string
+	SkipTags       []string
+	StartAt        string
+	ForceHandlers  bool
+	Verbosity      int
+	MaxOutput      int
+	Prompt         action.Prompter
+	Filters, Tests map[string]action.TemplateFunc
+	Lookups        map[string]action.Lookup
 }
 
 // The verdicts that package drover exports.
@@ -66,6 +68,7 @@ type run struct {
 	crew      *crew
 	secrets   secret.Set
 	templates sync.Map
+	plugins   *templatePlugins
 	extra     *value.Dict
 	magic     *value.Dict
 	seeking   bool // StartAt has not been reached
@@ -93,20 +96,23 @@ func newRun(cfg Config, inv inventory.Inventory, plays []executor.Play) (r *run,
 }
 
 func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, error) {
-	if err := validate(cfg, plays); err != nil {
+	r := &run{Config: cfg, seeking: cfg.StartAt != ""}
+	if err := r.validate(inv, plays); err != nil {
 		return nil, err
 	}
-	cfg.Forks = cmp.Or(cfg.Forks, defaultForks)
-	if cfg.Executor == nil {
-		cfg.Executor = executor.Default{}
+	r.Forks = cmp.Or(r.Forks, defaultForks)
+	r.forks = make(chan struct{}, r.Forks)
+	if r.Executor == nil {
+		r.Executor = executor.Default{}
 	}
-	r := &run{Config: cfg, forks: make(chan struct{}, cfg.Forks), seeking: cfg.StartAt != ""}
+	r.plugins = newTemplatePlugins(cfg)
 	task := &scope.Task{Cache: &r.templates}
 	var err error
 	if r.inventory, err = newRegistry(inv, task); err != nil {
 		return nil, err
 	}
-	r.extra, r.magic = authored.Vars(task, cfg.ExtraVars), r.magicVars()
+	r.extra = authored.Vars(task, cfg.ExtraVars)
+	r.magic = r.magicVars()
 	r.learnGiven(inv, plays)
 	return r, r.secrets.Error(r.validateHosts(plays))
 }
@@ -145,7 +151,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 
 // stopsBefore reports whether p opens a playbook although an earlier one has lost a host.
 func (r *run) stopsBefore(p *executor.Play) bool {
-	source, _ := p.Source.(*playSource)
+	source, _ := p.Source.(*playsource.Play)
 	return source != nil && source.OpensPlaybook && r.loaded &&
 		slices.ContainsFunc(r.inventory.known(), func(h *host) bool { return h.fate != alive })
 }

@@ -2,11 +2,10 @@ package engine
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/inventory"
 )
@@ -41,10 +40,8 @@ func (r *run) runsAny(tasks []executor.Task, tags []string, handlers bool) bool 
 
 // startsAt reports whether st is a task that the run was asked to start at.
 func (r *run) startsAt(st *step) bool {
-	// path.Match gives a slash a meaning that it does not have in a task's name.
-	flatten := strings.NewReplacer("/", "\x00", `\`, "\x01").Replace
-	for _, name := range []string{st.own.Name, st.info.Name} {
-		if matches, _ := path.Match(flatten(r.StartAt), flatten(name)); name != "" && (matches || name == r.StartAt) {
+	for _, name := range []string{st.level.Name, st.info.Name} {
+		if name != "" && (name == r.StartAt || glob.Match(r.StartAt, name)) {
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/drover/drover/action"
@@ -15,10 +14,9 @@ import (
 
 // step is a task or block together with all that it inherits. It is immutable.
 type step struct {
-	task     executor.Task
-	own      *executor.Task // as it was written
+	merged
+	level    *executor.Task // as it was written
 	parent   *step
-	source   *taskSource // the task's, or else its nearest ancestor's
 	vars     *value.Dict // of the task and its blocks
 	params   *value.Dict // of the includes around it
 	info     result.TaskInfo
@@ -34,50 +32,58 @@ func (st *step) role() *authored.Role {
 	return st.source.Role
 }
 
+// project returns what the step shares with the tasks that were loaded with it, or the zero value.
+func (st *step) project() *authored.Project {
+	if st.source.Project == nil {
+		return &authored.Project{}
+	}
+	return st.source.Project
+}
+
 // enters returns the role whose tasks this block holds, or nil.
 func (st *step) enters() *authored.Role {
-	if st.own != nil && st.own.Source != nil && st.source.Enters {
+	if st.source.Enters {
 		return st.source.Role
 	}
 	return nil
 }
 
+// rootStep returns the play as a block around its tasks.
 func (p *play) rootStep() *step {
-	mode := func(own executor.Switch, run bool) executor.Switch {
-		if run {
-			return cmp.Or(own, executor.On)
-		}
-		return cmp.Or(own, executor.Off)
-	}
-	st := &step{source: p.source.Root, task: executor.Task{
-		Tags: p.Tags, Env: p.Env, Become: p.Become, RunOnce: p.RunOnce, Throttle: p.Throttle,
+	level := &executor.Task{
+		Tags: p.Tags, Env: p.Env, Become: p.Become, AsLogin: p.AsLogin, RunOnce: p.RunOnce, Throttle: p.Throttle, Timeout: p.Timeout,
 		IgnoreErrors: p.IgnoreErrors, IgnoreUnreachable: p.IgnoreUnreachable, AnyErrorsFatal: p.AnyErrorsFatal,
-		NoLog: p.NoLog, Check: mode(p.Check, p.run.Check), Diff: mode(p.Diff, p.run.Diff),
-	}}
-	if p.Source != nil {
-		st.task.Source = p.source.Root
+		NoLog: p.NoLog, Check: p.Check, Diff: p.Diff, Source: p.source.Root,
 	}
-	return st
+	project := cmp.Or(p.source.Root.Project, p.run.inventory.source.Project)
+	return &step{merged: inherit(p.run.base(project), level), level: level}
 }
 
 // newStep places a task under parent.
 func (p *play) newStep(parent *step, t *executor.Task) *step {
-	st := &step{
-		task: inherit(&parent.task, *t), own: t, parent: parent, source: parent.source,
-		vars: parent.vars, params: parent.params, includes: parent.includes,
+	var info action.Info
+	if t.Action != nil {
+		info = infoOf(t.Action)
 	}
-	if source, ok := t.Source.(*taskSource); ok {
-		st.source = source
+	st := &step{merged: p.merge(parent, t, info), level: t, parent: parent, vars: parent.vars, params: parent.params, includes: parent.includes}
+	st.task.When = both(parent.task.When, t.When)
+	st.task.Tags = slices.Concat(parent.task.Tags, t.Tags)
+	if st.source.Project != nil {
+		st.task.Source = st.source
 	}
 	if len(t.Vars) > 0 {
 		st.vars = parent.vars.Clone()
 		st.vars.Update(p.ownVars(t))
 	}
-	st.info = result.TaskInfo{Action: st.actionName(), Play: p.Name, Handler: parent.info.Handler}
-	st.info.Name = st.title(t.Name)
-	if t.Source != nil {
-		st.info.Position = t.Source.String()
+	st.info = result.TaskInfo{
+		Action: cmp.Or(st.source.Action, info.Name), Kind: authored.KindOf(info),
+		Play: p.Name, Position: st.source.String(), Handler: parent.info.Handler,
 	}
+	if t.Include != nil {
+		st.info.Action = cmp.Or(st.source.Action, "include_tasks")
+		st.info.Kind = result.IncludeTask
+	}
+	st.info.Name = st.title(t.Name)
 	st.selected = st.info.Handler || selected(st.task.Tags, p.run.Tags, p.run.SkipTags)
 	if t.Block != nil {
 		st.rescues = p.run.runsAny(t.Block.Rescue, st.task.Tags, st.info.Handler)
@@ -85,20 +91,36 @@ func (p *play) newStep(parent *step, t *executor.Task) *step {
 	return st
 }
 
-func (p *play) ownVars(t *executor.Task) *value.Dict {
-	return authored.Vars(&scope.Task{Cache: &p.run.templates}, t.Vars)
+// merge returns t with the keywords of which the innermost wins.
+func (p *play) merge(parent *step, t *executor.Task, info action.Info) merged {
+	outer := parent.merged
+	own := authored.Of(t.Source)
+	switch {
+	case own.Yields:
+		return p.run.mergeYielding(parent, t)
+	case own.Project != nil && own.Project != outer.source.Project:
+		// The program has moved the task here, and its own project's defaults go with it.
+		outer = p.run.mergeLevels(own.Project, levelsOf(parent))
+	}
+	if info.Steers != "" {
+		outer = withoutKeywordsOfTasks(outer, info.Steers)
+	}
+	return inherit(outer, t)
 }
 
-func (st *step) actionName() (name string) {
+// both returns a condition that holds if both do. Either may be nil.
+func both(outer, inner action.Condition) action.Condition {
 	switch {
-	case st.own.Source != nil && st.source.Action != "":
-		return st.source.Action
-	case st.task.Include != nil:
-		return "include_tasks"
-	case st.task.Action != nil:
-		return infoOf(st.task.Action).Name
+	case outer == nil:
+		return inner
+	case inner == nil:
+		return outer
 	}
-	return ""
+	return action.All{outer, inner}
+}
+
+func (p *play) ownVars(t *executor.Task) *value.Dict {
+	return authored.Vars(&scope.Task{Cache: &p.run.templates}, t.Vars)
 }
 
 // infoOf calls a plugin's Info. If that panics, so will the task, which is where it is reported.
@@ -109,50 +131,9 @@ func infoOf(plugin action.ActionPlugin) action.Info {
 
 // title is how events name the task when its own name is name.
 func (st *step) title(name string) string {
-	if name == "" {
-		name = st.info.Action
-		if st.own.Source != nil {
-			name = cmp.Or(st.source.Title, name)
-		}
-	}
-	if role := st.source.Role; role != nil && st.source.Action != "include_role" {
+	name = cmp.Or(name, st.source.Title, st.info.Action)
+	if role := st.source.Role; role != nil && !st.source.IncludesRole {
 		return role.Name + " : " + name
 	}
 	return name
-}
-
-// inherit returns t with what it takes from the block around it.
-func inherit(from *executor.Task, t executor.Task) executor.Task {
-	if from.When != nil && t.When != nil {
-		t.When = action.All{from.When, t.When}
-	} else if t.When == nil {
-		t.When = from.When
-	}
-	t.Tags = slices.Concat(from.Tags, t.Tags)
-	if len(from.Env) > 0 {
-		own := t.Env
-		t.Env = maps.Clone(from.Env)
-		maps.Copy(t.Env, own)
-	}
-	if t.Notify == nil {
-		t.Notify = from.Notify
-	}
-	if t.Become == nil && !t.AsLogin {
-		t.Become, t.AsLogin = from.Become, from.AsLogin
-	}
-	if t.DelegateTo == nil {
-		t.DelegateTo = from.DelegateTo
-	}
-	if t.Source == nil && from.Source != nil {
-		t.Source = from.Source
-	}
-	t.Throttle, t.Timeout = cmp.Or(t.Throttle, from.Throttle), cmp.Or(t.Timeout, from.Timeout)
-	t.Check, t.Diff = cmp.Or(t.Check, from.Check), cmp.Or(t.Diff, from.Diff)
-	t.DelegateFacts = t.DelegateFacts || from.DelegateFacts
-	t.RunOnce = t.RunOnce || from.RunOnce
-	t.IgnoreErrors = t.IgnoreErrors || from.IgnoreErrors
-	t.IgnoreUnreachable = t.IgnoreUnreachable || from.IgnoreUnreachable
-	t.AnyErrorsFatal = t.AnyErrorsFatal || from.AnyErrorsFatal
-	t.NoLog = t.NoLog || from.NoLog
-	return t
 }

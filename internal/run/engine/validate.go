@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -8,7 +9,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/playsource"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
 )
@@ -31,23 +35,47 @@ func firstBroken(rules ...rule) error {
 	return nil
 }
 
-func validate(cfg Config, plays []executor.Play) error {
+// validate refuses what is wrong with the input whatever the hosts are like.
+func (r *run) validate(inv inventory.Inventory, plays []executor.Play) error {
+	syntax := r.newSyntaxCheck()
 	err := firstBroken(
-		rule{cfg.Forks < 0, fmt.Sprintf("Forks is negative (%d)", cfg.Forks)},
-		rule{cfg.MaxOutput < 0, "MaxOutput is negative"},
-		rule{cfg.Queue.Size < 0 || cfg.Queue.Grace < 0, "Queue has a negative size or grace period"},
-		rule{slices.Contains(cfg.Callbacks, nil), "one of the Callbacks is nil"},
-		rule{holdsFunc(cfg.ExtraVars), "ExtraVars " + funcVar},
+		rule{r.Forks < 0, fmt.Sprintf("Forks is negative (%d)", r.Forks)},
+		rule{r.MaxOutput < 0, "MaxOutput is negative"},
+		rule{r.Queue.Size < 0 || r.Queue.Grace < 0, "Queue has a negative size or grace period"},
+		rule{slices.Contains(r.Callbacks, nil), "one of the Callbacks is nil"},
+		rule{slices.ContainsFunc(r.Interceptors, func(i executor.Interceptor) bool { return i == nil }), "one of the Interceptors is nil"},
+		rule{holdsNil(r.Filters) || holdsNil(r.Tests) || holdsNil(r.Lookups), "one of the Filters, Tests or Lookups is nil"},
+		rule{holdsFunc(r.ExtraVars), "ExtraVars " + funcVar},
 	)
-	if err != nil {
+	if err = cmp.Or(err, syntax.parts(part{"ExtraVars", r.ExtraVars})); err != nil {
 		return fmt.Errorf("runner: %w", err)
 	}
 	for i, p := range plays {
-		if err := validatePlay(&p); err != nil {
+		if err := validatePlay(&p, syntax); err != nil {
 			return fmt.Errorf("%s: %w", describe("play", i, p.Name, p.Source), err)
 		}
 	}
-	return nil
+	return syntax.inventory(inv)
+}
+
+func (r *run) newSyntaxCheck() *syntaxCheck {
+	return &syntaxCheck{compiler: &scope.Task{Cache: &r.templates}}
+}
+
+func (r *run) validateIncluded(included executor.Included) error {
+	syntax := r.newSyntaxCheck()
+	return errors.Join(
+		checker{syntax: syntax, kind: "task"}.list(included.Tasks),
+		checker{syntax: syntax, kind: "handler", handlers: true}.list(included.Handlers))
+}
+
+func holdsNil[F action.TemplateFunc | action.Lookup](funcs map[string]F) bool {
+	for _, f := range funcs {
+		if f == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func describe(kind string, index int, name string, source fmt.Stringer) string {
@@ -72,27 +100,35 @@ func holdsFunc(vars map[string]any) bool {
 	return false
 }
 
-func validatePlay(p *executor.Play) error {
-	_, knownOrder := orders[p.Order]
+func validatePlay(p *executor.Play, syntax *syntaxCheck) error {
 	err := firstBroken(
 		rule{p.Hosts == "" && p.Source == nil, `Hosts is empty; use "all" for every host`},
-		rule{!knownOrder, fmt.Sprintf("unknown Order %q", p.Order)},
+		rule{!playsource.KnownOrder(p.Order), fmt.Sprintf("unknown Order %q", p.Order)},
 		rule{p.Throttle < 0, "Throttle is negative"},
+		rule{p.Timeout < 0, "Timeout is negative"},
+		rule{p.Become != nil && p.AsLogin, "both Become and AsLogin are set"},
 		rule{p.MaxFailPercentage != nil && !(*p.MaxFailPercentage >= 0), "MaxFailPercentage is negative"},
 		rule{slices.ContainsFunc(p.Serial, func(s executor.Share) bool {
 			return s.Hosts < 0 || !(s.Percent >= 0) || s.Hosts > 0 && s.Percent > 0
 		}), "a Serial share is negative, or has both Hosts and Percent"},
 		rule{holdsFunc(p.Vars), "Vars " + funcVar},
 	)
-	return errors.Join(err,
-		checker{kind: "pre-task"}.list(p.PreTasks),
-		checker{kind: "task"}.list(p.Tasks),
-		checker{kind: "post-task"}.list(p.PostTasks),
-		checker{kind: "handler", handlers: true}.list(p.Handlers))
+	err = errors.Join(err,
+		syntax.parts(part{"Vars", p.Vars}, part{"Env", p.Env}, part{"Facts", p.Facts}),
+		checker{syntax: syntax, kind: "pre-task"}.list(p.PreTasks),
+		checker{syntax: syntax, kind: "task"}.list(p.Tasks),
+		checker{syntax: syntax, kind: "post-task"}.list(p.PostTasks),
+		checker{syntax: syntax, kind: "handler", handlers: true}.list(p.Handlers))
+	if err != nil {
+		return err // The blocks may be too deep to walk.
+	}
+	return validateNotify(p)
 }
 
+// checker validates one list of tasks.
 type checker struct {
-	kind     string
+	syntax   *syntaxCheck
+	kind     string // what an error calls them
 	handlers bool
 	depth    int
 }
@@ -119,10 +155,10 @@ func (c checker) task(t *executor.Task) error {
 		rule{t.Become != nil && t.AsLogin, "both Become and AsLogin are set"},
 		rule{t.Register != "" && !value.ValidName(t.Register), "Register is not a valid variable name"},
 		rule{len(t.Listen) > 0 && !c.handlers, "only a handler can Listen"},
-		rule{t.Async != nil && t.Async.Limit <= 0, "Async needs a positive Limit"},
+		rule{t.Async != nil && t.Async.Limit <= 0 && len(authored.Of(t.Source).Keywords[authored.Async]) == 0, "Async needs a positive Limit"},
 		rule{holdsFunc(t.Vars), "Vars " + funcVar},
 	)
-	switch {
+	switch err := cmp.Or(err, c.syntax.task(t)); {
 	case err != nil:
 		return err
 	case t.Block != nil:
@@ -130,7 +166,7 @@ func (c checker) task(t *executor.Task) error {
 	case t.Include != nil && (actionOnly(t) || notForIncludes(t)):
 		return errors.New("an Include takes only Name, When, Loop, Register, Tags, Vars, Listen, RunOnce, Timeout, IgnoreErrors and NoLog; put it in a Block for the rest")
 	case t.Loop != nil:
-		return validateLoop(t.Loop, t.Source != nil)
+		return validateLoop(t.Loop)
 	}
 	return nil
 }
@@ -156,18 +192,18 @@ func (c checker) block(t *executor.Task) error {
 		return err
 	}
 	c.depth++
-	inner := func(kind string) checker { return checker{kind, c.handlers, c.depth} }
+	inner := func(kind string) checker { return checker{c.syntax, kind, c.handlers, c.depth} }
 	if err := inner("task").list(b.Tasks); err != nil {
 		return err
 	}
 	return errors.Join(inner("rescue task").list(b.Rescue), inner("always task").list(b.Always))
 }
 
-func validateLoop(l *executor.Loop, loaded bool) error {
+func validateLoop(l *executor.Loop) error {
 	_, computed := l.Items.(action.Value)
 	kind := reflect.ValueOf(l.Items).Kind()
 	return firstBroken(
-		rule{!loaded && !computed && kind != reflect.Slice && kind != reflect.Array, "Loop.Items is neither a slice nor an action.Value"},
+		rule{!computed && kind != reflect.Slice && kind != reflect.Array, "Loop.Items is neither a slice nor an action.Value"},
 		rule{l.Var != "" && !value.ValidName(l.Var) || l.IndexVar != "" && !value.ValidName(l.IndexVar), "the loop's Var or IndexVar is not a valid variable name"},
 		rule{l.Parallel < 0 || l.Pause < 0, "the loop's Parallel or Pause is negative"},
 		rule{l.Parallel > 1 && (l.Pause > 0 || l.BreakWhen != nil), "a parallel loop cannot have Pause or BreakWhen"},

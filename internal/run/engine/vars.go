@@ -51,12 +51,14 @@ func (s *stack) dicts(dicts ...*value.Dict) {
 // layers returns the variables of one step in Ansible's order of precedence. h
 // and roster are nil for what is evaluated once for the whole play.
 func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, roster *roster) ([]jinja.Vars, error) {
-	role, exposed := st.role(), p.exposed.Load()
+	role := st.role()
+	project := st.project()
+	exposed := p.exposed.Load()
 	s := make(stack, 0, 16)
 	if roster != nil {
 		s.add(roster)
 	}
-	s.dicts(st.source.Magic, exposed.names, p.magic, p.run.magic, p.run.extra)
+	s.dicts(st.source.Magic, exposed.names, p.magic, project.Shared, p.run.magic, p.run.extra)
 	strongest := len(s)
 	s.dicts(st.params, role.Params)
 	if h != nil {
@@ -72,7 +74,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		}
 		s.add(p.factsOf(h), inventoryVars{h.name, static})
 	}
-	s.dicts(role.Defaults, exposed.defaults, p.source.Defaults)
+	s.dicts(role.Defaults, exposed.defaults, project.Vars)
 	if p.source.VarsFiles == nil {
 		return s, nil
 	}
@@ -85,8 +87,10 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 
 // scope returns what a step's templates see on h.
 func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, warn func(string)) (*scope.Scope, error) {
+	project := st.project()
 	task := &scope.Task{
-		Env: p.source.Env, Keys: p.source.Keys, Files: st.source.Files, Action: st.info.Action, FactsApart: p.source.FactsApart,
+		Env: p.run.plugins.env(project.Env), Lookups: p.run.plugins.lookups, Keys: project.Keys,
+		Files: st.source.Files, Action: st.info.Action, FactsApart: p.source.FactsApart,
 		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn, Secrets: &p.run.secrets,
 	}
 	if h != nil {
@@ -149,7 +153,7 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 	}
 	h := r.inventory.host(name)
 	s := make(stack, 0, 8)
-	s.dicts(v.play.source.Shared, r.magic, r.extra)
+	s.dicts(v.play.root.project().Shared, r.magic, r.extra)
 	s.add(&h.set, &h.weak, v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
 	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
 }

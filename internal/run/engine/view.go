@@ -113,6 +113,7 @@ func (v *view) describe(m *member) result.TaskInfo {
 	}
 	info := m.next.info
 	info.ID = m.at.id
+	info.Key = m.key
 	return info
 }
 
@@ -252,7 +253,7 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 // admit waits for the task's throttle and then for a fork.
 func (v *view) admit(ctx context.Context, t *turn) (release func(), err error) {
 	gates := []chan struct{}{v.run.forks}
-	if limit := t.throttle(); limit > 0 {
+	if limit := t.throttle; limit > 0 {
 		v.run.mu.Lock()
 		if t.at.throttle == nil {
 			t.at.throttle = make(chan struct{}, limit)
@@ -294,7 +295,10 @@ func (v *view) settle(turns []*turn) {
 		for _, change := range m.orders {
 			moved = change() || moved
 		}
-		if m.busy, m.orders, m.started = false, nil, true; moved {
+		m.busy = false
+		m.orders = nil
+		m.started = true
+		if moved {
 			v.advance(m)
 		}
 	}

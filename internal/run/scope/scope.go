@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/internal/safety/secret"
@@ -26,8 +27,8 @@ type Task struct {
 	Secrets *secret.Set
 	// Rescuable reports that a rescue section may read the task's result.
 	Rescuable bool
-	// Unwrapped reports that no executor of the program's own sees the task's result.
-	Unwrapped bool
+	// Wrapped reports that an executor of the program's own sees the task's result before the engine does.
+	Wrapped bool
 	// FactsApart reports that facts do not become variables.
 	FactsApart bool
 	// Match resolves a host pattern against the run's inventory.
@@ -36,9 +37,16 @@ type Task struct {
 	Listed func(host string) (*value.Dict, bool)
 	// Delegate, if not nil, returns s as it would be on another host, whose settings a delegated task uses.
 	Delegate func(host string, s *Scope) (*Scope, error)
+	// Route, if not nil, returns the way to a host for a task with this Become, after the host's variables.
+	Route func(host string, s *Scope, become *connection.Become) (connection.Target, error)
+	// Lookups are those that the program gave the run.
+	Lookups map[string]Lookup
 	// Cache, if not nil, keeps the run's compiled templates. Each user has a key type of its own.
 	Cache *sync.Map
 }
+
+// Lookup is a program's lookup, as templates call it.
+type Lookup func(c *jinja.Call, terms []any, options *value.Dict) ([]any, error)
 
 type cacheKey struct {
 	source string
@@ -85,6 +93,8 @@ type Scope struct {
 	layers  []jinja.Vars // strongest first
 	implied jinja.Vars   // below all layers; may be nil
 	result  *Result
+	bound   *Bound
+	target  *connection.Target
 }
 
 // New returns a scope over layers, strongest first. Rendering stops when ctx ends.

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"context"
+	"maps"
 	"strings"
 	"sync"
 
@@ -52,6 +53,20 @@ type Env struct {
 	Authored func(text string) bool
 
 	patterns patternCache
+}
+
+// With returns an Env that has more filters and tests. e's own win over them.
+func (e *Env) With(filters, tests map[string]Func) *Env {
+	under := func(weak, strong map[string]Func) map[string]Func {
+		all := map[string]Func{}
+		maps.Copy(all, weak)
+		maps.Copy(all, strong)
+		return all
+	}
+	return &Env{
+		Filters: under(filters, e.Filters), Tests: under(tests, e.Tests), Lookup: e.Lookup, Files: e.Files,
+		AllowBrokenConditionals: e.AllowBrokenConditionals, Missing: e.Missing, Replaced: e.Replaced, Authored: e.Authored,
+	}
 }
 
 // HasFilter reports whether templates can use the named filter.

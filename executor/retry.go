@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/posix/shell"
-	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/factvars"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -20,69 +19,7 @@ import (
 // attempt runs the action once. A final result is neither judged nor retried.
 type attempt func(ctx context.Context) (res *result.TaskResult, final bool)
 
-// bind evaluates the arguments, once for all attempts.
-func (r *item) bind(req *request) attempt {
-	if r.task.Action == nil {
-		return fixed(errors.New("the task has no action"), true)
-	}
-	plugin, err := action.Bind(r.task.Action, r.vars(), r.task.Args)
-	if err != nil {
-		// Like a module's own complaint, a bad argument is open to FailedWhen.
-		_, misfit := errors.AsType[*action.ArgumentError](err)
-		return fixed(err, !misfit)
-	}
-	info := plugin.Info()
-	r.action = info.Name
-	_, inline := plugin.(interface{ Inline() }) // drovertest's stubs
-	r.resultType = resultTypeOf(plugin)
-	limit := r.outputLimit()
-	req.MaxOutput = limit.Max
-	r.unread = limit == printed.UnreadLimit()
-	return func(ctx context.Context) (*result.TaskResult, bool) {
-		defer req.flush()
-		ctx = printed.WithLimit(ctx, limit)
-		switch {
-		case req.Check && !info.Check:
-			msg := fmt.Sprintf("check mode is not supported by the %s action", info.Name)
-			return r.report(result.Outcome{Skipped: true, Msg: msg}, nil), false
-		case r.task.Async != nil && !inline:
-			return r.async(ctx, plugin, &req.Request)
-		}
-		return r.limited(ctx, func(ctx context.Context) (result.Outcome, error) { return plugin.Run(ctx, &req.Request) })
-	}
-}
-
-func fixed(err error, final bool) attempt {
-	return func(context.Context) (*result.TaskResult, bool) { return failure(err), final }
-}
-
-var errTimeout = errors.New("the task's timeout ran out")
-
-// limited calls run under the task's timeout.
-func (r *item) limited(ctx context.Context, run func(context.Context) (result.Outcome, error)) (*result.TaskResult, bool) {
-	limit := r.task.Timeout
-	if limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, errTimeout)
-		defer cancel()
-	}
-	out, err := run(ctx)
-	if errors.Is(context.Cause(ctx), errTimeout) && (err != nil || out.Failed) {
-		res := failure(fmt.Errorf("Task failed: Timed out after %v second(s).", limit.Seconds()))
-		res.Err = err
-		res.Data["timedout"] = value.NewDict("period", seconds(limit))
-		return res, true
-	}
-	res := r.report(out, err)
-	return res, shell.NoAnswer(err) || scope.IsMistake(err) || ctx.Err() != nil && res.Status == result.Failed
-}
-
-func seconds(d time.Duration) any {
-	if d%time.Second == 0 {
-		return int(d / time.Second)
-	}
-	return d.Seconds()
-}
+const defaultRetries = 3
 
 // retry makes attempts until one settles the item.
 func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
@@ -94,7 +31,8 @@ func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
 		}
 		return res
 	}
-	retries, delay := cmp.Or(policy.Retries, 3), policy.Delay
+	retries := cmp.Or(policy.Retries, defaultRetries)
+	delay := policy.Delay
 	if delay < 0 {
 		delay = time.Second
 	}
@@ -108,7 +46,7 @@ func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
 		done, err := r.satisfied(policy.Until, res)
 		switch {
 		case err != nil:
-			broken := failure(fmt.Errorf("An 'until' expression failed: %w", err))
+			broken := verdict.Failure(fmt.Errorf("An 'until' expression failed: %w", err))
 			broken.Err = errors.Join(res.Err, err)
 			return broken
 		case done:
@@ -118,7 +56,7 @@ func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
 		}
 		r.job.Publish(&result.Retry{Origin: r.origin(), Report: res.Report, Attempt: n, Left: retries - n + 1})
 		if !sleep(ctx, delay) {
-			return failure(context.Cause(ctx))
+			return verdict.Failure(context.Cause(ctx))
 		}
 	}
 }
@@ -140,7 +78,8 @@ func (r *item) satisfied(until action.Condition, res *result.TaskResult) (bool, 
 // exhausted marks the last attempt as Ansible does: attempts equals the retries,
 // and a FailedWhen that cleared the attempt still has the last word.
 func exhausted(res *result.TaskResult, retries int) *result.TaskResult {
-	res.Data["attempts"], res.Data["failed"] = retries, true
+	res.Data["attempts"] = retries
+	res.Data["failed"] = true
 	if res.Data["failed_when_result"] != false {
 		res.Status = result.Failed
 	}
@@ -154,7 +93,8 @@ func (r *item) judge(res *result.TaskResult) {
 	}
 	failed := res.Status == result.Failed
 	defer func() {
-		res.Data["failed"], res.Status = failed, status(failed, res.Changed)
+		res.Status = status(failed, res.Changed)
+		res.Data["failed"] = failed
 	}()
 	if c := r.task.ChangedWhen; c != nil {
 		changed, err := c.Holds(r.seeing(res))
@@ -162,7 +102,8 @@ func (r *item) judge(res *result.TaskResult) {
 			failed = misjudged(res, "changed_when", err)
 			return
 		}
-		res.Changed, res.Data["changed"] = changed, changed
+		res.Changed = changed
+		res.Data["changed"] = changed // FailedWhen may read it.
 	}
 	if c := r.task.FailedWhen; c != nil {
 		var err error

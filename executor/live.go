@@ -3,42 +3,9 @@ package executor
 import (
 	"sync"
 
-	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/result"
 )
-
-// request is an action's request together with what its fields point to.
-type request struct {
-	action.Request
-	conn           taskConn
-	stdout, stderr liveOutput
-}
-
-func (r *item) request() (*request, error) {
-	env, err := r.environment()
-	if err != nil {
-		return nil, err
-	}
-	secrets := r.scope.Task().Secrets
-	req := &request{
-		conn:   taskConn{item: r, env: env},
-		stdout: liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}},
-		stderr: liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}},
-	}
-	req.Request = action.Request{
-		Host: r.job.Host, Target: r.target(), Conn: &req.conn, Vars: r.vars(), Env: env,
-		Check: r.task.Check == On, Diff: r.task.Diff == On, NoLog: r.task.NoLog,
-		Verbosity: r.job.Verbosity,
-		Stdout:    &req.stdout, Stderr: &req.stderr, Prompt: r.job.Prompt, Actions: r.job.Actions,
-	}
-	return req, nil
-}
-
-func (req *request) flush() {
-	req.stdout.flush()
-	req.stderr.flush()
-}
 
 // liveOutput publishes one stream without ever waiting on the queue.
 type liveOutput struct {

@@ -1,0 +1,183 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// interception is one call on its way through the interceptors.
+type interception struct {
+	*work
+	given Call // as it was before any interceptor; it shares nothing that one may change
+}
+
+// intercept runs plugin through the job's interceptors.
+func (w *work) intercept(ctx context.Context, plugin action.ActionPlugin) (result.Outcome, error) {
+	in := &interception{work: w}
+	in.heed(&w.request) // An earlier attempt may have run in other modes.
+	in.given = Call{Host: w.job.Host, Info: w.origin().Task, Task: w.evaluatedTask(), Action: plugin, Request: &w.request}
+	if w.way == nil {
+		w.way = w.route()
+	}
+	in.given.Task.Become = w.way.become
+	in.given.Target = w.way.target
+	defer w.conn.use(in.leaseOn(in.given.Target, w.request.Env))()
+	return in.from(0)(ctx, cloneCall(in.given))
+}
+
+// way is how an item reaches its target. It is worked out once, for the interceptors
+// and the connection alike, since a template may give another answer each time.
+type way struct {
+	become *connection.Become // by the task's keywords alone
+	target connection.Target
+	err    error // why target has only a Host
+}
+
+func (w *work) route() *way {
+	nowhere := connection.Target{Host: w.target()}
+	become, err := w.source.EvalBecome(w.scope, w.become())
+	if err != nil {
+		return &way{w.become(), nowhere, err}
+	}
+	route := w.scope.Task().Route
+	if route == nil { // The job is the program's own, and so is its Bind.
+		return &way{become, connection.Target{Host: w.target(), Become: become}, nil}
+	}
+	target, err := route(w.target(), w.scope, become)
+	if err != nil {
+		return &way{become, nowhere, err}
+	}
+	return &way{become, target, nil}
+}
+
+func (in *interception) leaseOn(target connection.Target, env map[string]string) *lease {
+	if in.way.err != nil {
+		return &lease{open: func() (connection.Binding, error) { return nil, in.way.err }}
+	}
+	return in.item.leaseOn(target, env)
+}
+
+// evaluatedTask returns the item's task with nothing left to evaluate, apart from Become.
+func (w *work) evaluatedTask() Task {
+	t := w.task
+	t.Action = w.bound.Built.(action.ActionPlugin)
+	t.When, t.Vars, t.Loop = nil, nil, nil
+	t.Args, t.Env, t.DelegateTo = nil, nil, nil
+	if w.delegate != "" {
+		t.DelegateTo = w.delegate
+	}
+	if len(w.bound.Args) > 0 {
+		t.Args = make(map[string]any, len(w.bound.Args))
+	}
+	for name, arg := range w.bound.Args {
+		t.Args[name] = plainArg(arg)
+	}
+	if len(w.request.Env) > 0 {
+		t.Env = make(map[string]any, len(w.request.Env))
+	}
+	for name, text := range w.request.Env {
+		t.Env[name] = text
+	}
+	return t
+}
+
+func plainArg(arg any) any {
+	switch arg.(type) {
+	case action.Condition, action.Value:
+		return arg
+	}
+	return value.Plain(value.Of(arg))
+}
+
+// cloneCall returns a copy that an interceptor can change without touching c, the play or another host's call.
+func cloneCall(c Call) *Call {
+	request := *c.Request
+	request.Env = maps.Clone(request.Env)
+	c.Request = &request
+	c.Target.Become = cloneBecome(c.Target.Become)
+	c.Task.Become = cloneBecome(c.Task.Become)
+	c.Task.Args = maps.Clone(c.Task.Args)
+	c.Task.Env = maps.Clone(c.Task.Env)
+	c.Task.Tags = slices.Clone(c.Task.Tags)
+	c.Task.Notify = slices.Clone(c.Task.Notify)
+	if c.Task.Async != nil {
+		c.Task.Async = new(*c.Task.Async)
+	}
+	if c.Task.Retry != nil {
+		c.Task.Retry = new(*c.Task.Retry)
+	}
+	return &c
+}
+
+func cloneBecome(b *connection.Become) *connection.Become {
+	if b == nil {
+		return nil
+	}
+	own := *b
+	own.Flags = slices.Clone(b.Flags)
+	return &own
+}
+
+// from returns the invoker of the interceptors from the i-th inward.
+func (in *interception) from(i int) Invoker {
+	return func(ctx context.Context, c *Call) (result.Outcome, error) {
+		if err := in.check(c); err != nil {
+			return result.Outcome{}, scope.Mistake(err)
+		}
+		in.heed(c.Request)
+		if i == len(in.job.Interceptors) {
+			return in.run(ctx, c)
+		}
+		wentOn := false
+		out, err := in.job.Interceptors[i](ctx, c, func(ctx context.Context, c *Call) (result.Outcome, error) {
+			wentOn = true
+			return in.from(i+1)(ctx, c)
+		})
+		if !wentOn {
+			in.heed(c.Request) // It holds for a result that the interceptor made itself.
+			err = scope.Mistake(err)
+		}
+		return out, err
+	}
+}
+
+// heed makes the item's events follow the modes that an interceptor has set.
+func (in *interception) heed(req *action.Request) {
+	if req == nil {
+		return
+	}
+	if req.NoLog && !in.task.NoLog {
+		in.task.NoLog = true
+		in.request.NoLog = true
+	}
+	if req.Check != (in.task.Check == On) {
+		in.task.Check = switchOf(req.Check)
+	}
+	if req.Diff != (in.task.Diff == On) {
+		in.task.Diff = switchOf(req.Diff)
+	}
+}
+
+func switchOf(on bool) Switch {
+	if on {
+		return On
+	}
+	return Off
+}
+
+func (in *interception) run(ctx context.Context, c *Call) (result.Outcome, error) {
+	if c.Task.Async != nil && c.Task.Async.Limit <= 0 {
+		return result.Outcome{}, scope.Mistake(errors.New("Async needs a positive Limit"))
+	}
+	defer in.conn.use(in.leaseOn(c.Target, c.Request.Env))()
+	in.resultType = resultTypeOf(c.Action)
+	return in.invoke(ctx, invocation{c.Action, c.Request, c.Task.Timeout, c.Task.Async})
+}

@@ -1,0 +1,220 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/verdict"
+	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// work is an item that is going to run: its action, and what that gets in every attempt.
+type work struct {
+	*item
+	settled authored.Settled
+	bound   scope.Bound
+	// action is ready to run. It may be the module behind settled.Action.
+	action action.ActionPlugin
+	// refusal is the last error by which the action has left its work to settled.Module.
+	refusal error
+	way     *way // nil until an interceptor needs it
+
+	request        action.Request
+	conn           taskConn
+	stdout, stderr liveOutput
+}
+
+func (r *item) newWork() (*work, error) {
+	w := &work{item: r, settled: authored.Settled{Action: r.task.Action, Args: r.task.Args}}
+	if call := r.source.Call; call != nil {
+		var err error
+		if w.settled, err = call.Settle(r.scope, r.task.Action, r.task.Args); err != nil {
+			return nil, err
+		}
+		r.task.Action = w.settled.Action
+	}
+	env, err := r.environment()
+	if err != nil {
+		return nil, err
+	}
+	secrets := r.scope.Task().Secrets
+	w.conn.current.Store(r.newLease(env))
+	w.stdout = liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}}
+	w.stderr = liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}}
+	w.request = action.Request{
+		Host: r.job.Host, Target: r.target(), Conn: &w.conn, Vars: r.vars(), Env: env,
+		Check: r.task.Check == On, Diff: r.task.Diff == On, NoLog: r.task.NoLog, Verbosity: r.job.Verbosity,
+		Stdout: &w.stdout, Stderr: &w.stderr, Prompt: r.job.Prompt, Actions: r.job.Actions,
+	}
+	if w.settled.Actions != nil {
+		w.request.Actions = w.settled.Actions
+	}
+	return w, nil
+}
+
+// bind evaluates the arguments, once for all attempts.
+func (w *work) bind() attempt {
+	var err error
+	vars := action.Vars(w.scope.Recording(&w.bound).Handle())
+	w.action, err = action.Bind(w.settled.Action, vars, w.settled.Args)
+	misfit, evaluated := errors.AsType[*action.ArgumentError](err)
+	if err != nil && !evaluated {
+		return failing(err, true)
+	}
+	built := w.bound.Built.(action.ActionPlugin)
+	if evaluated {
+		err = misfit
+	} else {
+		built = w.action
+	}
+	w.describe(built.Info())
+	if !w.leaveToModule(err) && err != nil {
+		// Like a module's own complaint, a bad argument is open to FailedWhen.
+		return failing(err, false)
+	}
+	return w.attempt
+}
+
+// describe names the action in the item's events.
+func (w *work) describe(info action.Info) {
+	w.info.Action = info.Name
+	if w.info.Kind != result.IncludeTask {
+		w.info.Kind = authored.KindOf(info)
+	}
+}
+
+// leaveToModule makes the module the action if that is certain before anything runs,
+// and reports whether it did. misfit is why the native action's arguments did not fit, if they did not.
+func (w *work) leaveToModule(misfit error) bool {
+	module := w.settled.Module
+	if module == nil {
+		return false
+	}
+	_, detaches := w.action.(action.Detacher)
+	switch {
+	case module.Preferred(w.bound.Args):
+		w.action = module.Bound(w.bound.Args, nil)
+	case isRefusal(misfit):
+		w.action = module.Bound(w.bound.Args, misfit)
+	case misfit == nil && w.task.Async != nil && !detaches:
+		w.action = module.Bound(w.bound.Args, errNoAsync(w.info.Action))
+	default:
+		return false
+	}
+	w.settled.Module = nil
+	return true
+}
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[*action.UnsupportedError](err)
+	return ok
+}
+
+func failing(err error, final bool) attempt {
+	return func(context.Context) (*result.TaskResult, bool) { return verdict.Failure(err), final }
+}
+
+// attempt calls the action once, and then the module behind it if the action refuses.
+func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
+	defer w.stderr.flush()
+	defer w.stdout.flush()
+	w.refusal = nil
+	out, err := w.call(ctx, w.action)
+	// An interceptor may have made something else of the refusal, or returned one of its own.
+	if w.settled.Module != nil && w.refusal != nil && isRefusal(err) {
+		out, err = w.call(ctx, w.settled.Module.Bound(w.bound.Args, w.refusal))
+	}
+	return w.report(out, err), isFinal(ctx, out, err)
+}
+
+// isFinal reports whether a call ended without the action's answer, so that there is nothing to judge or retry.
+func isFinal(ctx context.Context, out result.Outcome, err error) bool {
+	_, timedOut := errors.AsType[*timeoutError](err)
+	cancelled := ctx.Err() != nil && (err != nil || out.Failed)
+	return timedOut || cancelled || shell.NoAnswer(err) || scope.IsMistake(err)
+}
+
+// call runs plugin through the interceptors, if there are any.
+func (w *work) call(ctx context.Context, plugin action.ActionPlugin) (result.Outcome, error) {
+	w.resultType = resultTypeOf(plugin)
+	limit := w.outputLimit()
+	w.unread = limit == printed.UnreadLimit()
+	w.request.MaxOutput = limit.Max
+	if len(w.job.Interceptors) > 0 {
+		return w.intercept(ctx, plugin)
+	}
+	return w.invoke(ctx, invocation{plugin, &w.request, w.task.Timeout, w.task.Async})
+}
+
+// invocation is what decides how an action runs, as the interceptors have left it.
+type invocation struct {
+	action  action.ActionPlugin
+	request *action.Request
+	timeout time.Duration
+	async   *Async
+}
+
+// invoke is the innermost part of a call.
+func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, err error) {
+	ctx = printed.WithLimit(ctx, w.outputLimit())
+	switch info := in.action.Info(); {
+	case in.request.Check && !info.Check:
+		out = result.Outcome{Skipped: true, Msg: fmt.Sprintf("check mode is not supported by the %s action", info.Name)}
+	case in.async != nil:
+		out, err = w.async(ctx, in)
+	default:
+		out, err = limited(ctx, in.timeout, func(ctx context.Context) (result.Outcome, error) {
+			return in.action.Run(ctx, in.request)
+		})
+	}
+	w.learnSecrets(&out) // before an interceptor can show or replace the outcome
+	if isRefusal(err) {
+		w.refusal = err
+	}
+	return out, err
+}
+
+// timeoutError says that an attempt took longer than its task's Timeout.
+type timeoutError struct {
+	limit time.Duration
+	cause error // what the action made of it, which may be nil
+}
+
+func (e *timeoutError) Error() string {
+	return fmt.Sprintf("Task failed: Timed out after %v second(s).", e.limit.Seconds())
+}
+
+func (e *timeoutError) Unwrap() error { return e.cause }
+
+var errTimeout = errors.New("the task's timeout ran out")
+
+// limited calls run under a task's timeout, if that is positive.
+func limited(ctx context.Context, limit time.Duration, run func(context.Context) (result.Outcome, error)) (result.Outcome, error) {
+	if limit <= 0 {
+		return run(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeout)
+	defer cancel()
+	out, err := run(ctx)
+	if errors.Is(context.Cause(ctx), errTimeout) && (err != nil || out.Failed) {
+		data := map[string]any{"timedout": value.NewDict("period", seconds(limit))}
+		return result.Outcome{Data: data}, &timeoutError{limit, err}
+	}
+	return out, err
+}
+
+func seconds(d time.Duration) any {
+	if d%time.Second == 0 {
+		return int(d / time.Second)
+	}
+	return d.Seconds()
+}

@@ -1,0 +1,115 @@
+package authored
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/format/kv"
+	"github.com/drover/drover/internal/run/scope"
+)
+
+// A playbook says whether to become, as whom and how in five keywords, each of which
+// is inherited by itself. A Become that was written in Go says all of that at once.
+
+// Completes reports whether keywords give the parts that b leaves empty. They do for
+// the Become that the task was given, and for a program's copy of it that has a part
+// added. They do not where the program brought one of its own, whose empty User is root.
+func (t *Task) Completes(b *connection.Become) bool {
+	if t.Become == nil {
+		return false
+	}
+	blank := b.User == "" && b.Method == "" && b.Password == "" && b.Exe == "" && b.Flags == nil
+	return b == t.Become || !blank
+}
+
+// EvalBecome returns what a task's Become field, b, stands for once its templates are
+// evaluated. It returns nil if the task runs as the login.
+func (t *Task) EvalBecome(s *scope.Scope, b *connection.Become) (*connection.Become, error) {
+	if b == nil || !t.Completes(b) {
+		return b, nil
+	}
+	e := &Evaluator{Scope: s, Keywords: t.Keywords}
+	on := true
+	if b == t.Become {
+		Get(e, &on, Become)
+	}
+	if !on || e.Err != nil {
+		return nil, e.Err
+	}
+	return t.completed(e, *b), e.Err
+}
+
+// completed returns b with the parts that are templates.
+func (t *Task) completed(e *Evaluator, b connection.Become) *connection.Become {
+	preset := t.defaults().As
+	fill := func(part *string, k Keyword, orElse string) {
+		if *part == "" && e.Has(k) && !Get(e, part, k) {
+			*part = orElse
+		}
+	}
+	fill(&b.User, BecomeUser, preset.User)
+	fill(&b.Method, BecomeMethod, preset.Method)
+	fill(&b.Exe, BecomeExe, preset.Exe)
+	var flags string
+	if b.Flags == nil && Get(e, &flags, BecomeFlags) {
+		b.Flags = splitFlags(e, flags)
+	}
+	return &b
+}
+
+func (t *Task) defaults() Defaults {
+	if t.Project == nil {
+		return Defaults{}
+	}
+	return t.Project.Defaults
+}
+
+// BecomeOn returns who a task with the Become field b runs as on a host, whose
+// variables beat the task's keywords. It returns nil for the login.
+func (t *Task) BecomeOn(task, host *scope.Scope, b *connection.Become) (*connection.Become, error) {
+	vars := &Evaluator{Scope: host}
+	var on bool
+	decided := Variable(vars, &on, "ansible_become")
+	if vars.Err != nil || decided && !on {
+		return nil, vars.Err
+	}
+	b, err := t.EvalBecome(task, b)
+	if b == nil && decided {
+		// The keywords that say as whom count, wherever become itself is turned on.
+		keywords := &Evaluator{Scope: task, Keywords: t.Keywords}
+		b = t.completed(keywords, t.As)
+		err = keywords.Err
+	}
+	if b == nil || err != nil {
+		return nil, err
+	}
+	own := *b
+	own.Password = cmp.Or(own.Password, t.defaults().As.Password)
+	applyVariables(vars, &own)
+	return &own, vars.Err
+}
+
+func applyVariables(vars *Evaluator, b *connection.Become) {
+	Variable(vars, &b.Method, "ansible_become_method")
+	for _, collection := range [...]string{"ansible.builtin.", "ansible.legacy.", "community.general."} {
+		b.Method = strings.TrimPrefix(b.Method, collection)
+	}
+	ofMethod := "ansible_" + cmp.Or(b.Method, "sudo")
+	Variable(vars, &b.User, ofMethod+"_user", "ansible_become_user")
+	Variable(vars, &b.Exe, ofMethod+"_exe", "ansible_become_exe")
+	Variable(vars, &b.Password, ofMethod+"_pass", "ansible_become_pass", "ansible_become_password")
+	var flags string
+	if Variable(vars, &flags, ofMethod+"_flags", "ansible_become_flags") {
+		b.Flags = splitFlags(vars, flags)
+	}
+}
+
+func splitFlags(e *Evaluator, text string) []string {
+	flags, err := kv.Split(text)
+	if err != nil && e.Err == nil {
+		e.Err = fmt.Errorf("become_flags: %w", err)
+	}
+	return flags
+}

@@ -1,0 +1,53 @@
+package authored
+
+import (
+	"context"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/result"
+)
+
+// A Call is a loaded task's action as it was written, for what only a run can tell of it.
+type Call interface {
+	// Settle returns what a task with these Action and Args fields runs on a host. Its
+	// action's name, or the names of its arguments, may be templates. What the program
+	// has put in the fields wins.
+	Settle(s *scope.Scope, plugin action.ActionPlugin, args map[string]any) (Settled, error)
+}
+
+// Settled is an action and its arguments, which are still to be evaluated.
+type Settled struct {
+	Action action.ActionPlugin
+	Args   map[string]any
+	// Actions, if not nil, finds the actions that this one hands its work to.
+	Actions func(name string) (action.ActionPlugin, bool)
+	// Module, if not nil, can do the work of Action.
+	Module Module
+}
+
+// A Module is Ansible's module behind a native action. Its methods take evaluated arguments.
+type Module interface {
+	// Preferred reports whether the module runs although the native action could.
+	Preferred(args map[string]any) bool
+	// Bound returns the module as an action. refusal, which may be nil, is why the native action will not do.
+	Bound(args map[string]any, refusal error) action.ActionPlugin
+}
+
+// A Library runs the modules that the names in a playbook mean. It is behind the Source of a python.Library.
+type Library interface {
+	Info(name string) action.Info
+	Run(ctx context.Context, req *action.Request, name string, args map[string]any) (result.Outcome, error)
+	Detach(ctx context.Context, req *action.Request, name string, args map[string]any) (*action.Detached, error)
+}
+
+// KindOf returns how events describe an action.
+func KindOf(info action.Info) result.Kind {
+	switch {
+	case info.Steers != "":
+		return result.ControlTask
+	case info.Prints:
+		return result.MessageTask
+	}
+	return ""
+}

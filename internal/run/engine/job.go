@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"maps"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+)
+
+// prepare builds the turn's job, unless it has one. An error ends the run.
+func (t *turn) prepare(ctx context.Context) error {
+	if t.job != nil {
+		return nil
+	}
+	r := t.batch.run
+	s, err := t.newScope(ctx)
+	if err != nil {
+		return err
+	}
+	t.scope = s
+	task := t.step.task
+	if task.Include != nil {
+		task.Action = includer{t}
+		task.Include = nil
+	}
+	t.info.NoLog = task.NoLog
+	t.info.Check = task.Check == executor.On
+	if len(t.step.source.Keywords) > 0 {
+		t.evalForEvents(&task)
+		t.broken = t.evalSchedule(&task)
+	}
+	task.Name = t.step.source.EvalName(s, task.Name)
+	t.info.Name = t.step.title(task.Name)
+	t.schedule(&task)
+	t.job = &executor.Job{
+		Host: t.member.name, Task: task, Info: t.info, Vars: action.Vars(s.Handle()), Bind: t.binder(s), Publish: t.publish,
+		Interceptors: r.Interceptors, Verbosity: r.Verbosity, MaxOutput: r.MaxOutput, Prompt: r.Prompt, Actions: t.step.project().Actions,
+	}
+	return nil
+}
+
+// newScope returns the host's variables for the step, with the ways from there to other hosts.
+func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
+	r, p := t.batch.run, t.batch.play
+	s, err := p.scope(ctx, t.member.host, t.step, t.roster, t.warn)
+	if err != nil {
+		return nil, err
+	}
+	task := s.Task()
+	task.Delegate = func(host string, s *scope.Scope) (*scope.Scope, error) {
+		layers, err := p.layers(ctx, task, r.inventory.delegate(host), t.step, t.roster)
+		return s.Over(layers), err
+	}
+	task.Route = func(host string, s *scope.Scope, become *connection.Become) (connection.Target, error) {
+		return t.route(task, host, s, become)
+	}
+	task.Rescuable = t.rescuer != nil
+	_, standard := r.Executor.(executor.Default)
+	task.Wrapped = !standard
+	return s, nil
+}
+
+// evalSchedule evaluates the templates that say how the hosts take the task together.
+func (t *turn) evalSchedule(task *executor.Task) error {
+	e := &authored.Evaluator{Scope: t.scope, Keywords: t.step.source.Keywords}
+	authored.Fill(e, &task.RunOnce, authored.RunOnce)
+	authored.Fill(e, &task.Throttle, authored.Throttle)
+	authored.Fill(e, &task.AnyErrorsFatal, authored.AnyErrorsFatal)
+	return e.Err
+}
+
+// evalForEvents evaluates no_log and check_mode for the events that come before the
+// executor's. Without a loop they, and the keywords that ignore failures, cannot come out
+// otherwise later, so a wrapper gets them as fields. An error is left for the executor to meet.
+func (t *turn) evalForEvents(task *executor.Task) {
+	early := *task
+	source := *t.step.source
+	source.Keywords = maps.Clone(source.Keywords)
+	eval := func(k authored.Keyword, fill func(*authored.Evaluator)) {
+		e := &authored.Evaluator{Scope: t.scope, Keywords: source.Keywords}
+		fill(e)
+		if e.Err == nil {
+			delete(source.Keywords, k)
+		}
+	}
+	eval(authored.NoLog, func(e *authored.Evaluator) { authored.Fill(e, &early.NoLog, authored.NoLog) })
+	t.info.NoLog = early.NoLog
+	eval(authored.CheckMode, func(e *authored.Evaluator) {
+		authored.FillSwitch(e, &early.Check, authored.CheckMode, executor.On, executor.Off)
+	})
+	t.info.Check = early.Check == executor.On
+	if task.Loop != nil {
+		task.NoLog = early.NoLog // It hides every item's events already.
+		return
+	}
+	eval(authored.IgnoreErrors, func(e *authored.Evaluator) { authored.Fill(e, &early.IgnoreErrors, authored.IgnoreErrors) })
+	eval(authored.IgnoreUnreachable, func(e *authored.Evaluator) {
+		authored.Fill(e, &early.IgnoreUnreachable, authored.IgnoreUnreachable)
+	})
+	early.Source = &source
+	*task = early
+}
+
+// schedule notes how the hosts take the task together.
+func (t *turn) schedule(task *executor.Task) {
+	if t.batch.play.gathers(t.step) {
+		task.RunOnce = false // Each host needs its own facts.
+	}
+	info := infoOf(task.Action)
+	t.runOnce = task.RunOnce
+	t.once = task.RunOnce || info.Once
+	t.holds = info.Holds && !task.RunOnce
+	t.throttle = task.Throttle
+	if info.InOrder {
+		t.throttle = 1
+	}
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/safety/credential"
+)
+
+// route returns the way to a host for the turn's task, whose variables are s. A
+// delegate is reached with its own variables. The target's Dialer may be nil.
+func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *connection.Become) (connection.Target, error) {
+	r := t.batch.run
+	h := r.inventory.delegate(name)
+	target := connection.Target{Host: h.name, Dialer: r.inventory.dialer(h)}
+	theirs := s
+	var err error
+	if h != t.member.host {
+		if theirs, err = task.Delegate(name, s); err != nil {
+			return target, err
+		}
+	}
+	source := t.step.source
+	if project := source.Project; project != nil {
+		target.Dialer, err = project.Router.Dialer(authored.Route{
+			Host: h.name, Given: target.Dialer, Localhost: r.inventory.localhost, Keywords: source.Keywords, TaskVars: s, HostVars: theirs,
+		})
+		if err != nil {
+			return target, err
+		}
+	}
+	target.Become, err = source.BecomeOn(s, theirs, become)
+	r.secrets.Add(credential.Of(target)...)
+	return target, err
+}
+
+// binder returns Job.Bind for a job whose variables are own.
+func (t *turn) binder(own *scope.Scope) func(string, action.Vars, *connection.Become) (connection.Binding, error) {
+	return func(name string, v action.Vars, become *connection.Become) (connection.Binding, error) {
+		s := scope.Of(v)
+		// A wrapper's Bind may ask for another way than the one that the interceptors saw.
+		if known := s.Reaches(); known != nil && known.Host == name && known.Become == become {
+			t.batch.run.secrets.Add(credential.Of(*known)...)
+			return t.lease(*known)
+		}
+		target, err := t.route(own.Task(), name, s, become)
+		if err != nil {
+			return nil, err
+		}
+		return t.lease(target)
+	}
+}
+
+func (t *turn) lease(target connection.Target) (connection.Binding, error) {
+	if target.Dialer == nil {
+		return nil, fmt.Errorf("host %q has no Dialer: give it one in the inventory (for localhost, Inventory.Localhost) or when it is added", target.Host)
+	}
+	// Like Ansible, a project's task does not escalate to the user that it logs in as.
+	if project := t.step.source.Project; project != nil && target.Become != nil {
+		if cmp.Or(target.Become.User, "root") == project.Router.Login(target.Dialer) {
+			target.Become = nil
+		}
+	}
+	return t.batch.run.Connections.Bind(target), nil
+}

@@ -1,0 +1,39 @@
+package scope
+
+import "github.com/drover/drover/connection"
+
+// The executor calls action.Bind and Job.Bind, which programs call too. What it has
+// to tell them, or learn from them, beyond their arguments travels with the variables.
+
+// Bound is what action.Bind worked out on its way to an action that is ready to run.
+type Bound struct {
+	// Built is the action before its arguments, and after action.From has made it.
+	Built any
+	// Args are the evaluated arguments.
+	Args map[string]any
+}
+
+// Recording returns a scope for which action.Bind fills in b.
+func (s *Scope) Recording(b *Bound) *Scope {
+	inner := *s
+	inner.bound = b
+	return &inner
+}
+
+// Recorder returns what Recording was given, or nil, and a scope that records nothing.
+func (s *Scope) Recorder() (*Bound, *Scope) {
+	if s.bound == nil {
+		return nil, s
+	}
+	return s.bound, s.Recording(nil)
+}
+
+// Reaching returns a scope for which Job.Bind leads to target, whatever the variables say.
+func (s *Scope) Reaching(target connection.Target) *Scope {
+	inner := *s
+	inner.target = &target
+	return &inner
+}
+
+// Reaches returns what Reaching was given, or nil.
+func (s *Scope) Reaches() *connection.Target { return s.target }
