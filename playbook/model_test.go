@@ -1,4 +1,4 @@
-package drover_test
+package playbook_test
 
 import (
 	"context"
@@ -18,6 +18,8 @@ import (
 	"github.com/drover/drover/playbook"
 	"github.com/drover/drover/result"
 )
+
+// These tests hold that a task means the same from Go and from YAML, and to a wrapper.
 
 const head = "- hosts: all\n  gather_facts: false\n"
 
@@ -99,8 +101,15 @@ func TestAGoBlockBeatsThePlayAroundIt(t *testing.T) {
 
 func TestLiteralKeywordsAreFields(t *testing.T) {
 	task := yml(t, "  tasks:\n    - {command: id, become: true, no_log: true, run_once: true, retries: 2, async: 5, notify: h, timeout: 3, environment: {A: b}, ignore_errors: true}\n  handlers: [{name: h, debug: }]\n")[0].Tasks[0]
-	t.Logf("%v %v %v %v %v %v %v %v %v %T", task.Become, task.NoLog, task.RunOnce, task.Retry, task.Async, task.Notify, task.Timeout, task.Env, task.IgnoreErrors, task.Action)
-	require.True(t, task.NoLog)
+	require.NotNil(t, task.Source)
+	task.Source = nil
+	require.Equal(t, drover.Task{
+		Action: builtin.Command{}, Args: map[string]any{"_raw_params": "id"},
+		Become: &connection.Become{}, NoLog: true, RunOnce: true, IgnoreErrors: true, Timeout: 3 * time.Second,
+		Retry:  &executor.Retry{Retries: 2, Delay: 5 * time.Second},
+		Async:  &executor.Async{Limit: 5 * time.Second, Poll: 15 * time.Second},
+		Notify: []string{"h"}, Env: map[string]any{"A": "b"},
+	}, task)
 }
 
 func TestLoadedTasksKeepTheirLookupsInAGoPlay(t *testing.T) {
@@ -109,10 +118,10 @@ func TestLoadedTasksKeepTheirLookupsInAGoPlay(t *testing.T) {
 	}
 	plays, err := loader.Load(t.Context(), "s.yml")
 	require.NoError(t, err)
-	var rec drovertest.Recorder
-	_, err = (&drover.Runner{Callbacks: []result.Handler{&rec}}).Run(t.Context(), drovertest.Inventory(anyHost(t)), drover.Play{Hosts: "all", Tasks: plays[0].Tasks})
-	t.Log(drovertest.Events[*result.TaskResult](&rec)[0].Msg)
+	h := anyHost(t)
+	_, err = new(drover.Runner).Run(t.Context(), drovertest.Inventory(h), drover.Play{Hosts: "all", Tasks: plays[0].Tasks})
 	require.NoError(t, err)
+	require.Equal(t, "echo 1", h.Calls()[0].Line)
 }
 
 func TestIgnoreErrorsHoldsUnderAWrapper(t *testing.T) {
@@ -153,6 +162,6 @@ func TestAFailureKeepsItsError(t *testing.T) {
 func TestAGoPlayHasLookups(t *testing.T) {
 	var rec drovertest.Recorder
 	_, err := (&drover.Runner{Callbacks: []result.Handler{&rec}}).Run(t.Context(), drovertest.Inventory(anyHost(t)), drover.Play{Hosts: "all", Tasks: []drover.Task{{Action: builtin.Debug{Msg: drover.Template("{{ lookup('items', [1]) }}")}}}})
-	t.Log(drovertest.Events[*result.TaskResult](&rec)[0].Msg)
 	require.NoError(t, err)
+	require.Equal(t, 1, rec.Result("db", "debug").Data["msg"])
 }
