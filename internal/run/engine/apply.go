@@ -31,7 +31,7 @@ func (t *turn) apply(res *result.TaskResult) {
 	if res.Rescued {
 		var task any
 		// Arguments that cannot even be converted have failed the task already.
-		_ = t.batch.run.crew.call(func() error {
+		_ = t.batch.run.workers.call(func() error {
 			task = t.describeFailed()
 			return nil
 		})
@@ -196,7 +196,7 @@ func (t *turn) recordLoss(res *result.TaskResult) {
 	case res.Status == result.Unreachable:
 		m.counts.Unreachable++
 		m.causes = append(m.causes, res.Err)
-		t.batch.condemn(m, unreachable)
+		t.batch.exclude(m, unreachable)
 		return
 	case t.rescuer != nil:
 		m.counts.Rescued++

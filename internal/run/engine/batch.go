@@ -16,7 +16,7 @@ type batch struct {
 
 	// Guarded by run.mu.
 	handlers  handlerSet
-	roster    *roster
+	playHosts *playHosts
 	failures  int            // hosts that failed in this batch and have nothing left to do
 	outbox    []result.Event // to publish once the lock is released
 	warned    bool
@@ -60,11 +60,11 @@ func (b *batch) locked(f func()) {
 	}
 }
 
-// order changes a host's course now or, if it is in a step, when that ends.
+// redirect changes a host's course now or, if it is in a step, when that ends.
 // change reports whether it moved the host.
-func (b *batch) order(m *member, change func() bool) {
+func (b *batch) redirect(m *member, change func() bool) {
 	if m.busy {
-		m.orders = append(m.orders, change)
+		m.redirects = append(m.redirects, change)
 	} else if m.next != nil && change() {
 		b.advance(m)
 	}
@@ -72,20 +72,20 @@ func (b *batch) order(m *member, change func() bool) {
 
 // fail sends a host to its nearest rescue section or, failing that, out of the
 // run by way of its always sections.
-func (b *batch) fail(m *member, why fate) {
+func (b *batch) fail(m *member, why hostState) {
 	if m.rescuer() == nil {
-		b.condemn(m, why)
+		b.exclude(m, why)
 	}
 	m.unwind()
 }
 
-// condemn takes a host out of later plays and out of ansible_play_hosts.
-func (b *batch) condemn(m *member, why fate) {
-	if m.fate == alive || why == unreachable || why == failed && m.fate == swept {
-		m.fate = why
+// exclude takes a host out of later plays and out of ansible_play_hosts.
+func (b *batch) exclude(m *member, why hostState) {
+	if m.state == active || why == unreachable || why == failed && m.state == failedByOther {
+		m.state = why
 	}
 	if why != unreachable { // which may be forgiven, to go on from where it was
-		m.doom()
+		m.disableRescue()
 	}
 	b.remove(m)
 }
@@ -99,70 +99,70 @@ func (b *batch) remove(m *member) {
 
 // halt stops a host where it is.
 func (b *batch) halt(m *member) bool {
-	b.condemn(m, halted)
+	b.exclude(m, halted)
 	m.stack = nil
 	return true
 }
 
-// retire reports a host that has nothing left to do.
-func (b *batch) retire(m *member) {
+// reportDone reports a host that has nothing left to do.
+func (b *batch) reportDone(m *member) {
 	if m.reported {
 		return
 	}
 	m.reported = true
-	if m.fate == failed {
+	if m.state == failed {
 		b.failures++
 	}
 	status := [...]result.Status{
-		alive: result.OK, failed: result.Failed, unreachable: result.Unreachable, swept: result.Cancelled, halted: result.Cancelled,
-	}[m.fate]
+		active: result.OK, failed: result.Failed, unreachable: result.Unreachable, failedByOther: result.Cancelled, halted: result.Cancelled,
+	}[m.state]
 	b.outbox = append(b.outbox, &result.HostDone{Time: time.Now(), Host: m.name, Play: b.play.Name, Status: status})
 }
 
-// sweep makes the failure of a task at slot every host's. rescuer is the list
+// spreadFailure makes the failure of a task at slot every host's. rescuer is the list
 // whose block rescues it, if any. peers took the same step.
-func (b *batch) sweep(at, rescuer *slot, peers []*turn) {
-	spared := make(map[*member]bool, len(peers))
+func (b *batch) spreadFailure(at, rescuer *slot, peers []*turn) {
+	inStep := make(map[*member]bool, len(peers))
 	for _, t := range peers {
-		if spared[t.member] = true; !t.failed && t.member.fate != unreachable {
-			b.fail(t.member, swept)
+		if inStep[t.member] = true; !t.failed && t.member.state != unreachable {
+			b.fail(t.member, failedByOther)
 		}
 	}
 	at.fatal = rescuer != nil
 	for _, m := range b.members {
-		if !spared[m] {
-			b.order(m, func() bool { return b.sweepBystander(m, rescuer) })
+		if !inStep[m] {
+			b.redirect(m, func() bool { return b.failElsewhere(m, rescuer) })
 		}
 	}
 }
 
-// sweepBystander fails a host that is somewhere else in the play. If a block
+// failElsewhere fails a host that is somewhere else in the play. If a block
 // rescues the failure, hosts outside that block are left alone.
-func (b *batch) sweepBystander(m *member, rescuer *slot) (moved bool) {
+func (b *batch) failElsewhere(m *member, rescuer *slot) (moved bool) {
 	switch {
-	case m.fate != alive, rescuer != nil && !m.within(rescuer):
+	case m.state != active, rescuer != nil && !m.within(rescuer):
 		return false
 	case rescuer != nil:
-		b.fail(m, swept)
+		b.fail(m, failedByOther)
 	case m.started:
-		b.condemn(m, swept)
+		b.exclude(m, failedByOther)
 		m.unwind()
 	default:
-		b.condemn(m, swept)
+		b.exclude(m, failedByOther)
 		m.stack = nil
 	}
 	return true
 }
 
-// enforceBudget stops the run once too many hosts have failed.
-func (b *batch) enforceBudget() {
+// enforceMaxFailures stops the run once too many hosts have failed.
+func (b *batch) enforceMaxFailures() {
 	limit := b.play.MaxFailPercentage
 	if limit == nil || b.run.stopped || float64(b.failures)*100 <= *limit*float64(len(b.members)) {
 		return
 	}
 	b.run.stopped = true
 	for _, m := range b.members {
-		b.order(m, func() bool { return b.halt(m) })
+		b.redirect(m, func() bool { return b.halt(m) })
 	}
 }
 
@@ -171,8 +171,8 @@ func (b *batch) haltUnstarted() {
 	b.locked(func() {
 		for _, m := range b.members {
 			if !m.removed {
-				b.condemn(m, halted)
-				b.retire(m)
+				b.exclude(m, halted)
+				b.reportDone(m)
 			}
 		}
 	})
@@ -184,7 +184,7 @@ func (b *batch) close() {
 		b.closed = true
 		lost := 0
 		for _, m := range b.byName {
-			if m.fate != alive {
+			if m.state != active {
 				lost++
 			}
 		}
@@ -192,17 +192,17 @@ func (b *batch) close() {
 		for _, m := range b.members {
 			if m.next != nil {
 				b.run.stopped = true
-				b.condemn(m, halted)
+				b.exclude(m, halted)
 				m.next, m.stack = nil, nil
-				b.retire(m)
+				b.reportDone(m)
 			}
 		}
 	})
 }
 
-func (b *batch) currentRoster() *roster {
-	if b.roster == nil || b.roster.version != b.play.version {
-		b.roster = &roster{batch: b, version: b.play.version}
+func (b *batch) currentPlayHosts() *playHosts {
+	if b.playHosts == nil || b.playHosts.version != b.play.version {
+		b.playHosts = &playHosts{batch: b, version: b.play.version}
 	}
-	return b.roster
+	return b.playHosts
 }

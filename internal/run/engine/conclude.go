@@ -73,9 +73,9 @@ func (t *turn) rules(res *result.TaskResult, stamp *verdict.Stamp) (verdict.Rule
 	return rules, err
 }
 
-// standIn returns the result of a task whose own never came. It calls none of the
+// crashResult returns the result of a task whose own never came. It calls none of the
 // program's code, since that is what went wrong, and so hides wherever no_log may.
-func (t *turn) standIn(err error) *result.TaskResult {
+func (t *turn) crashResult(err error) *result.TaskResult {
 	task := &t.job.Task
 	res := verdict.Failure(err)
 	res.Origin = t.origin()

@@ -58,10 +58,10 @@ func (t *turn) control(c result.Control) {
 	case result.EndPlay, result.EndBatch:
 		b.play.ended = b.play.ended || c == result.EndPlay
 		for _, m := range b.members {
-			b.order(m, func() bool { m.stack = nil; return true })
+			b.redirect(m, func() bool { m.stack = nil; return true })
 		}
 	case result.ClearHostErrors:
-		b.forgive()
+		b.clearHostErrors()
 	case result.RefreshInventory:
 		b.dropUnlisted()
 	}
@@ -72,18 +72,18 @@ func (b *batch) dropUnlisted() {
 	for _, m := range b.play.members {
 		if !b.run.inventory.listed(m.name) && !hosts.IsLocalhost(m.name) {
 			b.remove(m)
-			b.order(m, func() bool { m.stack = nil; return true })
+			b.redirect(m, func() bool { m.stack = nil; return true })
 		}
 	}
 }
 
-// forgive brings back failed and unreachable hosts. An unreachable one goes on
+// clearHostErrors brings back failed and unreachable hosts. An unreachable one goes on
 // from where it was; a failed one waits for the next play.
-func (b *batch) forgive() {
+func (b *batch) clearHostErrors() {
 	b.failures = 0
 	for _, m := range b.members {
-		resumes := m.fate == unreachable && len(m.stack) > 0 && !m.busy
-		m.fate = alive
+		resumes := m.state == unreachable && len(m.stack) > 0 && !m.busy
+		m.state = active
 		m.causes = nil
 		if resumes {
 			b.play.version++

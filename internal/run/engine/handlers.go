@@ -91,8 +91,8 @@ func (set *handlerSet) add(list []*handler) {
 			set.named[name] = h
 		}
 		for _, topic := range h.task.Listen {
-			namesake := func(other *handler) bool { return h.name != "" && other.name == h.name }
-			set.listeners[topic] = append(slices.DeleteFunc(set.listeners[topic], namesake), h)
+			sameName := func(other *handler) bool { return h.name != "" && other.name == h.name }
+			set.listeners[topic] = append(slices.DeleteFunc(set.listeners[topic], sameName), h)
 		}
 	}
 }

@@ -16,15 +16,15 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// fate is why a host takes no further part in the run.
-type fate int8
+// hostState says whether a host still takes part in the run and, if not, why.
+type hostState int8
 
 const (
-	alive fate = iota
+	active hostState = iota
 	failed
 	unreachable
-	swept  // failed because another host did
-	halted // stopped short without failing
+	failedByOther // failed because another host did
+	halted        // stopped short without failing
 )
 
 // host is what a run knows of one host across plays.
@@ -38,8 +38,8 @@ type host struct {
 
 	// Guarded by run.mu.
 	counts result.Counts
-	fate   fate
-	causes []error // the errors behind its fate; nil for a failure that had none
+	state  hostState
+	causes []error // the errors behind its state; nil for a failure that had none
 }
 
 // store is a layer of variables that other hosts may read while it changes.

@@ -46,13 +46,13 @@ func (t *turn) prepare(ctx context.Context) error {
 // newScope returns the host's variables for the step, with the ways from there to other hosts.
 func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
 	r, p := t.batch.run, t.batch.play
-	s, err := p.scope(ctx, t.member.host, t.step, t.roster, t.warn)
+	s, err := p.scope(ctx, t.member.host, t.step, t.playHosts, t.warn)
 	if err != nil {
 		return nil, err
 	}
 	task := s.Task()
 	task.Delegate = func(host string, s *scope.Scope) (*scope.Scope, error) {
-		layers, err := p.layers(ctx, task, r.inventory.delegate(host), t.step, t.roster)
+		layers, err := p.layers(ctx, task, r.inventory.delegate(host), t.step, t.playHosts)
 		return s.Over(layers), err
 	}
 	task.Route = func(host string, s *scope.Scope, become *connection.Become) (connection.Target, error) {

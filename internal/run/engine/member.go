@@ -15,12 +15,12 @@ type member struct {
 	at    *slot  // where next is
 	key   string // of next
 
-	busy     bool          // in a Step
-	orders   []func() bool // what to do to it when that Step ends
-	started  bool
-	searched bool // its variables were, for passwords; only its running task uses this, without the lock
-	seeking  bool // passing over tasks until the one to start at
-	reported bool // its HostDone was sent
+	busy      bool          // in a Step
+	redirects []func() bool // what to do to it when that Step ends
+	started   bool
+	searched  bool // its variables were, for passwords; only its running task uses this, without the lock
+	seeking   bool // passing over tasks until the one to start at
+	reported  bool // its HostDone was sent
 
 	removed   bool // from ansible_play_hosts
 	removedAt int
@@ -43,14 +43,14 @@ const (
 
 // frame is a host's place in one list of tasks.
 type frame struct {
-	section section
-	parent  *step // what the tasks inherit; for a block's lists, the block
-	tasks   []executor.Task
-	next    int
-	base    *slot   // the tasks' slots are its children
-	failing bool    // a failure goes on outward after this always section
-	doomed  bool    // the host is lost, whatever this block's rescue section could do
-	then    []frame // what the later items of an include's loop included
+	section  section
+	parent   *step // what the tasks inherit; for a block's lists, the block
+	tasks    []executor.Task
+	next     int
+	base     *slot   // the tasks' slots are its children
+	failing  bool    // a failure goes on outward after this always section
+	noRescue bool    // the host is lost, whatever this block's rescue section could do
+	then     []frame // what the later items of an include's loop included
 
 	// key is that of the block, include or flush that the list belongs to. Unlike a slot,
 	// it depends only on what this host has done. The play's own list has keys instead.
@@ -141,14 +141,14 @@ func (m *member) unwind() {
 }
 
 func (m *member) rescues(f frame) bool {
-	return m.fate != unreachable && !f.doomed && f.section == inTasks && f.parent.rescues
+	return m.state != unreachable && !f.noRescue && f.section == inTasks && f.parent.rescues
 }
 
-// doom keeps the blocks that the host is in from rescuing it. One that it enters
+// disableRescue keeps the blocks that the host is in from rescuing it. One that it enters
 // later, in an always section, still rescues its own tasks.
-func (m *member) doom() {
+func (m *member) disableRescue() {
 	for i := range m.stack {
-		m.stack[i].doomed = true
+		m.stack[i].noRescue = true
 	}
 }
 
@@ -169,7 +169,7 @@ func (m *member) within(list *slot) bool {
 // advance finds the host's next task.
 func (b *batch) advance(m *member) {
 	m.next = nil
-	for len(m.stack) > 0 && m.fate != unreachable {
+	for len(m.stack) > 0 && m.state != unreachable {
 		next := b.take(m)
 		switch st := next.step; {
 		case st == nil:
@@ -182,7 +182,7 @@ func (b *batch) advance(m *member) {
 			b.flush(m, next.at, next.key)
 		case !st.selected || b.passesOver(m, st):
 		case next.at.fatal:
-			b.fail(m, swept)
+			b.fail(m, failedByOther)
 		default:
 			m.next = st
 			m.at = next.at
@@ -190,7 +190,7 @@ func (b *batch) advance(m *member) {
 			return
 		}
 	}
-	b.retire(m)
+	b.reportDone(m)
 }
 
 // take returns the next entry of the innermost list.

@@ -174,7 +174,7 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	if err != nil {
 		return err
 	}
-	if err := p.enrol(names); err != nil {
+	if err := p.addMembers(names); err != nil {
 		return err
 	}
 	p.index = r.begun
@@ -193,8 +193,8 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	return p.runBatches(ctx)
 }
 
-// enrol makes the play's members, and reads their variables so that a broken file stops the play first.
-func (p *play) enrol(names []string) error {
+// addMembers makes the play's members, and reads their variables so that a broken file stops the play first.
+func (p *play) addMembers(names []string) error {
 	p.everyone = value.NewNames(names)
 	p.listed = make([]*member, len(names))
 	for _, name := range p.ordered(names) {
@@ -204,7 +204,7 @@ func (p *play) enrol(names []string) error {
 			return static.err
 		}
 		credential.AddWritten(&p.run.secrets, static.layers)
-		m := &member{host: h, removed: h.fate != alive}
+		m := &member{host: h, removed: h.state != active}
 		p.members = append(p.members, m)
 		p.listed[p.everyone.Index(name)] = m
 	}

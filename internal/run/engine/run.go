@@ -65,7 +65,7 @@ type run struct {
 	inventory *registry
 	queue     *result.Queue
 	forks     chan struct{}
-	crew      *crew
+	workers   *workerPool
 	secrets   secret.Set
 	templates sync.Map
 	plugins   *templatePlugins
@@ -131,7 +131,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 		defer pool.Close()
 		r.Connections = pool
 	}
-	r.crew = newCrew()
+	r.workers = newWorkerPool()
 	r.queue = result.NewQueue(ctx, r.Queue, r.Callbacks...)
 	for i := range plays {
 		if ctx.Err() != nil || r.over() || r.stopsBefore(&plays[i]) {
@@ -142,7 +142,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 			r.abort(err)
 		}
 	}
-	r.crew.dismiss()
+	r.workers.close()
 	r.haltHostsOf(plays[r.begun:])
 	r.publish(r.withoutHiddenStats(r.recap()))
 	recap := r.recap()
@@ -153,7 +153,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 func (r *run) stopsBefore(p *executor.Play) bool {
 	source, _ := p.Source.(*playsource.Play)
 	return source != nil && source.OpensPlaybook && r.loaded &&
-		slices.ContainsFunc(r.inventory.known(), func(h *host) bool { return h.fate != alive })
+		slices.ContainsFunc(r.inventory.known(), func(h *host) bool { return h.state != active })
 }
 
 // haltHostsOf marks the hosts of plays that never began as unfinished.
@@ -166,8 +166,8 @@ func (r *run) haltHostsOf(plays []executor.Play) {
 		names, _, _ := r.inventory.match(pattern)
 		names, _ = r.narrow(names)
 		for _, name := range names {
-			if h := r.inventory.host(name); h.fate == alive {
-				h.fate = halted
+			if h := r.inventory.host(name); h.state == active {
+				h.state = halted
 			}
 		}
 	}
@@ -227,12 +227,12 @@ func (r *run) recap() *result.Recap {
 		if h.counts != (result.Counts{}) {
 			recap.Hosts[h.name] = h.counts
 		}
-		switch h.fate {
+		switch h.state {
 		case failed:
 			recap.Failed = append(recap.Failed, h.name)
 		case unreachable:
 			recap.Unreachable = append(recap.Unreachable, h.name)
-		case swept, halted:
+		case failedByOther, halted:
 			recap.Unfinished = append(recap.Unfinished, h.name)
 		}
 	}
@@ -251,9 +251,9 @@ func (r *run) recap() *result.Recap {
 func (r *run) verdict(ctx context.Context, recap *result.Recap, plays int) error {
 	errs := []error{
 		r.aborted,
-		r.withCauses(naming(ErrFailed, recap.Failed), recap.Failed),
-		r.withCauses(naming(ErrUnreachable, recap.Unreachable), recap.Unreachable),
-		naming(ErrUnfinished, recap.Unfinished),
+		r.withCauses(withHostNames(ErrFailed, recap.Failed), recap.Failed),
+		r.withCauses(withHostNames(ErrUnreachable, recap.Unreachable), recap.Unreachable),
+		withHostNames(ErrUnfinished, recap.Unfinished),
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -270,7 +270,7 @@ func (r *run) verdict(ctx context.Context, recap *result.Recap, plays int) error
 	return errors.Join(errs...)
 }
 
-func naming(verdict error, names []string) error {
+func withHostNames(verdict error, names []string) error {
 	const shown = 10
 	switch {
 	case len(names) == 0:

@@ -17,12 +17,12 @@ import (
 
 // turn is one host's part in one step.
 type turn struct {
-	batch  *batch
-	member *member
-	step   *step
-	at     *slot
-	roster *roster
-	info   result.TaskInfo
+	batch     *batch
+	member    *member
+	step      *step
+	at        *slot
+	playHosts *playHosts
+	info      result.TaskInfo
 
 	// These are set by prepare. A wrapper may assign to the job, so what the
 	// engine has acted on already is kept apart from it.
@@ -61,7 +61,7 @@ func (t *turn) run(ctx context.Context) {
 	var res *result.TaskResult
 	defer func() {
 		if res == nil {
-			res = t.standIn(contain.ErrExited)
+			res = t.crashResult(contain.ErrExited)
 		}
 		res.Duration = time.Since(began)
 		t.apply(res)
@@ -82,7 +82,7 @@ func (t *turn) forget() {
 func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 	defer func() {
 		if p := recover(); p != nil {
-			res = t.standIn(fmt.Errorf("panic: %v", p))
+			res = t.crashResult(fmt.Errorf("panic: %v", p))
 		}
 	}()
 	if !t.member.searched {

@@ -49,14 +49,14 @@ func (s *stack) dicts(dicts ...*value.Dict) {
 }
 
 // layers returns the variables of one step in Ansible's order of precedence. h
-// and roster are nil for what is evaluated once for the whole play.
-func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, roster *roster) ([]jinja.Vars, error) {
+// and inPlay are nil for what is evaluated once for the whole play.
+func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, inPlay *playHosts) ([]jinja.Vars, error) {
 	role := st.role()
 	project := st.project()
 	exposed := p.exposed.Load()
 	s := make(stack, 0, 16)
-	if roster != nil {
-		s.add(roster)
+	if inPlay != nil {
+		s.add(inPlay)
 	}
 	s.dicts(st.source.Magic, exposed.names, p.magic, project.Shared, p.run.magic, p.run.extra)
 	strongest := len(s)
@@ -86,7 +86,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 }
 
 // scope returns what a step's templates see on h.
-func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, warn func(string)) (*scope.Scope, error) {
+func (p *play) scope(ctx context.Context, h *host, st *step, inPlay *playHosts, warn func(string)) (*scope.Scope, error) {
 	project := st.project()
 	task := &scope.Task{
 		Env: p.run.plugins.env(project.Env), Lookups: p.run.plugins.lookups, Keys: project.Keys,
@@ -96,7 +96,7 @@ func (p *play) scope(ctx context.Context, h *host, st *step, roster *roster, war
 	if h != nil {
 		task.Host = h.name
 	}
-	layers, err := p.layers(ctx, task, h, st, roster)
+	layers, err := p.layers(ctx, task, h, st, inPlay)
 	return scope.New(ctx, task, layers...), err
 }
 
@@ -185,15 +185,15 @@ func each(m value.Mapping, keys []string) iter.Seq2[any, any] {
 	}
 }
 
-// roster is the layer that lists a play's hosts as they were when a step began.
+// playHosts is the layer that lists a play's hosts as they were when a step began.
 // The lists are made only if a template reads them.
-type roster struct {
+type playHosts struct {
 	batch       *batch
 	version     int
 	play, share *value.Names // guarded by run.mu
 }
 
-func (r *roster) Var(name string) (any, bool) {
+func (r *playHosts) Var(name string) (any, bool) {
 	switch name {
 	case "ansible_play_hosts":
 		return r.list(&r.play, r.batch.play.listed), true
@@ -205,11 +205,11 @@ func (r *roster) Var(name string) (any, bool) {
 	return nil, false
 }
 
-func (r *roster) Names() []string {
+func (r *playHosts) Names() []string {
 	return []string{"ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts"}
 }
 
-func (r *roster) list(cached **value.Names, members []*member) *value.Names {
+func (r *playHosts) list(cached **value.Names, members []*member) *value.Names {
 	r.batch.run.mu.Lock()
 	defer r.batch.run.mu.Unlock()
 	if *cached == nil {

@@ -37,7 +37,7 @@ func (v *view) Hosts() []string {
 }
 
 func (v *view) Failed() []string {
-	return v.names(func(m *member) bool { return m.fate != alive && m.fate != halted })
+	return v.names(func(m *member) bool { return m.state != active && m.state != halted })
 }
 
 func (v *view) EndRun() {
@@ -99,7 +99,7 @@ func (v *view) warnOnce(warned *bool, keyword string) {
 func (v *view) Next() (result.TaskInfo, bool) {
 	v.run.mu.Lock()
 	defer v.run.mu.Unlock()
-	m := v.hindmost()
+	m := v.furthestBehind()
 	if m == nil {
 		return result.TaskInfo{}, false
 	}
@@ -117,8 +117,8 @@ func (v *view) describe(m *member) result.TaskInfo {
 	return info
 }
 
-// hindmost returns the first of the hosts that are furthest behind.
-func (v *view) hindmost() (last *member) {
+// furthestBehind returns the first of the hosts that are furthest behind.
+func (v *view) furthestBehind() (last *member) {
 	for _, m := range v.hosts {
 		if m.next != nil && (last == nil || m.at != last.at && m.at.compare(last.at) < 0) {
 			last = m
@@ -136,9 +136,9 @@ func (v *view) Step(ctx context.Context) error {
 		return err
 	}
 	// A step calls the program's code, so none of it runs on the strategy's goroutine.
-	err = v.run.crew.call(func() error {
+	err = v.run.workers.call(func() error {
 		// Deferred, so that hosts which did run the task move on even if the step crashes.
-		defer v.locked(func() { v.settle(turns) })
+		defer v.locked(func() { v.finishStep(turns) })
 		if err := v.runStep(ctx, turns); err != nil && ctx.Err() == nil {
 			v.run.abort(err)
 		}
@@ -165,7 +165,7 @@ func (v *view) runStep(ctx context.Context, turns []*turn) error {
 func (v *view) claim() ([]*turn, error) {
 	v.run.mu.Lock()
 	defer v.run.mu.Unlock()
-	first := v.hindmost()
+	first := v.furthestBehind()
 	if first == nil || v.run.aborted != nil {
 		return nil, v.run.aborted
 	}
@@ -176,7 +176,7 @@ func (v *view) claim() ([]*turn, error) {
 		}
 		if m.next != nil && m.at == first.at {
 			turns = append(turns, &turn{
-				batch: v.batch, member: m, step: m.next, at: m.at, info: v.describe(m), roster: v.currentRoster(), rescuer: m.rescuer(),
+				batch: v.batch, member: m, step: m.next, at: m.at, info: v.describe(m), playHosts: v.currentPlayHosts(), rescuer: m.rescuer(),
 			})
 		}
 	}
@@ -235,13 +235,13 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 		if v.independent && (t.job.Task.RunOnce || t.job.Task.AnyErrorsFatal) {
 			v.warnOnce(&t.at.warned, "run_once or any_errors_fatal")
 		}
-		release, err := v.admit(ctx, t)
+		release, err := v.acquireFork(ctx, t)
 		if err != nil {
 			return err
 		}
 		v.run.publish(&result.TaskStart{Origin: t.origin()})
 		running.Add(1)
-		v.run.crew.do(func() {
+		v.run.workers.do(func() {
 			defer running.Done()
 			defer release()
 			t.run(ctx)
@@ -250,8 +250,8 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 	return nil
 }
 
-// admit waits for the task's throttle and then for a fork.
-func (v *view) admit(ctx context.Context, t *turn) (release func(), err error) {
+// acquireFork waits for the task's throttle and then for a fork.
+func (v *view) acquireFork(ctx context.Context, t *turn) (release func(), err error) {
 	gates := []chan struct{}{v.run.forks}
 	if limit := t.throttle; limit > 0 {
 		v.run.mu.Lock()
@@ -281,28 +281,28 @@ func (v *view) admit(ctx context.Context, t *turn) (release func(), err error) {
 	return release, nil
 }
 
-// settle moves the hosts on once all of them have their results.
-func (v *view) settle(turns []*turn) {
+// finishStep moves the hosts on once all of them have their results.
+func (v *view) finishStep(turns []*turn) {
 	for _, t := range turns {
 		if t.fatal && !v.independent {
-			v.sweep(t.at, t.rescuer, turns)
+			v.spreadFailure(t.at, t.rescuer, turns)
 			break
 		}
 	}
 	for _, t := range turns {
 		m := t.member
 		moved := t.done
-		for _, change := range m.orders {
+		for _, change := range m.redirects {
 			moved = change() || moved
 		}
 		m.busy = false
-		m.orders = nil
+		m.redirects = nil
 		m.started = true
 		if moved {
 			v.advance(m)
 		}
 	}
 	if !v.independent {
-		v.enforceBudget()
+		v.enforceMaxFailures()
 	}
 }
