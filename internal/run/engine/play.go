@@ -31,6 +31,7 @@ type play struct {
 	keys    []string        // of the program's entries
 	vars    *value.Dict
 	magic   *value.Dict
+	check   bool // the play as a whole is in check mode
 
 	ownRoles *exposedVars                // what each batch starts with
 	exposed  atomic.Pointer[exposedVars] // and what it has included since
@@ -57,6 +58,7 @@ func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*pla
 	}
 	p.exposed.Store(p.ownRoles)
 	p.root = p.rootStep()
+	p.check = p.root.task.Check == executor.On
 	p.magic = value.NewDict("hostvars", hostvarsVar{p})
 	if loaded {
 		if err := p.evalKeywords(ctx, prompt); err != nil {
@@ -89,6 +91,8 @@ func (p *play) evalKeywords(ctx context.Context, prompt bool) error {
 	e := &authored.Evaluator{Scope: s, Keywords: p.source.Keywords}
 	playsource.Fill(e, &p.Play, p.source)
 	p.Name = p.source.Root.EvalName(s, p.Name)
+	// This is only for the play's event, so a template that needs a host may fail.
+	authored.Get(&authored.Evaluator{Scope: s, Keywords: p.root.source.Keywords}, &p.check, authored.CheckMode)
 	return p.source.Blame(e.Err)
 }
 
@@ -214,7 +218,7 @@ func (p *play) addMembers(names []string) error {
 func (p *play) announce(members []*member) {
 	e := &result.PlayStart{
 		Time: time.Now(), Index: p.index, Name: p.Name, Pattern: p.Hosts, Hosts: []string{},
-		NoMatch: members == nil, Check: p.root.task.Check == executor.On,
+		NoMatch: members == nil, Check: p.check,
 	}
 	for _, m := range members {
 		if !m.removed {
