@@ -111,13 +111,12 @@ func (e *ArgumentError) Unwrap() error { return e.Err }
 func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 	record, s := scope.Of(v).Recorder()
 	v = Vars(s.Handle())
-	for b, ok := p.(builder); ok; b, ok = p.(builder) {
-		var err error
-		if p, err = b.build(v); err != nil {
-			return nil, err
-		}
+	p, err := buildAll(p, v)
+	if err != nil {
+		return nil, err
 	}
 	evaluated, err := evalArgs(p, v, withOwnArgs(p, args))
+	// Secrets are learned before any error is returned, since it may quote one.
 	secrets := s.Task().Secrets
 	secrets.Add(decode.Secrets(p, evaluated)...)
 	if err != nil {
@@ -135,6 +134,21 @@ func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 	}
 	secrets.Add(decode.Secrets(bound, nil)...) // A Binder may have filled its fields in its own way.
 	return bound, nil
+}
+
+// buildAll returns the action that p stands for. What [From] builds may itself come from From.
+func buildAll(p ActionPlugin, v Vars) (ActionPlugin, error) {
+	for {
+		b, ok := p.(builder)
+		if !ok {
+			return p, nil
+		}
+		next, err := b.build(v)
+		if err != nil {
+			return nil, err
+		}
+		p = next
+	}
 }
 
 // withOwnArgs returns args over those that p holds as a map of its own.
@@ -196,6 +210,7 @@ func overlay(p ActionPlugin, args map[string]any) (ActionPlugin, error) {
 		// A pointer may be shared on purpose, and checking it writes nothing.
 		return p, decode.Args(p, nil)
 	}
+	// All hosts share p, so the arguments go into a copy.
 	own := reflect.New(reflect.Indirect(original).Type())
 	own.Elem().Set(reflect.Indirect(original))
 	if err := decode.Args(own.Interface(), args); err != nil {

@@ -70,20 +70,23 @@ func Get[T any](v Vars, name string, keys ...string) (T, error) {
 
 func lookup(s *scope.Scope, name string, keys []string) (any, error) {
 	found, ok := s.Var(name)
-	c, path := s.Jinja(), name
+	c := s.Jinja()
+	path := name
 	for _, key := range keys {
 		if !ok {
 			break
 		}
 		if _, deferred := found.(value.Deferred); deferred {
 			var err error
-			if found, err = c.Resolve(found); err != nil {
+			found, err = c.Resolve(found)
+			if err != nil {
 				return nil, err
 			}
 		}
 		path += "." + key
 		switch parent := found.(type) {
 		case jinja.Scoped:
+			// Another host's templates are evaluated with its own variables.
 			c.Vars = parent.Vars
 			found, ok = parent.Vars.Var(key)
 		case value.Mapping:

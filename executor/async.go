@@ -50,7 +50,9 @@ func (r *item) async(ctx context.Context, in invocation) (result.Outcome, error)
 	})
 	switch {
 	case in.async.Poll <= 0:
+		// The job is left running, for async_status to ask after.
 	case err == nil && !out.Failed && out.Changed:
+		// The job has started.
 		out, err = r.poll(ctx, j, in.async)
 	case isFinal(ctx, out, err) && !neverReached(err):
 		r.abandon(ctx, j) // The launch was cut short, and may have got through.
@@ -104,6 +106,7 @@ func (r *item) poll(ctx context.Context, j *job.Job, async *Async) (result.Outco
 		lost := errors.Is(err, connection.ErrUnreachable)
 		switch {
 		case ctx.Err() != nil:
+			// The next sleep returns at once, and the job is abandoned there.
 		case err == nil && st.Finished:
 			r.job.Publish(&result.AsyncDone{Origin: r.origin(), JobID: j.ID, Failed: st.Failed})
 			if _, err := j.Remove(ctx); err != nil && !st.Missing {
@@ -119,6 +122,7 @@ func (r *item) poll(ctx context.Context, j *job.Job, async *Async) (result.Outco
 }
 
 func (r *item) giveUp(ctx context.Context, j *job.Job, async *Async, last job.Status, err error) (result.Outcome, error) {
+	// A job out of reach cannot be stopped from here. Its own limit ends it.
 	if !errors.Is(err, connection.ErrUnreachable) {
 		r.abandon(ctx, j)
 	}

@@ -19,6 +19,9 @@ type taskConn struct {
 
 // lease adds an environment to a binding that it takes only when first used, so that
 // a task on the controller never looks at connection settings.
+//
+// It is unused, bound or closed unused. once guards the step out of the first, after
+// which binding and err do not change.
 type lease struct {
 	open func() (connection.Binding, error)
 	env  map[string]string
@@ -60,6 +63,7 @@ func (l *lease) bind() (connection.Binding, error) {
 }
 
 func (l *lease) close() error {
+	// A lease that was never used must not be bound afterwards.
 	l.once.Do(func() { l.err = context.Canceled })
 	if l.binding == nil {
 		return nil

@@ -22,14 +22,16 @@ type interception struct {
 // intercept runs plugin through the job's interceptors.
 func (w *work) intercept(ctx context.Context, plugin action.ActionPlugin) (result.Outcome, error) {
 	in := &interception{work: w}
-	in.heed(&w.request) // An earlier attempt may have run in other modes.
+	in.followModes(&w.request) // An earlier attempt may have run in other modes.
 	in.given = Call{Host: w.job.Host, Info: w.origin().Task, Task: w.evaluatedTask(), Action: plugin, Request: &w.request}
 	if w.way == nil {
 		w.way = w.route()
 	}
 	in.given.Task.Become = w.way.become
 	in.given.Target = w.way.target
-	defer w.conn.use(in.leaseOn(in.given.Target, w.request.Env))()
+	// An interceptor may use the connection itself, before it calls next.
+	restore := w.conn.use(in.leaseOn(in.given.Target, w.request.Env))
+	defer restore()
 	return in.from(0)(ctx, cloneCall(in.given))
 }
 
@@ -69,8 +71,12 @@ func (in *interception) leaseOn(target connection.Target, env map[string]string)
 func (w *work) evaluatedTask() Task {
 	t := w.task
 	t.Action = w.bound.Built.(action.ActionPlugin)
-	t.When, t.Vars, t.Loop = nil, nil, nil
-	t.Args, t.Env, t.DelegateTo = nil, nil, nil
+	t.When = nil
+	t.Vars = nil
+	t.Loop = nil
+	t.Args = nil
+	t.Env = nil
+	t.DelegateTo = nil
 	if w.delegate != "" {
 		t.DelegateTo = w.delegate
 	}
@@ -132,7 +138,7 @@ func (in *interception) from(i int) Invoker {
 		if err := in.check(c); err != nil {
 			return result.Outcome{}, scope.Mistake(err)
 		}
-		in.heed(c.Request)
+		in.followModes(c.Request)
 		if i == len(in.job.Interceptors) {
 			return in.run(ctx, c)
 		}
@@ -142,15 +148,16 @@ func (in *interception) from(i int) Invoker {
 			return in.from(i+1)(ctx, c)
 		})
 		if !wentOn {
-			in.heed(c.Request) // It holds for a result that the interceptor made itself.
+			in.followModes(c.Request) // It holds for a result that the interceptor made itself.
+			// Its own error is a refusal, which neither FailedWhen nor Retry can undo.
 			err = scope.Mistake(err)
 		}
 		return out, err
 	}
 }
 
-// heed makes the item's events follow the modes that an interceptor has set.
-func (in *interception) heed(req *action.Request) {
+// followModes makes the item's events follow the modes that an interceptor has set.
+func (in *interception) followModes(req *action.Request) {
 	if req == nil {
 		return
 	}
@@ -177,7 +184,8 @@ func (in *interception) run(ctx context.Context, c *Call) (result.Outcome, error
 	if c.Task.Async != nil && c.Task.Async.Limit <= 0 {
 		return result.Outcome{}, scope.Mistake(errors.New("Async needs a positive Limit"))
 	}
-	defer in.conn.use(in.leaseOn(c.Target, c.Request.Env))()
+	restore := in.conn.use(in.leaseOn(c.Target, c.Request.Env))
+	defer restore()
 	in.resultType = resultTypeOf(c.Action)
 	return in.invoke(ctx, invocation{c.Action, c.Request, c.Task.Timeout, c.Task.Async})
 }

@@ -125,6 +125,7 @@ func (r *item) stamp() verdict.Stamp {
 
 // finish adds what depends on the item's keywords to its result.
 func (r *item) finish(ctx context.Context, res *result.TaskResult) *result.TaskResult {
+	// After cancellation, a failure says nothing about the host.
 	if ctx.Err() != nil && (res.Status == result.Failed || res.Status == result.Unreachable) {
 		res.Status = result.Cancelled
 	}

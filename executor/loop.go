@@ -33,6 +33,7 @@ func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
 		return res, r.stamp()
 	}
 	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict(), edits: map[string]bool{}}
+	// Results are kept only if something can read them, since a loop may be long.
 	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
 	if l.Parallel > 1 {
 		l.runTogether(ctx)
@@ -68,6 +69,7 @@ func (r *item) withoutItems(err error) *result.TaskResult {
 			"skipped_reason": "No items in the list", "results": []any{},
 		}}}
 	}
+	// The condition may be there to test for the very variable that the loop lacks.
 	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined || errors.Is(err, action.ErrUndefined) {
 		if skip := r.condition(); skip != nil && skip.Status == result.Skipped {
 			return skip
@@ -86,6 +88,7 @@ func (l *looper) runInTurn(ctx context.Context) {
 		res := r.run(ctx)
 		l.discountRepeat(r, res)
 		describeItem(res, own)
+		// Effects apply after the loop, but the next item has to see this one's.
 		r.learn(l.learned, res, value.Of(res.Data))
 		stop := l.breaks(r, res)
 		l.record(i, r, res)
@@ -116,43 +119,6 @@ func (l *looper) discountRepeat(r *item, res *result.TaskResult) {
 		verdict.Mark(res)
 	}
 	l.edits[edit] = true
-}
-
-// maxAhead bounds the finished items that wait, in memory, for an earlier one.
-const maxAhead = 1024
-
-// runTogether keeps up to Parallel items under way and records them in order.
-func (l *looper) runTogether(ctx context.Context) {
-	slots := make(chan struct{}, l.Parallel)
-	pending := make(chan chan func(), max(maxAhead, l.Parallel))
-	go func() {
-		defer close(pending)
-		for i := range l.items {
-			slots <- struct{}{}
-			if ctx.Err() != nil {
-				return
-			}
-			done := make(chan func(), 1)
-			pending <- done
-			go func() {
-				r, own := l.newItem(i)
-				var res *result.TaskResult
-				defer func() {
-					if res == nil {
-						res = r.finish(ctx, verdict.Failure(contain.ErrExited))
-					}
-					describeItem(res, own)
-					done <- func() { l.record(i, r, res) }
-					<-slots
-				}()
-				res = r.run(ctx)
-			}()
-		}
-	}()
-	for done := range pending {
-		(<-done)()
-	}
-	l.sum.cancelled = l.sum.cancelled || l.sum.count < len(l.items)
 }
 
 // newItem returns the pass for item i and the variables that describe it.
@@ -195,7 +161,7 @@ func (l *looper) breaks(r *item, res *result.TaskResult) bool {
 		return false // An item that did not run gives no reason to stop.
 	}
 	if err != nil {
-		misjudged(res, "break_when", err)
+		noteBrokenCondition(res, "break_when", err)
 		res.Status = result.Failed
 		verdict.Conclude(res, r.stamp().Rules)
 	}

@@ -21,7 +21,8 @@ func (r *item) outputLimit() printed.Limit {
 
 // resultIsRead reports whether anything but an event may see the item's result.
 func (r *item) resultIsRead() bool {
-	task, around := &r.task, r.scope.Task()
+	task := &r.task
+	around := r.scope.Task()
 	return task.Register != "" || around.Rescuable || around.Wrapped || len(r.job.Interceptors) > 0 ||
 		around.Host == "" || // The job is the program's own.
 		mayRead(task.ChangedWhen) || mayRead(task.FailedWhen) ||

@@ -33,6 +33,7 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 	_, timedOut := errors.AsType[*timeoutError](err)
 	failed := err != nil || out.Failed
 	switch {
+	// A link that was given up at the task's timeout is the task's failure, not the host's.
 	case errors.Is(err, connection.ErrUnreachable) && !timedOut:
 		res.Status = result.Unreachable
 	case out.Skipped && !failed:

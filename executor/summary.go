@@ -21,7 +21,7 @@ type summary struct {
 
 	// Each of these holds for at least one item.
 	ran, changed, noLog, cancelled bool
-	failed, unreachable            losses
+	failed, unreachable            failures
 
 	last     result.Origin
 	via      string
@@ -29,13 +29,13 @@ type summary struct {
 	notified map[string]bool
 }
 
-// losses is what is known of the items that ended in one bad way.
-type losses struct {
+// failures is what is known of the items that ended in one bad way.
+type failures struct {
 	any   bool
 	fatal bool // one of them is not ignored
 }
 
-func (l *losses) add(res *result.TaskResult) {
+func (l *failures) add(res *result.TaskResult) {
 	l.any = true
 	l.fatal = l.fatal || !res.Ignored
 }
@@ -122,6 +122,7 @@ func (s *summary) verdict() (result.Status, string) {
 	switch {
 	case s.cancelled:
 		return result.Cancelled, "The loop was cancelled"
+		// Unreachable wins, unless it is ignored and would hide a failure that is not.
 	case s.unreachable.fatal || s.unreachable.any && !s.failed.fatal:
 		return result.Unreachable, msg
 	case !s.ran:

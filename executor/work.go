@@ -13,7 +13,6 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/secret"
-	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -37,7 +36,8 @@ func (r *item) newWork() (*work, error) {
 	w := &work{item: r, settled: authored.Settled{Action: r.task.Action, Args: r.task.Args}}
 	if call := r.source.Call; call != nil {
 		var err error
-		if w.settled, err = call.Settle(r.scope, r.task.Action, r.task.Args); err != nil {
+		w.settled, err = call.Settle(r.scope, r.task.Action, r.task.Args)
+		if err != nil {
 			return nil, err
 		}
 		r.task.Action = w.settled.Action
@@ -77,7 +77,8 @@ func (w *work) bind() attempt {
 		built = w.action
 	}
 	w.describe(built.Info())
-	if !w.leaveToModule(err) && err != nil {
+	leftToModule := w.leaveToModule(err)
+	if err != nil && !leftToModule {
 		// Like a module's own complaint, a bad argument is open to FailedWhen.
 		return failing(err, false)
 	}
@@ -166,7 +167,8 @@ type invocation struct {
 // invoke is the innermost part of a call.
 func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, err error) {
 	ctx = printed.WithLimit(ctx, w.outputLimit())
-	switch info := in.action.Info(); {
+	info := in.action.Info()
+	switch {
 	case in.request.Check && !info.Check:
 		out = result.Outcome{Skipped: true, Msg: fmt.Sprintf("check mode is not supported by the %s action", info.Name)}
 	case in.async != nil:
@@ -181,40 +183,4 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 		w.refusal = err
 	}
 	return out, err
-}
-
-// timeoutError says that an attempt took longer than its task's Timeout.
-type timeoutError struct {
-	limit time.Duration
-	cause error // what the action made of it, which may be nil
-}
-
-func (e *timeoutError) Error() string {
-	return fmt.Sprintf("Task failed: Timed out after %v second(s).", e.limit.Seconds())
-}
-
-func (e *timeoutError) Unwrap() error { return e.cause }
-
-var errTimeout = errors.New("the task's timeout ran out")
-
-// limited calls run under a task's timeout, if that is positive.
-func limited(ctx context.Context, limit time.Duration, run func(context.Context) (result.Outcome, error)) (result.Outcome, error) {
-	if limit <= 0 {
-		return run(ctx)
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeout)
-	defer cancel()
-	out, err := run(ctx)
-	if errors.Is(context.Cause(ctx), errTimeout) && (err != nil || out.Failed) {
-		data := map[string]any{"timedout": value.NewDict("period", seconds(limit))}
-		return result.Outcome{Data: data}, &timeoutError{limit, err}
-	}
-	return out, err
-}
-
-func seconds(d time.Duration) any {
-	if d%time.Second == 0 {
-		return int(d / time.Second)
-	}
-	return d.Seconds()
 }

@@ -49,12 +49,15 @@ var ErrUndelivered = errors.New("events were not delivered")
 // Queue is a bounded, ordered queue from which one goroutine delivers each
 // event to each handler in turn. It is safe for concurrent use.
 type Queue struct {
+	// A queue delivers until closing is closed and no event is left, which closes drained.
+	// It gives up sooner if ctx ends, which is a grace period after the run's does.
+
 	handlers []Handler
 	events   chan Event
 	ctx      context.Context // the handlers'
 	cancel   context.CancelFunc
 	drained  chan struct{}
-	pending  atomic.Int64
+	pending  atomic.Int64 // events that have not reached every handler
 
 	closeOnce sync.Once
 	closing   chan struct{}
@@ -81,6 +84,7 @@ func NewQueue(ctx context.Context, opts QueueOptions, handlers ...Handler) *Queu
 // Publish queues e, waiting while the queue is full, but no longer than the
 // grace period after cancellation. It must not be called after Close.
 func (q *Queue) Publish(e Event) {
+	// An event that is never queued stays pending, and so counts as undelivered.
 	q.pending.Add(1)
 	select {
 	case q.events <- e:
@@ -142,6 +146,7 @@ func (q *Queue) deliver(e Event, first int) {
 			q.dispatch(e, 0)
 		case <-q.ctx.Done():
 		case <-q.closing:
+			// A select may choose this case while events still wait.
 			if len(q.events) == 0 {
 				close(q.drained)
 				return

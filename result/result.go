@@ -108,7 +108,8 @@ func Get[T any](r Report, key string, keys ...string) (T, error) {
 	for i := 0; ok && i < len(keys); i++ {
 		key += "." + keys[i]
 		var parent value.Mapping
-		if parent, ok = v.(value.Mapping); ok {
+		parent, ok = v.(value.Mapping)
+		if ok {
 			v, ok = parent.Get(keys[i])
 		}
 	}

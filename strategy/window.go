@@ -57,6 +57,7 @@ func slide(ctx context.Context, b Batch, window, budget int) error {
 	slots := make(chan struct{}, max(window, 1))
 	for _, host := range b.Hosts() {
 		slots <- struct{}{}
+		// This is checked after the wait, since the host that made room may have failed.
 		if broken.Load() || overBudget() {
 			break
 		}
@@ -65,11 +66,14 @@ func slide(ctx context.Context, b Batch, window, budget int) error {
 			own := b.Only(host)
 			err := Linear{}.Run(ctx, own)
 			failures.Add(int64(len(own.Failed())))
-			broken.CompareAndSwap(false, err != nil)
+			if err != nil {
+				broken.Store(true)
+			}
 			return err
 		})
 	}
 	err := group.Wait()
+	// The last hosts may have gone over the budget, with none left to hold back.
 	if overBudget() {
 		b.EndRun()
 	}

@@ -30,13 +30,14 @@ type Console struct {
 	// Slowest is how many of the slowest tasks to list after the recap.
 	Slowest int
 
+	// The rest is the state of one run, which setUp resets at its first event.
 	ready    bool
 	colored  bool
 	width    int
-	err      error
+	err      error // the first in writing the current event
 	buffer   *bufio.Writer
 	banner   int // the ID of the task whose banner was printed last
-	newest   int
+	newest   int // the highest ID of a task that has started
 	warned   map[string]bool
 	included []inclusion
 	live     map[liveKey][]byte
@@ -53,6 +54,7 @@ func (c *Console) Handle(_ context.Context, e result.Event) error {
 	case *result.PlayStart:
 		c.play(e)
 	case *result.TaskStart:
+		// Only the first host to start a task prints its banner here. Results print it again if need be.
 		if e.Task.ID > c.newest {
 			c.newest = e.Task.ID
 			c.task(e.Origin)
@@ -83,9 +85,14 @@ func (c *Console) setUp() {
 		c.Out = os.Stdout
 	}
 	width, _ := terminal(c.Out)
-	c.ready, c.colored, c.width = true, c.Color.on(c.Out), max(width, 80)
-	c.banner, c.newest, c.times = 0, 0, nil
-	c.warned, c.live = map[string]bool{}, map[liveKey][]byte{}
+	c.ready = true
+	c.colored = c.Color.on(c.Out)
+	c.width = max(width, 80)
+	c.banner = 0
+	c.newest = 0
+	c.times = nil
+	c.warned = map[string]bool{}
+	c.live = map[liveKey][]byte{}
 }
 
 // print writes one line of text that is already safe.
@@ -155,7 +162,8 @@ var hues = map[result.Status]hue{
 }
 
 func (c *Console) item(e *result.ItemResult) {
-	if c.flushLive(e.Origin); silent(e.Origin, e.Report) {
+	c.flushLive(e.Origin)
+	if silent(e.Origin, e.Report) {
 		return
 	}
 	c.task(e.Origin)
@@ -171,7 +179,8 @@ func (c *Console) item(e *result.ItemResult) {
 }
 
 func (c *Console) result(e *result.TaskResult) {
-	if c.flushLive(e.Origin); c.Slowest > 0 {
+	c.flushLive(e.Origin)
+	if c.Slowest > 0 {
 		c.times.add(e)
 	}
 	// The items of a loop speak for it, though Ansible sums up a debug loop that failed.

@@ -32,7 +32,7 @@ const (
 	printEvery  = 5 * time.Second
 )
 
-// progress is the state of one run.
+// progress is the state of one run. Progress.mu guards it, since a timer draws it too.
 type progress struct {
 	out     io.Writer
 	redraws bool
@@ -83,7 +83,7 @@ func (p *Progress) refresh(s *progress) {
 			defer p.mu.Unlock()
 			s.pending = nil
 			if p.state != s {
-				return
+				return // The run ended while this waited for the lock.
 			}
 			// Nothing above this goroutine would catch a panic in the writer.
 			err := contain.Call(func() error {
@@ -99,7 +99,12 @@ func (s *progress) count(e result.Event) {
 	switch e := e.(type) {
 	case *result.PlayStart:
 		s.conclude()
-		s.play, s.task, s.hosts, s.done, s.failed, s.changed = line(e.Name), "", len(e.Hosts), 0, 0, 0
+		s.play = line(e.Name)
+		s.task = ""
+		s.hosts = len(e.Hosts)
+		s.done = 0
+		s.failed = 0
+		s.changed = 0
 	case *result.TaskStart:
 		s.task = line(e.Task.Name)
 		s.running++
@@ -117,7 +122,8 @@ func (s *progress) count(e result.Event) {
 }
 
 func (s *progress) result(e *result.TaskResult) {
-	if s.running--; e.Changed {
+	s.running--
+	if e.Changed {
 		s.changed++
 	}
 	if (e.Status == result.Failed || e.Status == result.Unreachable) && !e.Ignored && !e.Rescued {
@@ -146,7 +152,8 @@ func (s *progress) show() {
 	if s.play == "" || text == s.shown {
 		return
 	}
-	s.shown, s.shownAt = text, time.Now()
+	s.shown = text
+	s.shownAt = time.Now()
 	if !s.redraws {
 		s.write(text + "\n")
 		return
@@ -159,7 +166,8 @@ func (s *progress) show() {
 func (s *progress) note(h hue, text string) {
 	if s.redraws {
 		s.write(clearLine)
-		s.shown, s.shownAt = "", time.Time{}
+		s.shown = ""
+		s.shownAt = time.Time{}
 	}
 	s.write(h.paint(text, s.colored) + "\n")
 }
@@ -177,20 +185,27 @@ func (s *progress) finish(recap *result.Recap) {
 	}
 	s.conclude()
 	total := len(recap.Hosts)
+	// A host that never ran a task has no counts.
 	for _, host := range recap.Unfinished {
 		if _, counted := recap.Hosts[host]; !counted {
 			total++
 		}
 	}
-	h, parts := green, []string{fmt.Sprintf("%d hosts", total)}
-	for i, hosts := range [][]string{recap.Failed, recap.Unreachable, recap.Unfinished} {
+	h := green
+	parts := []string{fmt.Sprintf("%d hosts", total)}
+	mention := func(hosts []string, state string) {
 		if len(hosts) > 0 {
-			h, parts = red, append(parts, fmt.Sprintf("%d %s", len(hosts), []string{"failed", "unreachable", "unfinished"}[i]))
+			h = red
+			parts = append(parts, fmt.Sprintf("%d %s", len(hosts), state))
 		}
 	}
+	mention(recap.Failed, "failed")
+	mention(recap.Unreachable, "unreachable")
+	mention(recap.Unfinished, "unfinished")
 	verb := "finished"
 	if recap.Aborted != "" {
-		h, verb = red, "aborted"
+		h = red
+		verb = "aborted"
 	}
 	s.note(h, fmt.Sprintf("%s after %v: %s", verb, time.Since(s.began).Round(100*time.Millisecond), strings.Join(parts, ", ")))
 }

@@ -10,16 +10,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 )
 
 // inert escapes whatever a terminal would act on, except the characters in keep.
@@ -88,9 +84,13 @@ func writeData(w *bufio.Writer, data map[string]any, indented bool) {
 		write(encode(data, indented))
 		return
 	}
-	next, comma, end := "{", ", ", "}"
+	next := "{" // what goes before the next member
+	comma := ", "
+	end := "}"
 	if indented {
-		next, comma, end = "{\n    ", ",\n    ", "\n}"
+		next = "{\n    "
+		comma = ",\n    "
+		end = "\n}"
 	}
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		write(next + encode(key, indented) + ": ")
@@ -115,7 +115,9 @@ func pieces(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for start := 0; start < len(text); {
 			end := min(start+pieceSize, len(text))
-			for last := min(end+utf8.UTFMax-1, len(text)); end < last && !utf8.RuneStart(text[end]); {
+			// The bound is for text that is not UTF-8, in which no character may ever start.
+			last := min(end+utf8.UTFMax-1, len(text))
+			for end < last && !utf8.RuneStart(text[end]) {
 				end++
 			}
 			if !yield(text[start:end]) {
@@ -124,60 +126,4 @@ func pieces(text string) iter.Seq[string] {
 			start = end
 		}
 	}
-}
-
-// terminal returns the width of w, and whether it is a terminal.
-func terminal(w io.Writer) (width int, ok bool) {
-	f, isFile := w.(*os.File)
-	if !isFile || !term.IsTerminal(int(f.Fd())) || os.Getenv("TERM") == "dumb" {
-		return 0, false
-	}
-	width, _, _ = term.GetSize(int(f.Fd()))
-	return width, true
-}
-
-// Color says when to use colour.
-type Color int
-
-// The choices.
-const (
-	// AutoColor uses colour on a terminal, unless NO_COLOR is set.
-	AutoColor Color = iota
-	AlwaysColor
-	NeverColor
-)
-
-func (c Color) on(w io.Writer) bool {
-	if c == AutoColor {
-		_, ok := terminal(w)
-		return ok && os.Getenv("NO_COLOR") == ""
-	}
-	return c == AlwaysColor
-}
-
-// hue is a colour's code in a terminal's escape sequence.
-type hue string
-
-const (
-	plain  hue = ""
-	red    hue = "0;31"
-	green  hue = "0;32"
-	yellow hue = "0;33"
-	cyan   hue = "0;36"
-	grey   hue = "1;30"
-	bright hue = "1;31"
-	purple hue = "1;35"
-)
-
-func (h hue) paint(text string, on bool) string {
-	before, after := h.codes(on)
-	return before + text + after
-}
-
-// codes returns what goes before and after text of this colour.
-func (h hue) codes(on bool) (before, after string) {
-	if !on || h == plain {
-		return "", ""
-	}
-	return "\x1b[" + string(h) + "m", "\x1b[0m"
 }

@@ -32,13 +32,15 @@ func (t *Task) EvalBecome(s *scope.Scope, b *connection.Become) (*connection.Bec
 	}
 	e := &Evaluator{Scope: s, Keywords: t.Keywords}
 	on := true
+	// A copy is the program's decision to become, whatever the keyword comes to.
 	if b == t.Become {
 		Get(e, &on, Become)
 	}
 	if !on || e.Err != nil {
 		return nil, e.Err
 	}
-	return t.completed(e, *b), e.Err
+	complete := t.completed(e, *b)
+	return complete, e.Err
 }
 
 // completed returns b with the parts that are templates.
@@ -96,6 +98,7 @@ func applyVariables(vars *Evaluator, b *connection.Become) {
 	for _, collection := range [...]string{"ansible.builtin.", "ansible.legacy.", "community.general."} {
 		b.Method = strings.TrimPrefix(b.Method, collection)
 	}
+	// The method comes first, since it names the variables that beat the general ones.
 	ofMethod := "ansible_" + cmp.Or(b.Method, "sudo")
 	Variable(vars, &b.User, ofMethod+"_user", "ansible_become_user")
 	Variable(vars, &b.Exe, ofMethod+"_exe", "ansible_become_exe")

@@ -2,12 +2,9 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -20,6 +17,7 @@ func (t *turn) apply(res *result.TaskResult) {
 	}
 	var events []result.Event
 	t.batch.locked(func() {
+		// What some items of a loop included still runs if the failure of others is ignored.
 		if verdict.Succeeded(res) || res.Ignored {
 			events = t.enter(res)
 		}
@@ -37,6 +35,7 @@ func (t *turn) apply(res *result.TaskResult) {
 		})
 		t.member.set.update(value.NewDict("ansible_failed_task", task, "ansible_failed_result", value.Of(res.Data)))
 	}
+	// The result comes last: it is what ends a task for the handlers.
 	for _, e := range append(events, res) {
 		t.batch.run.send(e, t.hidden() || res.Task.NoLog)
 	}
@@ -59,106 +58,7 @@ func (t *turn) describeFailed() *value.Dict {
 		"tags", value.Of(task.Tags), "register", task.Register, "no_log", task.NoLog)
 }
 
-// recipients returns the hosts that take what the task learned: the named one,
-// or else the task's, or every host that it ran for.
-func (t *turn) recipients(name string) []*host {
-	switch {
-	case name != "":
-		return []*host{t.batch.run.inventory.delegate(name)}
-	case t.shared && t.runOnce:
-		return t.batch.hosts()
-	}
-	return []*host{t.member.host}
-}
-
-func (b *batch) hosts() []*host {
-	all := make([]*host, len(b.members))
-	for i, m := range b.members {
-		all[i] = m.host
-	}
-	return all
-}
-
-func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
-	for _, h := range t.recipients(name) {
-		if weak {
-			h.weak.update(vars)
-		} else {
-			h.set.update(vars)
-		}
-	}
-}
-
-func (t *turn) setFacts(e result.SetFacts) {
-	for _, h := range t.recipients(e.Host) {
-		h.facts.learn(e.Facts)
-		if t.batch.play.gathers(t.step) || t.step.source.GathersAll {
-			h.facts.gathered.Store(true)
-		}
-	}
-}
-
-// applyEffects does what changes variables and the inventory.
-func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
-	r := t.batch.run
-	for _, effect := range res.Effects {
-		var err error
-		switch e := effect.(type) {
-		case result.SetVars:
-			t.setVars(e.Host, value.Of(e.Vars).(*value.Dict), e.Weak)
-		case result.SetFacts:
-			t.setFacts(e)
-		case result.AddHost:
-			err = r.inventory.addHost(e)
-		case result.JoinGroup:
-			err = r.inventory.joinGroup(t.member.name, e)
-		case result.SetStats:
-			t.setStats(e, t.hidden() || res.Task.NoLog)
-		case result.Control:
-			err = t.prepareControl(ctx, e, res)
-		case result.Notify, *authored.Inclusion: // These steer the host, under the run's lock.
-		default:
-			err = fmt.Errorf("%T is not an effect; effects are values, not pointers", e)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// steer does what changes the course of hosts, and returns the events for it.
-func (t *turn) steer(res *result.TaskResult) (events []result.Event) {
-	for _, effect := range res.Effects {
-		switch e := effect.(type) {
-		case result.Notify:
-			if res.Changed {
-				events = append(events, t.notify(res, e.Handlers)...)
-			}
-		case result.Control:
-			t.control(e)
-		}
-	}
-	return events
-}
-
-func (t *turn) notify(res *result.TaskResult, notices []string) (events []result.Event) {
-	for _, notice := range notices {
-		if err := t.batch.handlers.check(notice); err != nil {
-			if t.batch.run.aborted == nil {
-				t.batch.run.aborted = err
-			}
-			refuse(res, result.Cancelled, err)
-			return nil
-		}
-		if t.member.notify(notice) {
-			events = append(events, &result.Notified{Origin: res.Origin, Handler: notice})
-		}
-	}
-	return events
-}
-
-// record counts the result and fails the host if need be.
+// record counts the result and fails the host if need be. The caller holds run.mu.
 func (t *turn) record(res *result.TaskResult) {
 	m := t.member
 	counts := &m.counts
@@ -170,14 +70,16 @@ func (t *turn) record(res *result.TaskResult) {
 	lost := res.Status == result.Failed || res.Status == result.Unreachable
 	switch {
 	case lost && !res.Ignored:
-		t.recordLoss(res)
+		t.recordFailure(res)
 	case res.Status == result.Cancelled:
 		t.batch.halt(m)
 		t.done = true
 	case steers:
+		// A meta task is in no count.
 	case res.Status == result.Skipped:
 		counts.Skipped++
 	case t.info.Kind == result.IncludeTask:
+		// Each inclusion counts as a task.
 		counts.OK += len(inclusions(res)) + count(lost)
 		counts.Ignored += count(lost)
 	default:
@@ -187,10 +89,12 @@ func (t *turn) record(res *result.TaskResult) {
 	}
 }
 
-func (t *turn) recordLoss(res *result.TaskResult) {
+// recordFailure handles a failure or a lost link that is not ignored.
+func (t *turn) recordFailure(res *result.TaskResult) {
 	m := t.member
 	t.failed = true
 	t.rescuer = m.rescuer()
+	// A task that ran for all hosts has failed for all.
 	t.fatal = t.shared || t.job.Task.AnyErrorsFatal
 	switch {
 	case res.Status == result.Unreachable:

@@ -8,24 +8,26 @@ import (
 )
 
 // batch is the hosts that go through a play together.
+//
+// Its methods that change a member are called with run.mu held, usually through locked.
 type batch struct {
 	run     *run
 	play    *play
 	members []*member
-	byName  map[string]*member
+	byName  map[string]*member // those that were still in the play when the batch began
 
 	// Guarded by run.mu.
 	handlers  handlerSet
 	playHosts *playHosts
 	failures  int            // hosts that failed in this batch and have nothing left to do
 	outbox    []result.Event // to publish once the lock is released
-	warned    bool
-	closed    bool
-	lastBatch bool // the strategy has ended the run
+	warned    bool           // that max_fail_percentage has no effect
+	lastBatch bool           // the strategy has ended the run
 }
 
 func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) {
 	b := &batch{run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
+	// Roles that an earlier batch included are not this one's.
 	p.exposed.Store(p.ownRoles)
 	handlers, err := p.newHandlers(ctx, p.root, "handlers", p.Handlers)
 	if err != nil {
@@ -35,12 +37,15 @@ func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) 
 	root := &slot{}
 	b.locked(func() {
 		for _, m := range members {
-			if m.reported = m.removed; !m.removed {
-				b.byName[m.name] = m
-				m.seeking = p.run.seeking
-				m.push(frame{section: inList, parent: p.root, tasks: p.program, base: root, keys: p.keys})
-				b.advance(m)
+			// A host that has left the play has no HostDone to send in this batch.
+			m.reported = m.removed
+			if m.removed {
+				continue
 			}
+			b.byName[m.name] = m
+			m.seeking = p.run.seeking
+			m.push(frame{section: inList, parent: p.root, tasks: p.program, base: root, keys: p.keys})
+			b.advance(m)
 		}
 	})
 	return b, nil
@@ -53,8 +58,10 @@ func (b *batch) locked(f func()) {
 		b.run.mu.Lock()
 		defer b.run.mu.Unlock()
 		f()
-		events, b.outbox = b.outbox, nil
+		events = b.outbox
+		b.outbox = nil
 	}()
+	// Publishing waits for slow handlers, so it is done without the lock.
 	for _, e := range events {
 		b.run.publish(e)
 	}
@@ -65,43 +72,23 @@ func (b *batch) locked(f func()) {
 func (b *batch) redirect(m *member, change func() bool) {
 	if m.busy {
 		m.redirects = append(m.redirects, change)
-	} else if m.next != nil && change() {
+		return
+	}
+	if m.next == nil {
+		return // It has finished the play.
+	}
+	moved := change()
+	if moved {
 		b.advance(m)
 	}
 }
 
-// fail sends a host to its nearest rescue section or, failing that, out of the
-// run by way of its always sections.
-func (b *batch) fail(m *member, why hostState) {
-	if m.rescuer() == nil {
-		b.exclude(m, why)
-	}
-	m.unwind()
-}
-
-// exclude takes a host out of later plays and out of ansible_play_hosts.
-func (b *batch) exclude(m *member, why hostState) {
-	if m.state == active || why == unreachable || why == failed && m.state == failedByOther {
-		m.state = why
-	}
-	if why != unreachable { // which may be forgiven, to go on from where it was
-		m.disableRescue()
-	}
-	b.remove(m)
-}
-
-func (b *batch) remove(m *member) {
-	if !m.removed {
-		b.play.version++
-		m.removed, m.removedAt = true, b.play.version
-	}
-}
-
-// halt stops a host where it is.
-func (b *batch) halt(m *member) bool {
-	b.exclude(m, halted)
-	m.stack = nil
-	return true
+// endPlayFor leaves a host nothing more to do in the play, without failing it.
+func (b *batch) endPlayFor(m *member) {
+	b.redirect(m, func() bool {
+		m.stack = nil
+		return true
+	})
 }
 
 // reportDone reports a host that has nothing left to do.
@@ -113,57 +100,7 @@ func (b *batch) reportDone(m *member) {
 	if m.state == failed {
 		b.failures++
 	}
-	status := [...]result.Status{
-		active: result.OK, failed: result.Failed, unreachable: result.Unreachable, failedByOther: result.Cancelled, halted: result.Cancelled,
-	}[m.state]
-	b.outbox = append(b.outbox, &result.HostDone{Time: time.Now(), Host: m.name, Play: b.play.Name, Status: status})
-}
-
-// spreadFailure makes the failure of a task at slot every host's. rescuer is the list
-// whose block rescues it, if any. peers took the same step.
-func (b *batch) spreadFailure(at, rescuer *slot, peers []*turn) {
-	inStep := make(map[*member]bool, len(peers))
-	for _, t := range peers {
-		if inStep[t.member] = true; !t.failed && t.member.state != unreachable {
-			b.fail(t.member, failedByOther)
-		}
-	}
-	at.fatal = rescuer != nil
-	for _, m := range b.members {
-		if !inStep[m] {
-			b.redirect(m, func() bool { return b.failElsewhere(m, rescuer) })
-		}
-	}
-}
-
-// failElsewhere fails a host that is somewhere else in the play. If a block
-// rescues the failure, hosts outside that block are left alone.
-func (b *batch) failElsewhere(m *member, rescuer *slot) (moved bool) {
-	switch {
-	case m.state != active, rescuer != nil && !m.within(rescuer):
-		return false
-	case rescuer != nil:
-		b.fail(m, failedByOther)
-	case m.started:
-		b.exclude(m, failedByOther)
-		m.unwind()
-	default:
-		b.exclude(m, failedByOther)
-		m.stack = nil
-	}
-	return true
-}
-
-// enforceMaxFailures stops the run once too many hosts have failed.
-func (b *batch) enforceMaxFailures() {
-	limit := b.play.MaxFailPercentage
-	if limit == nil || b.run.stopped || float64(b.failures)*100 <= *limit*float64(len(b.members)) {
-		return
-	}
-	b.run.stopped = true
-	for _, m := range b.members {
-		b.redirect(m, func() bool { return b.halt(m) })
-	}
+	b.outbox = append(b.outbox, &result.HostDone{Time: time.Now(), Host: m.name, Play: b.play.Name, Status: m.state.status()})
 }
 
 // haltUnstarted reports the hosts of batches that never began.
@@ -181,25 +118,29 @@ func (b *batch) haltUnstarted() {
 // close reports hosts that the strategy left behind, and decides whether the run goes on.
 func (b *batch) close() {
 	b.locked(func() {
-		b.closed = true
 		lost := 0
 		for _, m := range b.byName {
 			if m.state != active {
 				lost++
 			}
 		}
-		b.run.stopped = b.run.stopped || b.lastBatch || lost == len(b.members)
+		// As in Ansible, a batch that loses every host ends the run.
+		if b.lastBatch || lost == len(b.members) {
+			b.run.stopped = true
+		}
 		for _, m := range b.members {
 			if m.next != nil {
 				b.run.stopped = true
 				b.exclude(m, halted)
-				m.next, m.stack = nil, nil
+				m.next = nil
+				m.stack = nil
 				b.reportDone(m)
 			}
 		}
 	})
 }
 
+// currentPlayHosts returns the lists of hosts as they are now. Steps share them until a host leaves or returns.
 func (b *batch) currentPlayHosts() *playHosts {
 	if b.playHosts == nil || b.playHosts.version != b.play.version {
 		b.playHosts = &playHosts{batch: b, version: b.play.version}

@@ -19,6 +19,7 @@ func (t *turn) conclude(res *result.TaskResult) *result.TaskResult {
 	}
 	stamp := verdict.TakeStamp(res)
 	fresh := res.Host == ""
+	// The wrapper has passed on the default executor's result as it was.
 	if stamp != nil && stamp.Holds(res) && !fresh {
 		res.Time = time.Now()
 		return res

@@ -38,14 +38,17 @@ func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result
 			return errors.New("Cannot execute 'end_role' from outside of a role")
 		}
 	case result.Noop, result.EndHost, result.EndBatch, result.EndPlay, result.ClearHostErrors:
+		// These have nothing to prepare.
 	default:
 		return fmt.Errorf("invalid meta action requested: %s", c)
 	}
 	return nil
 }
 
+// control does the part of a control that changes the course of hosts. The caller holds run.mu.
 func (t *turn) control(c result.Control) {
-	b, m := t.batch, t.member
+	b := t.batch
+	m := t.member
 	switch c {
 	case result.FlushHandlers:
 		b.flush(m, t.at, t.info.Key)
@@ -53,12 +56,15 @@ func (t *turn) control(c result.Control) {
 		m.stack = nil
 		b.remove(m)
 	case result.EndRole:
+		// The role counts as run, even if this was its first task.
 		m.ranIn(t.step.role().Key)
 		m.endRole()
 	case result.EndPlay, result.EndBatch:
-		b.play.ended = b.play.ended || c == result.EndPlay
+		if c == result.EndPlay {
+			b.play.ended = true
+		}
 		for _, m := range b.members {
-			b.redirect(m, func() bool { m.stack = nil; return true })
+			b.endPlayFor(m)
 		}
 	case result.ClearHostErrors:
 		b.clearHostErrors()
@@ -72,7 +78,7 @@ func (b *batch) dropUnlisted() {
 	for _, m := range b.play.members {
 		if !b.run.inventory.listed(m.name) && !hosts.IsLocalhost(m.name) {
 			b.remove(m)
-			b.redirect(m, func() bool { m.stack = nil; return true })
+			b.endPlayFor(m)
 		}
 	}
 }
@@ -87,7 +93,8 @@ func (b *batch) clearHostErrors() {
 		m.causes = nil
 		if resumes {
 			b.play.version++
-			m.removed, m.reported = false, false
+			m.removed = false
+			m.reported = false
 			b.advance(m)
 		}
 	}

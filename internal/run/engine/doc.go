@@ -24,6 +24,10 @@
 // made it, applies its effects, and publishes it. When all turns of the step are over,
 // failures that concern every host are spread, and each host advances to its next task.
 //
+// A host that fails with no rescue, or is unreachable, is excluded: it leaves
+// ansible_play_hosts and takes no part in later plays. When the plays are over, the
+// hosts' states make the recap and the run's error.
+//
 // # Locks
 //
 // One mutex, run.mu, guards the progress of all hosts. It is never held while waiting,

@@ -34,6 +34,7 @@ func (p *play) newHandlers(ctx context.Context, parent *step, listKey string, ta
 	var list []*handler
 	group := 0
 	for i := range tasks {
+		// Each block is a group, and so is each run of tasks between blocks.
 		if tasks[i].Block != nil || i > 0 && tasks[i-1].Block != nil {
 			group++
 		}
@@ -42,10 +43,11 @@ func (p *play) newHandlers(ctx context.Context, parent *step, listKey string, ta
 		})
 	}
 	for _, h := range list {
-		var err error
-		if h.name, err = p.handlerName(ctx, h.step); err != nil {
+		name, err := p.handlerName(ctx, h.step)
+		if err != nil {
 			return nil, err
 		}
+		h.name = name
 	}
 	return list, nil
 }
@@ -91,6 +93,7 @@ func (set *handlerSet) add(list []*handler) {
 			set.named[name] = h
 		}
 		for _, topic := range h.task.Listen {
+			// Of the listeners that share a name, only the one that the name stands for runs.
 			sameName := func(other *handler) bool { return h.name != "" && other.name == h.name }
 			set.listeners[topic] = append(slices.DeleteFunc(set.listeners[topic], sameName), h)
 		}
@@ -127,6 +130,7 @@ func (b *batch) takeHandler(m *member, f *frame) entry {
 	if m.pending == nil {
 		m.pending = map[*handler]bool{}
 	}
+	// This is done before every handler, since one may notify another.
 	for _, notice := range m.notices {
 		if h := b.handlers.named[notice]; h != nil {
 			m.pending[h] = true

@@ -33,7 +33,8 @@ func (in includer) Info() action.Info {
 }
 
 func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	st, p := in.turn.step, in.turn.batch.play
+	st := in.turn.step
+	p := in.turn.batch.play
 	if st.includes >= maxNesting {
 		return result.Outcome{}, fmt.Errorf("includes are nested more than %d deep; does one include itself?", maxNesting)
 	}
@@ -49,7 +50,8 @@ func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome
 	}
 	locals := scope.Of(req.Vars).Locals()
 	u := &unit{Included: included, key: unitKey(included.Name, locals), tag: tagOf(included.Name), parent: in.parent(locals)}
-	if u.handlers, err = p.newHandlers(ctx, u.parent, u.tag, included.Handlers); err != nil {
+	u.handlers, err = p.newHandlers(ctx, u.parent, u.tag, included.Handlers)
+	if err != nil {
 		return result.Outcome{}, err
 	}
 	return result.Outcome{Data: map[string]any{"include": included.Name}, Effects: []result.Effect{&authored.Inclusion{Unit: u}}}, nil
@@ -124,6 +126,7 @@ func (t *turn) enter(res *result.TaskResult) (events []result.Event) {
 		u := inclusion.Unit.(*unit)
 		var fresh bool
 		at, fresh = t.at.unit(u.key, at)
+		// Only the first host to include it adds its handlers and roles to the batch.
 		if fresh {
 			t.batch.handlers.add(u.handlers)
 			for _, task := range u.Tasks {

@@ -92,7 +92,8 @@ func (in *inheritance) inheritSwitch(k authored.Keyword, field *executor.Switch,
 }
 
 func (in *inheritance) fields() {
-	t, outer := &in.task, &in.outer.task
+	t := &in.task
+	outer := &in.outer.task
 	inheritField(in, authored.AnyErrorsFatal, &t.AnyErrorsFatal, outer.AnyErrorsFatal)
 	inheritField(in, authored.DelegateFacts, &t.DelegateFacts, outer.DelegateFacts)
 	inheritField(in, authored.IgnoreErrors, &t.IgnoreErrors, outer.IgnoreErrors)
@@ -115,7 +116,8 @@ func (in *inheritance) fields() {
 // become merges whether the task becomes apart from as whom and how, since a playbook
 // may say those at different levels. Afterwards the Become field alone tells.
 func (in *inheritance) become() {
-	t, outer := &in.task, &in.outer.task
+	t := &in.task
+	outer := &in.outer.task
 	in.becomeAs()
 	// The loader gives a task whose become is a template a Become too, since it may well become.
 	templated := t.Become == in.own.Become && len(in.own.Keywords[authored.Become]) > 0
@@ -138,7 +140,8 @@ func (in *inheritance) become() {
 }
 
 func (in *inheritance) becomeAs() {
-	as, outer := &in.source.As, &in.outer.source.As
+	as := &in.source.As
+	outer := &in.outer.source.As
 	*as = in.own.As
 	if b := in.task.Become; b != nil {
 		*as = *b

@@ -24,6 +24,7 @@ func (t *turn) prepare(ctx context.Context) error {
 	t.scope = s
 	task := t.step.task
 	if task.Include != nil {
+		// As an action, an include gets its condition and loop from the executor.
 		task.Action = includer{t}
 		task.Include = nil
 	}
@@ -37,15 +38,25 @@ func (t *turn) prepare(ctx context.Context) error {
 	t.info.Name = t.step.title(task.Name)
 	t.schedule(&task)
 	t.job = &executor.Job{
-		Host: t.member.name, Task: task, Info: t.info, Vars: action.Vars(s.Handle()), Bind: t.binder(s), Publish: t.publish,
-		Interceptors: r.Interceptors, Verbosity: r.Verbosity, MaxOutput: r.MaxOutput, Prompt: r.Prompt, Actions: t.step.project().Actions,
+		Host:         t.member.name,
+		Task:         task,
+		Info:         t.info,
+		Vars:         action.Vars(s.Handle()),
+		Bind:         t.binder(s),
+		Publish:      t.publish,
+		Interceptors: r.Interceptors,
+		Verbosity:    r.Verbosity,
+		MaxOutput:    r.MaxOutput,
+		Prompt:       r.Prompt,
+		Actions:      t.step.project().Actions,
 	}
 	return nil
 }
 
 // newScope returns the host's variables for the step, with the ways from there to other hosts.
 func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
-	r, p := t.batch.run, t.batch.play
+	r := t.batch.run
+	p := t.batch.play
 	s, err := p.scope(ctx, t.member.host, t.step, t.playHosts, t.warn)
 	if err != nil {
 		return nil, err
@@ -77,6 +88,7 @@ func (t *turn) evalSchedule(task *executor.Task) error {
 // executor's. Without a loop they, and the keywords that ignore failures, cannot come out
 // otherwise later, so a wrapper gets them as fields. An error is left for the executor to meet.
 func (t *turn) evalForEvents(task *executor.Task) {
+	// The step is shared between hosts, so its keywords are copied before any is removed.
 	early := *task
 	source := *t.step.source
 	source.Keywords = maps.Clone(source.Keywords)

@@ -2,12 +2,20 @@ package engine
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/drover/drover/executor"
 )
 
 // member is a host's progress through one play. All of it is guarded by run.mu.
+//
+// Within its batch a member is in one of three states:
+//
+//   - Waiting: next is set. Another host's turn may change its course at once.
+//   - Busy: a step has claimed it. Changes from other turns wait in redirects.
+//   - Finished: next is nil, and its HostDone is reported.
+//
+// Whether it has failed is apart from these, in host.state: a failed host goes on
+// through its always sections.
 type member struct {
 	*host
 	stack []frame
@@ -17,68 +25,17 @@ type member struct {
 
 	busy      bool          // in a Step
 	redirects []func() bool // what to do to it when that Step ends
-	started   bool
-	searched  bool // its variables were, for passwords; only its running task uses this, without the lock
-	seeking   bool // passing over tasks until the one to start at
-	reported  bool // its HostDone was sent
+	started   bool          // it has been in a Step of this play
+	searched  bool          // its variables were, for passwords; only its running task uses this, without the lock
+	seeking   bool          // passing over tasks until the one to start at
+	reported  bool          // its HostDone was sent
 
 	removed   bool // from ansible_play_hosts
-	removedAt int
+	removedAt int  // the play's version that first lacks it
 
 	notices []string          // notified names and topics, until a flush resolves them
 	pending map[*handler]bool // handlers to run
 	roles   map[string]roleProgress
-}
-
-// section is the kind of list that a frame walks.
-type section int8
-
-const (
-	inTasks section = iota // a block's three lists, in the order of their slots
-	inRescue
-	inAlways
-	inList // the play's program, or what was included
-	inHandlers
-)
-
-// frame is a host's place in one list of tasks.
-type frame struct {
-	section  section
-	parent   *step // what the tasks inherit; for a block's lists, the block
-	tasks    []executor.Task
-	next     int
-	base     *slot   // the tasks' slots are its children
-	failing  bool    // a failure goes on outward after this always section
-	noRescue bool    // the host is lost, whatever this block's rescue section could do
-	then     []frame // what the later items of an include's loop included
-
-	// key is that of the block, include or flush that the list belongs to. Unlike a slot,
-	// it depends only on what this host has done. The play's own list has keys instead.
-	key  string
-	keys []string
-	ran  map[string]int // how often a flush has run a handler with each key
-}
-
-// keyOf returns the key of the list's i-th task.
-func (f *frame) keyOf(i int) string {
-	if f.keys != nil {
-		return f.keys[i]
-	}
-	separator := "/"
-	switch f.section {
-	case inRescue:
-		separator = "/rescue/"
-	case inAlways:
-		separator = "/always/"
-	}
-	return f.key + separator + strconv.Itoa(i)
-}
-
-// entry is a task or a block as one host meets it.
-type entry struct {
-	step *step // nil at the end of a list
-	at   *slot
-	key  string
 }
 
 func (m *member) push(f frame) { m.stack = append(m.stack, f) }
@@ -105,12 +62,10 @@ func (m *member) enter(block entry, s section, failing bool) {
 	m.push(frame{section: s, parent: block.step, tasks: tasks, base: block.at.child(int(s)), key: block.key, failing: failing})
 }
 
-// block returns the block that the frame walks a list of.
-func (f *frame) block() entry { return entry{f.parent, f.base.parent, f.key} }
-
 // leave ends the innermost list, which ran to its end.
 func (m *member) leave() {
-	switch f := m.pop(); {
+	f := m.pop()
+	switch {
 	case f.section == inTasks || f.section == inRescue:
 		if role := f.parent.enters(); role != nil {
 			m.finishRole(role.Key)
@@ -119,6 +74,7 @@ func (m *member) leave() {
 			m.enter(f.block(), inAlways, false)
 		}
 	case f.failing:
+		// The always section is over, and the failure that led into it goes on outward.
 		m.unwind()
 	default:
 		m.pushInTurn(f.then)
@@ -140,6 +96,7 @@ func (m *member) unwind() {
 	}
 }
 
+// rescues reports whether the block that f walks would rescue a failure of the host.
 func (m *member) rescues(f frame) bool {
 	return m.state != unreachable && !f.noRescue && f.section == inTasks && f.parent.rescues
 }
@@ -164,60 +121,4 @@ func (m *member) rescuer() *slot {
 
 func (m *member) within(list *slot) bool {
 	return slices.ContainsFunc(m.stack, func(f frame) bool { return f.base == list })
-}
-
-// advance finds the host's next task.
-func (b *batch) advance(m *member) {
-	m.next = nil
-	for len(m.stack) > 0 && m.state != unreachable {
-		next := b.take(m)
-		switch st := next.step; {
-		case st == nil:
-			m.leave()
-		case st.task.Block != nil:
-			if role := st.enters(); role == nil || role.Repeatable || !m.roles[role.Key].done {
-				m.enter(next, inTasks, false)
-			}
-		case isImplicitFlush(st):
-			b.flush(m, next.at, next.key)
-		case !st.selected || b.passesOver(m, st):
-		case next.at.fatal:
-			b.fail(m, failedByOther)
-		default:
-			m.next = st
-			m.at = next.at
-			m.key = next.key
-			return
-		}
-	}
-	b.reportDone(m)
-}
-
-// take returns the next entry of the innermost list.
-func (b *batch) take(m *member) entry {
-	f := &m.stack[len(m.stack)-1]
-	if f.section == inHandlers {
-		return b.takeHandler(m, f)
-	}
-	if f.next == len(f.tasks) {
-		return entry{}
-	}
-	i := f.next
-	f.next++
-	task := &f.tasks[i]
-	at := f.base.child(i)
-	// The host before this one has usually made the same step.
-	if at.step == nil || at.step.level != task || at.step.parent != f.parent {
-		at.step = b.play.newStep(f.parent, task)
-	}
-	return entry{at.step, at, f.keyOf(i)}
-}
-
-// passesOver reports whether st would gather facts needlessly, or comes before the task to start at.
-func (b *batch) passesOver(m *member, st *step) bool {
-	if b.play.gathers(st) {
-		return b.play.source.GatherOnce && m.facts.gathered.Load()
-	}
-	m.seeking = m.seeking && !b.run.startsAt(st)
-	return m.seeking
 }

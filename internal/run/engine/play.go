@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/contain"
-	"github.com/drover/drover/internal/safety/credential"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 	"github.com/drover/drover/strategy"
@@ -36,13 +33,13 @@ type play struct {
 	ownRoles *exposedVars                // what each batch starts with
 	exposed  atomic.Pointer[exposedVars] // and what it has included since
 
-	members  []*member
-	listed   []*member // in the inventory's order, which ansible_play_hosts keeps
-	everyone *value.Names
+	members  []*member    // in the play's order
+	listed   []*member    // in the inventory's order, which ansible_play_hosts keeps
+	everyone *value.Names // ansible_play_hosts_all
 
 	// Guarded by run.mu.
-	version int // of the set of members that are still in the play
-	ended   bool
+	version int  // of the set of members that are still in the play
+	ended   bool // by end_play, so no further batch starts
 }
 
 // newPlay evaluates what a play needs before its hosts are known.
@@ -84,7 +81,9 @@ func (p *play) evalKeywords(ctx context.Context, prompt bool) error {
 		}
 		p.vars = p.vars.Clone()
 		p.vars.Update(answers)
-		if s, err = p.playScope(ctx, p.root); err != nil {
+		// The keywords may use the answers.
+		s, err = p.playScope(ctx, p.root)
+		if err != nil {
 			return err
 		}
 	}
@@ -124,6 +123,7 @@ func (p *play) gatherTask() executor.Task {
 	t := p.source.Gather
 	t.Name = "Gathering Facts"
 	t.Action = p.Facts
+	// Whatever tags are selected, their tasks may need facts. A play with tags gathers only under those.
 	if len(p.Tags) == 0 {
 		t.Tags = []string{"always"}
 	}
@@ -132,42 +132,6 @@ func (p *play) gatherTask() executor.Task {
 
 // gathers reports whether st is the task that starts the play by gathering facts.
 func (p *play) gathers(st *step) bool { return p.Facts != nil && st.level == &p.program[0] }
-
-var orders = map[executor.Order]func([]string){
-	"":                        func([]string) {},
-	executor.InventoryOrder:   func([]string) {},
-	executor.ReverseInventory: slices.Reverse[[]string],
-	executor.Sorted:           slices.Sort[[]string],
-	executor.ReverseSorted:    func(names []string) { slices.Sort(names); slices.Reverse(names) },
-	executor.Shuffle: func(names []string) {
-		rand.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
-	},
-}
-
-func (p *play) matchNames(pattern string) ([]string, error) {
-	names, _, err := p.run.inventory.match(pattern)
-	return names, err
-}
-
-// selectHosts returns the play's hosts within the run's limit, in the inventory's order.
-func (p *play) selectHosts() ([]string, error) {
-	names, unmatched, err := p.run.inventory.match(p.Hosts)
-	if err != nil {
-		return nil, err
-	}
-	for _, term := range unmatched {
-		p.run.warn(result.Origin{}, "Could not match supplied host pattern, ignoring: "+term)
-	}
-	p.run.inventory.keepController(names)
-	return p.run.narrow(names)
-}
-
-// ordered returns a copy of names in the play's order.
-func (p *play) ordered(names []string) []string {
-	names = slices.Clone(names)
-	orders[p.Order](names)
-	return names
-}
 
 func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	p, err := r.newPlay(ctx, def, true)
@@ -189,30 +153,14 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 		return nil
 	}
 	r.matched = true
+	// A play before the task to start at is announced, but runs nothing.
 	if r.seeking && !p.holdsStart() {
 		p.announce(p.members)
 		return nil
 	}
+	// Every batch of this play passes over the same tasks. Later plays run whole.
 	defer func() { r.seeking = false }()
 	return p.runBatches(ctx)
-}
-
-// addMembers makes the play's members, and reads their variables so that a broken file stops the play first.
-func (p *play) addMembers(names []string) error {
-	p.everyone = value.NewNames(names)
-	p.listed = make([]*member, len(names))
-	for _, name := range p.ordered(names) {
-		h := p.run.inventory.host(name)
-		static := p.run.inventory.static(h, p.source.VarsDir)
-		if static.err != nil {
-			return static.err
-		}
-		credential.AddWritten(&p.run.secrets, static.layers)
-		m := &member{host: h, removed: h.state != active}
-		p.members = append(p.members, m)
-		p.listed[p.everyone.Index(name)] = m
-	}
-	return nil
 }
 
 func (p *play) announce(members []*member) {
@@ -230,14 +178,19 @@ func (p *play) announce(members []*member) {
 
 func (p *play) runBatches(ctx context.Context) (err error) {
 	left := p.members
-	for i := 0; len(left) > 0 && !p.ended && err == nil && ctx.Err() == nil && !p.run.over(); i++ {
+	for i := 0; len(left) > 0 && err == nil; i++ {
+		if p.ended || ctx.Err() != nil || p.run.over() {
+			break
+		}
 		size := min(p.batchSize(i), len(left))
 		p.announce(left[:size])
 		err = p.runBatch(ctx, left[:size])
 		left = left[size:]
 	}
+	// After end_play, the hosts that are left go on to the next play.
 	if !p.ended {
-		(&batch{play: p, run: p.run, members: left}).haltUnstarted()
+		unstarted := &batch{play: p, run: p.run, members: left}
+		unstarted.haltUnstarted()
 	}
 	return err
 }
@@ -246,8 +199,11 @@ func (p *play) batchSize(i int) int {
 	if len(p.Serial) == 0 {
 		return len(p.members)
 	}
-	switch share := p.Serial[min(i, len(p.Serial)-1)]; {
+	// The last share holds for all further batches.
+	share := p.Serial[min(i, len(p.Serial)-1)]
+	switch {
 	case share.Percent > 0:
+		// A percentage is rounded down, but to no fewer than one host.
 		return max(int(min(share.Percent, 100)/100*float64(len(p.members))), 1)
 	case share.Hosts > 0:
 		return share.Hosts

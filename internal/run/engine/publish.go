@@ -27,9 +27,12 @@ func (r *run) send(e result.Event, noLog bool) bool {
 	if len(r.Callbacks) == 0 {
 		return true
 	}
-	switch e := (masker{&r.secrets}).event(snapshot(e, noLog)).(type) {
+	masked := masker{&r.secrets}.event(snapshot(e, noLog))
+	switch e := masked.(type) {
 	case nil:
+		// no_log hides all of it.
 	case *result.Output:
+		// A slow handler must not stall a command, so output may be dropped. The report of a drop may not.
 		if len(e.Data) > 0 {
 			return r.queue.Offer(e)
 		}

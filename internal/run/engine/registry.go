@@ -44,7 +44,8 @@ func newRegistry(inv inventory.Inventory, task *scope.Task) (*registry, error) {
 		return nil, err
 	}
 	reg := &registry{graph: graph, localhost: inv.Localhost, hosts: make(map[string]*host, len(inv.Hosts))}
-	if reg.source, _ = inv.Source.(*authored.Inventory); reg.source == nil {
+	reg.source, _ = inv.Source.(*authored.Inventory)
+	if reg.source == nil {
 		reg.source = &authored.Inventory{}
 	}
 	for _, h := range inv.Hosts {
@@ -53,7 +54,8 @@ func newRegistry(inv inventory.Inventory, task *scope.Task) (*registry, error) {
 	}
 	for _, g := range inv.Groups {
 		group := graph.Group(g.Name)
-		group.Vars, group.Priority = authored.Vars(task, g.Vars), cmp.Or(g.Priority, 1)
+		group.Vars = authored.Vars(task, g.Vars)
+		group.Priority = cmp.Or(g.Priority, 1)
 	}
 	return reg, nil
 }
@@ -68,6 +70,7 @@ func (reg *registry) host(name string) *host {
 	}
 	reg.mu.Lock()
 	defer reg.mu.Unlock()
+	// Another turn may have made it between the two locks.
 	if reg.hosts[name] == nil {
 		reg.hosts[name] = &host{name: name}
 	}
@@ -190,7 +193,8 @@ func (reg *registry) addHost(add result.AddHost) error {
 	if add.Name == "" || add.Dialer != nil && !ok {
 		return fmt.Errorf("cannot add host %q: it needs a name, and its Dialer must be a connection.Dialer", add.Name)
 	}
-	h, vars := reg.host(add.Name), value.Of(add.Vars).(*value.Dict)
+	h := reg.host(add.Name)
+	vars := value.Of(add.Vars).(*value.Dict)
 	return reg.change(func(g *hosts.Graph) error {
 		if dialer != nil {
 			h.dialer = dialer
@@ -199,6 +203,7 @@ func (reg *registry) addHost(add result.AddHost) error {
 			g.Join(add.Name, hosts.All) // which, as in Ansible, lists it before the hosts of all's subgroups
 		}
 		entry := g.AddHost(add.Name)
+		// Running tasks read the old variables without the lock.
 		entry.Vars = entry.Vars.Clone()
 		entry.Vars.Update(vars)
 		for _, group := range add.Groups {
@@ -234,12 +239,14 @@ func (reg *registry) refresh(ctx context.Context) error {
 	}
 	reg.mu.Lock()
 	defer reg.mu.Unlock()
+	// The hosts and groups that tasks added outlast a refresh.
 	for _, edit := range reg.changes {
 		if err := edit(graph); err != nil {
 			return err
 		}
 	}
-	graph.Implicit, reg.graph = reg.graph.Implicit, graph
+	graph.Implicit = reg.graph.Implicit
+	reg.graph = graph
 	reg.version++
 	return nil
 }

@@ -20,7 +20,8 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 	theirs := s
 	var err error
 	if h != t.member.host {
-		if theirs, err = task.Delegate(name, s); err != nil {
+		theirs, err = task.Delegate(name, s)
+		if err != nil {
 			return target, err
 		}
 	}

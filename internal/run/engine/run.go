@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
@@ -49,39 +45,39 @@ type Config struct {
 	Lookups        map[string]action.Lookup
 }
 
-// The verdicts that package drover exports.
-var (
-	ErrFailed      = errors.New("hosts failed")
-	ErrUnreachable = errors.New("hosts were unreachable")
-	ErrUnfinished  = errors.New("hosts did not finish")
-	ErrNoHosts     = errors.New("no hosts matched")
-	ErrNoTask      = errors.New("no task to start at")
-)
-
 const defaultForks = 50
 
+// run is one call of Run or List.
+//
+// A run can end early in two ways. It is stopped when the plays' own rules say so, as
+// when a whole batch has failed: no further batch starts, and the hosts' states tell
+// why. It is aborted by an error that is no host's failure: no further step starts,
+// and Run returns that error.
 type run struct {
+	// These are set before the first play. Those that change have locks of their own.
 	Config
 	inventory *registry
 	queue     *result.Queue
-	forks     chan struct{}
+	forks     chan struct{} // holds a token for each running turn
 	workers   *workerPool
 	secrets   secret.Set
-	templates sync.Map
+	templates sync.Map // scope.Task's Cache
 	plugins   *templatePlugins
 	extra     *value.Dict
 	magic     *value.Dict
-	seeking   bool // StartAt has not been reached
-	matched   bool // some play's pattern matched a host
-	loaded    bool // a play from a playbook has begun
-	begun     int  // how many plays have got as far as knowing their hosts
+
+	// These change only between batches, when no step is running.
+	seeking bool // StartAt has not been reached
+	matched bool // some play's pattern matched a host
+	loaded  bool // a play from a playbook has begun
+	begun   int  // how many plays have got as far as knowing their hosts
 
 	// mu guards what follows, and the progress of every host, member, batch and
 	// slot. It is never held while waiting, publishing or evaluating a template.
 	mu          sync.Mutex
-	lastID      int
-	stats       map[string]*value.Dict
-	hiddenStats map[statName]bool // those that a task under no_log had a part in
+	lastID      int                    // the last ID that a task was given
+	stats       map[string]*value.Dict // by host, or under runStats
+	hiddenStats map[statName]bool      // those that a task under no_log had a part in
 	aborted     error
 	stopped     bool // no further batch or play starts
 }
@@ -108,11 +104,13 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 	r.plugins = newTemplatePlugins(cfg)
 	task := &scope.Task{Cache: &r.templates}
 	var err error
-	if r.inventory, err = newRegistry(inv, task); err != nil {
+	r.inventory, err = newRegistry(inv, task)
+	if err != nil {
 		return nil, err
 	}
 	r.extra = authored.Vars(task, cfg.ExtraVars)
 	r.magic = r.magicVars()
+	// Secrets come first, since an error about the hosts may quote one.
 	r.learnGiven(inv, plays)
 	return r, r.secrets.Error(r.validateHosts(plays))
 }
@@ -121,6 +119,7 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []executor.Play) (*result.Recap, error) {
 	r, err := newRun(cfg, inv, plays)
 	if err == nil {
+		// List connects to nothing, so only Run needs a way to each host.
 		err = validateDialers(inv, plays)
 	}
 	if err != nil {
@@ -138,15 +137,20 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 			break
 		}
 		err := contain.Call(func() error { return r.runPlay(ctx, plays[i]) })
+		// An error after cancellation is only its echo. The verdict reports the cancellation.
 		if err != nil && ctx.Err() == nil {
 			r.abort(err)
 		}
 	}
 	r.workers.close()
 	r.haltHostsOf(plays[r.begun:])
+
+	// The handlers' recap is censored and masked in place, so the caller gets one of its own.
 	r.publish(r.withoutHiddenStats(r.recap()))
 	recap := r.recap()
-	return recap, r.secrets.Error(errors.Join(r.verdict(ctx, recap, len(plays)), r.queue.Close()))
+	verdict := r.verdict(ctx, recap, len(plays))
+	handlersErr := r.queue.Close()
+	return recap, r.secrets.Error(errors.Join(verdict, handlersErr))
 }
 
 // stopsBefore reports whether p opens a playbook although an earlier one has lost a host.
@@ -163,6 +167,7 @@ func (r *run) haltHostsOf(plays []executor.Play) {
 		if p.Source != nil && jinja.HasTemplate(pattern) {
 			pattern = hosts.All // Evaluating it could run a lookup, after the run has ended.
 		}
+		// The run is over, so a pattern that is broken just matches no host.
 		names, _, _ := r.inventory.match(pattern)
 		names, _ = r.narrow(names)
 		for _, name := range names {
@@ -171,25 +176,6 @@ func (r *run) haltHostsOf(plays []executor.Play) {
 			}
 		}
 	}
-}
-
-// narrow returns those of names that are within the run's Limit and Only.
-func (r *run) narrow(names []string) ([]string, error) {
-	keep := func(list []string) {
-		allowed := value.NewNames(list)
-		names = slices.DeleteFunc(names, func(name string) bool { return allowed.Index(name) < 0 })
-	}
-	if r.Only != nil {
-		keep(r.Only)
-	}
-	if r.Limit != "" {
-		limit, _, err := r.inventory.match(r.Limit)
-		if err != nil {
-			return nil, err
-		}
-		keep(limit)
-	}
-	return names, nil
 }
 
 // abort ends the run for a reason that is no host's failure, unless err is nil.
@@ -208,75 +194,9 @@ func (r *run) whyAborted() error {
 	return r.aborted
 }
 
+// over reports whether the run is stopped or aborted.
 func (r *run) over() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.stopped || r.aborted != nil
-}
-
-func (r *run) recap() *result.Recap {
-	all := r.inventory.known()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	// No list is nil, since Only would take that for every host.
-	recap := &result.Recap{
-		Time: time.Now(), Hosts: map[string]result.Counts{},
-		Failed: []string{}, Unreachable: []string{}, Unfinished: []string{},
-	}
-	for _, h := range all {
-		if h.counts != (result.Counts{}) {
-			recap.Hosts[h.name] = h.counts
-		}
-		switch h.state {
-		case failed:
-			recap.Failed = append(recap.Failed, h.name)
-		case unreachable:
-			recap.Unreachable = append(recap.Unreachable, h.name)
-		case failedByOther, halted:
-			recap.Unfinished = append(recap.Unfinished, h.name)
-		}
-	}
-	for _, owner := range slices.Sorted(maps.Keys(r.stats)) {
-		if recap.Stats == nil {
-			recap.Stats = map[string]map[string]any{}
-		}
-		recap.Stats[owner] = value.Plain(r.stats[owner]).(map[string]any)
-	}
-	if r.aborted != nil {
-		recap.Aborted = r.secrets.Text(r.aborted.Error())
-	}
-	return recap
-}
-
-func (r *run) verdict(ctx context.Context, recap *result.Recap, plays int) error {
-	errs := []error{
-		r.aborted,
-		r.withCauses(withHostNames(ErrFailed, recap.Failed), recap.Failed),
-		r.withCauses(withHostNames(ErrUnreachable, recap.Unreachable), recap.Unreachable),
-		withHostNames(ErrUnfinished, recap.Unfinished),
-	}
-	switch {
-	case ctx.Err() != nil:
-		errs = append(errs, ctx.Err())
-		if cause := context.Cause(ctx); !errors.Is(ctx.Err(), cause) {
-			errs = append(errs, cause)
-		}
-	case r.aborted != nil:
-	case !r.matched && plays > 0:
-		errs = append(errs, ErrNoHosts)
-	case r.seeking:
-		errs = append(errs, fmt.Errorf("%w: none is named %q (a task in a run-time include cannot be one)", ErrNoTask, r.StartAt))
-	}
-	return errors.Join(errs...)
-}
-
-func withHostNames(verdict error, names []string) error {
-	const shown = 10
-	switch {
-	case len(names) == 0:
-		return nil
-	case len(names) > shown:
-		return fmt.Errorf("%w: %s and %d more", verdict, strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return fmt.Errorf("%w: %s", verdict, strings.Join(names, ", "))
 }

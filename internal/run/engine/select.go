@@ -1,13 +1,10 @@
 package engine
 
 import (
-	"context"
 	"slices"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/glob"
-	"github.com/drover/drover/internal/safety/contain"
-	"github.com/drover/drover/inventory"
 )
 
 // selected reports whether a task with the given tags runs.
@@ -18,9 +15,11 @@ func selected(tags, only, skip []string) bool {
 	}
 	has := func(tag string) bool { return slices.Contains(tags, tag) }
 	everything := len(only) == 0 || slices.Contains(only, "all") || tagged && slices.Contains(only, "tagged")
-	if wanted := has("always") || slices.ContainsFunc(only, has) || everything && !has("never"); !wanted {
+	wanted := has("always") || slices.ContainsFunc(only, has) || everything && !has("never")
+	if !wanted {
 		return false
 	}
+	// Skipping all leaves the tasks tagged always, unless that is skipped by name too.
 	if slices.Contains(skip, "all") {
 		return has("always") && !slices.Contains(skip, "always")
 	}
@@ -71,52 +70,3 @@ func (p *play) holdsStart() (found bool) {
 	p.walkAll(func(st *step) { found = found || p.run.startsAt(st) })
 	return found
 }
-
-// Listing is drover.Listing.
-type Listing struct {
-	Name, Pattern string
-	Tags          []string
-	Hosts         []string
-	Tasks         []ListedTask
-}
-
-// ListedTask is drover.ListedTask.
-type ListedTask struct {
-	Name string
-	Tags []string
-}
-
-// List describes what Run would do, touching no host.
-func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []executor.Play) ([]Listing, error) {
-	cfg.Callbacks = nil
-	r, err := newRun(cfg, inv, plays)
-	if err != nil {
-		return nil, err
-	}
-	var listings []Listing
-	err = contain.Call(func() (err error) {
-		listings, err = r.list(ctx, plays)
-		return err
-	})
-	return listings, r.secrets.Error(err)
-}
-
-func (r *run) list(ctx context.Context, plays []executor.Play) ([]Listing, error) {
-	var listings []Listing
-	for _, def := range plays {
-		p, err := r.newPlay(ctx, def, false)
-		if err != nil {
-			return nil, err
-		}
-		l := Listing{Name: p.Name, Pattern: p.Hosts, Tags: distinct(p.Tags)}
-		if l.Hosts, err = p.selectHosts(); err != nil {
-			return nil, err
-		}
-		l.Hosts = p.ordered(l.Hosts)
-		p.walkAll(func(st *step) { l.Tasks = append(l.Tasks, ListedTask{st.info.Name, distinct(st.task.Tags)}) })
-		listings = append(listings, l)
-	}
-	return listings, nil
-}
-
-func distinct(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }

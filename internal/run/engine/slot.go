@@ -5,19 +5,21 @@ import "cmp"
 // slot is a position in a batch's play. Hosts at the same slot run in
 // lock-step, and the slot holds what they share there. Slots form a tree that
 // grows as hosts walk it, so handlers and includes need no numbering in advance.
+//
+// Its place in the tree never changes. run.mu guards the rest, apart from answers.
 type slot struct {
 	parent   *slot
 	index    int
 	depth    int
 	children []*slot
 
-	id       int
-	step     *step // the last one placed here, which the next host probably needs too
-	once     chan struct{}
+	id       int           // of the task, in events; zero until a host is about to run it
+	step     *step         // the last one placed here, which the next host probably needs too
+	once     chan struct{} // made by the turn that runs a task for all hosts, and closed when its step is over
 	answers  answers
-	throttle chan struct{}
-	fatal    bool // a failure here was every host's, and a rescue took it
-	warned   bool
+	throttle chan struct{}      // holds a token for each running turn, if the task is throttled
+	fatal    bool               // a failure here was every host's, and a rescue took it
+	warned   bool               // that a keyword has no effect on independent hosts
 	units    map[string][]*slot // what was included here, by name and item
 }
 
@@ -34,6 +36,7 @@ func (s *slot) child(index int) *slot {
 // compare orders slots as the play does. A slot comes before those within it.
 func (s *slot) compare(t *slot) int {
 	depths := cmp.Compare(s.depth, t.depth)
+	// Climb to two children of one parent, or to one slot if either is within the other.
 	for s.depth > t.depth {
 		s = s.parent
 	}
@@ -41,7 +44,8 @@ func (s *slot) compare(t *slot) int {
 		t = t.parent
 	}
 	for s.parent != t.parent {
-		s, t = s.parent, t.parent
+		s = s.parent
+		t = t.parent
 	}
 	return cmp.Or(cmp.Compare(s.index, t.index), depths)
 }

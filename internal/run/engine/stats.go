@@ -20,7 +20,8 @@ func (t *turn) setStats(e result.SetStats, noLog bool) {
 			owners = append(owners, h.name)
 		}
 	}
-	r, stats := t.batch.run, value.Of(e.Stats).(*value.Dict)
+	r := t.batch.run
+	stats := value.Of(e.Stats).(*value.Dict)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stats == nil {
@@ -35,6 +36,7 @@ func (t *turn) setStats(e result.SetStats, noLog bool) {
 			}
 			own.Set(name, v)
 			key := statName{owner, value.KeyText(name)}
+			// A sum stays hidden if any part of it was.
 			r.hiddenStats[key] = noLog || e.Aggregate && r.hiddenStats[key]
 		}
 		r.stats[owner] = own

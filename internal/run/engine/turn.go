@@ -16,6 +16,9 @@ import (
 )
 
 // turn is one host's part in one step.
+//
+// The step's goroutine claims and prepares it, a worker runs it, and the step's goroutine
+// reads how it ended once all workers are done. Only one has it at a time, so it needs no lock.
 type turn struct {
 	batch     *batch
 	member    *member
@@ -37,6 +40,7 @@ type turn struct {
 	shared   bool // this is the host that runs it for the others
 	reserved bool // and hosts of other steps wait for it
 
+	// These say how it ended.
 	done    bool // the host is past the task
 	failed  bool
 	fatal   bool  // the failure is every host's
@@ -60,6 +64,7 @@ func (t *turn) run(ctx context.Context) {
 	began := time.Now()
 	var res *result.TaskResult
 	defer func() {
+		// The program's code called runtime.Goexit. The host still needs a result.
 		if res == nil {
 			res = t.crashResult(contain.ErrExited)
 		}
@@ -85,6 +90,7 @@ func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 			res = t.crashResult(fmt.Errorf("panic: %v", p))
 		}
 	}()
+	// Any task can print a variable, so the host's passwords must be known before its first.
 	if !t.member.searched {
 		t.member.searched = true
 		credential.AddReferred(&t.batch.run.secrets, t.scope)

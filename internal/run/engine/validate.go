@@ -47,7 +47,8 @@ func (r *run) validate(inv inventory.Inventory, plays []executor.Play) error {
 		rule{holdsNil(r.Filters) || holdsNil(r.Tests) || holdsNil(r.Lookups), "one of the Filters, Tests or Lookups is nil"},
 		rule{holdsFunc(r.ExtraVars), "ExtraVars " + funcVar},
 	)
-	if err = cmp.Or(err, syntax.parts(part{"ExtraVars", r.ExtraVars})); err != nil {
+	err = cmp.Or(err, syntax.parts(part{"ExtraVars", r.ExtraVars}))
+	if err != nil {
 		return fmt.Errorf("runner: %w", err)
 	}
 	for i, p := range plays {

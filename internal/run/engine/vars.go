@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"iter"
 	"slices"
 
-	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -65,6 +63,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		s.add(&h.set, &h.weak)
 	}
 	s.dicts(st.vars, role.Vars, exposed.vars)
+	// vars_files go here, once their names are evaluated with the layers around them.
 	files := len(s)
 	s.dicts(p.vars)
 	if h != nil {
@@ -89,9 +88,17 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 func (p *play) scope(ctx context.Context, h *host, st *step, inPlay *playHosts, warn func(string)) (*scope.Scope, error) {
 	project := st.project()
 	task := &scope.Task{
-		Env: p.run.plugins.env(project.Env), Lookups: p.run.plugins.lookups, Keys: project.Keys,
-		Files: st.source.Files, Action: st.info.Action, FactsApart: p.source.FactsApart,
-		Cache: &p.run.templates, Match: p.matchNames, Listed: p.run.inventory.entry, Warn: warn, Secrets: &p.run.secrets,
+		Env:        p.run.plugins.env(project.Env),
+		Lookups:    p.run.plugins.lookups,
+		Keys:       project.Keys,
+		Files:      st.source.Files,
+		Action:     st.info.Action,
+		FactsApart: p.source.FactsApart,
+		Cache:      &p.run.templates,
+		Match:      p.matchNames,
+		Listed:     p.run.inventory.entry,
+		Warn:       warn,
+		Secrets:    &p.run.secrets,
 	}
 	if h != nil {
 		task.Host = h.name
@@ -123,103 +130,4 @@ func (f factsApart) Var(name string) (any, bool) {
 		return nil, false
 	}
 	return f.facts.Var(name)
-}
-
-// groupsVar is the groups variable.
-type groupsVar struct{ inventory *registry }
-
-func (g groupsVar) Get(key any) (any, bool) {
-	name, _ := key.(string)
-	if members := g.inventory.members(name); members != nil {
-		return members, true
-	}
-	return nil, false
-}
-
-func (g groupsVar) All() iter.Seq2[any, any] { return each(g, g.inventory.groupNames()) }
-func (g groupsVar) Len() int                 { return len(g.inventory.groupNames()) }
-
-// hostvarsVar is the hostvars variable: what each host has outside any play.
-type hostvarsVar struct{ play *play }
-
-func (v hostvarsVar) Get(key any) (any, bool) {
-	name, _ := key.(string)
-	r := v.play.run
-	if !r.inventory.listed(name) {
-		if !hosts.IsLocalhost(name) {
-			return nil, false
-		}
-		name = r.inventory.controllerName(name)
-	}
-	h := r.inventory.host(name)
-	s := make(stack, 0, 8)
-	s.dicts(v.play.root.project().Shared, r.magic, r.extra)
-	s.add(&h.set, &h.weak, v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
-	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
-}
-
-func (v hostvarsVar) All() iter.Seq2[any, any] { return each(v, v.play.run.inventory.hostNames()) }
-func (v hostvarsVar) Len() int                 { return len(v.play.run.inventory.members(hosts.All).Strings()) }
-
-// otherHost lets a host's templates use hostvars without listing it among the
-// host's variables, which would never end.
-type otherHost struct {
-	scope.Layers
-	hostvars hostvarsVar
-}
-
-func (o otherHost) Var(name string) (any, bool) {
-	if name == "hostvars" {
-		return o.hostvars, true
-	}
-	return o.Layers.Var(name)
-}
-
-func each(m value.Mapping, keys []string) iter.Seq2[any, any] {
-	return func(yield func(any, any) bool) {
-		for _, key := range keys {
-			if v, ok := m.Get(key); ok && !yield(key, v) {
-				return
-			}
-		}
-	}
-}
-
-// playHosts is the layer that lists a play's hosts as they were when a step began.
-// The lists are made only if a template reads them.
-type playHosts struct {
-	batch       *batch
-	version     int
-	play, share *value.Names // guarded by run.mu
-}
-
-func (r *playHosts) Var(name string) (any, bool) {
-	switch name {
-	case "ansible_play_hosts":
-		return r.list(&r.play, r.batch.play.listed), true
-	case "ansible_play_batch", "play_hosts":
-		return r.list(&r.share, r.batch.members), true
-	case "ansible_play_hosts_all":
-		return r.batch.play.everyone, true
-	}
-	return nil, false
-}
-
-func (r *playHosts) Names() []string {
-	return []string{"ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts"}
-}
-
-func (r *playHosts) list(cached **value.Names, members []*member) *value.Names {
-	r.batch.run.mu.Lock()
-	defer r.batch.run.mu.Unlock()
-	if *cached == nil {
-		names := make([]string, 0, len(members))
-		for _, m := range members {
-			if !m.removed || m.removedAt > r.version {
-				names = append(names, m.name)
-			}
-		}
-		*cached = value.NewNames(names)
-	}
-	return *cached
 }

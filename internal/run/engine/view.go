@@ -1,25 +1,24 @@
 package engine
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/drover/drover/internal/run/sealed"
 	"github.com/drover/drover/result"
 	"github.com/drover/drover/strategy"
 )
 
-// view implements strategy.Batch.
+// view is some hosts of a batch, as a strategy sees them. It implements strategy.Batch.
+// Its own fields never change, so views of different hosts can step at once.
 type view struct {
 	sealed.Seal
 	*batch
 	hosts       []*member
 	whole       bool // hosts is the whole batch
-	independent bool
+	independent bool // one host's result or failure never becomes another's
 }
 
+// view returns the view of all hosts that were still in the play when the batch began.
 func (b *batch) view() *view {
 	v := &view{batch: b, whole: true}
 	for _, m := range b.members {
@@ -86,6 +85,7 @@ func (v *view) Independent() strategy.Batch {
 	return &own
 }
 
+// warnOnce warns that a keyword has no effect, unless *warned, which run.mu guards, is set.
 func (v *view) warnOnce(warned *bool, keyword string) {
 	v.locked(func() {
 		if !*warned {
@@ -106,7 +106,9 @@ func (v *view) Next() (result.TaskInfo, bool) {
 	return v.describe(m), true
 }
 
+// describe returns how events name the host's next task. The caller holds run.mu.
 func (v *view) describe(m *member) result.TaskInfo {
+	// Hosts at one slot share an ID. IDs rise in the order that slots are first reached.
 	if m.at.id == 0 {
 		v.run.lastID++
 		m.at.id = v.run.lastID
@@ -120,189 +122,13 @@ func (v *view) describe(m *member) result.TaskInfo {
 // furthestBehind returns the first of the hosts that are furthest behind.
 func (v *view) furthestBehind() (last *member) {
 	for _, m := range v.hosts {
-		if m.next != nil && (last == nil || m.at != last.at && m.at.compare(last.at) < 0) {
+		if m.next == nil {
+			continue
+		}
+		// Most hosts are at the same slot, which is cheaper to see than their order.
+		if last == nil || m.at != last.at && m.at.compare(last.at) < 0 {
 			last = m
 		}
 	}
 	return last
-}
-
-func (v *view) Step(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	turns, err := v.claim()
-	if len(turns) == 0 {
-		return err
-	}
-	// A step calls the program's code, so none of it runs on the strategy's goroutine.
-	err = v.run.workers.call(func() error {
-		// Deferred, so that hosts which did run the task move on even if the step crashes.
-		defer v.locked(func() { v.finishStep(turns) })
-		if err := v.runStep(ctx, turns); err != nil && ctx.Err() == nil {
-			v.run.abort(err)
-		}
-		return nil
-	})
-	v.run.abort(err)
-	if turns[0].reserved {
-		close(turns[0].at.once)
-	}
-	return errors.Join(v.run.whyAborted(), ctx.Err())
-}
-
-func (v *view) runStep(ctx context.Context, turns []*turn) error {
-	if err := turns[0].prepare(ctx); err != nil {
-		return err
-	}
-	if turns[0].once && !v.independent {
-		return v.runOnce(ctx, turns)
-	}
-	return v.runEach(ctx, turns)
-}
-
-// claim reserves the hosts that are furthest behind for one step.
-func (v *view) claim() ([]*turn, error) {
-	v.run.mu.Lock()
-	defer v.run.mu.Unlock()
-	first := v.furthestBehind()
-	if first == nil || v.run.aborted != nil {
-		return nil, v.run.aborted
-	}
-	var turns []*turn
-	for _, m := range v.hosts {
-		if m.busy {
-			return nil, fmt.Errorf("strategy: host %s is in two views that step at once", m.name)
-		}
-		if m.next != nil && m.at == first.at {
-			turns = append(turns, &turn{
-				batch: v.batch, member: m, step: m.next, at: m.at, info: v.describe(m), playHosts: v.currentPlayHosts(), rescuer: m.rescuer(),
-			})
-		}
-	}
-	for _, t := range turns {
-		t.member.busy = true
-	}
-	return turns, nil
-}
-
-// runOnce runs the task on the first host, unless a host of another view has it.
-func (v *view) runOnce(ctx context.Context, turns []*turn) (err error) {
-	first := turns[0]
-	var elsewhere <-chan struct{}
-	if first.holds {
-		first.job.Prompt = first.at.answers.share(first.job.Prompt)
-	} else {
-		elsewhere = first.reserve()
-	}
-	if elsewhere == nil {
-		first.shared = true
-		err = v.runEach(ctx, turns[:1])
-		turns = turns[1:]
-	} else {
-		select {
-		case <-elsewhere:
-		case <-ctx.Done():
-		}
-	}
-	for _, t := range turns {
-		t.done = ctx.Err() == nil
-	}
-	return err
-}
-
-// reserve makes t the one turn that runs its task. If another is, it returns a
-// channel that is closed once the outcome has reached every host.
-func (t *turn) reserve() <-chan struct{} {
-	t.batch.run.mu.Lock()
-	defer t.batch.run.mu.Unlock()
-	if t.at.once != nil {
-		return t.at.once
-	}
-	t.at.once = make(chan struct{})
-	t.reserved = true
-	return nil
-}
-
-// runEach starts the hosts in order, as forks and throttle allow, and waits for them.
-func (v *view) runEach(ctx context.Context, turns []*turn) error {
-	var running sync.WaitGroup
-	defer running.Wait()
-	for _, t := range turns {
-		if err := t.prepare(ctx); err != nil {
-			return err
-		}
-		if v.independent && (t.job.Task.RunOnce || t.job.Task.AnyErrorsFatal) {
-			v.warnOnce(&t.at.warned, "run_once or any_errors_fatal")
-		}
-		release, err := v.acquireFork(ctx, t)
-		if err != nil {
-			return err
-		}
-		v.run.publish(&result.TaskStart{Origin: t.origin()})
-		running.Add(1)
-		v.run.workers.do(func() {
-			defer running.Done()
-			defer release()
-			t.run(ctx)
-		})
-	}
-	return nil
-}
-
-// acquireFork waits for the task's throttle and then for a fork.
-func (v *view) acquireFork(ctx context.Context, t *turn) (release func(), err error) {
-	gates := []chan struct{}{v.run.forks}
-	if limit := t.throttle; limit > 0 {
-		v.run.mu.Lock()
-		if t.at.throttle == nil {
-			t.at.throttle = make(chan struct{}, limit)
-		}
-		gates = []chan struct{}{t.at.throttle, v.run.forks}
-		v.run.mu.Unlock()
-	}
-	held := 0
-	release = func() {
-		for _, gate := range gates[:held] {
-			<-gate
-		}
-	}
-	for ; held < len(gates) && ctx.Err() == nil; held++ {
-		select {
-		case gates[held] <- struct{}{}:
-		case <-ctx.Done():
-			held--
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
-}
-
-// finishStep moves the hosts on once all of them have their results.
-func (v *view) finishStep(turns []*turn) {
-	for _, t := range turns {
-		if t.fatal && !v.independent {
-			v.spreadFailure(t.at, t.rescuer, turns)
-			break
-		}
-	}
-	for _, t := range turns {
-		m := t.member
-		moved := t.done
-		for _, change := range m.redirects {
-			moved = change() || moved
-		}
-		m.busy = false
-		m.redirects = nil
-		m.started = true
-		if moved {
-			v.advance(m)
-		}
-	}
-	if !v.independent {
-		v.enforceMaxFailures()
-	}
 }

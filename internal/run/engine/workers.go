@@ -9,7 +9,7 @@ import (
 // workerPool runs functions concurrently, on goroutines that it uses again: evaluating
 // templates grows a new goroutine's stack, which costs a fifth of a quick task.
 type workerPool struct {
-	idle    chan func()
+	idle    chan func() // unbuffered, so a send succeeds only if a goroutine is waiting
 	closed  chan struct{}
 	running sync.WaitGroup
 }

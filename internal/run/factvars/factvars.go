@@ -16,9 +16,11 @@ const prefix = "ansible_"
 // Merge returns a copy of known, a host's ansible_facts, with learned added, and
 // those of the new facts that are also variables.
 func Merge(known *value.Dict, learned map[string]any) (all, injected *value.Dict) {
-	all, injected = known.Clone(), value.NewDict()
+	all = known.Clone()
+	injected = value.NewDict()
 	for _, name := range slices.Sorted(maps.Keys(learned)) {
 		v := value.Of(learned[name])
+		// Ansible keeps the prefix on this one fact.
 		if name == "ansible_local" {
 			all.Set(name, v)
 		} else {

@@ -98,7 +98,8 @@ type Graph struct {
 // New returns a graph with only the groups "all" and "ungrouped".
 func New() *Graph {
 	g := &Graph{hostByName: map[string]*Host{}, groupByName: map[string]*Group{}}
-	all, ungrouped := g.AddGroup(All), g.AddGroup(Ungrouped)
+	all := g.AddGroup(All)
+	ungrouped := g.AddGroup(Ungrouped)
 	all.depth = 0
 	link(all, ungrouped)
 	return g
@@ -175,7 +176,8 @@ func (g *Graph) Nest(parent, child string) (changed bool, err error) {
 	if parent == child {
 		return false, fmt.Errorf("group '%s' cannot be its own child", child)
 	}
-	p, c := g.AddGroup(parent), g.AddGroup(child)
+	p := g.AddGroup(parent)
+	c := g.AddGroup(child)
 	if slices.Contains(c.parents, p) {
 		return false, nil
 	}

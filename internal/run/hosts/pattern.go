@@ -67,7 +67,8 @@ func orderedTerms(patterns []string) []string {
 	terms := map[byte][]string{}
 	for _, pattern := range patterns {
 		for _, term := range SplitPattern(pattern) {
-			if term = strings.TrimSpace(term); term != "" {
+			term = strings.TrimSpace(term)
+			if term != "" {
 				operator, _ := cutOperator(term)
 				terms[operator] = append(terms[operator], term)
 			}
@@ -103,7 +104,8 @@ func (g *Graph) matchTerm(term string) (names []string, known bool, err error) {
 	if parts == nil || term[0] == '~' || g.Host(term) != nil {
 		return g.enumerate(term)
 	}
-	if names, known, err = g.enumerate(parts[1]); err != nil || len(names) == 0 {
+	names, known, err = g.enumerate(parts[1])
+	if err != nil || len(names) == 0 {
 		return nil, known, err
 	}
 	// Atoi clamps a number that is too large, which is out of range all the same.

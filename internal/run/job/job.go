@@ -83,7 +83,8 @@ func Dir(req *action.Request) (dir, warning string, err error) {
 		}
 	}
 	if req.Vars.Has("ansible_async_dir") {
-		if dir, err = action.Get[string](req.Vars, "ansible_async_dir"); err != nil || dir != "" {
+		dir, err = action.Get[string](req.Vars, "ansible_async_dir")
+		if err != nil || dir != "" {
 			return dir, "", err
 		}
 	}

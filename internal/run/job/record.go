@@ -161,7 +161,8 @@ func (r *record) conclude() Status {
 	}
 	if err := r.checkWhole(); err != nil {
 		st := failed(err.Error())
-		st.Changed, st.Err = true, err
+		st.Changed = true
+		st.Err = err
 		return st
 	}
 	out := r.outcome()
@@ -196,9 +197,11 @@ func (r *record) outcome() result.Outcome {
 	out := run.Outcome()
 	switch r.Ended {
 	case TimedOut:
-		out.Failed, out.Msg = true, fmt.Sprintf("Timeout exceeded: the job was killed after its limit of %v seconds", r.Limit)
+		out.Failed = true
+		out.Msg = fmt.Sprintf("Timeout exceeded: the job was killed after its limit of %v seconds", r.Limit)
 	case Killed:
-		out.Failed, out.Msg = true, "the job was killed"
+		out.Failed = true
+		out.Msg = "the job was killed"
 		out.Data.(*value.Dict).Set("killed", true)
 	}
 	return out
@@ -215,7 +218,8 @@ func withExitStatus(out result.Outcome, rc int) result.Outcome {
 		data.Set("rc", rc)
 	}
 	if !out.Failed {
-		out.Failed, out.Msg = true, fmt.Sprintf("the job exited with status %d", rc)
+		out.Failed = true
+		out.Msg = fmt.Sprintf("the job exited with status %d", rc)
 		if said, _ := data.Get("msg"); said != nil && said != "" {
 			out.Msg += ": " + decode.Text(said)
 		}

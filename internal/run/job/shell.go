@@ -40,7 +40,8 @@ func (h shellHost) StartJob(ctx context.Context, dir, id string, spec Spec) (Fil
 	var stdin []byte
 	if spec.Cmd.Stdin != nil {
 		var err error
-		if stdin, err = io.ReadAll(spec.Cmd.Stdin); err != nil {
+		stdin, err = io.ReadAll(spec.Cmd.Stdin)
+		if err != nil {
 			return File{}, fmt.Errorf("reading the job's input: %w", err)
 		}
 	}
@@ -61,9 +62,11 @@ func (s Spec) settings(id string) string {
 	if script.Is(s.Cmd.Env) {
 		environment = script.LoginEnv // The script sets the task's variables when it is ready.
 	}
-	work, ended := environment+"exec "+quote.Words(s.Cmd.Argv...), Exited
+	work := environment + "exec " + quote.Words(s.Cmd.Argv...)
+	ended := Exited
 	if len(s.Cmd.Argv) == 0 {
-		work, ended = ":", nothing
+		work = ":"
+		ended = nothing
 	} else if s.Cmd.Dir != "" {
 		work = "cd -- " + quote.Word(s.Cmd.Dir) + " || exit 126; " + work
 	}
@@ -85,21 +88,25 @@ func (h shellHost) RemoveJob(ctx context.Context, dir, id string) (File, error) 
 
 // run runs a script that has $_dir, $_id and $_file, and whose output is the job file.
 func (h shellHost) run(ctx context.Context, dir, id, text string, cmd *connection.Cmd) (File, error) {
-	stdout, stderr := &printed.Capture{Max: maxFileSize}, &printed.Capture{Max: 4096}
+	stdout := &printed.Capture{Max: maxFileSize}
+	stderr := &printed.Capture{Max: 4096}
 	head := fmt.Sprintf(`_dir=%s _id=%s
 case $_dir in /*) ;; *) _dir=$PWD/$_dir ;; esac
 _file=${_dir%%/}/$_id
 printf '%%s\0' "$_file"
 `, quote.Expanded(dir), quote.Word(id))
 	cmd.Argv = []string{"/bin/sh", "-c", head + script.Tools + text}
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	exit, err := h.conn.Exec(ctx, cmd)
 	if err != nil {
 		return File{}, err
 	}
 	path, content, framed := bytes.Cut(stdout.Bytes(), []byte{0})
 	if !framed {
-		path, content = nil, path
+		// The script never got as far as printing the path.
+		content = path
+		path = nil
 	}
 	file := File{Path: string(path), Content: content, Gone: exit.Code == exitGone}
 	switch exit.Code {

@@ -55,7 +55,8 @@ func (j *Job) Status(ctx context.Context) (Status, error) {
 // Failure is the status of a job whose file could not be used.
 func (j *Job) Failure(path string, err error) Status {
 	st := failed(err.Error())
-	if st.Missing = errors.Is(err, ErrMissing); st.Missing {
+	st.Missing = errors.Is(err, ErrMissing)
+	if st.Missing {
 		st.Msg += ": " + path
 	}
 	return j.describe(path, st)

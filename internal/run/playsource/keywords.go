@@ -27,6 +27,7 @@ const (
 
 // Fill sets the fields of those keywords that e has. What the program has set since loading stays.
 func Fill(e *authored.Evaluator, play *executor.Play, source *Play) {
+	// Hosts is never empty, so it is the program's only if it differs from what was loaded.
 	if e.Has(Hosts) && play.Hosts == source.Hosts {
 		play.Hosts = evalHosts(e)
 	}

@@ -1,0 +1,97 @@
+package scope
+
+import (
+	"context"
+	"sync"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value"
+)
+
+// Task is what templates and lookups may know about the task they run for.
+type Task struct {
+	// Host is the inventory host that the task runs for. It is empty where there is none.
+	Host   string
+	Env    *jinja.Env
+	Files  files.Search
+	Keys   vault.Keyring
+	Action string
+	Warn   func(msg string)
+	// Secrets takes the values that the run must not show. It may be nil.
+	Secrets *secret.Set
+	// Rescuable reports that a rescue section may read the task's result.
+	Rescuable bool
+	// Wrapped reports that an executor of the program's own sees the task's result before the engine does.
+	Wrapped bool
+	// FactsApart reports that facts do not become variables.
+	FactsApart bool
+	// Match resolves a host pattern against the run's inventory.
+	Match func(pattern string) ([]string, error)
+	// Listed, if not nil, returns the variables on a host's own entry in the run's inventory, and whether it has one.
+	Listed func(host string) (*value.Dict, bool)
+	// Delegate, if not nil, returns s as it would be on another host, whose settings a delegated task uses.
+	Delegate func(host string, s *Scope) (*Scope, error)
+	// Route, if not nil, returns the way to a host for a task with this Become, after the host's variables.
+	Route func(host string, s *Scope, become *connection.Become) (connection.Target, error)
+	// Lookups are those that the program gave the run.
+	Lookups map[string]Lookup
+	// Cache, if not nil, keeps the run's compiled templates. Each user has a key type of its own.
+	Cache *sync.Map
+}
+
+// Lookup is a program's lookup, as templates call it.
+type Lookup func(c *jinja.Call, terms []any, options *value.Dict) ([]any, error)
+
+type cacheKey struct {
+	source string
+	expr   bool
+}
+
+// Compile returns the template, or bare expression, that a Go program wrote.
+func (t *Task) Compile(source string, expr bool) *jinja.Template {
+	key := cacheKey{source, expr}
+	if t.Cache != nil {
+		if known, ok := t.Cache.Load(key); ok {
+			return known.(*jinja.Template)
+		}
+	}
+	parse := jinja.NewTemplate
+	if expr {
+		parse = jinja.NewExpr
+	}
+	compiled := parse(source, jinja.Pos{})
+	if t.Cache != nil {
+		t.Cache.Store(key, compiled)
+	}
+	return compiled
+}
+
+type taskKey struct{}
+
+// TaskOf returns the task that a template is being rendered for.
+func TaskOf(ctx context.Context) *Task {
+	if ctx != nil {
+		if t, ok := ctx.Value(taskKey{}).(*Task); ok {
+			return t
+		}
+	}
+	return &Task{}
+}
+
+// Authored returns the canonical form of a Go value that the play's author
+// wrote, in which strings of the types T and E are templates and expressions.
+func Authored[T, E ~string](task *Task, v any) any {
+	return value.OfAuthored(v, func(v any) (value.Deferred, bool) {
+		switch v := v.(type) {
+		case T:
+			return task.Compile(string(v), false), true
+		case E:
+			return task.Compile(string(v), true), true
+		}
+		return nil, false
+	})
+}
