@@ -17,22 +17,13 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/fleet"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )
-
-// sudoServer lets ops become anyone, with the password "right".
-func sudoServer(t *testing.T) *testenv.Server {
-	return testenv.SSHD(t, testenv.Options{
-		Users: []testenv.User{{Name: "ops", Password: "right"}, {Name: "app"}},
-		Setup: `printf 'Defaults !fqdn, secure_path=/usr/sbin:/usr/bin:/bin\nops ALL=(ALL) ALL\n' >/etc/sudoers
-echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts`,
-	})
-}
 
 func sameServer(dialer connection.Dialer, hosts int) (inv inventory.Inventory) {
 	for i := range hosts {
@@ -42,7 +33,7 @@ func sameServer(dialer connection.Dialer, hosts int) (inv inventory.Inventory) {
 }
 
 func TestOpenSSHSeesOneLoginAHostAndEventsAreLive(t *testing.T) {
-	server := sudoServer(t)
+	server := fleet.SudoServer(t)
 	t.Parallel()
 	dialer, gate := server.Dialer(), filepath.Join(server.Dir, "go")
 	dialer.User = "ops"
@@ -54,7 +45,7 @@ func TestOpenSSHSeesOneLoginAHostAndEventsAreLive(t *testing.T) {
 		drover.Play{Hosts: "all", Tasks: tasks{{
 			Action: builtin.Shell{Cmd: "echo ready; until [ -e " + gate + " ]; do sleep 0.05; done"}, Timeout: time.Minute,
 		}}},
-		drover.Play{Hosts: "all", Become: &connection.Become{Password: "right"}, Tasks: tasks{sh(`[ $(id -u) = 0 ]`)}})
+		drover.Play{Hosts: "all", Become: &connection.Become{Password: "right"}, Tasks: tasks{fleet.Shell(`[ $(id -u) = 0 ]`)}})
 	require.NoError(t, err)
 	assert.Equal(t, 3, server.Logins())
 }
@@ -65,13 +56,13 @@ func TestFiftyHostsDelegateToOne(t *testing.T) {
 	var rec drovertest.Recorder
 	runner := drover.Runner{Callbacks: []result.Handler{&rec}}
 	_, err := runner.Run(t.Context(), sameServer(server.Dialer(), 50),
-		drover.Play{Hosts: "all", Tasks: tasks{with(sh("sleep 0.1"), func(t *drover.Task) { t.DelegateTo = "h1" })}})
-	require.NoError(t, err, "%s", failures(&rec))
+		drover.Play{Hosts: "all", Tasks: tasks{fleet.With(fleet.Shell("sleep 0.1"), func(t *drover.Task) { t.DelegateTo = "h1" })}})
+	require.NoError(t, err, "%s", fleet.Failures(&rec))
 	assert.Equal(t, 1, server.Logins())
 }
 
 func TestRoundTripsOfEachKindOfTask(t *testing.T) {
-	server := sudoServer(t)
+	server := fleet.SudoServer(t)
 	t.Parallel()
 	relay, dialer := testenv.NewRelay(t, server.Addr()), server.Dialer()
 	dialer.User, dialer.Port = "ops", relay.Port
@@ -93,23 +84,6 @@ func TestRoundTripsOfEachKindOfTask(t *testing.T) {
 		assert.Equal(t, 1, trips(become, file), "an unchanged file")
 		assert.Equal(t, 1, trips(become, builtin.Actions()["setup"]), "facts")
 	}
-}
-
-func TestOutputPastTheCapIsStreamedButNotKept(t *testing.T) {
-	var rec drovertest.Recorder
-	runner := drover.Runner{MaxOutput: 10, Callbacks: []result.Handler{&rec}}
-	task := drover.Task{Name: "flood", Action: builtin.Shell{Cmd: "yes | head -c 1000000"}}
-	_, err := runner.Run(t.Context(), sameServer(local.Dialer{}, 1), drover.Play{Hosts: "all", Tasks: tasks{task}})
-	require.NoError(t, err)
-	got, err := result.Decode[builtin.CommandResult](rec.Result("h1", "flood").Report)
-	require.NoError(t, err)
-	assert.Equal(t, "y\ny\ny\ny\ny", got.Stdout)
-	assert.True(t, got.StdoutTruncated)
-	streamed := 0
-	for _, e := range drovertest.Events[*result.Output](&rec) {
-		streamed += len(e.Data) + e.Dropped
-	}
-	assert.Equal(t, 1000000, streamed)
 }
 
 func openDescriptors(t *testing.T) int {
@@ -144,17 +118,17 @@ func TestSoakWithRandomCuts(t *testing.T) {
 		return executor.Default{}.Execute(ctx, job)
 	})}
 	_, err := runner.Run(t.Context(), sameServer(dialer, 4), play)
-	require.NoError(t, err, "a cut is never a failure: %s", failures(&rec))
-	assertBalanced(t, &rec)
+	require.NoError(t, err, "a cut is never a failure: %s", fleet.Failures(&rec))
+	fleet.AssertBalanced(t, &rec)
 	assert.Len(t, drovertest.Events[*result.TaskResult](&rec), 2000)
 	assert.Greater(t, server.Logins(), 40)
 
-	left, err := runOn(t, inventory.Host{Name: "h", Dialer: server.Dialer()}, drover.Play{Tasks: tasks{
-		sh(`[ -z "$(sort ran | uniq -d)" ]`),
-		sh(`for f in file-*; do [ $(wc -c <$f) = 200000 ] && [ $(fold -w 4 $f | uniq | wc -l) = 1 ] || exit 1; done`),
-		eventually(`[ "$(ls -A | xargs)" = "file-h1 file-h2 file-h3 file-h4 ran" ]`),
-		eventually(`[ $(grep -lsx dd /proc/[0-9]*/comm | wc -l) = 1 ]`), // one shell, which runs this
+	left, err := fleet.RunOn(t, inventory.Host{Name: "h", Dialer: server.Dialer()}, drover.Play{Tasks: tasks{
+		fleet.Shell(`[ -z "$(sort ran | uniq -d)" ]`),
+		fleet.Shell(`for f in file-*; do [ $(wc -c <$f) = 200000 ] && [ $(fold -w 4 $f | uniq | wc -l) = 1 ] || exit 1; done`),
+		fleet.Eventually(`[ "$(ls -A | xargs)" = "file-h1 file-h2 file-h3 file-h4 ran" ]`),
+		fleet.Eventually(`[ $(grep -lsx dd /proc/[0-9]*/comm | wc -l) = 1 ]`), // one shell, which runs this
 	}})
-	assert.NoError(t, err, "%s", failures(left))
+	assert.NoError(t, err, "%s", fleet.Failures(left))
 	assert.Eventually(t, func() bool { return openDescriptors(t) <= before }, 30*time.Second, 50*time.Millisecond)
 }

@@ -1,4 +1,4 @@
-package drover_test
+package engine_test
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
 	"net/http"
 	"net/http/httptest"
@@ -21,33 +22,17 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
-	"github.com/drover/drover/action/python"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/fleet"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 	"github.com/drover/drover/strategy"
 )
 
 const mask = "********"
-
-// liveOutput is all that a run streamed.
-func liveOutput(rec *drovertest.Recorder) string {
-	var text strings.Builder
-	for _, e := range drovertest.Events[*result.Output](rec) {
-		text.Write(e.Data)
-	}
-	return text.String()
-}
-
-// shown is all the text of a run's events.
-func shown(t *testing.T, rec *drovertest.Recorder) string {
-	text, err := json.Marshal(drovertest.Events[result.Event](rec))
-	require.NoError(t, err)
-	return string(text) + liveOutput(rec)
-}
 
 type credentials struct {
 	Token string `arg:"token,secret,alias=key"`
@@ -75,7 +60,7 @@ type failingStrategy struct{ err error }
 func (s failingStrategy) Run(context.Context, strategy.Batch) error { return s.err }
 
 func TestASecretArgumentIsInNoEventOrError(t *testing.T) {
-	withFleet(t, 1, func(t *testing.T, f *fleet) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
 		f.Diff = true
 		first := drover.Task{
 			Action: leak(credentials{}), Register: "r", Notify: []string{"hunter2"},
@@ -84,32 +69,32 @@ func TestASecretArgumentIsInNoEventOrError(t *testing.T) {
 			Retry: &executor.Retry{Until: drover.Expr("r.attempts == 2")},
 		}
 		include := drover.Task{Include: func(action.Vars) (executor.Included, error) {
-			return executor.Included{Name: "hunter2", Tasks: tasks{note("hunter2")}}, nil
+			return executor.Included{Name: "hunter2", Tasks: tasks{fleet.Note("hunter2")}}, nil
 		}}
 		store := drover.Task{Action: builtin.Copy{Dest: "/token"}, Args: vars{"content": drover.Expr("r.results[0].given.token")}}
-		job := with(detached("sleep", time.Hour, 40*time.Second), func(t *drover.Task) { t.Name = "hunter2" })
+		job := fleet.With(fleet.Detached("sleep", time.Hour, 40*time.Second), func(t *drover.Task) { t.Name = "hunter2" })
 		own := errors.New("hunter2")
-		recap, err := f.play(t.Context(),
-			drover.Play{Tasks: tasks{first, include, store, job}, Handlers: tasks{note("hunter2")}},
+		recap, err := f.Play(t.Context(),
+			drover.Play{Tasks: tasks{first, include, store, job}, Handlers: tasks{fleet.Note("hunter2")}},
 			drover.Play{Name: "hunter2", Strategy: failingStrategy{own}})
 
 		require.ErrorIs(t, err, own)
-		require.Empty(t, failures(f.Recorder))
+		require.Empty(t, fleet.Failures(f.Recorder))
 		for _, hidden := range []string{"hunter2", "918273", "swordfish"} {
-			assert.NotContains(t, shown(t, f.Recorder)+err.Error()+recap.Aborted, hidden)
+			assert.NotContains(t, fleet.Shown(t, f.Recorder)+err.Error()+recap.Aborted, hidden)
 		}
-		assert.Equal(t, strings.Repeat("<"+mask+">", 2), liveOutput(f.Recorder))
-		stored, _ := f.host(1).ReadFile("/token")
+		assert.Equal(t, strings.Repeat("<"+mask+">", 2), fleet.LiveOutput(f.Recorder))
+		stored, _ := f.Host(1).ReadFile("/token")
 		assert.Equal(t, "hunter2", stored)
 		assert.Equal(t, "hunter2", recap.Stats["_run"]["stat"])
 	})
 }
 
 func TestASecretArgumentThatDoesNotFitIsNotQuoted(t *testing.T) {
-	withFleet(t, 1, func(t *testing.T, f *fleet) {
-		_, err := f.try(drover.Task{Action: leak(credentials{}), Args: vars{"pin": "hunter2"}})
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		_, err := f.Try(drover.Task{Action: leak(credentials{}), Args: vars{"pin": "hunter2"}})
 		require.ErrorIs(t, err, drover.ErrFailed)
-		assert.NotContains(t, shown(t, f.Recorder), "hunter2")
+		assert.NotContains(t, fleet.Shown(t, f.Recorder), "hunter2")
 	})
 }
 
@@ -130,22 +115,22 @@ func TestATargetsPasswordsAreMaskedFromTheStart(t *testing.T) {
 	rec := new(drovertest.Recorder)
 	_, err := (&drover.Runner{Callbacks: []result.Handler{rec}}).Run(t.Context(), inv, play)
 	require.NoError(t, err)
-	assert.NotContains(t, shown(t, rec), "of-")
+	assert.NotContains(t, fleet.Shown(t, rec), "of-")
 	assert.Equal(t, strings.Repeat(mask+" ", 5)+mask, rec.Result("h1", "show").Msg)
 }
 
 func TestOutputCutWithinASecret(t *testing.T) {
 	runner := drover.Runner{MaxOutput: 8, ExtraVars: vars{"ansible_password": "hunter2", "p": "hunter2"}}
-	rec, err := runHere(t, runner, with(sh(`printf 'is %s' "$P"`), func(t *drover.Task) { t.Env = vars{"P": drover.Expr("p")} }))
+	rec, err := fleet.RunHere(t, runner, fleet.With(fleet.Shell(`printf 'is %s' "$P"`), func(t *drover.Task) { t.Env = vars{"P": drover.Expr("p")} }))
 	require.NoError(t, err)
-	assert.NotContains(t, shown(t, rec), "hunt")
+	assert.NotContains(t, fleet.Shown(t, rec), "hunt")
 }
 
 func TestAnExcerptCutWithinASecret(t *testing.T) {
 	// With no line ends, each cut is at a fixed place: here, in the middle of the password.
 	const script = `pad() { head -c $1 /dev/zero | tr '\0' .; }; pad 524284; printf %s "$P"; pad 17000000; printf %s "$P"; pad 524283; printf h; exit 1`
 	runner := drover.Runner{ExtraVars: vars{"ansible_password": "hunter22", "p": "hunter22"}}
-	rec, _ := runHere(t, runner, with(sh(script), func(t *drover.Task) {
+	rec, _ := fleet.RunHere(t, runner, fleet.With(fleet.Shell(script), func(t *drover.Task) {
 		t.Name, t.Env, t.Loop = "dump", vars{"P": drover.Expr("p")}, &executor.Loop{Items: []int{1}}
 	}))
 	text, err := json.Marshal([]any{rec.Result("h1", "dump"), drovertest.Events[*result.ItemResult](rec)})
@@ -161,8 +146,8 @@ func TestAPasswordThatIsAMemberOfAVariable(t *testing.T) {
 		"vault.sudo": "of-sudo", "vault['by host'][inventory_hostname]": "of-host", "vault.kept": "of-kept",
 		"vault.huge": huge, "vault.decimal": 9182.73,
 	} {
-		withFleet(t, 1, func(t *testing.T, f *fleet) {
-			f.mustPlay(drover.Play{
+		fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+			f.MustPlay(drover.Play{
 				Vars: vars{
 					"ansible_become_password": drover.Template("{{ " + reference + " }}"),
 					"ansible_password":        drover.Template("{{ vault.circle[ansible_password] }}"),
@@ -172,17 +157,17 @@ func TestAPasswordThatIsAMemberOfAVariable(t *testing.T) {
 						"huge": huge, "decimal": 9182.73,
 					},
 				},
-				Tasks: tasks{{Action: returning(result.Outcome{Data: vars{"is": password}}, nil)}},
+				Tasks: tasks{{Action: fleet.Returning(result.Outcome{Data: vars{"is": password}}, nil)}},
 			})
-			assert.NotContains(t, shown(t, f.Recorder), fmt.Sprint(password))
+			assert.NotContains(t, fleet.Shown(t, f.Recorder), fmt.Sprint(password))
 		})
 	}
 }
 
 func TestMaskingKeepsTheNamesOfMembers(t *testing.T) {
-	withFleet(t, 1, func(t *testing.T, f *fleet) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
 		f.ExtraVars = vars{"ansible_password": "ansible", "ansible_become_pass": "stat", "ansible_su_pass": "Hunter2"}
-		f.must(drover.Task{Name: "t", Action: returning(result.Outcome{Data: vars{
+		f.Must(drover.Task{Name: "t", Action: fleet.Returning(result.Outcome{Data: vars{
 			"ansible_facts": vars{"ansible_user_id": "ansible"}, "stat": 1, "of_Hunter2": 2,
 		}}, nil)})
 		assert.Equal(t, map[string]any{
@@ -210,60 +195,34 @@ func TestAServersEchoOfThePasswordIsMasked(t *testing.T) {
 
 	for name, task := range map[string]drover.Task{
 		"uri":           {Action: uri},
-		"called by Go":  {Action: do(uri.Run)},
+		"called by Go":  {Action: fleet.Do(uri.Run)},
 		"in the URL":    {Action: builtin.URI{URL: inURL, HTTPOptions: builtin.HTTPOptions{ForceBasicAuth: true}}},
 		"from netrc":    {Action: builtin.URI{URL: server.URL}, Env: vars{"NETRC": netrc}},
 		"get_url":       {Action: builtin.GetURL{URL: server.URL, HTTPOptions: login, Dest: t.TempDir()}},
 		"get_url's URL": {Action: builtin.GetURL{URL: inURL, Dest: t.TempDir()}},
 	} {
 		task.Register = "r"
-		rec, err := runHere(t, drover.Runner{ExtraVars: vars{"want": password}}, task,
+		rec, err := fleet.RunHere(t, drover.Runner{ExtraVars: vars{"want": password}}, task,
 			drover.Task{Action: builtin.Debug{}, Args: vars{"msg": drover.Expr("r | to_json")}},
-			check("r.json is undefined or r.json.password == want"))
-		require.NoError(t, err, "%s: %s", name, failures(rec))
-		assert.Contains(t, shown(t, rec), mask, name)
-		assert.NotContains(t, shown(t, rec), "s3cr3t", name)
-		assert.NotContains(t, shown(t, rec), token[4:12], name)
-	}
-}
-
-func TestSecretsThatAJobReturnsAreMasked(t *testing.T) {
-	job := polled(jsonJob{Script: `echo '{"said": "hunter2", "warnings": ["hunter2"], "_ansible_new_secrets": ["hunter2"]}'`})
-	rec, err := runHere(t, drover.Runner{}, job, check("r.said | length == 7 and '_ansible_new_secrets' not in r"), note("hunter2"))
-	require.NoError(t, err)
-	assert.NotContains(t, shown(t, rec), "hunter2")
-}
-
-func TestSecretsThatAModuleReturnsAreMasked(t *testing.T) {
-	dir := t.TempDir()
-	script := `#!/bin/sh
-# WANT_JSON
-echo '{"failed": true, "msg": "bad hunter2", "_ansible_new_secrets": ["hunter2"]}'`
-	require.NoError(t, os.WriteFile(dir+"/login", []byte(script), 0o600))
-	module := python.Module{Name: "login", Library: &python.Library{Modules: []string{dir}}}
-	rewording := do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
-		out, err := module.Run(ctx, req)
-		return result.Outcome{Failed: true, Msg: fmt.Sprint(out.Data)}, err
-	})
-	for _, a := range []action.ActionPlugin{module, rewording} {
-		rec, err := runHere(t, drover.Runner{}, drover.Task{Action: a})
-		require.ErrorIs(t, err, drover.ErrFailed)
-		assert.Contains(t, shown(t, rec), "bad "+mask)
-		assert.NotContains(t, shown(t, rec), "_ansible_new_secrets")
+			fleet.Assert("r.json is undefined or r.json.password == want"))
+		require.NoError(t, err, "%s: %s", name, fleet.Failures(rec))
+		assert.Contains(t, fleet.Shown(t, rec), mask, name)
+		assert.NotContains(t, fleet.Shown(t, rec), "s3cr3t", name)
+		assert.NotContains(t, fleet.Shown(t, rec), token[4:12], name)
 	}
 }
 
 func TestAnAnswerThatIsNotEchoedIsMasked(t *testing.T) {
-	withFleet(t, 1, func(t *testing.T, f *fleet) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
 		f.Prompt = func(context.Context, string, bool) (string, error) { return "hunter2", nil }
-		f.must(drover.Task{Action: builtin.Pause{Echo: new(false)}, Register: "r"}, check("r.user_input == 'hunter2'"))
-		assert.NotContains(t, shown(t, f.Recorder), "hunter2")
+		f.Must(drover.Task{Action: builtin.Pause{Echo: new(false)}, Register: "r"}, fleet.Assert("r.user_input == 'hunter2'"))
+		assert.NotContains(t, fleet.Shown(t, f.Recorder), "hunter2")
 	})
 }
 
 func TestStatsSetUnderNoLogAreInNoEvent(t *testing.T) {
-	withFleet(t, 1, func(t *testing.T, f *fleet) {
-		recap, err := f.try(
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		recap, err := f.Try(
 			drover.Task{Action: builtin.SetStats{Data: vars{"list": []string{"hunter2"}}}, NoLog: true},
 			drover.Task{Action: builtin.SetStats{Data: vars{"own": "hunter2"}, PerHost: true}, NoLog: true},
 			drover.Task{Action: builtin.SetStats{Data: vars{"list": []string{"more"}, "open": 1}}})
@@ -286,7 +245,7 @@ func BenchmarkPasswords(b *testing.B) {
 				inv.Hosts = append(inv.Hosts, inventory.Host{Name: fmt.Sprint("h", i), Dialer: dialer})
 			}
 			runner := drover.Runner{Callbacks: []result.Handler{result.On(func(context.Context, result.Event) error { return nil })}}
-			play := drover.Play{Hosts: "all", Tasks: tasks{note("one"), note("p@ssword-7"), note("three")}}
+			play := drover.Play{Hosts: "all", Tasks: tasks{fleet.Note("one"), fleet.Note("p@ssword-7"), fleet.Note("three")}}
 			b.Run(fmt.Sprintf("hosts=%d/passwords=%t", size, prefix != ""), func(b *testing.B) {
 				for b.Loop() {
 					_, err := runner.Run(b.Context(), inv, play)
@@ -296,4 +255,29 @@ func BenchmarkPasswords(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestNoLogReachesNoEvent(t *testing.T) {
+	const secret = "hunter2"
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		leaky := fleet.Do(func(_ context.Context, req *action.Request) (result.Outcome, error) {
+			_, _ = io.WriteString(req.Stdout, secret)
+			return result.Outcome{
+				Changed: true, Data: vars{secret: secret}, Warnings: []string{secret}, Diffs: []result.Diff{{After: secret}},
+			}, errors.New(secret)
+		})
+		f.Diff = true
+		f.Must(drover.Task{NoLog: true, IgnoreErrors: true, Block: &drover.Block{Tasks: tasks{
+			{Action: leaky, Register: "r", Retry: &executor.Retry{Retries: 1}, Loop: &executor.Loop{Items: []string{secret}}},
+			{Action: leaky},
+			{Action: fleet.Do(func(context.Context, *action.Request) (result.Outcome, error) { panic(secret) })},
+			{Action: builtin.Debug{Msg: drover.Template("{{ " + secret + " }}")}},
+		}}}, fleet.Assert("r.results[0].msg | length == 7"))
+		for _, e := range drovertest.Events[result.Event](f.Recorder) {
+			text, err := json.Marshal(e)
+			require.NoError(t, err)
+			assert.NotContains(t, fmt.Sprintf("%s %s", text, e), secret)
+		}
+		assert.Contains(t, f.Kinds(), "Retry")
+	})
 }

@@ -1,4 +1,4 @@
-package drover_test
+package executor_test
 
 import (
 	"context"
@@ -15,13 +15,9 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/fleet"
 	"github.com/drover/drover/inventory"
 )
-
-// eventually is a task that repeats a command until it succeeds.
-func eventually(command string) drover.Task {
-	return with(sh(command), func(t *drover.Task) { t.Retry = &executor.Retry{Retries: 600, Delay: 50 * time.Millisecond} })
-}
 
 // reporter is a custom action whose job prints its result.
 type reporter struct{ builtin.Ping }
@@ -42,22 +38,22 @@ const (
 func jobScenarios() map[string]tasks {
 	return map[string]tasks{
 		"has the task's environment, and is cleaned up": {
-			detached(`echo "$SECRET"; exit 3`, time.Minute, 0), awaitJob(),
-			check("st is failed and st.rc == 3 and st.stdout_lines == ['hunter2']"),
-			jobStatus(builtin.JobCleanup), check("st.erased == job.results_file"), sh("rmdir $D/jobs"),
+			fleet.Detached(`echo "$SECRET"; exit 3`, time.Minute, 0), awaitJob(),
+			fleet.Assert("st is failed and st.rc == 3 and st.stdout_lines == ['hunter2']"),
+			jobStatus(builtin.JobCleanup), fleet.Assert("st.erased == job.results_file"), fleet.Shell("rmdir $D/jobs"),
 		},
 		"is killed on request": {
-			detached(stubborn, time.Minute, 0), eventually("test -s $D/pid"),
-			jobStatus(builtin.JobKill), check("st is changed and st is finished and st.killed"), sh(stubbornGone),
-			jobStatus(builtin.JobKill), check("st is not changed"),
+			fleet.Detached(stubborn, time.Minute, 0), fleet.Eventually("test -s $D/pid"),
+			jobStatus(builtin.JobKill), fleet.Assert("st is changed and st is finished and st.killed"), fleet.Shell(stubbornGone),
+			jobStatus(builtin.JobKill), fleet.Assert("st is not changed"),
 		},
 		"is killed at its limit when polled": {
-			with(detached(stubborn, time.Second, 300*time.Millisecond), func(t *drover.Task) { t.IgnoreErrors = true }),
-			check("job is failed"), sh(stubbornGone), sh("rmdir $D/jobs"),
+			fleet.With(fleet.Detached(stubborn, time.Second, 300*time.Millisecond), func(t *drover.Task) { t.IgnoreErrors = true }),
+			fleet.Assert("job is failed"), fleet.Shell(stubbornGone), fleet.Shell("rmdir $D/jobs"),
 		},
 		"can be a custom action's": {
 			{Action: reporter{}, Async: &executor.Async{Limit: time.Minute, Poll: 100 * time.Millisecond}, Register: "job"},
-			check("job is changed and job.answer == 42 and job.given == 'x'"),
+			fleet.Assert("job is changed and job.answer == 42 and job.given == 'x'"),
 		},
 	}
 }
@@ -67,11 +63,11 @@ func testJobs(t *testing.T, dialer connection.Dialer, become *connection.Become,
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := filepath.Join(parent, strings.NewReplacer(" ", "-", "'", "").Replace(name))
-			rec, err := runOn(t, inventory.Host{Name: "h", Dialer: dialer}, drover.Play{
+			rec, err := fleet.RunOn(t, inventory.Host{Name: "h", Dialer: dialer}, drover.Play{
 				Vars: vars{"ansible_async_dir": dir + "/jobs"}, Env: vars{"D": dir, "SECRET": "hunter2"}, Become: become,
-				PreTasks: tasks{sh("mkdir $D")}, Tasks: scenario,
+				PreTasks: tasks{fleet.Shell("mkdir $D")}, Tasks: scenario,
 			})
-			assert.NoError(t, err, "%s", failures(rec))
+			assert.NoError(t, err, "%s", fleet.Failures(rec))
 		})
 	}
 }
@@ -82,7 +78,7 @@ func TestJobInALocalShell(t *testing.T) {
 }
 
 func TestJobAsAnotherUser(t *testing.T) {
-	server := sudoServer(t)
+	server := fleet.SudoServer(t)
 	t.Parallel()
 	dialer := server.Dialer()
 	dialer.User = "ops"
