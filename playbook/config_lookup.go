@@ -3,7 +3,6 @@ package playbook
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
@@ -52,16 +51,14 @@ func (c *Config) byAnsibleName() map[string]any {
 		"DEFAULT_REMOTE_USER":       orNone(c.RemoteUser),
 		"DEFAULT_ROLES_PATH":        c.RolesPath,
 		"DEFAULT_STRATEGY":          cmp.Or(c.Strategy, "linear"),
-		"DEFAULT_TIMEOUT":           c.connectSeconds(),
-		"DEFAULT_TRANSPORT":         cmp.Or(c.Connection, "ssh"),
+		"DEFAULT_TIMEOUT":           c.connectionDefaults().TimeoutSeconds(),
+		"DEFAULT_TRANSPORT":         c.connectionDefaults().Kind(),
 		"HOST_KEY_CHECKING":         !c.InsecureIgnoreHostKeys,
 		"INJECT_FACTS_AS_VARS":      !c.NoFactVariables,
 		"INTERPRETER_PYTHON":        cmp.Or(c.PythonInterpreter, "auto"),
 		"TASK_TIMEOUT":              int(c.TaskTimeout.Seconds()),
 	}
 }
-
-func (c *Config) connectSeconds() int { return int(cmp.Or(c.ConnectTimeout, 10*time.Second).Seconds()) }
 
 func orNone[T comparable](v T) any {
 	var zero T

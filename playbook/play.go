@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
@@ -27,16 +26,6 @@ func (s *session) newPlace(dir string) *place {
 	project.Shared = value.NewDict("playbook_dir", dir, "ansible_config_file", orNone(s.Config.File), "ansible_playbook_python", s.python)
 	top := &playsource.Play{VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables, Strategy: s.strategy}
 	return &place{playState: &playState{session: s, dir: dir, project: project, top: top}, found: &findings{}, collections: homeCollections(dir)}
-}
-
-// newProject returns what it takes to render templates and to reach hosts. dir is
-// the playbook's folder, or empty for the project of an inventory.
-func (s *session) newProject(dir string) *authored.Project {
-	c := &s.Config
-	return &authored.Project{Env: s.env, Keys: s.keys, Router: router{s, dir}, Defaults: authored.Defaults{
-		Become: c.Become, BecomeFlags: c.BecomeFlags,
-		As: connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
-	}}
 }
 
 func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
@@ -129,21 +118,6 @@ func (p *place) readPlayVars(f *fields, by *importer) error {
 	}
 	src.Prompt, err = readPrompts(f.get("vars_prompt"))
 	return err
-}
-
-// configVars are the variables whose defaults the configuration sets.
-func (s *session) configVars() *value.Dict {
-	vars := value.NewDict()
-	if s.Config.AnsibleManaged != "" {
-		vars.Set("ansible_managed", managedTemplate(s.Config.AnsibleManaged))
-	}
-	if s.Config.Executable != "" {
-		vars.Set("ansible_shell_executable", s.Config.Executable)
-	}
-	if s.Config.PythonInterpreter != "" {
-		vars.Set("ansible_python_interpreter", s.Config.PythonInterpreter)
-	}
-	return vars
 }
 
 func (p *place) checkStrategy(node *yaml.Node) error {

@@ -1,8 +1,6 @@
-package playbook
+package routes
 
 import (
-	"cmp"
-
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
@@ -13,15 +11,15 @@ import (
 // impliedVars answers for connection variables that nobody set, such as
 // ansible_host and ansible_user, with the settings by which the task connects.
 type impliedVars struct {
-	*session
+	defaults *Defaults
 	keywords authored.Keywords
 	scope    *scope.Scope
 	delegate string
 }
 
 // Implied implements authored.Router.
-func (r router) Implied(s *scope.Scope, k authored.Keywords, delegate string) jinja.Vars {
-	return &impliedVars{r.session, k, s, delegate}
+func (rt *Router) Implied(s *scope.Scope, k authored.Keywords, delegate string) jinja.Vars {
+	return &impliedVars{defaults: &rt.Defaults, keywords: k, scope: s, delegate: delegate}
 }
 
 // Names lists none: as in Ansible, hostvars does not show them either.
@@ -29,22 +27,23 @@ func (*impliedVars) Names() []string { return nil }
 
 func (v *impliedVars) Var(name string) (any, bool) {
 	var found any
-	switch c := &v.Config; name {
+	switch name {
 	case "ansible_host", "ansible_ssh_host":
 		found = v.address()
 	case "ansible_user", "ansible_ssh_user":
-		found = v.first(authored.RemoteUser, c.RemoteUser, "ansible_ssh_user", "ansible_user")
+		found = v.first(authored.RemoteUser, v.defaults.RemoteUser, "ansible_ssh_user", "ansible_user")
 	case "ansible_port", "ansible_ssh_port":
 		found = v.first("", nil, "ansible_ssh_port", "ansible_port")
 	case "ansible_connection":
-		found = v.first(authored.Connection, cmp.Or(c.Connection, "ssh"), name)
+		found = v.first(authored.Connection, v.defaults.Kind(), name)
 	case "ansible_private_key_file", "ansible_ssh_private_key_file":
-		found = v.first("", c.PrivateKeyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
+		found = v.first("", v.defaults.PrivateKeyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
 	case "ansible_timeout", "ansible_ssh_timeout":
-		found = v.first("", c.connectSeconds(), "ansible_ssh_timeout", "ansible_timeout")
+		found = v.first("", v.defaults.TimeoutSeconds(), "ansible_ssh_timeout", "ansible_timeout")
 	case "ansible_shell_executable":
 		found = "/bin/sh"
 	}
+	// A setting that nobody gave stays undefined, so that the default filter applies.
 	return found, found != nil && found != ""
 }
 
@@ -69,6 +68,7 @@ func (v *impliedVars) first(keyword authored.Keyword, preset any, names ...strin
 		if raw, ok := target.Vars.Var(name); ok {
 			resolved, err := target.Resolve(raw)
 			if err != nil {
+				// Only a template that uses the variable fails.
 				return jinja.Broken{Err: err}
 			}
 			return resolved

@@ -1,0 +1,135 @@
+// Package routes finds the way to a host from Ansible's connection variables, its
+// connection keywords and the configuration, of which each beats the next.
+package routes
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/connection/ssh"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/plugins"
+	"github.com/drover/drover/playbook/internal/containervars"
+)
+
+// Router implements authored.Router. It is safe for concurrent use, and its fields must not change.
+type Router struct {
+	Defaults Defaults
+	// Own has the program's connections by name. They replace builtin ones.
+	Own map[string]Connector
+	// Dir is where a local connection runs its commands. Empty means the working directory.
+	Dir string
+	// Warn, which may be nil, is given to SSH connections.
+	Warn func(msg string)
+}
+
+// Connector returns the Dialer for a host with these variables.
+type Connector = func(host string, v action.Vars) (connection.Dialer, error)
+
+// Defaults is what the configuration says about connections. playbook.Config describes the fields.
+type Defaults struct {
+	Connection                           string
+	RemoteUser                           string
+	RemotePort                           int
+	Password                             string `secret:"true"`
+	PrivateKeyFile                       string
+	InsecureIgnoreHostKeys               bool
+	ConnectTimeout                       time.Duration
+	SSHArgs, SSHCommonArgs, SSHExtraArgs string
+}
+
+// Kind returns the name of the connection for a host that names none.
+func (d Defaults) Kind() string { return cmp.Or(d.Connection, "ssh") }
+
+// TimeoutSeconds returns ConnectTimeout as a playbook sees it, with Ansible's default for zero.
+func (d Defaults) TimeoutSeconds() int {
+	return int(cmp.Or(d.ConnectTimeout, 10*time.Second).Seconds())
+}
+
+// route is one task's way to one host, while it is worked out.
+type route struct {
+	authored.Route
+	router *Router
+	// Each of these keeps its first error, which Dialer reports.
+	keywords, vars authored.Evaluator
+}
+
+// Dialer implements authored.Router.
+func (rt *Router) Dialer(to authored.Route) (connection.Dialer, error) {
+	r := &route{Route: to, router: rt}
+	r.keywords = authored.Evaluator{Scope: to.TaskVars, Keywords: to.Keywords}
+	r.vars = authored.Evaluator{Scope: to.HostVars}
+	dialer, err := r.dialer()
+	return dialer, cmp.Or(r.keywords.Err, r.vars.Err, err)
+}
+
+// variable stores in dst the first of the named variables that is set.
+func variable[T any](r *route, dst *T, names ...string) bool {
+	return authored.Variable(&r.vars, dst, names...)
+}
+
+// setting is variable, or else the keyword.
+func setting[T any](r *route, dst *T, k authored.Keyword, names ...string) bool {
+	return variable(r, dst, names...) || authored.Get(&r.keywords, dst, k)
+}
+
+func (r *route) dialer() (connection.Dialer, error) {
+	kind := r.router.Defaults.Kind()
+	named := setting(r, &kind, authored.Connection, "ansible_connection")
+	if r.Given != nil && (!named || !r.redirected(kind)) {
+		return r.adjusted(r.Given), nil
+	}
+	if own := r.router.Own[kind]; own != nil {
+		return own(r.Host, action.Vars(r.HostVars.Handle()))
+	}
+	switch plugins.Short(kind) {
+	case "ssh", "smart", "paramiko", "paramiko_ssh":
+		return r.ssh()
+	case "local":
+		return r.local(), nil
+	}
+	dialer, known, err := containervars.Dialer(kind, r.containerVariable)
+	if !known {
+		err = fmt.Errorf("the connection plugin '%s' was not found", kind)
+	}
+	return dialer, err
+}
+
+// containerVariable returns a variable as text. Of the keywords, only remote_user means anything to a container.
+func (r *route) containerVariable(name string) (text string, isSet bool) {
+	if name == "ansible_user" {
+		isSet = setting(r, &text, authored.RemoteUser, name)
+	} else {
+		isSet = variable(r, &text, name)
+	}
+	return text, isSet
+}
+
+// redirected reports whether the play asks for another kind of connection than
+// the host's own, for which the program's Dialer stands.
+func (r *route) redirected(kind string) bool {
+	own, _ := action.Get[string](action.Vars(r.HostVars.Handle()), "hostvars", r.Host, "ansible_connection")
+	return plugins.Short(kind) != plugins.Short(own) && plugins.Short(kind) != "ssh" && kind != "smart"
+}
+
+// adjusted applies the remote_user and port keywords to the program's Dialer, if it has such things.
+func (r *route) adjusted(given connection.Dialer) connection.Dialer {
+	d, ok := given.(ssh.Dialer)
+	if !ok {
+		return given
+	}
+	authored.Get(&r.keywords, &d.User, authored.RemoteUser)
+	authored.Get(&r.keywords, &d.Port, authored.Port)
+	return d
+}
+
+func (r *route) local() connection.Dialer {
+	if r.Localhost != nil {
+		return r.Localhost
+	}
+	return local.Dialer{Dir: r.router.Dir}
+}

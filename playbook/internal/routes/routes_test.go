@@ -1,0 +1,113 @@
+package routes_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/container"
+	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/connection/ssh"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/playbook/internal/routes"
+)
+
+// scopeOf returns a scope with alternating names and values.
+func scopeOf(t *testing.T, vars ...any) *scope.Scope {
+	return scope.New(t.Context(), &scope.Task{}, scope.Dict{Dict: value.NewDict(vars...)})
+}
+
+func routeTo(t *testing.T, keywords authored.Keywords, vars ...any) authored.Route {
+	s := scopeOf(t, vars...)
+	return authored.Route{Host: "web", Keywords: keywords, TaskVars: s, HostVars: s}
+}
+
+func TestAVariableBeatsAKeywordWhichBeatsTheConfiguration(t *testing.T) {
+	router := &routes.Router{Defaults: routes.Defaults{RemoteUser: "configured"}}
+	keyword := authored.Keywords{authored.RemoteUser: {"keyword"}}
+	for want, route := range map[string]authored.Route{
+		"configured": routeTo(t, nil),
+		"keyword":    routeTo(t, keyword, "ansible_user", nil),
+		"general":    routeTo(t, keyword, "ansible_user", "general"),
+		"ssh":        routeTo(t, keyword, "ansible_user", "general", "ansible_ssh_user", "ssh"),
+	} {
+		dialer, err := router.Dialer(route)
+		require.NoError(t, err)
+		assert.Equal(t, want, router.Login(dialer))
+	}
+}
+
+func TestSSHSettings(t *testing.T) {
+	router := &routes.Router{Defaults: routes.Defaults{
+		RemotePort: 2, Password: "pw", PrivateKeyFile: "/key", ConnectTimeout: time.Second, SSHArgs: "-4", SSHCommonArgs: "-C",
+	}}
+	dialer, err := router.Dialer(routeTo(t, nil,
+		"ansible_host", "10.0.0.1", "ansible_timeout", 7, "ansible_private_key", "PEM",
+		"ansible_host_key_checking", "no", "ansible_ssh_common_args", "-o 'User=a b'",
+	))
+	require.NoError(t, err)
+	assert.Equal(t, ssh.Dialer{
+		Host: "10.0.0.1", Port: 2, Password: "pw", KeyFiles: []string{"/key"}, Keys: [][]byte{[]byte("PEM")},
+		ConnectTimeout: 7 * time.Second, Options: []string{"StrictHostKeyChecking=no"}, Args: []string{"-4", "-o", "User=a b"},
+	}, dialer)
+}
+
+func TestKindsOfConnection(t *testing.T) {
+	router := &routes.Router{Dir: "/project", Own: map[string]routes.Connector{
+		"podman": func(host string, _ action.Vars) (connection.Dialer, error) { return local.Dialer{Dir: host}, nil },
+	}}
+	for kind, want := range map[string]connection.Dialer{
+		"ansible.builtin.local": local.Dialer{Dir: "/project"},
+		"docker":                container.Dialer{Kind: container.Docker, Name: "box", User: "app"},
+		"podman":                local.Dialer{Dir: "web"},
+	} {
+		keywords := authored.Keywords{authored.Connection: {kind}, authored.RemoteUser: {"app"}}
+		dialer, err := router.Dialer(routeTo(t, keywords, "ansible_host", "box"))
+		require.NoError(t, err)
+		assert.Equal(t, connection.KeyOf(want), connection.KeyOf(dialer), kind)
+	}
+}
+
+func TestTheProgramsDialerYieldsOnlyToAnotherKind(t *testing.T) {
+	for kind, want := range map[string]connection.Dialer{"ssh": ssh.Dialer{Host: "given", Port: 3}, "local": local.Dialer{}} {
+		route := routeTo(t, authored.Keywords{authored.Connection: {kind}, authored.Port: {3}}, "ansible_host", "other")
+		route.Given = ssh.Dialer{Host: "given"}
+		dialer, err := new(routes.Router).Dialer(route)
+		require.NoError(t, err)
+		assert.Equal(t, want, dialer)
+	}
+}
+
+func TestBadSettingsAreNamed(t *testing.T) {
+	for name, want := range map[string]string{
+		"ansible_connection": "the connection plugin ''odd' was not found",
+		"ansible_port":       "ansible_port",
+		"ansible_ssh_args":   "the ssh arguments",
+	} {
+		_, err := new(routes.Router).Dialer(routeTo(t, nil, name, "'odd"))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestImpliedVariables(t *testing.T) {
+	s := scopeOf(t, "inventory_hostname", "web", "ansible_ssh_port", 2200)
+	router := &routes.Router{}
+	implied := router.Implied(s, authored.Keywords{authored.RemoteUser: {"ops"}}, "")
+	for name, want := range map[string]any{
+		"ansible_host": "web", "ansible_user": "ops", "ansible_port": 2200, "ansible_connection": "ssh", "ansible_timeout": 10,
+	} {
+		got, _ := implied.Var(name)
+		assert.Equal(t, want, got, name)
+	}
+	_, defined := implied.Var("ansible_private_key_file")
+	assert.False(t, defined)
+
+	address, _ := router.Implied(s, nil, "db").Var("ansible_host")
+	assert.Equal(t, "db", address, "a delegated task sees its delegate's")
+}

@@ -1,0 +1,60 @@
+package playbook
+
+import (
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/playbook/internal/routes"
+)
+
+// newProject returns what it takes to render templates and to reach hosts. dir is
+// the playbook's folder, or empty for the project of an inventory.
+func (s *session) newProject(dir string) *authored.Project {
+	c := &s.Config
+	return &authored.Project{Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: authored.Defaults{
+		Become: c.Become, BecomeFlags: c.BecomeFlags,
+		As: connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
+	}}
+}
+
+// configVars are the variables whose defaults the configuration sets.
+func (s *session) configVars() *value.Dict {
+	vars := value.NewDict()
+	if s.Config.AnsibleManaged != "" {
+		vars.Set("ansible_managed", managedTemplate(s.Config.AnsibleManaged))
+	}
+	if s.Config.Executable != "" {
+		vars.Set("ansible_shell_executable", s.Config.Executable)
+	}
+	if s.Config.PythonInterpreter != "" {
+		vars.Set("ansible_python_interpreter", s.Config.PythonInterpreter)
+	}
+	return vars
+}
+
+func (s *session) newRouter(dir string) *routes.Router {
+	router := &routes.Router{Defaults: s.Config.connectionDefaults(), Own: map[string]routes.Connector{}, Warn: s.Warn}
+	for name, connector := range s.Connections {
+		router.Own[name] = connector
+	}
+	// Ansible runs local commands in the playbook's folder, which an embedded playbook lacks.
+	if dir != "" && s.tree.OnDisk(dir) {
+		router.Dir = dir
+	}
+	return router
+}
+
+func (c *Config) connectionDefaults() routes.Defaults {
+	return routes.Defaults{
+		Connection:             c.Connection,
+		RemoteUser:             c.RemoteUser,
+		RemotePort:             c.RemotePort,
+		Password:               c.Password,
+		PrivateKeyFile:         c.PrivateKeyFile,
+		InsecureIgnoreHostKeys: c.InsecureIgnoreHostKeys,
+		ConnectTimeout:         c.ConnectTimeout,
+		SSHArgs:                c.SSHArgs,
+		SSHCommonArgs:          c.SSHCommonArgs,
+		SSHExtraArgs:           c.SSHExtraArgs,
+	}
+}
