@@ -3,18 +3,15 @@ package playbook
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
-	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
-	"github.com/drover/drover/result"
+	"github.com/drover/drover/playbook/internal/argspec"
 )
 
 // argumentCheck returns the task that checks the role's arguments, if it has a specification.
@@ -89,61 +86,12 @@ func entryTitle(entry string) string { return "Validating arguments against arg 
 
 func (p *place) checkTask(title string, spec *yaml.Node, provided, about *value.Dict) ([]executor.Task, error) {
 	options, err := mapping(spec.Get("options"), "options")
-	return []executor.Task{{
-		Name: title, Tags: []string{"always"}, Source: p.source(spec.Pos), Action: validateArgumentSpec{},
-		Args: map[string]any{"argument_spec": withoutProse(options), "provided_arguments": provided.Clone(), "validate_args_context": about},
-	}}, err
-}
-
-// withoutProse drops descriptions, which often show templates that are not meant to be evaluated.
-func withoutProse(options *value.Dict) *value.Dict {
-	lean := value.NewDict()
-	for name, v := range options.All() {
-		spec, _ := v.(*value.Dict)
-		spec = spec.Clone()
-		spec.Delete("description")
-		if inner, ok := spec.Get("options"); ok {
-			nested, _ := inner.(*value.Dict)
-			spec.Set("options", withoutProse(nested))
-		}
-		lean.Set(name, spec)
+	task := executor.Task{
+		Name:   title,
+		Action: argspec.Validate{},
+		Args:   argspec.Args(options, provided, about),
+		Tags:   []string{"always"}, // Ansible checks whichever tags are chosen.
+		Source: p.source(spec.Pos),
 	}
-	return lean
-}
-
-// validateArgumentSpec is the validate_argument_spec action.
-type validateArgumentSpec struct {
-	Spec     any `arg:"argument_spec,required,ordered"`
-	Provided any `arg:"provided_arguments,ordered"`
-	Context  any `arg:"validate_args_context,ordered"`
-}
-
-func (validateArgumentSpec) Info() action.Info {
-	return action.Info{Name: "validate_argument_spec", Check: true}
-}
-
-func (a validateArgumentSpec) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
-	spec, isDict := a.Spec.(*value.Dict)
-	provided, alsoDict := a.Provided.(*value.Dict)
-	if !isDict || a.Provided != nil && !alsoDict {
-		return result.Outcome{}, fmt.Errorf("argument_spec and provided_arguments must be dictionaries")
-	}
-	args := value.NewDict()
-	for _, name := range texts(spec.Keys()) {
-		v, ok, err := scope.Of(req.Vars).Get(name)
-		if err != nil {
-			return result.Outcome{}, err
-		}
-		if ok {
-			args.Set(name, v)
-		}
-	}
-	args.Update(provided)
-	data := map[string]any{"validate_args_context": cmp.Or[any](a.Context, value.NewDict())}
-	problems := checkOptions(spec, args, "")
-	if len(problems) == 0 {
-		return result.Outcome{Msg: "The arg spec validation passed", Data: data}, nil
-	}
-	data["argument_errors"], data["argument_spec_data"] = problems, spec
-	return result.Outcome{Failed: true, Msg: "Validation of arguments failed:\n" + strings.Join(problems, "\n"), Data: data}, nil
+	return []executor.Task{task}, err
 }

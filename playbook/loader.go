@@ -29,6 +29,7 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/playbook/internal/argspec"
 	"github.com/drover/drover/playbook/internal/invfile"
 	"github.com/drover/drover/strategy"
 )
@@ -143,7 +144,7 @@ func (l *Loader) session() *session {
 	s.env = s.newEnv()
 	s.extra = authored.Vars(&scope.Task{}, l.ExtraVars)
 	s.actions["include_vars"] = includeVars{session: s}
-	s.actions["validate_argument_spec"] = validateArgumentSpec{}
+	s.actions["validate_argument_spec"] = argspec.Validate{}
 	maps.Copy(s.actions, l.Actions)
 	s.configuredModules = sync.OnceValue(func() []string {
 		return (&catalog.Search{ModuleTrees: s.withConfigured(nil, s.Config.Library)}).ModuleDirs(s.tree)
