@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/finder"
 )
 
 const freeForm = decode.FreeFormKey
@@ -31,8 +32,8 @@ type call struct {
 	local bool
 	// args has mappings, and templates that give one; the last wins.
 	args []any
-	// plugin is what name means. It is set by bind.
-	plugin action.ActionPlugin
+	// meaning is what name means. It is set by bind.
+	meaning finder.Action
 	// dynamic is set if the action or the names of its arguments are known only at run time.
 	dynamic bool
 }
@@ -77,7 +78,7 @@ func (p *place) soleAction(f *fields, forms []yaml.Pair, keywords []string) (yam
 		case len(forms) > 1 && suggest(name, keywords) != "" && (!known || len(p.collections) > 0 && !p.isCertain(name)):
 			return pair, invalidKeyword(pair, "a Task", keywords)
 		case !known && len(forms) == 1:
-			return pair, pair.Key.Errorf("couldn't resolve module/action '%s'%s", name, suggest(short(name), append(p.actionNames(), structural...)))
+			return pair, pair.Key.Errorf("couldn't resolve module/action '%s'%s", name, suggest(short(name), append(p.finder.ActionNames(), structural...)))
 		case !known:
 			return pair, pair.Key.Errorf("'%s' is neither a keyword of a task nor an action; if it is an argument, indent it under the action", name)
 		}
@@ -167,7 +168,7 @@ func (c *call) readText(text string, node *yaml.Node) error {
 }
 
 func (c *call) takesFreeForm() bool {
-	plugin, ok := c.nativeAction(c.name)
+	plugin, ok := c.names().Native(c.name)
 	if ok {
 		_, ok = decode.FieldFor(plugin, freeForm)
 	}

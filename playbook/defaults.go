@@ -9,13 +9,14 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/finder"
 )
 
 const groupPrefix = "group/"
 
 // moduleDefaults returns the defaults for an action: its groups', then its own.
 // An inner entry replaces an outer one whole.
-func (c *call) moduleDefaults(s *scope.Scope, name string, plugin action.ActionPlugin) (map[string]any, error) {
+func (c *call) moduleDefaults(s *scope.Scope, name string, meaning finder.Action) (map[string]any, error) {
 	var own any
 	groups := value.NewDict()
 	for _, layer := range c.defaults {
@@ -39,89 +40,73 @@ func (c *call) moduleDefaults(s *scope.Scope, name string, plugin action.ActionP
 		c.dynamic = true
 		return defaults, nil
 	}
+	if s == nil {
+		// Only a run can tell the members of a group: see defaultsNeedLibrary.
+		return defaults, c.overlay(s, meaning.Native, defaults, own)
+	}
 	for group, entry := range groups.All() {
-		member, err := c.inGroup(s, decode.Text(group), plugin)
+		member, err := meaning.InGroup(s, decode.Text(group))
 		if member {
-			err = c.overlay(s, plugin, defaults, entry)
+			err = c.overlay(s, meaning.Native, defaults, entry)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return defaults, c.overlay(s, plugin, defaults, own)
+	return defaults, c.overlay(s, meaning.Native, defaults, own)
 }
 
 // defaultsNeedLibrary reports whether only the installed collections can tell which defaults apply.
-func (c *call) defaultsNeedLibrary(plugin action.ActionPlugin) bool {
-	switch plugin.(type) {
-	case moduleAction:
+func (c *call) defaultsNeedLibrary() bool {
+	switch {
+	case c.meaning.Module == nil:
+		return false
+	case c.meaning.Native == nil:
+		// Any key could be another name of the module.
 		return len(c.defaults) > 0
-	case eitherAction:
-		return slices.ContainsFunc(c.defaults, func(layer any) bool {
-			table, _ := layer.(*value.Dict)
-			return slices.ContainsFunc(texts(table.Keys()), func(key string) bool { return strings.HasPrefix(key, groupPrefix) })
-		})
 	}
-	return false
-}
-
-func (c *call) inGroup(s *scope.Scope, group string, plugin action.ActionPlugin) (bool, error) {
-	if s == nil {
-		return false, nil
-	}
-	switch plugin := plugin.(type) {
-	case eitherAction:
-		// A native task does not fail for want of a collection.
-		members, _ := c.library(s).Group(group, c.moduleSearch())
-		name := short(plugin.module.name)
-		return members["ansible.builtin."+name] || members["ansible.legacy."+name], nil
-	case moduleAction:
-		m, missing := plugin.find(c.library(s))
-		if missing != nil {
-			return false, nil //nolint:nilerr // Running the task reports that.
-		}
-		members, err := c.library(s).Group(group, c.moduleSearch())
-		return slices.ContainsFunc(m.Names, func(name string) bool { return members[name] }), err
-	}
-	return false, nil
+	return slices.ContainsFunc(c.defaults, func(layer any) bool {
+		table, _ := layer.(*value.Dict)
+		return slices.ContainsFunc(texts(table.Keys()), func(key string) bool { return strings.HasPrefix(key, groupPrefix) })
+	})
 }
 
 func (c *call) sameAction(s *scope.Scope, a, b string) bool {
 	if short(a) == short(b) {
 		return true
 	}
-	first, ok := c.action(a)
-	second, also := c.action(b)
-	return ok && also && (first.Info().Name == second.Info().Name || s != nil && c.sameModule(s, first, second))
-}
-
-// sameModule reports whether two names lead to one file.
-func (c *call) sameModule(s *scope.Scope, a, b action.ActionPlugin) bool {
-	first, ok := a.(moduleAction)
-	second, also := b.(moduleAction)
-	if !ok || !also {
-		return false
-	}
-	one, err := first.find(c.library(s))
-	other, otherErr := second.find(c.library(s))
-	return err == nil && otherErr == nil && one.Path == other.Path
+	first, firstKnown := c.action(a)
+	second, secondKnown := c.action(b)
+	return firstKnown && secondKnown && first.Same(s, second)
 }
 
 // addDefaults fills in the arguments that args does not give under any name, or omits.
-func addDefaults(plugin action.ActionPlugin, args, defaults map[string]any) {
-	for name, fallback := range defaults {
-		names := []string{name}
-		if field, ok := decode.FieldFor(plugin, name); ok {
-			names = append([]string{field.Name}, field.Aliases...)
-			if field.FreeForm {
-				names = append(names, freeForm)
-			}
-		}
-		i := slices.IndexFunc(names, func(name string) bool { _, given := args[name]; return given })
-		if i < 0 {
-			args[name] = fallback
-		} else if given, ok := args[names[i]].(value.Deferred); ok {
-			args[names[i]] = authored.OrElse(given, fallback)
+func (c *call) addDefaults(s *scope.Scope, name string, meaning finder.Action, args map[string]any) error {
+	defaults, err := c.moduleDefaults(s, name, meaning)
+	for option, fallback := range defaults {
+		key, isGiven := givenAs(meaning.Native, args, option)
+		if !isGiven {
+			args[option] = fallback
+		} else if template, ok := args[key].(value.Deferred); ok {
+			args[key] = authored.OrElse(template, fallback)
 		}
 	}
+	return err
+}
+
+// givenAs returns the name under which args has an option of plugin, which may be nil.
+func givenAs(plugin action.ActionPlugin, args map[string]any, option string) (string, bool) {
+	names := []string{option}
+	if field, ok := decode.FieldFor(plugin, option); ok {
+		names = append([]string{field.Name}, field.Aliases...)
+		if field.FreeForm {
+			names = append(names, freeForm)
+		}
+	}
+	for _, name := range names {
+		if _, given := args[name]; given {
+			return name, true
+		}
+	}
+	return "", false
 }

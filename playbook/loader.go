@@ -10,26 +10,23 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"sync"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/internal/format/yaml"
-	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/playbook/internal/argspec"
+	"github.com/drover/drover/playbook/internal/finder"
 	"github.com/drover/drover/playbook/internal/invfile"
 	"github.com/drover/drover/strategy"
 )
@@ -85,10 +82,10 @@ func (l *Loader) Load(ctx context.Context, names ...string) ([]executor.Play, er
 }
 
 func (s *session) load(ctx context.Context, names []string) ([]executor.Play, error) {
-	if policy := s.Config.Modules; !slices.Contains([]ModulePolicy{"", PreferNative, NativeOnly, PreferPython}, policy) {
-		return nil, fmt.Errorf("the module policy must be auto, native or python, not %q", policy)
+	if _, known := modulePolicies[s.Config.Modules]; !known {
+		return nil, fmt.Errorf("the module policy must be auto, native or python, not %q", s.Config.Modules)
 	}
-	if err := s.noteConfiguredPlugins(); err != nil {
+	if err := s.finder.AddConfiguredPlugins(); err != nil {
 		return nil, err
 	}
 	var plays []executor.Play
@@ -112,29 +109,20 @@ type session struct {
 	yaml    *yaml.Loader
 	env     *jinja.Env
 	lookups plugins.Finder
-	actions map[string]action.ActionPlugin
+	finder  *finder.Project
 	extra   *value.Dict
 
 	maxEntries int64 // of an expansion
 
-	installed *catalog.Library // for the loader's own look-ups; each run has another
-
 	python value.Lazy // ansible_playbook_python
 	survey *survey    // nil unless the files are being read for Loader.Needs
 
-	configuredModules func() []string // Config.Library and the folders in it
-
-	own     pythonPlugins
-	plugins sync.Map // folder name to the modules in it, and what collectionAction has found
 	written sync.Map // the plain strings of the author's files
 	dirs    sync.Map // folder name to *varsDir
-
-	// Any task may use the modules beside the playbooks and in the roles loaded so far.
-	playbookDirs, roleRoots folders
 }
 
 func (l *Loader) session() *session {
-	s := &session{Loader: *l, tree: files.Tree{Mount: l.FS}, actions: builtin.Actions(), maxEntries: maxEntries}
+	s := &session{Loader: *l, tree: files.Tree{Mount: l.FS}, maxEntries: maxEntries}
 	for _, key := range l.Vault {
 		s.keys = append(s.keys, vault.Key(key))
 	}
@@ -143,14 +131,8 @@ func (l *Loader) session() *session {
 	s.lookups.Builtin = s.findLookup
 	s.env = s.newEnv()
 	s.extra = authored.Vars(&scope.Task{}, l.ExtraVars)
-	s.actions["include_vars"] = includeVars{session: s}
-	s.actions["validate_argument_spec"] = argspec.Validate{}
-	maps.Copy(s.actions, l.Actions)
-	s.configuredModules = sync.OnceValue(func() []string {
-		return (&catalog.Search{ModuleTrees: s.withConfigured(nil, s.Config.Library)}).ModuleDirs(s.tree)
-	})
-	s.installed = s.newLibrary()
-	s.python = sync.OnceValue(s.installed.Python)
+	s.finder = s.newFinder()
+	s.python = sync.OnceValue(s.finder.Python)
 	return s
 }
 

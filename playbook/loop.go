@@ -8,7 +8,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
-	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
@@ -44,7 +43,8 @@ func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 
 // isLookup reports whether name could be a lookup that is written in Python.
 func (p *place) isLookup(name string) bool {
-	return strings.Contains(name, ".") || p.survey != nil || catalog.Plugins(p.tree, p.pluginDirs("lookup_plugins", p.Config.PluginPaths["lookup"])...)[name] != ""
+	// A survey reports an unknown name as missing, and goes on.
+	return p.survey != nil || p.names().MayBeLookup(name)
 }
 
 func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {

@@ -14,7 +14,7 @@ const metaIgnores = `run_once ignore_errors register loop until retries delay as
 
 // isMeta reports whether a call means the builtin meta, and not a program's action of that name.
 func (c *call) isMeta() bool {
-	plugin, _ := c.nativeAction(c.name)
+	plugin, _ := c.names().Native(c.name)
 	_, is := plugin.(builtin.Meta)
 	return is
 }

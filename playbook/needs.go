@@ -11,7 +11,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/python/catalog"
-	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value/decode"
 )
@@ -50,7 +49,7 @@ const (
 // would refuse a value or a particular host.
 func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
 	s := l.session()
-	s.survey = &survey{session: s, modules: s.newLibrary(), uses: map[needKey][]jinja.Pos{}, seen: map[any]bool{}}
+	s.survey = &survey{session: s, uses: map[needKey][]jinja.Pos{}, seen: map[any]bool{}}
 	if _, err := s.load(ctx, names); err != nil {
 		return nil, err
 	}
@@ -66,9 +65,8 @@ func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
 // survey collects needs as files are loaded. The loader calls it even when it is nil.
 type survey struct {
 	*session
-	modules *catalog.Library
-	uses    map[needKey][]jinja.Pos
-	seen    map[any]bool
+	uses map[needKey][]jinja.Pos
+	seen map[any]bool
 	// pending waits until every role, and so every library folder, is known.
 	pending []func(context.Context)
 }
@@ -141,13 +139,14 @@ func (v *survey) task(l *leaf, t *executor.Task) {
 	if v == nil {
 		return
 	}
-	pos, plugin, args := jinja.Pos(l.call.node.Pos), l.call.plugin, l.call.writtenArgs()
+	pos := jinja.Pos(l.call.node.Pos)
+	args := l.call.writtenArgs()
 	async := t.Async != nil
 	v.loop(pos, t)
 	v.pending = append(v.pending, func(ctx context.Context) {
-		support, reason := v.action(l, plugin, args, async)
+		support, reason := v.action(l.call, args, async)
 		v.add(pos, needKey{"action", short(l.call.name), support, reason})
-		v.filesOf(ctx, l.place, pos, plugin.Info().Name, args)
+		v.filesOf(ctx, l.place, pos, l.call.meaning.Name(), args)
 	})
 }
 
@@ -162,8 +161,8 @@ func (v *survey) loop(pos jinja.Pos, t *executor.Task) {
 // writtenArgs returns the arguments whose names are known while loading.
 func (c *call) writtenArgs() map[string]any {
 	args := map[string]any{}
-	if plugin, known := c.action(c.name); known && !slices.ContainsFunc(c.defaults, unsettled) {
-		defaults, _ := c.moduleDefaults(nil, c.name, plugin)
+	if meaning, known := c.action(c.name); known && !slices.ContainsFunc(c.defaults, unsettled) {
+		defaults, _ := c.moduleDefaults(nil, c.name, meaning)
 		maps.Copy(args, defaults)
 	}
 	for _, layer := range c.args {
@@ -174,37 +173,45 @@ func (c *call) writtenArgs() map[string]any {
 	return args
 }
 
-func (v *survey) action(l *leaf, plugin action.ActionPlugin, args map[string]any, async bool) (Support, string) {
-	if err := l.replacedAction(l.call.name); err != nil {
+// action returns how a call would be served, and why if that is not natively.
+func (v *survey) action(c *call, args map[string]any, async bool) (Support, string) {
+	if err := c.replacedAction(c.name); err != nil {
 		return Missing, err.Error()
 	}
-	if jinja.HasTemplate(l.call.name) {
+	if jinja.HasTemplate(c.name) {
 		return Unknown, "its name is a template"
 	}
-	if _, raw := args[freeForm]; raw && !l.call.takesFreeForm() && len(decode.FieldsOf(plugin)) > 0 {
+	native := c.meaning.Native
+	module := c.meaning.Module
+	if _, raw := args[freeForm]; raw && !c.takesFreeForm() && len(decode.FieldsOf(native)) > 0 {
 		return Missing, "it takes no text without a name"
 	}
-	if module, ok := plugin.(moduleAction); ok {
-		return v.module(module, args, "")
-	}
-	either, hasModule := plugin.(eitherAction)
-	if hasModule {
-		if plugin = either.native; v.Config.Modules == PreferPython && invoke.Obstacle(plugin.Info().Name, args) == nil {
-			return v.module(either.module, args, "")
+	if native == nil || module != nil && module.Preferred(args) {
+		found, err := module.Foresee(args)
+		if err != nil {
+			return Missing, err.Error()
 		}
+		return supportOf(found), ""
 	}
-	switch refusal := foreseenRefusal(plugin, args, async); {
+	refusal := foreseenRefusal(native, args, async)
+	switch {
 	case refusal == "":
 		return Native, ""
-	case hasModule:
-		either.module.args = args
-		if split, ok := either.module.staged(plugin.Info().Name); ok && !async {
-			return v.module(split.module, split.module.args, refusal)
-		}
-		return v.module(either.module, args, refusal)
-	default:
+	case module == nil:
 		return Missing, refusal
 	}
+	found, err := module.ForeseeTakeover(args, async)
+	if err != nil {
+		return Missing, refusal + ", and " + err.Error()
+	}
+	return supportOf(found), refusal
+}
+
+func supportOf(module *catalog.Module) Support {
+	if module.NeedsPython() {
+		return Python
+	}
+	return Program
 }
 
 // foreseenRefusal says what of a task the native action is sure to refuse.
@@ -224,20 +231,4 @@ func foreseenRefusal(native action.ActionPlugin, args map[string]any, async bool
 		return ""
 	}
 	return "the native action lacks " + strings.Join(lacking, ", ")
-}
-
-func (v *survey) module(m moduleAction, args map[string]any, refusal string) (Support, string) {
-	found, err := m.find(v.modules)
-	if err == nil && found.Builtin {
-		err = invoke.Obstacle(found.Name, args)
-	}
-	switch {
-	case err != nil && refusal != "":
-		return Missing, refusal + ", and " + err.Error()
-	case err != nil:
-		return Missing, err.Error()
-	case found.NeedsPython():
-		return Python, refusal
-	}
-	return Program, refusal
 }

@@ -48,7 +48,7 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 	}
 	p.blockVars = nil // A play's vars are weaker than a block's.
 	p.around = nil
-	p.project.Actions = p.action
+	p.project.Actions = p.standaloneAction
 	p.top.Root = authored.Of(root.Source)
 	p.top.Blame = func(err error) error { return public(at(node, err)) }
 	play := executor.Play{

@@ -40,10 +40,9 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 	if err != nil {
 		return nil, err
 	}
-	if err := s.notePlugins(path.Dir(file)); err != nil {
+	if err := s.finder.AddPlaybookDir(path.Dir(file)); err != nil {
 		return nil, err
 	}
-	s.playbookDirs.add(path.Dir(file))
 	inner := *by
 	inner.files = append(slices.Clip(by.files), file)
 	var plays []executor.Play
@@ -111,7 +110,7 @@ func (s *session) locate(name string) string {
 
 // collectionPlaybook returns the file that a name such as acme.web.deploy stands for, or "".
 func (p *place) collectionPlaybook(name string) string {
-	if stem, _ := p.inCollection(name, "playbooks"); stem != "" {
+	if stem, _ := p.names().InCollection(name, "playbooks"); stem != "" {
 		for _, file := range []string{stem + ".yml", stem + ".yaml"} {
 			if p.tree.IsFile(file) {
 				return file

@@ -7,6 +7,7 @@ import (
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
+	"github.com/drover/drover/playbook/internal/finder"
 	"github.com/drover/drover/strategy"
 )
 
@@ -62,4 +63,12 @@ func (s *session) strategy(name string) (strategy.Strategy, error) {
 		return strategy.HostPinned{}, nil
 	}
 	return nil, fmt.Errorf("Invalid play strategy specified: %s", name)
+}
+
+// replaced returns an error if the name of a filter, test or lookup means a plugin written in Python.
+func (s *session) replaced(kind, name string) error {
+	if plugin, ok := s.finder.Plugin(finder.Kind(kind), name); ok {
+		return plugin.Refusal()
+	}
+	return nil
 }

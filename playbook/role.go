@@ -122,11 +122,8 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 			return nil, req.node.Errorf("the role '%s' depends on itself", r.name)
 		}
 	}
-	p.roleRoots.add(r.root)
-	if r.collection == "" { // Ansible reads no plugins from a collection's role
-		if err := p.notePlugins(r.root); err != nil {
-			return nil, at(req.node, err)
-		}
+	if err := p.finder.AddRole(r.root, r.collection != ""); err != nil {
+		return nil, at(req.node, err)
 	}
 	if err := p.readRole(ctx, r); err != nil {
 		return nil, at(req.node, err)

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/playbook/internal/invfile"
@@ -23,7 +21,7 @@ func (p *place) locateRole(r *role) error {
 	}
 	for _, collection := range append([]string{""}, p.collections...) {
 		full := strings.TrimPrefix(collection+"."+name, ".")
-		if root, collection := p.inCollection(full, "roles"); root != "" && p.tree.IsDir(root) {
+		if root, collection := p.names().InCollection(full, "roles"); root != "" && p.tree.IsDir(root) {
 			r.name, r.root, r.collection = full, root, collection
 			return nil
 		}
@@ -44,28 +42,6 @@ func (p *place) locateRole(r *role) error {
 		return nil
 	}
 	return fmt.Errorf("the role '%s' was not found in %s: %w", name, strings.Join(dirs, ":"), fs.ErrNotExist)
-}
-
-// inCollection returns where an installed collection would keep what a full name names.
-func (ps *playState) inCollection(name, kind string) (root, collection string) {
-	parts := strings.Split(name, ".")
-	if len(parts) < 3 || strings.Contains(name, "/") {
-		return "", ""
-	}
-	collection = parts[0] + "." + parts[1]
-	dir, err := ps.installed.Collection(collection, &catalog.Search{CollectionDirs: ps.collectionDirs()})
-	if err != nil {
-		return "", ""
-	}
-	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
-}
-
-func (ps *playState) collectionDirs() []string {
-	var dirs []string
-	for _, dir := range append(ps.playbookDirs.all(), ps.dir) {
-		dirs = append(dirs, path.Join(dir, "collections"))
-	}
-	return ps.withConfigured(slices.Compact(dirs), ps.Config.CollectionsPath)
 }
 
 // roleFile returns the role's file of a kind, or "" if it has no main one.

@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/playbook/internal/finder"
 	"github.com/drover/drover/result"
 )
 
@@ -31,21 +32,22 @@ func (u unnamed) Run(context.Context, *action.Request) (result.Outcome, error) {
 func (c *call) bind(t *executor.Task) error {
 	authored.Of(t.Source).Call = c
 	if jinja.HasTemplate(c.name) {
-		c.plugin = unnamed{c.name}
+		c.meaning = finder.Action{Native: unnamed{c.name}}
 		c.dynamic = true
-		t.Action = c.plugin
+		t.Action = c.meaning.Plain()
 		return nil
 	}
 	var known bool
-	if c.plugin, known = c.action(c.name); !known {
-		return c.node.Errorf("couldn't resolve module/action '%s'%s", c.name, suggest(c.name, c.actionNames()))
+	c.meaning, known = c.action(c.name)
+	if !known {
+		return c.node.Errorf("couldn't resolve module/action '%s'%s", c.name, suggest(c.name, c.finder.ActionNames()))
 	}
-	t.Action, _ = ownType(c.plugin)
-	c.dynamic = slices.ContainsFunc(slices.Concat(c.args, c.defaults), unsettled) || c.defaultsNeedLibrary(c.plugin)
+	t.Action = c.meaning.Plain()
+	c.dynamic = slices.ContainsFunc(slices.Concat(c.args, c.defaults), unsettled) || c.defaultsNeedLibrary()
 	if c.dynamic {
 		return nil
 	}
-	args, err := c.arguments(nil, c.name, c.plugin)
+	args, err := c.arguments(nil, c.name, c.meaning)
 	if !c.dynamic { // A default may have shown that it is.
 		t.Args = args
 	}
@@ -55,66 +57,66 @@ func (c *call) bind(t *executor.Task) error {
 // Settle implements authored.Call.
 func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[string]any) (authored.Settled, error) {
 	settled := authored.Settled{Action: plugin, Args: args}
-	name, found, err := c.identify(s, plugin)
-	if err != nil {
-		return settled, err
-	}
-	if found == nil {
-		found = plugin
-	} else {
-		own, module := ownType(found)
+	name := c.name
+	meaning := finder.Action{Native: plugin}
+	var err error
+	// An action of another type is one that the program has put in the task.
+	if reflect.TypeOf(plugin) == reflect.TypeOf(c.meaning.Plain()) {
+		name, meaning, err = c.identify(s)
+		if err != nil {
+			return settled, err
+		}
 		if _, byTemplate := plugin.(unnamed); byTemplate {
-			settled.Action = own
+			settled.Action = meaning.Plain()
 		}
 		// A module would not get the fields that a program has set on the native action.
 		if reflect.ValueOf(settled.Action).IsZero() {
-			settled.Module = module
+			settled.Module = meaning.Behind()
 		}
 	}
 	if c.dynamic {
-		if settled.Args, err = c.arguments(s, name, found); err != nil {
+		settled.Args, err = c.arguments(s, name, meaning)
+		if err != nil {
 			return settled, err
 		}
 		maps.Copy(settled.Args, args)
 	}
-	if len(c.defaults) > 0 && hasBackEnds(settled.Action) {
-		settled.Actions = c.backEnds(s)
+	if len(c.defaults) > 0 && finder.HasBackEnds(settled.Action) {
+		settled.Actions = c.names().BackEnds(s, func(name string, backEnd finder.Action, args map[string]any) error {
+			return c.addDefaults(s, name, backEnd, args)
+		})
 	}
 	return settled, nil
 }
 
-// identify returns the name of the action, and what that means. It returns no action
-// if the task's, plugin, is one that the program has put in its place.
-func (c *call) identify(s *scope.Scope, plugin action.ActionPlugin) (string, action.ActionPlugin, error) {
-	name, found := c.name, c.plugin
-	if own, _ := ownType(found); reflect.TypeOf(plugin) != reflect.TypeOf(own) {
-		return name, nil, nil
-	}
-	if _, byTemplate := found.(unnamed); byTemplate {
+// identify returns the name of the action on a host, and what that means.
+func (c *call) identify(s *scope.Scope) (string, finder.Action, error) {
+	name := c.name
+	meaning := c.meaning
+	if _, byTemplate := meaning.Native.(unnamed); byTemplate {
 		e := &authored.Evaluator{Scope: s, Keywords: authored.Keywords{"action": {c.text(name, c.node.Pos)}}}
 		authored.Get(e, &name, "action")
 		if e.Err != nil {
-			return name, nil, e.Err
+			return name, meaning, e.Err
 		}
 		var known bool
-		if found, known = c.action(name); !known {
-			return name, nil, fmt.Errorf("couldn't resolve module/action '%s'", name)
+		meaning, known = c.action(name)
+		if !known {
+			return name, meaning, fmt.Errorf("couldn't resolve module/action '%s'", name)
 		}
 	}
 	// This cannot be told while loading, since a later role may bring the plugin.
-	return name, found, c.replacedAction(name)
+	return name, meaning, c.replacedAction(name)
 }
 
 // arguments works out the names of the arguments, with their defaults. Their values are
 // left to the executor. s is nil while loading.
-func (c *call) arguments(s *scope.Scope, name string, plugin action.ActionPlugin) (map[string]any, error) {
+func (c *call) arguments(s *scope.Scope, name string, meaning finder.Action) (map[string]any, error) {
 	args := map[string]any{}
 	for _, layer := range c.args {
-		if err := c.overlay(s, plugin, args, layer); err != nil {
+		if err := c.overlay(s, meaning.Native, args, layer); err != nil {
 			return nil, err
 		}
 	}
-	defaults, err := c.moduleDefaults(s, name, plugin)
-	addDefaults(plugin, args, defaults)
-	return args, err
+	return args, c.addDefaults(s, name, meaning, args)
 }

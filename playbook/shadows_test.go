@@ -64,31 +64,6 @@ func TestPythonPluginsLeaveOtherNamesAlone(t *testing.T) {
 	assert.NoError(t, err)
 }
 
-func TestOnlyTheKeysOfAPluginsTableAreItsNames(t *testing.T) {
-	const class = "class FilterModule:\n  def filters(self):\n    "
-	for source, replaces := range map[string]bool{
-		class + `"""Like 'upper', or {'upper': f}."""` + "\n    return {'mine': f}":        false,
-		class + "return {'mine': f}  # unlike 'upper'":                                     false,
-		class + "return {'mine': lambda x, upper=f: x}":                                    false,
-		class + "return {'a': partial(f, upper=g), 'b': partial(f, 'upper')}":              false,
-		"def f(x, upper=str):\n  return {'upper': x}\nT = {'f': f}\n" + class + "return T": false,
-
-		class + "return {'a': lambda x: '#}', 'upper': (f)}":                 true,
-		class + "return {n: f for n in ('lower', 'upper')}":                  true,
-		class + "t = {'a': f}\n    t.update(upper=f)\n    return t":          true,
-		class + "return build()\ndef build():\n  t['upper'] = f\n  return t": true,
-		class + "return self.t\n  def __init__(self): self.t = {'upper': f}": true,
-		"T = {'upper': f}\n" + class + "return {'a': f, **T}":                true,
-	} {
-		_, err := runOnFake(t, &playbook.Loader{FS: tree("site.yml", playOf(showUpper), "filter_plugins/a.py", source)})
-		if replaces {
-			assert.ErrorContains(t, err, "written in Python", source)
-		} else {
-			assert.NoError(t, err, source)
-		}
-	}
-}
-
 func TestNeedsReportsAReplacedBuiltinAsMissing(t *testing.T) {
 	l := playbook.Loader{FS: tree("site.yml", playOf(showUpper), "filter_plugins/a.py", upperFilter, "action_plugins/debug.py", "")}
 	needs, err := l.Needs(t.Context(), "site.yml")

@@ -1,4 +1,4 @@
-package playbook
+package finder
 
 import (
 	"context"
@@ -33,43 +33,49 @@ var senderOptions = map[string]string{
 type staging struct {
 	sender action.ActionPlugin
 	// sent are the sender's arguments, and empty if the file is on the target already.
-	sent    map[string]any
-	module  moduleAction
+	sent   map[string]any
+	module Module
+	args   map[string]any
+	// creates is unarchive's option, which Ansible checks before it sends anything.
 	creates any
 }
 
-// staged splits the task of a builtin. It reports false if there is no need, or no way.
-func (m moduleAction) staged(name string) (staging, bool) {
-	if senderOptions[name] == "" || invoke.Obstacle(name, m.args) == nil {
+// staged splits the task of the native action. It reports false if there is no need, or no way.
+func (m Module) staged(args map[string]any) (staging, bool) {
+	name := m.native.Info().Name
+	if senderOptions[name] == "" || invoke.Obstacle(name, args) == nil {
 		return staging{}, false
 	}
-	s := staging{sender: builtin.Copy{}, sent: map[string]any{}, module: m}
-	args := maps.Clone(m.args)
-	if name == "unarchive" {
-		s.creates = args["creates"]
-		if delete(args, "creates"); invoke.Obstacle(name, args) == nil {
-			s.module.args = args
+	s := staging{sender: builtin.Copy{}, sent: map[string]any{}, module: m, args: maps.Clone(args)}
+	switch name {
+	case "unarchive":
+		s.creates = s.args["creates"]
+		delete(s.args, "creates")
+		if invoke.Obstacle(name, s.args) == nil {
 			return s, true
 		}
-	}
-	if name == "template" {
-		s.sender, s.module.name = builtin.Template{}, "ansible.builtin.copy"
+	case "template":
+		// Ansible has no module for it: it renders on the controller, and copies.
+		s.sender = builtin.Template{}
+		s.module.name = "ansible.builtin.copy"
 	}
 	for option := range strings.FieldsSeq(senderOptions[name]) {
-		if v, given := args[option]; given {
+		if v, given := s.args[option]; given {
 			s.sent[option] = v
-			delete(args, option)
+			delete(s.args, option)
 		}
 	}
-	if args["mode"] == "preserve" {
+	// The module preserves the mode of the file that was sent, so that needs the original's.
+	if s.args["mode"] == "preserve" {
 		s.sent["mode"] = "preserve"
 	}
-	args["remote_src"], s.module.args = true, args
+	s.args["remote_src"] = true
 	return s, len(s.sent) > 0
 }
 
 func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	if _, err := s.module.find(s.module.place.library(scope.Of(req.Vars))); err != nil {
+	// Nothing is sent for a module that cannot run.
+	if _, err := s.module.find(s.module.place.Project.library(scope.Of(req.Vars))); err != nil {
 		return result.Outcome{}, &invoke.NotRunError{Err: err}
 	}
 	if s.creates != nil {
@@ -79,7 +85,7 @@ func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, 
 		}
 	}
 	if len(s.sent) == 0 {
-		return s.module.Run(ctx, req)
+		return s.module.run(ctx, req, s.args)
 	}
 	// The sender may change the mode of the folder that it writes to, so that lies within the private one.
 	folder, err := scratch.Make(ctx, req.Conn, `mkdir "$_scratch/sent"`)
@@ -87,10 +93,12 @@ func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, 
 		return result.Outcome{}, err
 	}
 	defer folder.Remove(ctx)
-	if s.module.args["src"], err = s.send(ctx, req, folder.Path+"/sent/"); err != nil {
+	src, err := s.send(ctx, req, folder.Path+"/sent/")
+	if err != nil {
 		return result.Outcome{}, err
 	}
-	return s.module.Run(ctx, req)
+	s.args["src"] = src
+	return s.module.run(ctx, req, s.args)
 }
 
 // send puts the file in dir, in check mode too, and returns its name there.
@@ -98,8 +106,11 @@ func (s staging) send(ctx context.Context, req *action.Request, dir string) (str
 	name := dir + "content"
 	s.sent["dest"] = name
 	if src, ok := s.sent["src"].(string); ok {
-		if s.sent["dest"], name = dir, dir+path.Base(src); strings.HasSuffix(src, "/") {
-			name = dir
+		// The file keeps its name, which the module uses if dest is a folder.
+		s.sent["dest"] = dir
+		name = dir + path.Base(src)
+		if strings.HasSuffix(src, "/") {
+			name = dir // Only the folder's contents are sent.
 		}
 	}
 	sender, err := action.Bind(s.sender, action.Vars{}, s.sent)
@@ -107,8 +118,11 @@ func (s staging) send(ctx context.Context, req *action.Request, dir string) (str
 		return "", err
 	}
 	forReal := *req
-	forReal.Check, forReal.Diff = false, false
-	out, err := sender.Run(tmplfile.WithDest(ctx, decode.Text(s.module.args["dest"])), &forReal)
+	forReal.Check = false
+	forReal.Diff = false
+	// A template sees where it will end up, not where it is sent.
+	ctx = tmplfile.WithDest(ctx, decode.Text(s.args["dest"]))
+	out, err := sender.Run(ctx, &forReal)
 	if err == nil && out.Failed {
 		err = fmt.Errorf("sending the file: %s", out.Msg)
 	}

@@ -1,4 +1,4 @@
-package playbook
+package finder
 
 import (
 	"regexp"

@@ -1,0 +1,61 @@
+package playbook
+
+import (
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/playbook/internal/argspec"
+	"github.com/drover/drover/playbook/internal/finder"
+)
+
+// This file connects the loader to package finder.
+
+func (s *session) newFinder() *finder.Project {
+	actions := builtin.Actions()
+	actions["include_vars"] = includeVars{session: s}
+	actions["validate_argument_spec"] = argspec.Validate{}
+	return finder.New(finder.Settings{
+		Tree:            s.tree,
+		Abs:             s.abs,
+		Builtin:         actions,
+		Own:             s.Actions,
+		Policy:          modulePolicies[s.Config.Modules],
+		AnsibleCore:     s.Config.AnsibleCore,
+		Library:         s.Config.Library,
+		ModuleUtils:     s.Config.ModuleUtils,
+		CollectionsPath: s.Config.CollectionsPath,
+		PluginPaths:     s.Config.PluginPaths,
+	})
+}
+
+var modulePolicies = map[ModulePolicy]finder.Policy{
+	"":           finder.PreferNative,
+	PreferNative: finder.PreferNative,
+	NativeOnly:   finder.NativeOnly,
+	PreferPython: finder.PreferModule,
+}
+
+// names returns what looks up names as they are meant here.
+func (p *place) names() finder.Place {
+	return finder.Place{Project: p.finder, Dir: p.dir, Collections: p.collections}
+}
+
+// action returns what a task here means by name, and whether anything explains the name.
+func (p *place) action(name string) (finder.Action, bool) {
+	found, known := p.names().Action(name)
+	// A survey reports an unknown name as missing, and goes on.
+	return found, known || p.survey != nil
+}
+
+// standaloneAction is Request.Actions for the tasks here.
+func (p *place) standaloneAction(name string) (action.ActionPlugin, bool) {
+	found, known := p.action(name)
+	return found.Standalone(), known
+}
+
+// replacedAction returns an error if a plugin written in Python replaces the native action of a name.
+func (p *place) replacedAction(name string) error {
+	if plugin, ok := p.names().ActionPlugin(name); ok {
+		return plugin.Refusal()
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package finder
+
+import (
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/internal/run/scope"
+)
+
+// HasBackEnds reports whether an action leaves its work to another, which it chooses as it runs.
+func HasBackEnds(plugin action.ActionPlugin) bool {
+	switch plugin.(type) {
+	case builtin.Package, builtin.Service:
+		return true
+	}
+	return false
+}
+
+// Defaults adds to args the module_defaults of the action that name means.
+type Defaults func(name string, found Action, args map[string]any) error
+
+// BackEnds returns Request.Actions for such an action under module_defaults, since
+// Ansible gives a back end its own defaults too. They are evaluated in s.
+func (p Place) BackEnds(s *scope.Scope, defaults Defaults) func(string) (action.ActionPlugin, bool) {
+	return func(name string) (action.ActionPlugin, bool) {
+		found, ok := p.Action(name)
+		complete := func(args map[string]any) error { return defaults(name, found, args) }
+		return backEnd{ActionPlugin: found.Standalone(), complete: complete, scope: s}, ok
+	}
+}
+
+// backEnd is an action that takes its defaults when it is given its arguments.
+type backEnd struct {
+	action.ActionPlugin
+	complete func(args map[string]any) error
+	scope    *scope.Scope
+}
+
+func (b backEnd) BindArgs(args map[string]any) (action.ActionPlugin, error) {
+	if err := b.complete(args); err != nil {
+		return nil, err
+	}
+	return rebind(b.ActionPlugin, action.Vars(b.scope.Handle()), args)
+}

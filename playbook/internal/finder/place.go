@@ -1,0 +1,64 @@
+package finder
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/internal/python/catalog"
+)
+
+// Place is a point in a project from which names are looked up.
+type Place struct {
+	Project *Project
+	// Dir is the playbook's folder.
+	Dir string
+	// Collections are tried for a short name, as with the collections keyword.
+	Collections []string
+}
+
+// InCollection returns where an installed collection would keep what a full name
+// names, and the collection's name. kind is its folder for such things, as "roles".
+// Both results are empty if the name is not of an installed collection.
+func (p Place) InCollection(name, kind string) (stem, collection string) {
+	parts := strings.Split(name, ".")
+	if len(parts) < 3 || strings.Contains(name, "/") {
+		return "", ""
+	}
+	collection = parts[0] + "." + parts[1]
+	dir, err := p.Project.installed.Collection(collection, &catalog.Search{CollectionDirs: p.collectionDirs()})
+	if err != nil {
+		return "", ""
+	}
+	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
+}
+
+func (p Place) collectionDirs() []string {
+	var dirs []string
+	for _, dir := range append(p.Project.playbookDirs.all(), p.Dir) {
+		dirs = append(dirs, path.Join(dir, "collections"))
+	}
+	return append(slices.Compact(dirs), p.Project.absolute(p.Project.settings.CollectionsPath)...)
+}
+
+// search returns where modules are looked for now. A role that is read later adds to it.
+func (p Place) search() catalog.Search {
+	settings := &p.Project.settings
+	return catalog.Search{
+		Modules:        p.dirsNamed("library", nil),
+		ModuleTrees:    p.Project.absolute(settings.Library),
+		ModuleUtils:    p.dirsNamed("module_utils", settings.ModuleUtils),
+		ActionPlugins:  p.dirsNamed("action_plugins", settings.PluginPaths["action"]),
+		Collections:    p.Collections,
+		CollectionDirs: p.collectionDirs(),
+	}
+}
+
+// dirsNamed lists the folders of a name beside the playbooks and in the roles, and then the configured ones.
+func (p Place) dirsNamed(name string, configured []string) []string {
+	var dirs []string
+	for _, root := range slices.Concat([]string{p.Dir}, p.Project.playbookDirs.all(), p.Project.roleRoots.all()) {
+		dirs = append(dirs, path.Join(root, name))
+	}
+	return append(slices.Compact(dirs), p.Project.absolute(configured)...)
+}
