@@ -1,5 +1,5 @@
 // Package drover runs tasks on many hosts, with Ansible's semantics, from a Go
-// program. Each host gets one login, a task costs one round trip, and targets
+// program. Each host gets one login, a command costs one round trip, and targets
 // need nothing but a POSIX shell.
 //
 // Describe the hosts with package inventory, write a [Play] or load one with
@@ -8,8 +8,9 @@
 //
 // Four interfaces extend it: action.ActionPlugin is what a task does,
 // strategy.Strategy decides which hosts advance, connection.Connection reaches a
-// host, and executor.TaskExecutor wraps every task. Package drovertest has fake
-// hosts on which to test all of them.
+// host, and executor.TaskExecutor wraps every task. An executor.Interceptor sees
+// each call of an action as it will run. Package drovertest has fake hosts on which
+// to test all of them.
 //
 // A Go string is always literal. Only [Template] and [Expr] values are
 // evaluated, and nothing that comes from a host ever becomes one.

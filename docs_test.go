@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,6 +40,16 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]*(?:/|\.md)[\w./-]*)[#)]`).FindAllSubmatch(text, -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1])))
 			assert.NoError(t, err, "in %s", page)
+		}
+	}
+}
+
+func TestArchitectureNamesEveryInternalPackage(t *testing.T) {
+	page, err := os.ReadFile("docs/architecture.md")
+	require.NoError(t, err)
+	for name := range readImports(t) {
+		if strings.Contains("/"+name, "/internal/") {
+			assert.True(t, strings.Contains(string(page), "`"+filepath.Base(name)+"`"), "docs/architecture.md does not say what %s is for", name)
 		}
 	}
 }

@@ -48,8 +48,10 @@ func (g Gate) Intercept(ctx context.Context, c *executor.Call, next executor.Inv
 func (g Gate) allowsRoot(c *executor.Call) bool {
 	switch a := c.Action.(type) {
 	case builtin.Service:
-		return slices.Contains(g.Services, a.Name)
-	case builtin.Setup, builtin.Debug, builtin.Assert, builtin.SetFact, builtin.Meta:
+		return slices.Contains(g.Services, a.Name) && a.Use == "" // Use would hand the work to another action.
+	case builtin.Setup:
+		return a.FactPath == "" // The programs in that folder are run.
+	case builtin.Debug, builtin.Assert, builtin.SetFact, builtin.Meta:
 		return true
 	}
 	return c.Info.Kind == result.IncludeTask // What it includes comes through the gate too.
