@@ -232,7 +232,9 @@ func (c *Console) printData(h hue, text string, o result.Origin, r result.Report
 
 // shownData returns the members of a result that Ansible prints.
 func shownData(o result.Origin, r result.Report) map[string]any {
-	data := maps.Clone(r.Data)
+	// Not maps.Clone, whose copy of a nil map could not take the message below.
+	data := make(map[string]any, len(r.Data))
+	maps.Copy(data, r.Data)
 	hidden := []string{"failed", "skipped"}
 	if kindOf(o.Task) == result.MessageTask && !o.Task.NoLog {
 		hidden = append(hidden, "changed", "attempts", "failed_when_result", "ansible_loop_var")

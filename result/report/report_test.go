@@ -200,3 +200,11 @@ func TestDebugOfAnItemShowsOnlyTheItem(t *testing.T) {
 	feed(t, &report.Console{Out: &out}, e)
 	assert.Contains(t, out.String(), "=> {\n    \"item\": \"a\"\n}\n")
 }
+
+func TestConsoleShowsAFailureThatHasNoData(t *testing.T) {
+	var out bytes.Buffer
+	console := &report.Console{Out: &out}
+	failure := &result.TaskResult{Origin: result.Origin{Host: "web"}, Report: result.Report{Status: result.Failed, Msg: "boom"}}
+	require.NoError(t, console.Handle(t.Context(), failure))
+	assert.Equal(t, `fatal: [web]: FAILED! => {"msg": "boom"}`+"\n", out.String())
+}
