@@ -2,8 +2,6 @@ package playbook
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/internal/format/yaml"
@@ -52,42 +50,4 @@ func at(node *yaml.Node, err error) error {
 		return err
 	}
 	return node.Errorf("%w", err)
-}
-
-// suggest returns a hint that names the known word nearest to word, if one is near.
-func suggest(word string, known []string) string {
-	best, least := "", len(word)/3+2
-	for _, candidate := range slices.Sorted(slices.Values(known)) {
-		// Of two that are as near, the longer wins: letters are more often dropped than added.
-		if d := distance(word, candidate); d < least || d == least && best != "" && len(candidate) > len(best) {
-			best, least = candidate, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf("; did you mean '%s'?", best)
-}
-
-// distance counts the insertions, deletions, changes and swaps that turn a into b.
-func distance(a, b string) int {
-	before, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		before, last, row = last, row, before
-		row[0] = i + 1
-		for j := range len(b) {
-			change := last[j]
-			if a[i] != b[j] {
-				change++
-			}
-			row[j+1] = min(change, last[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], before[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

@@ -64,18 +64,6 @@ func (e *expansion) countVariables(node *yaml.Node, sets ...*value.Dict) error {
 	return e.count(node, n/variablesPerEntry)
 }
 
-// remembered returns what read gave for key, calling it unless that has succeeded before.
-func remembered[T any](known *sync.Map, key any, read func() (T, error)) (T, error) {
-	if v, ok := known.Load(key); ok {
-		return v.(T), nil
-	}
-	v, err := read()
-	if err == nil {
-		known.Store(key, v)
-	}
-	return v, err
-}
-
 func (s *session) parseOnce(e *expansion, file string) (*yaml.Node, error) {
 	return remembered(&e.parsed, file, func() (*yaml.Node, error) { return s.parse(file) })
 }

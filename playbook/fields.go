@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/format/yaml"
-	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 )
@@ -116,75 +115,4 @@ func variables(node *yaml.Node) (*value.Dict, error) {
 		}
 	}
 	return vars, nil
-}
-
-// listOf returns a list as it is, nothing for null, and anything else as a list of one.
-func listOf(v any) []any {
-	if list, ok := v.([]any); ok || v == nil {
-		return list
-	}
-	return []any{v}
-}
-
-func flat(items []any) (out []any) {
-	for _, item := range items {
-		if inner, ok := item.([]any); ok {
-			out = append(out, flat(inner)...)
-		} else if item != nil {
-			out = append(out, item)
-		}
-	}
-	return out
-}
-
-func texts(items []any) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = decode.Text(value.Plain(item))
-	}
-	return out
-}
-
-func trimmed(words []string) []string {
-	for i, word := range words {
-		words[i] = strings.TrimSpace(word)
-	}
-	return words
-}
-
-// deferred reports whether a canonical value holds anything to evaluate.
-func deferred(v any) bool {
-	switch v := v.(type) {
-	case value.Deferred:
-		return true
-	case []any:
-		return slices.ContainsFunc(v, deferred)
-	case *value.Dict:
-		for _, member := range v.All() {
-			if deferred(member) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// merged returns the dictionaries laid over each other, the last on top. It may return one of them.
-func merged(dicts ...*value.Dict) (all *value.Dict) {
-	for _, d := range dicts {
-		if all.Len() == 0 {
-			all = d
-		} else if d.Len() > 0 {
-			all = all.Clone()
-			all.Update(d)
-		}
-	}
-	return all
-}
-
-func layers(dicts ...*value.Dict) (l scope.Layers) {
-	for _, d := range dicts {
-		l = append(l, scope.Dict{Dict: d})
-	}
-	return l
 }

@@ -2,15 +2,9 @@ package playbook
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"strings"
-	"sync"
 
-	"github.com/drover/drover/internal/format/kv"
-	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/value"
@@ -83,85 +77,4 @@ func flatten(graph *hosts.Graph) (inv inventory.Inventory) {
 		inv.Groups = append(inv.Groups, group)
 	}
 	return inv
-}
-
-// varsDir reads the group_vars and host_vars of one folder, each file once.
-type varsDir struct {
-	session       *session
-	groups, hosts string // empty if there is no such folder
-	known         sync.Map
-}
-
-func (s *session) varsDir(dir string) *varsDir {
-	folder := func(name string) string {
-		if full := path.Join(dir, name); s.tree.IsDir(full) {
-			return full
-		}
-		return ""
-	}
-	d, _ := s.dirs.LoadOrStore(dir, &varsDir{session: s, groups: folder("group_vars"), hosts: folder("host_vars")})
-	return d.(*varsDir)
-}
-
-func (d *varsDir) GroupVars(group string) (*value.Dict, error) { return d.read(d.groups, group) }
-func (d *varsDir) HostVars(host string) (*value.Dict, error)   { return d.read(d.hosts, host) }
-func (d *varsDir) forget()                                     { d.known.Clear() }
-
-func (d *varsDir) read(folder, name string) (*value.Dict, error) {
-	// A name may come from a host, through add_host or group_by: it must not lead elsewhere.
-	if folder == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
-		return nil, nil
-	}
-	key := [2]string{folder, name}
-	if vars, ok := d.known.Load(key); ok {
-		return vars.(*value.Dict), nil
-	}
-	vars, err := invfile.ReadVars(d.session.read(context.Background()), folder, name)
-	if err != nil {
-		return nil, public(err)
-	}
-	d.known.Store(key, vars)
-	return vars, nil
-}
-
-// Vars reads variables in the forms that --extra-vars takes: key=value pairs,
-// a YAML or JSON mapping, or @ and the name of a file. Later ones win. The text
-// is trusted like a playbook's, so templates in it are evaluated; values may be opaque.
-func (l *Loader) Vars(ctx context.Context, specs ...string) (map[string]any, error) {
-	s := l.session()
-	all := map[string]any{}
-	for _, spec := range specs {
-		vars, err := s.extraVars(ctx, spec)
-		if err != nil {
-			return nil, public(fmt.Errorf("extra variables: %w", err))
-		}
-		maps.Copy(all, value.Map(vars))
-	}
-	return all, nil
-}
-
-const extraVarsFile = "<extra variables>"
-
-func (s *session) extraVars(ctx context.Context, spec string) (*value.Dict, error) {
-	switch {
-	case strings.HasPrefix(spec, "@"):
-		return invfile.ReadVarsFile(s.read(ctx), s.abs(spec[1:]))
-	case strings.HasPrefix(spec, "/"), strings.HasPrefix(spec, "."):
-		return nil, fmt.Errorf("Please prepend extra_vars filename '%s' with '@'", spec)
-	case strings.HasPrefix(spec, "{"), strings.HasPrefix(spec, "["):
-		node, err := s.yaml.ParseData(extraVarsFile, []byte(spec))
-		if err != nil {
-			return nil, err
-		}
-		return mapping(node, "the value")
-	}
-	pairs, rest, err := kv.Parse(spec, false)
-	if err == nil && rest != "" {
-		err = errors.New("some of the text is not key=value; quote a value that has spaces")
-	}
-	vars := value.NewDict()
-	for _, pair := range pairs {
-		vars.Set(pair.Key, s.text(pair.Value, yaml.Pos{File: extraVarsFile}))
-	}
-	return vars, err
 }

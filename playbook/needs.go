@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/template/jinja"
-	"github.com/drover/drover/internal/value/decode"
 )
 
 // Need is something that a playbook uses, and how drover would provide it. A name
@@ -156,79 +152,4 @@ func (v *survey) loop(pos jinja.Pos, t *executor.Task) {
 			v.plugin(pos, "lookup", loop.name, v.hasLookup(loop.name))
 		}
 	}
-}
-
-// writtenArgs returns the arguments whose names are known while loading.
-func (c *call) writtenArgs() map[string]any {
-	args := map[string]any{}
-	if meaning, known := c.action(c.name); known && !slices.ContainsFunc(c.defaults, unsettled) {
-		defaults, _ := c.moduleDefaults(nil, c.name, meaning)
-		maps.Copy(args, defaults)
-	}
-	for _, layer := range c.args {
-		if !unsettled(layer) {
-			_ = c.overlay(nil, nil, args, layer) // only evaluating can fail
-		}
-	}
-	return args
-}
-
-// action returns how a call would be served, and why if that is not natively.
-func (v *survey) action(c *call, args map[string]any, async bool) (Support, string) {
-	if err := c.replacedAction(c.name); err != nil {
-		return Missing, err.Error()
-	}
-	if jinja.HasTemplate(c.name) {
-		return Unknown, "its name is a template"
-	}
-	native := c.meaning.Native
-	module := c.meaning.Module
-	if _, raw := args[freeForm]; raw && !c.takesFreeForm() && len(decode.FieldsOf(native)) > 0 {
-		return Missing, "it takes no text without a name"
-	}
-	if native == nil || module != nil && module.Preferred(args) {
-		found, err := module.Foresee(args)
-		if err != nil {
-			return Missing, err.Error()
-		}
-		return supportOf(found), ""
-	}
-	refusal := foreseenRefusal(native, args, async)
-	switch {
-	case refusal == "":
-		return Native, ""
-	case module == nil:
-		return Missing, refusal
-	}
-	found, err := module.ForeseeTakeover(args, async)
-	if err != nil {
-		return Missing, refusal + ", and " + err.Error()
-	}
-	return supportOf(found), refusal
-}
-
-func supportOf(module *catalog.Module) Support {
-	if module.NeedsPython() {
-		return Python
-	}
-	return Program
-}
-
-// foreseenRefusal says what of a task the native action is sure to refuse.
-func foreseenRefusal(native action.ActionPlugin, args map[string]any, async bool) string {
-	var lacking []string
-	_, takesAny := native.(action.Binder)
-	fields := decode.FieldsOf(native)
-	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if (!takesAny || len(fields) > 0) && !slices.ContainsFunc(fields, func(f decode.Field) bool { return f.Rest || f.Answers(name) }) {
-			lacking = append(lacking, name)
-		}
-	}
-	if _, detaches := native.(action.Detacher); !detaches && async {
-		lacking = append(lacking, "async")
-	}
-	if lacking == nil {
-		return ""
-	}
-	return "the native action lacks " + strings.Join(lacking, ", ")
 }

@@ -2,13 +2,11 @@ package playbook
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/playbook/internal/finder"
-	"github.com/drover/drover/strategy"
 )
 
 // short drops the prefix by which a name says that it is builtin.
@@ -47,22 +45,6 @@ func (s *session) findLookup(name string) (lookup.Func, error) {
 		return nil, missingPlugin("lookup", name)
 	}
 	return builtin, nil
-}
-
-func (s *session) strategy(name string) (strategy.Strategy, error) {
-	if own := s.Strategies[name]; own != nil {
-		return own, nil
-	}
-	// Mitogen's strategies differ from Ansible's only in speed.
-	switch strings.TrimPrefix(short(name), "mitogen_") {
-	case "linear":
-		return strategy.Linear{}, nil
-	case "free":
-		return strategy.Free{}, nil
-	case "host_pinned":
-		return strategy.HostPinned{}, nil
-	}
-	return nil, fmt.Errorf("Invalid play strategy specified: %s", name)
 }
 
 // replaced returns an error if the name of a filter, test or lookup means a plugin written in Python.

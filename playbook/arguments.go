@@ -1,0 +1,82 @@
+package playbook
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
+)
+
+// This file lays the layers of a call's arguments over each other.
+
+// unsettled reports whether a mapping, or the names in it, come from a template.
+func unsettled(v any) bool {
+	d, ok := v.(*value.Dict)
+	if !ok {
+		return deferred(v)
+	}
+	return slices.ContainsFunc(d.Keys(), func(key any) bool { return jinja.HasTemplate(decode.Text(key)) })
+}
+
+// overlay sets the arguments of one layer.
+func (c *call) overlay(s *scope.Scope, plugin action.ActionPlugin, args map[string]any, layer any) error {
+	d, written := layer.(*value.Dict)
+	if !written {
+		var err error
+		if d, err = resolveMapping(s, layer, "the task's arguments"); err != nil {
+			return err
+		}
+	}
+	for key, v := range d.All() {
+		name := decode.Text(key)
+		if written && jinja.HasTemplate(name) {
+			rendered, err := s.Resolve(c.text(name, c.node.Pos))
+			if err != nil {
+				return fmt.Errorf("the name of an argument: %w", err)
+			}
+			name = decode.Text(rendered)
+		}
+		if args[name] = v; written {
+			args[name] = c.unevaluated(plugin, name, v)
+		}
+	}
+	return nil
+}
+
+func resolveMapping(s *scope.Scope, raw any, what string) (*value.Dict, error) {
+	v := raw
+	if deferred(raw) {
+		var err error
+		if v, err = s.Resolve(raw); err != nil {
+			return nil, fmt.Errorf("%s: %w", what, err)
+		}
+	}
+	d, ok := v.(*value.Dict)
+	if _, omitted := v.(value.Omit); !ok && !omitted && v != nil {
+		return nil, fmt.Errorf("%s must be a mapping, not a %s", what, decode.KindOf(v))
+	}
+	return d, nil
+}
+
+// unevaluated turns what the author wrote into a condition or an expression, if the action takes one there.
+func (c *call) unevaluated(plugin action.ActionPlugin, name string, v any) any {
+	field, ok := decode.FieldFor(plugin, name)
+	switch whole, templated := v.(*jinja.Template); {
+	case !ok || v == nil:
+	case field.Type == reflect.TypeFor[action.Value]():
+		if text, ok := v.(string); ok && c.survey != nil {
+			c.survey.template(jinja.NewExpr(text, jinja.Pos(c.node.Pos)))
+		}
+		return expression{c.session, v, jinja.Pos(c.node.Pos)}
+	case field.Type == reflect.TypeFor[action.Condition]() && templated:
+		return conditionList{c.session, whole}
+	case field.Type == reflect.TypeFor[action.Condition]():
+		return c.conditionOf(v, jinja.Pos(c.node.Pos))
+	}
+	return v
+}
