@@ -18,6 +18,7 @@ import (
 func (p *place) argumentCheck() ([]executor.Task, error) {
 	r := p.role
 	specs := r.meta.get("argument_specs")
+	// Ansible reads the specifications in meta/main.yml only if they have no file of their own.
 	if file, _ := p.roleFile(r, "meta", "argument_specs"); file != "" {
 		node, err := p.parse(file)
 		if err != nil {
@@ -70,7 +71,8 @@ func (p *place) playSpecName(ctx context.Context, f *fields) (string, error) {
 	if err != nil || v == nil {
 		return "", err
 	}
-	switch on, err := decode.Bool(v); {
+	on, err := decode.Bool(v)
+	switch {
 	case err != nil:
 		return decode.Text(v), nil
 	case !on:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -41,13 +42,16 @@ func (c *call) overlay(s *scope.Scope, plugin action.ActionPlugin, args map[stri
 			}
 			name = decode.Text(rendered)
 		}
-		if args[name] = v; written {
-			args[name] = c.unevaluated(plugin, name, v)
+		// What a template gave may have come from a host, so it never becomes an expression.
+		if written {
+			v = c.unevaluated(plugin, name, v)
 		}
+		args[name] = v
 	}
 	return nil
 }
 
+// resolveMapping evaluates what must give a mapping. Null and omit give nil.
 func resolveMapping(s *scope.Scope, raw any, what string) (*value.Dict, error) {
 	v := raw
 	if deferred(raw) {
@@ -57,7 +61,7 @@ func resolveMapping(s *scope.Scope, raw any, what string) (*value.Dict, error) {
 		}
 	}
 	d, ok := v.(*value.Dict)
-	if _, omitted := v.(value.Omit); !ok && !omitted && v != nil {
+	if !ok && !authored.Omitted(v) && v != nil {
 		return nil, fmt.Errorf("%s must be a mapping, not a %s", what, decode.KindOf(v))
 	}
 	return d, nil
@@ -66,8 +70,11 @@ func resolveMapping(s *scope.Scope, raw any, what string) (*value.Dict, error) {
 // unevaluated turns what the author wrote into a condition or an expression, if the action takes one there.
 func (c *call) unevaluated(plugin action.ActionPlugin, name string, v any) any {
 	field, ok := decode.FieldFor(plugin, name)
-	switch whole, templated := v.(*jinja.Template); {
-	case !ok || v == nil:
+	if !ok || v == nil {
+		return v
+	}
+	whole, templated := v.(*jinja.Template)
+	switch {
 	case field.Type == reflect.TypeFor[action.Value]():
 		if text, ok := v.(string); ok && c.survey != nil {
 			c.survey.template(jinja.NewExpr(text, jinja.Pos(c.node.Pos)))

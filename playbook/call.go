@@ -35,8 +35,10 @@ type call struct {
 	dynamic bool
 }
 
+// readCall reads the action of a task that may have these keywords.
 func (p *place) readCall(f *fields, keywords []string) (*call, error) {
 	c := &call{place: p, node: f.node}
+	// The args keyword comes first, since Ansible lets the action's own arguments beat it.
 	if node := f.get("args"); !node.IsNull() {
 		c.args = append(c.args, node.Value())
 	}
@@ -50,7 +52,8 @@ func (p *place) readCall(f *fields, keywords []string) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.node, c.name = pair.Key, keyOf(pair)
+	c.node = pair.Key
+	c.name = keyOf(pair)
 	if c.name == "action" || c.name == "local_action" {
 		c.local = c.name == "local_action"
 		return c, at(pair.Value, c.readNamed(pair.Value))
@@ -72,10 +75,11 @@ func (p *place) soleAction(f *fields, forms []yaml.Pair, keywords []string) (yam
 		switch {
 		case short(name) == "include":
 			return pair, pair.Key.Errorf("the 'include' action was removed from Ansible; use include_tasks or import_tasks")
-		case len(forms) > 1 && suggest(name, keywords) != "" && (!known || len(p.collections) > 0 && !p.isCertain(name)):
+		case len(forms) > 1 && p.isMisspeltKeyword(name, keywords):
 			return pair, invalidKeyword(pair, "a Task", keywords)
 		case !known && len(forms) == 1:
-			return pair, pair.Key.Errorf("couldn't resolve module/action '%s'%s", name, suggest(short(name), append(p.finder.ActionNames(), structural...)))
+			hint := suggest(short(name), append(p.finder.ActionNames(), structural...))
+			return pair, pair.Key.Errorf("couldn't resolve module/action '%s'%s", name, hint)
 		case !known:
 			return pair, pair.Key.Errorf("'%s' is neither a keyword of a task nor an action; if it is an argument, indent it under the action", name)
 		}
@@ -84,6 +88,16 @@ func (p *place) soleAction(f *fields, forms []yaml.Pair, keywords []string) (yam
 		return forms[1], forms[1].Key.Errorf("conflicting action statements: %s, %s", keyOf(forms[0]), keyOf(forms[1]))
 	}
 	return forms[0], nil
+}
+
+// isMisspeltKeyword reports whether a key is near a keyword, and is not sure to be an action.
+func (p *place) isMisspeltKeyword(name string, keywords []string) bool {
+	if suggest(name, keywords) == "" {
+		return false
+	}
+	_, known := p.action(name)
+	// Under the collections keyword, any name could be a module.
+	return !known || len(p.collections) > 0 && !p.isCertain(name)
 }
 
 // isCertain reports whether name is an action by more than the collections keyword.
@@ -101,6 +115,7 @@ func (c *call) readNamed(node *yaml.Node) error {
 		text, _ = node.Get("module").Text()
 	}
 	text = strings.TrimSpace(text)
+	// The name is the first word, or a whole template, which may have spaces in it.
 	end := strings.IndexAny(text, " \t\n")
 	if strings.HasPrefix(text, "{{") {
 		end = strings.Index(text, "}}") + 2
@@ -108,7 +123,8 @@ func (c *call) readNamed(node *yaml.Node) error {
 	if end < 2 || end > len(text) {
 		end = len(text)
 	}
-	if c.name = text[:end]; c.name == "" {
+	c.name = text[:end]
+	if c.name == "" {
 		return fmt.Errorf("no module/action detected in task")
 	}
 	if given, ok := node.Value().(*value.Dict); ok {
@@ -139,13 +155,15 @@ func (c *call) readArgs(node *yaml.Node) error {
 	return nil
 }
 
+// readText reads arguments that are written as key=value pairs, free text or both.
 func (c *call) readText(text string, node *yaml.Node) error {
 	isCommand := slices.Contains(commands, short(c.name))
 	pairs, raw, err := kv.Parse(text, isCommand)
 	if err != nil {
 		return err
 	}
-	wrap := func(text string) any {
+	asValue := func(text string) any {
+		// Text that is tagged !unsafe holds no templates.
 		if node.Unsafe {
 			return text
 		}
@@ -153,17 +171,20 @@ func (c *call) readText(text string, node *yaml.Node) error {
 	}
 	args := value.NewDict()
 	for _, pair := range pairs {
-		args.Set(pair.Key, wrap(pair.Value))
+		args.Set(pair.Key, asValue(pair.Value))
 	}
-	if whole, ok := wrap(raw).(*jinja.Template); ok && !isCommand && strings.HasPrefix(raw, "{{") && !c.takesFreeForm() {
+	whole, isTemplate := asValue(raw).(*jinja.Template)
+	if isTemplate && !isCommand && strings.HasPrefix(raw, "{{") && !c.takesFreeForm() {
+		// Ansible takes `copy: "{{ args }}"` as a mapping of arguments, below the key=value pairs.
 		c.args = append(c.args, whole)
 	} else if raw != "" {
-		args.Set(freeForm, wrap(raw))
+		args.Set(freeForm, asValue(raw))
 	}
 	c.args = append(c.args, args)
 	return nil
 }
 
+// takesFreeForm reports whether the action takes text without a name.
 func (c *call) takesFreeForm() bool {
 	plugin, ok := c.names().Native(c.name)
 	if ok {

@@ -41,6 +41,7 @@ func (s *session) conditionOf(v any, pos jinja.Pos) action.Condition {
 		}
 		return all
 	}
+	// Any other value, such as a number, is judged as the expression that gives it.
 	return condition{jinja.NewExpr(jinja.Repr(value.Of(value.Plain(v))), pos)}
 }
 
@@ -68,6 +69,7 @@ func (c conditionList) Holds(v action.Vars) (bool, error) {
 		return c.session.conditionOf(c.whole, c.whole.Pos()).Holds(v)
 	}
 	for _, item := range list {
+		// A template gives plain strings, so only those that are in the author's files count as written.
 		if text, ok := item.(string); ok && !c.session.wrote(text) {
 			return false, errors.New("text that was computed or came from a host is not evaluated as a condition")
 		}

@@ -109,22 +109,54 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 	if err != nil {
 		return Settings{}, public(err)
 	}
-	s := Settings{Inventory: c.Inventory, Forks: c.Forks, VaultIDs: c.VaultIdentityList, Warnings: c.Warnings}
-	s.Tags, s.SkipTags, s.Diff = c.Tags, c.SkipTags, c.Diff
+	s := Settings{
+		Inventory: c.Inventory,
+		Forks:     c.Forks,
+		VaultIDs:  c.VaultIdentityList,
+		Warnings:  c.Warnings,
+		Tags:      c.Tags,
+		SkipTags:  c.SkipTags,
+		Diff:      c.Diff,
+	}
 	if c.VaultPasswordFile != "" {
 		s.VaultIDs = append(s.VaultIDs, "default@"+c.VaultPasswordFile)
 	}
 	s.Config = Config{
-		File: c.File, RolesPath: c.RolesPath, CollectionsPath: c.CollectionsPath, Library: c.Library, ModuleUtils: c.ModuleUtils,
-		Connection: c.Transport, RemoteUser: c.RemoteUser, RemotePort: c.RemotePort, PrivateKeyFile: c.PrivateKeyFile,
-		InsecureIgnoreHostKeys: !c.HostKeyChecking, ConnectTimeout: c.Timeout,
-		SSHArgs: c.SSHArgs, SSHCommonArgs: c.SSHCommonArgs, SSHExtraArgs: c.SSHExtraArgs,
-		Become: c.Become, BecomeUser: c.BecomeUser, BecomeMethod: c.BecomeMethod, BecomeExe: c.BecomeExe, BecomeFlags: c.BecomeFlags,
-		PluginPaths: c.PluginPaths, InventoryIgnoreExtensions: c.IgnoreExtensions, InventoryIgnorePatterns: c.IgnorePatterns,
-		Gathering: c.Gathering, NoFactVariables: c.NoFactVariables, Strategy: c.Strategy, AnyErrorsFatal: c.AnyErrorsFatal, ForceHandlers: c.ForceHandlers,
-		TaskTimeout: c.TaskTimeout, NoLog: c.NoLog, Executable: c.Executable, AllowBrokenConditionals: c.AllowBrokenConditionals,
-		AnsibleManaged: c.AnsibleManaged, PythonInterpreter: c.InterpreterPython,
-		Modules: ModulePolicy(c.Modules), AnsibleCore: c.AnsibleCore,
+		File:                      c.File,
+		RolesPath:                 c.RolesPath,
+		CollectionsPath:           c.CollectionsPath,
+		Library:                   c.Library,
+		ModuleUtils:               c.ModuleUtils,
+		Connection:                c.Transport,
+		RemoteUser:                c.RemoteUser,
+		RemotePort:                c.RemotePort,
+		PrivateKeyFile:            c.PrivateKeyFile,
+		InsecureIgnoreHostKeys:    !c.HostKeyChecking,
+		ConnectTimeout:            c.Timeout,
+		SSHArgs:                   c.SSHArgs,
+		SSHCommonArgs:             c.SSHCommonArgs,
+		SSHExtraArgs:              c.SSHExtraArgs,
+		Become:                    c.Become,
+		BecomeUser:                c.BecomeUser,
+		BecomeMethod:              c.BecomeMethod,
+		BecomeExe:                 c.BecomeExe,
+		BecomeFlags:               c.BecomeFlags,
+		PluginPaths:               c.PluginPaths,
+		InventoryIgnoreExtensions: c.IgnoreExtensions,
+		InventoryIgnorePatterns:   c.IgnorePatterns,
+		Gathering:                 c.Gathering,
+		NoFactVariables:           c.NoFactVariables,
+		Strategy:                  c.Strategy,
+		AnyErrorsFatal:            c.AnyErrorsFatal,
+		ForceHandlers:             c.ForceHandlers,
+		TaskTimeout:               c.TaskTimeout,
+		NoLog:                     c.NoLog,
+		Executable:                c.Executable,
+		AllowBrokenConditionals:   c.AllowBrokenConditionals,
+		AnsibleManaged:            c.AnsibleManaged,
+		PythonInterpreter:         c.InterpreterPython,
+		Modules:                   ModulePolicy(c.Modules),
+		AnsibleCore:               c.AnsibleCore,
 	}
 	return s, nil
 }

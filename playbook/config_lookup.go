@@ -13,13 +13,15 @@ import (
 func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
 	onMissing := "error"
 	for name, v := range req.Options.All() {
-		if onMissing = decode.Text(v); name != "on_missing" {
+		if name != "on_missing" {
 			return nil, fmt.Errorf("the option '%v' is not supported", name)
 		}
+		onMissing = decode.Text(v)
 	}
 	settings := s.Config.byAnsibleName()
 	for _, name := range texts(req.Terms) {
-		switch v, known := settings[name]; {
+		v, known := settings[name]
+		switch {
 		case known:
 			found = append(found, value.Of(v))
 		case onMissing == "warn":
@@ -60,6 +62,7 @@ func (c *Config) byAnsibleName() map[string]any {
 	}
 }
 
+// orNone returns nil for zero, as Ansible shows a setting that nobody gave.
 func orNone[T comparable](v T) any {
 	var zero T
 	if v == zero {

@@ -36,6 +36,7 @@ func (c *call) moduleDefaults(s *scope.Scope, name string, meaning finder.Action
 		}
 	}
 	defaults := map[string]any{}
+	// s is nil while loading, when a template cannot be evaluated.
 	if s == nil && unsettled(own) {
 		c.dynamic = true
 		return defaults, nil

@@ -38,8 +38,8 @@ func public(err error) error {
 	if errors.Is(err, vault.ErrNoKeys) || errors.Is(err, vault.ErrWrongKey) {
 		err = vaultError{err}
 	}
-	if at, ok := errors.AsType[*yaml.Error](err); ok {
-		return &Error{File: at.Pos.File, Line: at.Pos.Line, Column: at.Pos.Col, err: err}
+	if placed, ok := errors.AsType[*yaml.Error](err); ok {
+		return &Error{File: placed.Pos.File, Line: placed.Pos.Line, Column: placed.Pos.Col, err: err}
 	}
 	return err
 }

@@ -14,7 +14,8 @@ import (
 // staticImport replaces an import with a block of what it names. p is inside the import.
 func (p *place) staticImport(ctx context.Context, f *fields, c *call, t executor.Task) (executor.Task, error) {
 	if t.Loop != nil {
-		return t, f.node.Errorf("You cannot use loops on '%s' statements. You should use '%s' instead", c.name, strings.Replace(c.name, "import_", "include_", 1))
+		instead := strings.Replace(c.name, "import_", "include_", 1)
+		return t, f.node.Errorf("You cannot use loops on '%s' statements. You should use '%s' instead", c.name, instead)
 	}
 	if applied(f, c) != nil {
 		return t, c.node.Errorf("Invalid options for %s: apply", c.name)
@@ -60,6 +61,7 @@ func (p *place) importRole(ctx context.Context, f *fields, resolved any) ([]exec
 	if err != nil {
 		return nil, err
 	}
+	// Imports of a role with different vars count as different uses of it.
 	vars, _ := f.get("vars").Value().(*value.Dict)
 	return p.useRole(ctx, roleRequest{roleArgs: args, node: f.node, included: true, identity: vars})
 }

@@ -42,6 +42,7 @@ func (p *place) dynamicInclude(f *fields, l *leaf, t *executor.Task) error {
 		t.Name = fmt.Sprintf("%s : %v", l.call.name, value.Plain(name))
 	}
 	outer := *p
+	// A file may include itself at run time, where a condition can end that.
 	outer.imports = nil
 	outer.around = nil // The engine puts what is included under the include's surroundings.
 	outer.handlers = false
@@ -88,6 +89,7 @@ func (in *include) load(v action.Vars) (executor.Included, error) {
 	}
 	_, placed := errors.AsType[*Error](err)
 	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrVault)
+	// A mistake within the file ends the run. A file that cannot be read fails only the host.
 	if placed && !missing {
 		return included, &authored.MalformedError{Err: err}
 	}

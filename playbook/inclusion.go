@@ -42,6 +42,7 @@ func readInclusion(c *call) (inclusion, error) {
 		}
 		in.args.Update(d)
 	}
+	// apply holds keywords, which are evaluated for the included tasks and not for the include.
 	in.args.Delete("apply")
 	fields := decode.FieldsOf(tasksArgs{})
 	if in.isRole {
@@ -52,6 +53,7 @@ func readInclusion(c *call) (inclusion, error) {
 			return in, c.node.Errorf("Invalid options for %s: %s", c.name, strings.Replace(name, freeForm, "text without a name", 1))
 		}
 	}
+	// The first field of either type is the required one.
 	if !slices.ContainsFunc(texts(in.args.Keys()), fields[0].Answers) {
 		return in, c.node.Errorf("'%s' is a required field for %s", fields[0].Name, c.name)
 	}

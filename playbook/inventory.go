@@ -22,7 +22,9 @@ func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.In
 	s := l.session()
 	source := &authored.Inventory{Project: s.newProject("")}
 	for _, name := range sources {
-		if full := s.abs(name); !strings.Contains(name, ",") || s.tree.IsFile(full) || s.tree.IsDir(full) {
+		// A name with a comma is a list of hosts, unless there is such a file.
+		full := s.abs(name)
+		if !strings.Contains(name, ",") || s.tree.IsFile(full) || s.tree.IsDir(full) {
 			name = full
 		}
 		source.Sources = append(source.Sources, name)

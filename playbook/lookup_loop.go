@@ -23,7 +23,9 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	req := &lookup.Request{}
 	resolve := s.Jinja().Resolve
 	if short(l.name) == "first_found" {
-		resolve, req.Kind = s.Jinja().ResolveDefined, subfolderFor(s.Task().Action)
+		// Ansible passes over a candidate whose name has an undefined variable.
+		resolve = s.Jinja().ResolveDefined
+		req.Kind = subfolderFor(s.Task().Action)
 	}
 	terms, err := resolve(l.terms)
 	if err != nil {
@@ -46,6 +48,7 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	return s.Resolve(append([]any{}, items...))
 }
 
+// subfolderFor returns where with_first_found looks, which Ansible guesses from the action's name.
 func subfolderFor(action string) string {
 	switch {
 	case strings.Contains(action, "template"):

@@ -12,6 +12,10 @@ import (
 
 var loopControlKeywords = strings.Fields("loop_var index_var label pause extended extended_allitems break_when parallel")
 
+// commonLoopKeywords are suggested for a misspelt one.
+var commonLoopKeywords = strings.Fields(`with_items with_dict with_fileglob with_first_found with_nested with_together
+	with_sequence with_subelements`)
+
 // readLoop reads loop or a with_ keyword, which it takes out of f.other.
 func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 	if node := f.get("loop"); !node.IsNull() {
@@ -28,7 +32,7 @@ func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 		case pair.Value.IsNull():
 			return pair.Key.Errorf("you must specify a value when using %s", keyOf(pair))
 		case !l.hasLookup(name) && !l.isLookup(name):
-			return invalidKeyword(pair, "a Task", strings.Fields("with_items with_dict with_fileglob with_first_found with_nested with_together with_sequence with_subelements"))
+			return invalidKeyword(pair, "a Task", commonLoopKeywords)
 		}
 		t.Loop = &executor.Loop{Items: lookupLoop{l.session, name, pair.Value.Value()}}
 	}
@@ -63,7 +67,9 @@ func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {
 	literal(r, &loop.Pause, authored.Pause)
 	loop.Pause = max(loop.Pause, 0)
 	var allItems bool
-	loop.OmitAllItems = literal(r, &allItems, authored.ExtendedAllItems) && !allItems
+	if literal(r, &allItems, authored.ExtendedAllItems) {
+		loop.OmitAllItems = !allItems
+	}
 	return nil
 }
 

@@ -37,6 +37,7 @@ func (l *leaf) readMeta(f *fields, t *executor.Task) error {
 	}
 	l.survey.task(l, t)
 	kind, isLiteral := t.Args[freeForm].(string)
+	// A template is bound for each host, like any other task.
 	if !isLiteral {
 		return nil
 	}
@@ -50,6 +51,7 @@ func (l *leaf) readMeta(f *fields, t *executor.Task) error {
 }
 
 func (l *leaf) checkMeta(f *fields, t *executor.Task, kind result.Control) error {
+	// Only that one has a connection to act on.
 	if kind != result.ResetConnection {
 		t.DelegateTo = nil
 	}

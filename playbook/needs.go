@@ -50,12 +50,13 @@ func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
 		return nil, err
 	}
 	// What is examined may add more.
-	for v := s.survey; len(v.pending) > 0 && ctx.Err() == nil; {
+	v := s.survey
+	for len(v.pending) > 0 && ctx.Err() == nil {
 		next := v.pending[0]
 		v.pending = v.pending[1:]
 		next(ctx)
 	}
-	return s.survey.needs(), ctx.Err()
+	return v.needs(), ctx.Err()
 }
 
 // survey collects needs as files are loaded. The loader calls it even when it is nil.
@@ -74,7 +75,7 @@ type needKey struct {
 }
 
 func (v *survey) add(pos jinja.Pos, key needKey) {
-	pos.Col = 0
+	pos.Col = 0 // Uses are told by line.
 	if !slices.Contains(v.uses[key], pos) {
 		v.uses[key] = append(v.uses[key], pos)
 	}
@@ -91,7 +92,12 @@ func (v *survey) needs() []Need {
 		needs = append(needs, need)
 	}
 	slices.SortFunc(needs, func(a, b Need) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Support, b.Support), cmp.Compare(a.Reason, b.Reason))
+		return cmp.Or(
+			cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.Support, b.Support),
+			cmp.Compare(a.Reason, b.Reason),
+		)
 	})
 	return needs
 }
@@ -117,17 +123,28 @@ func (v *survey) template(t *jinja.Template) *jinja.Template {
 
 func (v *survey) plugin(pos jinja.Pos, kind, name string, present bool) {
 	v.pending = append(v.pending, func(context.Context) {
-		bare := strings.TrimPrefix(name, "ansible.legacy.")
-		supplied := kind == "filter" && v.Filters[bare] != nil || kind == "test" && v.Tests[bare] != nil || kind == "lookup" && v.Lookups[bare] != nil
-		switch err := v.replaced(kind, name); {
+		err := v.replaced(kind, name)
+		switch {
 		case !present:
 			v.add(pos, needKey{kind, name, Missing, missingPlugin(kind, name).Error()})
-		case err != nil && !supplied:
+		case err != nil && !v.supplies(kind, name):
 			v.add(pos, needKey{kind, name, Missing, err.Error()})
 		default:
 			v.add(pos, needKey{kind, short(name), Native, ""})
 		}
 	})
+}
+
+// supplies reports whether the program has a filter, test or lookup of a name, which beats one in Python.
+func (v *survey) supplies(kind, name string) bool {
+	name = strings.TrimPrefix(name, "ansible.legacy.")
+	switch kind {
+	case "filter":
+		return v.Filters[name] != nil
+	case "test":
+		return v.Tests[name] != nil
+	}
+	return v.Lookups[name] != nil
 }
 
 // task notes a task's action, its loop and the files that it would read.

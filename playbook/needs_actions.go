@@ -57,10 +57,13 @@ func supportOf(module *catalog.Module) Support {
 // foreseenRefusal says what of a task the native action is sure to refuse.
 func foreseenRefusal(native action.ActionPlugin, args map[string]any, async bool) string {
 	var lacking []string
-	_, takesAny := native.(action.Binder)
 	fields := decode.FieldsOf(native)
+	// An action that binds by itself, and shows no fields, may take anything.
+	_, binds := native.(action.Binder)
+	takesAny := binds && len(fields) == 0
 	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if (!takesAny || len(fields) > 0) && !slices.ContainsFunc(fields, func(f decode.Field) bool { return f.Rest || f.Answers(name) }) {
+		takes := func(f decode.Field) bool { return f.Rest || f.Answers(name) }
+		if !takesAny && !slices.ContainsFunc(fields, takes) {
 			lacking = append(lacking, name)
 		}
 	}

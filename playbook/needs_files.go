@@ -44,7 +44,8 @@ func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
 	written := value.Map(in.args)
 	resolved, err := decodeArgs(roleArgs{AllowDuplicates: true}, in.args)
 	if err != nil || slices.ContainsFunc(slices.Collect(maps.Values(written)), deferred) {
-		v.add(pos, needKey{"file", cmp.Or(sourceOf(written["name"]), sourceOf(written["role"])), Unknown, "which role or file it includes is worked out during the run"})
+		name := cmp.Or(sourceOf(written["name"]), sourceOf(written["role"]))
+		v.add(pos, needKey{"file", name, Unknown, "which role or file it includes is worked out during the run"})
 		return
 	}
 	if v.seen[resolved] {
@@ -80,6 +81,7 @@ func (v *survey) filesOf(ctx context.Context, p *place, pos jinja.Pos, action st
 	case "template":
 		v.examine(pos, sourceOf(args["src"]), within("templates"), v.readTemplate)
 	case "include_vars":
+		// A template for the last part stands for every file of the folder.
 		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]), path.Join(sourceOf(args["dir"]), "{{ any }}"))
 		v.examine(pos, name, within("vars"), v.readVars(ctx))
 	}
@@ -120,7 +122,8 @@ func (v *survey) examine(pos jinja.Pos, name string, dirs []string, read func(fi
 		}
 		err := read(file)
 		// A guess may well hit a file of another kind, which is then still to be examined as that.
-		if v.seen[file] = err == nil || !guessed; err != nil && !guessed {
+		v.seen[file] = err == nil || !guessed
+		if err != nil && !guessed {
 			v.add(pos, needKey{"file", name, Unknown, firstLine(err)})
 		}
 	}
@@ -146,13 +149,15 @@ func (v *survey) find(dirs []string, pattern string) []string {
 		for part := range strings.SplitSeq(pattern, "/") {
 			found = v.below(found, part)
 		}
-		if found = slices.DeleteFunc(found, func(file string) bool { return !v.tree.IsFile(file) }); len(found) > 0 {
+		found = slices.DeleteFunc(found, func(file string) bool { return !v.tree.IsFile(file) })
+		if len(found) > 0 {
 			return found
 		}
 	}
 	return nil
 }
 
+// below returns the paths in dirs that one part of a pattern matches.
 func (v *survey) below(dirs []string, part string) (found []string) {
 	for _, dir := range dirs {
 		if !strings.Contains(part, "*") {

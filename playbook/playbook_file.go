@@ -25,6 +25,7 @@ type importer struct {
 	tags      []string
 }
 
+// playbook loads the plays of a file, and of those that it imports.
 func (s *session) playbook(ctx context.Context, file string, by *importer) ([]executor.Play, error) {
 	if slices.Contains(by.files, file) {
 		return nil, fmt.Errorf("a playbook imports itself: %s", strings.Join(append(by.files, file), " -> "))
@@ -88,7 +89,14 @@ func (p *place) importPlaybook(ctx context.Context, node *yaml.Node, by *importe
 		return nil, at(node, err)
 	}
 	own, _ := f.get("vars").Value().(*value.Dict)
-	inner := &importer{expansion: by.expansion, files: by.files, vars: merged(own, by.vars), when: slices.Concat(by.when, p.when), tags: slices.Concat(by.tags, t.Tags)}
+	inner := &importer{
+		expansion: by.expansion,
+		files:     by.files,
+		// In Ansible an outer import's vars beat an inner one's.
+		vars: merged(own, by.vars),
+		when: slices.Concat(by.when, p.when),
+		tags: slices.Concat(by.tags, t.Tags),
+	}
 	plays, err := p.playbook(ctx, file, inner)
 	return plays, at(node, err)
 }

@@ -32,10 +32,7 @@ type question struct {
 type promptFunc = func(ctx context.Context, s *scope.Scope, extra *value.Dict, ask action.Prompter) (*value.Dict, error)
 
 func readPrompts(node *yaml.Node) (promptFunc, error) {
-	items, err := entries(node, "vars_prompt")
-	if node != nil && node.Kind == yaml.Map {
-		items, err = []*yaml.Node{node}, nil
-	}
+	items, err := promptEntries(node)
 	if len(items) == 0 {
 		return nil, err
 	}
@@ -55,14 +52,24 @@ func readPrompts(node *yaml.Node) (promptFunc, error) {
 	}, nil
 }
 
+func promptEntries(node *yaml.Node) ([]*yaml.Node, error) {
+	if node != nil && node.Kind == yaml.Map {
+		return []*yaml.Node{node}, nil // Ansible takes a lone entry without its list.
+	}
+	return entries(node, "vars_prompt")
+}
+
 func askOne(ctx context.Context, s *scope.Scope, item *yaml.Node, extra *value.Dict, ask action.Prompter, answers *value.Dict) error {
 	resolved, err := s.Resolve(item.Value())
 	if err != nil {
 		return err
 	}
 	q, err := decodeArgs(question{Private: true}, resolved)
-	if _, given := extra.Get(q.Name); err != nil || given {
+	if err != nil {
 		return err
+	}
+	if _, given := extra.Get(q.Name); given {
+		return nil // Ansible does not ask for what an extra variable gives.
 	}
 	answer, err := q.answer(ctx, ask)
 	if err == nil && q.Encrypt != "" {
@@ -73,27 +80,39 @@ func askOne(ctx context.Context, s *scope.Scope, item *yaml.Node, extra *value.D
 }
 
 func (q question) answer(ctx context.Context, ask action.Prompter) (string, error) {
-	if ask == nil && q.Default == nil {
-		return "", fmt.Errorf("there is nobody to ask for '%s', and it has no default; give it as an extra variable", q.Name)
+	if ask == nil {
+		if q.Default == nil {
+			return "", fmt.Errorf("there is nobody to ask for '%s', and it has no default; give it as an extra variable", q.Name)
+		}
+		return *q.Default, nil
 	}
+	answer, err := q.confirmedAnswer(ctx, ask)
+	if err == nil && answer == "" && q.Default != nil {
+		return *q.Default, nil
+	}
+	return answer, err
+}
+
+// confirmedAnswer asks until it gets the same answer twice, or just once if that need not be confirmed.
+func (q question) confirmedAnswer(ctx context.Context, ask action.Prompter) (string, error) {
 	text := cmp.Or(q.Prompt, "input for "+q.Name)
 	if q.Default != nil {
 		text += " [" + *q.Default + "]"
 	}
-	for prefix := ""; ask != nil; prefix = "The values entered do not match.\n" {
-		answer, err := ask(ctx, prefix+text, q.Private)
+	complaint := ""
+	for {
+		answer, err := ask(ctx, complaint+text, q.Private)
 		again := answer
 		if err == nil && q.Confirm {
 			again, err = ask(ctx, "confirm "+text, q.Private)
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil || again == answer && (answer != "" || q.Default == nil) {
+		// A Prompter may ignore the context, and would then be asked for ever.
+		err = cmp.Or(err, ctx.Err())
+		if err != nil || again == answer {
 			return answer, err
 		}
-		if again == answer {
-			break
-		}
+		complaint = "The values entered do not match.\n"
 	}
-	return *q.Default, nil
 }
 
 func (q question) hash(s *scope.Scope, answer string) (string, error) {

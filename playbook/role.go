@@ -40,16 +40,24 @@ type role struct {
 
 // roleEntry reads one entry of a list of roles or dependencies.
 func (p *place) roleEntry(ctx context.Context, node *yaml.Node) (roleRequest, error) {
-	req := roleRequest{node: node, entry: &fields{}, params: value.NewDict(), roleArgs: roleArgs{Public: true, RolespecValidate: true}}
+	req := roleRequest{
+		node:     node,
+		entry:    &fields{},
+		params:   value.NewDict(),
+		roleArgs: roleArgs{Public: true, RolespecValidate: true},
+	}
 	name := node
 	if node.Kind == yaml.Map {
 		req.entry, _ = sortFields(node, "a role", with(roleKeywords, "role src version scm"))
-		if name = cmp.Or(req.entry.get("role"), req.entry.get("name"), req.entry.get("src")); name.IsNull() {
+		name = cmp.Or(req.entry.get("role"), req.entry.get("name"), req.entry.get("src"))
+		if name.IsNull() {
 			return req, node.Errorf("role definitions must contain a role name")
 		}
+		// Each key that is no keyword is a parameter of the role.
 		for _, pair := range req.entry.other {
 			req.params.Set(keyOf(pair), pair.Value.Value())
 		}
+		// So are Galaxy's keys, where they do not say which role is meant.
 		if version := req.entry.get("version"); version != nil && req.entry.get("src") == nil {
 			req.params.Set("version", version.Value())
 		}
@@ -57,6 +65,7 @@ func (p *place) roleEntry(ctx context.Context, node *yaml.Node) (roleRequest, er
 			req.params.Set("src", src.Value())
 		}
 	}
+	// Ansible runs a role again for an entry that differs in one of these.
 	req.identity = value.NewDict()
 	for _, keyword := range []string{"when", "tags", "vars"} {
 		if v := req.entry.get(keyword).Value(); v != nil {
@@ -85,15 +94,17 @@ func (p *place) readRoles(ctx context.Context, node *yaml.Node) (tasks, handlers
 		if err != nil {
 			return nil, nil, err
 		}
-		r.stack()
-		roles, p.found.exposed = append(roles, r), append(p.found.exposed, r.use)
+		r.layerVars()
+		roles = append(roles, r)
+		p.found.exposed = append(p.found.exposed, r.use)
 	}
 	for _, r := range roles {
 		t, err := p.compileRole(ctx, r, nil)
 		if err != nil {
 			return nil, nil, err
 		}
-		tasks, handlers = append(tasks, t), append(handlers, r.allHandlers()...)
+		tasks = append(tasks, t)
+		handlers = append(handlers, r.allHandlers()...)
 	}
 	return tasks, handlers, nil
 }
@@ -104,10 +115,11 @@ func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, 
 	if err != nil {
 		return nil, err
 	}
-	r.stack()
+	r.layerVars()
 	t, err := p.compileRole(ctx, r, p)
 	// These come after those of the roles that its tasks import.
-	p.found.exposed, p.found.handlers = append(p.found.exposed, r.use), append(p.found.handlers, r.allHandlers()...)
+	p.found.exposed = append(p.found.exposed, r.use)
+	p.found.handlers = append(p.found.handlers, r.allHandlers()...)
 	return []executor.Task{t}, err
 }
 
@@ -117,8 +129,9 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 	if err := p.locateRole(r); err != nil {
 		return nil, at(req.node, err)
 	}
-	for user, by := r, parent; by != nil && !user.included; user, by = by, by.parent {
-		if by.root == r.root {
+	// Only a chain of dependencies is a loop: a role may include itself under a condition.
+	for inner := r; inner.parent != nil && !inner.included; inner = inner.parent {
+		if inner.parent.root == r.root {
 			return nil, req.node.Errorf("the role '%s' depends on itself", r.name)
 		}
 	}
@@ -197,6 +210,7 @@ func (p *place) compileRole(ctx context.Context, r *role, importer *place) (t ex
 		inner.defaults = slices.Concat(inner.defaults[len(importer.defaults):], importer.defaults)
 	}
 	inner.role = r
+	// A role's files are not looked for beside those that led to it.
 	inner.files = nil
 	inner.written = ""
 	own, err := inner.roleTasks(ctx)
@@ -236,7 +250,10 @@ func (p *place) roleHandlers(ctx context.Context) error {
 	tasks, err := inner.taskFile(ctx, file)
 	// The handlers go to the play's list, so they take along all that is around the role.
 	p.role.handlers = append(p.role.handlers, p.around.wrap(executor.Task{
-		Block: &executor.Block{Tasks: tasks}, When: p.when, Vars: value.Map(p.blockVars), Source: inner.source(p.role.node.Pos),
+		Block:  &executor.Block{Tasks: tasks},
+		When:   p.when,
+		Vars:   value.Map(p.blockVars),
+		Source: inner.source(p.role.node.Pos),
 	}))
 	return err
 }

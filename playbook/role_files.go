@@ -14,15 +14,19 @@ import (
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 
+// locateRole finds a role's folder, in the order in which Ansible looks.
 func (p *place) locateRole(r *role) error {
 	name := files.ExpandHome(r.Name)
 	if name == "" {
 		return fmt.Errorf("the role has no name")
 	}
+	// The empty one is for a name that is already a full one.
 	for _, collection := range append([]string{""}, p.collections...) {
 		full := strings.TrimPrefix(collection+"."+name, ".")
 		if root, collection := p.names().InCollection(full, "roles"); root != "" && p.tree.IsDir(root) {
-			r.name, r.root, r.collection = full, root, collection
+			r.name = full
+			r.root = root
+			r.collection = collection
 			return nil
 		}
 	}
@@ -33,12 +37,15 @@ func (p *place) locateRole(r *role) error {
 	dirs = append(dirs, p.dir)
 	for _, dir := range dirs {
 		if root := path.Join(p.abs(dir), name); !files.IsAbs(name) && p.tree.IsDir(root) {
-			r.name, r.root = name, root
+			r.name = name
+			r.root = root
 			return nil
 		}
 	}
+	// Last, the name may be a path.
 	if root := p.abs(name); p.tree.IsDir(root) {
-		r.name, r.root = name, root
+		r.name = name
+		r.root = root
 		return nil
 	}
 	return fmt.Errorf("the role '%s' was not found in %s: %w", name, strings.Join(dirs, ":"), fs.ErrNotExist)
@@ -52,6 +59,7 @@ func (p *place) roleFile(r *role, kind, from string) (string, error) {
 		names = []string{from, from + ".yml", from + ".yaml", from + ".json"}
 	}
 	for _, name := range names {
+		// A name with .. must not lead out of the role.
 		if file := path.Join(dir, name); p.tree.IsFile(file) && strings.HasPrefix(file, r.root+"/") {
 			return file, nil
 		}
@@ -74,6 +82,7 @@ func (p *place) readRole(ctx context.Context, r *role) (err error) {
 		}
 		p.warnUnused(r.meta, "a role's metadata", keywordsBut("name", "collections"))
 	}
+	// An import or include has an argument for this, and the metadata does not count.
 	if !r.included {
 		r.AllowDuplicates, _ = decode.Bool(r.meta.get("allow_duplicates").Value())
 	}
@@ -87,6 +96,7 @@ func (p *place) readRole(ctx context.Context, r *role) (err error) {
 func (p *place) roleVars(ctx context.Context, r *role, kind, from string) (*value.Dict, error) {
 	dir := path.Join(r.root, kind)
 	if from != "" && !p.tree.IsDir(path.Join(dir, from)) {
+		// Unlike main, a file that was asked for must exist.
 		if _, err := p.roleFile(r, kind, from); err != nil {
 			return nil, err
 		}

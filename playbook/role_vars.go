@@ -14,8 +14,9 @@ import (
 // exports returns what a role and its dependencies offer to others.
 func (r *role) exports() (defaults, vars *value.Dict) {
 	for _, dependency := range r.dependencies {
-		d, v := dependency.exports()
-		defaults, vars = merged(defaults, d), merged(vars, v)
+		moreDefaults, moreVars := dependency.exports()
+		defaults = merged(defaults, moreDefaults)
+		vars = merged(vars, moreVars)
 	}
 	return merged(defaults, r.defaults), merged(vars, r.vars)
 }
@@ -37,42 +38,52 @@ type inheritance struct {
 }
 
 func (r *role) inheritance() (in inheritance) {
-	for user, by := r, r.parent; by != nil; user, by = by, by.parent {
-		in.defaults, in.vars = merged(by.defaults, in.defaults), merged(by.given(), by.vars, in.vars)
+	for inner := r; inner.parent != nil; inner = inner.parent {
+		by := inner.parent
+		// What is gathered so far is nearer, and so goes on top.
+		in.defaults = merged(by.defaults, in.defaults)
+		in.vars = merged(by.given(), by.vars, in.vars)
 		in.params = merged(by.params, in.params)
-		if user.included && in.prevailing == nil {
+		if inner.included && in.prevailing == nil {
 			in.prevailing = by.use.Params.Clone()
 		}
-		in.names, in.roots = append(in.names, by.name), append(in.roots, by.root)
+		in.names = append(in.names, by.name)
+		in.roots = append(in.roots, by.root)
 	}
 	return in
 }
 
-// stack works out the variables that the tasks of r and of its dependencies see.
-func (r *role) stack() {
+// layerVars works out the variables that the tasks of r and of its dependencies see.
+func (r *role) layerVars() {
 	defaults, vars := r.exports()
 	in := r.inheritance()
 	r.use = &authored.Role{
-		Name: r.name, ShortName: r.shortName(), Key: r.key(), Repeatable: r.AllowDuplicates,
-		Defaults: merged(defaults, in.defaults, r.defaults),
-		Vars:     merged(in.vars, vars, r.given()),
-		Params:   merged(in.params, r.params, in.prevailing),
+		Name:       r.name,
+		ShortName:  r.shortName(),
+		Key:        r.key(),
+		Repeatable: r.AllowDuplicates,
+		Defaults:   merged(defaults, in.defaults, r.defaults),
+		Vars:       merged(in.vars, vars, r.given()),
+		Params:     merged(in.params, r.params, in.prevailing),
 	}
 	if r.Public {
-		r.use.PublicDefaults, r.use.PublicVars = defaults, vars
+		r.use.PublicDefaults = defaults
+		r.use.PublicVars = vars
 	}
-	if r.magic = r.describe(r.use.Key); r.parent != nil && r.included {
+	r.magic = r.describe(r.use.Key)
+	if r.parent != nil && r.included {
 		r.magic.Update(value.NewDict("ansible_parent_role_names", in.names, "ansible_parent_role_paths", in.roots))
 	}
 	for _, dependency := range r.dependencies {
-		dependency.stack()
+		dependency.layerVars()
 		r.use.Dependencies = slices.Concat(r.use.Dependencies, dependency.use.Dependencies, []string{dependency.name})
 	}
 }
 
 // key is equal for uses of a role that count as the same.
 func (r *role) key() string {
-	return fmt.Sprintf("%q %t", []string{r.name, r.root, r.TasksFrom, r.VarsFrom, r.DefaultsFrom, canonical(r.params), canonical(r.identity)}, r.included)
+	parts := []string{r.name, r.root, r.TasksFrom, r.VarsFrom, r.DefaultsFrom, canonical(r.params), canonical(r.identity)}
+	return fmt.Sprintf("%q %t", parts, r.included)
 }
 
 func (r *role) shortName() string {
@@ -82,9 +93,12 @@ func (r *role) shortName() string {
 	return strings.TrimPrefix(r.name, r.collection+".")
 }
 
+// canonical returns text that is equal for equal dictionaries, in whatever order.
 func canonical(d *value.Dict) string { return jinja.ToJSON(value.Of(value.Plain(d)), 0, true) }
 
+// describe returns the role's magic variables.
 func (r *role) describe(key string) *value.Dict {
+	// Ansible's role_uuid is random. This one is the same in every run.
 	id := sha256.Sum256([]byte(key))
 	magic := value.NewDict("role_name", r.shortName(), "ansible_role_name", r.name, "ansible_collection_name", nil,
 		"role_path", r.root, "role_uuid", fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))

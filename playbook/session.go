@@ -61,12 +61,14 @@ func (s *session) text(src string, pos yaml.Pos) any {
 	if jinja.HasTemplate(src) {
 		return s.survey.template(jinja.NewTemplate(src, jinja.Pos(pos)))
 	}
+	// It may reach an assertion through a variable: see conditionList.
 	if len(src) <= longestCondition {
 		s.written.LoadOrStore(src, nil)
 	}
 	return src
 }
 
+// wrote reports whether text is a string in one of the author's files.
 func (s *session) wrote(text string) bool {
 	_, ok := s.written.Load(text)
 	return ok

@@ -7,11 +7,14 @@ import (
 
 // suggest returns a hint that names the known word nearest to word, if one is near.
 func suggest(word string, known []string) string {
-	best, least := "", len(word)/3+2
+	best := ""
+	// A word is near if about a third of its letters differ, at most.
+	least := len(word)/3 + 2
 	for _, candidate := range slices.Sorted(slices.Values(known)) {
 		// Of two that are as near, the longer wins: letters are more often dropped than added.
 		if d := distance(word, candidate); d < least || d == least && best != "" && len(candidate) > len(best) {
-			best, least = candidate, d
+			best = candidate
+			least = d
 		}
 	}
 	if best == "" {
@@ -22,7 +25,10 @@ func suggest(word string, known []string) string {
 
 // distance counts the insertions, deletions, changes and swaps that turn a into b.
 func distance(a, b string) int {
-	before, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	// row[j] is the distance from the part of a read so far to b[:j]. A swap looks two rows back.
+	before := make([]int, len(b)+1)
+	last := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}

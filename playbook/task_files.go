@@ -13,7 +13,8 @@ import (
 
 // findTasks returns the file that an import, or a run-time include, names.
 func (p *place) findTasks(name string, imported bool) (string, error) {
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return "", errors.New("No file specified")
 	}
 	return p.firstFile(name, p.taskDirs(imported)...)

@@ -17,6 +17,7 @@ func listOf(v any) []any {
 	return []any{v}
 }
 
+// flat returns the items of nested lists, less nulls.
 func flat(items []any) (out []any) {
 	for _, item := range items {
 		if inner, ok := item.([]any); ok {
@@ -66,6 +67,7 @@ func merged(dicts ...*value.Dict) (all *value.Dict) {
 		if all.Len() == 0 {
 			all = d
 		} else if d.Len() > 0 {
+			// all may be one of dicts, which are shared.
 			all = all.Clone()
 			all.Update(d)
 		}

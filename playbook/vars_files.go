@@ -27,13 +27,15 @@ func (v *varsFiles) read(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.
 	for _, entry := range v.entries {
 		s := naming(read)
 		vars, err := v.readEntry(s, listOf(entry))
-		switch _, undefined := errors.AsType[*jinja.UndefinedError](err); {
+		_, undefined := errors.AsType[*jinja.UndefinedError](err)
+		switch {
 		case undefined: // the name needs a host, or facts that are not gathered yet
 		case errors.Is(err, fs.ErrNotExist):
 			s.WarnOnce("vars_files: going on without an entry: " + err.Error())
 		case err != nil:
 			return nil, fmt.Errorf("vars_files: %w", err)
 		default:
+			// The strongest layer comes first, and a later file beats an earlier one.
 			read = slices.Insert(read, 0, jinja.Vars(scope.Dict{Dict: vars}))
 		}
 	}
@@ -48,6 +50,7 @@ func (v *varsFiles) readEntry(s *scope.Scope, names []any) (vars *value.Dict, er
 		}
 		var file string
 		if file, err = v.firstFile(decode.Text(name), path.Join(v.dir, "vars"), v.dir); err == nil {
+			// Other hosts wait for the same reading, so this one's cancellation must not end it.
 			return v.currentVars(context.WithoutCancel(s.Jinja().Ctx), s, file)
 		}
 	}

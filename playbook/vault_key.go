@@ -22,7 +22,8 @@ func (k VaultKey) String() string { return vault.Key(k).String() }
 func (l *Loader) VaultKey(ctx context.Context, source string) (VaultKey, error) {
 	id, file, named := strings.Cut(source, "@")
 	if !named {
-		id, file = "default", source
+		id = "default"
+		file = source
 	}
 	s := l.session()
 	key, err := vault.ReadPasswordFile(ctx, s.tree, s.abs(file), id, s.keys...)

@@ -77,7 +77,8 @@ func Load(dir string, getenv func(string) string) (*Config, error) {
 		return nil, err
 	}
 	r := &reader{Config: &Config{HostKeyChecking: true}, dir: dir, getenv: getenv}
-	if r.File = r.discover(); r.File != "" {
+	r.File = r.discover()
+	if r.File != "" {
 		if r.file, err = parseFile(r.File); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.File, err)
 		}
@@ -100,6 +101,7 @@ type reader struct {
 	errs   []error
 }
 
+// discover returns the file to read, or "".
 func (r *reader) discover() string {
 	if name := r.getenv("ANSIBLE_CONFIG"); name != "" {
 		name = r.abs(r.dir, name)
@@ -108,6 +110,7 @@ func (r *reader) discover() string {
 		}
 	}
 	if local := firstFile(filepath.Join(r.dir, "ansible.cfg")); local != "" {
+		// Another user could have put the file there, and it can name programs to run.
 		if !worldWritable(r.dir) {
 			return local
 		}
@@ -144,8 +147,10 @@ func parseFile(name string) (ini.File, error) {
 
 // abs expands variables and ~ in name, and takes it from base if it is relative.
 func (r *reader) abs(base, name string) string {
+	// Ansible leaves a variable that is not set as it was written.
 	name = os.Expand(name, func(key string) string { return cmp.Or(r.getenv(key), "$"+key) })
-	if home := cmp.Or(r.getenv("HOME"), r.getenv("USERPROFILE")); home != "" && (name == "~" || strings.HasPrefix(name, "~/")) {
+	home := cmp.Or(r.getenv("HOME"), r.getenv("USERPROFILE"))
+	if home != "" && (name == "~" || strings.HasPrefix(name, "~/")) {
 		name = home + name[1:]
 	}
 	if !filepath.IsAbs(name) {

@@ -119,7 +119,9 @@ func flag(name, value string) []string {
 }
 
 func (m *mapping) engine() {
-	m.User, m.Exe, m.Flags = m.own("user", "ansible_user"), m.own("executable"), m.words("extra_args")
+	m.User = m.own("user", "ansible_user")
+	m.Exe = m.own("executable")
+	m.Flags = m.words("extra_args")
 	m.ExecFlags = flag("workdir", m.own("working_dir"))
 	if m.Kind == container.Buildah {
 		m.ExecFlags = flag("workingdir", m.own("working_dir"))
@@ -133,7 +135,7 @@ func (m *mapping) engine() {
 func (m *mapping) kubectl() {
 	// For kubectl, "host" is the API server.
 	m.Name = m.own("pod", "ansible_host", "inventory_hostname")
-	for _, f := range [][2]string{
+	for _, f := range []struct{ name, value string }{
 		{"kubeconfig", m.own("kubeconfig", "ansible_kubectl_config")},
 		{"context", m.own("context")},
 		{"namespace", m.own("namespace")},
@@ -143,12 +145,13 @@ func (m *mapping) kubectl() {
 		{"client-key", m.own("key_file", "ansible_kubectl_client_key")},
 		{"certificate-authority", m.own("ssl_ca_cert", "ansible_kubectl_ca_cert")},
 	} {
-		m.Flags = append(m.Flags, flag(f[0], f[1])...)
+		m.Flags = append(m.Flags, flag(f.name, f.value)...)
 	}
 	if !m.boolean("validate_certs", true) || !m.boolean("verify_ssl", true) {
 		m.Flags = append(m.Flags, "--insecure-skip-tls-verify=true")
 	}
-	m.Flags, m.ExecFlags = append(m.Flags, m.words("extra_args")...), flag("container", m.own("container"))
+	m.Flags = append(m.Flags, m.words("extra_args")...)
+	m.ExecFlags = flag("container", m.own("container"))
 	for _, secret := range []string{"token", "api_key", "password"} {
 		m.refuse(secret, "it would show in kubectl's command line; put it in a kubeconfig file")
 	}
@@ -158,7 +161,8 @@ func (m *mapping) kubectl() {
 func (m *mapping) lxd() {
 	instance, _, _ := strings.Cut(m.Name, ".") // An instance's name has no dots; a host's may.
 	m.Name = cmp.Or(m.own("remote"), "local") + ":" + instance
-	m.Flags, m.User = flag("project", m.own("project")), m.first("ansible_user")
+	m.Flags = flag("project", m.own("project"))
+	m.User = m.first("ansible_user")
 }
 
 // setns serves community.docker.nsenter, which enters process 1 unless told
@@ -168,5 +172,6 @@ func (m *mapping) setns(name string) {
 		m.Name = cmp.Or(m.first("ansible_nsenter_pid"), "1")
 		return
 	}
-	m.LeaderOf, m.User = container.Kind(m.first("mitogen_kind")), m.first("ansible_user")
+	m.LeaderOf = container.Kind(m.first("mitogen_kind"))
+	m.User = m.first("ansible_user")
 }

@@ -32,6 +32,7 @@ func offeredNames(source, method string) []string {
 		return names
 	}
 	reached := []string{body, outside, functions["__init__"]}
+	// reached grows by each function that its code calls. Each is taken once.
 	for i := 0; i < len(reached); i++ {
 		names = append(names, tableKeys(reached[i], false)...)
 		for _, call := range pythonCall.FindAllStringSubmatch(reached[i], -1) {

@@ -26,6 +26,7 @@ var (
 // cutPort splits host:22 and [::1]:22. The port is 0 if there is none.
 func cutPort(entry string) (host string, port int) {
 	m := bracketedPort.FindStringSubmatch(entry)
+	// Brackets may also hold a range of hosts, as in [a:c]x[1:3]:22.
 	if m == nil || !isAddress(m[1]) {
 		m = plainPort.FindStringSubmatch(entry)
 	}
@@ -47,22 +48,26 @@ func expand(pattern string) ([]string, error) {
 	if pattern == "" {
 		return nil, errors.New("a host's name is empty")
 	}
-	names, done := []string{""}, 0
+	names := []string{""}
+	done := 0 // how much of pattern is in names
 	for _, at := range hostRange.FindAllStringSubmatchIndex(pattern, -1) {
+		before := pattern[done:at[0]]
 		steps, err := rangeSteps(pattern[at[2]:at[3]])
 		if err != nil {
 			return nil, err
 		}
+		// Ranges multiply, so the product is checked before it is made.
 		if len(steps) > maxRangeHosts/max(len(names), 1) {
 			return nil, errTooManyHosts
 		}
 		var longer []string
 		for _, name := range names {
 			for _, step := range steps {
-				longer = append(longer, name+pattern[done:at[0]]+step)
+				longer = append(longer, name+before+step)
 			}
 		}
-		names, done = longer, at[1]
+		names = longer
+		done = at[1]
 	}
 	for i := range names {
 		names[i] += pattern[done:]
@@ -93,8 +98,10 @@ func rangeSteps(spec string) ([]string, error) {
 	return steps, nil
 }
 
+// rangeBounds returns a range's ends as numbers, and how a number in it is written.
 func rangeBounds(begin, end string) (first, last int, format func(int) string, err error) {
-	first, last = strings.Index(letters, begin), strings.Index(letters, end)
+	first = strings.Index(letters, begin)
+	last = strings.Index(letters, end)
 	if len(begin) == 1 && len(end) == 1 && first >= 0 && last >= 0 {
 		return first, last, func(i int) string { return letters[i : i+1] }, nil
 	}

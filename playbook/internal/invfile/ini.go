@@ -67,9 +67,11 @@ func (p *iniReader) line(line string) error {
 }
 
 func (p *iniReader) section(group, kind string) error {
-	p.group, p.kind = group, kind
+	p.group = group
+	p.kind = kind
 	switch kind {
 	case "vars":
+		// A vars section does not define its group: Ansible wants another section that does.
 		if p.graph.Group(group) == nil {
 			p.await(group)
 			p.graph.AddGroup(group)
@@ -105,6 +107,7 @@ func (p *iniReader) define(group string) error {
 	return nil
 }
 
+// undefinedGroup returns an error for the first use of a group that no section defines.
 func (p *iniReader) undefinedGroup() error {
 	var first *yaml.Error
 	for _, group := range p.awaited {
@@ -161,6 +164,7 @@ func (p *iniReader) host(line string) error {
 
 // value reads text as a Python literal, which a comment may follow, or else as a string.
 func (p *iniReader) value(text string) any {
+	// A # may be inside a quoted string, so each one is tried as the start of the comment.
 	for end := 0; end <= len(text); end++ {
 		if end < len(text) && text[end] != '#' {
 			continue

@@ -84,7 +84,8 @@ type reader struct {
 func (r reader) hostList(list string) error {
 	r.file = list
 	for entry := range strings.SplitSeq(list, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
+		entry = strings.TrimSpace(entry)
+		if entry != "" {
 			name, port := cutPort(entry)
 			r.addHost(name, port, hosts.Ungrouped)
 		}
@@ -100,7 +101,10 @@ func (r reader) folder(dir string, depth int) error {
 	for _, name := range entries {
 		ignored, err := r.ignores(path.Base(name))
 		switch {
-		case ignored, err != nil:
+		case err != nil:
+			return err
+		case ignored:
+			continue
 		case r.Tree.IsDir(name):
 			err = r.folder(name, depth+1)
 		default:
@@ -146,7 +150,8 @@ func (r reader) ignores(name string) (bool, error) {
 }
 
 func (r reader) read(name string) error {
-	r.file, r.dir = name, path.Dir(name)
+	r.file = name
+	r.dir = path.Dir(name)
 	data, err := r.Tree.ReadFile(name)
 	if err != nil {
 		return fmt.Errorf("cannot read inventory: %w", err)
@@ -154,12 +159,14 @@ func (r reader) read(name string) error {
 	_, textErr := yaml.DecodeText(data)
 	script := strings.HasPrefix(string(data), "#!")
 	switch {
+	// Being executable is not enough: some file systems mark every file so.
 	case (script || textErr != nil) && subproc.IsExecutable(r.Tree, name):
 		return r.script()
 	case path.Ext(name) == ".toml":
 		return fmt.Errorf("%s: TOML inventories are not supported", name)
 	}
-	if err = r.static(data); err != nil && script {
+	err = r.static(data)
+	if err != nil && script {
 		return errors.Join(fmt.Errorf("%s looks like a script, but is not an executable file on disk", name), err)
 	}
 	return err
@@ -176,7 +183,9 @@ func (r reader) static(data []byte) error {
 		return r.yaml(root)
 	}
 	if ext != ".json" {
-		if iniErr := r.ini(data); iniErr == nil || ext == "" && !looksLikeYAML(data) {
+		// If it is neither, the error is that of the format which it looks more like.
+		iniErr := r.ini(data)
+		if iniErr == nil || ext == "" && !looksLikeYAML(data) {
 			return iniErr
 		}
 	}
@@ -193,7 +202,8 @@ func hasGroups(root *yaml.Node) bool {
 
 func looksLikeYAML(data []byte) bool {
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			return line == "---" || line[0] == '{' || strings.HasSuffix(line, ":")
 		}
 	}
@@ -217,6 +227,7 @@ func (r reader) addHosts(entry, group string, vars *value.Dict) error {
 func (r reader) addHost(name string, port int, group string) *hosts.Host {
 	h := r.graph.Host(name)
 	if h == nil {
+		// As in Ansible, only the first mention of a host gives it a port and a source.
 		h = r.graph.AddHost(name)
 		if port != 0 {
 			h.Vars.Set("ansible_port", port)

@@ -44,14 +44,20 @@ func (s *scriptReader) group(group string, _, body *yaml.Node) error {
 		return nil
 	}
 	s.graph.AddGroup(group)
-	members, vars, children := body.Get("hosts"), body.Get("vars"), body.Get("children")
+	members := body.Get("hosts")
+	vars := body.Get("vars")
+	children := body.Get("children")
 	if body.Kind != yaml.Map {
 		members = body
 	} else if len(body.Pairs) > 0 && members == nil && vars == nil && children == nil {
 		s.host(group, group) // the short form: one host, in a group of its own name
 		vars = body
 	}
-	if err := eachName(members, func(host string) error { s.host(host, group); return nil }); err != nil {
+	addMember := func(host string) error {
+		s.host(host, group)
+		return nil
+	}
+	if err := eachName(members, addMember); err != nil {
 		return err
 	}
 	if err := s.groupVars(group, vars); err != nil {
@@ -89,6 +95,7 @@ func (s *scriptReader) hostVars(meta *yaml.Node) error {
 }
 
 func (s *scriptReader) setVars(host string, n *yaml.Node) error {
+	// Ansible ignores the variables of a host that is in no group of the script.
 	if !s.named[host] {
 		return nil
 	}

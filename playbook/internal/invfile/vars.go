@@ -58,6 +58,7 @@ func readVarsPath(o Options, name string, depth int) (*value.Dict, error) {
 	}
 	merged := &value.Dict{}
 	for _, entry := range entries {
+		// Ansible goes into a folder only if its name has no extension.
 		if ext := path.Ext(entry); !slices.Contains(varsExtensions, ext) || ext != "" && o.Tree.IsDir(entry) {
 			continue
 		}
