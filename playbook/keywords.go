@@ -67,12 +67,12 @@ func readLimit[T int | time.Duration](r keywordReader, field *T, k authored.Keyw
 
 func (r keywordReader) readSwitch(field *executor.Switch, k authored.Keyword) {
 	var on bool
-	switch {
-	case !literal(r, &on, k):
-	case on:
+	if !literal(r, &on, k) {
+		return
+	}
+	*field = executor.Off
+	if on {
 		*field = executor.On
-	default:
-		*field = executor.Off
 	}
 }
 
@@ -93,6 +93,7 @@ func (r keywordReader) readInherited() {
 	if literal(r, &notify, authored.Notify) {
 		t.Notify = authored.Texts(notify) // An empty list that is not nil cancels an outer one.
 	}
+	// These have no field: only the router reads them.
 	for _, k := range authored.ConnectionKeywords {
 		if node := r.fields.get(string(k)); node != nil {
 			r.source.Keywords.Set(k, node.Value())
@@ -207,6 +208,7 @@ const (
 func (r keywordReader) readRetry(until action.Condition) {
 	retry := &executor.Retry{Until: until, Delay: defaultDelay}
 	if until != nil {
+		// Without until, Ansible retries only if retries is written.
 		retry.Retries = defaultRetries
 	}
 	literal(r, &retry.Retries, authored.Retries, retry.Retries)

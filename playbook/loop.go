@@ -80,3 +80,5 @@ func (r keywordReader) readLoopVariable(field *string, k authored.Keyword) {
 		*field = ""
 	}
 }
+
+func isLoopKey(pair yaml.Pair) bool { return strings.HasPrefix(keyOf(pair), "with_") }

@@ -51,7 +51,7 @@ func (l *leaf) readMeta(f *fields, t *executor.Task) error {
 }
 
 func (l *leaf) checkMeta(f *fields, t *executor.Task, kind result.Control) error {
-	// Only that one has a connection to act on.
+	// Only reset_connection has a connection to act on.
 	if kind != result.ResetConnection {
 		t.DelegateTo = nil
 	}

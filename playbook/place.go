@@ -12,10 +12,8 @@ import (
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/playsource"
-	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/value/decode"
 )
 
 // playState is what all the tasks of one play share.
@@ -84,6 +82,7 @@ func (p *place) within(ctx context.Context, f *fields, pos yaml.Pos) (*place, ex
 	}
 	inner.defaults = slices.Concat(p.defaults, listOf(f.get("module_defaults").Value()))
 	if node := f.get("collections"); !node.IsNull() {
+		// The keyword replaces an outer one, and does not add to it.
 		inner.collections = append(homeCollections(p.dir), texts(listOf(node.Value()))...)
 	}
 	vars, err := variables(f.get("vars"))
@@ -99,6 +98,7 @@ func (p *place) within(ctx context.Context, f *fields, pos yaml.Pos) (*place, ex
 	}
 	t.When = p.condition(f.get("when"))
 	if t.When != nil {
+		// Clipping keeps the entries of one block from sharing a slice.
 		inner.when = append(slices.Clip(p.when), t.When)
 	}
 	if t.Tags, err = inner.tags(ctx, f.get("tags")); err != nil {
@@ -138,6 +138,7 @@ func (p *place) source(pos yaml.Pos) *authored.Task {
 	return &authored.Task{Place: here, Entry: authored.Entry{Pos: jinja.Pos(pos)}}
 }
 
+// search returns where a task here looks for files, nearest first.
 func (p *place) search() files.Search {
 	var dirs []string
 	for r := p.role; r != nil; r = r.parent {
@@ -147,56 +148,6 @@ func (p *place) search() files.Search {
 		dirs = append(dirs, path.Dir(p.files[len(p.files)-1]))
 	}
 	return files.Search{Tree: p.tree, Dirs: slices.Compact(append(dirs, p.dir))}
-}
-
-// loadScope has the variables that are known before any host is.
-func (p *place) loadScope(ctx context.Context) *scope.Scope {
-	task := &scope.Task{Env: p.env, Files: p.search(), Keys: p.keys, Warn: p.warn}
-	own := &authored.Role{}
-	if p.role != nil {
-		own = p.role.use
-	}
-	var vars, defaults *value.Dict
-	for _, r := range slices.Concat(p.top.Roles, p.found.exposed) {
-		vars = merged(vars, r.PublicVars)
-		defaults = merged(defaults, r.PublicDefaults)
-	}
-	strong := layers(p.source(yaml.Pos{}).Magic, p.project.Shared, p.extra, own.Params, p.blockVars, own.Vars, vars)
-	weak := layers(p.vars, own.Defaults, defaults)
-	naming := func(fromFiles jinja.Vars) *scope.Scope {
-		return scope.New(ctx, task, layers(p.project.Shared, p.extra), fromFiles, weak)
-	}
-	if read := p.top.VarsFiles; read != nil {
-		// A file that cannot be read yet is reported when the play runs.
-		if fromFiles, err := read(naming); err == nil {
-			return scope.New(ctx, task, strong, fromFiles, weak)
-		}
-	}
-	return scope.New(ctx, task, strong, weak)
-}
-
-// static evaluates v, which node holds, while loading.
-func (p *place) static(ctx context.Context, node *yaml.Node, v any) (any, error) {
-	if !deferred(v) {
-		return v, nil
-	}
-	resolved, err := p.loadScope(ctx).Resolve(v)
-	if err != nil {
-		return nil, node.Errorf("%w; this is evaluated while loading, so it can use play, role and extra variables, but not facts or the inventory's", err)
-	}
-	return resolved, nil
-}
-
-func (p *place) tags(ctx context.Context, node *yaml.Node) ([]string, error) {
-	v, err := p.static(ctx, node, node.Value())
-	if err != nil || v == nil {
-		return nil, err
-	}
-	items, err := decode.List(v)
-	if err != nil {
-		return nil, node.Errorf("tags must be specified as a list")
-	}
-	return trimmed(texts(flat(items))), nil
 }
 
 // warnUnused reports keywords that Ansible accepts on what, to no effect.

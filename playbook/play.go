@@ -25,7 +25,8 @@ func (s *session) newPlace(dir string) *place {
 	project.Defaults.Timeout = max(s.Config.TaskTimeout, 0)
 	project.Shared = value.NewDict("playbook_dir", dir, "ansible_config_file", orNone(s.Config.File), "ansible_playbook_python", s.python)
 	top := &playsource.Play{VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables, Strategy: s.strategy}
-	return &place{playState: &playState{session: s, dir: dir, project: project, top: top}, found: &findings{}, collections: homeCollections(dir)}
+	state := &playState{session: s, dir: dir, project: project, top: top}
+	return &place{playState: state, found: &findings{}, collections: homeCollections(dir)}
 }
 
 func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]executor.Play, error) {
@@ -33,10 +34,12 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 	if err != nil {
 		return nil, err
 	}
+	// user is the old name of remote_user.
 	if user, ok := f.known["user"]; ok && f.get("remote_user") == nil {
 		f.known["remote_user"] = user
 	}
-	if hosts := f.get("hosts"); hosts.IsNull() || !jinja.Truthy(value.Of(value.Plain(hosts.Value()))) {
+	hosts := f.get("hosts")
+	if hosts.IsNull() || !jinja.Truthy(value.Of(value.Plain(hosts.Value()))) {
 		return nil, node.Errorf("the field 'hosts' is required but was not set")
 	}
 	if err := p.readPlayVars(f, by); err != nil {
@@ -52,10 +55,22 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 	p.top.Root = authored.Of(root.Source)
 	p.top.Blame = func(err error) error { return public(at(node, err)) }
 	play := executor.Play{
-		Name: root.Name, Vars: value.Map(p.vars), Tags: slices.Concat(by.tags, root.Tags), Source: p.top,
-		Env: root.Env, Become: root.Become, AsLogin: root.AsLogin, RunOnce: root.RunOnce, Throttle: root.Throttle, Timeout: root.Timeout,
-		IgnoreErrors: root.IgnoreErrors, IgnoreUnreachable: root.IgnoreUnreachable, AnyErrorsFatal: root.AnyErrorsFatal,
-		NoLog: root.NoLog, Check: root.Check, Diff: root.Diff,
+		Name:              root.Name,
+		Vars:              value.Map(p.vars),
+		Tags:              slices.Concat(by.tags, root.Tags),
+		Source:            p.top,
+		Env:               root.Env,
+		Become:            root.Become,
+		AsLogin:           root.AsLogin,
+		RunOnce:           root.RunOnce,
+		Throttle:          root.Throttle,
+		Timeout:           root.Timeout,
+		IgnoreErrors:      root.IgnoreErrors,
+		IgnoreUnreachable: root.IgnoreUnreachable,
+		AnyErrorsFatal:    root.AnyErrorsFatal,
+		NoLog:             root.NoLog,
+		Check:             root.Check,
+		Diff:              root.Diff,
 	}
 	p.readOwnKeywords(f, &play)
 	if err := p.readSections(ctx, f, &play); err != nil {
@@ -65,8 +80,9 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 		return nil, err
 	}
 	if len(by.when) > 0 {
-		for _, section := range []*[]executor.Task{&play.PreTasks, &play.Tasks, &play.PostTasks} {
-			*section = []executor.Task{{When: by.when, Block: &executor.Block{Tasks: *section}}}
+		// Ansible gives the condition of an import_playbook to the tasks, and not to the handlers.
+		for _, tasks := range []*[]executor.Task{&play.PreTasks, &play.Tasks, &play.PostTasks} {
+			*tasks = []executor.Task{{When: by.when, Block: &executor.Block{Tasks: *tasks}}}
 		}
 	}
 	return []executor.Play{play}, p.checkStrategy(f.get("strategy"))
@@ -77,6 +93,7 @@ func (p *place) readOwnKeywords(f *fields, play *executor.Play) {
 	read := func(k authored.Keyword, configured any) {
 		values := slices.DeleteFunc([]any{f.get(string(k)).Value(), configured}, func(v any) bool { return v == nil })
 		if len(values) > 0 && !deferred(values[0]) {
+			// A copy is filled, so that a value that does not fit leaves no trace.
 			trial := *play
 			e := literally(k, values[0])
 			playsource.Fill(e, &trial, p.top)
@@ -95,6 +112,7 @@ func (p *place) readOwnKeywords(f *fields, play *executor.Play) {
 	read(playsource.Order, nil)
 	read(playsource.MaxFailPercentage, nil)
 	read(playsource.Serial, nil)
+	// The program's own linear strategy is also the default one.
 	if p.Strategies["linear"] != nil {
 		read(playsource.Strategy, cmp.Or(p.Config.Strategy, "linear"))
 	} else {
@@ -110,16 +128,17 @@ func (p *place) readPlayVars(f *fields, by *importer) error {
 	if err != nil {
 		return err
 	}
+	// In Ansible the vars of an import_playbook beat the play's.
 	p.vars = merged(vars, by.vars)
-	src := p.top
 	if files := listOf(f.get("vars_files").Value()); len(files) > 0 {
-		src.VarsFiles = (&varsFiles{p.playState, files}).read
+		p.top.VarsFiles = (&varsFiles{p.playState, files}).read
 		p.survey.varsFiles(p, jinja.Pos(f.get("vars_files").Pos), files)
 	}
-	src.Prompt, err = readPrompts(f.get("vars_prompt"))
+	p.top.Prompt, err = readPrompts(f.get("vars_prompt"))
 	return err
 }
 
+// checkStrategy refuses an unknown strategy while loading, unless its name is a template.
 func (p *place) checkStrategy(node *yaml.Node) error {
 	if name, ok := node.Value().(string); ok {
 		_, err := p.strategy(name)
@@ -134,11 +153,16 @@ func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play
 		return err
 	}
 	// Ansible loads them in this order, which decides between the variables of imported roles.
-	for i, section := range []*[]executor.Task{&play.PreTasks, &play.PostTasks, &play.Tasks, &play.Handlers} {
-		name := []string{"pre_tasks", "post_tasks", "tasks", "handlers"}[i]
+	for _, s := range []section{
+		{"pre_tasks", &play.PreTasks},
+		{"post_tasks", &play.PostTasks},
+		{"tasks", &play.Tasks},
+		{"handlers", &play.Handlers},
+	} {
 		inner := *p
-		inner.handlers = name == "handlers"
-		if *section, err = inner.tasks(ctx, f.get(name)); err != nil {
+		inner.handlers = s.keyword == "handlers"
+		*s.tasks, err = inner.tasks(ctx, f.get(s.keyword))
+		if err != nil {
 			return err
 		}
 	}
@@ -153,8 +177,10 @@ func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play
 	return nil
 }
 
+// readGathering gives the play the task that gathers facts, unless it is sure to gather none.
 func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Play, when action.All) error {
 	node := f.get("gather_facts")
+	// A template counts as true here: the run evaluates it.
 	gather := !node.IsNull() || p.Config.Gathering != "explicit"
 	if v := node.Value(); v != nil && !deferred(v) {
 		var err error
@@ -171,6 +197,7 @@ func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Pla
 			args.Set(keyword, v)
 		}
 	}
+	// It is bound like a setup task, so that module_defaults and a project's own setup module apply.
 	l := &leaf{place: p, call: &call{place: p, node: f.node, name: "setup", args: []any{args}}}
 	task := executor.Task{When: when, Source: p.source(f.node.Pos)}
 	err := l.call.bind(&task)

@@ -11,10 +11,12 @@ import (
 // the playbook's folder, or empty for the project of an inventory.
 func (s *session) newProject(dir string) *authored.Project {
 	c := &s.Config
-	return &authored.Project{Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: authored.Defaults{
-		Become: c.Become, BecomeFlags: c.BecomeFlags,
-		As: connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
-	}}
+	defaults := authored.Defaults{
+		Become:      c.Become,
+		BecomeFlags: c.BecomeFlags,
+		As:          connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
+	}
+	return &authored.Project{Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults}
 }
 
 // configVars are the variables whose defaults the configuration sets.

@@ -98,7 +98,7 @@ func canonical(d *value.Dict) string { return jinja.ToJSON(value.Of(value.Plain(
 
 // describe returns the role's magic variables.
 func (r *role) describe(key string) *value.Dict {
-	// Ansible's role_uuid is random. This one is the same in every run.
+	// Unlike Ansible's, this role_uuid is the same in every run.
 	id := sha256.Sum256([]byte(key))
 	magic := value.NewDict("role_name", r.shortName(), "ansible_role_name", r.name, "ansible_collection_name", nil,
 		"role_path", r.root, "role_uuid", fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))

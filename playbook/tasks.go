@@ -3,7 +3,6 @@ package playbook
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
@@ -18,7 +17,8 @@ func (p *place) tasks(ctx context.Context, list *yaml.Node) ([]executor.Task, er
 	if err != nil {
 		return nil, err
 	}
-	if err := p.expansion.count(list, len(items)*(1+len(p.imports)/levelsPerEntry)); err != nil {
+	entriesPerTask := 1 + len(p.imports)/levelsPerEntry
+	if err := p.expansion.count(list, len(items)*entriesPerTask); err != nil {
 		return nil, err
 	}
 	tasks := make([]executor.Task, len(items))
@@ -38,6 +38,12 @@ func hasAny(node *yaml.Node, keys ...string) bool {
 	return slices.ContainsFunc(node.Pairs, func(pair yaml.Pair) bool { return slices.Contains(keys, keyOf(pair)) })
 }
 
+// section is a list of tasks in a block or a play, with its keyword.
+type section struct {
+	keyword string
+	tasks   *[]executor.Task
+}
+
 func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, error) {
 	f, err := onlyFields(node, "a Block", blockKeywords)
 	if err != nil {
@@ -48,17 +54,23 @@ func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, erro
 		return t, err
 	}
 	t.Block = &executor.Block{}
-	for i, list := range []*[]executor.Task{&t.Block.Tasks, &t.Block.Rescue, &t.Block.Always} {
-		section := []string{"block", "rescue", "always"}[i]
-		if *list, err = inner.tasks(ctx, f.get(section)); err != nil {
+	t.Block.Tasks, err = inner.tasks(ctx, f.get("block"))
+	if err != nil {
+		return t, err
+	}
+	for _, s := range []section{{"rescue", &t.Block.Rescue}, {"always", &t.Block.Always}} {
+		list := f.get(s.keyword)
+		tasks, err := inner.tasks(ctx, list)
+		switch {
+		case err != nil:
 			return t, err
-		}
-		if i > 0 && len(*list) > 0 && len(t.Block.Tasks) == 0 {
-			return t, f.get(section).Errorf("'%s' keyword cannot be used without 'block'", section)
-		}
-		if i > 0 && len(*list) > 0 && p.handlers {
-			p.warn(f.get(section).Errorf("a block of handlers never runs its '%s' section; put the block in an included file", section).Error())
-			*list = nil
+		case len(tasks) > 0 && len(t.Block.Tasks) == 0:
+			return t, list.Errorf("'%s' keyword cannot be used without 'block'", s.keyword)
+		case len(tasks) > 0 && p.handlers:
+			// Ansible takes each task of the block as a handler, and drops the rest.
+			p.warn(list.Errorf("a block of handlers never runs its '%s' section; put the block in an included file", s.keyword).Error())
+		default:
+			*s.tasks = tasks
 		}
 	}
 	return t, nil
@@ -71,11 +83,11 @@ type leaf struct {
 }
 
 func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error) {
-	known := taskKeywords
+	keywords := taskKeywords
 	if p.handlers || p.byHandler {
-		known = handlerKeywords
+		keywords = handlerKeywords
 	}
-	f, err := sortFields(node, "a task", known)
+	f, err := sortFields(node, "a task", keywords)
 	if err != nil {
 		return executor.Task{}, err
 	}
@@ -87,10 +99,11 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 		return t, err
 	}
 	l := &leaf{place: inner}
+	// The loop comes first, since a with_ keyword would otherwise be taken for the action.
 	if err := l.readLoop(f, &t); err != nil {
 		return t, err
 	}
-	if l.call, err = inner.readCall(f, known); err != nil {
+	if l.call, err = inner.readCall(f, keywords); err != nil {
 		return t, err
 	}
 	// These four are the playbook's syntax, and no action can take their names.
@@ -152,5 +165,3 @@ func (l *leaf) verdict(node *yaml.Node) action.Condition {
 	}
 	return l.condition(node)
 }
-
-func isLoopKey(pair yaml.Pair) bool { return strings.HasPrefix(keyOf(pair), "with_") }
