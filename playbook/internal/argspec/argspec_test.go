@@ -77,3 +77,11 @@ func TestArgsDropDescriptionsAtAnyDepth(t *testing.T) {
 	assert.Equal(t, value.Plain(dictOf(t, "a: {options: {b: {type: int}}}")), value.Plain(lean))
 	assert.Equal(t, value.Plain(dictOf(t, written)), value.Plain(options), "the parsed file is shared")
 }
+
+func TestProblemsComeInTheSameOrderEachTime(t *testing.T) {
+	const options = "d: {type: dict, options: {a: {}, b: {}, c: {}, z: {}}, required_by: {a: [z], b: [z], c: [z]}}"
+	for range 50 {
+		out := validate(t, options, "{}", "d: {a: 1, b: 1, c: 1}")
+		require.Regexp(t, `(?s)by 'a'.*by 'b'.*by 'c'`, out.Msg)
+	}
+}

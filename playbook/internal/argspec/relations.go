@@ -2,6 +2,7 @@ package argspec
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,7 +32,8 @@ func (o option) checkRelations(args *value.Dict) (problems []string) {
 	for _, names := range o.RequiredOneOf {
 		report(given(names) == 0, "one of the following is required", names)
 	}
-	for name, names := range o.RequiredBy {
+	for _, name := range slices.Sorted(maps.Keys(o.RequiredBy)) {
+		names := o.RequiredBy[name]
 		report(has(args, name) && given(names) < len(names), fmt.Sprintf("missing parameter(s) required by '%s'", name), names)
 	}
 	// Each of these is an option, its value, the options that it then needs, and whether one of those is enough.
