@@ -107,9 +107,6 @@ var forbiddenLinks = []struct{ packages, neverLink, because string }{
 	},
 }
 
-// groupedBySubject lists the packages that stay with their kin even if only one public package uses them.
-const groupedBySubject = "internal/template/lookup"
-
 func TestImportsPointOneWay(t *testing.T) {
 	for name, imports := range readImports(t) {
 		placed := false
@@ -161,7 +158,7 @@ func TestAPackageWithOneUserLivesUnderIt(t *testing.T) {
 	graph := readImports(t)
 	for name := range graph {
 		home, isInternal := publicParent(name)
-		if !isInternal || isAmong(name, "internal/dev/... "+groupedBySubject) {
+		if !isInternal || isAmong(name, "internal/dev/...") {
 			continue
 		}
 		switch users := graph.publicUsers(name); {
@@ -175,7 +172,7 @@ func TestAPackageWithOneUserLivesUnderIt(t *testing.T) {
 
 // A misspelt or outdated name would make a rule hold for nothing.
 func TestTheTablesNameOnlyPackagesThatExist(t *testing.T) {
-	patterns := groupedBySubject
+	patterns := ""
 	for _, row := range allowedImports {
 		patterns += " " + row.packages + " " + row.mayImport
 	}
