@@ -17,6 +17,8 @@ import (
 type interception struct {
 	*work
 	given Call // as it was before any interceptor; it shares nothing that one may change
+
+	misused bool // an interceptor has passed on a change that cannot take effect
 }
 
 // intercept runs plugin through the job's interceptors.
@@ -114,6 +116,7 @@ func cloneCall(c Call) *Call {
 	c.Task.Env = maps.Clone(c.Task.Env)
 	c.Task.Tags = slices.Clone(c.Task.Tags)
 	c.Task.Notify = slices.Clone(c.Task.Notify)
+	c.Task.Listen = slices.Clone(c.Task.Listen)
 	if c.Task.Async != nil {
 		c.Task.Async = new(*c.Task.Async)
 	}
@@ -136,12 +139,15 @@ func cloneBecome(b *connection.Become) *connection.Become {
 func (in *interception) from(i int) Invoker {
 	return func(ctx context.Context, c *Call) (result.Outcome, error) {
 		if err := in.check(c); err != nil {
+			in.misused = true
 			return result.Outcome{}, scope.Mistake(err)
 		}
 		in.followModes(c.Request)
 		if i == len(in.job.Interceptors) {
 			return in.run(ctx, c)
 		}
+		// An interceptor may learn only from the outcome that there is something to hide.
+		defer in.hideIfAsked(c)
 		wentOn := false
 		out, err := in.job.Interceptors[i](ctx, c, func(ctx context.Context, c *Call) (result.Outcome, error) {
 			wentOn = true
@@ -161,15 +167,32 @@ func (in *interception) followModes(req *action.Request) {
 	if req == nil {
 		return
 	}
-	if req.NoLog && !in.task.NoLog {
-		in.task.NoLog = true
-		in.request.NoLog = true
+	if req.NoLog {
+		in.hide()
+	} else if in.task.NoLog {
+		req.NoLog = true // It cannot be turned off, for the action and inner interceptors either.
 	}
 	if req.Check != (in.task.Check == On) {
 		in.task.Check = switchOf(req.Check)
 	}
 	if req.Diff != (in.task.Diff == On) {
 		in.task.Diff = switchOf(req.Diff)
+	}
+}
+
+// hideIfAsked hides the item's result if an interceptor has left c with NoLog on. It is too
+// late to refuse the fields that only describe the call, so they count too, unless they were refused.
+func (in *interception) hideIfAsked(c *Call) {
+	described := c.Task.NoLog || c.Info.NoLog
+	if c.Request != nil && c.Request.NoLog || described && !in.misused {
+		in.hide()
+	}
+}
+
+func (in *interception) hide() {
+	if !in.task.NoLog {
+		in.task.NoLog = true
+		in.request.NoLog = true
 	}
 }
 

@@ -373,3 +373,50 @@ func TestStubsLieInsideTheInterceptors(t *testing.T) {
 		assert.Zero(t, s.db.Logins())
 	})
 }
+
+func TestAChangeToACallsInfoIsRefused(t *testing.T) {
+	for want, change := range map[string]func(*executor.Call){
+		"Info.Check, which only describes it: set Request.Check": func(c *executor.Call) { c.Info.Check = true },
+		"Info.NoLog, which only describes it: set Request.NoLog": func(c *executor.Call) { c.Info.NoLog = true },
+		"Call's Info,": func(c *executor.Call) { c.Info.Name = "other" },
+		"Call's Task,": func(c *executor.Call) { c.Task.Listen = []string{"topic"} },
+	} {
+		seamTest(t, func(t *testing.T, s *seam) {
+			s.before(change)
+			require.ErrorIs(t, s.run(s.load("", "{name: t, command: id}")), drover.ErrFailed)
+			assert.Contains(t, s.Result("db", "t").Msg, want)
+			assert.Empty(t, s.db.Calls())
+		})
+	}
+}
+
+func TestAnInterceptorCanHideAResultThatItHasSeen(t *testing.T) {
+	for _, hide := range []func(*executor.Call){
+		func(c *executor.Call) { c.Request.NoLog = true },
+		func(c *executor.Call) { c.Task.NoLog = true },
+		func(c *executor.Call) { c.Info.NoLog = true },
+	} {
+		for _, standsIn := range []bool{false, true} {
+			seamTest(t, func(t *testing.T, s *seam) {
+				s.Interceptors = append(s.Interceptors, func(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
+					defer hide(c)
+					if standsIn {
+						return result.Outcome{Msg: "hunter2"}, nil
+					}
+					return next(ctx, c)
+				})
+				require.NoError(t, s.run(s.load("", "command: login hunter2", `{command: "login {{ item }}", loop: [hunter2]}`)))
+				assert.NotContains(t, s.shown(), "hunter2")
+			})
+		}
+	}
+}
+
+func TestAnInterceptorCannotTurnNoLogOff(t *testing.T) {
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.before(func(c *executor.Call) { c.Request.NoLog = false })
+		calls := s.instead(result.Outcome{}, nil)
+		require.NoError(t, s.run(s.load("no_log: true", "command: id")))
+		assert.True(t, (*calls)[0].Request.NoLog)
+	})
+}

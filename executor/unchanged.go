@@ -22,6 +22,9 @@ func (in *interception) check(c *Call) error {
 	}{
 		{"Host", c.Host == was.Host && c.Request.Host == was.Host, inExecutor},
 		{"Target.Host", c.Target.Host == was.Target.Host && c.Request.Target == was.Request.Target, inExecutor},
+		{"Info.Check", c.Info.Check == was.Info.Check, "set Request.Check"},
+		{"Info.NoLog", c.Info.NoLog == was.Info.NoLog, "set Request.NoLog"},
+		{"Info", c.Info == was.Info, inExecutor},
 		{"Task.DelegateTo", sameValue(c.Task.DelegateTo, was.Task.DelegateTo), inExecutor},
 		{"Task.Action", sameValue(c.Task.Action, was.Task.Action), "set Action"},
 		{"Task.Args", maps.EqualFunc(c.Task.Args, was.Task.Args, sameValue), "set Action"},
@@ -46,7 +49,8 @@ func sameCourse(a, b *Task) bool {
 	return a.Name == b.Name && a.Register == b.Register && a.When == nil && a.Loop == nil && a.Vars == nil &&
 		a.IgnoreErrors == b.IgnoreErrors && a.IgnoreUnreachable == b.IgnoreUnreachable && a.AnyErrorsFatal == b.AnyErrorsFatal &&
 		a.DelegateFacts == b.DelegateFacts && a.RunOnce == b.RunOnce && a.Throttle == b.Throttle &&
-		slices.Equal(a.Notify, b.Notify) && slices.Equal(a.Tags, b.Tags) &&
+		a.Block == b.Block && sameValue(a.Include, b.Include) && sameValue(a.Source, b.Source) &&
+		slices.Equal(a.Notify, b.Notify) && slices.Equal(a.Tags, b.Tags) && slices.Equal(a.Listen, b.Listen) &&
 		sameValue(a.ChangedWhen, b.ChangedWhen) && sameValue(a.FailedWhen, b.FailedWhen) && sameValue(a.Retry, b.Retry)
 }
 
