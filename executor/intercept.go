@@ -149,13 +149,19 @@ func (in *interception) from(i int) Invoker {
 		// An interceptor may learn only from the outcome that there is something to hide.
 		defer in.hideIfAsked(c)
 		wentOn := false
+		refused := false // by an inner interceptor, when this one last went on
 		out, err := in.job.Interceptors[i](ctx, c, func(ctx context.Context, c *Call) (result.Outcome, error) {
 			wentOn = true
-			return in.from(i+1)(ctx, c)
+			out, err := in.from(i+1)(ctx, c)
+			refused = scope.IsMistake(err)
+			return out, err
 		})
 		if !wentOn {
 			in.followModes(c.Request) // It holds for a result that the interceptor made itself.
-			// Its own error is a refusal, which neither FailedWhen nor Retry can undo.
+		}
+		// Its own error is a refusal, which neither FailedWhen nor Retry can undo. So is
+		// what it makes of an inner one's, even if that does not wrap it.
+		if !wentOn || refused {
 			err = scope.Mistake(err)
 		}
 		return out, err

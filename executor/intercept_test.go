@@ -420,3 +420,16 @@ func TestAnInterceptorCannotTurnNoLogOff(t *testing.T) {
 		assert.True(t, (*calls)[0].Request.NoLog)
 	})
 }
+
+func TestARefusalStaysOneWhenAnOuterInterceptorRewordsIt(t *testing.T) {
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.Interceptors = append(s.Interceptors, func(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
+			out, err := next(ctx, c)
+			return out, errors.New("audited: " + err.Error())
+		})
+		calls := s.instead(result.Outcome{}, errors.New("no"))
+		require.ErrorIs(t, s.run(s.load("", "{name: t, command: id, failed_when: false, retries: 2}")), drover.ErrFailed)
+		assert.Equal(t, "audited: no", s.Result("db", "t").Msg)
+		assert.Len(t, *calls, 1)
+	})
+}
