@@ -97,8 +97,11 @@ func (Default) Execute(ctx context.Context, job *Job) *result.TaskResult {
 		r.publishDiffs()
 		stamp = r.stamp()
 	}
-	if r.scope.Task().Wrapped {
+	if around := r.scope.Task(); around.Wrapped {
 		stamp.Put(res)
+		if res.Task.NoLog {
+			around.Hid.Store(true)
+		}
 	}
 	return res
 }

@@ -31,7 +31,10 @@ type item struct {
 }
 
 func newItem(job *Job, s *scope.Scope) *item {
-	return &item{job: job, task: job.Task, source: authored.Of(job.Task.Source), scope: s, info: job.Info}
+	r := &item{job: job, task: job.Task, source: authored.Of(job.Task.Source), scope: s, info: job.Info}
+	// Info has it too, so a wrapper that clears the task's has not turned it off.
+	r.task.NoLog = job.Task.NoLog || job.Info.NoLog
+	return r
 }
 
 func (r *item) vars() action.Vars { return action.Vars(r.scope.Handle()) }

@@ -223,3 +223,60 @@ func TestNoActionIsSpecialByItsName(t *testing.T) {
 		})
 	}
 }
+
+// wrap makes f the runner's executor for the task named t.
+func (s *seam) wrap(f executor.Func) {
+	s.Executor = executor.Func(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+		if job.Task.Name == "t" {
+			return f(ctx, job)
+		}
+		return executor.Default{}.Execute(ctx, job)
+	})
+}
+
+func TestAResultThatAWrapperMakesFromAHiddenOneIsHidden(t *testing.T) {
+	for name, hide := range map[string]func(*seam) (keywords string){
+		"by an item": func(*seam) string { return `loop: [true], register: r, no_log: "{{ item | default(false) }}"` },
+		"by an interceptor": func(s *seam) string {
+			s.before(func(c *executor.Call) { c.Request.NoLog = true })
+			return ""
+		},
+	} {
+		seamTest(t, func(t *testing.T, s *seam) {
+			s.wrap(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+				return &result.TaskResult{Report: executor.Default{}.Execute(ctx, job).Report}
+			})
+			require.NoError(t, s.run(s.load("", "{name: t, command: login hunter2, "+hide(s)+"}")))
+			assert.NotContains(t, s.shown(), "hunter2", name)
+		})
+	}
+}
+
+func TestAWrapperHidesByAnyNoLog(t *testing.T) {
+	for name, wrapper := range map[string]executor.Func{
+		"its result's": func(context.Context, *executor.Job) *result.TaskResult {
+			res := &result.TaskResult{Report: result.Report{Status: result.OK, Msg: "hunter2"}}
+			res.Task.NoLog = true
+			return res
+		},
+		"the job's Info's": func(ctx context.Context, job *executor.Job) *result.TaskResult {
+			job.Info.NoLog = true
+			return executor.Default{}.Execute(ctx, job)
+		},
+	} {
+		seamTest(t, func(t *testing.T, s *seam) {
+			s.wrap(wrapper)
+			require.NoError(t, s.run(s.load("", "{name: t, command: login hunter2}")))
+			assert.NotContains(t, s.shown(), "hunter2", name)
+		})
+	}
+}
+
+func TestAWrapperCannotTurnNoLogOffForTheAction(t *testing.T) {
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.assign(func(t *executor.Task) { t.NoLog = false })
+		calls := s.instead(result.Outcome{}, nil)
+		require.NoError(t, s.run(s.load("no_log: true", "{name: t, command: id}")))
+		assert.True(t, (*calls)[0].Request.NoLog)
+	})
+}

@@ -12,6 +12,9 @@ import (
 // conclude gives a result that the default executor did not make, or that a wrapper
 // has overruled, all that follows from its status. It returns the result to use.
 func (t *turn) conclude(res *result.TaskResult) *result.TaskResult {
+	// Whatever else is replaced here, a result that anyone has hidden stays so.
+	hidden := res.Task.NoLog || t.scope.Task().Hid.Load()
+	defer func() { res.Task.NoLog = res.Task.NoLog || hidden }()
 	switch res.Status {
 	case result.OK, result.Changed, result.Skipped, result.Failed, result.Unreachable, result.Cancelled:
 	default:
@@ -80,7 +83,7 @@ func (t *turn) crashResult(err error) *result.TaskResult {
 	task := &t.job.Task
 	res := verdict.Failure(err)
 	res.Origin = t.origin()
-	res.Task.NoLog = t.hidden() || len(authored.Of(task.Source).Keywords[authored.NoLog]) > 0
+	res.Task.NoLog = t.hidden() || t.scope.Task().Hid.Load() || len(authored.Of(task.Source).Keywords[authored.NoLog]) > 0
 	verdict.Conclude(res, verdict.Rules{IgnoreErrors: task.IgnoreErrors})
 	return res
 }

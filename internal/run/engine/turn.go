@@ -52,7 +52,9 @@ func (t *turn) origin() result.Origin {
 }
 
 // hidden reports whether the task's data stays out of events. A wrapper can turn that on, but not off.
-func (t *turn) hidden() bool { return t.info.NoLog || t.job != nil && t.job.Task.NoLog }
+func (t *turn) hidden() bool {
+	return t.info.NoLog || t.job != nil && (t.job.Task.NoLog || t.job.Info.NoLog)
+}
 
 func (t *turn) warn(msg string) { t.publish(warning(t.origin(), msg)) }
 

@@ -3,6 +3,7 @@ package scope
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
@@ -27,6 +28,8 @@ type Task struct {
 	Rescuable bool
 	// Wrapped reports that an executor of the program's own sees the task's result before the engine does.
 	Wrapped bool
+	// Hid reports that no_log hid a result that such an executor was given. It may make its own from that.
+	Hid atomic.Bool
 	// FactsApart reports that facts do not become variables.
 	FactsApart bool
 	// Match resolves a host pattern against the run's inventory.
