@@ -34,7 +34,16 @@ type lease struct {
 // newLease returns the lease of the item's own keywords.
 func (r *item) newLease(env map[string]string) *lease {
 	return &lease{env: env, open: func() (connection.Binding, error) {
-		return r.job.Bind(r.target(), r.vars(), r.become())
+		become := r.become()
+		// The engine's Bind evaluates it, but a wrapper's would take a pending template for root.
+		if r.scope.Task().Wrapped {
+			var err error
+			become, err = r.evalBecome()
+			if err != nil {
+				return nil, err
+			}
+		}
+		return r.job.Bind(r.target(), r.vars(), become)
 	}}
 }
 
@@ -51,6 +60,18 @@ func (r *item) become() *connection.Become {
 		return nil
 	}
 	return r.task.Become
+}
+
+// evalBecome returns who the task's keywords say to become, or nil for the login.
+func (r *item) evalBecome() (*connection.Become, error) {
+	become, err := r.source.EvalBecome(r.scope, r.become())
+	route := r.scope.Task().Route
+	if err == nil || route == nil {
+		return become, err
+	}
+	// The keywords do not matter to a host whose variables turn become off.
+	target, err := route(r.target(), r.scope, r.become())
+	return target.Become, err
 }
 
 func (l *lease) bind() (connection.Binding, error) {

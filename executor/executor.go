@@ -60,7 +60,7 @@ type Job struct {
 	// Vars are the host's variables.
 	Vars action.Vars
 	// Bind leases a connection to host, which is Host or a delegate. v is Vars
-	// with any loop item added.
+	// with any loop item added, and become has no templates pending.
 	Bind func(host string, v action.Vars, become *connection.Become) (connection.Binding, error)
 	// Publish queues an event, after applying NoLog. It waits for room and reports
 	// true, except that it drops an Output event with data that finds none.

@@ -47,7 +47,7 @@ type way struct {
 
 func (w *work) route() *way {
 	nowhere := connection.Target{Host: w.target()}
-	become, err := w.source.EvalBecome(w.scope, w.become())
+	become, err := w.evalBecome()
 	if err != nil {
 		return &way{w.become(), nowhere, err}
 	}

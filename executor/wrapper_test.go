@@ -280,3 +280,65 @@ func TestAWrapperCannotTurnNoLogOffForTheAction(t *testing.T) {
 		assert.True(t, (*calls)[0].Request.NoLog)
 	})
 }
+
+// addPassword has a wrapper's Bind give each Become a password. It returns the users that Bind was asked for.
+func (s *seam) addPassword() *[]string {
+	users := new([]string)
+	s.wrap(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+		bind := job.Bind
+		job.Bind = func(host string, v action.Vars, become *connection.Become) (connection.Binding, error) {
+			if become != nil {
+				*users = append(*users, become.User)
+				become = new(*become)
+				become.Password = "secret"
+			}
+			return bind(host, v, become)
+		}
+		return executor.Default{}.Execute(ctx, job)
+	})
+	return users
+}
+
+func TestAWrappersBindGetsAnEvaluatedBecome(t *testing.T) {
+	seamTest(t, func(t *testing.T, s *seam) {
+		asked := s.addPassword()
+		require.NoError(t, s.run(s.load("",
+			`{name: t, command: id, become: "{{ false }}"}`,
+			`{name: t, command: id, become: true, become_user: "{{ item }}", loop: [app]}`)))
+		assert.Equal(t, []string{"app"}, *asked)
+		assert.Empty(t, s.db.Calls()[0].User)
+		assert.Equal(t, "app", s.db.Calls()[1].User)
+	})
+}
+
+func TestAWrappersBindKeepsWhatAnInterceptorChose(t *testing.T) {
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.db.Vars = vars{"ansible_become_user": "root"}
+		s.addPassword()
+		s.before(func(c *executor.Call) {
+			c.Target.Become.User = "app"
+			c.Target.Dialer = s.lb
+		})
+		require.NoError(t, s.run(s.load("become: true", "{name: t, command: id}")))
+		require.Len(t, s.lb.Calls(), 1)
+		assert.Equal(t, "app", s.lb.Calls()[0].User)
+	})
+}
+
+func TestABrokenBecomeUserMattersOnlyWhereATaskBecomes(t *testing.T) {
+	for _, around := range []func(*seam){
+		func(*seam) {},
+		func(s *seam) { s.addPassword() },
+		func(s *seam) { s.before(func(*executor.Call) {}) },
+	} {
+		for _, becomes := range []bool{false, true} {
+			seamTest(t, func(t *testing.T, s *seam) {
+				s.db.Vars = vars{"ansible_become": becomes}
+				around(s)
+				err := s.run(s.load("", `{name: t, command: id, become: true, become_user: "{{ missing }}"}`))
+				assert.Equal(t, becomes, err != nil)
+				assert.Equal(t, becomes, len(s.db.Calls()) == 0)
+			})
+		}
+	}
+}

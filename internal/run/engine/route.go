@@ -43,17 +43,32 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 func (t *turn) binder(own *scope.Scope) func(string, action.Vars, *connection.Become) (connection.Binding, error) {
 	return func(name string, v action.Vars, become *connection.Become) (connection.Binding, error) {
 		s := scope.Of(v)
-		// A wrapper's Bind may ask for another way than the one that the interceptors saw.
-		if known := s.Reaches(); known != nil && known.Host == name && known.Become == become {
-			t.batch.run.secrets.Add(credential.Of(*known)...)
-			return t.lease(*known)
+		// A wrapper's Bind may ask for another way than the one that the interceptors chose.
+		// What it leaves alone stays as they chose it, whatever the host's variables say.
+		chosen := s.Reaches()
+		sameHost := chosen != nil && chosen.Host == name
+		target := connection.Target{Host: name, Become: become}
+		if !sameHost || !sameUser(chosen.Become, become) {
+			var err error
+			target, err = t.route(own.Task(), name, s, become)
+			if err != nil {
+				return nil, err
+			}
 		}
-		target, err := t.route(own.Task(), name, s, become)
-		if err != nil {
-			return nil, err
+		if sameHost {
+			target.Dialer = chosen.Dialer
+			t.batch.run.secrets.Add(credential.Of(target)...)
 		}
 		return t.lease(target)
 	}
+}
+
+// sameUser reports whether a and b become the same user, or both stand for the login.
+func sameUser(a, b *connection.Become) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.User == b.User
 }
 
 func (t *turn) lease(target connection.Target) (connection.Binding, error) {
