@@ -342,3 +342,23 @@ func TestABrokenBecomeUserMattersOnlyWhereATaskBecomes(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrappersVariablesTurnKeywordsOn(t *testing.T) {
+	const mine = `"{{ mine | default(false) }}"`
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.wrap(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+			job.Vars = job.Vars.With(vars{"mine": true, "handler": "h"})
+			if job.Info.Action == "ping" {
+				return &result.TaskResult{Report: result.Report{Status: result.Changed}}
+			}
+			return executor.Default{}.Execute(ctx, job)
+		})
+		require.NoError(t, s.run(s.load("handlers: [{name: h, command: restart}]",
+			"{name: t, command: wipe, check_mode: "+mine+"}",
+			"{name: t, command: login hunter2, no_log: "+mine+"}",
+			"{name: t, command: fails, ignore_errors: "+mine+"}",
+			`{name: t, ping: , notify: "{{ handler }}"}`)))
+		assert.Equal(t, []string{"login hunter2", "fails", "restart"}, s.db.Commands())
+		assert.NotContains(t, s.shown(), "hunter2")
+	})
+}

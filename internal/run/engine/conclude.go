@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
 )
@@ -50,9 +51,10 @@ func (t *turn) rules(res *result.TaskResult, stamp *verdict.Stamp) (verdict.Rule
 	}
 	task := t.job.Task
 	keywords := authored.Of(task.Source).Keywords
+	s := scope.Of(t.job.Vars) // with any that the wrapper has added
 
 	// If these cannot be evaluated, the result is hidden and a failure is not ignored.
-	lenient := &authored.Evaluator{Scope: t.scope, Keywords: keywords}
+	lenient := &authored.Evaluator{Scope: s, Keywords: keywords}
 	authored.FillNoLog(lenient, &res.Task.NoLog)
 	authored.Fill(lenient, &task.IgnoreErrors, authored.IgnoreErrors)
 	authored.Fill(lenient, &task.IgnoreUnreachable, authored.IgnoreUnreachable)
@@ -61,7 +63,7 @@ func (t *turn) rules(res *result.TaskResult, stamp *verdict.Stamp) (verdict.Rule
 		return rules, nil
 	}
 
-	e := &authored.Evaluator{Scope: t.scope, Keywords: keywords}
+	e := &authored.Evaluator{Scope: s, Keywords: keywords}
 	if res.Changed {
 		authored.FillNotify(e, &task.Notify)
 		rules.Notify = task.Notify
@@ -72,7 +74,7 @@ func (t *turn) rules(res *result.TaskResult, stamp *verdict.Stamp) (verdict.Rule
 	if e.Err != nil || !task.DelegateFacts || len(res.Effects) == 0 {
 		return rules, e.Err
 	}
-	delegate, err := authored.Delegate(t.scope, task.DelegateTo)
+	delegate, err := authored.Delegate(s, task.DelegateTo)
 	res.Effects = verdict.GiveTo(delegate, res.Effects)
 	return rules, err
 }

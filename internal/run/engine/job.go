@@ -85,34 +85,37 @@ func (t *turn) evalSchedule(task *executor.Task) error {
 }
 
 // evalForEvents evaluates no_log and check_mode for the events that come before the
-// executor's. Without a loop they, and the keywords that ignore failures, cannot come out
-// otherwise later, so a wrapper gets them as fields. An error is left for the executor to meet.
+// executor's. Without a loop they, and the keywords that ignore failures, need no item, so
+// a wrapper gets those that are on as fields. An error is left for the executor to meet.
 func (t *turn) evalForEvents(task *executor.Task) {
 	// The step is shared between hosts, so its keywords are copied before any is removed.
 	early := *task
 	source := *t.step.source
 	source.Keywords = maps.Clone(source.Keywords)
-	eval := func(k authored.Keyword, fill func(*authored.Evaluator)) {
+	// eval stores a keyword's value in on, and reports whether it has one that is final.
+	eval := func(k authored.Keyword, on *bool) bool {
 		e := &authored.Evaluator{Scope: t.scope, Keywords: source.Keywords}
-		fill(e)
-		if e.Err == nil {
-			delete(source.Keywords, k)
+		given := !*on && authored.Get(e, on, k)
+		// One that is off stays pending for a wrapper, whose variables may yet turn it on.
+		if e.Err != nil || !*on && t.scope.Task().Wrapped {
+			return false
 		}
+		delete(source.Keywords, k)
+		return given
 	}
-	eval(authored.NoLog, func(e *authored.Evaluator) { authored.Fill(e, &early.NoLog, authored.NoLog) })
+	eval(authored.NoLog, &early.NoLog)
 	t.info.NoLog = early.NoLog
-	eval(authored.CheckMode, func(e *authored.Evaluator) {
-		authored.FillSwitch(e, &early.Check, authored.CheckMode, executor.On, executor.Off)
-	})
+	var check bool
+	if early.Check == executor.Inherit && eval(authored.CheckMode, &check) {
+		early.Check = switchOf(check)
+	}
 	t.info.Check = early.Check == executor.On
 	if task.Loop != nil {
 		task.NoLog = early.NoLog // It hides every item's events already.
 		return
 	}
-	eval(authored.IgnoreErrors, func(e *authored.Evaluator) { authored.Fill(e, &early.IgnoreErrors, authored.IgnoreErrors) })
-	eval(authored.IgnoreUnreachable, func(e *authored.Evaluator) {
-		authored.Fill(e, &early.IgnoreUnreachable, authored.IgnoreUnreachable)
-	})
+	eval(authored.IgnoreErrors, &early.IgnoreErrors)
+	eval(authored.IgnoreUnreachable, &early.IgnoreUnreachable)
 	early.Source = &source
 	*task = early
 }
