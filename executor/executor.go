@@ -98,6 +98,8 @@ func (Default) Execute(ctx context.Context, job *Job) *result.TaskResult {
 		stamp = r.stamp()
 	}
 	if around := r.scope.Task(); around.Wrapped {
+		stamp.Register = job.Task.Register
+		stamp.AnyErrorsFatal = job.Task.AnyErrorsFatal
 		stamp.Put(res)
 		if res.Task.NoLog {
 			around.Hid.Store(true)

@@ -362,3 +362,20 @@ func TestAWrappersVariablesTurnKeywordsOn(t *testing.T) {
 		assert.NotContains(t, s.shown(), "hunter2")
 	})
 }
+
+func TestWhatAWrapperAssignsToACopyOfTheJobHolds(t *testing.T) {
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.wrap(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+			own := *job
+			own.Task.Register = "mine"
+			own.Task.AnyErrorsFatal = true
+			return executor.Default{}.Execute(ctx, &own)
+		})
+		play := s.load("", "{name: t, command: id}", "assert: {that: mine.rc == 0}",
+			`{name: t, command: fails, when: "inventory_hostname == 'db'"}`, "command: after")
+		play.Hosts = "all"
+		require.ErrorIs(t, s.run(play), drover.ErrFailed)
+		assert.Equal(t, []string{"id", "fails"}, s.db.Commands())
+		assert.Equal(t, []string{"id"}, s.lb.Commands())
+	})
+}

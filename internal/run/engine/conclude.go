@@ -22,6 +22,9 @@ func (t *turn) conclude(res *result.TaskResult) *result.TaskResult {
 		res = verdict.Failure(fmt.Errorf("the executor returned the unknown status %q", res.Status))
 	}
 	stamp := verdict.TakeStamp(res)
+	if stamp != nil {
+		t.followCopy(stamp)
+	}
 	fresh := res.Host == ""
 	// The wrapper has passed on the default executor's result as it was.
 	if stamp != nil && stamp.Holds(res) && !fresh {
@@ -41,6 +44,16 @@ func (t *turn) conclude(res *result.TaskResult) *result.TaskResult {
 	}
 	verdict.Conclude(res, rules)
 	return res
+}
+
+// followCopy gives the turn's job the keywords that the engine acts on, and that a
+// wrapper has set on a copy of it. A job that lacks them takes none away.
+func (t *turn) followCopy(stamp *verdict.Stamp) {
+	task := &t.job.Task
+	if stamp.Register != "" && task.Register == t.step.task.Register {
+		task.Register = stamp.Register
+	}
+	task.AnyErrorsFatal = task.AnyErrorsFatal || stamp.AnyErrorsFatal
 }
 
 // rules evaluates those keywords of the job's task that matter to res, unless the

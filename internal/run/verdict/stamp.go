@@ -15,6 +15,9 @@ type Stamp struct {
 	Rules Rules
 	// Ran reports that the task got past its condition, and so Rules has its Notify.
 	Ran bool
+	// Register and AnyErrorsFatal are those of the job that ran, which may be a wrapper's copy of the engine's.
+	Register       string
+	AnyErrorsFatal bool
 
 	status  result.Status
 	changed bool
