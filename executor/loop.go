@@ -40,7 +40,7 @@ func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
 	} else {
 		l.runInTurn(ctx)
 	}
-	return l.sum.result(r), l.sum.stamp
+	return l.sum.result(r), l.sum.finalStamp()
 }
 
 func (r *item) items() ([]any, error) {

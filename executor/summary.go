@@ -87,6 +87,18 @@ func (s *summary) addRules(item verdict.Stamp) {
 	}
 }
 
+// finalStamp returns the loop's stamp. Where items went wrong, only they say whether that is ignored.
+func (s *summary) finalStamp() verdict.Stamp {
+	stamp := s.stamp
+	if s.failed.any {
+		stamp.Rules.IgnoreErrors = !s.failed.fatal
+	}
+	if s.unreachable.any {
+		stamp.Rules.IgnoreUnreachable = !s.unreachable.fatal
+	}
+	return stamp
+}
+
 func (s *summary) result(whole *item) *result.TaskResult {
 	res := &result.TaskResult{Origin: whole.origin(), Items: s.count, Effects: s.effects.list, Err: errors.Join(s.errs...)}
 	res.Delegate = s.last.Delegate

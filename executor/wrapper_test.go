@@ -379,3 +379,17 @@ func TestWhatAWrapperAssignsToACopyOfTheJobHolds(t *testing.T) {
 		assert.Equal(t, []string{"id"}, s.lb.Commands())
 	})
 }
+
+func TestARewordedLoopIsIgnoredAsItsFailedItemsSay(t *testing.T) {
+	for _, lenient := range []string{"fails", "id"} {
+		seamTest(t, func(t *testing.T, s *seam) {
+			s.wrap(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+				res := executor.Default{}.Execute(ctx, job)
+				res.Msg = "see the runbook"
+				return res
+			})
+			_ = s.run(s.load("", `{name: t, command: "{{ item }}", loop: [id, fails], ignore_errors: "{{ item == '`+lenient+`' }}"}`))
+			assert.Equal(t, lenient == "fails", s.Result("db", "t").Ignored)
+		})
+	}
+}
