@@ -393,3 +393,24 @@ func TestARewordedLoopIsIgnoredAsItsFailedItemsSay(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAssignedOptionBeatsArgumentsThatATemplateGives(t *testing.T) {
+	for _, task := range []string{`command: {}, args: "{{ {'cmd': 'old'} }}"`, `action: "{{ 'command' }} old"`} {
+		for _, change := range []func(*executor.Task){
+			func(t *executor.Task) { t.Action = builtin.Command{Cmd: "new"} },
+			func(t *executor.Task) { t.Args = vars{"cmd": "new"} },
+		} {
+			seamTest(t, func(t *testing.T, s *seam) {
+				play := s.load("", "{"+task+"}")
+				change(&play.Tasks[0])
+				require.NoError(t, s.run(play), task)
+				assert.Equal(t, []string{"new"}, s.db.Commands(), task)
+			})
+		}
+	}
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.Actions = map[string]action.ActionPlugin{"preset": builtin.Command{Cmd: "preset"}}
+		require.NoError(t, s.run(s.load("", `{preset: {}, args: "{{ {'cmd': 'written'} }}"}`)))
+		assert.Equal(t, []string{"written"}, s.db.Commands())
+	})
+}

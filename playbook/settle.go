@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/playbook/internal/finder"
 	"github.com/drover/drover/result"
 )
@@ -79,6 +80,7 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 		if err != nil {
 			return settled, err
 		}
+		c.yield(settled, plugin, args)
 		maps.Copy(settled.Args, args)
 	}
 	if len(c.defaults) > 0 && finder.HasBackEnds(settled.Action) {
@@ -87,6 +89,24 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 		})
 	}
 	return settled, nil
+}
+
+// yield removes the playbook's arguments for the options that the program has set, in its
+// action's fields or in args. They were not in the task's Args, so it could not remove them itself.
+func (c *call) yield(settled authored.Settled, plugin action.ActionPlugin, args map[string]any) {
+	options := slices.Collect(maps.Keys(args))
+	// An action in Loader.Actions may have come with fields, which arguments do beat.
+	loaded := decode.Given(c.meaning.Plain())
+	for option, v := range decode.Given(plugin) {
+		if !reflect.DeepEqual(v, loaded[option]) {
+			options = append(options, option)
+		}
+	}
+	for _, option := range options {
+		if key, given := givenAs(settled.Action, settled.Args, option); given {
+			delete(settled.Args, key)
+		}
+	}
 }
 
 // identify returns the name of the action on a host, and what that means.
