@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/run/scope"
 )
 
 // taskConn is an item's Request.Conn. It stands for one lease, which an interceptor's
@@ -48,9 +49,9 @@ func (r *item) newLease(env map[string]string) *lease {
 }
 
 // leaseOn returns a lease on a target that is worked out already.
-func (r *item) leaseOn(target connection.Target, env map[string]string) *lease {
+func (r *item) leaseOn(way scope.Way, env map[string]string) *lease {
 	return &lease{env: env, open: func() (connection.Binding, error) {
-		return r.job.Bind(target.Host, action.Vars(r.scope.Reaching(target).Handle()), target.Become)
+		return r.job.Bind(way.Target.Host, action.Vars(r.scope.Reaching(way).Handle()), way.Target.Become)
 	}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/drover/drover/action"
@@ -66,7 +67,12 @@ func (in *interception) leaseOn(target connection.Target, env map[string]string)
 	if in.way.err != nil {
 		return &lease{open: func() (connection.Binding, error) { return nil, in.way.err }}
 	}
-	return in.item.leaseOn(target, env)
+	given := in.given.Target
+	return in.item.leaseOn(scope.Way{
+		Target:    target,
+		OwnDialer: !sameValue(target.Dialer, given.Dialer),
+		OwnBecome: !reflect.DeepEqual(target.Become, given.Become),
+	}, env)
 }
 
 // evaluatedTask returns the item's task with nothing left to evaluate, apart from Become.

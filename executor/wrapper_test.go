@@ -414,3 +414,24 @@ func TestAnAssignedOptionBeatsArgumentsThatATemplateGives(t *testing.T) {
 		assert.Equal(t, []string{"written"}, s.db.Commands())
 	})
 }
+
+func TestVariablesThatAWrappersBindAddsCountUnlessAnInterceptorChose(t *testing.T) {
+	for want, change := range map[string]func(*executor.Call){
+		"mine":   func(*executor.Call) {},
+		"forced": func(c *executor.Call) { c.Target.Become.User = "forced" },
+		"":       func(c *executor.Call) { c.Target.Become = nil },
+	} {
+		seamTest(t, func(t *testing.T, s *seam) {
+			s.wrap(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+				bind := job.Bind
+				job.Bind = func(host string, v action.Vars, become *connection.Become) (connection.Binding, error) {
+					return bind(host, v.With(vars{"ansible_become": true, "ansible_become_user": "mine"}), become)
+				}
+				return executor.Default{}.Execute(ctx, job)
+			})
+			s.before(change)
+			require.NoError(t, s.run(s.load("become: true", "{name: t, command: id}")))
+			assert.Equal(t, want, s.db.Calls()[0].User)
+		})
+	}
+}

@@ -43,20 +43,25 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 func (t *turn) binder(own *scope.Scope) func(string, action.Vars, *connection.Become) (connection.Binding, error) {
 	return func(name string, v action.Vars, become *connection.Become) (connection.Binding, error) {
 		s := scope.Of(v)
-		// A wrapper's Bind may ask for another way than the one that the interceptors chose.
-		// What it leaves alone stays as they chose it, whatever the host's variables say.
-		chosen := s.Reaches()
-		sameHost := chosen != nil && chosen.Host == name
-		target := connection.Target{Host: name, Become: become}
-		if !sameHost || !sameUser(chosen.Become, become) {
-			var err error
-			target, err = t.route(own.Task(), name, s, become)
-			if err != nil {
-				return nil, err
-			}
+		way, amended := s.Reaches()
+		sameHost := way != nil && way.Target.Host == name
+		if sameHost && !amended && way.Target.Become == become {
+			t.batch.run.secrets.Add(credential.Of(way.Target)...)
+			return t.lease(way.Target)
+		}
+		target, err := t.route(own.Task(), name, s, become)
+		if err != nil {
+			return nil, err
+		}
+		// A wrapper's Bind has asked for another way than the interceptors saw. What they
+		// chose themselves, and it has left alone, still beats the host's variables.
+		if sameHost && way.OwnDialer {
+			target.Dialer = way.Target.Dialer
+		}
+		if sameHost && way.OwnBecome && sameUser(way.Target.Become, become) {
+			target.Become = become
 		}
 		if sameHost {
-			target.Dialer = chosen.Dialer
 			t.batch.run.secrets.Add(credential.Of(target)...)
 		}
 		return t.lease(target)

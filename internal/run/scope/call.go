@@ -28,12 +28,24 @@ func (s *Scope) Recorder() (*Bound, *Scope) {
 	return s.bound, s.Recording(nil)
 }
 
-// Reaching returns a scope for which Job.Bind leads to target, whatever the variables say.
-func (s *Scope) Reaching(target connection.Target) *Scope {
+// Way is the target of a call, as the interceptors have left it.
+type Way struct {
+	Target connection.Target
+	// OwnDialer and OwnBecome report that an interceptor chose that part, and not the variables.
+	OwnDialer, OwnBecome bool
+
+	scope *Scope // that Reaching returned
+}
+
+// Reaching returns a scope for which Job.Bind takes way, whatever the variables say.
+func (s *Scope) Reaching(way Way) *Scope {
 	inner := *s
-	inner.target = &target
+	way.scope = &inner
+	inner.way = &way
 	return &inner
 }
 
-// Reaches returns what Reaching was given, or nil.
-func (s *Scope) Reaches() *connection.Target { return s.target }
+// Reaches returns what Reaching was given, or nil, and whether s has been derived from its scope since.
+func (s *Scope) Reaches() (way *Way, amended bool) {
+	return s.way, s.way != nil && s.way.scope != s
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 )
@@ -20,7 +19,7 @@ type Scope struct {
 	implied jinja.Vars   // below all layers; may be nil
 	result  *Result
 	bound   *Bound
-	target  *connection.Target
+	way     *Way
 }
 
 // New returns a scope over layers, strongest first. Rendering stops when ctx ends.

@@ -44,15 +44,20 @@ func TestEachKindOfVariableBeatsThoseBelowIt(t *testing.T) {
 func TestDerivingAScopeLeavesItAlone(t *testing.T) {
 	s := scope.New(t.Context(), &scope.Task{}, layer("a", 0)).With(value.NewDict("b", 0))
 	first := s.With(value.NewDict("b", 1)).Learning(value.NewDict("a", 1))
-	second := s.With(value.NewDict("b", 2)).WithResult(scope.Result{Data: 2}).Reaching(connection.Target{Host: "db"})
+	second := s.With(value.NewDict("b", 2)).WithResult(scope.Result{Data: 2}).Reaching(scope.Way{Target: connection.Target{Host: "db"}})
 
 	assert.Equal(t, []any{0, 0}, []any{get(t, s, "a"), get(t, s, "b")})
 	assert.Equal(t, []any{1, 1}, []any{get(t, first, "a"), get(t, first, "b")})
 	assert.Equal(t, []any{0, 2}, []any{get(t, second, "a"), get(t, second, "b")})
 	assert.Nil(t, s.Result())
-	assert.Nil(t, s.Reaches())
+	way, _ := s.Reaches()
+	assert.Nil(t, way)
 	assert.Equal(t, 2, second.Result().Data)
-	assert.Equal(t, "db", second.Reaches().Host)
+	way, amended := second.Reaches()
+	assert.Equal(t, "db", way.Target.Host)
+	assert.False(t, amended)
+	_, amended = second.With(value.NewDict("c", 3)).Reaches()
+	assert.True(t, amended)
 }
 
 func TestOnlyLocalsFollowATaskToAnotherHost(t *testing.T) {
