@@ -165,3 +165,26 @@ func TestAGoPlayHasLookups(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 1, rec.Result("db", "debug").Data["msg"])
 }
+
+func TestACopyOfALoadedBecomeMeansWhatTheOriginalDoes(t *testing.T) {
+	plays := yml(t, `  become_user: app
+  tasks:
+    - {command: id, become: true}
+    - {command: id, become: "{{ false }}"}
+    - {command: id, become: true, become_user: "{{ 'db' }}"}
+    - {command: id, become: true, become_user: replaced}
+`)
+	tasks := plays[0].Tasks
+	for i := range tasks {
+		tasks[i].Become = new(*tasks[i].Become)
+	}
+	tasks[3].Become = &connection.Become{}
+	h := anyHost(t)
+	_, err := new(drover.Runner).Run(t.Context(), drovertest.Inventory(h), plays...)
+	require.NoError(t, err)
+	var users []string
+	for _, call := range h.Calls() {
+		users = append(users, call.User)
+	}
+	require.Equal(t, []string{"app", "", "db", "root"}, users)
+}

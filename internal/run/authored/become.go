@@ -3,6 +3,7 @@ package authored
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/drover/drover/connection"
@@ -13,15 +14,21 @@ import (
 // A playbook says whether to become, as whom and how in five keywords, each of which
 // is inherited by itself. A Become that was written in Go says all of that at once.
 
-// Completes reports whether keywords give the parts that b leaves empty. They do for
-// the Become that the task was given, and for a program's copy of it that has a part
-// added. They do not where the program brought one of its own, whose empty User is root.
-func (t *Task) Completes(b *connection.Become) bool {
-	if t.Become == nil {
+// Gave reports whether b is the Become that the task was given, or a copy of it that has
+// at most a password added. To copy one must never make a task root, or make it become.
+func (t *Task) Gave(b *connection.Become) bool {
+	if t.Become == nil || b == nil {
 		return false
 	}
+	return b == t.Become || b.User == t.As.User && b.Method == t.As.Method && b.Exe == t.As.Exe && slices.Equal(b.Flags, t.As.Flags)
+}
+
+// Completes reports whether keywords give the parts that b leaves empty. They do not
+// where the task was given no Become, or the program has put an empty one, which is root, in
+// the place of one that was not.
+func (t *Task) Completes(b *connection.Become) bool {
 	blank := b.User == "" && b.Method == "" && b.Password == "" && b.Exe == "" && b.Flags == nil
-	return b == t.Become || !blank
+	return t.Gave(b) || t.Become != nil && !blank
 }
 
 // EvalBecome returns what a task's Become field, b, stands for once its templates are
@@ -32,8 +39,8 @@ func (t *Task) EvalBecome(s *scope.Scope, b *connection.Become) (*connection.Bec
 	}
 	e := &Evaluator{Scope: s, Keywords: t.Keywords}
 	on := true
-	// A copy is the program's decision to become, whatever the keyword comes to.
-	if b == t.Become {
+	// Any other is the program's decision to become, whatever the keyword comes to.
+	if t.Gave(b) {
 		Get(e, &on, Become)
 	}
 	if !on || e.Err != nil {

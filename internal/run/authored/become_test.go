@@ -22,7 +22,7 @@ func TestKeywordsCompleteOnlyTheLoadedBecome(t *testing.T) {
 		"as loaded":              {source.Become, &connection.Become{User: "app", Flags: flags}},
 		"a copy with a password": {&connection.Become{Password: "pw"}, &connection.Become{User: "app", Password: "pw", Flags: flags}},
 		"a copy with a user":     {&connection.Become{User: "db"}, &connection.Become{User: "db", Flags: flags}},
-		"the program's root":     {&connection.Become{}, &connection.Become{}},
+		"a plain copy":           {&connection.Become{}, &connection.Become{User: "app", Flags: flags}},
 		"removed":                {nil, nil},
 	} {
 		got, err := source.EvalBecome(scopeOf(t, "who", "app"), tt.field)

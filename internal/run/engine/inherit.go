@@ -120,7 +120,7 @@ func (in *inheritance) become() {
 	outer := &in.outer.task
 	in.becomeAs()
 	// The loader gives a task whose become is a template a Become too, since it may well become.
-	templated := t.Become == in.own.Become && len(in.own.Keywords[authored.Become]) > 0
+	templated := in.own.Gave(t.Become) && len(in.own.Keywords[authored.Become]) > 0
 	decided := t.AsLogin || t.Become != nil && !templated
 	on := t.Become != nil && !t.AsLogin
 	switch {
