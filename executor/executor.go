@@ -49,7 +49,8 @@ type Job struct {
 	//
 	// What a wrapper assigns to a field holds, whether the task came from Go or from a
 	// playbook. NoLog can only be turned on. Tags, RunOnce, Throttle and Vars have had
-	// their effect already; to add a variable, assign to the Job's Vars.
+	// their effect already, and [Default] fails a task that asks for more of the last
+	// three. To add a variable, assign to the Job's Vars.
 	//
 	// A playbook's keyword that is a template may not be evaluated yet. Its field is then
 	// zero, except that Become is not nil if the task may become. The host's variables,
@@ -90,9 +91,13 @@ func (Default) Execute(ctx context.Context, job *Job) *result.TaskResult {
 		res   *result.TaskResult
 		stamp verdict.Stamp
 	)
-	if job.Task.Loop != nil {
+	switch err := r.checkSettled(); {
+	case err != nil:
+		res = r.finish(ctx, verdict.Failure(err))
+		stamp = r.stamp()
+	case job.Task.Loop != nil:
 		res, stamp = r.loop(ctx)
-	} else {
+	default:
 		res = r.run(ctx)
 		r.publishDiffs()
 		stamp = r.stamp()

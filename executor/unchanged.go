@@ -42,6 +42,29 @@ func (in *interception) check(c *Call) error {
 	return nil
 }
 
+// checkSettled refuses a task in which a wrapper has asked for what it is too late for.
+func (r *item) checkSettled() error {
+	around := r.scope.Task()
+	if !around.Wrapped {
+		return nil
+	}
+	was := around.Settled
+	const tooLate = "an executor changed the Job's Task.%s, which has had its effect already: %s instead"
+	const inPlay = "set it in the play"
+	if r.task.RunOnce && !was.RunOnce {
+		return fmt.Errorf(tooLate, "RunOnce", inPlay)
+	}
+	if limit := r.task.Throttle; limit > 0 && (was.Throttle <= 0 || limit < was.Throttle) {
+		return fmt.Errorf(tooLate, "Throttle", inPlay)
+	}
+	for name, v := range r.task.Vars {
+		if old, known := was.Vars[name]; !known || !sameValue(v, old) && !reflect.DeepEqual(v, old) {
+			return fmt.Errorf(tooLate, "Vars", "assign to the Job's Vars")
+		}
+	}
+	return nil
+}
+
 const inExecutor = "change the Job in a TaskExecutor"
 
 // sameCourse compares the fields that say when a task runs and what becomes of its result.

@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,13 @@ func TestWhatAWrapperAssignsBeatsLiteralsAndTemplates(t *testing.T) {
 		{"command: id, become: <true>", func(t *executor.Task) { t.Become = nil }, user("")},
 		{"command: id, become: <false>", func(t *executor.Task) { t.Become = &connection.Become{User: "app"} }, user("app")},
 		{"command: id, become: true, become_user: <'db'>", func(t *executor.Task) { t.Become = &connection.Become{User: "app"} }, user("app")},
-		{"command: id, become: true, become_user: <'db'>", func(t *executor.Task) { t.Become = &connection.Become{} }, user("root")},
+		{"command: id, become: true, become_user: <'db'>", func(t *executor.Task) { t.Become = &connection.Become{User: "root"} }, user("root")},
+		{"command: id, become: true, become_user: <'db'>", func(t *executor.Task) { t.Become = new(*t.Become) }, user("db")},
+		{"command: id, become: <false>", func(t *executor.Task) {
+			if t.Become != nil {
+				t.Become = &connection.Become{User: t.Become.User, Password: "secret"}
+			}
+		}, user("")},
 		{"command: id, become: true, become_user: <'db'>", func(t *executor.Task) {
 			withPassword := *t.Become
 			withPassword.Password = "secret"
@@ -434,4 +441,23 @@ func TestVariablesThatAWrappersBindAddsCountUnlessAnInterceptorChose(t *testing.
 			assert.Equal(t, want, s.db.Calls()[0].User)
 		})
 	}
+}
+
+func TestWhatAWrapperAssignsTooLateIsRefused(t *testing.T) {
+	for field, change := range map[string]func(*executor.Task){
+		"RunOnce":  func(t *executor.Task) { t.RunOnce = true },
+		"Throttle": func(t *executor.Task) { t.Throttle = 1 },
+		"Vars":     func(t *executor.Task) { t.Vars = map[string]any{"a": 2} },
+	} {
+		seamTest(t, func(t *testing.T, s *seam) {
+			s.assign(change)
+			require.ErrorIs(t, s.run(s.load("", "{name: t, command: migrate, throttle: 2, vars: {a: 1}, loop: [1]}")), drover.ErrFailed)
+			assert.Contains(t, s.Result("db", "t").Msg, "the Job's Task."+field)
+			assert.Empty(t, s.db.Calls())
+		})
+	}
+	seamTest(t, func(t *testing.T, s *seam) {
+		s.assign(func(t *executor.Task) { *t = executor.Task{Action: builtin.Ping{}, Vars: maps.Clone(t.Vars)} })
+		assert.NoError(t, s.run(s.load("", "{name: t, command: migrate, throttle: 2, run_once: true, vars: {a: [1]}}")), "it asks for nothing new")
+	})
 }

@@ -125,6 +125,7 @@ func (t *turn) schedule(task *executor.Task) {
 	if t.batch.play.gathers(t.step) {
 		task.RunOnce = false // Each host needs its own facts.
 	}
+	t.scope.Task().Settled = scope.Settled{RunOnce: task.RunOnce, Throttle: task.Throttle, Vars: task.Vars}
 	info := infoOf(task.Action)
 	t.runOnce = task.RunOnce
 	t.once = task.RunOnce || info.Once

@@ -28,6 +28,8 @@ type Task struct {
 	Rescuable bool
 	// Wrapped reports that an executor of the program's own sees the task's result before the engine does.
 	Wrapped bool
+	// Settled is what the engine has acted on before such an executor gets the task.
+	Settled Settled
 	// Hid reports that no_log hid a result that such an executor was given. It may make its own from that.
 	Hid atomic.Bool
 	// FactsApart reports that facts do not become variables.
@@ -97,4 +99,11 @@ func Authored[T, E ~string](task *Task, v any) any {
 		}
 		return nil, false
 	})
+}
+
+// Settled holds the fields of a task that it is too late to change once it has started.
+type Settled struct {
+	RunOnce  bool
+	Throttle int
+	Vars     map[string]any
 }
