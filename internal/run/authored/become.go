@@ -61,8 +61,9 @@ func (t *Task) completed(e *Evaluator, b connection.Become) *connection.Become {
 	fill(&b.User, BecomeUser, preset.User)
 	fill(&b.Method, BecomeMethod, preset.Method)
 	fill(&b.Exe, BecomeExe, preset.Exe)
-	var flags string
-	if b.Flags == nil && Get(e, &flags, BecomeFlags) {
+	if b.Flags == nil && e.Has(BecomeFlags) {
+		var flags string
+		fill(&flags, BecomeFlags, t.defaults().BecomeFlags)
 		b.Flags = splitFlags(e, flags)
 	}
 	return &b

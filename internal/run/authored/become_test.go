@@ -58,6 +58,23 @@ func TestTheConfigurationFillsWhatKeywordsLeave(t *testing.T) {
 	assert.Equal(t, &connection.Become{User: "preset", Password: "asked"}, got)
 }
 
+func TestNullBecomeFlagsLeaveTheConfiguredOnes(t *testing.T) {
+	for name, tt := range map[string]struct {
+		written any
+		want    []string
+	}{
+		"null":                  {nil, []string{"-g", "adm"}},
+		"a template gives null": {template("{{ nothing }}"), []string{"-g", "adm"}},
+		"empty":                 {"", nil},
+	} {
+		source := becoming(authored.Keywords{authored.BecomeFlags: {tt.written, "-g outer"}})
+		source.Project = &authored.Project{Defaults: authored.Defaults{BecomeFlags: "-g adm"}}
+		got, err := source.EvalBecome(scopeOf(t, "nothing", nil), source.Become)
+		require.NoError(t, err, name)
+		assert.Equal(t, tt.want, got.Flags, name)
+	}
+}
+
 func TestAHostsVariablesBeatTheTask(t *testing.T) {
 	for name, tt := range map[string]struct {
 		vars []any
