@@ -3,6 +3,7 @@ package invoke
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -80,9 +81,15 @@ func (c Call) resolve(ctx context.Context, req *action.Request) (*catalog.Module
 	args := map[string]any{}
 	maps.Copy(args, c.Args)
 	name, err := c.standIn(ctx, req, m.Name, args)
-	if err == nil && name != m.Name {
-		m, err = c.find(name)
+	if err != nil || name == m.Name {
+		return m, args, err
 	}
+	if c.BackEndDefaults != nil && (m.Name == "package" || m.Name == "service") {
+		if err := c.BackEndDefaults(name, args); err != nil {
+			return nil, nil, err
+		}
+	}
+	m, err = c.find(name)
 	return m, args, err
 }
 
@@ -136,7 +143,7 @@ func (c Call) standIn(ctx context.Context, req *action.Request, name string, arg
 		delete(args, "copy")
 		args["remote_src"] = true
 	case "package":
-		return c.manager(ctx, req, "pkg_mgr", take(args, "use"))
+		return c.packageManager(ctx, req, take(args, "use"))
 	case "dnf", "yum":
 		manager, err := c.manager(ctx, req, "pkg_mgr", take(args, "use_backend"))
 		backends := map[string]string{"yum": "yum", "yum4": "dnf", "dnf": "dnf", "dnf4": "dnf", "dnf5": "dnf5"}
@@ -160,6 +167,18 @@ func take(args map[string]any, name string) string {
 	text, _ := args[name].(string)
 	delete(args, name)
 	return text
+}
+
+// packageManager returns the back end that the use option names, or else ansible_package_use, or else the target's.
+func (c Call) packageManager(ctx context.Context, req *action.Request, chosen string) (string, error) {
+	if chosen == "" || chosen == "auto" {
+		var err error
+		chosen, err = action.Get[string](req.Vars, "ansible_package_use")
+		if err != nil && !errors.Is(err, action.ErrUndefined) {
+			return "", err
+		}
+	}
+	return c.manager(ctx, req, "pkg_mgr", chosen)
 }
 
 // manager returns the chosen package or service manager, or else the target's.

@@ -31,6 +31,9 @@ type Call struct {
 	Name    string
 	// Args are evaluated, canonical values.
 	Args map[string]any
+	// BackEndDefaults, if not nil, adds to args the defaults of the module that
+	// package or service hands its work to.
+	BackEndDefaults func(name string, args map[string]any) error
 }
 
 // NotRunError reports that the module certainly did nothing, because it or its interpreter is missing.

@@ -1,8 +1,11 @@
 package finder
 
 import (
+	"fmt"
+
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 )
 
@@ -40,4 +43,37 @@ func (b backEnd) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 		return nil, err
 	}
 	return rebind(b.ActionPlugin, action.Vars(b.scope.Handle()), args)
+}
+
+// backEndDefaults gives a back end the same defaults when a module does the work, as under async.
+func backEndDefaults(req *action.Request) func(name string, args map[string]any) error {
+	if req.Actions == nil {
+		return nil
+	}
+	return func(name string, args map[string]any) error {
+		found, _ := req.Actions(name)
+		b, hasDefaults := found.(backEnd)
+		if !hasDefaults {
+			return nil
+		}
+		if err := b.complete(args); err != nil {
+			return err
+		}
+		return b.evaluate(args)
+	}
+}
+
+// evaluate replaces the templates in args with their values, and removes those that are omitted.
+func (b backEnd) evaluate(args map[string]any) error {
+	for name, arg := range args {
+		v, err := authored.Eval(b.scope, arg)
+		if err != nil {
+			return fmt.Errorf("Error while resolving value for '%s': %w", name, err)
+		}
+		args[name] = v
+		if authored.Omitted(v) {
+			delete(args, name)
+		}
+	}
+	return nil
 }

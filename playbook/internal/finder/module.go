@@ -119,7 +119,7 @@ func (m Module) find(library *catalog.Library) (*catalog.Module, error) {
 
 func (m Module) call(req *action.Request, args map[string]any) invoke.Call {
 	library := m.place.Project.library(scope.Of(req.Vars))
-	return invoke.Call{Library: library, Search: m.place.search(), Name: m.name, Args: args}
+	return invoke.Call{Library: library, Search: m.place.search(), Name: m.name, Args: args, BackEndDefaults: backEndDefaults(req)}
 }
 
 // explain puts the native action's refusal, if any, before the reason that the module could not take over.
