@@ -22,3 +22,19 @@ func TestNullKeepsSafeguards(t *testing.T) {
 	assert.Equal(t, result.Skipped, rec.Result("h1", "command").Status)
 	assert.NotContains(t, rec.Result("h1", "debug").Msg, "secret")
 }
+
+func TestABrokenScheduleIsNotIgnored(t *testing.T) {
+	for keyword, ignored := range map[string]bool{
+		`run_once: "{{ nope }}"`:         false,
+		`throttle: "{{ nope }}"`:         false,
+		`throttle: many`:                 false,
+		`any_errors_fatal: "{{ nope }}"`: true,
+	} {
+		for _, ignore := range []string{"true", `"{{ true }}"`} {
+			task := "{debug: {}, ignore_errors: " + ignore + ", " + keyword + "}"
+			rec, err := runOnFake(t, &playbook.Loader{FS: tree("site.yml", playOf(task))})
+			assert.Equal(t, result.Failed, rec.Result("h1", "debug").Status, task)
+			assert.Equal(t, ignored, err == nil, task)
+		}
+	}
+}

@@ -80,6 +80,10 @@ func (t *turn) evalSchedule(task *executor.Task) error {
 	e := &authored.Evaluator{Scope: t.scope, Keywords: t.step.source.Keywords}
 	authored.Fill(e, &task.RunOnce, authored.RunOnce)
 	authored.Fill(e, &task.Throttle, authored.Throttle)
+	if e.Err != nil {
+		// Ansible ends the run for these two, so no host may go on as if the task had merely failed.
+		task.IgnoreErrors = false
+	}
 	authored.Fill(e, &task.AnyErrorsFatal, authored.AnyErrorsFatal)
 	return e.Err
 }
