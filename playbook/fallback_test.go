@@ -49,7 +49,7 @@ func TestWhichImplementationRuns(t *testing.T) {
 			t.Parallel()
 			var got [3]string
 			for i, policy := range []playbook.ModulePolicy{playbook.PreferNative, playbook.NativeOnly, playbook.PreferPython} {
-				r := locally(t, playbook.Config{Modules: policy, AnsibleCore: os.Getenv("DROVER_ANSIBLE")}, task)
+				r := locally(t, playbook.Config{Modules: policy, AnsibleCore: testenv.Ansible(t)}, task)
 				if got[i] = r.Via; r.Status == result.Failed {
 					got[i] = "fails"
 					t.Log(r.Msg)
@@ -63,7 +63,7 @@ func TestWhichImplementationRuns(t *testing.T) {
 func TestTemplateForAModuleKnowsItsDestination(t *testing.T) {
 	testenv.Integration(t)
 	dest := t.TempDir() + "/out"
-	config := playbook.Config{AnsibleCore: os.Getenv("DROVER_ANSIBLE")}
+	config := playbook.Config{AnsibleCore: testenv.Ansible(t)}
 	r := locally(t, config, "template: src=t.j2 unsafe_writes=yes dest="+dest, "templates/t.j2", "{{ template_destpath }}")
 	require.Equal(t, "python", r.Via, r.Msg)
 	written, err := os.ReadFile(dest)

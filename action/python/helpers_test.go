@@ -13,7 +13,6 @@ import (
 	"github.com/drover/drover/action/python"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
-	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )
@@ -21,14 +20,6 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const debianPython = "/usr/bin/python3"
-
-// reference returns the prefix of ansible-core 2.20.
-func reference(t testing.TB) string {
-	testenv.Integration(t)
-	prefix := os.Getenv("DROVER_ANSIBLE")
-	require.NotEmpty(t, prefix, "set DROVER_ANSIBLE to the prefix of ansible-core 2.20")
-	return prefix
-}
 
 func write(t testing.TB, dir, name, content string) string {
 	name = filepath.Join(dir, name)

@@ -19,6 +19,7 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/result"
 )
 
@@ -31,9 +32,9 @@ func TestNativeActionsAgreeWithModules(t *testing.T) {
 	} {
 		native := builtin.Actions()[name]
 		t.Run(name, func(t *testing.T) {
-			h := newHost(t, reference(t))
+			h := newHost(t, testenv.Ansible(t))
 			t.Parallel()
-			h.Vars["ansible_python_interpreter"] = reference(t) + "/bin/python3"
+			h.Vars["ansible_python_interpreter"] = testenv.Ansible(t) + "/bin/python3"
 			d := &dice{rand.New(rand.NewPCG(seed, 1)), filepath.Join(t.TempDir(), "tree")}
 			statuses := map[result.Status]int{}
 			for range 200 {
@@ -277,7 +278,7 @@ func fileArgs(d *dice) map[string]any {
 
 // TestFaultsThatTheOracleFound keeps cases that only some seeds generate.
 func TestFaultsThatTheOracleFound(t *testing.T) {
-	h := newHost(t, reference(t))
+	h := newHost(t, testenv.Ansible(t))
 	t.Parallel()
 	root := filepath.Join(t.TempDir(), "tree")
 	for _, c := range []struct {

@@ -36,7 +36,7 @@ func TestRecordedResults(t *testing.T) {
 		return
 	}
 
-	loader := playbook.Loader{Config: playbook.Config{AnsibleCore: reference(t)}}
+	loader := playbook.Loader{Config: playbook.Config{AnsibleCore: testenv.Ansible(t)}}
 	inv, err := loader.Inventory(t.Context(), hosts)
 	require.NoError(t, err)
 	plays, err := loader.Load(t.Context(), recordedPlaybook)

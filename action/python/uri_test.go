@@ -64,7 +64,7 @@ func TestURIModuleGetsTheControllersFile(t *testing.T) {
 
 // playOne returns the result of a playbook's only task.
 func playOne(t *testing.T, host inventory.Host, name string) (res *result.TaskResult) {
-	loader := playbook.Loader{Config: playbook.Config{AnsibleCore: reference(t)}}
+	loader := playbook.Loader{Config: playbook.Config{AnsibleCore: testenv.Ansible(t)}}
 	plays, err := loader.Load(t.Context(), name)
 	require.NoError(t, err)
 	keep := result.On(func(_ context.Context, r *result.TaskResult) error { res = r; return nil })

@@ -18,6 +18,17 @@ func Integration(t testing.TB) {
 	}
 }
 
+// Ansible returns the prefix of the reference, ansible-core 2.20, for an integration test.
+func Ansible(t testing.TB) string {
+	t.Helper()
+	Integration(t)
+	prefix := os.Getenv("DROVER_ANSIBLE")
+	if prefix == "" {
+		t.Fatal("set DROVER_ANSIBLE to the prefix of ansible-core 2.20")
+	}
+	return prefix
+}
+
 // keep fails t if a fixture did not start, and closes it with t otherwise.
 func keep[T io.Closer](t testing.TB, fixture T, err error) T {
 	t.Helper()

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -102,7 +101,7 @@ func TestAgreesWithConfigparser(t *testing.T) {
 	}
 	input, err := json.Marshal(samples)
 	require.NoError(t, err)
-	cmd := exec.Command(os.Getenv("DROVER_ANSIBLE")+"/bin/python3", "-c", configparser)
+	cmd := exec.Command(testenv.Ansible(t)+"/bin/python3", "-c", configparser)
 	cmd.Stdin = bytes.NewReader(input)
 	out, err := cmd.Output()
 	require.NoError(t, err)

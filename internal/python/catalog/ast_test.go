@@ -29,7 +29,7 @@ json.dump(found, sys.stdout)`
 
 func TestScanImportsAgreesWithPython(t *testing.T) {
 	testenv.Integration(t)
-	core, err := findCore(os.Getenv("DROVER_ANSIBLE"))
+	core, err := findCore(testenv.Ansible(t))
 	require.NoError(t, err)
 	out, err := exec.Command(core.Python, "-Wignore", "-c", listImports,
 		core.Dir+"/module*/**/*.py", core.Dir+"_collections/community/general/plugins/module*/**/*.py").Output()

@@ -31,14 +31,6 @@ func debian(t testing.TB) string {
 	return "/usr/bin/ansible-playbook"
 }
 
-// reference returns the prefix of ansible-core 2.20.
-func reference(t testing.TB) string {
-	testenv.Integration(t)
-	prefix := os.Getenv("DROVER_ANSIBLE")
-	require.NotEmpty(t, prefix, "set DROVER_ANSIBLE to the prefix of ansible-core 2.20")
-	return prefix
-}
-
 func write(t testing.TB, dir, name, content string) string {
 	name = filepath.Join(dir, name)
 	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
@@ -78,7 +70,7 @@ func newHost(t testing.TB, core string) *host {
 
 // withEachCore runs test with ansible-core 2.20 on its own Python, and with Debian's 2.14.
 func withEachCore(t *testing.T, test func(*testing.T, *host)) {
-	for name, pair := range map[string][2]string{"2.20": {reference(t), reference(t) + "/bin/python3"}, "2.14": {debian(t), debianPython}} {
+	for name, pair := range map[string][2]string{"2.20": {testenv.Ansible(t), testenv.Ansible(t) + "/bin/python3"}, "2.14": {debian(t), debianPython}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := newHost(t, pair[0])

@@ -105,7 +105,7 @@ func TestBinaryModuleOnBusyBox(t *testing.T) {
 	said, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", said)
 
-	h := newHost(t, reference(t))
+	h := newHost(t, testenv.Ansible(t))
 	h.Dialer, h.Vars = server.Dialer(), nil
 	h.library.Modules = []string{filepath.Join(dir, "library")}
 	assert.Equal(t, awkward, h.ok(h.module("echo", map[string]any{"text": awkward}))["text"])

@@ -165,7 +165,7 @@ func awaitPids(t *testing.T, file string) (pids []any) {
 
 func TestStoppingKillsTheTree(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, reference(t))
+	h := newHost(t, testenv.Ansible(t))
 	server := h.server()
 	interrupt := func(stop func(cancel func())) (result.Status, []any) {
 		file := filepath.Join(t.TempDir(), "pids")
@@ -195,7 +195,7 @@ func TestStoppingKillsTheTree(t *testing.T) {
 
 func TestConcurrentRunsInOneProcess(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, reference(t))
+	h := newHost(t, testenv.Ansible(t))
 	inv := inventory.Inventory{Hosts: []inventory.Host{h.Host}}
 	for i := range 8 {
 		inv.Hosts = append(inv.Hosts, inventory.Host{Name: fmt.Sprint("web", i), Dialer: local.Dialer{}, Vars: map[string]any{"ansible_python_interpreter": "/not/the/delegates"}})
@@ -400,7 +400,7 @@ printf 'Defaults requiretty\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
 		"su":                   {Dialer: machine.SSHDialer(), Become: &connection.Become{Method: "su", User: "ops"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := newHost(t, reference(t))
+			h := newHost(t, testenv.Ansible(t))
 			h.Dialer, h.Vars = way.Dialer, nil
 			task := h.module("evaluate", map[string]any{"data": awkward, "code": whichProcess + "; out['data'] = module.params['data'] * 9999"})
 			task.Become = way.Become
@@ -412,7 +412,7 @@ printf 'Defaults requiretty\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
 }
 
 func BenchmarkWarmModule(b *testing.B) {
-	for name, core := range map[string]string{"2.20": reference(b), "2.14": debian(b)} {
+	for name, core := range map[string]string{"2.20": testenv.Ansible(b), "2.14": debian(b)} {
 		b.Run(name, func(b *testing.B) {
 			h := newHost(b, core)
 			tasks := make([]drover.Task, b.N)
