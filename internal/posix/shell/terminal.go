@@ -15,6 +15,7 @@ import (
 // the outputs and could not deliver end of input; this way it carries only prompts.
 func (c *Client) openWithTerminal(ctx context.Context, argv []string) (data, tty *Stream, err error) {
 	relay, terminal := greeting{nonce: newNonce()}, greeting{nonce: newNonce()}
+	// Two sessions must know the folder's name, so it cannot be one of package scratch, which mktemp names.
 	dir := `d=${TMPDIR:-/tmp}/drover-` + string(newNonce()) + "; "
 	data, err = c.config.Open(ctx, []string{sh, "-c", dir +
 		`mkdir -m 700 "$d" || exit; trap 'rm -rf "$d"' EXIT; mkfifo "$d/i" "$d/o" "$d/e" || exit; ` +
