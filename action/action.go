@@ -18,7 +18,8 @@
 // back in a result), and secret (from then on the run masks the value in its
 // events and errors, but not in what is registered). A field of type
 // [Condition] or [Value] is set unevaluated. An argument with no field is refused
-// with an [UnsupportedError].
+// with an [UnsupportedError]. Empty text is an error for an argument that has
+// choices, unless their list ends in a bar.
 package action
 
 import (

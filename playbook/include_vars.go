@@ -26,7 +26,7 @@ type includeVars struct {
 	IgnoreFiles             []string
 	Extensions              []string
 	IgnoreUnknownExtensions bool
-	HashBehaviour           string `arg:"hash_behaviour,choices=replace|merge"`
+	HashBehaviour           string `arg:"hash_behaviour,choices=replace|merge|"` // Ansible takes empty text for replace.
 
 	session *session
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -77,4 +78,34 @@ func TestBoundActionEqualsTheOneWrittenInGo(t *testing.T) {
 	bound, err := action.Bind(builtin.Getent{}, action.Vars{}, map[string]any{"database": "passwd", "key": "root"})
 	require.NoError(t, err)
 	assert.True(t, bound == builtin.Getent{Database: "passwd", Key: "root"})
+}
+
+func TestEmptyTextIsNotAChoice(t *testing.T) {
+	for name, a := range builtin.Actions() {
+		for _, f := range decode.FieldsOf(a) {
+			if f.Choices == nil {
+				continue
+			}
+			args := map[string]any{f.Name: ""}
+			for _, other := range decode.FieldsOf(a) {
+				if other.Required {
+					args[other.Name] = "x"
+				}
+			}
+			_, err := action.Bind(a, action.Vars{}, args)
+			assert.ErrorContains(t, err, "value of "+f.Name+" must be one of", name)
+
+			args[f.Name] = nil
+			_, err = action.Bind(a, action.Vars{}, args)
+			assert.NoError(t, err, name)
+		}
+	}
+}
+
+func TestPackageHandsAnEmptyStateToItsManager(t *testing.T) {
+	bound, err := action.Bind(builtin.Package{Name: []string{"nginx"}, Use: "apt"}, action.Vars{}, map[string]any{"state": ""})
+	require.NoError(t, err)
+	res := runOn(t, drovertest.NewHost(t, "web"), bound)
+	assert.Equal(t, result.Failed, res.Status)
+	assert.Contains(t, res.Msg, "value of state must be one of")
 }

@@ -23,6 +23,8 @@ type Package struct {
 	Use string
 	// Options go to the back end as they are.
 	Options map[string]any `arg:"options,rest"`
+
+	record
 }
 
 // Info implements [action.ActionPlugin].
@@ -43,8 +45,8 @@ func (p Package) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if p.Name != nil {
 		args["name"] = p.Name
 	}
-	if p.State != "" {
-		args["state"] = string(p.State)
+	if state := given(p.record, "state", string(p.State)); state != nil {
+		args["state"] = *state
 	}
 	return runBackEnd(ctx, req, backEnd, args)
 }

@@ -154,7 +154,7 @@ func Args(dst any, args map[string]any) error {
 	}
 	v = reflect.Indirect(v)
 	if v.Kind() == reflect.Struct {
-		return fill(v, args)
+		return cmp.Or(fill(v, args), checkEmptyChoices(v.Type(), args))
 	}
 	if len(args) == 0 {
 		return nil
@@ -265,6 +265,25 @@ func check(dst reflect.Value, fields []Field, given []string) error {
 	return nil
 }
 
+// checkEmptyChoices refuses empty text that is not among an option's choices. In the field it
+// would pass for the default, so a variable that was never filled in could mean state=present.
+func checkEmptyChoices(t reflect.Type, args map[string]any) error {
+	for _, f := range Fields(t) {
+		if f.Choices == nil || f.Type.Kind() != reflect.String {
+			continue
+		}
+		for name, arg := range args {
+			if arg != "" || !f.Answers(name) {
+				continue
+			}
+			if err := f.checkChoice(reflect.ValueOf(arg)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // checkChoice checks a scalar, or each item of a list.
 func (f *Field) checkChoice(v reflect.Value) error {
 	if f.Choices == nil {
@@ -277,7 +296,8 @@ func (f *Field) checkChoice(v reflect.Value) error {
 	}
 	for _, item := range items {
 		if !slices.Contains(f.Choices, Text(item)) {
-			return fmt.Errorf("value of %s must be one of: %s", f.Name, strings.Join(f.Choices, ", "))
+			listed := strings.TrimSuffix(strings.Join(f.Choices, ", "), ", ") // The last may be empty text.
+			return fmt.Errorf("value of %s must be one of: %s", f.Name, listed)
 		}
 	}
 	return nil

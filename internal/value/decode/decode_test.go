@@ -31,6 +31,16 @@ func TestArgumentsAreConverted(t *testing.T) {
 	assert.Equal(t, options{"7", "on", []string{"a", "b"}, 256, 1, new(false), 1500 * time.Millisecond, map[string]int{"x": 1}}, got)
 }
 
+func TestEmptyTextIsAChoiceOnlyIfItIsListed(t *testing.T) {
+	var got struct {
+		Strict  string `arg:"strict,alias=tight,choices=a|b"`
+		Lenient string `arg:"lenient,choices=a|b|"`
+	}
+	assert.EqualError(t, Args(&got, args{"tight": ""}), "value of strict must be one of: a, b")
+	assert.NoError(t, Args(&got, args{"strict": nil, "lenient": ""}))
+	assert.EqualError(t, Args(&got, args{"lenient": "c"}), "value of lenient must be one of: a, b")
+}
+
 func TestBadArgumentsAreNamed(t *testing.T) {
 	for want, given := range map[string]args{
 		"value of state must be one of: on, off":                        {"state": "dim"},
