@@ -152,6 +152,10 @@ func (c *command) reportFlags(f *pflag.FlagSet) {
 }
 
 func (c *command) parse(args []string) error {
+	// pflag drops these for the sake of go test, which would run every task in place of one tag's.
+	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-test.") }); i >= 0 {
+		return fmt.Errorf("%s cannot be read; put a space or = between a flag and its value", args[i])
+	}
 	f := c.flags()
 	if err := f.Parse(args); err != nil {
 		return err

@@ -30,3 +30,9 @@ func TestFlagsMayBeSpelledAsForAnsible(t *testing.T) {
 	assert.Equal(t, []string{"-v"}, parsed(t, "-- -v").playbooks)
 	assert.ErrorContains(t, new(command).parse([]string{"--list", "a"}), "--list")
 }
+
+func TestATagThatLooksLikeAFlagOfGoTestIsNotDropped(t *testing.T) {
+	if err := new(command).parse([]string{"-test.x", "site.yml"}); err == nil {
+		t.Error("-test.x was passed over")
+	}
+}
