@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/job"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
@@ -18,15 +19,11 @@ import (
 // killPatience bounds the attempt to stop a job that is given up on.
 const killPatience = 10 * time.Second
 
-func errNoAsync(name string) error {
-	return fmt.Errorf("This action (%s) does not support async.", name)
-}
-
 // async launches a call as a job, and follows it to its end if the task polls.
 func (r *item) async(ctx context.Context, in invocation) (result.Outcome, error) {
 	detacher, ok := in.action.(action.Detacher)
 	if !ok {
-		return result.Outcome{}, scope.Mistake(errNoAsync(r.info.Action))
+		return result.Outcome{}, scope.Mistake(authored.NoAsync(r.info.Action))
 	}
 	if in.request.Check {
 		detacher = prediction{r, in.action}
@@ -88,7 +85,7 @@ type prediction struct {
 
 func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
 	out, err := p.plugin.Run(ctx, req)
-	if shell.NoAnswer(err) || isRefusal(err) {
+	if shell.NoAnswer(err) || authored.IsRefusal(err) {
 		return nil, err
 	}
 	return &action.Detached{Data: p.item.report(out, err).Data, Via: out.Via}, nil

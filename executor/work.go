@@ -104,20 +104,15 @@ func (w *work) leaveToModule(misfit error) bool {
 	switch {
 	case module.Preferred(w.bound.Args):
 		w.action = module.Bound(w.bound.Args, nil)
-	case isRefusal(misfit):
+	case authored.IsRefusal(misfit):
 		w.action = module.Bound(w.bound.Args, misfit)
 	case misfit == nil && w.task.Async != nil && !detaches:
-		w.action = module.Bound(w.bound.Args, errNoAsync(w.info.Action))
+		w.action = module.Bound(w.bound.Args, authored.NoAsync(w.info.Action))
 	default:
 		return false
 	}
 	w.settled.Module = nil
 	return true
-}
-
-func isRefusal(err error) bool {
-	_, ok := errors.AsType[*action.UnsupportedError](err)
-	return ok
 }
 
 func failing(err error, final bool) attempt {
@@ -131,7 +126,7 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	w.refusal = nil
 	out, err := w.call(ctx, w.action)
 	// An interceptor may have made something else of the refusal, or returned one of its own.
-	if w.settled.Module != nil && w.refusal != nil && isRefusal(err) {
+	if w.settled.Module != nil && w.refusal != nil && authored.IsRefusal(err) {
 		out, err = w.call(ctx, w.settled.Module.Bound(w.bound.Args, w.refusal))
 	}
 	return w.report(out, err), isFinal(ctx, out, err)
@@ -179,7 +174,7 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 		})
 	}
 	w.learnSecrets(&out) // before an interceptor can show or replace the outcome
-	if isRefusal(err) {
+	if authored.IsRefusal(err) {
 		w.refusal = err
 	}
 	return out, err

@@ -63,5 +63,5 @@ func (p *place) tags(ctx context.Context, node *yaml.Node) ([]string, error) {
 	if err != nil {
 		return nil, node.Errorf("tags must be specified as a list")
 	}
-	return trimmed(texts(flat(items))), nil
+	return trimmed(authored.Texts(items)), nil
 }

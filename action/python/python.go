@@ -83,7 +83,7 @@ func (m Module) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 
 // Run implements [action.ActionPlugin].
 func (m Module) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	args, err := m.evalArgs(req)
+	args, err := authored.EvalArgs(scope.Of(req.Vars), m.Args) // Templates are left if it was not bound.
 	if err != nil {
 		return result.Outcome{}, err
 	}
@@ -95,7 +95,7 @@ func (m Module) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 
 // Detach implements [action.Detacher]. The job has a Python of its own, and outlives the login.
 func (m Module) Detach(ctx context.Context, req *action.Request) (*action.Detached, error) {
-	args, err := m.evalArgs(req)
+	args, err := authored.EvalArgs(scope.Of(req.Vars), m.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -107,21 +107,6 @@ func (m Module) Detach(ctx context.Context, req *action.Request) (*action.Detach
 
 func (m Module) call(req *action.Request, args map[string]any) invoke.Call {
 	return invoke.Call{Library: m.Library.open(scope.Of(req.Vars)), Search: m.Library.search(), Name: m.Name, Args: args}
-}
-
-// evalArgs returns the arguments as canonical values. Templates are left only if the module was not bound.
-func (m Module) evalArgs(req *action.Request) (map[string]any, error) {
-	args := make(map[string]any, len(m.Args))
-	for name, arg := range m.Args {
-		v, err := authored.Eval(scope.Of(req.Vars), arg)
-		if err != nil {
-			return nil, fmt.Errorf("Error while resolving value for '%s': %w", name, err)
-		}
-		if !authored.Omitted(v) {
-			args[name] = v
-		}
-	}
-	return args, nil
 }
 
 // open returns the files that the run of s has read through l.

@@ -2,6 +2,8 @@ package authored
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/scope"
@@ -32,6 +34,17 @@ type Module interface {
 	Preferred(args map[string]any) bool
 	// Bound returns the module as an action. refusal, which may be nil, is why the native action will not do.
 	Bound(args map[string]any, refusal error) action.ActionPlugin
+}
+
+// IsRefusal reports whether a native action has returned err to leave its work to a [Module].
+func IsRefusal(err error) bool {
+	_, ok := errors.AsType[*action.UnsupportedError](err)
+	return ok
+}
+
+// NoAsync returns the error for an action that is no action.Detacher, under a task that is async.
+func NoAsync(name string) error {
+	return fmt.Errorf("This action (%s) does not support async.", name)
 }
 
 // A Library runs the modules that the names in a playbook mean. It is behind the Source of a python.Library.

@@ -32,6 +32,21 @@ func Eval(s *scope.Scope, x any) (any, error) {
 	return s.Resolve(Value(s.Task(), x))
 }
 
+// EvalArgs returns the values of an action's arguments, less those that are omitted.
+func EvalArgs(s *scope.Scope, args map[string]any) (map[string]any, error) {
+	values := make(map[string]any, len(args))
+	for name, arg := range args {
+		v, err := Eval(s, arg)
+		if err != nil {
+			return nil, fmt.Errorf("Error while resolving value for '%s': %w", name, err)
+		}
+		if !Omitted(v) {
+			values[name] = v
+		}
+	}
+	return values, nil
+}
+
 // Omitted reports whether an evaluated value is Ansible's omit.
 func Omitted(v any) bool {
 	_, is := v.(value.Omit)

@@ -9,7 +9,7 @@ import (
 	"github.com/drover/drover/inventory"
 )
 
-// A target's passwords are certain only when a task connects to it, and bind adds
+// A target's passwords are certain only when a task connects to it, and route adds
 // them then. What follows finds them sooner, since any task can print a variable.
 
 // learnGiven adds the passwords that the program gave to the run.
@@ -25,15 +25,8 @@ func (r *run) learnGiven(inv inventory.Inventory, plays []executor.Play) {
 	}
 	for _, p := range plays {
 		r.secrets.Add(credential.Of(p.Become)...)
-		r.learnBecomes(p.PreTasks, p.Tasks, p.PostTasks, p.Handlers)
-	}
-}
-
-func (r *run) learnBecomes(lists ...[]executor.Task) {
-	for _, task := range slices.Concat(lists...) {
-		r.secrets.Add(credential.Of(task.Become)...)
-		if b := task.Block; b != nil {
-			r.learnBecomes(b.Tasks, b.Rescue, b.Always)
-		}
+		eachTask(slices.Concat(p.PreTasks, p.Tasks, p.PostTasks, p.Handlers), func(t *executor.Task) {
+			r.secrets.Add(credential.Of(t.Become)...)
+		})
 	}
 }

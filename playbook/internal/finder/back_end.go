@@ -1,7 +1,7 @@
 package finder
 
 import (
-	"fmt"
+	"maps"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
@@ -59,21 +59,12 @@ func backEndDefaults(req *action.Request) func(name string, args map[string]any)
 		if err := b.complete(args); err != nil {
 			return err
 		}
-		return b.evaluate(args)
-	}
-}
-
-// evaluate replaces the templates in args with their values, and removes those that are omitted.
-func (b backEnd) evaluate(args map[string]any) error {
-	for name, arg := range args {
-		v, err := authored.Eval(b.scope, arg)
+		values, err := authored.EvalArgs(b.scope, args)
 		if err != nil {
-			return fmt.Errorf("Error while resolving value for '%s': %w", name, err)
+			return err
 		}
-		args[name] = v
-		if authored.Omitted(v) {
-			delete(args, name)
-		}
+		clear(args)
+		maps.Copy(args, values)
+		return nil
 	}
-	return nil
 }

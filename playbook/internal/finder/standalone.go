@@ -3,9 +3,9 @@ package finder
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/result"
 )
 
@@ -30,7 +30,7 @@ func (s standalone) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 	s.args = args
 	bound, err := rebind(s.native, action.Vars{}, args)
 	switch {
-	case refused(err):
+	case authored.IsRefusal(err):
 		s.module.refusal = err
 	case err != nil:
 		return nil, err
@@ -44,7 +44,7 @@ func (s standalone) Run(ctx context.Context, req *action.Request) (result.Outcom
 	if s.module.refusal == nil {
 		// Some refusals depend on the host, and so come only now.
 		out, err := s.native.Run(ctx, req)
-		if !refused(err) {
+		if !authored.IsRefusal(err) {
 			return out, err
 		}
 		s.module.refusal = err
@@ -56,11 +56,11 @@ func (s standalone) Detach(ctx context.Context, req *action.Request) (*action.De
 	if s.module.refusal == nil {
 		detacher, ok := s.native.(action.Detacher)
 		if !ok {
-			s.module.refusal = fmt.Errorf("This action (%s) does not support async.", s.Info().Name)
+			s.module.refusal = authored.NoAsync(s.Info().Name)
 			return s.module.Detach(ctx, req, s.module.name, s.args)
 		}
 		work, err := detacher.Detach(ctx, req)
-		if !refused(err) {
+		if !authored.IsRefusal(err) {
 			return work, err
 		}
 		s.module.refusal = err
@@ -75,9 +75,4 @@ func rebind(plugin action.ActionPlugin, v action.Vars, args map[string]any) (act
 		err = misfit.Err
 	}
 	return bound, err
-}
-
-func refused(err error) bool {
-	_, ok := errors.AsType[*action.UnsupportedError](err)
-	return ok
 }
