@@ -153,6 +153,9 @@ func buildAll(p ActionPlugin, v Vars) (ActionPlugin, error) {
 
 // withOwnArgs returns args over those that p holds as a map of its own.
 func withOwnArgs(p ActionPlugin, args map[string]any) map[string]any {
+	if _, takesItself := p.(Binder); !takesItself {
+		return args
+	}
 	own := decode.TemplatedArgs(p)
 	if len(own) == 0 {
 		return args

@@ -222,5 +222,7 @@ func (in *interception) run(ctx context.Context, c *Call) (result.Outcome, error
 	restore := in.conn.use(in.leaseOn(c.Target, c.Request.Env))
 	defer restore()
 	in.resultType = resultTypeOf(c.Action)
-	return in.invoke(ctx, invocation{c.Action, c.Request, c.Task.Timeout, c.Task.Async})
+	out, err := in.invoke(ctx, invocation{c.Action, c.Request, c.Task.Timeout, c.Task.Async})
+	in.learnSecrets(&out) // before an interceptor can show or replace the outcome
+	return out, err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
@@ -26,8 +27,8 @@ type item struct {
 
 	// These are of the last call of its action.
 	diffs      []result.Diff
-	resultType string // the name of the builtin type that describes its results, if one does
-	unread     bool   // only events see the output of its commands
+	resultType string        // the name of the builtin type that describes its results, if one does
+	limit      printed.Limit // on the output of its commands
 }
 
 func newItem(job *Job, s *scope.Scope) *item {

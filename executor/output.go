@@ -47,9 +47,10 @@ const maxUnreadSplit = 1 << 20
 
 // addLines gives each stream in data its list of lines.
 func (r *item) addLines(data map[string]any) {
+	unread := r.limit == printed.UnreadLimit()
 	for _, stream := range [...]string{"stdout", "stderr"} {
 		text, ok := data[stream].(string)
-		if !ok || r.unread && len(text) > maxUnreadSplit {
+		if !ok || unread && len(text) > maxUnreadSplit {
 			continue
 		}
 		if key := stream + "_lines"; data[key] == nil {

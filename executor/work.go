@@ -66,17 +66,16 @@ func (w *work) bind() attempt {
 	var err error
 	vars := action.Vars(w.scope.Recording(&w.bound).Handle())
 	w.action, err = action.Bind(w.settled.Action, vars, w.settled.Args)
-	misfit, evaluated := errors.AsType[*action.ArgumentError](err)
-	if err != nil && !evaluated {
+	_, misfit := errors.AsType[*action.ArgumentError](err)
+	switch {
+	case err == nil:
+		w.describe(w.action.Info())
+	case misfit:
+		// There is no bound action, so the one that refused the arguments is described.
+		w.describe(w.bound.Built.(action.ActionPlugin).Info())
+	default:
 		return failing(err, true)
 	}
-	built := w.bound.Built.(action.ActionPlugin)
-	if evaluated {
-		err = misfit
-	} else {
-		built = w.action
-	}
-	w.describe(built.Info())
 	leftToModule := w.leaveToModule(err)
 	if err != nil && !leftToModule {
 		// Like a module's own complaint, a bad argument is open to FailedWhen.
@@ -142,9 +141,8 @@ func isFinal(ctx context.Context, out result.Outcome, err error) bool {
 // call runs plugin through the interceptors, if there are any.
 func (w *work) call(ctx context.Context, plugin action.ActionPlugin) (result.Outcome, error) {
 	w.resultType = resultTypeOf(plugin)
-	limit := w.outputLimit()
-	w.unread = limit == printed.UnreadLimit()
-	w.request.MaxOutput = limit.Max
+	w.limit = w.outputLimit()
+	w.request.MaxOutput = w.limit.Max
 	if len(w.job.Interceptors) > 0 {
 		return w.intercept(ctx, plugin)
 	}
@@ -161,7 +159,7 @@ type invocation struct {
 
 // invoke is the innermost part of a call.
 func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, err error) {
-	ctx = printed.WithLimit(ctx, w.outputLimit())
+	ctx = printed.WithLimit(ctx, w.limit)
 	info := in.action.Info()
 	switch {
 	case in.request.Check && !info.Check:
@@ -173,7 +171,6 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 			return in.action.Run(ctx, in.request)
 		})
 	}
-	w.learnSecrets(&out) // before an interceptor can show or replace the outcome
 	if authored.IsRefusal(err) {
 		w.refusal = err
 	}

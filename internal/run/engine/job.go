@@ -92,6 +92,10 @@ func (t *turn) evalSchedule(task *executor.Task) error {
 // executor's. Without a loop they, and the keywords that ignore failures, need no item, so
 // a wrapper gets those that are on as fields. An error is left for the executor to meet.
 func (t *turn) evalForEvents(task *executor.Task) {
+	all := authored.Evaluator{Keywords: t.step.source.Keywords}
+	if !all.Has(authored.NoLog) && !all.Has(authored.CheckMode) && !all.Has(authored.IgnoreErrors) && !all.Has(authored.IgnoreUnreachable) {
+		return
+	}
 	// The step is shared between hosts, so its keywords are copied before any is removed.
 	early := *task
 	source := *t.step.source
