@@ -2,6 +2,7 @@
 
 COUNT is the number of random inputs for each encoding. Input and output are in hexadecimal.
 """
+
 import json
 import random
 import sys
@@ -9,15 +10,36 @@ import sys
 count = int(sys.argv[1]) if len(sys.argv) > 1 else 6
 random.seed(1)
 
-PAGES = """ascii US-ASCII Latin-1 latin2 latin9 cp874 windows-1250 cp1251 Windows-1252 cp1253 cp1254 cp1256
-cp1257 cp1258 IBM437 cp850 cp852 cp866 cp037 koi8-r mac-roman""".split()
+PAGES = [
+    "ascii",
+    "US-ASCII",
+    "Latin-1",
+    "latin2",
+    "latin9",
+    "cp874",
+    "windows-1250",
+    "cp1251",
+    "Windows-1252",
+    "cp1253",
+    "cp1254",
+    "cp1256",
+    "cp1257",
+    "cp1258",
+    "IBM437",
+    "cp850",
+    "cp852",
+    "cp866",
+    "cp037",
+    "koi8-r",
+    "mac-roman",
+]
 PAGES += [f"iso-8859-{n}" for n in range(1, 17) if n not in (11, 12)]
-MIXED = "utf-8 utf_8_sig UTF-16 utf-16-le utf-16be ascii latin-1 cp1252".split()
+MIXED = ["utf-8", "utf_8_sig", "UTF-16", "utf-16-le", "utf-16be", "ascii", "latin-1", "cp1252"]
 CHARS = "a\né€Ж😀\ufeff\ufffd"
 DAMAGE = [b"\xff", b"\x81", b"\xe2\x82", b"\xf0\x9f\x98", b"\x00\xd8", b"\xdc\xdc", b"\xfe\xff", b"\xff\xfe", b"\xef\xbb\xbf"]
 
 
-def record(op, name, handler, data):
+def record(op: str, name: str, handler: str, data: bytes) -> None:
     try:
         if op == "encode":
             want = data.decode().encode(name, handler).hex()

@@ -2,6 +2,7 @@
 
 COUNT is the number of random patterns for each of fnmatch and glob.
 """
+
 import fnmatch
 import glob
 import itertools
@@ -18,12 +19,69 @@ random.seed(1)
 CHARS = "abc-]![^\\/.é\n*"
 TEXTS = [""] + list(CHARS) + ["".join(pair) for pair in itertools.product("ab[]-", repeat=2)]
 TEXTS += ["a/b", ".a", "a.b", "abc", "aab", "abab", "[a]", "[!]", "a\n", "a\\b", "éa"]
-PATTERNS = r"""* ** ? a* *a *a*b *ab a?b [ [] [! [!] []] [!]] []a] [^a] [a-c] [!a-c] [c-a] [!c-a]
-[c-ab] [a-] [-a] [--a] [a-c-é] [a-é] [\] \* a\b [[] [*] [[a] [a]] *[ [a/b]""".split() + [""]
+PATTERNS = [
+    r"*",
+    r"**",
+    r"?",
+    r"a*",
+    r"*a",
+    r"*a*b",
+    r"*ab",
+    r"a?b",
+    r"[",
+    r"[]",
+    r"[!",
+    r"[!]",
+    r"[]]",
+    r"[!]]",
+    r"[]a]",
+    r"[^a]",
+    r"[a-c]",
+    r"[!a-c]",
+    r"[c-a]",
+    r"[!c-a]",
+    r"[c-ab]",
+    r"[a-]",
+    r"[-a]",
+    r"[--a]",
+    r"[a-c-é]",
+    r"[a-é]",
+    r"[\]",
+    r"\*",
+    r"a\b",
+    r"[[]",
+    r"[*]",
+    r"[[a]",
+    r"[a]]",
+    r"*[",
+    r"[a/b]",
+] + [""]
 
 FILES = ["a", "b", ".a", "[", "[a]", "a\\b", "é", "^", "d/a", "d/.b", "d/e/a", "d/e/b.c", ".h/a", "d.d/b"]
 LINKS = {"link": "d/e", "broken": "missing"}
-PARTS = r"* * * ** ? .* [a-d] [!a] [^a] [ [[]* *\b . a d e .h link broken d* *.c".split() + [""]
+PARTS = [
+    r"*",
+    r"*",
+    r"*",
+    r"**",
+    r"?",
+    r".*",
+    r"[a-d]",
+    r"[!a]",
+    r"[^a]",
+    r"[",
+    r"[[]*",
+    r"*\b",
+    r".",
+    r"a",
+    r"d",
+    r"e",
+    r".h",
+    r"link",
+    r"broken",
+    r"d*",
+    r"*.c",
+] + [""]
 PATHS = ["", "*/", "d//*", "d//e/*", "./*", "link/../*", "*/../a", "broken", "b*", "a/*", "*/.", "[d/]*"]
 
 # Python drops a backward range and then takes a ! that has come first for a negation.
@@ -49,7 +107,7 @@ with tempfile.TemporaryDirectory() as root:
 matched = {p: [text for text in TEXTS if fnmatch.fnmatchcase(text, p)] for p in PATTERNS}
 
 
-def lines(answers):
+def lines(answers: dict[str, list[str]]) -> str:
     return "{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in answers.items()) + "\n}"
 
 

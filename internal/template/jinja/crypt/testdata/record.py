@@ -1,4 +1,5 @@
 """Prints the C library's hashes for crypt_test.go: python3.11 record.py [COUNT] > hashes.jsonl"""
+
 import crypt
 import json
 import random
@@ -9,13 +10,13 @@ count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
 random.seed(1)
 
 
-def salt(size):
+def salt(size: int) -> str:
     return "".join(random.choices("./" + string.ascii_letters + string.digits, k=size))
 
 
 for i in range(count):
     password = "".join(random.choices("abXY01 $é€", k=random.choice([0, 1, 8, 16, 33, 64, 73, 150])))
-    options = {"Scheme": ["md5", "sha256", "sha512", "bcrypt"][i % 4]}
+    options: dict[str, str | int] = {"Scheme": ["md5", "sha256", "sha512", "bcrypt"][i % 4]}
     if options["Scheme"] == "md5":
         options.update(Salt=salt(random.randint(1, 8)))
         setting = "$1${Salt}"
