@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
@@ -75,6 +76,20 @@ func TestMoreTasksAtOnceThanDescriptors(t *testing.T) {
 	if withFewDescriptors(t) {
 		visit(t, newPool(t), 30, nil, func() error { return nil })
 	}
+}
+
+func TestAChildWithTheLastDescriptorIsShortOfThem(t *testing.T) {
+	if !withFewDescriptors(t) {
+		return
+	}
+	const last = 63
+	require.NoError(t, unix.Dup2(syscall.Stdin, last))
+	file := os.NewFile(last, "last")
+	defer file.Close()
+	cmd := exec.Command("/bin/true")
+	cmd.ExtraFiles = []*os.File{file}
+	_, err := shell.StartProcess(cmd)
+	assert.True(t, shell.OutOfDescriptors(err), "got %v", err)
 }
 
 func TestLoginsStayWhileDescriptorsLast(t *testing.T) {

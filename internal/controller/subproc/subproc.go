@@ -52,7 +52,7 @@ func (p Program) Output(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := shell.Start(cmd); err != nil {
 		return nil, err
 	}
 	// A child that has left the tree cannot be killed, and would keep the read waiting.

@@ -2,10 +2,12 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/drover/drover/internal/safety/contain"
@@ -36,7 +38,7 @@ func StartProcess(cmd *exec.Cmd) (*Process, error) {
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 	cmd.SysProcAttr = newSessionAttr()
-	if err := cmd.Start(); err != nil {
+	if err := Start(cmd); err != nil {
 		closeFiles(ours)
 		return nil, err
 	}
@@ -53,6 +55,17 @@ func StartProcess(cmd *exec.Cmd) (*Process, error) {
 		}
 	}
 	return &Process{Stream{Stdin: ours[0], Stdout: ours[1], Stderr: ours[2], Close: hangUp}, exited}, nil
+}
+
+// Start starts cmd, whose files must be open. Every failure for want of a
+// descriptor is one that [OutOfDescriptors] knows.
+func Start(cmd *exec.Cmd) error {
+	err := cmd.Start()
+	// The child needs the number after the highest of its files. Past the limit, the kernel calls that number bad.
+	if errors.Is(err, syscall.EBADF) {
+		return &os.PathError{Op: "fork/exec", Path: cmd.Path, Err: syscall.EMFILE}
+	}
+	return err
 }
 
 // KillTree ends p, a process on this machine, and its descendants. Where there
