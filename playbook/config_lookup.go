@@ -19,7 +19,7 @@ func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
 		onMissing = decode.Text(v)
 	}
 	settings := s.Config.byAnsibleName()
-	for _, name := range texts(req.Terms) {
+	for _, name := range decode.Texts(req.Terms) {
 		v, known := settings[name]
 		switch {
 		case known:

@@ -68,7 +68,7 @@ func (c *call) defaultsNeedLibrary() bool {
 	}
 	return slices.ContainsFunc(c.defaults, func(layer any) bool {
 		table, _ := layer.(*value.Dict)
-		return slices.ContainsFunc(texts(table.Keys()), func(key string) bool { return strings.HasPrefix(key, groupPrefix) })
+		return slices.ContainsFunc(decode.Texts(table.Keys()), func(key string) bool { return strings.HasPrefix(key, groupPrefix) })
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -155,7 +156,7 @@ func (a includeVars) combine(all, more *value.Dict) *value.Dict {
 
 func mergeWithKnown(s *scope.Scope, vars *value.Dict) *value.Dict {
 	known := value.NewDict()
-	for _, name := range texts(vars.Keys()) {
+	for _, name := range decode.Texts(vars.Keys()) {
 		if v, ok := s.Var(name); ok {
 			known.Set(name, v)
 		}

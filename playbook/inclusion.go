@@ -48,13 +48,13 @@ func readInclusion(c *call) (inclusion, error) {
 	if in.isRole {
 		fields = decode.FieldsOf(roleArgs{})
 	}
-	for _, name := range texts(in.args.Keys()) {
+	for _, name := range decode.Texts(in.args.Keys()) {
 		if !slices.ContainsFunc(fields, func(f decode.Field) bool { return f.Answers(name) }) {
 			return in, c.node.Errorf("Invalid options for %s: %s", c.name, strings.Replace(name, freeForm, "text without a name", 1))
 		}
 	}
 	// The first field of either type is the required one.
-	if !slices.ContainsFunc(texts(in.args.Keys()), fields[0].Answers) {
+	if !slices.ContainsFunc(decode.Texts(in.args.Keys()), fields[0].Answers) {
 		return in, c.node.Errorf("'%s' is a required field for %s", fields[0].Name, c.name)
 	}
 	return in, nil

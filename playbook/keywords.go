@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // keywordReader puts the keywords of one entry in a task and its source. Nothing is
@@ -172,7 +173,7 @@ func (r keywordReader) readBecomeFlags(as *connection.Become) {
 
 // readEnvironment puts the mappings in Env, as far as no template that gives a whole one lies over them.
 func (r keywordReader) readEnvironment() {
-	for _, layer := range listOf(r.fields.get("environment").Value()) {
+	for _, layer := range decode.Items(r.fields.get("environment").Value()) {
 		members, isMapping := layer.(*value.Dict)
 		switch {
 		case isMapping && r.task.Env == nil:

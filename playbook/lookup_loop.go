@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // lookupLoop is the items of a with_ keyword.
@@ -36,7 +37,7 @@ func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	case nil:
 		req.Terms = []any{nil}
 	default:
-		req.Terms = listOf(terms)
+		req.Terms = decode.Items(terms)
 	}
 	items, err := s.Jinja().RunLookup(func(call *jinja.Call) ([]any, error) {
 		req.Call = call

@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // playState is what all the tasks of one play share.
@@ -80,10 +81,10 @@ func (p *place) within(ctx context.Context, f *fields, pos yaml.Pos) (*place, ex
 	if hasInherited(f) || p.around != nil && authored.Of(p.around.task.Source).Yields {
 		inner.around = &level{t, p.around}
 	}
-	inner.defaults = slices.Concat(p.defaults, listOf(f.get("module_defaults").Value()))
+	inner.defaults = slices.Concat(p.defaults, decode.Items(f.get("module_defaults").Value()))
 	if node := f.get("collections"); !node.IsNull() {
 		// The keyword replaces an outer one, and does not add to it.
-		inner.collections = append(homeCollections(p.dir), texts(listOf(node.Value()))...)
+		inner.collections = append(homeCollections(p.dir), decode.Texts(decode.Items(node.Value()))...)
 	}
 	vars, err := variables(f.get("vars"))
 	if err != nil {

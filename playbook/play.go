@@ -105,7 +105,7 @@ func (p *place) readOwnKeywords(f *fields, play *executor.Play) {
 		// A value that does not fit is left to the run too, where the plays before this one go first.
 		p.top.Keywords.Set(k, values...)
 	}
-	p.top.Hosts = strings.Join(texts(listOf(f.get("hosts").Value())), ",")
+	p.top.Hosts = strings.Join(decode.Texts(decode.Items(f.get("hosts").Value())), ",")
 	play.Hosts = p.top.Hosts
 	read(playsource.Hosts, nil)
 	read(playsource.ForceHandlers, orNone(p.Config.ForceHandlers))
@@ -130,7 +130,7 @@ func (p *place) readPlayVars(f *fields, by *importer) error {
 	}
 	// In Ansible the vars of an import_playbook beat the play's.
 	p.vars = merged(vars, by.vars)
-	if files := listOf(f.get("vars_files").Value()); len(files) > 0 {
+	if files := decode.Items(f.get("vars_files").Value()); len(files) > 0 {
 		p.top.VarsFiles = (&varsFiles{p.playState, files}).read
 		p.survey.varsFiles(p, jinja.Pos(f.get("vars_files").Pos), files)
 	}

@@ -175,7 +175,7 @@ func (p *place) countRole(ctx context.Context, r *role) error {
 // inside returns p with the role's collections to search.
 func (p *place) inside(r *role) *place {
 	inner := *p
-	inner.collections = texts(listOf(r.meta.get("collections").Value()))
+	inner.collections = decode.Texts(decode.Items(r.meta.get("collections").Value()))
 	if r.collection != "" {
 		inner.collections = append([]string{r.collection}, inner.collections...)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // tasks loads a list of tasks and blocks.
@@ -115,7 +116,7 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 	source.Action = statement
 	source.Title = l.call.name
 	if listen := f.get("listen"); p.handlers && !listen.IsNull() {
-		t.Listen = texts(listOf(listen.Value()))
+		t.Listen = decode.Texts(decode.Items(listen.Value()))
 	}
 	switch {
 	case statement == "include_tasks" || statement == "include_role":

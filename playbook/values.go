@@ -6,16 +6,7 @@ import (
 
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/internal/value/decode"
 )
-
-// listOf returns a list as it is, nothing for null, and anything else as a list of one.
-func listOf(v any) []any {
-	if list, ok := v.([]any); ok || v == nil {
-		return list
-	}
-	return []any{v}
-}
 
 // flat returns the items of nested lists, less nulls.
 func flat(items []any) (out []any) {
@@ -25,14 +16,6 @@ func flat(items []any) (out []any) {
 		} else if item != nil {
 			out = append(out, item)
 		}
-	}
-	return out
-}
-
-func texts(items []any) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = decode.Text(value.Plain(item))
 	}
 	return out
 }

@@ -26,7 +26,7 @@ func (v *varsFiles) read(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.
 	var read scope.Layers
 	for _, entry := range v.entries {
 		s := naming(read)
-		vars, err := v.readEntry(s, listOf(entry))
+		vars, err := v.readEntry(s, decode.Items(entry))
 		_, undefined := errors.AsType[*jinja.UndefinedError](err)
 		switch {
 		case undefined: // the name needs a host, or facts that are not gathered yet

@@ -83,7 +83,7 @@ func (c converter) parsed(text []byte, depth int) any {
 
 func number(n json.Number) any {
 	if i, ok := new(big.Int).SetString(string(n), 10); ok {
-		return integer(i)
+		return Integer(i)
 	}
 	if f, err := n.Float64(); err == nil {
 		return f
@@ -91,7 +91,8 @@ func number(n json.Number) any {
 	return string(n)
 }
 
-func integer(i *big.Int) any {
+// Integer returns i in its canonical form, which is an int if it fits one.
+func Integer(i *big.Int) any {
 	if i.IsInt64() && int64(int(i.Int64())) == i.Int64() {
 		return int(i.Int64())
 	}
@@ -116,9 +117,9 @@ func (c converter) reflected(v reflect.Value, depth int) any {
 	case kind == reflect.String:
 		return v.String()
 	case v.CanInt():
-		return integer(big.NewInt(v.Int()))
+		return Integer(big.NewInt(v.Int()))
 	case v.CanUint():
-		return integer(new(big.Int).SetUint64(v.Uint()))
+		return Integer(new(big.Int).SetUint64(v.Uint()))
 	case v.CanFloat():
 		// By way of its digits, so that a float32's 0.1 stays 0.1.
 		f, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()), 64)

@@ -94,10 +94,7 @@ func parseInt(text string) (any, bool) {
 	if negative {
 		total.Neg(total)
 	}
-	if n := total.Int64(); total.IsInt64() && int64(int(n)) == n {
-		return int(n), true
-	}
-	return total, true
+	return value.Integer(total), true
 }
 
 func parseFloat(text string) (any, bool) {

@@ -97,7 +97,7 @@ func flatten(object *value.Dict) {
 		object.Set("exception", strings.Join(messages("", v), "\n"))
 	}
 	v, _ := object.Get("deprecations")
-	for _, entry := range asList(v) {
+	for _, entry := range decode.Items(v) {
 		d, _ := entry.(*value.Dict)
 		if event, ok := d.Get("event"); ok {
 			d.Set("msg", strings.Join(messages("", event), "\n"))
@@ -122,16 +122,9 @@ func flag(v any) bool {
 	return jinja.Truthy(v)
 }
 
-func asList(v any) []any {
-	if list, ok := v.([]any); ok || v == nil {
-		return list
-	}
-	return []any{v}
-}
-
 func messages(prefix string, v any) []string {
 	var list []string
-	for _, entry := range asList(v) {
+	for _, entry := range decode.Items(v) {
 		for _, key := range []string{"event", "msg"} {
 			if d, ok := entry.(*value.Dict); ok {
 				if inner, ok := d.Get(key); ok {
@@ -146,7 +139,7 @@ func messages(prefix string, v any) []string {
 
 func diffs(v any) []result.Diff {
 	var list []result.Diff
-	for _, entry := range asList(v) {
+	for _, entry := range decode.Items(v) {
 		d, _ := entry.(*value.Dict)
 		text := func(key string) string {
 			switch v, _ := d.Get(key); v := v.(type) {

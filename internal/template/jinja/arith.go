@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/pytext"
 )
 
@@ -57,13 +58,10 @@ func asFloat(v any) float64 {
 	return 0
 }
 
-// shrink returns n as an int if it fits one.
+// shrink returns n as an int if it fits one, and refuses it if it is too large.
 func shrink(n *big.Int) any {
-	if n.IsInt64() && int64(int(n.Int64())) == n.Int64() {
-		return int(n.Int64())
-	}
 	checkBits(n.BitLen())
-	return n
+	return value.Integer(n)
 }
 
 func checkBits(n int) {

@@ -191,6 +191,15 @@ func Text(v any) string {
 	return pytext.Str(v)
 }
 
+// Texts returns the [Text] of each item, taken as a plain value.
+func Texts(items []any) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = Text(value.Plain(item))
+	}
+	return texts
+}
+
 // Bool accepts Ansible's spellings of true and false.
 func Bool(v any) (bool, error) {
 	if b, ok := v.(bool); ok {
@@ -234,6 +243,15 @@ func whole(v any) (*big.Int, bool) {
 		return nil, false
 	}
 	return big.NewInt(int64(f)), true
+}
+
+// Items returns a list as it is, nothing for null, and anything else as a list
+// of one. Unlike [List], it splits no text and refuses nothing.
+func Items(v any) []any {
+	if list, ok := v.([]any); ok || v == nil {
+		return list
+	}
+	return []any{v}
 }
 
 // List accepts a list, text with commas, or a lone scalar.

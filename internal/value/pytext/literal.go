@@ -128,9 +128,9 @@ func (r *literalReader) signed(sign int) any {
 	case float64:
 		return float64(sign) * number
 	case int:
-		return integer(new(big.Int).Mul(big.NewInt(int64(sign)), big.NewInt(int64(number))))
+		return value.Integer(new(big.Int).Mul(big.NewInt(int64(sign)), big.NewInt(int64(number))))
 	case *big.Int:
-		return integer(new(big.Int).Mul(big.NewInt(int64(sign)), number))
+		return value.Integer(new(big.Int).Mul(big.NewInt(int64(sign)), number))
 	}
 	r.fail()
 	return nil

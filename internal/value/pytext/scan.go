@@ -40,14 +40,6 @@ func ScanNumber(s string, floats bool) (number any, n int, err error) {
 	return large, len(text), nil
 }
 
-// integer returns n in its canonical form, which is an int if it fits one.
-func integer(n *big.Int) any {
-	if n.IsInt64() && int64(int(n.Int64())) == n.Int64() {
-		return int(n.Int64())
-	}
-	return n
-}
-
 // QuotedBody returns what stands between the quote that s starts with and the one that closes it.
 func QuotedBody(s string) (body string, closed bool) {
 	for end := 1; end < len(s); end++ {

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -35,7 +36,7 @@ func (a Validate) Run(_ context.Context, req *action.Request) (result.Outcome, e
 	}
 	// Ansible takes each option from the variable of its name, and never from an alias.
 	args := value.NewDict()
-	for _, name := range texts(spec.Keys()) {
+	for _, name := range decode.Texts(spec.Keys()) {
 		v, ok, err := scope.Of(req.Vars).Get(name)
 		if err != nil {
 			return result.Outcome{}, err

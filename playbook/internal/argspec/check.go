@@ -55,7 +55,7 @@ func checkOptions(spec, args *value.Dict, within string) (problems []string) {
 		slices.Sort(missing)
 		problems = slices.Insert(problems, 0, "missing required arguments: "+strings.Join(missing, ", ")+foundIn(within))
 	}
-	unknown := slices.DeleteFunc(texts(args.Keys()), func(name string) bool { return slices.Contains(supported, name) })
+	unknown := slices.DeleteFunc(decode.Texts(args.Keys()), func(name string) bool { return slices.Contains(supported, name) })
 	if len(unknown) > 0 {
 		slices.Sort(supported)
 		problem := fmt.Sprintf("%s. Supported parameters include: %s.", strings.Join(unknown, ", "), strings.Join(supported, ", "))
@@ -118,7 +118,7 @@ func (o option) check(given any, within string) (problems []string) {
 			return []string{o.hiding(fmt.Sprintf("argument '%s' is not of the right type%s", o.name, foundIn(within)), err.Error())}
 		}
 		if o.Choices != nil && !slices.ContainsFunc(o.Choices, func(choice any) bool { return chooses(item, choice) }) {
-			wanted := fmt.Sprintf("value of %s must be one of: %s, got", o.name, strings.Join(texts(o.Choices), ", "))
+			wanted := fmt.Sprintf("value of %s must be one of: %s, got", o.name, strings.Join(decode.Texts(o.Choices), ", "))
 			problems = append(problems, o.hiding(wanted, decode.Text(item))+foundIn(within))
 		}
 		if d, ok := item.(*value.Dict); ok && o.options != nil {
@@ -134,12 +134,4 @@ func (o option) hiding(problem, detail string) string {
 		detail = "********"
 	}
 	return problem + ": " + detail
-}
-
-func texts(items []any) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = decode.Text(value.Plain(item))
-	}
-	return out
 }
