@@ -19,6 +19,7 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/result"
 )
@@ -32,7 +33,7 @@ func TestNativeActionsAgreeWithModules(t *testing.T) {
 	} {
 		native := builtin.Actions()[name]
 		t.Run(name, func(t *testing.T) {
-			h := newHost(t, testenv.Ansible(t))
+			h := pyhost.New(t, testenv.Ansible(t))
 			t.Parallel()
 			h.Vars["ansible_python_interpreter"] = testenv.Ansible(t) + "/bin/python3"
 			d := &dice{rand.New(rand.NewPCG(seed, 1)), filepath.Join(t.TempDir(), "tree")}
@@ -43,7 +44,7 @@ func TestNativeActionsAgreeWithModules(t *testing.T) {
 				if deliberate(name, content, args, check) {
 					continue
 				}
-				ours, theirs := drover.Task{Action: native, Args: args}, h.module(name, nil)
+				ours, theirs := drover.Task{Action: native, Args: args}, h.Module(name, nil)
 				theirs.Args = args
 				if check {
 					ours.Check, theirs.Check = executor.On, executor.On
@@ -115,14 +116,14 @@ var (
 	msgDetail    = regexp.MustCompile(`(?s)(: | and ownership, ).*`)
 )
 
-func observe(h *host, root, content string, task drover.Task) (o observation) {
-	plant(h.t, root, content)
+func observe(h *pyhost.Target, root, content string, task drover.Task) (o observation) {
+	plant(h.T, root, content)
 	task.IgnoreErrors = true
 	tasks := []drover.Task{task, task}
 	if task.Args["backup"] == true {
 		tasks = tasks[:1] // two backups in a second may share a name
 	}
-	for _, r := range h.runAll(h.t.Context(), tasks...) {
+	for _, r := range h.RunAll(h.T.Context(), tasks...) {
 		data := maps.Clone(r.Data)
 		delete(data, "diff") // a native action reports these two as events
 		delete(data, "warnings")
@@ -139,13 +140,13 @@ func observe(h *host, root, content string, task drover.Task) (o observation) {
 		}
 		o.Statuses, o.Data = append(o.Statuses, r.Status), append(o.Data, data)
 	}
-	o.Tree = snapshot(h.t, root)
+	o.Tree = snapshot(h.T, root)
 	return o
 }
 
 func plant(t testing.TB, root, content string) {
 	require.NoError(t, os.RemoveAll(root))
-	write(t, root, "dir/inner", content)
+	pyhost.Write(t, root, "dir/inner", content)
 	require.NoError(t, os.Mkdir(root+"/empty", 0o750))
 	require.NoError(t, os.WriteFile(root+"/file", []byte(content), 0o640))
 	require.NoError(t, os.Symlink("file", root+"/link"))
@@ -278,7 +279,7 @@ func fileArgs(d *dice) map[string]any {
 
 // TestFaultsThatTheOracleFound keeps cases that only some seeds generate.
 func TestFaultsThatTheOracleFound(t *testing.T) {
-	h := newHost(t, testenv.Ansible(t))
+	h := pyhost.New(t, testenv.Ansible(t))
 	t.Parallel()
 	root := filepath.Join(t.TempDir(), "tree")
 	for _, c := range []struct {
@@ -292,7 +293,7 @@ func TestFaultsThatTheOracleFound(t *testing.T) {
 		{"blockinfile", map[string]any{"path": root + "/file", "block": "one", "marker": "# {mark}"}},
 	} {
 		const content = "# END\nkept\n# BEGIN"
-		want := observe(h, root, content, h.module(c.name, c.args))
+		want := observe(h, root, content, h.Module(c.name, c.args))
 		got := observe(h, root, content, drover.Task{Action: builtin.Actions()[c.name], Args: c.args})
 		got.keepKeysOf(want)
 		assert.Equal(t, want, got, "%v", c.args)

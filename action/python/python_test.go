@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/action/python"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/result"
 )
 
@@ -18,10 +19,10 @@ import (
 const echoModule = "#!/bin/sh\n# WANT_JSON\ncat \"$1\""
 
 func TestArgumentsAreEvaluatedAndTheTasksWin(t *testing.T) {
-	h := newHost(t, t.TempDir())
-	h.library.FS = fstest.MapFS{"library/echo": {Data: []byte(echoModule)}}
-	h.library.Modules = []string{"library"}
-	task := h.module("echo", map[string]any{
+	h := pyhost.New(t, t.TempDir())
+	h.Library.FS = fstest.MapFS{"library/echo": {Data: []byte(echoModule)}}
+	h.Library.Modules = []string{"library"}
+	task := h.Module("echo", map[string]any{
 		"text": "{{ inventory_hostname }}", "host": drover.Template("{{ inventory_hostname }}"),
 		"left_out": drover.Expr("omit"), "both": "the module's",
 	})
@@ -29,7 +30,7 @@ func TestArgumentsAreEvaluatedAndTheTasksWin(t *testing.T) {
 	detached := task
 	detached.Async = &executor.Async{Limit: time.Minute, Poll: 50 * time.Millisecond}
 
-	results := h.runAll(t.Context(), task, detached, h.module("echo", map[string]any{"a": drover.Expr("unset")}))
+	results := h.RunAll(t.Context(), task, detached, h.Module("echo", map[string]any{"a": drover.Expr("unset")}))
 	require.Len(t, results, 3)
 	for _, r := range results[:2] {
 		assert.Subset(t, r.Data, map[string]any{"text": "{{ inventory_hostname }}", "host": "h", "both": "the task's"})
@@ -43,8 +44,8 @@ func TestArgumentsAreEvaluatedAndTheTasksWin(t *testing.T) {
 func TestWithNoLibraryAnsiblesFoldersAreSearched(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	write(t, home, ".ansible/plugins/modules/own/echo", echoModule)
-	results := newHost(t, "").runAll(t.Context(), drover.Task{Action: python.Module{Name: "echo", Args: map[string]any{"a": 1}}})
+	pyhost.Write(t, home, ".ansible/plugins/modules/own/echo", echoModule)
+	results := pyhost.New(t, "").RunAll(t.Context(), drover.Task{Action: python.Module{Name: "echo", Args: map[string]any{"a": 1}}})
 	require.Len(t, results, 1)
 	assert.Equal(t, 1, results[0].Data["a"], results[0].Msg)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/playbook"
 )
@@ -30,7 +31,7 @@ func TestRecordedResults(t *testing.T) {
 	require.NoError(t, err)
 	machine := testenv.NewMachine(t, testenv.MachineOptions{Setup: string(setup)})
 	vars := append(machine.Vars(), "ansible_user=ops", "ansible_python_interpreter=/usr/bin/python3")
-	hosts := write(t, t.TempDir(), "hosts", "machine\n[all:vars]\n"+strings.Join(vars, "\n"))
+	hosts := pyhost.Write(t, t.TempDir(), "hosts", "machine\n[all:vars]\n"+strings.Join(vars, "\n"))
 	if reference := os.Getenv("DROVER_RECORD"); reference != "" {
 		record(t, reference, hosts)
 		return
@@ -42,7 +43,7 @@ func TestRecordedResults(t *testing.T) {
 	plays, err := loader.Load(t.Context(), recordedPlaybook)
 	require.NoError(t, err)
 	out := filepath.Join(t.TempDir(), "results.json")
-	_, err = (&drover.Runner{ExtraVars: map[string]any{"out": out}, Callbacks: logging(t)}).Run(t.Context(), inv, plays...)
+	_, err = (&drover.Runner{ExtraVars: map[string]any{"out": out}, Callbacks: pyhost.Logging(t)}).Run(t.Context(), inv, plays...)
 	require.NoError(t, err)
 
 	want, got := readResults(t, recordedResults), readResults(t, out)

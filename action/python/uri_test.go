@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/playbook"
@@ -34,13 +35,13 @@ func TestURIModuleGetsTheControllersFile(t *testing.T) {
 	}))
 	defer site.Close()
 	dir, payload := t.TempDir(), strings.Repeat("\x00\xff{{ 1 }}\r\n", 30_000)
-	write(t, dir, "files/it's $here", payload)
+	pyhost.Write(t, dir, "files/it's $here", payload)
 	host := inventory.Host{Name: "h", Dialer: server.Dialer(), Vars: map[string]any{
-		"ansible_python_interpreter": debianPython, "site": site.URL, "own": server.Dir + "/own",
+		"ansible_python_interpreter": pyhost.DebianPython, "site": site.URL, "own": server.Dir + "/own",
 	}}
 	put := func(options string) *result.TaskResult {
 		task := `{uri: {url: "{{ site }}", method: PUT, use_proxy: false, ` + options + `}}`
-		return playOne(t, host, write(t, dir, "site.yml", "- {hosts: h, gather_facts: false, tasks: ["+task+"]}"))
+		return playOne(t, host, pyhost.Write(t, dir, "site.yml", "- {hosts: h, gather_facts: false, tasks: ["+task+"]}"))
 	}
 
 	for options, want := range map[string]string{

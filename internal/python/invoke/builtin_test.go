@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/value"
@@ -54,16 +55,16 @@ func TestObstacleNamesWhatOnlyTheControllerCanDo(t *testing.T) {
 func withEchoingCore(t *testing.T, facts string, modules ...string) *host {
 	testenv.Integration(t)
 	h := fakeCore(t, "2.20.3")
-	h.Vars["ansible_python_interpreter"] = debianPython
-	site := h.library.AnsibleCore
-	write(t, site, "ansible/module_utils/basic.py", "_ANSIBLE_ARGS = None")
+	h.Vars["ansible_python_interpreter"] = pyhost.DebianPython
+	site := h.Library.AnsibleCore
+	pyhost.Write(t, site, "ansible/module_utils/basic.py", "_ANSIBLE_ARGS = None")
 	const echo = `import json
 from ansible.module_utils import basic
 print(json.dumps(dict(ran=%q, args=json.loads(basic._ANSIBLE_ARGS)["ANSIBLE_MODULE_ARGS"], %s)))`
 	for _, name := range modules {
-		write(t, site, "ansible/modules/"+name+".py", fmt.Sprintf(echo, name, ""))
+		pyhost.Write(t, site, "ansible/modules/"+name+".py", fmt.Sprintf(echo, name, ""))
 	}
-	write(t, site, "ansible/modules/setup.py", fmt.Sprintf(echo, "setup", "ansible_facts={"+facts+"}"))
+	pyhost.Write(t, site, "ansible/modules/setup.py", fmt.Sprintf(echo, "setup", "ansible_facts={"+facts+"}"))
 	return h
 }
 
@@ -85,16 +86,16 @@ func TestABuiltinHandsItsWorkToTheRightModule(t *testing.T) {
 		{"service", "systemd", args{"name": "a", "sleep": 1}, args{"name": "a"}, "sleep"},
 		{"service", "service", args{"sleep": 1, "use": "runit"}, args{"sleep": 1}, "use"},
 	} {
-		data := h.ok(h.module(tt.name, tt.given))
+		data := h.ok(h.Module(tt.name, tt.given))
 		require.Equal(t, tt.ran, data["ran"], "%s %v", tt.name, tt.given)
 		assert.Subset(t, data["args"], tt.gets)
 		assert.NotContains(t, data["args"], tt.lacks)
 	}
-	assert.Equal(t, "setup", h.ok(h.module("gather_facts", nil))["ran"])
+	assert.Equal(t, "setup", h.ok(h.Module("gather_facts", nil))["ran"])
 }
 
 func TestAHostCannotChooseJustAnyModule(t *testing.T) {
 	h := withEchoingCore(t, `"ansible_pkg_mgr": "command", "ansible_service_mgr": "command"`, "command", "package", "service")
-	assert.Contains(t, h.fails(h.module("package", nil)), `could not detect a package manager (the host says "command")`)
-	assert.Equal(t, "service", h.ok(h.module("service", nil))["ran"])
+	assert.Contains(t, h.fails(h.Module("package", nil)), `could not detect a package manager (the host says "command")`)
+	assert.Equal(t, "service", h.ok(h.Module("service", nil))["ran"])
 }

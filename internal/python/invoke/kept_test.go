@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/local"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/result"
 )
@@ -77,7 +78,7 @@ func TestKeptPythonDoesNotKeepItsAccountInUse(t *testing.T) {
 	for user, removal := range map[string]drover.Task{
 		"one":   script("userdel one"),
 		"two":   {Action: builtin.User{Name: "two", State: builtin.Absent}},
-		"three": h.module("user", map[string]any{"name": "three", "state": "absent"}),
+		"three": h.Module("user", map[string]any{"name": "three", "state": "absent"}),
 	} {
 		h.ok(as(user, h.code(whoAmI)))
 		h.ok(as(user, drover.Task{Action: builtin.Command{Cmd: "true"}}))
@@ -120,8 +121,8 @@ func TestResetLetsAnotherRunsModuleFinish(t *testing.T) {
 	var resetting sync.WaitGroup
 	resetting.Go(func() {
 		awaitPids(t, dir+"/started")
-		other.runAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
-		write(t, dir, "gate", "")
+		other.RunAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
+		pyhost.Write(t, dir, "gate", "")
 	})
 	data := h.ok(h.code(fmt.Sprintf(`os.chdir(%q)
 with open('draft', 'w') as f: f.write('1 2 3')
@@ -146,9 +147,9 @@ func (a *aborting) Exec(context.Context, *connection.Cmd) (connection.Exit, erro
 // fakeCore returns a host whose ansible-core has this version, and answers for every module.
 func fakeCore(t *testing.T, version string) *host {
 	site := t.TempDir()
-	write(t, site, "ansible/release.py", "__version__ = '"+version+"'")
-	write(t, site, "ansible/module_utils/basic.py", `print('{"changed": false}'); raise SystemExit(0)`)
-	write(t, site, "ansible/config/ansible_builtin_runtime.yml", "")
+	pyhost.Write(t, site, "ansible/release.py", "__version__ = '"+version+"'")
+	pyhost.Write(t, site, "ansible/module_utils/basic.py", `print('{"changed": false}'); raise SystemExit(0)`)
+	pyhost.Write(t, site, "ansible/config/ansible_builtin_runtime.yml", "")
 	return newHost(t, site)
 }
 
@@ -167,10 +168,10 @@ func TestNewerCoreIsWarnedOfOnce(t *testing.T) {
 		h := fakeCore(t, version)
 		hidden := h.code("")
 		hidden.NoLog = true
-		require.Len(t, h.runAll(t.Context(), hidden, h.code(""), h.code("")), 3)
-		require.Len(t, h.warnings, warnings, version)
+		require.Len(t, h.RunAll(t.Context(), hidden, h.code(""), h.code("")), 3)
+		require.Len(t, h.Warnings, warnings, version)
 		if warnings > 0 {
-			assert.Contains(t, h.warnings[0], "ansible-core "+version+" is newer than 2.22")
+			assert.Contains(t, h.Warnings[0], "ansible-core "+version+" is newer than 2.22")
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 )
 
@@ -26,7 +27,7 @@ func withScripts(t *testing.T, scripts map[string]string) *host {
 	for name, text := range scripts {
 		files["library/"+name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	h.library.FS, h.library.Modules = files, []string{"library"}
+	h.Library.FS, h.Library.Modules = files, []string{"library"}
 	return h
 }
 
@@ -37,12 +38,12 @@ func TestScriptModulesGetTheirArgumentsAsText(t *testing.T) {
 		"pairs":     "#!/bin/sh\n. \"$1\"\nprintf %s \"$text|$flag|$_ansible_check_mode|$FROM_TASK\" >\"$to\"; echo '{\"changed\": true}'",
 	})
 	for _, name := range []string{"json", "inline"} {
-		data := h.ok(h.module(name, map[string]any{"text": awkward, "list": []int{1}, "name": drover.Template("{{ inventory_hostname }}")}))
+		data := h.ok(h.Module(name, map[string]any{"text": awkward, "list": []int{1}, "name": drover.Template("{{ inventory_hostname }}")}))
 		assert.Equal(t, []any{awkward, []any{1}, "h"}, []any{data["text"], data["list"], data["name"]}, name)
 	}
 
 	to := filepath.Join(t.TempDir(), "said")
-	task := h.module("pairs", map[string]any{"text": awkward, "flag": false})
+	task := h.Module("pairs", map[string]any{"text": awkward, "flag": false})
 	task.Args, task.Env, task.Check = map[string]any{"to": to, "flag": true}, map[string]any{"FROM_TASK": "yes"}, executor.On
 	r := h.run(task)
 	assert.Equal(t, []any{true, "python"}, []any{r.Changed, r.Via})
@@ -57,19 +58,19 @@ func TestScriptModulesGetTheirArgumentsAsText(t *testing.T) {
 
 func TestScriptModuleTakesTheHostsInterpreter(t *testing.T) {
 	h := withScripts(t, map[string]string{"odd": "#!/nowhere/oddsh -e\necho \"{\\\"flags\\\": \\\"$-\\\"}\""})
-	assert.Contains(t, h.run(h.module("odd", nil)).Data["module_stderr"], "/nowhere/oddsh")
+	assert.Contains(t, h.run(h.Module("odd", nil)).Data["module_stderr"], "/nowhere/oddsh")
 	h.Vars["ansible_oddsh_interpreter"] = "/bin/sh"
-	assert.Contains(t, h.ok(h.module("odd", nil))["flags"], "e")
+	assert.Contains(t, h.ok(h.Module("odd", nil))["flags"], "e")
 }
 
 func TestScriptModuleUnderAsyncAndTimeout(t *testing.T) {
 	h := withScripts(t, map[string]string{"json": "#!/bin/sh\n# WANT_JSON\ncat \"$1\"", "slow": "#!/bin/sh\nsleep 60"})
-	task := h.module("json", map[string]any{"text": awkward})
+	task := h.Module("json", map[string]any{"text": awkward})
 	task.Async = &executor.Async{Limit: time.Minute, Poll: 50 * time.Millisecond}
 	r := h.run(task)
 	assert.Equal(t, []any{awkward, "python"}, []any{r.Data["text"], r.Via})
 
-	task = h.module("slow", nil)
+	task = h.Module("slow", nil)
 	task.Timeout = 300 * time.Millisecond
 	assert.Contains(t, h.fails(task), "Timed out")
 	assert.Eventually(t, func() bool {
@@ -84,13 +85,13 @@ func TestRefusals(t *testing.T) {
 		"utils.py": "from ansible.module_utils.basic import *",
 	})
 	for want, task := range map[string]drover.Task{
-		"has no interpreter line":                   h.module("bare", nil),
-		"PowerShell":                                h.module("win", nil),
-		"ansible-core was not found on the control": h.module("utils", nil),
-		"ansible-galaxy collection install no.such": h.module("no.such.module", nil),
-		"is not the name of a module":               h.module("../fine", nil),
-		"_ansible_check_mode is reserved":           h.module("fine", map[string]any{"_ansible_check_mode": false}),
-		"cannot hold a NUL":                         h.module("fine", map[string]any{"a": "\x00"}),
+		"has no interpreter line":                   h.Module("bare", nil),
+		"PowerShell":                                h.Module("win", nil),
+		"ansible-core was not found on the control": h.Module("utils", nil),
+		"ansible-galaxy collection install no.such": h.Module("no.such.module", nil),
+		"is not the name of a module":               h.Module("../fine", nil),
+		"_ansible_check_mode is reserved":           h.Module("fine", map[string]any{"_ansible_check_mode": false}),
+		"cannot hold a NUL":                         h.Module("fine", map[string]any{"a": "\x00"}),
 	} {
 		assert.Contains(t, h.fails(task), want)
 	}
@@ -99,7 +100,7 @@ func TestRefusals(t *testing.T) {
 func TestBinaryModuleOnBusyBox(t *testing.T) {
 	server := testenv.SSHD(t, testenv.Options{BusyBox: true})
 	dir := t.TempDir()
-	source := write(t, dir, "main.go", `package main; import "os"; func main() { b, _ := os.ReadFile(os.Args[1]); os.Stdout.Write(b) }`)
+	source := pyhost.Write(t, dir, "main.go", `package main; import "os"; func main() { b, _ := os.ReadFile(os.Args[1]); os.Stdout.Write(b) }`)
 	build := exec.Command("go", "build", "-o", filepath.Join(dir, "library/echo"), source)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	said, err := build.CombinedOutput()
@@ -107,9 +108,9 @@ func TestBinaryModuleOnBusyBox(t *testing.T) {
 
 	h := newHost(t, testenv.Ansible(t))
 	h.Dialer, h.Vars = server.Dialer(), nil
-	h.library.Modules = []string{filepath.Join(dir, "library")}
-	assert.Equal(t, awkward, h.ok(h.module("echo", map[string]any{"text": awkward}))["text"])
-	assert.Contains(t, h.fails(h.module("ping", nil)), "no Python was found on the target: install python3 there")
+	h.Library.Modules = []string{filepath.Join(dir, "library")}
+	assert.Equal(t, awkward, h.ok(h.Module("echo", map[string]any{"text": awkward}))["text"])
+	assert.Contains(t, h.fails(h.Module("ping", nil)), "no Python was found on the target: install python3 there")
 }
 
 func TestScriptModuleHasAPrivateFolderAndTheLoginsUmask(t *testing.T) {
@@ -118,13 +119,13 @@ func TestScriptModuleHasAPrivateFolderAndTheLoginsUmask(t *testing.T) {
 	})
 	umask, err := exec.Command("/bin/sh", "-c", `printf %s "$(umask)"`).Output()
 	require.NoError(t, err)
-	data := h.ok(h.module("look", nil))
+	data := h.ok(h.Module("look", nil))
 	assert.Equal(t, h.Vars["ansible_remote_tmp"], filepath.Dir(data["folder"].(string)))
 	assert.Equal(t, []any{"drwx------", string(umask)}, []any{data["mode"], data["umask"]})
 
 	home := t.TempDir()
 	h.Vars["ansible_remote_tmp"] = "~/missing"
-	task := h.module("look", nil)
+	task := h.Module("look", nil)
 	task.Env = map[string]any{"HOME": home}
 	assert.Equal(t, home, filepath.Dir(h.ok(task)["folder"].(string)), "the next place serves")
 }

@@ -23,7 +23,7 @@ func TestAServersEchoToTheURIModuleIsMasked(t *testing.T) {
 			{"url": server.URL, "user": "me", "password": "hunter2é", "force_basic_auth": true},
 			{"url": strings.Replace(server.URL, "//", "//me:hunter2@", 1), "force_basic_auth": true},
 		} {
-			data := h.ok(h.module("uri", args))
+			data := h.ok(h.Module("uri", args))
 			assert.Contains(t, data["x_echo"], "********")
 			assert.NotContains(t, fmt.Sprint(data), "hunter2")
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
@@ -43,7 +44,7 @@ func eventuallyGone(t *testing.T, pids ...any) {
 func TestArgumentsAndResults(t *testing.T) {
 	withEachCore(t, func(t *testing.T, h *host) {
 		data := map[string]any{"text": awkward, "big": strings.Repeat("x", 3<<20), "list": []any{1, 2.5, nil, true}}
-		task := h.module("evaluate", map[string]any{"data": data, "secret": "hunter2", "code": `
+		task := h.Module("evaluate", map[string]any{"data": data, "secret": "hunter2", "code": `
 module.warn('careful')
 module.deprecate('old', version='99.0', collection_name='a.b')
 print('noise before')
@@ -52,8 +53,8 @@ out.update(data=module.params['data'], said='is ' + module.params['secret'], cha
     argv=open('/proc/self/cmdline').read())`})
 		task.Check, task.Diff, task.Env = executor.On, executor.On, map[string]any{"GIVEN": awkward}
 		var events drovertest.Recorder
-		h.runner.Callbacks = []result.Handler{&events}
-		results := h.runAll(t.Context(), task, drover.Task{Action: builtin.Debug{}, Args: map[string]any{"msg": drover.Expr("learned")}})
+		h.Runner.Callbacks = []result.Handler{&events}
+		results := h.RunAll(t.Context(), task, drover.Task{Action: builtin.Debug{}, Args: map[string]any{"msg": drover.Expr("learned")}})
 
 		require.Len(t, results, 2, "%v", results[0].Msg)
 		got := results[0].Data
@@ -61,7 +62,7 @@ out.update(data=module.params['data'], said='is ' + module.params['secret'], cha
 		assert.True(t, assert.ObjectsAreEqual(data, got["data"]), "the arguments come back as they went")
 		assert.Equal(t, []any{awkward, "is ********", []any{true, true}}, []any{got["env"], got["said"], got["modes"]})
 		assert.NotContains(t, got["argv"], "GIVEN")
-		assert.Equal(t, []string{"careful", "Deprecated: old"}, h.warnings)
+		assert.Equal(t, []string{"careful", "Deprecated: old"}, h.Warnings)
 		assert.Equal(t, "b", drovertest.Events[*result.FileDiff](&events)[0].After)
 		assert.Equal(t, "{{ 1 }}", results[1].Msg)
 	})
@@ -73,7 +74,7 @@ func TestNoLogAndUnsupportedCheckMode(t *testing.T) {
 		task.NoLog = true
 		assert.NotContains(t, fmt.Sprint(h.ok(task)), "hunter2")
 
-		task = h.module("tempfile", map[string]any{"path": "/nowhere"})
+		task = h.Module("tempfile", map[string]any{"path": "/nowhere"})
 		task.Check = executor.On
 		assert.Equal(t, result.Skipped, h.run(task).Status)
 	})
@@ -88,10 +89,10 @@ func TestModulesShareAProcessButNoState(t *testing.T) {
 		h.ok(spoil)
 		assert.Equal(t, before, h.ok(h.code(look)))
 
-		h.runAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
+		h.RunAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
 		eventuallyGone(t, before["server"])
 		last := h.server()
-		require.NoError(t, h.pool.Close())
+		require.NoError(t, h.Pool.Close())
 		assert.False(t, alive(last))
 	})
 }
@@ -103,7 +104,7 @@ func TestBadEndings(t *testing.T) {
 		assert.Equal(t, "Task failed: Module failed: boom", crash.Msg)
 		assert.Contains(t, crash.Data["exception"], `exec(module.params["code"])`)
 		assert.Contains(t, h.fails(h.code("import ansible.module_utils.absent")), "on the controller: install it there")
-		quoting := h.run(h.module("evaluate", map[string]any{"secret": "hunter2\\", "code": "int(module.params['secret'])"}))
+		quoting := h.run(h.Module("evaluate", map[string]any{"secret": "hunter2\\", "code": "int(module.params['secret'])"}))
 		assert.Contains(t, quoting.Msg, "invalid literal")
 		assert.NotContains(t, fmt.Sprint(quoting.Msg, quoting.Data), "hunter2")
 		assert.Equal(t, "no", h.fails(h.code("module.fail_json(msg='no')")))
@@ -117,7 +118,7 @@ func TestBadEndings(t *testing.T) {
 			assert.Equal(t, want, []any{r.Data["rc"], r.Data["module_stdout"], r.Data["module_stderr"]}, code)
 		}
 		h.ok(h.code("import atexit; atexit.register(print, 'trailing')"))
-		assert.Contains(t, h.warnings[len(h.warnings)-1], "junk after the JSON data")
+		assert.Contains(t, h.Warnings[len(h.Warnings)-1], "junk after the JSON data")
 		assert.Equal(t, server, h.server(), "no failure costs the process")
 
 		assert.Contains(t, h.fails(h.code("os.kill(os.getppid(), 9)")), "ended while a module ran")
@@ -138,7 +139,7 @@ out.update(tmp=module.tmpdir, input=sys.stdin.read(), daemon=subprocess.Popen(['
 		assert.Empty(t, data["input"])
 		assert.Contains(t, data["tmp"], h.Vars["ansible_remote_tmp"])
 		assert.NoDirExists(t, data["tmp"].(string))
-		require.NoError(t, h.pool.Close())
+		require.NoError(t, h.Pool.Close())
 		assert.True(t, alive(daemon.Pid), "what a finished module started is left alone")
 	})
 }
@@ -174,7 +175,7 @@ func TestStoppingKillsTheTree(t *testing.T) {
 		var pids []any
 		var waiting sync.WaitGroup
 		waiting.Go(func() { pids = awaitPids(t, file); stop(cancel) })
-		results := h.runAll(ctx, h.code(fmt.Sprintf(stubborn, file)))
+		results := h.RunAll(ctx, h.code(fmt.Sprintf(stubborn, file)))
 		waiting.Wait()
 		return results[0].Status, pids
 	}
@@ -188,7 +189,7 @@ func TestStoppingKillsTheTree(t *testing.T) {
 	assert.Contains(t, h.fails(slow), "Timed out")
 	assert.Equal(t, server, h.server())
 
-	status, pids = interrupt(func(func()) { assert.NoError(t, h.pool.Close()) })
+	status, pids = interrupt(func(func()) { assert.NoError(t, h.Pool.Close()) })
 	assert.Equal(t, result.Unreachable, status)
 	eventuallyGone(t, append(pids, server)...)
 }
@@ -201,14 +202,14 @@ func TestConcurrentRunsInOneProcess(t *testing.T) {
 		inv.Hosts = append(inv.Hosts, inventory.Host{Name: fmt.Sprint("web", i), Dialer: local.Dialer{}, Vars: map[string]any{"ansible_python_interpreter": "/not/the/delegates"}})
 	}
 	// Each waits for all the others, which needs them to run at once.
-	task := h.module("evaluate", map[string]any{"data": drover.Expr("inventory_hostname"), "code": fmt.Sprintf(`
+	task := h.Module("evaluate", map[string]any{"data": drover.Expr("inventory_hostname"), "code": fmt.Sprintf(`
 os.mkdir(%[1]q + '/' + module.params['data'])
 while len(os.listdir(%[1]q)) < 8: time.sleep(0.01)
 out['name'] = module.params['data']; `, t.TempDir()) + whichProcess})
 	task.DelegateTo, task.Timeout = h.Name, time.Minute
 	var events drovertest.Recorder
-	h.runner.Callbacks = append(logging(t), &events)
-	_, err := h.runner.Run(t.Context(), inv, drover.Play{Hosts: "web*", Tasks: []drover.Task{task}})
+	h.Runner.Callbacks = append(pyhost.Logging(t), &events)
+	_, err := h.Runner.Run(t.Context(), inv, drover.Play{Hosts: "web*", Tasks: []drover.Task{task}})
 	require.NoError(t, err)
 	for _, r := range drovertest.Events[*result.TaskResult](&events) {
 		assert.Equal(t, []any{r.Host, h.server()}, []any{r.Data["name"], r.Data["server"]})
@@ -221,7 +222,7 @@ func TestAsyncOutlivesTheLogin(t *testing.T) {
 		task := h.code(fmt.Sprintf("while not os.path.exists(%q): time.sleep(0.01)\nout.update(changed=True, env=os.environ['GIVEN'], ifs=os.environ['IFS'])", gate))
 		task.Async, task.Env = &executor.Async{Limit: time.Minute}, map[string]any{"GIVEN": awkward, "IFS": ":"}
 		id := h.ok(task)["ansible_job_id"].(string)
-		h.runAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
+		h.RunAll(t.Context(), drover.Task{Action: builtin.Meta{Do: result.ResetConnection}})
 		require.NoError(t, os.WriteFile(gate, nil, 0o600))
 		data := h.ok(drover.Task{
 			Action: builtin.AsyncStatus{JobID: id}, Register: "job",
@@ -235,12 +236,12 @@ func TestRespawn(t *testing.T) {
 	withEachCore(t, func(t *testing.T, h *host) {
 		task := h.code(`
 if not respawn.has_respawned():
-    respawn.respawn_module(respawn.probe_interpreters_for_module(['/absent', '` + debianPython + `'], 'json'))
+    respawn.respawn_module(respawn.probe_interpreters_for_module(['/absent', '` + pyhost.DebianPython + `'], 'json'))
 out.update(python=sys.executable, respawned=respawn.has_respawned())`)
 		for _, async := range []*executor.Async{nil, {Limit: time.Minute, Poll: 100 * time.Millisecond}} {
 			task.Async = async
 			data := h.ok(task)
-			assert.Equal(t, []any{debianPython, true}, []any{data["python"], data["respawned"]})
+			assert.Equal(t, []any{pyhost.DebianPython, true}, []any{data["python"], data["respawned"]})
 		}
 	})
 }
@@ -248,23 +249,23 @@ out.update(python=sys.executable, respawned=respawn.has_respawned())`)
 func TestInterpreters(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, debian(t))
-	results := h.runAll(t.Context(), h.module("ping", nil), drover.Task{Action: builtin.Debug{}, Args: map[string]any{"msg": drover.Expr("discovered_interpreter_python")}})
-	assert.Equal(t, debianPython, results[1].Msg)
+	results := h.RunAll(t.Context(), h.Module("ping", nil), drover.Task{Action: builtin.Debug{}, Args: map[string]any{"msg": drover.Expr("discovered_interpreter_python")}})
+	assert.Equal(t, pyhost.DebianPython, results[1].Msg)
 
 	dir := t.TempDir()
 	for interpreter, want := range map[string]string{
 		"/no/python": "the interpreter /no/python was not found on the target",
-		write(t, dir, "broken", "#!/bin/sh\necho bad install >&2; exit 3"):        "Python did not start on the target (exit status 3): bad install",
-		write(t, dir, "liar", "#!/bin/sh\necho drover-python nonsense; sleep 60"): "not a reply",
+		pyhost.Write(t, dir, "broken", "#!/bin/sh\necho bad install >&2; exit 3"):        "Python did not start on the target (exit status 3): bad install",
+		pyhost.Write(t, dir, "liar", "#!/bin/sh\necho drover-python nonsense; sleep 60"): "not a reply",
 	} {
 		h.Vars["ansible_python_interpreter"] = interpreter
-		assert.Contains(t, h.fails(h.module("ping", nil)), want)
+		assert.Contains(t, h.fails(h.Module("ping", nil)), want)
 	}
 
-	h.Vars["ansible_python_interpreter"] = "/usr/bin/env WRAPPED=1 " + write(t, dir, "chatty", "#!/bin/sh\nprintf 'Welcome\\n{'; exec "+debianPython+` "$@"`)
+	h.Vars["ansible_python_interpreter"] = "/usr/bin/env WRAPPED=1 " + pyhost.Write(t, dir, "chatty", "#!/bin/sh\nprintf 'Welcome\\n{'; exec "+pyhost.DebianPython+` "$@"`)
 	assert.Equal(t, "1", h.ok(h.code("out['wrapped'] = os.environ['WRAPPED']"))["wrapped"])
 
-	write(t, dir, "json.py", "raise SystemExit('imported from the working directory')")
+	pyhost.Write(t, dir, "json.py", "raise SystemExit('imported from the working directory')")
 	h.Dialer = local.Dialer{Dir: dir}
 	assert.Equal(t, dir, h.ok(h.code("out['dir'] = os.getcwd()"))["dir"])
 }
@@ -273,14 +274,14 @@ func TestPackagesInstalledMeanwhileAreSeen(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, debian(t))
 	home, extra := t.TempDir(), t.TempDir()
-	write(t, extra, "fresh.py", "name = 'fresh'")
+	pyhost.Write(t, extra, "fresh.py", "name = 'fresh'")
 	task := h.code("import fresh; out['name'] = fresh.name")
 	task.Env = map[string]any{"PYTHONUSERBASE": home}
 	assert.Contains(t, h.fails(task), "No module named 'fresh'")
 
 	locate := h.code("import site; out['site'] = site.getusersitepackages()")
 	locate.Env = task.Env
-	write(t, h.ok(locate)["site"].(string), "extra.pth", extra+"\n")
+	pyhost.Write(t, h.ok(locate)["site"].(string), "extra.pth", extra+"\n")
 	assert.Equal(t, "fresh", h.ok(task)["name"])
 
 	var servers []any
@@ -298,13 +299,13 @@ func TestEachLibraryHasItsOwnUtils(t *testing.T) {
 			"AnsibleModule({}).exit_json(said=[helper.name, getattr(splitter, 'name', 'core')])"
 		for _, want := range [][]any{{"one", "core"}, {"two", "mine"}, {"three", "core"}} {
 			dir := t.TempDir()
-			write(t, dir, "library/which.py", main)
-			write(t, dir, "utils/helper.py", fmt.Sprintf("name = %q", want[0]))
+			pyhost.Write(t, dir, "library/which.py", main)
+			pyhost.Write(t, dir, "utils/helper.py", fmt.Sprintf("name = %q", want[0]))
 			if want[1] == "mine" {
-				write(t, dir, "utils/splitter.py", "name = 'mine'")
+				pyhost.Write(t, dir, "utils/splitter.py", "name = 'mine'")
 			}
-			h.library = &python.Library{AnsibleCore: h.library.AnsibleCore, Modules: []string{dir + "/library"}, ModuleUtils: []string{dir + "/utils"}}
-			assert.Equal(t, want, h.ok(h.module("which", nil))["said"])
+			h.Library = &python.Library{AnsibleCore: h.Library.AnsibleCore, Modules: []string{dir + "/library"}, ModuleUtils: []string{dir + "/utils"}}
+			assert.Equal(t, want, h.ok(h.Module("which", nil))["said"])
 		}
 	})
 }
@@ -312,23 +313,23 @@ func TestEachLibraryHasItsOwnUtils(t *testing.T) {
 func TestModuleUtilsThatRefuseThePython(t *testing.T) {
 	h, site := newHost(t, debian(t)), t.TempDir()
 	t.Parallel()
-	h.library.AnsibleCore = site
-	write(t, site, "ansible/release.py", "__version__ = '2.14.0'")
-	write(t, site, "ansible/module_utils/basic.py", `print('{"failed": true, "msg": "too old"}'); raise SystemExit(1)`)
-	write(t, site, "ansible/config/ansible_builtin_runtime.yml", "")
+	h.Library.AnsibleCore = site
+	pyhost.Write(t, site, "ansible/release.py", "__version__ = '2.14.0'")
+	pyhost.Write(t, site, "ansible/module_utils/basic.py", `print('{"failed": true, "msg": "too old"}'); raise SystemExit(1)`)
+	pyhost.Write(t, site, "ansible/config/ansible_builtin_runtime.yml", "")
 	assert.Equal(t, "too old", h.fails(h.code("")))
-	write(t, site, "ansible/module_utils/basic.py", "syntax of the future")
+	pyhost.Write(t, site, "ansible/module_utils/basic.py", "syntax of the future")
 	assert.Contains(t, h.fails(h.code("")), "which may be too old for it")
 }
 
 func TestBuiltinsWithAControllerSide(t *testing.T) {
 	withEachCore(t, func(t *testing.T, h *host) {
-		assert.Equal(t, "2", h.ok(h.module("shell", map[string]any{"cmd": "echo $((1 + 1))"}))["stdout"])
-		facts := h.ok(h.module("gather_facts", map[string]any{"gather_subset": "!all,!min,pkg_mgr"}))["ansible_facts"]
+		assert.Equal(t, "2", h.ok(h.Module("shell", map[string]any{"cmd": "echo $((1 + 1))"}))["stdout"])
+		facts := h.ok(h.Module("gather_facts", map[string]any{"gather_subset": "!all,!min,pkg_mgr"}))["ansible_facts"]
 		assert.Equal(t, "apt", facts.(map[string]any)["ansible_pkg_mgr"])
-		assert.Contains(t, h.fails(h.module("package", map[string]any{"bogus": 1})), "Unsupported parameters for (package) module: bogus. Supported parameters include: allow_change_held_packages")
-		assert.Contains(t, h.fails(h.module("template", nil)), "template is an action plugin written in Python")
-		assert.Contains(t, h.fails(h.module("ansible.posix.synchronize", nil)), "action plugin written in Python")
+		assert.Contains(t, h.fails(h.Module("package", map[string]any{"bogus": 1})), "Unsupported parameters for (package) module: bogus. Supported parameters include: allow_change_held_packages")
+		assert.Contains(t, h.fails(h.Module("template", nil)), "template is an action plugin written in Python")
+		assert.Contains(t, h.fails(h.Module("ansible.posix.synchronize", nil)), "action plugin written in Python")
 	})
 }
 
@@ -342,7 +343,7 @@ func (b plainBinder) Bind(t connection.Target) connection.Binding {
 func TestWithoutAKeeper(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, debian(t))
-	h.runner.Connections = plainBinder{h.pool}
+	h.Runner.Connections = plainBinder{h.Pool}
 	assert.False(t, alive(h.server()))
 }
 
@@ -356,7 +357,7 @@ func TestRoundTripsAndLostLinks(t *testing.T) {
 	asApp := h.code("import getpass; out['user'] = getpass.getuser()")
 	asApp.Become = &connection.Become{User: "app"}
 	assert.Equal(t, "app", h.ok(asApp)["user"])
-	h.ok(h.module("ping", nil))
+	h.ok(h.Module("ping", nil))
 
 	// The target's heartbeats and window updates can add to one count, but never take from it.
 	relay.SetRoundTrip(40 * time.Millisecond)
@@ -369,11 +370,11 @@ func TestRoundTripsAndLostLinks(t *testing.T) {
 		}
 		return least
 	}
-	ping := h.module("ping", nil)
+	ping := h.Module("ping", nil)
 	assert.Equal(t, 1, fewest(ping, ping, ping), "a warm module")
 	assert.Equal(t, 1, fewest(asApp, asApp, asApp), "a warm module under become")
-	assert.Equal(t, 1, fewest(h.module("stat", map[string]any{"path": "/"}), h.module("slurp", map[string]any{"src": "/etc/passwd"}),
-		h.module("getent", map[string]any{"database": "passwd"})), "a module's first use")
+	assert.Equal(t, 1, fewest(h.Module("stat", map[string]any{"path": "/"}), h.Module("slurp", map[string]any{"src": "/etc/passwd"}),
+		h.Module("getent", map[string]any{"database": "passwd"})), "a module's first use")
 	assert.Equal(t, 1, server.Logins())
 
 	relay.SetRoundTrip(0)
@@ -402,7 +403,7 @@ printf 'Defaults requiretty\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t, testenv.Ansible(t))
 			h.Dialer, h.Vars = way.Dialer, nil
-			task := h.module("evaluate", map[string]any{"data": awkward, "code": whichProcess + "; out['data'] = module.params['data'] * 9999"})
+			task := h.Module("evaluate", map[string]any{"data": awkward, "code": whichProcess + "; out['data'] = module.params['data'] * 9999"})
 			task.Become = way.Become
 			first := h.ok(task)
 			assert.Equal(t, strings.Repeat(awkward, 9999), first["data"])
@@ -417,11 +418,11 @@ func BenchmarkWarmModule(b *testing.B) {
 			h := newHost(b, core)
 			tasks := make([]drover.Task, b.N)
 			for i := range tasks {
-				tasks[i] = h.module("ping", nil)
+				tasks[i] = h.Module("ping", nil)
 			}
 			h.ok(tasks[0])
 			b.ResetTimer()
-			require.Len(b, h.runAll(b.Context(), tasks...), b.N)
+			require.Len(b, h.RunAll(b.Context(), tasks...), b.N)
 		})
 	}
 }
