@@ -86,6 +86,8 @@ type Become struct {
 	Exe string
 	// Flags replaces the method's default flags.
 	Flags []string
+	// Dir, if not empty, is the directory that the method's program starts in.
+	Dir string
 }
 
 // Target is what a task needs a connection to.

@@ -145,6 +145,20 @@ func TestBecomeOverAnyConnection(t *testing.T) {
 	}
 }
 
+func TestBecomeStartsInDir(t *testing.T) {
+	sudo := fakeSudo(t)
+	t.Parallel()
+	pool := newPool(t)
+	in := func(dir string) connection.Binding {
+		return pool.Bind(connection.Target{Host: "h", Dialer: local.Dialer{}, Become: &connection.Become{Exe: sudo, Password: "right", Dir: dir}})
+	}
+	for _, dir := range []string{t.TempDir(), t.TempDir()} {
+		assert.Equal(t, dir, runScript(t, in(dir), "pwd"))
+	}
+	_, err := tryScript(t.Context(), in("/no such folder"), "true", nil)
+	assert.ErrorContains(t, err, "/no such folder")
+}
+
 func TestRoundTrips(t *testing.T) {
 	sudo := fakeSudo(t)
 	t.Parallel()

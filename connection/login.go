@@ -32,13 +32,13 @@ type login struct {
 }
 
 // becomeKey is a Become that can be compared.
-type becomeKey struct{ user, method, password, exe, flags string }
+type becomeKey struct{ user, method, password, exe, flags, dir string }
 
 func keyOfBecome(b *Become) becomeKey {
 	if b == nil {
 		return becomeKey{}
 	}
-	key := becomeKey{user: cmp.Or(b.User, "root"), method: cmp.Or(b.Method, "sudo"), password: b.Password, exe: b.Exe}
+	key := becomeKey{user: cmp.Or(b.User, "root"), method: cmp.Or(b.Method, "sudo"), password: b.Password, exe: b.Exe, dir: b.Dir}
 	for _, flag := range b.Flags {
 		key.flags += flag + "\x00"
 	}

@@ -111,7 +111,7 @@ type escalating struct {
 
 func (e escalating) DialKey() any {
 	b := e.become
-	return [2]any{digest(append([]string{b.User, b.Method, b.Password, b.Exe}, b.Flags...)), connection.KeyOf(e.via)}
+	return [2]any{digest(append([]string{b.User, b.Method, b.Password, b.Exe, b.Dir}, b.Flags...)), connection.KeyOf(e.via)}
 }
 
 func (e escalating) Dial(ctx context.Context) (connection.Connection, error) {

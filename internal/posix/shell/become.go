@@ -23,6 +23,7 @@ type Become struct {
 	Password string
 	Exe      string
 	Flags    []string
+	Dir      string
 }
 
 var (
@@ -151,6 +152,9 @@ func (e *escalator) script(argv []string, n nonce, prompt string, terminal bool)
 	}
 	inner += "exec " + quote.Words(argv...)
 	script := "exec " + quote.Words(e.command(n.announce("B")+"; "+inner, prompt, terminal)...)
+	if e.Dir != "" {
+		script = "CDPATH= cd -- " + quote.Word(e.Dir) + " || exit; " + script
+	}
 	if e.Exe != "" {
 		return script
 	}

@@ -20,14 +20,15 @@ func (t *Task) Gave(b *connection.Become) bool {
 	if t.Become == nil || b == nil {
 		return false
 	}
-	return b == t.Become || b.User == t.As.User && b.Method == t.As.Method && b.Exe == t.As.Exe && slices.Equal(b.Flags, t.As.Flags)
+	as := &t.As
+	return b == t.Become || b.User == as.User && b.Method == as.Method && b.Exe == as.Exe && b.Dir == as.Dir && slices.Equal(b.Flags, as.Flags)
 }
 
 // Completes reports whether keywords give the parts that b leaves empty. They do not
 // where the task was given no Become, or the program has put an empty one, which is root, in
 // the place of one that was not.
 func (t *Task) Completes(b *connection.Become) bool {
-	blank := b.User == "" && b.Method == "" && b.Password == "" && b.Exe == "" && b.Flags == nil
+	blank := b.User == "" && b.Method == "" && b.Password == "" && b.Exe == "" && b.Dir == "" && b.Flags == nil
 	return t.Gave(b) || t.Become != nil && !blank
 }
 
