@@ -1,8 +1,11 @@
 package playbook
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/playbook/internal/config"
 )
 
@@ -21,6 +24,28 @@ type Config struct {
 	// Files in an inventory's folder are passed over if their names have one of these
 	// endings, for which nil means Ansible's list, or match one of these regular expressions.
 	InventoryIgnoreExtensions, InventoryIgnorePatterns []string
+	// InventoryPlugins, if not nil, lists the formats that a source may have, as enable_plugins
+	// does: host_list, script, yaml and ini. Other names allow nothing.
+	InventoryPlugins []string
+	// RequireInventory makes it an error if no source holds an inventory, and RequireEveryInventory
+	// if one is a folder that holds none. A file that cannot be read is always an error.
+	RequireInventory, RequireEveryInventory bool
+	// HostPatternMismatch is what comes of a pattern that names no host or group: "warning"
+	// (the default), "error" or "ignore".
+	HostPatternMismatch string
+	// DuplicateKeys is what comes of a key that a YAML mapping repeats: "warn" (the default), "error" or "ignore".
+	DuplicateKeys string
+	// VaultIdentity is the id of a password or a vault that has none. Empty means "default".
+	VaultIdentity string
+	// VaultIDMatch tries each password only on the vaults that have its id.
+	VaultIDMatch bool
+
+	// PluginOptions has the options of connections, become methods, the sh shell and the url
+	// lookup, by the plugin's short name and the option's name in ansible-doc, such as
+	// ["sudo"]["become_user"] or ["kubectl"]["kubectl_context"]. A field below that is not
+	// zero beats the options that it stands for, as a flag of ansible-playbook does. So
+	// ReadConfig leaves such a field zero if a plugin has a value of its own for it.
+	PluginOptions map[string]map[string]string `secret:"true"`
 
 	// Connection is the default of ansible_connection. Empty means "ssh".
 	Connection     string
@@ -41,6 +66,8 @@ type Config struct {
 	BecomePassword           string `secret:"true"`
 	// BecomeExe and BecomeFlags replace the method's program and its flags, which are in shell syntax.
 	BecomeExe, BecomeFlags string
+	// BecomeSameUser runs the method even to become the user that is logged in.
+	BecomeSameUser bool
 
 	// Gathering is "implicit" (the default), "explicit" or "smart".
 	Gathering string
@@ -53,6 +80,10 @@ type Config struct {
 	TaskTimeout    time.Duration
 	// NoLog is the default of the no_log keyword.
 	NoLog bool
+	// NoTargetSyslog and SyslogFacility are the defaults of ansible_no_target_syslog and
+	// ansible_syslog_facility, which say whether and where Ansible's modules log on a host.
+	NoTargetSyslog bool
+	SyslogFacility string
 	// Executable is the default of ansible_shell_executable, the shell of shell and raw tasks.
 	Executable string
 	// AllowBrokenConditionals accepts conditions that are not boolean, as older Ansible did.
@@ -66,6 +97,26 @@ type Config struct {
 	// AnsibleCore names the ansible-core that modules come from, by its prefix, one
 	// of its programs or its package folder. Empty means the one on PATH.
 	AnsibleCore string
+
+	// generalBecomeUser is for the config lookup, since ReadConfig may leave BecomeUser empty.
+	generalBecomeUser string
+}
+
+// check returns an error for a value that has no meaning.
+func (c *Config) check() error {
+	if _, known := modulePolicies[c.Modules]; !known {
+		return fmt.Errorf("the module policy must be auto, native or python, not %q", c.Modules)
+	}
+	if !slices.Contains([]string{"", "warning", "error", "ignore"}, c.HostPatternMismatch) {
+		return fmt.Errorf("HostPatternMismatch must be warning, error or ignore, not %q", c.HostPatternMismatch)
+	}
+	if !slices.Contains([]string{"", "warn", "error", "ignore"}, c.DuplicateKeys) {
+		return fmt.Errorf("DuplicateKeys must be warn, error or ignore, not %q", c.DuplicateKeys)
+	}
+	if err := setting.Values(c.PluginOptions).Check(); err != nil {
+		return fmt.Errorf("PluginOptions: %w", err)
+	}
+	return nil
 }
 
 // ModulePolicy says when a task runs one of Ansible's modules. The Loader's own Actions run under each.
@@ -91,11 +142,16 @@ type Settings struct {
 	Inventory []string
 	// Forks is for the Runner. Zero means that it was not set.
 	Forks int
-	// Tags, SkipTags and Diff are for the Runner too.
+	// Tags, SkipTags, Diff and Verbosity are for the Runner too.
 	Tags, SkipTags []string
 	Diff           bool
+	Verbosity      int
 	// VaultIDs lists the sources to give to [Loader.VaultKey].
 	VaultIDs []string
+	// These tell the program to ask its user for Config.Password, Config.BecomePassword and a vault's password.
+	AskPassword, AskBecomePassword, AskVaultPassword bool
+	// These name files that hold Config.Password and Config.BecomePassword or, if they are executable, print them.
+	PasswordFile, BecomePasswordFile string
 	// Warnings name settings that would change results and are not supported.
 	Warnings []string
 }
@@ -104,22 +160,26 @@ type Settings struct {
 // (the working directory if empty), ~/.ansible.cfg and /etc/ansible/ansible.cfg,
 // and lays the ANSIBLE_* variables over it. getenv is usually os.Getenv. A setting
 // that drover lacks is an error if tasks would run differently, or get other variables, without it.
+// An option of a plugin that drover lacks fails only the tasks that use the plugin.
 func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 	c, err := config.Load(dir, getenv)
 	if err != nil {
 		return Settings{}, public(err)
 	}
 	s := Settings{
-		Inventory: c.Inventory,
-		Forks:     c.Forks,
-		VaultIDs:  c.VaultIdentityList,
-		Warnings:  c.Warnings,
-		Tags:      c.Tags,
-		SkipTags:  c.SkipTags,
-		Diff:      c.Diff,
-	}
-	if c.VaultPasswordFile != "" {
-		s.VaultIDs = append(s.VaultIDs, "default@"+c.VaultPasswordFile)
+		Inventory:          c.Inventory,
+		Forks:              c.Forks,
+		VaultIDs:           c.VaultIdentityList,
+		Warnings:           c.Warnings,
+		Tags:               c.Tags,
+		SkipTags:           c.SkipTags,
+		Diff:               c.Diff,
+		Verbosity:          c.Verbosity,
+		AskPassword:        c.AskPassword,
+		AskBecomePassword:  c.AskBecomePassword,
+		AskVaultPassword:   c.AskVaultPassword,
+		PasswordFile:       c.PasswordFile,
+		BecomePasswordFile: c.BecomePasswordFile,
 	}
 	s.Config = Config{
 		File:                      c.File,
@@ -157,6 +217,21 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		PythonInterpreter:         c.InterpreterPython,
 		Modules:                   ModulePolicy(c.Modules),
 		AnsibleCore:               c.AnsibleCore,
+		InventoryPlugins:          c.InventoryPlugins,
+		RequireInventory:          c.RequireInventory,
+		RequireEveryInventory:     c.RequireEveryInventory,
+		HostPatternMismatch:       c.HostPatternMismatch,
+		DuplicateKeys:             c.DuplicateKeys,
+		VaultIdentity:             c.VaultIdentity,
+		VaultIDMatch:              c.VaultIDMatch,
+		BecomeSameUser:            c.BecomeSameUser,
+		NoTargetSyslog:            c.NoTargetSyslog,
+		SyslogFacility:            c.SyslogFacility,
+		PluginOptions:             c.PluginOptions,
+		generalBecomeUser:         c.GeneralBecomeUser,
+	}
+	if c.VaultPasswordFile != "" {
+		s.VaultIDs = append(s.VaultIDs, s.Config.vaultIdentity()+"@"+c.VaultPasswordFile)
 	}
 	return s, nil
 }

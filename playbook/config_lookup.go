@@ -3,7 +3,9 @@ package playbook
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -18,7 +20,7 @@ func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
 		}
 		onMissing = decode.Text(v)
 	}
-	settings := s.Config.byAnsibleName()
+	settings := s.settingsByName()
 	for _, name := range decode.Texts(req.Terms) {
 		v, known := settings[name]
 		switch {
@@ -33,29 +35,37 @@ func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
 	return found, nil
 }
 
-func (c *Config) byAnsibleName() map[string]any {
+func (s *session) settingsByName() map[string]any {
+	c := &s.Config
+	ofSSH := s.connectionDefaults()
+	port, _ := strconv.Atoi(ofSSH.SSH("port")) // Zero stands for none.
+	checking, isSet := setting.Bool(ofSSH.SSH("host_key_checking"))
 	return map[string]any{
 		"ALLOW_BROKEN_CONDITIONALS": c.AllowBrokenConditionals,
 		"ANY_ERRORS_FATAL":          c.AnyErrorsFatal,
+		"BECOME_ALLOW_SAME_USER":    c.BecomeSameUser,
 		"COLLECTIONS_PATHS":         c.CollectionsPath,
 		"CONFIG_FILE":               orNone(c.File),
 		"DEFAULT_BECOME":            c.Become,
 		"DEFAULT_BECOME_METHOD":     cmp.Or(c.BecomeMethod, "sudo"),
-		"DEFAULT_BECOME_USER":       cmp.Or(c.BecomeUser, "root"),
+		"DEFAULT_BECOME_USER":       cmp.Or(c.BecomeUser, c.generalBecomeUser, "root"),
 		"DEFAULT_FORCE_HANDLERS":    c.ForceHandlers,
 		"DEFAULT_GATHERING":         cmp.Or(c.Gathering, "implicit"),
 		"DEFAULT_HASH_BEHAVIOUR":    "replace",
 		"DEFAULT_MANAGED_STR":       cmp.Or(c.AnsibleManaged, "Ansible managed"),
 		"DEFAULT_MODULE_PATH":       c.Library,
 		"DEFAULT_MODULE_UTILS_PATH": c.ModuleUtils,
-		"DEFAULT_PRIVATE_KEY_FILE":  orNone(c.PrivateKeyFile),
-		"DEFAULT_REMOTE_PORT":       orNone(c.RemotePort),
-		"DEFAULT_REMOTE_USER":       orNone(c.RemoteUser),
+		"DEFAULT_PRIVATE_KEY_FILE":  orNone(ofSSH.SSH("private_key_file")),
+		"DEFAULT_REMOTE_PORT":       orNone(port),
+		"DEFAULT_REMOTE_USER":       orNone(ofSSH.SSH("remote_user")),
 		"DEFAULT_ROLES_PATH":        c.RolesPath,
 		"DEFAULT_STRATEGY":          cmp.Or(c.Strategy, "linear"),
-		"DEFAULT_TIMEOUT":           c.connectionDefaults().TimeoutSeconds(),
-		"DEFAULT_TRANSPORT":         c.connectionDefaults().Kind(),
-		"HOST_KEY_CHECKING":         !c.InsecureIgnoreHostKeys,
+		"DEFAULT_TIMEOUT":           ofSSH.TimeoutSeconds(),
+		"DEFAULT_TRANSPORT":         ofSSH.Kind(),
+		"DEFAULT_VAULT_IDENTITY":    c.vaultIdentity(),
+		"DUPLICATE_YAML_DICT_KEY":   cmp.Or(c.DuplicateKeys, "warn"),
+		"HOST_KEY_CHECKING":         checking || !isSet,
+		"HOST_PATTERN_MISMATCH":     cmp.Or(c.HostPatternMismatch, "warning"),
 		"INJECT_FACTS_AS_VARS":      !c.NoFactVariables,
 		"INTERPRETER_PYTHON":        cmp.Or(c.PythonInterpreter, "auto"),
 		"TASK_TIMEOUT":              int(c.TaskTimeout.Seconds()),

@@ -110,6 +110,7 @@ func (c *caseCommand) run(ctx context.Context) (*result.Recap, error) {
 	runner.Tags = append(runner.Tags, settings.Tags...)
 	runner.SkipTags = append(runner.SkipTags, settings.SkipTags...)
 	runner.Diff = runner.Diff || settings.Diff
+	runner.Verbosity += settings.Verbosity
 	runner.Forks = cmp.Or(runner.Forks, settings.Forks)
 	runner.Callbacks = []result.Handler{&report.Console{Out: os.Stdout, Warnings: os.Stderr, Verbosity: runner.Verbosity}}
 	return runner.Run(ctx, inv, plays...)

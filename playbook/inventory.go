@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,6 +20,9 @@ import (
 // that the caller sets is used instead. Values in Vars may be opaque, and
 // group_vars and host_vars are not among them.
 func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.Inventory, error) {
+	if err := l.Config.check(); err != nil {
+		return inventory.Inventory{}, err
+	}
 	s := l.session()
 	source := &authored.Inventory{Project: s.newProject("")}
 	for _, name := range sources {
@@ -52,14 +56,21 @@ func (s *session) loadGraph(ctx context.Context, sources []string) (*hosts.Graph
 	options := s.read(ctx)
 	options.IgnoreEndings = s.Config.InventoryIgnoreExtensions
 	options.IgnorePatterns = s.Config.InventoryIgnorePatterns
+	options.Formats = s.Config.InventoryPlugins
+	anyRead := false
 	for _, name := range sources {
 		dir, err := invfile.Load(graph, name, options)
-		if err != nil {
+		anyRead = anyRead || err == nil
+		tolerated := errors.Is(err, invfile.ErrEmpty) && !s.Config.RequireEveryInventory
+		if err != nil && !tolerated {
 			return nil, nil, public(fmt.Errorf("inventory: %w", err))
 		}
 		if dir != "" {
 			dirs = append(dirs, s.varsDir(dir))
 		}
+	}
+	if !anyRead && s.Config.RequireInventory {
+		return nil, nil, errors.New("No inventory was parsed, and the settings require one")
 	}
 	return graph, dirs, nil
 }

@@ -2,7 +2,6 @@ package playbook
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 
 	"github.com/drover/drover/action"
@@ -63,8 +62,8 @@ func (l *Loader) Load(ctx context.Context, names ...string) ([]executor.Play, er
 }
 
 func (s *session) load(ctx context.Context, names []string) ([]executor.Play, error) {
-	if _, known := modulePolicies[s.Config.Modules]; !known {
-		return nil, fmt.Errorf("the module policy must be auto, native or python, not %q", s.Config.Modules)
+	if err := s.Config.check(); err != nil {
+		return nil, err
 	}
 	if err := s.finder.AddConfiguredPlugins(); err != nil {
 		return nil, err

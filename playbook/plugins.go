@@ -32,7 +32,11 @@ func (s *session) builtinLookup(name string) (lookup.Func, bool) {
 	if short(name) == "config" {
 		return s.configLookup, true
 	}
-	return lookup.Find(name)
+	builtin, ok := lookup.Find(name)
+	if short(name) == "url" {
+		return s.configuredURL(builtin), true
+	}
+	return builtin, ok
 }
 
 // findLookup returns the builtin lookup that a name means in the project.

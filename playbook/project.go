@@ -12,9 +12,11 @@ import (
 func (s *session) newProject(dir string) *authored.Project {
 	c := &s.Config
 	defaults := authored.Defaults{
-		Become:      c.Become,
-		BecomeFlags: c.BecomeFlags,
-		As:          connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
+		Become:         c.Become,
+		BecomeFlags:    c.BecomeFlags,
+		BecomeSameUser: c.BecomeSameUser,
+		Options:        s.options,
+		As:             connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
 	}
 	return &authored.Project{Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults}
 }
@@ -25,17 +27,25 @@ func (s *session) configVars() *value.Dict {
 	if s.Config.AnsibleManaged != "" {
 		vars.Set("ansible_managed", managedTemplate(s.Config.AnsibleManaged))
 	}
-	if s.Config.Executable != "" {
-		vars.Set("ansible_shell_executable", s.Config.Executable)
+	if s.Config.NoTargetSyslog {
+		vars.Set("ansible_no_target_syslog", true)
 	}
-	if s.Config.PythonInterpreter != "" {
-		vars.Set("ansible_python_interpreter", s.Config.PythonInterpreter)
+	for _, v := range []struct{ name, text string }{
+		{"ansible_shell_executable", s.Config.Executable},
+		{"ansible_python_interpreter", s.Config.PythonInterpreter},
+		{"ansible_syslog_facility", s.Config.SyslogFacility},
+		{"ansible_async_dir", s.options["sh"]["async_dir"]},
+		{"ansible_remote_tmp", s.options["sh"]["remote_tmp"]},
+	} {
+		if v.text != "" {
+			vars.Set(v.name, v.text)
+		}
 	}
 	return vars
 }
 
 func (s *session) newRouter(dir string) *routes.Router {
-	router := &routes.Router{Defaults: s.Config.connectionDefaults(), Own: map[string]routes.Connector{}, Warn: s.Warn}
+	router := &routes.Router{Defaults: s.connectionDefaults(), Own: map[string]routes.Connector{}, Warn: s.Warn}
 	for name, connector := range s.Connections {
 		router.Own[name] = connector
 	}
@@ -46,17 +56,6 @@ func (s *session) newRouter(dir string) *routes.Router {
 	return router
 }
 
-func (c *Config) connectionDefaults() routes.Defaults {
-	return routes.Defaults{
-		Connection:             c.Connection,
-		RemoteUser:             c.RemoteUser,
-		RemotePort:             c.RemotePort,
-		Password:               c.Password,
-		PrivateKeyFile:         c.PrivateKeyFile,
-		InsecureIgnoreHostKeys: c.InsecureIgnoreHostKeys,
-		ConnectTimeout:         c.ConnectTimeout,
-		SSHArgs:                c.SSHArgs,
-		SSHCommonArgs:          c.SSHCommonArgs,
-		SSHExtraArgs:           c.SSHExtraArgs,
-	}
+func (s *session) connectionDefaults() routes.Defaults {
+	return routes.Defaults{Connection: s.Config.Connection, Options: s.options}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/playbook/internal/finder"
@@ -30,6 +31,7 @@ type session struct {
 	lookups plugins.Finder
 	finder  *finder.Project
 	extra   *value.Dict
+	options setting.Values // of plugins, from all of Config
 
 	maxEntries int64 // of an expansion
 
@@ -41,11 +43,14 @@ type session struct {
 }
 
 func (l *Loader) session() *session {
-	s := &session{Loader: *l, tree: files.Tree{Mount: l.FS}, maxEntries: maxEntries}
+	s := &session{Loader: *l, tree: files.Tree{Mount: l.FS}, options: l.Config.pluginOptions(), maxEntries: maxEntries}
 	for _, key := range l.Vault {
-		s.keys = append(s.keys, vault.Key(key))
+		s.keys = append(s.keys, l.Config.vaultKey(key))
 	}
-	s.yaml = &yaml.Loader{Keys: s.keys, Template: s.text, Warn: s.warn}
+	s.yaml = &yaml.Loader{Keys: s.keys, Template: s.text, Warn: s.warn, RefuseDuplicates: l.Config.DuplicateKeys == "error"}
+	if l.Config.DuplicateKeys == "ignore" {
+		s.yaml.Warn = nil
+	}
 	s.lookups.Own = plugins.Lookups(l.Lookups)
 	s.lookups.Builtin = s.findLookup
 	s.env = s.newEnv()

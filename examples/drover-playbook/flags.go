@@ -71,7 +71,8 @@ func whole(v string) []string { return []string{v} }
 
 func colons(v string) []string { return strings.Split(v, ":") }
 
-func defaultVaultID(file string) []string { return []string{"default@" + file} }
+// unnamedVaultID leaves the id to the configuration, and lets the name of the file hold an @.
+func unnamedVaultID(file string) []string { return []string{"@" + file} }
 
 func commas(v string) []string {
 	parts := strings.Split(v, ",")
@@ -114,7 +115,7 @@ func (c *command) selectionFlags(f *pflag.FlagSet) {
 	f.StringVar((*string)(&c.config.Modules), "modules", "", "the `policy`: auto (native actions, else Ansible's modules), native or python")
 	f.StringVar(&c.config.AnsibleCore, "ansible", "", "the `path` of the ansible-core to take modules from (default the one on PATH)")
 	f.Func("vault-id", "a vault password's `[id@]source`: a file, a script, or prompt", appendTo(&c.vaultIDs, whole))
-	f.Func("vault-password-file", "a vault password `file`", appendTo(&c.vaultIDs, defaultVaultID))
+	f.Func("vault-password-file", "a vault password `file`", appendTo(&c.vaultIDs, unnamedVaultID))
 	f.BoolVarP(&c.askVaultPass, "ask-vault-password", "J", false, "ask for the vault password")
 	f.Bool("flush-cache", false, "start with no cached facts, as every run does")
 	f.BoolVar(&c.syntaxCheck, "syntax-check", false, "load the playbooks and stop")

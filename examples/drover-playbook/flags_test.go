@@ -21,7 +21,7 @@ func TestFlagsMayBeSpelledAsForAnsible(t *testing.T) {
 		"a -i=x b -i y":                "--inventory x --inventory y a b",
 		"--start-at x --inv y a":       "--start-at-task x --inventory y a",
 		"--key-file k --ask-vault a":   "--private-key k --ask-vault-password a",
-		"--vault-pass f --vault-i g a": "--vault-id default@f --vault-id g a",
+		"--vault-pass f --vault-i g a": "--vault-id @f --vault-id g a",
 		"-t x,y -M p:q a":              "--tags x --tags y --module-path p --module-path q a",
 	} {
 		assert.Equal(t, parsed(t, long), parsed(t, short), short)

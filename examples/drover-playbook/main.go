@@ -147,7 +147,8 @@ func (c *command) setUp(ctx context.Context) (inv inventory.Inventory, err error
 	c.loader.Config, c.loader.Warn = c.override(settings.Config), c.warn
 	c.runner.Tags, c.runner.SkipTags = append(c.runner.Tags, settings.Tags...), append(c.runner.SkipTags, settings.SkipTags...)
 	c.runner.Diff = c.runner.Diff || settings.Diff
-	if err := c.readPasswords(ctx, settings.VaultIDs); err != nil {
+	c.runner.Verbosity += settings.Verbosity
+	if err := c.readPasswords(ctx, settings); err != nil {
 		return inv, err
 	}
 	if c.loader.ExtraVars, err = c.loader.Vars(ctx, c.extraVars...); err != nil {

@@ -2,10 +2,13 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
@@ -69,21 +72,26 @@ type oneByte struct{ io.Reader }
 
 func (r oneByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:1]) }
 
-func (c *command) readPasswords(ctx context.Context, configuredIDs []string) (err error) {
+func (c *command) readPasswords(ctx context.Context, settings playbook.Settings) (err error) {
 	cfg := &c.loader.Config
-	if cfg.Password, err = c.password(ctx, c.askPass, "SSH password", c.passwordFile); err != nil {
+	// As in Ansible, asking beats a file, wherever each is set.
+	askPass := c.askPass || settings.AskPassword
+	cfg.Password, err = c.password(ctx, askPass, "SSH password", cmp.Or(c.passwordFile, settings.PasswordFile))
+	if err != nil {
 		return err
 	}
-	if cfg.BecomePassword, err = c.password(ctx, c.askBecomePass, "BECOME password", c.becomePasswordFile); err != nil {
+	askBecomePass := c.askBecomePass || settings.AskBecomePassword
+	cfg.BecomePassword, err = c.password(ctx, askBecomePass, "BECOME password", cmp.Or(c.becomePasswordFile, settings.BecomePasswordFile))
+	if err != nil {
 		return err
 	}
-	if c.askBecomePass && cfg.BecomePassword == "" {
+	if askBecomePass && cfg.BecomePassword == "" {
 		cfg.BecomePassword = cfg.Password
 	}
-	if c.askVaultPass {
+	if c.askVaultPass || settings.AskVaultPassword {
 		c.vaultIDs = append(c.vaultIDs, "prompt")
 	}
-	for _, spec := range append(c.vaultIDs, configuredIDs...) {
+	for _, spec := range append(c.vaultIDs, settings.VaultIDs...) {
 		key, err := c.vaultKey(ctx, spec)
 		if err != nil {
 			return err
@@ -98,19 +106,42 @@ func (c *command) password(ctx context.Context, ask bool, question, file string)
 	case ask:
 		return c.ask(ctx, question, true)
 	case file != "":
-		data, err := os.ReadFile(file)
-		return strings.TrimRight(string(data), "\r\n"), err
+		password, err := c.readPasswordFile(ctx, file)
+		if err != nil {
+			return "", fmt.Errorf("the password file %s: %w", file, err)
+		}
+		return password, nil
 	}
 	return "", nil
+}
+
+// readPasswordFile returns what a file holds or, if it is executable, prints. "-" is the input.
+func (c *command) readPasswordFile(ctx context.Context, file string) (string, error) {
+	if file == "-" {
+		return c.readLine(true)
+	}
+	name, err := filepath.Abs(file)
+	if err != nil {
+		return "", err
+	}
+	if _, err := exec.LookPath(name); err != nil {
+		data, err := os.ReadFile(name)
+		return strings.TrimSpace(string(data)), err
+	}
+	script := exec.CommandContext(ctx, name)
+	script.Stderr = c.stderr
+	out, err := script.Output()
+	return strings.Trim(string(out), "\r\n"), err
 }
 
 func (c *command) vaultKey(ctx context.Context, spec string) (playbook.VaultKey, error) {
 	id, source, named := strings.Cut(spec, "@")
 	if !named {
-		id, source = "default", spec
+		id, source = "", spec
 	}
+	id = cmp.Or(id, c.loader.Config.VaultIdentity, "default")
 	if source != "prompt" {
-		return c.loader.VaultKey(ctx, spec)
+		return c.loader.VaultKey(ctx, id+"@"+source)
 	}
 	password, err := c.ask(ctx, fmt.Sprintf("Vault password (%s)", id), true)
 	return playbook.VaultKey{ID: id, Password: password}, err

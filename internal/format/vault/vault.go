@@ -3,6 +3,7 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
@@ -37,12 +38,14 @@ var errDamaged = errors.New("the vault data is damaged")
 type Key struct {
 	ID       string
 	Password string `secret:"true"`
+	// Unnamed, if not empty, limits the key to vaults with its ID. It is the id of a vault that names none.
+	Unnamed string
 }
 
 // String names the key without showing its password.
 func (k Key) String() string { return "vault key " + k.ID }
 
-// Keyring is the keys of a run. As in Ansible, an id is only a hint: all are tried.
+// Keyring is the keys of a run. As in Ansible, an id is only a hint, unless a key is limited to it.
 type Keyring []Key
 
 // IsEncrypted reports whether data starts like a vault.
@@ -94,6 +97,9 @@ func Decrypt(data []byte, keys Keyring) ([]byte, error) {
 		return nil, ErrNoKeys
 	}
 	for _, key := range keys {
+		if key.Unnamed != "" && key.ID != cmp.Or(e.id, key.Unnamed) {
+			continue
+		}
 		stream, macKey, err := derive(key.Password, e.salt)
 		if err != nil {
 			return nil, err
@@ -114,7 +120,10 @@ func (k Keyring) Open(data []byte) ([]byte, error) {
 	return Decrypt(data, k)
 }
 
-type envelope struct{ salt, mac, sealed []byte }
+type envelope struct {
+	id                string // empty in format 1.1
+	salt, mac, sealed []byte
+}
 
 func parse(data []byte) (envelope, error) {
 	data = bytes.TrimSpace(data)
@@ -136,7 +145,11 @@ func parse(data []byte) (envelope, error) {
 			return envelope{}, errDamaged
 		}
 	}
-	return envelope{parts[0], parts[1], parts[2]}, nil
+	e := envelope{salt: parts[0], mac: parts[1], sealed: parts[2]}
+	if len(fields) > 3 {
+		e.id = strings.TrimSpace(fields[3])
+	}
+	return e, nil
 }
 
 func derive(password string, salt []byte) (stream cipher.Stream, macKey []byte, err error) {

@@ -19,13 +19,13 @@ func TestOpensAnsiblesVault(t *testing.T) {
 	data, err := os.ReadFile("testdata/prod.vault")
 	require.NoError(t, err)
 	for _, form := range [][]byte{data, bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))} {
-		plain, err := NewSecret(string(form), Keyring{{"prod", "wrong"}, right}).Reveal()
+		plain, err := NewSecret(string(form), Keyring{{ID: "prod", Password: "wrong"}, right}).Reveal()
 		require.NoError(t, err)
 		require.Equal(t, "héllo\n", plain)
 	}
 	_, err = Decrypt(data, nil)
 	require.ErrorIs(t, err, ErrNoKeys)
-	_, err = Decrypt(data, Keyring{{"prod", "wrong"}})
+	_, err = Decrypt(data, Keyring{{ID: "prod", Password: "wrong"}})
 	require.ErrorIs(t, err, ErrWrongKey)
 	_, err = Decrypt(data[:101], Keyring{right})
 	require.ErrorIs(t, err, errDamaged)
@@ -34,7 +34,7 @@ func TestOpensAnsiblesVault(t *testing.T) {
 func TestRoundTrip(t *testing.T) {
 	for id, header := range map[string]string{"": "1.1;AES256\n", "dev": "1.2;AES256;dev\n"} {
 		for _, size := range []int{0, 15, 16, 1000} {
-			sealed, err := Encrypt(make([]byte, size), Key{id, right.Password})
+			sealed, err := Encrypt(make([]byte, size), Key{ID: id, Password: right.Password})
 			require.NoError(t, err)
 			require.True(t, strings.HasPrefix(string(sealed), "$ANSIBLE_VAULT;"+header))
 			plain, err := Keyring{right}.Open(sealed)
@@ -52,7 +52,7 @@ func TestReadPasswordFile(t *testing.T) {
 	}
 	key, err := read("plain", " a b \r\n", 0o600)
 	require.NoError(t, err)
-	require.Equal(t, Key{"dev", "a b"}, key)
+	require.Equal(t, Key{ID: "dev", Password: "a b"}, key)
 	key, err = read("get.sh", "#!/bin/sh\necho got$#", 0o700)
 	require.NoError(t, err)
 	require.Equal(t, "got0", key.Password)

@@ -154,7 +154,13 @@ func (b *builder) mapping(n *Node, raw *goyaml.Node, children []*Node) error {
 			own = append(own, Pair{key, val})
 		}
 	}
-	n.Pairs = lastWins(own, b.warnDuplicate)
+	var duplicates []*Node
+	n.Pairs = lastWins(own, func(key *Node) { duplicates = append(duplicates, key) })
+	for _, key := range duplicates {
+		if err := b.duplicate(key); err != nil {
+			return err
+		}
+	}
 	if merged != nil {
 		n.Pairs = lastWins(append(merged, n.Pairs...), func(*Node) {})
 	}
@@ -191,13 +197,17 @@ func lastWins(pairs []Pair, repeated func(key *Node)) []Pair {
 	return kept
 }
 
-func (b *builder) warnDuplicate(key *Node) {
-	if b.Warn == nil {
-		return
-	}
+// duplicate refuses a repeated key, or warns of it.
+func (b *builder) duplicate(key *Node) error {
 	name := fmt.Sprintf(" %q", fmt.Sprint(key.scalar))
 	if b.source.encrypted {
 		name = ""
 	}
-	b.Warn(fmt.Sprintf("%s: Found duplicate mapping key%s. Using last defined value only.", key.Pos, name))
+	if b.RefuseDuplicates {
+		return b.source.errorAt(key.Pos, fmt.Errorf("Found duplicate mapping key%s", name))
+	}
+	if b.Warn != nil {
+		b.Warn(fmt.Sprintf("%s: Found duplicate mapping key%s. Using last defined value only.", key.Pos, name))
+	}
+	return nil
 }

@@ -21,6 +21,8 @@ type Loader struct {
 	Template func(src string, pos Pos) any
 	// Warn is told of duplicate keys.
 	Warn func(string)
+	// RefuseDuplicates makes a duplicate key an error instead.
+	RefuseDuplicates bool
 }
 
 // Parse reads one YAML or JSON document, which may be a vault. The Node is nil

@@ -16,6 +16,7 @@ import (
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -132,19 +133,25 @@ func internalArgs(req *action.Request, name string, core *catalog.Core) (*value.
 	if core != nil {
 		version = core.Version
 	}
+	noSyslog, err := scope.Of(req.Vars).Setting(req.Target, "ansible_no_target_syslog")
+	if err != nil {
+		return nil, err
+	}
+	// All that a module does for no_log is to keep its arguments out of the host's log.
+	unlogged, _ := setting.Bool(noSyslog)
 	args := value.NewDict(
-		"_ansible_check_mode", req.Check, "_ansible_no_log", req.NoLog, "_ansible_debug", false, "_ansible_diff", req.Diff,
+		"_ansible_check_mode", req.Check, "_ansible_no_log", req.NoLog || unlogged, "_ansible_debug", false, "_ansible_diff", req.Diff,
 		"_ansible_verbosity", req.Verbosity, "_ansible_version", version, "_ansible_module_name", name,
 		"_ansible_syslog_facility", "LOG_USER", "_ansible_selinux_special_fs", []any{"fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"},
 		"_ansible_socket", nil, "_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false,
 		"_ansible_tmpdir", nil, "_ansible_remote_tmp", nil,
 	)
-	for _, setting := range []string{"ansible_remote_tmp", "ansible_syslog_facility", "ansible_shell_executable"} {
-		text, err := scope.Of(req.Vars).Setting(req.Target, setting)
+	for _, variable := range []string{"ansible_remote_tmp", "ansible_syslog_facility", "ansible_shell_executable"} {
+		text, err := scope.Of(req.Vars).Setting(req.Target, variable)
 		if err != nil {
 			return nil, err
 		} else if text != "" {
-			args.Set("_"+setting, text)
+			args.Set("_"+variable, text)
 		}
 	}
 	return args, nil

@@ -19,6 +19,7 @@ import (
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 )
@@ -41,6 +42,9 @@ type Task struct {
 	Become *connection.Become
 	// As is who to become and how, which may be written where become itself is not.
 	As connection.Become
+	// AsInGo says that As comes from a Become that was written in Go, whose empty
+	// parts mean the defaults of the method, whatever is configured.
+	AsInGo bool
 }
 
 // Place is where a task lies in a project. A Go task has the place of the block or play around it.
@@ -119,6 +123,10 @@ type Defaults struct {
 	// As has no Flags, since splitting BecomeFlags may fail.
 	As          connection.Become
 	BecomeFlags string
+	// BecomeSameUser runs the method even to become the login.
+	BecomeSameUser bool
+	// Options has what is configured for each become method. As and BecomeFlags beat it.
+	Options setting.Values
 }
 
 // A Router finds the way to hosts from connection keywords and variables. The

@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/setting"
 )
 
 // A playbook says whether to become, as whom and how in five keywords, each of which
@@ -86,35 +87,74 @@ func (t *Task) BecomeOn(task, host *scope.Scope, b *connection.Become) (*connect
 	if vars.Err != nil || decided && !on {
 		return nil, vars.Err
 	}
+	configurable := !t.AsInGo && (b == nil || t.Completes(b))
+	keywords := &Evaluator{Scope: task, Keywords: t.Keywords}
 	b, err := t.EvalBecome(task, b)
 	if b == nil && decided {
 		// The keywords that say as whom count, wherever become itself is turned on.
-		keywords := &Evaluator{Scope: task, Keywords: t.Keywords}
 		b = t.completed(keywords, t.As)
 		err = keywords.Err
 	}
 	if b == nil || err != nil {
 		return nil, err
 	}
+
+	// The method comes first, since each has options of its own.
 	own := *b
-	own.Password = cmp.Or(own.Password, t.defaults().As.Password)
-	applyVariables(vars, &own)
-	return &own, vars.Err
+	Variable(vars, &own.Method, "ansible_become_method")
+	for _, collection := range [...]string{"ansible.builtin.", "ansible.legacy.", "community.general."} {
+		own.Method = strings.TrimPrefix(own.Method, collection)
+	}
+	defaults := t.defaults()
+	o := Options{Plugin: cmp.Or(own.Method, "sudo"), Vars: vars, Keywords: keywords, Configured: defaults.Options}
+	if setting.BecomeMethods[o.Plugin] == nil {
+		o.Plugin = setting.OtherMethod
+	}
+	own.Password = cmp.Or(own.Password, defaults.As.Password, o.Configured[o.Plugin]["become_pass"])
+	if configurable {
+		configure(o, &own)
+	}
+	applyVariables(o, &own)
+	// Only a program that is named runs for the user that is logged in.
+	if defaults.BecomeSameUser {
+		own.Exe = cmp.Or(own.Exe, own.Method, "sudo")
+	}
+	return &own, cmp.Or(vars.Err, keywords.Err)
 }
 
-func applyVariables(vars *Evaluator, b *connection.Become) {
-	Variable(vars, &b.Method, "ansible_become_method")
-	for _, collection := range [...]string{"ansible.builtin.", "ansible.legacy.", "community.general."} {
-		b.Method = strings.TrimPrefix(b.Method, collection)
+// configure fills the parts of b that no keyword gives with what is configured for its method.
+func configure(o Options, b *connection.Become) {
+	configured := func(k Keyword) string {
+		// A keyword that is empty asks for the method's default.
+		var written string
+		if Get(o.Keywords, &written, k) {
+			return ""
+		}
+		return o.Configured[o.Plugin][string(k)]
 	}
-	// The method comes first, since it names the variables that beat the general ones.
-	ofMethod := "ansible_" + cmp.Or(b.Method, "sudo")
-	Variable(vars, &b.User, ofMethod+"_user", "ansible_become_user")
-	Variable(vars, &b.Exe, ofMethod+"_exe", "ansible_become_exe")
-	Variable(vars, &b.Password, ofMethod+"_pass", "ansible_become_pass", "ansible_become_password")
+	if b.User == "" {
+		b.User = configured(BecomeUser)
+	}
+	if b.Exe == "" {
+		b.Exe = configured(BecomeExe)
+	}
+	if b.Flags == nil {
+		b.Flags = splitFlags(o.Vars, configured(BecomeFlags))
+	}
+	b.Dir = cmp.Or(b.Dir, o.Configured[o.Plugin]["sudo_chdir"])
+}
+
+// applyVariables lays the host's variables over b.
+func applyVariables(o Options, b *connection.Become) {
+	OptionVariable(o, &b.User, "become_user")
+	OptionVariable(o, &b.Exe, "become_exe")
+	OptionVariable(o, &b.Password, "become_pass")
 	var flags string
-	if Variable(vars, &flags, ofMethod+"_flags", "ansible_become_flags") {
-		b.Flags = splitFlags(vars, flags)
+	if OptionVariable(o, &flags, "become_flags") {
+		b.Flags = splitFlags(o.Vars, flags)
+	}
+	if o.Plugin == "sudo" {
+		OptionVariable(o, &b.Dir, "sudo_chdir")
 	}
 }
 

@@ -146,9 +146,11 @@ func (in *inheritance) becomeAs() {
 	if b := in.task.Become; b != nil {
 		*as = *b
 		if !in.own.Completes(b) {
+			in.source.AsInGo = true
 			return
 		}
 	}
+	in.source.AsInGo = in.own.AsInGo || in.outer.source.AsInGo
 	inheritField(in, authored.BecomeUser, &as.User, outer.User)
 	inheritField(in, authored.BecomeMethod, &as.Method, outer.Method)
 	inheritField(in, authored.BecomeExe, &as.Exe, outer.Exe)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -35,11 +36,34 @@ func (p *play) selectHosts() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, term := range unmatched {
-		p.run.warn(result.Origin{}, "Could not match supplied host pattern, ignoring: "+term)
+	if err := p.reportUnmatched(unmatched); err != nil {
+		return nil, err
 	}
 	p.run.inventory.keepController(names)
 	return p.run.narrow(names)
+}
+
+// reportUnmatched deals with the terms of the play's pattern that name no host or group.
+func (p *play) reportUnmatched(terms []string) error {
+	switch p.source.PatternMismatch {
+	case "ignore":
+	case "error":
+		if p.run.Limit != "" {
+			_, ofLimit, err := p.run.inventory.match(p.run.Limit)
+			if err != nil {
+				return err
+			}
+			terms = append(terms, ofLimit...)
+		}
+		if len(terms) > 0 {
+			return fmt.Errorf("Could not match supplied host pattern: %s", terms[0])
+		}
+	default:
+		for _, term := range terms {
+			p.run.warn(result.Origin{}, "Could not match supplied host pattern, ignoring: "+term)
+		}
+	}
+	return nil
 }
 
 // ordered returns a copy of names in the play's order.

@@ -81,7 +81,7 @@ func (t *turn) lease(target connection.Target) (connection.Binding, error) {
 		return nil, fmt.Errorf("host %q has no Dialer: give it one in the inventory (for localhost, Inventory.Localhost) or when it is added", target.Host)
 	}
 	// Like Ansible, a project's task does not escalate to the user that it logs in as.
-	if project := t.step.source.Project; project != nil && target.Become != nil {
+	if project := t.step.source.Project; project != nil && target.Become != nil && !project.Defaults.BecomeSameUser {
 		if cmp.Or(target.Become.User, "root") == project.Router.Login(target.Dialer) {
 			target.Become = nil
 		}

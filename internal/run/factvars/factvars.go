@@ -54,7 +54,7 @@ func Reserved(name string) bool {
 var magic = []string{
 	"group_names", "groups", "hostvars", "inventory_dir", "inventory_file", "inventory_hostname",
 	"inventory_hostname_short", "omit", "play_hosts", "playbook_dir", "role_name", "role_names", "role_path", "vars",
-	"lookup", "query", "q", "range", "dict", "now", "undef", "namespace",
+	"lookup", "query", "q", "range", "dict", "now", "undef", "namespace", "mitogen_kind",
 }
 
 var settings = []string{
@@ -66,8 +66,8 @@ var settings = []string{
 }
 
 var families = []string{
-	"async", "become", "buildah", "chroot", "connection", "dependent", "doas", "docker", "failed", "jail", "kubectl",
-	"local", "lxc", "lxd", "machinectl", "nsenter", "paramiko", "parent", "play", "playbook", "podman", "psrp", "role",
+	"async", "become", "buildah", "chroot", "connection", "dependent", "doas", "docker", "failed", "incus", "jail", "kubectl",
+	"local", "lookup", "lxc", "lxd", "machinectl", "nsenter", "paramiko", "parent", "play", "playbook", "podman", "psrp", "role",
 	"scp", "setns", "sftp", "shell", "ssh", "su", "sudo", "winrm",
 }
 

@@ -37,6 +37,8 @@ type Play struct {
 	OpensPlaybook bool
 	// FactsApart leaves facts in ansible_facts, and makes no variables of them.
 	FactsApart bool
+	// PatternMismatch is "error" or "ignore" if a host pattern that matches nothing is not to give a warning.
+	PatternMismatch string
 	// Prompt asks for vars_prompt's variables.
 	Prompt func(ctx context.Context, s *scope.Scope, extra *value.Dict, ask action.Prompter) (*value.Dict, error)
 	// VarsFiles returns the variables of vars_files, whose names may depend on the host.

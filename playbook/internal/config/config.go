@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/ini"
 	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/setting"
 )
 
 // Config is the settings that drover understands. Paths are absolute. A setting
@@ -22,13 +23,19 @@ type Config struct {
 	File     string   // the file that was read, if any
 	Warnings []string // settings that would change results and are not supported
 
-	RolesPath                        []string            // default: ~/.ansible/roles, /usr/share/ansible/roles, /etc/ansible/roles
-	CollectionsPath                  []string            // default: ~/.ansible/collections, /usr/share/ansible/collections
-	Library                          []string            // default: ~/.ansible/plugins/modules, /usr/share/ansible/plugins/modules
-	ModuleUtils                      []string            // default: as Library, with module_utils
-	PluginPaths                      map[string][]string // by kind; default: as Library, with the kind
-	Inventory                        []string
-	IgnoreExtensions, IgnorePatterns []string // of the files in an inventory's folder
+	RolesPath                               []string            // default: ~/.ansible/roles, /usr/share/ansible/roles, /etc/ansible/roles
+	CollectionsPath                         []string            // default: ~/.ansible/collections, /usr/share/ansible/collections
+	Library                                 []string            // default: ~/.ansible/plugins/modules, /usr/share/ansible/plugins/modules
+	ModuleUtils                             []string            // default: as Library, with module_utils
+	PluginPaths                             map[string][]string // by kind; default: as Library, with the kind
+	Inventory                               []string
+	IgnoreExtensions, IgnorePatterns        []string // of the files in an inventory's folder
+	InventoryPlugins                        []string
+	RequireInventory, RequireEveryInventory bool
+	HostPatternMismatch                     string // warning, error or ignore
+
+	// PluginOptions has what no field below says for all plugins alike.
+	PluginOptions setting.Values
 
 	Forks           int
 	RemoteUser      string
@@ -41,14 +48,22 @@ type Config struct {
 	SSHCommonArgs   string
 	SSHExtraArgs    string
 
-	Become       bool
-	BecomeUser   string
-	BecomeMethod string
-	BecomeExe    string
-	BecomeFlags  string
+	Become         bool
+	BecomeUser     string
+	BecomeMethod   string
+	BecomeExe      string
+	BecomeFlags    string
+	BecomeSameUser bool
+	// GeneralBecomeUser is become_user even if a method has a user of its own.
+	GeneralBecomeUser string
+
+	AskPassword, AskBecomePassword, AskVaultPassword bool
+	PasswordFile, BecomePasswordFile                 string
 
 	VaultPasswordFile string
 	VaultIdentityList []string // each is [id@]source, as written
+	VaultIdentity     string
+	VaultIDMatch      bool
 
 	ForceHandlers           bool
 	Gathering               string // implicit, explicit or smart
@@ -62,6 +77,10 @@ type Config struct {
 	NoLog, Diff             bool
 	Executable              string
 	Tags, SkipTags          []string
+	Verbosity               int
+	DuplicateKeys           string // warn, error or ignore
+	NoTargetSyslog          bool
+	SyslogFacility          string
 
 	// drover's own, from the section [drover] and DROVER_* variables.
 	Modules     string // auto, native or python
@@ -84,9 +103,15 @@ func Load(dir string, getenv func(string) string) (*Config, error) {
 		}
 	}
 	r.readPaths()
+	r.readInventory()
+	r.readPasswords()
+	r.readPlugins()
 	r.readConnection()
 	r.readExecution()
-	r.checkUnsupported()
+	r.checkLacking()
+	if len(r.PluginOptions) == 0 {
+		r.PluginOptions = nil
+	}
 	if err := errors.Join(r.errs...); err != nil {
 		return nil, err
 	}
@@ -126,6 +151,11 @@ func firstFile(names ...string) string {
 		}
 	}
 	return ""
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }
 
 func worldWritable(dir string) bool {

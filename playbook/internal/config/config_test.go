@@ -2,11 +2,18 @@ package config
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover/internal/dev/testenv"
+	"github.com/drover/drover/internal/run/setting"
 )
 
 func folderWith(t *testing.T, name, content string) string {
@@ -69,23 +76,105 @@ func TestSettingsThatWouldChangeVariablesAreRefused(t *testing.T) {
 	}
 }
 
-func TestSettingsThatWouldChangeWhoOrWhereAreRefused(t *testing.T) {
-	for name, text := range map[string]string{"ANSIBLE_SUDO_USER": "app", "ANSIBLE_SU_EXE": "ksu", "ANSIBLE_SSH_EXECUTABLE": "tsh-wrapper"} {
-		_, err := Load(t.TempDir(), environ(map[string]string{name: text}))
-		require.ErrorContains(t, err, name)
-	}
-	_, err := Load(t.TempDir(), environ(map[string]string{"ANSIBLE_SSH_EXECUTABLE": "/usr/bin/ssh"}))
+func TestSettingsThatSayWhatDroverDoesAreAccepted(t *testing.T) {
+	c, err := Load(folderWith(t, "ansible.cfg", `[defaults]
+private_role_vars = no
+poll_interval = 2
+yaml_valid_extensions = .yml,.yaml,.json
+vars_plugins_enabled = ansible.builtin.host_group_vars
+no_such_key = 1
+[selinux]
+special_context_filesystems = nfs,vboxsf,fuse,ramfs,9p,vfat
+`), environ(nil))
 	require.NoError(t, err)
+	require.Empty(t, c.Warnings)
 }
 
-func TestMethodSettingsThatChangeNothingAreAccepted(t *testing.T) {
-	same := map[string]string{"ANSIBLE_SUDO_USER": "root", "ANSIBLE_SUDO_EXE": "sudo", "ANSIBLE_SUDO_FLAGS": "-H -S -n", "ANSIBLE_SU_EXE": "su"}
-	_, err := Load(t.TempDir(), environ(same))
-	require.NoError(t, err)
+func TestEveryLackingSettingIsReportedUnderEachName(t *testing.T) {
+	for _, s := range slices.Concat(setting.Base, setting.OfRun) {
+		if s.Class < setting.Warned {
+			continue
+		}
+		text := "error"
+		if !s.Lacks(text) {
+			text = "0"
+		}
+		check := func(name string, c *Config, err error) {
+			if s.Class == setting.Refused {
+				require.ErrorContains(t, err, name)
+				return
+			}
+			require.NoError(t, err)
+			require.Contains(t, strings.Join(c.Warnings, ""), name)
+		}
+		for _, name := range s.Env {
+			c, err := Load(t.TempDir(), environ(map[string]string{name: text}))
+			check(name, c, err)
+		}
+		for _, place := range s.Ini {
+			section, key, _ := strings.Cut(place, ".")
+			c, err := Load(folderWith(t, "ansible.cfg", "["+section+"]\n"+key+"="+text), environ(nil))
+			check(key, c, err)
+		}
+	}
+}
 
-	same["ANSIBLE_BECOME_USER"] = "app"
-	_, err = Load(t.TempDir(), environ(same))
-	require.ErrorContains(t, err, "ANSIBLE_SUDO_USER")
+func TestEveryImplementedSettingIsRead(t *testing.T) {
+	dir := t.TempDir()
+	load := func(text string) *Config {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "ansible.cfg"), []byte(text), 0o600))
+		c, _ := Load(dir, environ(nil))
+		return c
+	}
+	plain := load("")
+	for _, s := range setting.Base {
+		if s.Class != setting.Implemented {
+			continue
+		}
+		for _, place := range s.Ini {
+			section, key, _ := strings.Cut(place, ".")
+			changes := func(text string) bool {
+				c := load("[" + section + "]\n" + key + "=" + text)
+				return c != nil && !reflect.DeepEqual(c, plain)
+			}
+			require.True(t, slices.ContainsFunc([]string{"1", "0", "error", "smart"}, changes), place)
+		}
+	}
+}
+
+func TestAFieldHoldsOnlyWhatAllPluginsAgreeOn(t *testing.T) {
+	dir := folderWith(t, "ansible.cfg", `[defaults]
+remote_user = deploy
+timeout = 5
+[privilege_escalation]
+become_user = general
+become_flags = -general
+[sudo_become_plugin]
+user = own
+[url_lookup]
+timeout = 5
+`)
+	c, err := Load(dir, environ(map[string]string{"K8S_AUTH_HOST": "weaker", "K8S_AUTH_SERVER": "stronger"}))
+	require.NoError(t, err)
+	require.Equal(t, []any{"deploy", 5 * time.Second, "-general", ""}, []any{c.RemoteUser, c.Timeout, c.BecomeFlags, c.BecomeUser})
+	general := map[string]string{"become_user": "general"}
+	require.Equal(t, setting.Values{
+		"sudo": {"become_user": "own"}, "su": general, "doas": general, setting.OtherMethod: general,
+		"kubectl": {"kubectl_host": "stronger"}, "url": {"timeout": "5"},
+	}, c.PluginOptions)
+}
+
+func TestWhatAnsibleConfigWritesLoads(t *testing.T) {
+	program := filepath.Join(testenv.Ansible(t), "bin", "ansible-config")
+	for _, args := range []string{"init", "init --disabled", "init -t all", "init -t all --disabled"} {
+		cmd := exec.CommandContext(t.Context(), program, strings.Fields(args)...)
+		cmd.Env = []string{"HOME=" + t.TempDir(), "LC_ALL=C.UTF-8"}
+		text, err := cmd.Output()
+		require.NoError(t, err)
+		c, err := Load(folderWith(t, "ansible.cfg", string(text)), environ(nil))
+		require.NoError(t, err, args)
+		require.Empty(t, c.Warnings, args)
+	}
 }
 
 func TestWorldWritableFolderIsPassedOver(t *testing.T) {

@@ -1,60 +1,115 @@
 package config
 
 import (
-	"strings"
+	"fmt"
+	"slices"
+
+	"github.com/drover/drover/internal/run/setting"
 )
 
+// defaultInventory is read if nothing names another.
+const defaultInventory = "/etc/ansible/hosts"
+
 func (r *reader) readPaths() {
-	r.RolesPath = r.searchPath(r.find("ROLES_PATH", "defaults.roles_path"), "roles", "/etc/ansible/roles")
-	r.CollectionsPath = r.searchPath(r.find("COLLECTIONS_PATH", "defaults.collections_path"), "collections")
-	r.Library = r.searchPath(r.find("LIBRARY", "defaults.library"), "plugins/modules")
-	r.ModuleUtils = r.searchPath(r.find("MODULE_UTILS", "defaults.module_utils"), "plugins/module_utils")
-	r.Inventory = r.paths(r.find("INVENTORY", "defaults.inventory"), ",")
-	r.IgnoreExtensions = r.find("INVENTORY_IGNORE", "inventory.ignore_extensions", "defaults.inventory_ignore_extensions").list(",")
-	r.IgnorePatterns = r.find("INVENTORY_IGNORE_REGEX", "inventory.ignore_patterns", "defaults.inventory_ignore_patterns").list(",")
+	r.RolesPath = r.searchPath(r.base("DEFAULT_ROLES_PATH"), "roles", "/etc/ansible/roles")
+	r.CollectionsPath = r.searchPath(r.base("COLLECTIONS_PATHS"), "collections")
+	r.Library = r.searchPath(r.base("DEFAULT_MODULE_PATH"), "plugins/modules")
+	r.ModuleUtils = r.searchPath(r.base("DEFAULT_MODULE_UTILS_PATH"), "plugins/module_utils")
 	r.PluginPaths = map[string][]string{}
-	for _, kind := range []string{"action", "filter", "lookup", "test", "vars"} {
-		name := kind + "_plugins"
-		r.PluginPaths[kind] = r.searchPath(r.find(strings.ToUpper(name), "defaults."+name), "plugins/"+kind)
+	for kind, name := range map[string]string{
+		"action": "DEFAULT_ACTION_PLUGIN_PATH",
+		"filter": "DEFAULT_FILTER_PLUGIN_PATH",
+		"lookup": "DEFAULT_LOOKUP_PLUGIN_PATH",
+		"test":   "DEFAULT_TEST_PLUGIN_PATH",
+		"vars":   "DEFAULT_VARS_PLUGIN_PATH",
+	} {
+		r.PluginPaths[kind] = r.searchPath(r.base(name), "plugins/"+kind)
 	}
-	r.VaultPasswordFile = r.path(r.find("VAULT_PASSWORD_FILE", "defaults.vault_password_file"))
-	r.VaultIdentityList = r.find("VAULT_IDENTITY_LIST", "defaults.vault_identity_list").list(",")
 }
 
+func (r *reader) readInventory() {
+	r.Inventory = r.paths(r.base("DEFAULT_HOST_LIST"), ",")
+	if r.Inventory == nil && exists(defaultInventory) {
+		r.Inventory = []string{defaultInventory}
+	}
+	r.IgnoreExtensions = r.base("INVENTORY_IGNORE_EXTS").list(",")
+	r.IgnorePatterns = r.base("INVENTORY_IGNORE_PATTERNS").list(",")
+	r.InventoryPlugins = r.base("INVENTORY_ENABLED").list(",")
+	r.RequireInventory = r.boolean(r.base("INVENTORY_UNPARSED_IS_FAILED"), false)
+	r.RequireEveryInventory = r.boolean(r.base("INVENTORY_ANY_UNPARSED_IS_FAILED"), false)
+	r.HostPatternMismatch = r.choice(r.base("HOST_PATTERN_MISMATCH"), "warning", "error", "ignore")
+}
+
+func (r *reader) readPasswords() {
+	r.VaultPasswordFile = r.path(r.base("DEFAULT_VAULT_PASSWORD_FILE"))
+	r.VaultIdentityList = r.base("DEFAULT_VAULT_IDENTITY_LIST").list(",")
+	r.VaultIdentity = r.base("DEFAULT_VAULT_IDENTITY").text
+	r.VaultIDMatch = r.boolean(r.base("DEFAULT_VAULT_ID_MATCH"), false)
+	r.AskPassword = r.boolean(r.base("DEFAULT_ASK_PASS"), false)
+	r.AskBecomePassword = r.boolean(r.base("DEFAULT_BECOME_ASK_PASS"), false)
+	r.AskVaultPassword = r.boolean(r.base("DEFAULT_ASK_VAULT_PASS"), false)
+	r.PasswordFile = r.path(r.base("CONNECTION_PASSWORD_FILE"))
+	r.BecomePasswordFile = r.path(r.base("BECOME_PASSWORD_FILE"))
+}
+
+// readConnection takes from r.PluginOptions what can be said once for all plugins.
 func (r *reader) readConnection() {
-	r.RemoteUser = r.find("REMOTE_USER", "defaults.remote_user").text
-	r.RemotePort = r.integer(r.find("REMOTE_PORT", "defaults.remote_port"), 1)
-	r.PrivateKeyFile = r.path(r.find("PRIVATE_KEY_FILE", "defaults.private_key_file"))
-	r.HostKeyChecking = r.boolean(r.find("SSH_HOST_KEY_CHECKING", "HOST_KEY_CHECKING",
-		"ssh_connection.host_key_checking", "defaults.host_key_checking"), true)
-	r.Timeout = r.seconds(r.find("SSH_TIMEOUT", "TIMEOUT", "ssh_connection.timeout", "defaults.timeout"))
-	r.Transport = r.find("TRANSPORT", "defaults.transport").text
-	r.SSHArgs = r.find("SSH_ARGS", "ssh_connection.ssh_args").text
-	r.SSHCommonArgs = r.find("SSH_COMMON_ARGS", "ssh_connection.ssh_common_args").text
-	r.SSHExtraArgs = r.find("SSH_EXTRA_ARGS", "ssh_connection.ssh_extra_args").text
-	r.Become = r.boolean(r.find("BECOME", "privilege_escalation.become"), false)
-	r.BecomeUser = r.find("BECOME_USER", "privilege_escalation.become_user").text
-	r.BecomeMethod = r.find("BECOME_METHOD", "privilege_escalation.become_method").text
-	r.BecomeExe = r.find("BECOME_EXE", "privilege_escalation.become_exe").text
-	r.BecomeFlags = r.find("BECOME_FLAGS", "privilege_escalation.become_flags").text
+	r.Transport = r.base("DEFAULT_TRANSPORT").text
+	r.RemoteUser = r.shared("remote_user", r.base("DEFAULT_REMOTE_USER")).text
+	r.RemotePort = r.integer(r.shared("port", r.base("DEFAULT_REMOTE_PORT")), 1)
+	r.PrivateKeyFile = r.shared("private_key_file", r.option("ssh", "private_key_file")).text
+	r.HostKeyChecking = r.boolean(r.shared("host_key_checking", r.option("ssh", "host_key_checking")), true)
+	r.Timeout = r.seconds(r.shared("timeout", r.option("ssh", "timeout")))
+	r.SSHArgs = r.shared("ssh_args", r.option("ssh", "ssh_args")).text
+	r.SSHCommonArgs = r.shared("ssh_common_args", r.option("ssh", "ssh_common_args")).text
+	r.SSHExtraArgs = r.shared("ssh_extra_args", r.option("ssh", "ssh_extra_args")).text
+
+	r.Become = r.boolean(r.base("DEFAULT_BECOME"), false)
+	r.BecomeMethod = r.base("DEFAULT_BECOME_METHOD").text
+	r.BecomeSameUser = r.boolean(r.base("BECOME_ALLOW_SAME_USER"), false)
+	r.GeneralBecomeUser = r.base("DEFAULT_BECOME_USER").text
+	r.BecomeUser = r.shared("become_user", r.base("DEFAULT_BECOME_USER")).text
+	r.BecomeExe = r.shared("become_exe", r.base("DEFAULT_BECOME_EXE")).text
+	r.BecomeFlags = r.shared("become_flags", r.base("DEFAULT_BECOME_FLAGS")).text
 }
 
 func (r *reader) readExecution() {
-	r.Forks = r.integer(r.find("FORKS", "defaults.forks"), 1)
-	r.ForceHandlers = r.boolean(r.find("FORCE_HANDLERS", "defaults.force_handlers"), false)
-	r.Gathering = r.choice(r.find("GATHERING", "defaults.gathering"), "implicit", "explicit", "smart")
-	r.NoFactVariables = !r.boolean(r.find("INJECT_FACT_VARS", "defaults.inject_facts_as_vars"), true)
-	r.AllowBrokenConditionals = r.boolean(r.find("ALLOW_BROKEN_CONDITIONALS", "defaults.allow_broken_conditionals"), false)
-	r.AnsibleManaged = r.find("defaults.ansible_managed").text
-	r.InterpreterPython = r.find("PYTHON_INTERPRETER", "defaults.interpreter_python").text
-	r.Strategy = r.find("STRATEGY", "defaults.strategy").text
-	r.AnyErrorsFatal = r.boolean(r.find("ANY_ERRORS_FATAL", "defaults.any_errors_fatal"), false)
-	r.TaskTimeout = r.seconds(r.find("TASK_TIMEOUT", "defaults.task_timeout"))
-	r.NoLog = r.boolean(r.find("NO_LOG", "defaults.no_log"), false)
-	r.Executable = r.find("EXECUTABLE", "defaults.executable").text
-	r.Tags = r.find("RUN_TAGS", "tags.run").list(",")
-	r.SkipTags = r.find("SKIP_TAGS", "tags.skip").list(",")
-	r.Diff = r.boolean(r.find("DIFF_ALWAYS", "diff.always"), false)
-	r.Modules = r.choice(r.find("DROVER_MODULES", "drover.modules"), "auto", "native", "python")
-	r.AnsibleCore = r.path(r.find("DROVER_ANSIBLE", "drover.ansible"))
+	r.Forks = r.integer(r.base("DEFAULT_FORKS"), 1)
+	r.Verbosity = r.integer(r.base("DEFAULT_VERBOSITY"), 0)
+	r.ForceHandlers = r.boolean(r.base("DEFAULT_FORCE_HANDLERS"), false)
+	r.Gathering = r.choice(r.base("DEFAULT_GATHERING"), "implicit", "explicit", "smart")
+	r.NoFactVariables = !r.boolean(r.base("INJECT_FACTS_AS_VARS"), true)
+	r.AllowBrokenConditionals = r.boolean(r.base("ALLOW_BROKEN_CONDITIONALS"), false)
+	r.DuplicateKeys = r.choice(r.base("DUPLICATE_YAML_DICT_KEY"), "warn", "error", "ignore")
+	r.AnsibleManaged = r.base("DEFAULT_MANAGED_STR").text
+	r.InterpreterPython = r.base("INTERPRETER_PYTHON").text
+	r.Strategy = r.base("DEFAULT_STRATEGY").text
+	r.AnyErrorsFatal = r.boolean(r.base("ANY_ERRORS_FATAL"), false)
+	r.TaskTimeout = r.seconds(r.base("TASK_TIMEOUT"))
+	r.NoLog = r.boolean(r.base("DEFAULT_NO_LOG"), false)
+	r.NoTargetSyslog = r.boolean(r.base("DEFAULT_NO_TARGET_SYSLOG"), false)
+	r.SyslogFacility = r.base("DEFAULT_SYSLOG_FACILITY").text
+	r.Executable = r.base("DEFAULT_EXECUTABLE").text
+	r.Tags = r.base("TAGS_RUN").list(",")
+	r.SkipTags = r.base("TAGS_SKIP").list(",")
+	r.Diff = r.boolean(r.base("DIFF_ALWAYS"), false)
+	r.Modules = r.choice(r.own("DROVER_MODULES", "drover.modules"), "auto", "native", "python")
+	r.AnsibleCore = r.path(r.own("DROVER_ANSIBLE", "drover.ansible"))
+}
+
+// checkLacking refuses, or warns of, each setting that asks for what drover does not do.
+// The options of other plugins are checked by the tasks that use those.
+func (r *reader) checkLacking() {
+	for _, s := range slices.Concat(setting.Base, setting.OfRun) {
+		w := r.find(&s)
+		if !s.Lacks(w.text) {
+			continue
+		}
+		lacking := fmt.Sprintf("%s = %s is not supported", w.origin, w.text)
+		if s.Class == setting.Warned {
+			r.Warnings = append(r.Warnings, lacking+" and has no effect")
+			continue
+		}
+		r.errs = append(r.errs, fmt.Errorf("%s, and tasks would run differently without it", lacking))
+	}
 }

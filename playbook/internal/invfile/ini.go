@@ -32,6 +32,9 @@ type awaitedGroup struct {
 }
 
 func (r reader) ini(data []byte) error {
+	if err := r.allow("ini"); err != nil {
+		return err
+	}
 	text, _, err := r.YAML.Text(r.file, data)
 	if err != nil {
 		return err

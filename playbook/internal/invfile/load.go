@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/controller/subproc"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
 )
@@ -25,6 +26,9 @@ const maxFolderDepth = 32
 // maxEntries stops ranges that are each within their own limit.
 const maxEntries = maxRangeHosts
 
+// ErrEmpty is wrapped by the error for a folder that holds no inventory. It may still hold variables.
+var ErrEmpty = errors.New("the folder holds no inventory")
+
 // Options says how files are read. The zero value reads the disk, with literal strings.
 type Options struct {
 	Tree files.Tree
@@ -33,6 +37,8 @@ type Options struct {
 	Warn func(string)
 	// These say which names in an inventory's folder are passed over. Nil endings are Ansible's.
 	IgnoreEndings, IgnorePatterns []string
+	// Formats, if not nil, names the inventory plugins whose formats may be read.
+	Formats []string
 }
 
 func (o Options) withDefaults() Options {
@@ -56,7 +62,7 @@ func (o Options) withDefaults() Options {
 // and host_vars, which Load does not read; a list has none. The error for a missing
 // source wraps fs.ErrNotExist. After an error g may hold part of the inventory.
 func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) {
-	r := reader{Options: o.withDefaults(), graph: g, entries: new(int)}
+	r := reader{Options: o.withDefaults(), graph: g, entries: new(int), files: new(int)}
 	name := o.Tree.Abs(source)
 	info, err := o.Tree.Stat(name)
 	switch {
@@ -67,7 +73,11 @@ func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) 
 	case source == "":
 		return "", fmt.Errorf("cannot read an inventory with no name: %w", fs.ErrNotExist)
 	case info.IsDir():
-		return name, r.folder(name, 0)
+		err := r.folder(name, 0)
+		if err == nil && *r.files == 0 {
+			err = fmt.Errorf("%s: %w", name, ErrEmpty)
+		}
+		return name, err
 	}
 	return path.Dir(name), r.read(name)
 }
@@ -79,10 +89,23 @@ type reader struct {
 	file    string
 	dir     any  // nil for a list of hosts
 	entries *int // the hosts that have been listed, with ranges and aliases expanded
+	files   *int // the files that have been read
+}
+
+// allow returns an error unless the inventory plugin of that name is enabled.
+func (r reader) allow(plugin string) error {
+	enabled := slices.ContainsFunc(r.Formats, func(name string) bool { return plugins.Short(name) == plugin })
+	if r.Formats != nil && !enabled {
+		return fmt.Errorf("%s needs the inventory plugin %s, which enable_plugins leaves out", r.file, plugin)
+	}
+	return nil
 }
 
 func (r reader) hostList(list string) error {
 	r.file = list
+	if err := r.allow("host_list"); err != nil {
+		return err
+	}
 	for entry := range strings.SplitSeq(list, ",") {
 		entry = strings.TrimSpace(entry)
 		if entry != "" {
@@ -150,6 +173,7 @@ func (r reader) ignores(name string) (bool, error) {
 }
 
 func (r reader) read(name string) error {
+	*r.files++
 	r.file = name
 	r.dir = path.Dir(name)
 	data, err := r.Tree.ReadFile(name)
@@ -179,6 +203,9 @@ func (r reader) static(data []byte) error {
 		return r.ini(data)
 	}
 	root, err := r.YAML.ParseData(r.file, data)
+	if err == nil && root == nil && r.allow("yaml") != nil {
+		return r.ini(data) // It has only comments, which both formats take.
+	}
 	if err == nil && (root == nil || root.Kind == yaml.Map && (ext != "" || hasGroups(root))) {
 		return r.yaml(root)
 	}

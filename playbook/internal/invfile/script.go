@@ -17,6 +17,9 @@ type scriptReader struct {
 }
 
 func (r reader) script() error {
+	if err := r.allow("script"); err != nil {
+		return err
+	}
 	s := &scriptReader{reader: r, named: map[string]bool{}}
 	root, err := s.run("--list")
 	if err != nil {

@@ -8,6 +8,9 @@ import (
 )
 
 func (r reader) yaml(root *yaml.Node) error {
+	if err := r.allow("yaml"); err != nil {
+		return err
+	}
 	if plugin, ok := root.Get("plugin").Text(); ok {
 		return root.Get("plugin").Errorf("inventory plugins such as '%s' are not supported; use a script", plugin)
 	}

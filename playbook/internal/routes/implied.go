@@ -31,13 +31,13 @@ func (v *impliedVars) Var(name string) (any, bool) {
 	case "ansible_host", "ansible_ssh_host":
 		found = v.address()
 	case "ansible_user", "ansible_ssh_user":
-		found = v.first(authored.RemoteUser, v.defaults.RemoteUser, "ansible_ssh_user", "ansible_user")
+		found = v.first(authored.RemoteUser, v.defaults.SSH("remote_user"), "ansible_ssh_user", "ansible_user")
 	case "ansible_port", "ansible_ssh_port":
 		found = v.first("", nil, "ansible_ssh_port", "ansible_port")
 	case "ansible_connection":
 		found = v.first(authored.Connection, v.defaults.Kind(), name)
 	case "ansible_private_key_file", "ansible_ssh_private_key_file":
-		found = v.first("", v.defaults.PrivateKeyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
+		found = v.first("", v.defaults.SSH("private_key_file"), "ansible_ssh_private_key_file", "ansible_private_key_file")
 	case "ansible_timeout", "ansible_ssh_timeout":
 		found = v.first("", v.defaults.TimeoutSeconds(), "ansible_ssh_timeout", "ansible_timeout")
 	case "ansible_shell_executable":

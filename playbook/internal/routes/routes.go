@@ -5,7 +5,6 @@ package routes
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
@@ -13,7 +12,8 @@ import (
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/plugins"
-	"github.com/drover/drover/playbook/internal/containervars"
+	"github.com/drover/drover/internal/run/setting"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // Router implements authored.Router. It is safe for concurrent use, and its fields must not change.
@@ -30,24 +30,26 @@ type Router struct {
 // Connector returns the Dialer for a host with these variables.
 type Connector = func(host string, v action.Vars) (connection.Dialer, error)
 
-// Defaults is what the configuration says about connections. playbook.Config describes the fields.
+// Defaults is what the configuration says about connections.
 type Defaults struct {
-	Connection                           string
-	RemoteUser                           string
-	RemotePort                           int
-	Password                             string `secret:"true"`
-	PrivateKeyFile                       string
-	InsecureIgnoreHostKeys               bool
-	ConnectTimeout                       time.Duration
-	SSHArgs, SSHCommonArgs, SSHExtraArgs string
+	Connection string
+	Options    setting.Values `secret:"true"`
 }
 
 // Kind returns the name of the connection for a host that names none.
 func (d Defaults) Kind() string { return cmp.Or(d.Connection, "ssh") }
 
-// TimeoutSeconds returns ConnectTimeout as a playbook sees it, with Ansible's default for zero.
+// SSH returns the configured value of one of the ssh plugin's options, or "".
+func (d Defaults) SSH(option string) string { return d.Options["ssh"][option] }
+
+// TimeoutSeconds returns the time allowed for logging in, as a playbook sees it.
 func (d Defaults) TimeoutSeconds() int {
-	return int(cmp.Or(d.ConnectTimeout, 10*time.Second).Seconds())
+	const ansibleDefault = 10
+	timeout, err := decode.Seconds(d.SSH("timeout"))
+	if err != nil {
+		return ansibleDefault
+	}
+	return int(timeout.Seconds())
 }
 
 // route is one task's way to one host, while it is worked out.
@@ -67,19 +69,9 @@ func (rt *Router) Dialer(to authored.Route) (connection.Dialer, error) {
 	return dialer, cmp.Or(r.keywords.Err, r.vars.Err, err)
 }
 
-// variable stores in dst the first of the named variables that is set.
-func variable[T any](r *route, dst *T, names ...string) bool {
-	return authored.Variable(&r.vars, dst, names...)
-}
-
-// setting is variable, or else the keyword.
-func setting[T any](r *route, dst *T, k authored.Keyword, names ...string) bool {
-	return variable(r, dst, names...) || authored.Get(&r.keywords, dst, k)
-}
-
 func (r *route) dialer() (connection.Dialer, error) {
 	kind := r.router.Defaults.Kind()
-	named := setting(r, &kind, authored.Connection, "ansible_connection")
+	named := authored.Variable(&r.vars, &kind, "ansible_connection") || authored.Get(&r.keywords, &kind, authored.Connection)
 	if r.Given != nil && (!named || !r.redirected(kind)) {
 		return r.adjusted(r.Given), nil
 	}
@@ -87,26 +79,18 @@ func (r *route) dialer() (connection.Dialer, error) {
 		return own(r.Host, action.Vars(r.HostVars.Handle()))
 	}
 	switch plugins.Short(kind) {
-	case "ssh", "smart", "paramiko", "paramiko_ssh":
-		return r.ssh()
+	case "ssh", "smart":
+		return r.ssh(), nil
+	case "paramiko", "paramiko_ssh":
+		return r.paramiko(), nil
 	case "local":
 		return r.local(), nil
 	}
-	dialer, known, err := containervars.Dialer(kind, r.containerVariable)
+	plugin, known := containerPlugins[plugins.Short(kind)]
 	if !known {
-		err = fmt.Errorf("the connection plugin '%s' was not found", kind)
+		return nil, fmt.Errorf("the connection plugin '%s' was not found", kind)
 	}
-	return dialer, err
-}
-
-// containerVariable returns a variable as text. Of the keywords, only remote_user means anything to a container.
-func (r *route) containerVariable(name string) (text string, isSet bool) {
-	if name == "ansible_user" {
-		isSet = setting(r, &text, authored.RemoteUser, name)
-	} else {
-		isSet = variable(r, &text, name)
-	}
-	return text, isSet
+	return r.container(plugin), nil
 }
 
 // redirected reports whether the play asks for another kind of connection than

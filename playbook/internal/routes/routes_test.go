@@ -1,6 +1,7 @@
 package routes_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/playbook/internal/routes"
 )
@@ -29,7 +31,7 @@ func routeTo(t *testing.T, keywords authored.Keywords, vars ...any) authored.Rou
 }
 
 func TestAVariableBeatsAKeywordWhichBeatsTheConfiguration(t *testing.T) {
-	router := &routes.Router{Defaults: routes.Defaults{RemoteUser: "configured"}}
+	router := &routes.Router{Defaults: routes.Defaults{Options: setting.Values{"ssh": {"remote_user": "configured"}}}}
 	keyword := authored.Keywords{authored.RemoteUser: {"keyword"}}
 	for want, route := range map[string]authored.Route{
 		"configured": routeTo(t, nil),
@@ -44,9 +46,9 @@ func TestAVariableBeatsAKeywordWhichBeatsTheConfiguration(t *testing.T) {
 }
 
 func TestSSHSettings(t *testing.T) {
-	router := &routes.Router{Defaults: routes.Defaults{
-		RemotePort: 2, Password: "pw", PrivateKeyFile: "/key", ConnectTimeout: time.Second, SSHArgs: "-4", SSHCommonArgs: "-C",
-	}}
+	router := &routes.Router{Defaults: routes.Defaults{Options: setting.Values{"ssh": {
+		"port": "2", "password": "pw", "private_key_file": "/key", "timeout": "1", "ssh_args": "-4", "ssh_common_args": "-C",
+	}}}}
 	dialer, err := router.Dialer(routeTo(t, nil,
 		"ansible_host", "10.0.0.1", "ansible_timeout", 7, "ansible_private_key", "PEM",
 		"ansible_host_key_checking", "no", "ansible_ssh_common_args", "-o 'User=a b'",
@@ -56,6 +58,48 @@ func TestSSHSettings(t *testing.T) {
 		Host: "10.0.0.1", Port: 2, Password: "pw", KeyFiles: []string{"/key"}, Keys: [][]byte{[]byte("PEM")},
 		ConnectTimeout: 7 * time.Second, Options: []string{"StrictHostKeyChecking=no"}, Args: []string{"-4", "-o", "User=a b"},
 	}, dialer)
+}
+
+func TestParamikoHasOptionsOfItsOwn(t *testing.T) {
+	router := &routes.Router{Defaults: routes.Defaults{Connection: "paramiko", Options: setting.Values{
+		"ssh":          {"port": "1"},
+		"paramiko_ssh": {"port": "2", "host_key_auto_add": "yes", "proxy_command": "relay %h"},
+	}}}
+	dialer, err := router.Dialer(routeTo(t, nil, "ansible_ssh_user", "weaker", "ansible_paramiko_user", "own", "ansible_paramiko_host", "there"))
+	require.NoError(t, err)
+	assert.Equal(t, ssh.Dialer{
+		Host: "there", Port: 2, User: "own", Options: []string{"StrictHostKeyChecking=accept-new", "ProxyCommand=relay %h"},
+	}, dialer)
+}
+
+func TestEveryImplementedOptionOfAConnectionChangesItsDialer(t *testing.T) {
+	for plugin, table := range setting.Connections {
+		dial := func(configured setting.Values, vars ...any) connection.Dialer {
+			router := &routes.Router{Defaults: routes.Defaults{Connection: plugin, Options: configured}}
+			dialer, err := router.Dialer(routeTo(t, nil, append(vars, "ansible_password", "pw")...))
+			if err != nil {
+				return nil
+			}
+			return dialer
+		}
+		plain := dial(nil)
+		for _, option := range table {
+			if option.Class != setting.Implemented {
+				continue
+			}
+			changes := func(text string) bool {
+				dialer := dial(setting.Values{plugin: {option.Name: text}})
+				if len(option.Vars) > 0 {
+					dialer = dial(nil, option.Vars[0], text)
+				}
+				return dialer != nil && !assert.ObjectsAreEqual(plain, dialer)
+			}
+			// Any other program than ssh is refused.
+			if option.Name != "ssh_executable" {
+				assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable"}, changes), "%s of %s", option.Name, plugin)
+			}
+		}
+	}
 }
 
 func TestKindsOfConnection(t *testing.T) {
@@ -86,9 +130,11 @@ func TestTheProgramsDialerYieldsOnlyToAnotherKind(t *testing.T) {
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	for name, want := range map[string]string{
-		"ansible_connection": "the connection plugin ''odd' was not found",
-		"ansible_port":       "ansible_port",
-		"ansible_ssh_args":   "the ssh arguments",
+		"ansible_connection":          "the connection plugin ''odd' was not found",
+		"ansible_port":                "ansible_port",
+		"ansible_ssh_args":            "the option ssh_args of ssh",
+		"ansible_ssh_executable":      "ansible_ssh_executable",
+		"ansible_ssh_pkcs11_provider": "not supported",
 	} {
 		_, err := new(routes.Router).Dialer(routeTo(t, nil, name, "'odd"))
 		assert.ErrorContains(t, err, want)

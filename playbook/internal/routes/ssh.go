@@ -1,63 +1,60 @@
 package routes
 
 import (
-	"fmt"
+	"errors"
+	"path"
+	"slices"
 
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/run/authored"
 )
 
-// ssh returns the way to the host over SSH. As in Ansible, a variable with
-// ansible_ssh_ in its name beats the general one.
-func (r *route) ssh() (connection.Dialer, error) {
-	preset := r.router.Defaults
-	d := ssh.Dialer{
-		Host:           r.Host,
-		User:           preset.RemoteUser,
-		Port:           preset.RemotePort,
-		Password:       preset.Password,
-		ConnectTimeout: preset.ConnectTimeout,
-		Warn:           r.router.Warn,
+// ssh returns the way to the host by the ssh plugin.
+func (r *route) ssh() ssh.Dialer {
+	o := r.options("ssh")
+	o.CheckRefused()
+	// drover has its own client in place of ssh, but not of a wrapper that may lead elsewhere.
+	if program := o.text("ssh_executable"); program != "" && path.Base(program) != "ssh" {
+		o.Fail("ssh_executable", errors.New("it is not supported: drover has its own SSH client"))
 	}
-	variable(r, &d.Host, "ansible_ssh_host", "ansible_host")
-	setting(r, &d.Port, authored.Port, "ansible_ssh_port", "ansible_port")
-	setting(r, &d.User, authored.RemoteUser, "ansible_ssh_user", "ansible_user")
-	variable(r, &d.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password")
-	variable(r, &d.Passphrase, "ansible_ssh_private_key_passphrase", "ansible_private_key_passphrase")
-	variable(r, &d.ConnectTimeout, "ansible_ssh_timeout", "ansible_timeout")
+	d := r.login(o, o.address("host"))
+	if o.text("password_mechanism") == "disable" {
+		d.Password = ""
+	}
+	return d
+}
 
-	keyFile := preset.PrivateKeyFile
-	variable(r, &keyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
-	if keyFile != "" {
-		d.KeyFiles = []string{files.ExpandHome(keyFile)}
+// paramiko returns the way to the host by the paramiko_ssh plugin, which the same client serves.
+func (r *route) paramiko() ssh.Dialer {
+	o := r.options("paramiko_ssh")
+	d := r.login(o, o.address("remote_addr"))
+	if o.boolean("host_key_checking", true) && o.boolean("host_key_auto_add", false) {
+		d.Options = append(d.Options, "StrictHostKeyChecking=accept-new")
 	}
-	var key string
-	if variable(r, &key, "ansible_ssh_private_key", "ansible_private_key") {
-		d.Keys = [][]byte{[]byte(key)}
+	if command := o.text("proxy_command"); command != "" {
+		d.Options = append(d.Options, "ProxyCommand="+command)
 	}
+	return d
+}
 
-	checking := !preset.InsecureIgnoreHostKeys
-	variable(r, &checking, "ansible_ssh_host_key_checking", "ansible_host_key_checking")
-	if !checking {
+// login reads the options that the two plugins share from o, and those that only ssh has.
+func (r *route) login(o options, address string) ssh.Dialer {
+	d := ssh.Dialer{Host: address, User: o.text("remote_user"), Password: o.text("password"), Warn: r.router.Warn}
+	authored.Option(o.Options, &d.Port, "port")
+	authored.Option(o.Options, &d.ConnectTimeout, "timeout")
+	if file := o.text("private_key_file"); file != "" {
+		d.KeyFiles = []string{files.ExpandHome(file)}
+	}
+	if !o.boolean("host_key_checking", true) {
 		d.Options = []string{"StrictHostKeyChecking=no"}
 	}
 
-	args, err := r.sshArgs()
-	if err != nil {
-		return nil, fmt.Errorf("the ssh arguments: %w", err)
+	ofSSH := r.options("ssh")
+	if key := ofSSH.text("private_key"); key != "" {
+		d.Keys = [][]byte{[]byte(key)}
 	}
-	d.Args = args
-	return d, nil
-}
-
-// sshArgs returns the flags that Ansible would give to ssh. Each variable replaces only its own setting.
-func (r *route) sshArgs() ([]string, error) {
-	d := r.router.Defaults
-	variable(r, &d.SSHArgs, "ansible_ssh_args")
-	variable(r, &d.SSHCommonArgs, "ansible_ssh_common_args")
-	variable(r, &d.SSHExtraArgs, "ansible_ssh_extra_args")
-	return kv.Split(d.SSHArgs + " " + d.SSHCommonArgs + " " + d.SSHExtraArgs)
+	d.Passphrase = ofSSH.text("private_key_passphrase")
+	d.Args = slices.Concat(ofSSH.words("ssh_args"), ofSSH.words("ssh_common_args"), ofSSH.words("ssh_extra_args"))
+	return d
 }

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/dev/testenv"
+)
+
+// whoAndWhere is a playbook that prints its task's user, folder and $EXTRA.
+const whoAndWhere = `- hosts: all
+  gather_facts: false
+  tasks:
+    - {shell: 'echo "$(id -un) in $(pwd) with ${EXTRA:-nothing}"', register: seen}
+    - {debug: {var: seen.stdout}}
+`
+
+// isolated runs the command on a server that has its own mounts and processes, so that containers
+// end with it. $ROOT in script is a BusyBox root, and "$@" the command. It returns the output.
+func isolated(t *testing.T, config, script string) string {
+	server := testenv.SSHD(t, testenv.Options{
+		Users: []testenv.User{{Name: "app"}},
+		Setup: `printf 'Defaults !fqdn\nroot ALL=(ALL) ALL\n' >/etc/sudoers
+echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts; mount -t tmpfs tmpfs /var/lib; mount -t tmpfs tmpfs /dev/shm`,
+	})
+	root := filepath.Join(server.Dir, "root")
+	require.NoError(t, testenv.BusyBoxRoot(root))
+	conn, err := server.Dialer().Dial(t.Context())
+	require.NoError(t, err)
+	defer conn.Close()
+
+	cmd := prepare(t, whoAndWhere)
+	configure(t, cmd, config)
+	var out strings.Builder
+	exit, err := conn.Exec(t.Context(), &connection.Cmd{
+		Argv: slices.Concat(
+			[]string{"env", "-C", cmd.Dir, "ROOT=" + root}, cmd.Env,
+			[]string{"/bin/sh", "-ec", "exec 2>&1; mknod -m 666 $ROOT/dev/null c 1 3; " + script, "sh"}, cmd.Args, []string{"-i", "box,"},
+		),
+		Stdout: &out,
+	})
+	require.NoError(t, err)
+	require.Zero(t, exit.Code, out.String())
+	return out.String()
+}
+
+func TestRealSudoTakesItsSection(t *testing.T) {
+	out := isolated(t, "[sudo_become_plugin]\nuser = app\nchdir = /usr\n", `"$@" -c local -b`)
+	assert.Contains(t, out, "app in /usr with nothing")
+}
+
+func TestRealPodmanTakesItsOptions(t *testing.T) {
+	const flags = "--runtime runc --cgroup-manager cgroupfs --storage-driver vfs --events-backend none"
+	out := isolated(t, "[defaults]\nremote_user = root\npodman_extra_args = "+flags, `
+group=drover_$(basename "$(dirname $ROOT)")
+trap 'podman `+flags+` rm -f -t 0 box; find /sys/fs/cgroup -depth -type d -path "*/$group*" -exec rmdir {} + || true' EXIT
+podman `+flags+` run -d --name box --network none --cgroup-parent /$group --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 \
+	--rootfs $ROOT /bin/sh -c 'sleep 600 & wait'
+"$@" -c podman -u guest -e '{"ansible_podman_working_directory": "/etc", "ansible_podman_extra_env": {"EXTRA": "a b"}}'`)
+	assert.Contains(t, out, "guest in /etc with a b")
+}
+
+func TestRealBuildahTakesItsOptions(t *testing.T) {
+	out := isolated(t, "[defaults]\nremote_user = guest\nbuildah_extra_args = --storage-driver vfs\n", `
+buildah --storage-driver vfs from --name box scratch
+cp -a $ROOT/. "$(buildah --storage-driver vfs mount box)"
+BUILDAH_ISOLATION=chroot ANSIBLE_BUILDAH_WORKING_DIRECTORY=/etc "$@" -c buildah -e '{"ansible_buildah_extra_env": {"EXTRA": 1}}'`)
+	assert.Contains(t, out, "guest in /etc with 1")
+}
