@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,6 +52,20 @@ echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts; mount -t tmpfs tmpfs /var/li
 	return out.String()
 }
 
+// controlGroup returns the name of a control group, which is removed after t if a tool has made it.
+func controlGroup(t *testing.T) string {
+	name := fmt.Sprint("drover_test_", os.Getpid())
+	t.Cleanup(func() {
+		for _, pattern := range []string{name + "/conmon", name, "*/" + name + "/conmon", "*/" + name} {
+			dirs, _ := filepath.Glob("/sys/fs/cgroup/" + pattern)
+			for _, dir := range dirs {
+				os.Remove(dir)
+			}
+		}
+	})
+	return name
+}
+
 func TestRealSudoTakesItsSection(t *testing.T) {
 	out := isolated(t, "[sudo_become_plugin]\nuser = app\nchdir = /usr\n", `"$@" -c local -b`)
 	assert.Contains(t, out, "app in /usr with nothing")
@@ -58,9 +74,8 @@ func TestRealSudoTakesItsSection(t *testing.T) {
 func TestRealPodmanTakesItsOptions(t *testing.T) {
 	const flags = "--runtime runc --cgroup-manager cgroupfs --storage-driver vfs --events-backend none"
 	out := isolated(t, "[defaults]\nremote_user = root\npodman_extra_args = "+flags, `
-group=drover_$(basename "$(dirname $ROOT)")
-trap 'podman `+flags+` rm -f -t 0 box; find /sys/fs/cgroup -depth -type d -path "*/$group*" -exec rmdir {} + || true' EXIT
-podman `+flags+` run -d --name box --network none --cgroup-parent /$group --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 \
+trap 'podman `+flags+` rm -f -t 0 box' EXIT
+podman `+flags+` run -d --name box --network none --cgroup-parent /`+controlGroup(t)+` --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 \
 	--rootfs $ROOT /bin/sh -c 'sleep 600 & wait'
 "$@" -c podman -u guest -e '{"ansible_podman_working_directory": "/etc", "ansible_podman_extra_env": {"EXTRA": "a b"}}'`)
 	assert.Contains(t, out, "guest in /etc with a b")

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"os/user"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"

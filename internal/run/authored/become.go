@@ -146,15 +146,22 @@ func configure(o Options, b *connection.Become) {
 
 // applyVariables lays the host's variables over b.
 func applyVariables(o Options, b *connection.Become) {
-	OptionVariable(o, &b.User, "become_user")
-	OptionVariable(o, &b.Exe, "become_exe")
-	OptionVariable(o, &b.Password, "become_pass")
+	read := func(dst *string, part string) bool {
+		// No table names the variables of a program's own method, which beat the general ones.
+		if o.Plugin == setting.OtherMethod && Variable(o.Vars, dst, "ansible_"+b.Method+strings.TrimPrefix(part, "become")) {
+			return true
+		}
+		return OptionVariable(o, dst, part)
+	}
+	read(&b.User, "become_user")
+	read(&b.Exe, "become_exe")
+	read(&b.Password, "become_pass")
 	var flags string
-	if OptionVariable(o, &flags, "become_flags") {
+	if read(&flags, "become_flags") {
 		b.Flags = splitFlags(o.Vars, flags)
 	}
 	if o.Plugin == "sudo" {
-		OptionVariable(o, &b.Dir, "sudo_chdir")
+		read(&b.Dir, "sudo_chdir")
 	}
 }
 

@@ -86,6 +86,10 @@ func TestAHostsVariablesBeatTheTask(t *testing.T) {
 			[]any{"ansible_become_user", "db", "ansible_become_password", "pw", "ansible_become_exe", "/opt/sudo", "ansible_become_flags", "-H -n"},
 			&connection.Become{User: "db", Password: "pw", Exe: "/opt/sudo", Flags: []string{"-H", "-n"}},
 		},
+		"of a program's own method": {
+			[]any{"ansible_become_method", "pbrun", "ansible_become_user", "db", "ansible_pbrun_user", "own", "ansible_become_pass", "pw"},
+			&connection.Become{Method: "pbrun", User: "own", Password: "pw"},
+		},
 		"of the method": {
 			[]any{"ansible_become_method", "ansible.builtin.su", "ansible_become_user", "db", "ansible_su_user", "su", "ansible_sudo_pass", "pw"},
 			&connection.Become{Method: "su", User: "su"},

@@ -9,7 +9,7 @@ import (
 	"github.com/drover/drover/internal/value/decode"
 )
 
-// Options is the options of one plugin, as one task sees them on one host.
+// Options has the options of one plugin, as one task sees them on one host.
 type Options struct {
 	// Plugin is a key of setting.Plugins.
 	Plugin string
