@@ -52,9 +52,10 @@ var allowedImports = []struct{ packages, mayImport string }{
 
 	{"result", "internal/value/... internal/safety/..."},
 	{"result/report", "result internal/value/... internal/safety/..."},
-	{"connection", "internal/posix/... internal/safety/..."},
+	{"connection/internal/...", ""},
+	{"connection", "connection/internal/... internal/posix/... internal/safety/..."},
 	{transports, "connection internal/posix/... internal/safety/..."},
-	{"connection/ssh/...", "connection/ssh/internal/..."},
+	{"connection/ssh/...", "connection/internal/... connection/ssh/internal/..."},
 	{"connection/container", "connection/local"},
 
 	{"strategy", "result internal/run/sealed"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/drover/drover/connection/internal/lane"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/safety/contain"
 )
@@ -36,6 +37,7 @@ type Pool struct {
 	closed  bool
 
 	dials   chan struct{}
+	lane    lane.Lane
 	sharing sharing
 }
 
@@ -117,6 +119,7 @@ func (p *Pool) join(ctx context.Context, t *Target, key any) (l *login, wasIdle 
 		p.all = map[*login]struct{}{}
 		p.kept = map[*shell.Helper]struct{}{}
 		p.dials = make(chan struct{}, cmp.Or(p.MaxDials, 64))
+		p.lane = lane.New()
 	}
 	l = p.current[t.Host][key]
 	if l == nil {
@@ -169,6 +172,7 @@ func (p *Pool) dial(ctx context.Context, d Dialer) (Connection, error) {
 		return nil, ctx.Err()
 	}
 	p.spareDescriptors(ctx)
+	ctx = lane.With(ctx, p.lane)
 	return safeDial(context.WithValue(ctx, sharingKey{}, &p.sharing), d)
 }
 

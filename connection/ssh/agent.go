@@ -45,9 +45,10 @@ func (c *credentials) agentSigners() []ssh.Signer {
 	}
 	c.close()
 	var keys []ssh.Signer
-	conn, err := new(net.Dialer).DialContext(c.ctx, "unix", socket)
+	conn, err := new(net.Dialer).DialContext(c.wire.life, "unix", socket)
 	if err == nil {
-		stop := context.AfterFunc(c.ctx, func() { conn.Close() })
+		// An agent may wait for a touch, but not for longer than the server does.
+		stop := context.AfterFunc(c.wire.life, func() { conn.Close() })
 		c.closeAgent = func() { stop(); conn.Close() }
 		keys, err = agent.NewClient(conn).Signers()
 	}

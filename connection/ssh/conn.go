@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/shell"
 )
@@ -24,9 +25,11 @@ type conn struct {
 	env     []string // offered to each session
 	agent   bool     // forwarded to each session
 	release func()   // the route
-	noSFTP  atomic.Bool
-	work    sync.WaitGroup
-	closing sync.Once
+	// doubtful says that the host's key has changed, so that nothing is forwarded to it.
+	doubtful bool
+	noSFTP   atomic.Bool
+	work     sync.WaitGroup
+	closing  sync.Once
 }
 
 func newConn(client *ssh.Client, w *wire, maxSessions int) *conn {
@@ -96,7 +99,7 @@ func (c *conn) sessionError(err error) error {
 	return nil
 }
 
-// open starts argv. The login shell, which may be csh or fish, sees only "exec /bin/sh".
+// open starts argv. The login shell sees only [sshconfig.Command].
 func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 	ch, err := c.session(ctx)
 	if err != nil {
@@ -109,9 +112,14 @@ func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 	if c.agent {
 		ask(ch, "auth-agent-req@openssh.com", nil)
 	}
-	ask(ch, "exec", struct{ Command string }{"exec /bin/sh"})
-	_, _ = io.WriteString(ch, "exec "+quote.Words(argv...)+"\n") // A failure shows in the first read.
+	ask(ch, "exec", struct{ Command string }{sshconfig.Command})
+	handOver(ch, argv)
 	return streamOf(ch), nil
+}
+
+// handOver makes the shell that reads stdin give way to argv.
+func handOver(stdin io.Writer, argv []string) {
+	_, _ = io.WriteString(stdin, "exec "+quote.Words(argv...)+"\n") // A failure shows in the first read.
 }
 
 // openTerminal starts argv on a terminal, where a long line cannot be typed.

@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/drover/drover/connection/internal/lane"
 	"github.com/drover/drover/connection/ssh/internal/sshconfig"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/safety/contain"
@@ -26,16 +25,17 @@ const (
 	defaultMisses         = 3
 	defaultMaxSessions    = 10
 
-	// A server past its MaxStartups hangs up before it says who it is. That is
-	// tried again: a few times, or many if the server said that it is busy.
-	dropRetries = 6
-	busyRetries = 60
+	// defaultPatience is sshd's LoginGraceTime. A server may be waiting for someone to confirm on a phone.
+	defaultPatience = 2 * time.Minute
+	// laneHold is longer than a login to a bastion takes.
+	laneHold = 5 * time.Second
 )
 
 // An attempt is one call of Dial.
 type attempt struct {
 	Dialer
-	config *sshconfig.Config
+	config   *sshconfig.Config
+	forwards []sshconfig.Forward
 }
 
 func (a *attempt) address() string {
@@ -48,83 +48,115 @@ func (a *attempt) warn(format string, args ...any) {
 	}
 }
 
-// A dropError is a connection that ended before the server identified itself.
-type dropError struct {
-	error
-	retries int // that it deserves
-}
-
-func (e dropError) Unwrap() error { return e.error }
-
 func (a *attempt) connect(ctx context.Context) (*conn, error) {
 	route, err := a.route(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var c *conn
+	ready := false
 	defer func() { // Deferred, since a callback may panic.
-		if c == nil {
+		if !ready && c != nil {
+			c.Close()
+		}
+		if !ready {
 			route.release()
 		}
 	}()
 	a.unlockKeys()
-	for tries, retries := 0, 0; ; tries++ {
-		c, err = a.login(ctx, route)
-		if err == nil {
-			c.release = route.release
-			return c, nil
-		}
-		drop, dropped := errors.AsType[dropError](err)
-		retries = max(retries, drop.retries)
-		if !dropped || tries >= retries || !pause(ctx, tries) {
-			return nil, err
-		}
+	if c, err = outlastDrops(ctx, func(ctx context.Context) (*conn, error) { return a.login(ctx, route) }); err != nil {
+		return nil, err
 	}
-}
-
-// pause waits longer for each try, at random so that a crowd spreads out.
-func pause(ctx context.Context, tries int) bool {
-	span := 40 * time.Millisecond << min(tries, 5)
-	select {
-	case <-time.After(span/2 + rand.N(span)):
-		return true
-	case <-ctx.Done():
-		return false
+	if err := a.openForwards(ctx, c); err != nil {
+		return nil, err
 	}
+	c.release, ready = route.release, true
+	return c, nil
 }
 
 func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
-	if limit := a.config.Duration("connecttimeout", defaultConnectTimeout); limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))
-		defer cancel()
-	}
-	trust, err := a.trust()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	clock := &clock{expire: cancel, patience: a.patience()}
+	defer clock.end()
+
+	trust, err := a.trust(ctx)
 	if err != nil {
 		return nil, err
 	}
-	creds := &credentials{attempt: a, ctx: ctx, trust: trust}
-	defer creds.close()
-	config, err := a.clientConfig(trust, creds)
+	config, err := a.algorithms(trust)
 	if err != nil {
 		return nil, err
 	}
 	agent := a.forwardedAgent() // It may call Warn, which must not fail once there is a login to lose.
-	raw, err := r.dial(ctx)
+	leave := func() {}
+	if r.viaSSH {
+		if leave, err = lane.Enter(ctx, laneHold); err != nil {
+			return nil, err
+		}
+		defer leave()
+	}
+	raw, err := a.reach(ctx, r, clock)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), error(dropError{err, a.config.Int("connectionattempts", 1) - 1}))
+		return nil, err
 	}
 	w := newWire(raw)
+	creds := &credentials{attempt: a, wire: w, clock: clock, trust: trust}
+	defer creds.close()
+	config.User, config.Auth, config.AuthCallback = a.config.User(), creds.methods(), creds.next
+	config.HostKeyCallback = func(_ string, remote net.Addr, key ssh.PublicKey) error {
+		leave()
+		defer clock.pause()()
+		return trust.verify(ctx, remote, key)
+	}
 	client, err := handshake(ctx, w, a.address(), config)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), explain(err, w, creds))
+		return nil, creds.conclude(cmp.Or(context.Cause(ctx), explain(err, w, creds)))
 	}
 	return a.establish(client, w, trust, agent), nil
 }
 
+// patience returns how long the server may take over an answer in authentication.
+func (a *attempt) patience() time.Duration {
+	if !a.config.Has("serveraliveinterval") {
+		return defaultPatience
+	}
+	return a.config.Duration("serveraliveinterval", 0) * time.Duration(a.config.Int("serveralivecountmax", defaultMisses)+1)
+}
+
+// reach connects to the server's port, and leaves the clock running for the rest of ConnectTimeout.
+func (a *attempt) reach(ctx context.Context, r route, clock *clock) (net.Conn, error) {
+	limit := a.config.Duration("connecttimeout", defaultConnectTimeout)
+	timedOut := fmt.Errorf("timed out after %v", limit)
+	for tries := 1; ; tries++ {
+		started := time.Now()
+		raw, err := dialWithin(ctx, r, limit, timedOut)
+		if err == nil && limit > 0 {
+			clock.run(max(limit-time.Since(started), 1), timedOut)
+		}
+		if err == nil || tries >= a.config.Int("connectionattempts", 1) || !sleep(ctx, time.Second) {
+			return raw, err
+		}
+	}
+}
+
+// dialWithin states limit as a deadline, which a net.Dialer shares out among a name's addresses.
+func dialWithin(ctx context.Context, r route, limit time.Duration, timedOut error) (net.Conn, error) {
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, timedOut)
+		defer cancel()
+	}
+	raw, err := r.dial(ctx)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return raw, nil
+}
+
 // handshake bounds the login by hanging up, since not every conn has deadlines.
 func handshake(ctx context.Context, w *wire, address string, config *ssh.ClientConfig) (*ssh.Client, error) {
-	stop := context.AfterFunc(ctx, func() { w.Close() })
+	stop := context.AfterFunc(ctx, func() { w.fail(context.Cause(ctx)) })
 	var client *ssh.Client
 	err := contain.Brief(func() error { // It calls Challenge and the Signers.
 		c, channels, requests, err := ssh.NewClientConn(w, address, config)
@@ -146,8 +178,8 @@ func handshake(ctx context.Context, w *wire, address string, config *ssh.ClientC
 
 // explain turns a failed handshake into what the user needs to know.
 func explain(err error, w *wire, creds *credentials) error {
-	if refusal, ok := errors.AsType[*HostKeyError](err); ok {
-		return refusal
+	if refusal := creds.trust.refusal.Load(); refusal != nil {
+		return *refusal
 	}
 	if creds.shortage != nil {
 		return creds.shortage
@@ -161,52 +193,42 @@ func explain(err error, w *wire, creds *credentials) error {
 	if creds.trust.verified.Load() {
 		return creds.denied(err)
 	}
-	opening := w.opening()
-	if proxy, ok := w.Conn.(*proxyConn); ok && proxy.complaint() != "" {
-		return fmt.Errorf("the ProxyCommand failed: %s", proxy.complaint())
+	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
+		offered := shell.Printable(strings.Join(mismatch.RequestedAlgorithms, ", "))
+		return sshconfig.Unsupportedf("no common algorithm for %s; the server offers %s", mismatch.What, offered)
 	}
-	if strings.Contains(opening, "SSH-") {
+	if w.identified() {
 		return errors.New(shell.Printable(strings.TrimPrefix(err.Error(), "ssh: ")))
 	}
-	drop := dropError{errors.New("the server hung up before it identified itself"), dropRetries}
-	if opening != "" {
-		drop.error = fmt.Errorf("the server said %q and hung up", shell.Printable(opening))
-	}
-	if strings.Contains(opening, "MaxStartups") || strings.Contains(opening, "Not allowed at this time") {
-		drop.retries = busyRetries
-	}
-	return drop
+	return explainDrop(w)
 }
 
-func (a *attempt) clientConfig(t *trust, creds *credentials) (_ *ssh.ClientConfig, err error) {
-	config := &ssh.ClientConfig{User: a.config.User(), Auth: creds.methods(), HostKeyCallback: t.verify}
-	safe, weak := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
-	for _, choice := range []struct {
-		keyword        string
-		list           *[]string
-		defaults, more []string
-	}{
-		{"ciphers", &config.Ciphers, safe.Ciphers, weak.Ciphers}, // AES-GCM comes first, and is the fastest.
-		{"kexalgorithms", &config.KeyExchanges, safe.KeyExchanges, append(weak.KeyExchanges, "curve25519-sha256@libssh.org")},
-		{"macs", &config.MACs, safe.MACs, weak.MACs},
-		{"hostkeyalgorithms", &config.HostKeyAlgorithms, t.algorithms(), slices.Concat(safe.HostKeys, weak.HostKeys)},
-	} {
-		if *choice.list, err = a.config.Algorithms(choice.keyword, choice.defaults, slices.Concat(choice.defaults, choice.more)); err != nil {
-			return nil, err
-		}
+// explainDrop is for a connection that ended before the server identified itself.
+func explainDrop(w *wire) error {
+	opening := w.opening()
+	said := fmt.Errorf("the server said %q and hung up", shell.Printable(opening))
+	if strings.Contains(opening, "MaxStartups") || strings.Contains(opening, "Not allowed at this time") {
+		return dropError{said, busyRetries}
 	}
-	return config, nil
+	if proxy, ok := w.Conn.(*proxyConn); ok && proxy.complaint() != "" {
+		return proxyFailure(proxy.complaint())
+	}
+	if opening != "" {
+		return dropError{said, dropRetries}
+	}
+	return dropError{errors.New("the server hung up before it identified itself"), dropRetries}
 }
 
 // establish makes a connection of a client that has logged in.
 func (a *attempt) establish(client *ssh.Client, w *wire, t *trust, agent string) *conn {
 	c := newConn(client, w, cmp.Or(a.MaxSessions, defaultMaxSessions))
 	c.env = a.environment()
+	c.doubtful = t.doubtful.Load()
 	c.work.Go(func() { w.fail(cmp.Or(client.Wait(), net.ErrClosed)) })
 	if interval := a.config.Duration("serveraliveinterval", defaultKeepAlive); interval > 0 {
 		c.work.Go(func() { c.keepAlive(interval, a.config.Int("serveralivecountmax", defaultMisses)) })
 	}
-	if agent != "" && !t.doubtful.Load() {
+	if agent != "" && !c.doubtful {
 		c.forwardAgent(agent)
 	}
 	return c

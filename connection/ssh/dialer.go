@@ -1,4 +1,4 @@
-// Package ssh reaches targets over SSH, without the ssh program.
+// Package ssh reaches targets over SSH, with a client of its own or through the user's ssh program.
 //
 // What a [Dialer] leaves unset comes from ~/.ssh/config, /etc/ssh/ssh_config and
 // OpenSSH's defaults. A host key that is not known is refused.
@@ -24,7 +24,7 @@ import (
 // Dialer logs in to one host. For each setting the first source wins: the
 // field, Options, Args, then the configuration files.
 //
-// Its connections are [connection.NetDialer]s and [connection.Transferer]s.
+// Unless it has a Program, its connections are [connection.NetDialer]s and [connection.Transferer]s.
 type Dialer struct {
 	// Host is a name, an address or an alias from the configuration. It may start with "user@".
 	Host string
@@ -66,8 +66,17 @@ type Dialer struct {
 	// ConfigFile replaces the configuration files, as "ssh -F" does; "none" reads none.
 	ConfigFile string
 
-	// ConnectTimeout bounds connecting and logging in. The default is 10 seconds.
+	// Program, if not empty, is an OpenSSH client that does the logging in, such as "ssh". It
+	// reaches the servers that the built-in client cannot, like those that take only Kerberos.
+	// It cannot be combined with Challenge, Keys, Signers, HostKeys, Via or Net.
+	Program string
+
+	// ConnectTimeout bounds connecting, up to the point where the server shows its key.
+	// As with ssh, authentication does not count. The default is 10 seconds.
 	ConnectTimeout time.Duration
+	// Retries is how many more times a login that fails is tried, after pauses of 0, 1, 3, 7, 15
+	// and then 30 seconds. One that failed for a host key, a password or a setting is not.
+	Retries int
 	// KeepAlive is how long the link may be quiet before it is probed. The
 	// default is 15 seconds; a negative value turns probes off.
 	KeepAlive time.Duration
@@ -84,8 +93,8 @@ type Dialer struct {
 	// Net, if not nil, supplies the network connection, and overrides Via.
 	Net connection.NetDialer
 
-	// Warn, if not nil, is told of what does not stop a dial, such as a Match
-	// block that cannot be evaluated. It may be called concurrently.
+	// Warn, if not nil, is told of what does not stop a dial, such as an
+	// unknown option in a file. It may be called concurrently.
 	Warn func(message string)
 
 	hops int // ProxyJumps that lead here
@@ -93,29 +102,51 @@ type Dialer struct {
 
 // Dial implements [connection.Dialer]. Its errors, but for ctx's, wrap [connection.ErrUnreachable].
 func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
-	config, err := contain.Value(func() (*sshconfig.Config, error) { return d.resolve(ctx) })
-	if err != nil {
-		return nil, shell.Unreachable(err)
-	}
-	a := &attempt{Dialer: d, config: config}
-	c, err := contain.Value(func() (*conn, error) { return a.connect(ctx) })
-	switch {
-	case err == nil:
+	c, err := contain.Value(func() (connection.Connection, error) { return d.dial(ctx) })
+	if err == nil {
 		return c, nil
-	case ctx.Err() != nil:
+	}
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, shell.Unreachable(fmt.Errorf("ssh to %s@%s: %w", config.User(), a.address(), err))
+	if _, unsupported := errors.AsType[sshconfig.UnsupportedError](err); unsupported {
+		err = pointToProgram(err, d.hops > 0)
+	}
+	return nil, shell.Unreachable(err)
+}
+
+func (d Dialer) dial(ctx context.Context) (connection.Connection, error) {
+	switch {
+	case d.Host == "":
+		return nil, errors.New("the ssh dialer has no Host")
+	case d.ConnectTimeout < 0 || d.KeepAliveMisses < 0 || d.MaxSessions < 0 || d.Retries < 0:
+		return nil, errors.New("the ssh dialer's ConnectTimeout, KeepAliveMisses, MaxSessions and Retries cannot be negative")
+	case d.Program != "":
+		return d.dialProgram(ctx)
+	}
+	a, err := d.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := retry(ctx, d.Retries, a.connect)
+	if err != nil {
+		return nil, fmt.Errorf("ssh to %s@%s: %w", a.config.User(), a.address(), err)
+	}
+	return c, nil
+}
+
+// pointToProgram adds the way out to an error that the built-in client alone may have.
+// A ProxyJump's hop leaves that to the host behind it, and a Via has said it already.
+func pointToProgram(err error, hop bool) error {
+	const advice = `OpenSSH's own client may get in: set ssh.Dialer.Program, or ansible_ssh_executable, to its path`
+	if hop || strings.Contains(err.Error(), advice) {
+		return err
+	}
+	return fmt.Errorf("%w. %s", err, advice)
 }
 
 // resolve gathers the settings from all their sources.
-func (d Dialer) resolve(ctx context.Context) (*sshconfig.Config, error) {
-	if d.Host == "" {
-		return nil, errors.New("the ssh dialer has no Host")
-	}
-	if d.ConnectTimeout < 0 || d.KeepAliveMisses < 0 || d.MaxSessions < 0 {
-		return nil, errors.New("the ssh dialer's ConnectTimeout, KeepAliveMisses and MaxSessions cannot be negative")
-	}
+func (d Dialer) resolve(ctx context.Context) (*attempt, error) {
 	config := d.fields()
 	for _, option := range d.Options {
 		if err := config.Option(option); err != nil {
@@ -126,18 +157,31 @@ func (d Dialer) resolve(ctx context.Context) (*sshconfig.Config, error) {
 		return nil, err
 	}
 	config.File = cmp.Or(d.ConfigFile, config.File)
-	return config, config.Load(ctx)
+	if d.Net != nil || d.Via != nil {
+		config.Set("ProxyCommand", "-") // It is never run, and keeps the name from being looked up here.
+	}
+	if err := config.Load(ctx); err != nil {
+		return nil, err
+	}
+	forwards, err := config.Forwards()
+	return &attempt{Dialer: d, config: config, forwards: forwards}, err
+}
+
+// account returns the user, if d names one, and the host.
+func (d Dialer) account() (user, host string) {
+	at := strings.LastIndexByte(d.Host, '@')
+	return cmp.Or(d.User, d.Host[:max(at, 0)]), strings.Trim(d.Host[at+1:], "[]")
 }
 
 // fields returns the settings that d's own fields make.
 func (d Dialer) fields() *sshconfig.Config {
-	at := strings.LastIndexByte(d.Host, '@')
-	config := &sshconfig.Config{Alias: strings.Trim(d.Host[at+1:], "[]"), Warn: d.Warn}
-	config.Set("User", cmp.Or(d.User, d.Host[:max(at, 0)]))
+	user, host := d.account()
+	config := &sshconfig.Config{Alias: host, Warn: d.Warn}
+	config.Set("User", user)
 	for _, path := range d.KeyFiles {
-		config.Set("IdentityFile", strings.ReplaceAll(path, "%", "%%"))
+		config.Set("IdentityFile", sshconfig.Literal(path))
 	}
-	config.Set("UserKnownHostsFile", strings.ReplaceAll(d.KnownHostsFile, "%", "%%"))
+	config.Set("UserKnownHostsFile", sshconfig.Literal(d.KnownHostsFile))
 	for keyword, n := range map[string]int{"Port": d.Port, "ServerAliveCountMax": d.KeepAliveMisses} {
 		if n != 0 {
 			config.Set(keyword, strconv.Itoa(n))

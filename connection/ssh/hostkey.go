@@ -3,23 +3,18 @@ package ssh
 import (
 	"bytes"
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha1"
-	"encoding/base64"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/drover/drover/connection/ssh/internal/revoked"
 	"github.com/drover/drover/connection/ssh/internal/sshconfig"
 	"github.com/drover/drover/internal/safety/contain"
 )
@@ -40,29 +35,27 @@ func (e *HostKeyError) Error() string {
 	return fmt.Sprintf("Host key verification failed: the %s key of %s, %s, %s", e.Key.Type(), e.Host, ssh.FingerprintSHA256(e.Key), e.advice)
 }
 
-// A record is a line of known_hosts that names the host.
-type record struct {
-	marker   string // "", "@cert-authority" or "@revoked"
-	key      ssh.PublicKey
-	where    string
-	portless bool // it names the host without its unusual port, so it can vouch but not conflict
-}
-
 // trust is what is known of one host's keys.
 type trust struct {
 	*attempt
-	bare, name string // without and with an unusual port
+	bare, name string   // without and with an unusual port
+	allowed    []string // algorithms
 	records    []record
-	file       string // where new keys go
-	accepted   []byte // the key of the first exchange
+	expected   []record // what KnownHostsCommand said before the host showed a key
+	file       string   // where new keys go
+	accepted   []byte   // the key of the first exchange
 	verified   atomic.Bool
+	refusal    atomic.Pointer[error]
 	doubtful   atomic.Bool // the key has changed, and the user goes on regardless
 }
 
-func (a *attempt) trust() (*trust, error) {
-	t := &trust{attempt: a, bare: cmp.Or(strings.ToLower(a.config.Get("hostkeyalias")), a.config.HostName())}
+func (a *attempt) trust(ctx context.Context) (t *trust, err error) {
+	t = &trust{attempt: a, bare: cmp.Or(strings.ToLower(a.config.Get("hostkeyalias")), a.config.HostName())}
 	if t.name = t.bare; a.config.Port() != 22 && !a.config.Has("hostkeyalias") {
 		t.name = "[" + t.bare + "]:" + strconv.Itoa(a.config.Port())
+	}
+	if t.allowed, err = a.hostKeyAlgorithms(); err != nil {
+		return nil, err
 	}
 	for _, key := range a.HostKeys {
 		t.records = append(t.records, record{key: key, where: "the dialer's HostKeys"})
@@ -70,78 +63,33 @@ func (a *attempt) trust() (*trust, error) {
 	if len(t.records) > 0 {
 		return t, nil
 	}
-	own, err := a.config.Paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
-	global, globalErr := a.config.Paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2")
-	if len(own) > 0 {
-		t.file = own[0]
+	if err := t.readFiles(); err != nil {
+		return nil, err
 	}
-	for _, path := range append(own, global...) {
-		err = cmp.Or(err, t.read(path))
-	}
-	return t, cmp.Or(err, globalErr)
+	t.expected, err = t.ask(ctx, nil)
+	return t, err
 }
 
-// read collects the host's records. Like OpenSSH, and unlike the knownhosts
-// package, it passes over lines that it does not understand.
-func (t *trust) read(path string) error {
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("reading known hosts: %w", err)
-	}
-	for i, line := range strings.Split(string(text), "\n") {
-		var r record
-		fields := strings.Fields(line)
-		if len(fields) > 0 && fields[0][0] == '@' {
-			r.marker, fields = fields[0], fields[1:]
-		}
-		if len(fields) < 3 || fields[0][0] == '#' {
-			continue
-		}
-		if r.portless = !names(fields[0], t.name); r.portless && (t.bare == t.name || !names(fields[0], t.bare)) {
-			continue
-		}
-		blob, _ := base64.StdEncoding.DecodeString(fields[2])
-		if r.key, err = ssh.ParsePublicKey(blob); err == nil {
-			r.where = fmt.Sprintf("%s line %d", path, i+1)
-			t.records = append(t.records, r)
-		}
-	}
-	return nil
-}
-
-// names reports whether the first field of a known_hosts line covers host.
-func names(field, host string) bool {
-	hashed, ok := strings.CutPrefix(field, "|1|")
-	if !ok {
-		return sshconfig.MatchList(strings.ToLower(field), host)
-	}
-	salt, sum, _ := strings.Cut(hashed, "|")
-	key, _ := base64.StdEncoding.DecodeString(salt)
-	mac := hmac.New(sha1.New, key)
-	mac.Write([]byte(host))
-	return base64.StdEncoding.EncodeToString(mac.Sum(nil)) == sum
-}
-
-// algorithms puts first those for which a key is known, so that the host shows
-// that one, and asks for a certificate only if an authority could vouch for it.
-func (t *trust) algorithms() []string {
-	plain := []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256}
-	var certs, known, others []string
-	for _, algorithm := range plain {
-		keyType := algorithm
-		if strings.HasPrefix(algorithm, "rsa-") {
-			keyType = ssh.KeyAlgoRSA
-		}
-		if slices.ContainsFunc(t.records, func(r record) bool { return r.marker == "@cert-authority" }) {
-			certs = append(certs, algorithm+"-cert-v01@openssh.com")
-		}
-		if slices.ContainsFunc(t.records, func(r record) bool { return r.marker == "" && r.key.Type() == keyType }) {
+// preferred orders the allowed algorithms so that the host shows a certificate
+// if an authority could vouch for it, or else a key that is known.
+func (t *trust) preferred() []string {
+	records := slices.Concat(t.records, t.expected)
+	hasAuthority := slices.ContainsFunc(records, func(r record) bool { return r.marker == "@cert-authority" })
+	var vouched, known, others, unvouched []string
+	for _, algorithm := range t.allowed {
+		fits := func(r record) bool { return r.marker == "" && slices.Contains(algorithmsOf(r.key), algorithm) }
+		switch isCert := strings.HasSuffix(algorithm, certSuffix); {
+		case isCert && hasAuthority:
+			vouched = append(vouched, algorithm)
+		case isCert:
+			unvouched = append(unvouched, algorithm)
+		case slices.ContainsFunc(records, fits):
 			known = append(known, algorithm)
-		} else {
+		default:
 			others = append(others, algorithm)
 		}
 	}
-	return slices.Concat(certs, known, others)
+	return slices.Concat(vouched, known, others, unvouched)
 }
 
 // find returns where key is recorded under marker, or "".
@@ -156,13 +104,14 @@ func (t *trust) find(marker string, key ssh.PublicKey) string {
 
 func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }
 
-// verify is the HostKeyCallback. It runs again whenever the session's keys are renewed.
-func (t *trust) verify(_ string, _ net.Addr, key ssh.PublicKey) error {
+// verify judges the key that the host shows. It runs again whenever the session's keys are renewed.
+func (t *trust) verify(ctx context.Context, remote net.Addr, key ssh.PublicKey) error {
 	if bytes.Equal(t.accepted, key.Marshal()) {
 		return nil
 	}
 	// This is x/crypto's goroutine, and Warn and HostKeys are the caller's code.
-	if err := contain.Brief(func() error { return t.judge(key) }); err != nil {
+	if err := contain.Brief(func() error { return t.judge(ctx, remote, key) }); err != nil {
+		t.refusal.Store(&err)
 		return err
 	}
 	t.accepted = key.Marshal()
@@ -170,27 +119,46 @@ func (t *trust) verify(_ string, _ net.Addr, key ssh.PublicKey) error {
 	return nil
 }
 
-func (t *trust) judge(key ssh.PublicKey) error {
-	cert, _ := key.(*ssh.Certificate)
-	revoked := t.find("@revoked", key)
-	if cert != nil {
-		key = cert.Key
-		revoked = cmp.Or(revoked, t.find("@revoked", key), t.find("@revoked", cert.SignatureKey))
-	}
+func (t *trust) judge(ctx context.Context, remote net.Addr, shown ssh.PublicKey) error {
+	key := plainKey(shown)
 	refusal := &HostKeyError{Host: t.name, Key: key}
-	if revoked != "" {
-		refusal.Conflict, refusal.advice = revoked, "is revoked in "+revoked
+	if err := t.checkSize(key); err != nil {
+		refusal.advice = err.Error()
 		return refusal
 	}
-	if t.find("", key) != "" || t.exempt() {
+	more, err := t.ask(ctx, shown)
+	if err != nil {
+		return err
+	}
+	t.records = append(t.records, more...)
+	if refusal.Conflict, err = t.revokedIn(shown); err != nil {
+		return finalError{err}
+	}
+	if refusal.Conflict != "" {
+		refusal.advice = "is revoked in " + refusal.Conflict
+		return refusal
+	}
+	if t.exempt(remote) {
 		return nil
 	}
-	if cert != nil && t.find("@cert-authority", cert.SignatureKey) != "" {
-		err := new(ssh.CertChecker).CheckCert(t.bare, cert)
-		if err == nil && cert.CertType == ssh.HostCert {
+	if cert, ok := shown.(*ssh.Certificate); ok && t.find("@cert-authority", cert.SignatureKey) != "" {
+		err := t.checkCertificate(cert)
+		if err == nil {
 			return nil
 		}
-		refusal.advice = fmt.Sprintf("has an invalid certificate (%v) and ", cmp.Or(err, errors.New("not a host's")))
+		refusal.advice = fmt.Sprintf("has an invalid certificate (%v) and ", err)
+	}
+	return t.judgePlain(refusal)
+}
+
+// judgePlain decides on a key that no authority vouches for.
+func (t *trust) judgePlain(refusal *HostKeyError) error {
+	if !slices.ContainsFunc(algorithmsOf(refusal.Key), func(algorithm string) bool { return slices.Contains(t.allowed, algorithm) }) {
+		refusal.advice += "needs a valid certificate from a known authority, since HostKeyAlgorithms allows no such key without one"
+		return refusal
+	}
+	if t.find("", refusal.Key) != "" {
+		return nil
 	}
 	if i := slices.IndexFunc(t.records, func(r record) bool { return r.marker == "" && !r.portless }); i >= 0 {
 		refusal.Conflict = t.records[i].where
@@ -199,10 +167,49 @@ func (t *trust) judge(key ssh.PublicKey) error {
 	return t.unknown(refusal)
 }
 
-func (t *trust) exempt() bool {
-	host := t.config.HostName()
-	return len(t.HostKeys) == 0 && t.config.Word("nohostauthenticationforlocalhost") == "yes" &&
-		(host == "localhost" || net.ParseIP(host).IsLoopback())
+// revokedIn returns where a key, a certificate or its authority is revoked, or "".
+func (t *trust) revokedIn(shown ssh.PublicKey) (string, error) {
+	where := t.find("@revoked", shown)
+	if cert, ok := shown.(*ssh.Certificate); ok {
+		where = cmp.Or(where, t.find("@revoked", cert.Key), t.find("@revoked", cert.SignatureKey))
+	}
+	paths, err := t.config.Paths("revokedhostkeys")
+	if where != "" || err != nil {
+		return where, err
+	}
+	for _, path := range paths {
+		listed, err := revoked.InFile(path, shown)
+		if err != nil {
+			return "", fmt.Errorf("no host is trusted while RevokedHostKeys cannot be read: %w", err)
+		}
+		if listed {
+			return path, nil
+		}
+	}
+	return "", nil
+}
+
+func (t *trust) checkCertificate(cert *ssh.Certificate) error {
+	if cert.CertType != ssh.HostCert {
+		return errors.New("not a host's")
+	}
+	allowed, err := t.config.Algorithms("casignaturealgorithms", signatures, []string{ssh.KeyAlgoRSA})
+	if err != nil || !slices.Contains(allowed, cert.Signature.Format) {
+		return fmt.Errorf("signed with %s, which CASignatureAlgorithms does not allow", cert.Signature.Format)
+	}
+	// A host's principals may be patterns, which x/crypto would take literally.
+	principal := t.bare
+	if i := slices.IndexFunc(cert.ValidPrincipals, func(pattern string) bool { return sshconfig.Wildcard(pattern, t.bare) }); i >= 0 {
+		principal = cert.ValidPrincipals[i]
+	}
+	return new(ssh.CertChecker).CheckCert(principal, cert)
+}
+
+// exempt reports whether the host is this machine and need not prove it. Behind a proxy, "localhost" is another.
+func (t *trust) exempt(remote net.Addr) bool {
+	address, _ := remote.(*net.TCPAddr)
+	return t.config.Enabled("nohostauthenticationforlocalhost") && len(t.HostKeys) == 0 && !t.config.Has("hostkeyalias") &&
+		t.config.Direct() && address != nil && address.IP.IsLoopback()
 }
 
 func (t *trust) changed(refusal *HostKeyError) error {
@@ -212,7 +219,7 @@ func (t *trust) changed(refusal *HostKeyError) error {
 	}
 	if t.config.Word("stricthostkeychecking") == "no" {
 		t.doubtful.Store(true)
-		t.warn("the host key of %s has changed; connecting without a password or agent forwarding", t.name)
+		t.warn("the host key of %s has changed; connecting without a password or forwarding", t.name)
 		return nil
 	}
 	refusal.advice += "; if the host was given a new key, remove the old one with: ssh-keygen -R '" + t.name + "'"
@@ -223,36 +230,13 @@ func (t *trust) unknown(refusal *HostKeyError) error {
 	if policy := t.config.Word("stricthostkeychecking"); policy != "no" && policy != "accept-new" {
 		refusal.advice += "is not known. Check that fingerprint and add the key to " + cmp.Or(t.file, "a known_hosts file") +
 			", by logging in once with ssh, or set StrictHostKeyChecking=accept-new"
+		if t.config.Word("verifyhostkeydns") == "yes" {
+			return sshconfig.Unsupportedf("%w. VerifyHostKeyDNS has no effect", refusal)
+		}
 		return refusal
 	}
 	if err := t.remember(refusal.Key); err != nil {
 		t.warn("cannot record the host key of %s: %v", t.name, err)
 	}
 	return nil
-}
-
-// remember appends key in one write, so that parallel dials do not mix their lines.
-func (t *trust) remember(key ssh.PublicKey) error {
-	if t.file == "" || t.file == os.DevNull {
-		return nil
-	}
-	if strings.ContainsAny(t.name, "*?!,#@| \t\r\n") {
-		return errors.New("its name would be read as a pattern")
-	}
-	line := t.name
-	if t.config.Word("hashknownhosts") == "yes" {
-		line = knownhosts.HashHostname(line)
-	}
-	if old, _ := os.ReadFile(t.file); len(old) > 0 && old[len(old)-1] != '\n' {
-		line = "\n" + line
-	}
-	if err := os.MkdirAll(filepath.Dir(t.file), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(t.file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(line + " " + string(ssh.MarshalAuthorizedKey(key)))
-	return errors.Join(err, f.Close())
 }

@@ -20,9 +20,9 @@ import (
 // memory count by identity: to share a login, make them once and not for each task.
 func (d Dialer) DialKey() any {
 	b := make([]byte, 0, 512)
-	b = appendAll(b, d.Host, d.User, d.Password, d.Passphrase, d.KnownHostsFile, d.ConfigFile, strconv.FormatBool(d.ForwardAgent))
+	b = appendAll(b, d.Host, d.User, d.Password, d.Passphrase, d.KnownHostsFile, d.ConfigFile, d.Program, strconv.FormatBool(d.ForwardAgent))
 	b = appendAll(appendAll(appendAll(appendAll(b, d.KeyFiles...), d.Options...), d.Args...), d.Keys...)
-	for _, n := range [...]int{d.Port, d.KeepAliveMisses, d.MaxSessions, d.hops, len(d.Signers)} {
+	for _, n := range [...]int{d.Port, d.KeepAliveMisses, d.MaxSessions, d.Retries, d.hops, len(d.Signers)} {
 		b = binary.AppendVarint(b, int64(n))
 	}
 	b = binary.AppendVarint(binary.AppendVarint(b, int64(d.ConnectTimeout)), int64(d.KeepAlive))

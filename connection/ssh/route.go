@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os/exec"
 	"strconv"
-	"strings"
-	"sync"
-	"time"
 
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
 	"github.com/drover/drover/internal/safety/contain"
 )
 
@@ -23,31 +18,30 @@ const maxHops = 10
 type route struct {
 	dial    func(context.Context) (net.Conn, error)
 	release func()
+	viaSSH  bool // each dial is a login to a bastion
 }
 
 func (a *attempt) route(ctx context.Context) (route, error) {
-	jump, command := a.config.Get("proxyjump"), a.config.Get("proxycommand")
 	switch {
 	case a.Net != nil:
-		return a.over(a.Net, "tcp", func() {}), nil
+		return a.over(a.Net, func() {}), nil
 	case a.Via != nil:
 		return a.through(ctx, a.Via)
-	case jump != "" && !strings.EqualFold(jump, "none"):
-		bastion, err := a.bastion(jump)
+	case a.config.Enabled("proxyjump"):
+		bastion, err := a.bastion()
 		if err != nil {
-			return route{}, err
+			return route{}, finalError{err}
 		}
 		return a.through(ctx, bastion)
-	case command != "" && !strings.EqualFold(command, "none"):
-		command, err := a.config.Command(command)
-		return route{func(context.Context) (net.Conn, error) { return startProxy(command) }, func() {}}, err
+	case a.config.Enabled("proxycommand"):
+		return a.proxy()
 	}
-	return a.direct()
+	return route{dial: a.dialDirect, release: func() {}}, nil
 }
 
-func (a *attempt) over(d connection.NetDialer, network string, release func()) route {
+func (a *attempt) over(d connection.NetDialer, release func()) route {
 	dial := func(ctx context.Context) (net.Conn, error) {
-		c, err := d.DialContext(ctx, network, a.address())
+		c, err := d.DialContext(ctx, "tcp", a.address())
 		if err != nil {
 			return nil, err
 		}
@@ -56,18 +50,57 @@ func (a *attempt) over(d connection.NetDialer, network string, release func()) r
 		}
 		return contained(c), nil
 	}
-	return route{dial, release}
+	return route{dial: dial, release: release}
 }
 
-func (a *attempt) direct() (_ route, err error) {
-	network := "tcp" + map[string]string{"inet": "4", "inet6": "6"}[a.config.Word("addressfamily")]
-	var d net.Dialer
-	if from := a.config.Get("bindaddress"); from != "" {
-		if d.LocalAddr, err = net.ResolveTCPAddr(network, net.JoinHostPort(from, "0")); err != nil {
-			return route{}, fmt.Errorf("BindAddress: %w", err)
+func (a *attempt) dialDirect(ctx context.Context) (net.Conn, error) {
+	network := a.config.Network("tcp")
+	address := net.JoinHostPort(a.config.LookupName(), strconv.Itoa(a.config.Port()))
+	sources, err := a.sources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var first error
+	for _, source := range sources { // Each reaches only the addresses of its own family.
+		c, err := (&net.Dialer{LocalAddr: source}).DialContext(ctx, network, address)
+		if err == nil {
+			return c, nil
+		}
+		if _, otherFamily := errors.AsType[*net.AddrError](first); first == nil || otherFamily {
+			first = err
 		}
 	}
-	return a.over(&d, network, func() {}), nil
+	return nil, first
+}
+
+// sources returns the local addresses to connect from. There is at least one, and nil is any.
+func (a *attempt) sources(ctx context.Context) (sources []net.Addr, _ error) {
+	if from := a.config.Get("bindaddress"); from != "" {
+		addresses, err := net.DefaultResolver.LookupIPAddr(ctx, from)
+		if err != nil {
+			return nil, fmt.Errorf("BindAddress: %w", err)
+		}
+		for _, address := range addresses {
+			sources = append(sources, &net.TCPAddr{IP: address.IP, Zone: address.Zone})
+		}
+		return sources, nil
+	}
+	name := a.config.Get("bindinterface")
+	if name == "" {
+		return []net.Addr{nil}, nil
+	}
+	from, err := net.InterfaceByName(name)
+	if err != nil {
+		return nil, fmt.Errorf("BindInterface %s: %w", name, err)
+	}
+	addresses, err := sshconfig.InterfaceAddresses(from)
+	if len(addresses) == 0 {
+		return nil, errors.Join(fmt.Errorf("BindInterface %s is down or has no address", name), err)
+	}
+	for _, address := range addresses {
+		sources = append(sources, &net.TCPAddr{IP: address.AsSlice(), Zone: name})
+	}
+	return sources, nil
 }
 
 func (a *attempt) through(ctx context.Context, bastion connection.Dialer) (route, error) {
@@ -81,77 +114,22 @@ func (a *attempt) through(ctx context.Context, bastion connection.Dialer) (route
 		release()
 		return route{}, errors.Join(errors.New("the bastion cannot open network connections"), err)
 	}
-	return a.over(d, "tcp", release), nil
+	return a.over(d, release), nil
 }
 
 // bastion returns the last hop of a ProxyJump list, reached by way of the others.
 // As with OpenSSH, only the configuration files apply to it.
-func (a *attempt) bastion(hops string) (Dialer, error) {
+func (a *attempt) bastion() (Dialer, error) {
 	if a.hops == maxHops {
 		return Dialer{}, errors.New("ProxyJump goes round in a loop")
 	}
-	hops, err := a.config.Command(hops)
-	if err != nil {
-		return Dialer{}, err
-	}
-	comma := strings.LastIndexByte(hops, ',')
+	hop, earlier, err := a.config.Jump()
 	d := Dialer{
-		Host: strings.TrimPrefix(hops[comma+1:], "ssh://"), ConfigFile: a.config.File,
+		Host: hop.Host, Port: hop.Port, User: hop.User, ConfigFile: a.config.File,
 		ConnectTimeout: a.ConnectTimeout, KeepAlive: a.KeepAlive, KeepAliveMisses: a.KeepAliveMisses, Warn: a.Warn, hops: a.hops + 1,
 	}
-	if comma >= 0 {
-		d.Args = []string{"-J", hops[:comma]}
+	if earlier != "" {
+		d.Args = []string{"-J", sshconfig.Literal(earlier)}
 	}
-	at := strings.LastIndexByte(d.Host, '@') + 1
-	if host, port, err := net.SplitHostPort(d.Host[at:]); err == nil {
-		if d.Port, err = strconv.Atoi(port); err != nil {
-			return Dialer{}, fmt.Errorf("ProxyJump %s has a bad port", hops)
-		}
-		d.Host = d.Host[:at] + host
-	}
-	return d, nil
+	return d, err
 }
-
-// A proxyConn is a ProxyCommand's input and output.
-type proxyConn struct {
-	io.Reader
-	io.Writer
-	close  func()
-	heard  chan struct{} // closed when stderr is complete
-	stderr []byte
-}
-
-func startProxy(command string) (net.Conn, error) {
-	s, err := shell.StartProcess(exec.Command("/bin/sh", "-c", "exec "+command))
-	if err != nil {
-		return nil, fmt.Errorf("ProxyCommand: %w", err)
-	}
-	p := &proxyConn{Reader: s.Stdout, Writer: s.Stdin, heard: make(chan struct{})}
-	go func() {
-		defer close(p.heard)
-		p.stderr, _ = io.ReadAll(io.LimitReader(s.Stderr, 1024))
-		_, _ = io.Copy(io.Discard, s.Stderr)
-	}()
-	p.close = sync.OnceFunc(func() {
-		s.Stdin.Close()
-		select { // A command that has failed gets to say why.
-		case <-p.heard:
-		case <-time.After(100 * time.Millisecond):
-		}
-		s.Close()
-	})
-	return p, nil
-}
-
-// complaint returns the start of what a closed command wrote to stderr.
-func (p *proxyConn) complaint() string {
-	<-p.heard
-	return shell.Printable(string(p.stderr))
-}
-
-func (p *proxyConn) Close() error                     { p.close(); return nil }
-func (p *proxyConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
-func (p *proxyConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
-func (p *proxyConn) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
-func (p *proxyConn) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
-func (p *proxyConn) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }

@@ -49,5 +49,5 @@ func (a *attempt) unlockKeys() {
 }
 
 func (a *attempt) keyFiles() ([]string, error) {
-	return a.config.Paths("identityfile", "~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
+	return a.config.Paths("identityfile", "~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ecdsa_sk", "~/.ssh/id_ed25519", "~/.ssh/id_ed25519_sk")
 }

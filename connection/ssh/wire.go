@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 )
+
+const maxOpening = 256
 
 // A wire is the network connection under a login. It learns of a failure before
 // any channel does, so a command that fails can always tell why.
@@ -31,9 +34,9 @@ func newWire(c net.Conn) *wire {
 
 func (w *wire) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
-	if w.reads.Add(1) < 256 {
+	if w.reads.Add(1) <= maxOpening {
 		w.mu.Lock()
-		w.first = append(w.first, p[:min(n, 256-len(w.first))]...)
+		w.first = append(w.first, p[:min(n, maxOpening-len(w.first))]...)
 		w.mu.Unlock()
 	}
 	if err != nil {
@@ -54,6 +57,12 @@ func (w *wire) opening() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return string(w.first)
+}
+
+// identified reports whether the server has said which it is, or else more than a refusal would.
+func (w *wire) identified() bool {
+	opening := w.opening()
+	return strings.Contains(opening, "SSH-") || len(opening) == maxOpening
 }
 
 func (w *wire) note(err error) {

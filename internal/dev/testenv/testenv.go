@@ -29,6 +29,17 @@ func Ansible(t testing.TB) string {
 	return prefix
 }
 
+// NewestSSH returns the path of OpenSSH 10.5's client, for an integration test. The system's is older.
+func NewestSSH(t testing.TB) string {
+	t.Helper()
+	Integration(t)
+	prefix := os.Getenv("DROVER_OPENSSH")
+	if prefix == "" {
+		t.Fatal("set DROVER_OPENSSH to the prefix of OpenSSH 10.5")
+	}
+	return prefix + "/bin/ssh"
+}
+
 // keep fails t if a fixture did not start, and closes it with t otherwise.
 func keep[T io.Closer](t testing.TB, fixture T, err error) T {
 	t.Helper()

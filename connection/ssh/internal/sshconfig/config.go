@@ -5,14 +5,12 @@ package sshconfig
 import (
 	"cmp"
 	"context"
-	"crypto/sha1"
 	"fmt"
-	"os"
-	"os/user"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Config is the settings for one host. The first value given for a keyword
@@ -26,14 +24,23 @@ type Config struct {
 	Warn func(string)
 
 	values    map[string]setting
-	final     bool // this is the second reading
+	forwards  []setting // from options and arguments
+	canonical bool      // the host's name was found under one of CanonicalDomains
+	final     bool      // this is the second reading
 	wantFinal bool
+	warned    []string
 }
 
 type setting struct {
 	args    []string
 	keyword string // as it was written
-	where   string
+	where   string // empty unless it is in a file
+}
+
+// name returns the keyword that s goes by in a Config.
+func (s setting) name() string {
+	name := strings.ToLower(s.keyword)
+	return cmp.Or(aliases[name], name)
 }
 
 // Set gives keyword a value unless it has one. Empty values are skipped.
@@ -44,21 +51,23 @@ func (c *Config) Set(keyword string, args ...string) {
 }
 
 func (c *Config) set(s setting) {
-	name := strings.ToLower(s.keyword)
-	name = cmp.Or(aliases[name], name)
 	if c.values == nil {
 		c.values = map[string]setting{}
 	}
+	name := s.name()
 	old, exists := c.values[name]
 	switch {
-	case name == "proxyjump" && c.Has("proxycommand"), name == "proxycommand" && c.Has("proxyjump"):
+	case name == "proxyjump" && c.Has("proxycommand"), name == "proxycommand" && c.Enabled("proxyjump"):
 	case name == "identityfile" || name == "certificatefile" || name == "sendenv":
 		for _, arg := range s.args {
 			if !slices.Contains(old.args, arg) {
 				old.args = append(old.args, arg)
 			}
 		}
-		c.values[name] = setting{old.args, s.keyword, s.where}
+		s.args = old.args
+		c.values[name] = s
+	case isForward(name) && s.where == "":
+		c.forwards = append(c.forwards, s)
 	case !exists:
 		c.values[name] = s
 	}
@@ -67,51 +76,47 @@ func (c *Config) set(s setting) {
 // Option applies text as "ssh -o" does.
 func (c *Config) Option(text string) error {
 	s, err := parseLine(text)
-	switch name := strings.ToLower(s.keyword); {
+	switch name := s.name(); {
 	case err != nil:
 		return fmt.Errorf("ssh option %q: %w", text, err)
 	case name == "host" || name == "match" || name == "include":
 		return fmt.Errorf("ssh option %s belongs in a configuration file", s.keyword)
 	case !known(name) && !c.ignores(name):
-		return fmt.Errorf("unknown ssh option %q", s.keyword)
+		return Unsupportedf("unknown ssh option %q", s.keyword)
 	}
 	c.set(s)
 	return nil
 }
 
-// Load reads the configuration files and checks the outcome.
+// Load reads the configuration files and checks the outcome. It reads them a second
+// time, for the host's final name, if they or CanonicalizeHostname ask for that.
 func (c *Config) Load(ctx context.Context) error {
 	if err := c.readFiles(ctx); err != nil {
 		return err
 	}
-	if c.wantFinal {
+	name, err := c.canonicalName(ctx)
+	if err != nil {
+		return err
+	}
+	delete(c.values, "hostname")
+	c.Set("hostname", Literal(name))
+	if c.wantFinal || c.Enabled("canonicalizehostname") {
 		c.final = true
-		c.Set("hostname", strings.ReplaceAll(c.HostName(), "%", "%%"))
 		if err := c.readFiles(ctx); err != nil {
 			return err
 		}
 	}
+	c.expandLeniently("user")
+	c.expandLeniently("setenv")
 	return c.check()
 }
 
-func (c *Config) readFiles(ctx context.Context) error {
-	r := reader{Config: c, base: filepath.Join(home(), ".ssh")}
-	switch c.File {
-	case "none":
-		return nil
-	case "":
-		if err := r.read(ctx, filepath.Join(r.base, "config"), true); err != nil {
-			return err
-		}
-		r.base = "/etc/ssh"
-		return r.read(ctx, "/etc/ssh/ssh_config", true)
-	}
-	return r.read(ctx, expandHome(c.File), false)
-}
-
+// warn says each thing once, though the files may be read twice.
 func (c *Config) warn(format string, args ...any) {
-	if c.Warn != nil && !c.final {
-		c.Warn(fmt.Sprintf(format, args...))
+	message := fmt.Sprintf(format, args...)
+	if c.Warn != nil && !slices.Contains(c.warned, message) {
+		c.warned = append(c.warned, message)
+		c.Warn(message)
 	}
 }
 
@@ -121,6 +126,12 @@ func (c *Config) ignores(name string) bool {
 
 // Has reports whether keyword was given.
 func (c *Config) Has(keyword string) bool { return len(c.All(keyword)) > 0 }
+
+// Enabled reports whether keyword was given, and not as "no" or "none".
+func (c *Config) Enabled(keyword string) bool {
+	word := c.Word(keyword)
+	return word != "" && word != "no" && word != "none"
+}
 
 // All returns keyword's arguments.
 func (c *Config) All(keyword string) []string { return c.values[keyword].args }
@@ -154,17 +165,38 @@ func (c *Config) Int(keyword string, fallback int) int {
 	return fallback
 }
 
+var (
+	durationPart = regexp.MustCompile(`(\d+)([a-z]*)`)
+	units        = map[string]time.Duration{
+		"ns": 1, "": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour,
+	}
+)
+
+// Duration returns a time that Load has checked, or fallback. Beyond OpenSSH's units it takes "ns".
+func (c *Config) Duration(keyword string, fallback time.Duration) (total time.Duration) {
+	if !c.Has(keyword) {
+		return fallback
+	}
+	for _, part := range durationPart.FindAllStringSubmatch(c.Word(keyword), -1) {
+		n, _ := strconv.ParseInt(part[1], 10, 64)
+		total += time.Duration(n) * units[part[2]]
+	}
+	return total
+}
+
 // HostName returns the name or address to connect to.
 func (c *Config) HostName() string {
 	name := strings.NewReplacer("%%", "%", "%h", c.Alias).Replace(c.Get("hostname"))
-	if name = cmp.Or(name, c.Alias); strings.Contains(name, ":") {
-		return name // An IPv6 zone's case matters.
-	}
-	return strings.ToLower(name)
+	return cmp.Or(name, c.Alias)
 }
 
 // Port returns the port to connect to.
 func (c *Config) Port() int { return c.Int("port", 22) }
+
+// Network returns base, which is "tcp" or "ip", narrowed by AddressFamily.
+func (c *Config) Network(base string) string {
+	return base + map[string]string{"inet": "4", "inet6": "6"}[c.Word("addressfamily")]
+}
 
 // User returns the name to log in under.
 func (c *Config) User() string {
@@ -172,101 +204,4 @@ func (c *Config) User() string {
 		return c.Get("user")
 	}
 	return localUser()
-}
-
-// Paths returns the files that keyword names, or else fallback, expanded.
-func (c *Config) Paths(keyword string, fallback ...string) ([]string, error) {
-	if c.Has(keyword) {
-		fallback = c.All(keyword)
-	}
-	var paths []string
-	for _, path := range fallback {
-		if strings.EqualFold(path, "none") {
-			continue
-		}
-		path, err := c.expand(path, true)
-		if err != nil {
-			return nil, fmt.Errorf("ssh option %s: %w", c.values[keyword].keyword, err)
-		}
-		paths = append(paths, expandHome(path))
-	}
-	return paths, nil
-}
-
-// Command replaces tokens such as %h in shell text. Like OpenSSH, it refuses
-// names that the shell would take for more than text.
-func (c *Config) Command(text string) (string, error) {
-	if !strings.Contains(text, "%") {
-		return text, nil
-	}
-	for _, name := range []string{c.Alias, c.HostName(), strings.ReplaceAll(c.User(), `\`, ""), c.Get("hostkeyalias")} {
-		if strings.HasPrefix(name, "-") || strings.ContainsAny(name, "'`\"$\\;&<>|(){}*? \t\r\n") {
-			return "", fmt.Errorf("the name %q is not safe to put in the command %q", name, text)
-		}
-	}
-	return c.expand(text, false)
-}
-
-func (c *Config) expand(text string, env bool) (string, error) {
-	var b strings.Builder
-	for rest := text; rest != ""; {
-		value, width, ok := rest[:1], 1, true
-		if rest[0] == '%' {
-			width = min(2, len(rest))
-			value, ok = c.token(rest[1:width])
-		} else if end := strings.IndexByte(rest, '}'); env && end > 0 && strings.HasPrefix(rest, "${") {
-			width = end + 1
-			value, ok = os.LookupEnv(rest[2:end])
-		}
-		if !ok {
-			return "", fmt.Errorf("cannot expand %s in %q", rest[:width], text)
-		}
-		b.WriteString(value)
-		rest = rest[width:]
-	}
-	return b.String(), nil
-}
-
-func (c *Config) token(letter string) (string, bool) {
-	machine, _ := os.Hostname()
-	short, _, _ := strings.Cut(machine, ".")
-	port := strconv.Itoa(c.Port())
-	value, ok := map[string]string{
-		"%": "%", "d": home(), "h": c.HostName(), "i": strconv.Itoa(os.Getuid()), "j": c.Get("proxyjump"),
-		"k": cmp.Or(c.Get("hostkeyalias"), c.Alias), "L": short, "l": machine, "n": c.Alias, "p": port, "r": c.User(),
-		"u": localUser(), "C": fmt.Sprintf("%x", sha1.Sum([]byte(machine+c.HostName()+port+c.User()))),
-	}[letter]
-	return value, ok
-}
-
-func localUser() string {
-	if u, err := user.Current(); err == nil {
-		return u.Username[strings.LastIndexByte(u.Username, '\\')+1:] // Windows puts the domain first.
-	}
-	return os.Getenv("USER")
-}
-
-func home() string {
-	if dir, err := os.UserHomeDir(); err == nil {
-		return dir
-	}
-	if u, err := user.Current(); err == nil {
-		return u.HomeDir
-	}
-	return "/"
-}
-
-func expandHome(path string) string {
-	rest, ok := strings.CutPrefix(path, "~")
-	if !ok {
-		return path
-	}
-	name, rest, _ := strings.Cut(rest, "/")
-	if name == "" {
-		return filepath.Join(home(), rest)
-	}
-	if u, err := user.Lookup(name); err == nil {
-		return filepath.Join(u.HomeDir, rest)
-	}
-	return path
 }

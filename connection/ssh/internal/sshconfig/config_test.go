@@ -91,31 +91,91 @@ func TestAgreesWithOpenSSH(t *testing.T) {
 	testenv.Integration(t)
 	file := write(t, sample)
 	for _, tt := range samples {
-		out, err := exec.Command("ssh", append(strings.Fields(tt.args), "-G", "-F", file, tt.host)...).Output()
+		got, err := effective(exec.Command("ssh", append(strings.Fields(tt.args), "-G", "-F", file, tt.host)...))
 		require.NoError(t, err)
-		got := map[string][]string{}
-		for line := range strings.Lines(string(out)) {
-			keyword, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-			got[keyword] = append(got[keyword], value)
-		}
 		assert.Equal(t, tt.want, summary(got["user"][0], got["hostname"][0], got["port"][0], func(k string) []string { return got[k] }))
 	}
 }
 
-func TestWhatCannotBeEvaluatedWarnsOnlyItsHosts(t *testing.T) {
-	file := write(t, "Match host a version OpenSSH_10*\nPort 1\nHost a\nNovelty yes\nHost c\nPKCS11Provider /lib.so\n")
-	c, warnings, err := load(t, "a", "-F", file)
+func TestWhatCannotBeEvaluatedStopsOnlyItsHosts(t *testing.T) {
+	for line, want := range map[string]string{
+		"Match host a moonphase full":      "line 1: Match moonphase: there is no such criterion",
+		`Match host a exec "kill -9 $$"`:   "line 1: Match exec: signal: killed",
+		`Match host a exec "echo %z"`:      "there is no token %z",
+		"Match host a localnetwork office": `"office" is not a network`,
+		"Host a\nRefuseConnection moved":   "line 2: RefuseConnection: moved",
+		"Host a\nRemoteCommand tmux":       "line 2: ssh option RemoteCommand is not supported",
+	} {
+		file := write(t, line+"\nProxyJump gate\n")
+		_, _, err := load(t, "a", "-F", file)
+		assert.ErrorContains(t, err, want)
+		_, warnings, err := load(t, "b", "-F", file)
+		assert.NoError(t, err, line)
+		assert.Empty(t, warnings)
+	}
+}
+
+func TestWhatCannotChangeALoginDoesNotStopIt(t *testing.T) {
+	file := write(t, `Match final
+Host *
+LocalForward 5432 db:5432
+DynamicForward 1080
+RemoteForward 52698 localhost:52698
+Tunnel yes
+PermitLocalCommand yes
+LocalCommand echo hello
+PKCS11Provider /lib.so
+Novelty yes
+Include ${DROVER_UNSET}/more
+`)
+	c, warnings, err := load(t, "a", "-F", file, "-gn", "-E", "/no/log", "-I", "/lib.so")
 	require.NoError(t, err)
-	assert.Equal(t, 22, c.Port())
 	assert.Equal(t, []string{
-		file + ` line 1: skipped a Match block for a: the criterion "version" is not supported`,
-		file + ` line 4: skipped the unknown ssh option "Novelty"`,
+		file + ` line 10: skipped the unknown ssh option "Novelty"`,
+		file + ` line 11: skipped an Include, as ssh does: cannot expand ${DROVER_UNSET} in "${DROVER_UNSET}/more"`,
+		file + ` line 5: RemoteForward is not opened; a task that needs it can have it by the flag -R`,
+		file + ` line 8: LocalCommand is not run`,
 	}, warnings)
-	_, warnings, err = load(t, "b", "-F", file)
+	forwards, err := c.Forwards()
 	assert.NoError(t, err)
+	assert.Empty(t, forwards)
+}
+
+func TestMatchExecAndIncludeUseTheEnvironment(t *testing.T) {
+	file := write(t, "Match exec \"[[ %h == web* ]]\"\nProxyJump gate\nHost *\nInclude ${DROVER_PARTS}/*.conf\n")
+	t.Setenv("DROVER_PARTS", filepath.Dir(file)+"/parts")
+	t.Setenv("SHELL", "/bin/bash")
+	c, _, err := load(t, "web1", "-F", file)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"gate", "web"}, []string{c.Get("proxyjump"), c.User()})
+
+	t.Setenv("SHELL", "/no/shell")
+	_, _, err = load(t, "web1", "-F", file)
+	assert.ErrorContains(t, err, "/no/shell")
+}
+
+func TestFilesAsEditorsSaveThem(t *testing.T) {
+	c, warnings, err := load(t, "a", "-F", write(t, "\ufeffHost b\r\n  Port 1\r\nHost a\r\n  Port 2"))
+	require.NoError(t, err)
 	assert.Empty(t, warnings)
-	_, _, err = load(t, "c", "-F", file)
-	assert.EqualError(t, err, file+" line 6: ssh option PKCS11Provider is not supported")
+	assert.Equal(t, 2, c.Port())
+}
+
+func TestForwards(t *testing.T) {
+	for args, want := range map[string]string{
+		"-L 1:db:2":                          "[{false {tcp localhost:1} {tcp db:2}}]",
+		"-g -L 1:db:2 -R 3:[::1]:4":          "[{false {tcp :1} {tcp db:2}} {true {tcp localhost:3} {tcp [::1]:4}}]",
+		"-L [::1]:1:/run/%h -R *:3:h:4":      "[{false {tcp [::1]:1} {unix /run/h}} {true {tcp :3} {tcp h:4}}]",
+		"-R /far:/near -L :1:h:2":            "[{true {unix /far} {unix /near}} {false {tcp :1} {tcp h:2}}]",
+		"-D 1080 -o ClearAllForwardings=yes": "[]",
+		"-D 1080":                            "DynamicForward 1080 is not supported",
+		"-R 1080":                            "RemoteForward 1080 is not supported",
+	} {
+		c, _, err := load(t, "h", strings.Fields(args)...)
+		require.NoError(t, err)
+		forwards, err := c.Forwards()
+		assert.Contains(t, fmt.Sprint(forwards, err), want, args)
+	}
 }
 
 func TestBadInput(t *testing.T) {
@@ -126,7 +186,7 @@ func TestBadInput(t *testing.T) {
 		"-o StrictHostKeyChecking=perhaps":       "StrictHostKeyChecking cannot be",
 		"-o User":                                "User has no value",
 		`-o User="a`:                             "a quote is not closed",
-		"-L 1:localhost:2":                       "LocalForward is not supported",
+		"-o Tunnel=yes":                          "Tunnel is not supported",
 		"-W a:1":                                 "ssh flag -W is not supported",
 		"-i":                                     "ssh flag -i needs a value",
 		"host":                                   `"host" is not a flag`,
@@ -143,14 +203,15 @@ func TestBadInput(t *testing.T) {
 func TestValues(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	c, _, err := load(t, "h", "-l", "u", "-i", "~/%r@%h:%p%%", "-i", "${HOME}/k", "-o", "ConnectTimeout 1m30", "-c", "^b,unknown", "-m", "-a*")
+	c, _, err := load(t, "h", "-l", "u", "-i", "~/%r@%h:%p%%", "-i", "${HOME}/k", "-o", "ConnectTimeout 1m30", "-c", "^b,unknown", "-m", "-a*",
+		"-o", "HostKeyAlgorithms +b,a1")
 	require.NoError(t, err)
 	paths, err := c.Paths("identityfile")
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.Join(home, "u@h:22%"), home + "/k"}, paths)
 	assert.Equal(t, 90*time.Second, c.Duration("connecttimeout", 0))
-	for keyword, want := range map[string][]string{"ciphers": {"b", "a1", "c"}, "macs": {"c"}, "kexalgorithms": {"a1", "c"}} {
-		got, err := c.Algorithms(keyword, []string{"a1", "c"}, []string{"a1", "b", "c"})
+	for keyword, want := range map[string][]string{"ciphers": {"b", "a1", "c"}, "macs": {"c"}, "kexalgorithms": {"a1", "c"}, "hostkeyalgorithms": {"a1", "c", "b"}} {
+		got, err := c.Algorithms(keyword, []string{"a1", "c"}, []string{"b"})
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -158,7 +219,14 @@ func TestValues(t *testing.T) {
 
 func TestNamesStayOutOfCommands(t *testing.T) {
 	for _, host := range []string{"a;b", "$(b)", "-oX", "a b"} {
-		_, err := (&sshconfig.Config{Alias: host}).Command("nc %h")
+		_, err := (&sshconfig.Config{Alias: host}).ShellText("nc %h")
 		assert.ErrorContains(t, err, "not safe")
 	}
+	c, _, err := load(t, "h", "-l", "Ann Lee")
+	require.NoError(t, err)
+	_, err = c.ShellText("nc %r@%h")
+	assert.ErrorContains(t, err, "not safe")
+	text, err := c.ShellText("nc %h ${PORT}")
+	assert.NoError(t, err, "the command does not hold the user")
+	assert.Equal(t, "nc h ${PORT}", text)
 }

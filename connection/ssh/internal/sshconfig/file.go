@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
+	"syscall"
 )
 
 const maxIncludeDepth = 16
@@ -19,18 +18,55 @@ type reader struct {
 	*Config
 	base  string // of relative Includes
 	depth int
+	// idle is set under an Include in another host's block. Such a file gives no
+	// value, but its "Match final" still asks for a second reading.
+	idle bool
 }
 
-func (r reader) read(ctx context.Context, path string, optional bool) error {
-	text, err := os.ReadFile(path)
-	if optional && errors.Is(err, fs.ErrNotExist) {
+func (c *Config) readFiles(ctx context.Context) error {
+	r := reader{Config: c, base: filepath.Join(home(), ".ssh")}
+	switch {
+	case strings.EqualFold(c.File, "none"):
 		return nil
+	case c.File != "":
+		text, err := os.ReadFile(expandHome(c.File))
+		if err != nil {
+			return fmt.Errorf("reading the ssh configuration: %w", err)
+		}
+		return r.read(ctx, c.File, text)
 	}
+	if err := r.readOptional(ctx, filepath.Join(r.base, "config")); err != nil {
+		return err
+	}
+	r.base = "/etc/ssh"
+	return r.readOptional(ctx, "/etc/ssh/ssh_config")
+}
+
+// ReadOptional reads one of the files that OpenSSH does without if they are absent or
+// another user's. Any other failure may pass, and so is no reason to act as if the file were empty.
+func (c *Config) ReadOptional(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case errors.Is(err, fs.ErrPermission):
+		c.warn("going on without a file: %v", err)
+		return nil, nil
+	}
+	return text, err
+}
+
+func (r reader) readOptional(ctx context.Context, path string) error {
+	text, err := r.ReadOptional(path)
 	if err != nil {
 		return fmt.Errorf("reading the ssh configuration: %w", err)
 	}
-	active := true
-	for i, line := range strings.Split(string(text), "\n") {
+	return r.read(ctx, path, text)
+}
+
+func (r reader) read(ctx context.Context, path string, text []byte) error {
+	active := !r.idle
+	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -48,18 +84,21 @@ func (r reader) read(ctx context.Context, path string, optional bool) error {
 
 // apply handles one line, and reports whether the next ones apply to the host.
 func (r reader) apply(ctx context.Context, s setting, active bool) (bool, error) {
-	switch name := strings.ToLower(s.keyword); {
+	switch name := s.name(); {
 	case name == "host":
 		host := r.Alias
 		if r.final {
 			host = r.HostName()
 		}
-		return matchAny(s.args, host), nil
+		return !r.idle && matchAny(s.args, host), nil
 	case name == "match":
-		return r.match(ctx, s), nil
-	case !active:
+		return r.match(ctx, s.args)
 	case name == "include":
-		return true, r.include(ctx, s.args)
+		r.idle = !active
+		return active, r.include(ctx, s)
+	case !active:
+	case name == "refuseconnection":
+		return false, fmt.Errorf("RefuseConnection: %s", s.args[0])
 	case known(name):
 		r.set(s)
 	case !r.ignores(name):
@@ -68,24 +107,24 @@ func (r reader) apply(ctx context.Context, s setting, active bool) (bool, error)
 	return active, nil
 }
 
-func (r reader) include(ctx context.Context, patterns []string) error {
+func (r reader) include(ctx context.Context, s setting) error {
 	if r.depth++; r.depth > maxIncludeDepth {
 		return errors.New("Include is nested too deeply")
 	}
-	for _, pattern := range patterns {
-		if pattern = expandHome(pattern); !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(r.base, pattern)
-		}
-		paths, err := filepath.Glob(pattern)
+	for _, pattern := range s.args {
+		pattern, err := r.expand(pattern, nil)
 		if err != nil {
-			return fmt.Errorf("Include %s: %w", pattern, err)
-		}
-		for _, path := range paths {
-			hidden := filepath.Base(path)[0] == '.' && filepath.Base(pattern)[0] != '.'
-			if info, err := os.Stat(path); hidden || err != nil || info.IsDir() {
-				continue
+			if !r.idle {
+				r.warn("%sskipped an Include, as ssh does: %v", s.where, err)
 			}
-			if err := r.read(ctx, path, true); err != nil {
+			continue
+		}
+		for _, path := range r.glob(pattern) {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			if err := r.read(ctx, path, text); err != nil {
 				return err
 			}
 		}
@@ -93,141 +132,17 @@ func (r reader) include(ctx context.Context, patterns []string) error {
 	return nil
 }
 
-// match evaluates a Match line. One that cannot be evaluated does not apply,
-// and is worth a warning unless another of its criteria rules the host out.
-func (r reader) match(ctx context.Context, s setting) bool {
-	var unknown error
-	matches := true
-	for args := s.args; len(args) > 0; {
-		criterion, negated := strings.CutPrefix(args[0], "!")
-		criterion, arg, joined := strings.Cut(criterion, "=")
-		criterion, args = strings.ToLower(criterion), args[1:]
-		if !joined && len(args) > 0 && !slices.Contains([]string{"all", "final", "canonical"}, criterion) {
-			arg, args = args[0], args[1:]
-		}
-		r.wantFinal = r.wantFinal || criterion == "final"
-		if !matches {
-			continue
-		}
-		holds, err := r.holds(ctx, criterion, arg)
-		if err != nil {
-			unknown = err
-		} else {
-			matches = holds != negated
+// glob returns the files that a shell would find for an Include's pattern.
+func (r reader) glob(pattern string) (files []string) {
+	if pattern = expandHome(pattern); !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(r.base, pattern)
+	}
+	paths, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // A malformed pattern finds nothing.
+	for _, path := range paths {
+		hidden := strings.Count(path, "/.") > strings.Count(filepath.Clean(pattern), "/.")
+		if info, err := os.Stat(path); !hidden && err == nil && !info.IsDir() {
+			files = append(files, path)
 		}
 	}
-	if matches && unknown != nil {
-		r.warn("%sskipped a Match block for %s: %v", s.where, r.Alias, unknown)
-	}
-	return matches && unknown == nil
-}
-
-func (r reader) holds(ctx context.Context, criterion, arg string) (bool, error) {
-	switch criterion {
-	case "all":
-		return true, nil
-	case "final", "canonical":
-		return r.final, nil
-	case "host":
-		return MatchList(strings.ToLower(arg), r.HostName()), nil
-	case "originalhost":
-		return MatchList(strings.ToLower(arg), strings.ToLower(r.Alias)), nil
-	case "user":
-		return MatchList(arg, r.User()), nil
-	case "localuser":
-		return MatchList(arg, localUser()), nil
-	case "tagged":
-		return MatchList(arg, r.Get("tag")), nil
-	case "exec":
-		return r.succeeds(ctx, arg)
-	}
-	return false, fmt.Errorf("the criterion %q is not supported", criterion)
-}
-
-func (r reader) succeeds(ctx context.Context, command string) (bool, error) {
-	command, err := r.Command(command)
-	if err != nil {
-		return false, err
-	}
-	err = exec.CommandContext(ctx, "/bin/sh", "-c", command).Run()
-	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// parseLine reads "Keyword arguments" or "Keyword=arguments".
-func parseLine(line string) (s setting, err error) {
-	line = strings.TrimSpace(line)
-	end := strings.IndexAny(line+" ", " \t=")
-	s.keyword = line[:end]
-	rest := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line[end:]), "="))
-	if rest != "" && strings.HasSuffix(strings.ToLower(s.keyword), "command") {
-		s.args = []string{rest} // Shell text keeps its quotes.
-	} else if s.args, err = splitArgs(rest); err == nil && len(s.args) == 0 {
-		err = fmt.Errorf("%s has no value", s.keyword)
-	}
-	return s, err
-}
-
-func splitArgs(text string) (args []string, _ error) {
-	for {
-		if text = strings.TrimLeft(text, " \t"); text == "" || text[0] == '#' {
-			return args, nil
-		}
-		var arg []byte
-		var quote byte
-		for ; text != "" && (quote != 0 || text[0] != ' ' && text[0] != '\t'); text = text[1:] {
-			switch c := text[0]; {
-			case c == '\\' && len(text) > 1 && (strings.Contains(`'"\`, text[1:2]) || quote == 0 && text[1] == ' '):
-				text = text[1:]
-				arg = append(arg, text[0])
-			case quote == 0 && (c == '"' || c == '\''):
-				quote = c
-			case c == quote:
-				quote = 0
-			default:
-				arg = append(arg, c)
-			}
-		}
-		if quote != 0 {
-			return nil, errors.New("a quote is not closed")
-		}
-		args = append(args, string(arg))
-	}
-}
-
-// MatchList reports whether name fits a comma-separated list of patterns with
-// "*" and "?", and none of those that start with "!".
-func MatchList(patterns, name string) bool { return matchAny(strings.Split(patterns, ","), name) }
-
-func matchAny(patterns []string, name string) (matched bool) {
-	for _, pattern := range patterns {
-		if pattern, negated := strings.CutPrefix(pattern, "!"); wildcard(pattern, name) {
-			if negated {
-				return false
-			}
-			matched = true
-		}
-	}
-	return matched
-}
-
-func wildcard(pattern, name string) bool {
-	p, n, star, resume := 0, 0, -1, 0
-	for n < len(name) {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			star, resume = p, n
-			p++
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == name[n]):
-			p, n = p+1, n+1
-		case star >= 0:
-			resume++
-			p, n = star+1, resume
-		default:
-			return false
-		}
-	}
-	return strings.Trim(pattern[p:], "*") == ""
+	return files
 }

@@ -1,0 +1,42 @@
+// Package lane keeps a Pool from starting more ssh programs at once than a bastion admits.
+// A stock sshd drops connections at random while ten have yet to log in.
+package lane
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const width = 8
+
+// A Lane holds the logins that are under way.
+type Lane chan struct{}
+
+// New returns an empty Lane.
+func New() Lane { return make(Lane, width) }
+
+type key struct{}
+
+// With returns a context whose logins share l.
+func With(ctx context.Context, l Lane) context.Context { return context.WithValue(ctx, key{}, l) }
+
+// Enter waits for a place in ctx's Lane, if it has one. The place is given up by leave, which
+// may be called any number of times, or after hold, so that hosts that are down do not fill the Lane.
+func Enter(ctx context.Context, hold time.Duration) (leave func(), _ error) {
+	l, ok := ctx.Value(key{}).(Lane)
+	if !ok {
+		return func() {}, nil
+	}
+	select {
+	case l <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	free := sync.OnceFunc(func() { <-l })
+	timer := time.AfterFunc(hold, free)
+	return func() {
+		timer.Stop()
+		free()
+	}, nil
+}

@@ -1,0 +1,171 @@
+package ssh
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha1"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
+	"github.com/drover/drover/internal/posix/shell"
+)
+
+// A record is a line of known_hosts that names the host.
+type record struct {
+	marker   string // "", "@cert-authority" or "@revoked"
+	key      ssh.PublicKey
+	where    string
+	portless bool // it names the host without its unusual port, so it can vouch but not conflict
+}
+
+// readFiles collects the host's records from the user's and the system's files.
+func (t *trust) readFiles() error {
+	own, err := t.config.Paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
+	global, globalErr := t.config.Paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2")
+	if err = cmp.Or(err, globalErr); err != nil {
+		return finalError{err}
+	}
+	if len(own) > 0 {
+		t.file = own[0]
+	}
+	for _, path := range append(own, global...) {
+		text, err := t.config.ReadOptional(path)
+		if err != nil {
+			return fmt.Errorf("reading known hosts: %w", err)
+		}
+		t.records = append(t.records, t.parse(path, text)...)
+	}
+	return nil
+}
+
+// parse returns the host's records. Like OpenSSH, and unlike the knownhosts
+// package, it passes over lines that it does not understand.
+func (t *trust) parse(source string, text []byte) (records []record) {
+	for i, line := range strings.Split(string(text), "\n") {
+		var r record
+		fields := strings.Fields(line)
+		if len(fields) > 0 && fields[0][0] == '@' {
+			r.marker, fields = fields[0], fields[1:]
+		}
+		if len(fields) < 3 || fields[0][0] == '#' {
+			continue
+		}
+		if r.portless = !names(fields[0], t.name); r.portless && (t.bare == t.name || !names(fields[0], t.bare)) {
+			continue
+		}
+		blob, _ := base64.StdEncoding.DecodeString(fields[2])
+		var err error
+		if r.key, err = ssh.ParsePublicKey(blob); err == nil {
+			r.where = fmt.Sprintf("%s line %d", source, i+1)
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// names reports whether the first field of a known_hosts line covers host.
+func names(field, host string) bool {
+	hashed, ok := strings.CutPrefix(field, "|1|")
+	if !ok {
+		return sshconfig.MatchList(strings.ToLower(field), host)
+	}
+	salt, sum, _ := strings.Cut(hashed, "|")
+	key, _ := base64.StdEncoding.DecodeString(salt)
+	mac := hmac.New(sha1.New, key)
+	mac.Write([]byte(host))
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil)) == sum
+}
+
+// ask returns the records that KnownHostsCommand prints. It is asked twice: with no key, to
+// learn which kind to ask the host for, and then about the key that the host has shown.
+func (t *trust) ask(ctx context.Context, shown ssh.PublicKey) (records []record, _ error) {
+	if len(t.HostKeys) > 0 || !t.config.Enabled("knownhostscommand") {
+		return nil, nil
+	}
+	argv, err := t.config.Argv("knownhostscommand", t.tokens(shown))
+	if err != nil {
+		return nil, finalError{err}
+	}
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Cancel = func() error { return shell.KillTree(cmd.Process) }
+	cmd.WaitDelay = time.Second
+	err = shell.Start(cmd)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) { // An uninstalled client leaves its line behind.
+		if shown != nil {
+			t.warn("going on without KnownHostsCommand, as ssh does: %v", err)
+		}
+		return nil, nil
+	}
+	if err == nil {
+		err = cmd.Wait()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("KnownHostsCommand failed: %w", errors.Join(err, complaintOf(&stderr)))
+	}
+	for _, r := range t.parse("KnownHostsCommand's output", stdout.Bytes()) {
+		if !r.portless { // It was asked about the name with its port.
+			records = append(records, r)
+		}
+	}
+	return records, nil
+}
+
+func complaintOf(stderr *bytes.Buffer) error {
+	if said := shell.Printable(string(stderr.Next(1024))); said != "" {
+		return errors.New(said)
+	}
+	return nil
+}
+
+// tokens returns those that only KnownHostsCommand has.
+func (t *trust) tokens(key ssh.PublicKey) map[string]string {
+	if key == nil {
+		return map[string]string{"H": t.name, "I": "ORDER", "t": "NONE", "f": "NONE", "K": "NONE"}
+	}
+	fingerprint := ssh.FingerprintSHA256(plainKey(key))
+	if t.config.Word("fingerprinthash") == "md5" {
+		fingerprint = "MD5:" + ssh.FingerprintLegacyMD5(plainKey(key))
+	}
+	return map[string]string{"H": t.name, "I": "HOSTNAME", "t": key.Type(), "f": fingerprint, "K": base64.StdEncoding.EncodeToString(key.Marshal())}
+}
+
+// remember appends key in one write, so that parallel dials do not mix their lines.
+func (t *trust) remember(key ssh.PublicKey) error {
+	if t.file == "" || t.file == os.DevNull {
+		return nil
+	}
+	if strings.ContainsAny(t.name, "*?!,#@| \t\r\n") {
+		return errors.New("its name would be read as a pattern")
+	}
+	line := t.name
+	if t.config.Word("hashknownhosts") == "yes" {
+		line = knownhosts.HashHostname(line)
+	}
+	if old, _ := os.ReadFile(t.file); len(old) > 0 && old[len(old)-1] != '\n' {
+		line = "\n" + line
+	}
+	if err := os.MkdirAll(filepath.Dir(t.file), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(t.file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(line + " " + string(ssh.MarshalAuthorizedKey(key)))
+	return errors.Join(err, f.Close())
+}

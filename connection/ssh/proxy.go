@@ -1,0 +1,115 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
+	"github.com/drover/drover/internal/posix/shell"
+)
+
+// runsSSH finds the ssh program among the words of a command.
+var runsSSH = regexp.MustCompile(`(^|[\s/'"])ssh['"]?\s`)
+
+// proxy returns the route through ProxyCommand.
+func (a *attempt) proxy() (route, error) {
+	text, err := a.config.ShellText(a.config.Get("proxycommand"))
+	if err != nil {
+		return route{}, finalError{err}
+	}
+	dial := func(ctx context.Context) (net.Conn, error) {
+		cmd := sshconfig.InShell(context.WithoutCancel(ctx), "exec "+text)
+		if a.config.Enabled("proxyusefdpass") {
+			return receiveConn(ctx, cmd)
+		}
+		return startProxy(cmd)
+	}
+	return route{dial: dial, release: func() {}, viaSSH: runsSSH.MatchString(text)}, nil
+}
+
+func proxyFailure(complaint string) error {
+	err := fmt.Errorf("the ProxyCommand failed: %s", complaint)
+	if wasDropped(complaint) {
+		return dropError{err, proxyDropRetries}
+	}
+	return err
+}
+
+// A streamConn makes a net.Conn of a stream that has no addresses or deadlines.
+type streamConn struct {
+	io.Reader
+	io.Writer
+	close func()
+}
+
+func (c streamConn) Close() error                   { c.close(); return nil }
+func (streamConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (streamConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (streamConn) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
+func (streamConn) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
+func (streamConn) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }
+
+// A proxyConn is a ProxyCommand's input and output.
+type proxyConn struct {
+	streamConn
+	*stderr
+}
+
+func startProxy(cmd *exec.Cmd) (net.Conn, error) {
+	p, err := shell.StartProcess(cmd)
+	if err != nil {
+		return nil, fmt.Errorf("ProxyCommand: %w", err)
+	}
+	said := listen(p.Stderr)
+	hangUp := sync.OnceFunc(func() {
+		p.Stdin.Close()
+		said.await()
+		p.Close()
+	})
+	return &proxyConn{streamConn{p.Stdout, p.Stdin, hangUp}, said}, nil
+}
+
+// stderr keeps the end of what a program complains of. The start may be a server's banner.
+type stderr struct {
+	ended chan struct{}
+	tail  []byte
+}
+
+func listen(r io.Reader) *stderr {
+	const keep = 1024
+	s := &stderr{ended: make(chan struct{})}
+	go func() {
+		defer close(s.ended)
+		buffer := make([]byte, keep)
+		for {
+			n, err := r.Read(buffer)
+			s.tail = append(s.tail, buffer[:n]...)
+			s.tail = s.tail[max(len(s.tail)-keep, 0):]
+			if err != nil {
+				return
+			}
+		}
+	}()
+	return s
+}
+
+// await gives a program that has failed a moment to say why.
+func (s *stderr) await() {
+	select {
+	case <-s.ended:
+	case <-time.After(100 * time.Millisecond):
+	}
+}
+
+// complaint returns the text, once the stream has ended or been closed.
+func (s *stderr) complaint() string {
+	<-s.ended
+	return shell.Printable(string(s.tail))
+}

@@ -1,0 +1,86 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"regexp"
+	"time"
+
+	"github.com/drover/drover/connection/ssh/internal/sshconfig"
+	"github.com/drover/drover/internal/safety/contain"
+)
+
+// A server past its MaxStartups hangs up before it says who it is. That is
+// tried again whatever Retries says, and the more often the surer the cause is.
+const (
+	dropRetries      = 6
+	proxyDropRetries = 12
+	busyRetries      = 60
+)
+
+// A dropError is a connection that ended before the server identified itself.
+type dropError struct {
+	error
+	retries int // that it deserves
+}
+
+func (e dropError) Unwrap() error { return e.error }
+
+// A finalError is a failure that another try would not mend, or would make worse by bringing a lockout nearer.
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+func isFinal(err error) bool {
+	_, final := errors.AsType[finalError](err)
+	_, distrusted := errors.AsType[*HostKeyError](err)
+	_, unsupported := errors.AsType[sshconfig.UnsupportedError](err)
+	return final || distrusted || unsupported || errors.Is(err, contain.ErrAborted)
+}
+
+// retry calls login up to retries more times, with Ansible's pauses.
+func retry[T any](ctx context.Context, retries int, login func(context.Context) (T, error)) (T, error) {
+	for tries := 0; ; tries++ {
+		c, err := login(ctx)
+		pause := min(time.Second<<min(tries, 5)-time.Second, 30*time.Second)
+		if err == nil || tries == retries || isFinal(err) || !sleep(ctx, pause) {
+			return c, err
+		}
+	}
+}
+
+// outlastDrops calls login again while it is dropped. The pauses grow, and are random so that a crowd spreads out.
+func outlastDrops[T any](ctx context.Context, login func(context.Context) (T, error)) (T, error) {
+	for tries, retries := 0, 0; ; tries++ {
+		c, err := login(ctx)
+		drop, dropped := errors.AsType[dropError](err)
+		retries = max(retries, drop.retries)
+		span := 40 * time.Millisecond << min(tries, 5)
+		if !dropped || tries >= retries || !sleep(ctx, span/2+rand.N(span)) {
+			return c, err
+		}
+	}
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+var (
+	hungUp = regexp.MustCompile(`exchange_identification|banner exchange: Connection to|Connection (closed|reset) by \S+ port`)
+	// A program behind a proxy sees a hang-up whatever stopped the proxy, which says why first.
+	otherCause = regexp.MustCompile(`(?i)permission denied|authentication fail|host key verification|unable to negotiate|` +
+		`open failed|could not resolve|connect to host|timed out|not found`)
+)
+
+// wasDropped reports whether an ssh program's complaint is that of a client which a busy server has dropped.
+func wasDropped(complaint string) bool {
+	return hungUp.MatchString(complaint) && !otherCause.MatchString(complaint)
+}

@@ -1,0 +1,16 @@
+//go:build !unix
+
+package ssh
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os/exec"
+)
+
+func makePipe(string) error { return errors.ErrUnsupported }
+
+func receiveConn(context.Context, *exec.Cmd) (net.Conn, error) {
+	return nil, errors.New("ProxyUseFdpass needs a Unix controller")
+}
