@@ -115,7 +115,10 @@ func (t *trust) ask(ctx context.Context, shown ssh.PublicKey) (records []record,
 		err = cmd.Wait()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("KnownHostsCommand failed: %w", errors.Join(err, complaintOf(&stderr)))
+		if said := shell.Printable(string(stderr.Next(1024))); said != "" {
+			err = fmt.Errorf("%w: %s", err, said)
+		}
+		return nil, fmt.Errorf("KnownHostsCommand failed: %w", err)
 	}
 	for _, r := range t.parse("KnownHostsCommand's output", stdout.Bytes()) {
 		if !r.portless { // It was asked about the name with its port.
@@ -123,13 +126,6 @@ func (t *trust) ask(ctx context.Context, shown ssh.PublicKey) (records []record,
 		}
 	}
 	return records, nil
-}
-
-func complaintOf(stderr *bytes.Buffer) error {
-	if said := shell.Printable(string(stderr.Next(1024))); said != "" {
-		return errors.New(said)
-	}
-	return nil
 }
 
 // tokens returns those that only KnownHostsCommand has.

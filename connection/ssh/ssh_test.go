@@ -141,6 +141,11 @@ func serveAgent(t *testing.T, key any, n int) string {
 		require.NoError(t, errors.Join(err, keys.Add(agent.AddedKey{PrivateKey: other})))
 	}
 	require.NoError(t, keys.Add(agent.AddedKey{PrivateKey: key, Comment: "the-test-key"}))
+	return serve(t, keys)
+}
+
+// serve returns the socket of an agent.
+func serve(t *testing.T, keys agent.Agent) string {
 	dir, err := os.MkdirTemp("", "agent") // A socket's path must be short.
 	require.NoError(t, err)
 	l, err := net.Listen("unix", dir+"/s")
