@@ -47,6 +47,7 @@ type Dialer struct {
 	Signers []ssh.Signer
 	// Passphrase decrypts those of Keys and KeyFiles that need it. A decrypted key
 	// is kept for a minute, for other logins with the same key and passphrase.
+	// With Program, it is also the PIN of a PKCS11Provider's token.
 	Passphrase string `secret:"true"`
 	// ForwardAgent lets the host use the local agent while the login lasts.
 	ForwardAgent bool

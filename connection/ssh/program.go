@@ -104,7 +104,7 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 	complaint := c.said.complaint()
 	err = errors.New(cmp.Or(complaint, "it ended without a message"))
 	switch {
-	case secrets.passwordTaken(), strings.Contains(complaint, "Host key verification failed"):
+	case secrets.answered(), strings.Contains(complaint, "Host key verification failed"):
 		return finalError{err}
 	case wasDropped(complaint):
 		return dropError{err, proxyDropRetries}

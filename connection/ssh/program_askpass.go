@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -14,7 +15,7 @@ import (
 const askpassScript = `#!/bin/sh
 case $1 in
 *'(yes/no'*) exit 1 ;;
-'Enter passphrase'*) pipe=${0%/*}/passphrase ;;
+'Enter passphrase'* | "Enter PIN for '"*) pipe=${0%/*}/passphrase ;;
 *[Pp]assword*) pipe=${0%/*}/password ;;
 *) exit 1 ;;
 esac
@@ -31,9 +32,8 @@ exec "$SHELL" "$@"
 
 // An askpass hands a password and a passphrase to the ssh program.
 type askpass struct {
-	env      []string
-	password string // the path of its pipe, if it has one
-	pipes    []*os.File
+	env   []string
+	pipes []*os.File
 }
 
 func newAskpass(dir, password, passphrase string) (*askpass, error) {
@@ -47,12 +47,9 @@ func newAskpass(dir, password, passphrase string) (*askpass, error) {
 		"DISPLAY=" + cmp.Or(os.Getenv("DISPLAY"), ":"), // Before OpenSSH 8.4, only this makes it ask.
 		"SHELL=" + proxyShell, "DROVER_SHELL=" + cmp.Or(os.Getenv("SHELL"), "/bin/sh"),
 	}
-	if password != "" {
-		a.password = filepath.Join(dir, "password")
-	}
 	err := errors.Join(
 		writeScript(answer, askpassScript), writeScript(proxyShell, proxyShellScript),
-		a.fill(a.password, password), a.fill(filepath.Join(dir, "passphrase"), passphrase),
+		a.fill(filepath.Join(dir, "password"), password), a.fill(filepath.Join(dir, "passphrase"), passphrase),
 	)
 	if err != nil {
 		a.close()
@@ -81,9 +78,12 @@ func (a *askpass) fill(path, secret string) error {
 	return err
 }
 
-func (a *askpass) passwordTaken() bool {
-	_, err := os.Stat(a.password)
-	return a.password != "" && errors.Is(err, fs.ErrNotExist)
+// answered reports whether ssh has taken a secret.
+func (a *askpass) answered() bool {
+	return slices.ContainsFunc(a.pipes, func(pipe *os.File) bool {
+		_, err := os.Stat(pipe.Name())
+		return errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 func (a *askpass) close() {

@@ -128,6 +128,17 @@ func TestProgramUnlocksAKey(t *testing.T) {
 	refused(t, d, "Host key verification failed")
 }
 
+func TestProgramUsesAToken(t *testing.T) {
+	s := testenv.SSHD(t, testenv.Options{Setup: `mkdir tokens; echo "directories.tokendir = $DIR/tokens" >hsm.conf; export SOFTHSM2_CONF=hsm.conf
+ssh-keygen -q -t rsa -b 2048 -m PKCS8 -N '' -f on_token; cat on_token.pub >authorized_keys
+softhsm2-util --init-token --free --label test --pin 1234 --so-pin 5678; softhsm2-util --import on_token --token test --label key --id 01 --pin 1234`})
+	t.Setenv("SOFTHSM2_CONF", s.Dir+"/hsm.conf")
+	d := with(s.Dialer(), "PKCS11Provider=/usr/lib/softhsm/libsofthsm2.so")
+	d.Passphrase = "1234"
+	assert.ErrorContains(t, refusal(t, d, "PKCS11Provider's keys are used only if the agent has them"), pointer)
+	admitted(t, bySystemProgram(d))
+}
+
 func TestProgramLogsInAgainAndLeavesNothing(t *testing.T) {
 	s := testenv.SSHD(t, testenv.Options{Config: []string{"MaxSessions 1"}})
 	relay := testenv.NewRelay(t, s.Addr())

@@ -88,3 +88,24 @@ cp -a $ROOT/. "$(buildah --storage-driver vfs mount box)"
 BUILDAH_ISOLATION=chroot ANSIBLE_BUILDAH_WORKING_DIRECTORY=/etc "$@" -c buildah -e '{"ansible_buildah_extra_env": {"EXTRA": 1}}'`)
 	assert.Contains(t, out, "guest in /etc with 1")
 }
+
+func TestRealSSHIsRunThroughAWrapperAndRetried(t *testing.T) {
+	server := testenv.SSHD(t, testenv.Options{
+		Config: []string{"KexAlgorithms sntrup761x25519-sha512@openssh.com"},
+		Setup: `cat >wrapper <<END
+#!/bin/sh
+mkdir $DIR/booted 2>/dev/null && { echo still booting >&2; exit 255; }
+ssh -F none -o UserKnownHostsFile=$DIR/known_hosts "\$@"
+END
+chmod +x wrapper`,
+	})
+	play := func(config string) string {
+		cmd := prepare(t, whoAndWhere, "-i", server.Addr()+",", "--private-key", server.KeyFile, "--ssh-common-args", "-F none")
+		configure(t, cmd, "[ssh_connection]\n"+config)
+		out, _ := cmd.CombinedOutput()
+		return string(out)
+	}
+	assert.Contains(t, play(""), "or ansible_ssh_executable")
+	assert.Contains(t, play("retries = 1\nssh_executable = "+server.Dir+"/wrapper\n"), "root in "+server.Home)
+	assert.Equal(t, 1, server.Logins())
+}

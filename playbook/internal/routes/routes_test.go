@@ -94,11 +94,30 @@ func TestEveryImplementedOptionOfAConnectionChangesItsDialer(t *testing.T) {
 				}
 				return dialer != nil && !assert.ObjectsAreEqual(plain, dialer)
 			}
-			// Any other program than ssh is refused.
-			if option.Name != "ssh_executable" {
-				assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable"}, changes), "%s of %s", option.Name, plugin)
-			}
+			assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable"}, changes), "%s of %s", option.Name, plugin)
 		}
+	}
+}
+
+func TestWhatAsksForTheSSHProgram(t *testing.T) {
+	for _, tt := range []struct {
+		configured string
+		vars       []any
+		want       ssh.Dialer
+	}{
+		{"ssh", nil, ssh.Dialer{}},
+		{"/usr/bin/ssh", nil, ssh.Dialer{Program: "/usr/bin/ssh"}},
+		{"wrapper", []any{"ansible_ssh_executable", "ssh", "ansible_ssh_retries", "3"}, ssh.Dialer{Program: "ssh", Retries: 3}},
+		{
+			"", []any{"ansible_ssh_pkcs11_provider", "/my lib.so", "ansible_password", "1234"},
+			ssh.Dialer{Program: "ssh", Options: []string{`PKCS11Provider="/my lib.so"`}, Passphrase: "1234"},
+		},
+	} {
+		router := &routes.Router{Defaults: routes.Defaults{Options: setting.Values{"ssh": {"ssh_executable": tt.configured}}}}
+		dialer, err := router.Dialer(routeTo(t, nil, tt.vars...))
+		require.NoError(t, err)
+		tt.want.Host = "web"
+		assert.Equal(t, tt.want, dialer)
 	}
 }
 
@@ -130,11 +149,10 @@ func TestTheProgramsDialerYieldsOnlyToAnotherKind(t *testing.T) {
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	for name, want := range map[string]string{
-		"ansible_connection":          "the connection plugin ''odd' was not found",
-		"ansible_port":                "ansible_port",
-		"ansible_ssh_args":            "the option ssh_args of ssh",
-		"ansible_ssh_executable":      "ansible_ssh_executable",
-		"ansible_ssh_pkcs11_provider": "not supported",
+		"ansible_connection":  "the connection plugin ''odd' was not found",
+		"ansible_port":        "ansible_port",
+		"ansible_ssh_args":    "the option ssh_args of ssh",
+		"ansible_ssh_retries": "ansible_ssh_retries",
 	} {
 		_, err := new(routes.Router).Dialer(routeTo(t, nil, name, "'odd"))
 		assert.ErrorContains(t, err, want)

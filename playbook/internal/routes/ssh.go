@@ -1,9 +1,9 @@
 package routes
 
 import (
-	"errors"
-	"path"
+	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/controller/files"
@@ -13,14 +13,19 @@ import (
 // ssh returns the way to the host by the ssh plugin.
 func (r *route) ssh() ssh.Dialer {
 	o := r.options("ssh")
-	o.CheckRefused()
-	// drover has its own client in place of ssh, but not of a wrapper that may lead elsewhere.
-	if program := o.text("ssh_executable"); program != "" && path.Base(program) != "ssh" {
-		o.Fail("ssh_executable", errors.New("it is not supported: drover has its own SSH client"))
-	}
 	d := r.login(o, o.address("host"))
+	authored.Option(o.Options, &d.Retries, "reconnection_retries")
 	if o.text("password_mechanism") == "disable" {
 		d.Password = ""
+	}
+	// A configuration that spells out Ansible's default does not ask for a program, but a variable does.
+	if !authored.OptionVariable(o.Options, &d.Program, "ssh_executable") && o.text("ssh_executable") != "ssh" {
+		d.Program = o.text("ssh_executable")
+	}
+	if provider := o.text("pkcs11_provider"); provider != "" {
+		d.Program = cmp.Or(d.Program, "ssh")
+		d.Options = append(d.Options, "PKCS11Provider="+strconv.Quote(provider))
+		d.Passphrase, d.Password = d.Password, "" // It is the token's PIN, and not for the server.
 	}
 	return d
 }
