@@ -61,10 +61,10 @@ func TestBecomeSeesWhatANewEscalationWould(t *testing.T) {
 			tt.become.User = "app"
 			root, app := asRoot(t, s), newPool(t).Bind(as(s, "free", tt.become))
 			for _, step := range []struct{ change, look, want string }{
-				{"groupadd docker; usermod -aG docker app", "id -Gn", "app docker"},
-				{"usermod -aG app -g docker app", "id -gn", "docker"},
+				{"groupadd builders; usermod -aG builders app", "id -Gn", "app builders"},
+				{"usermod -aG app -g builders app", "id -gn", "builders"},
 				{"usermod -g app app", "id -gn", "app"},
-				{"gpasswd -d app docker >/dev/null", "id -Gn", "app"},
+				{"gpasswd -d app builders >/dev/null", "id -Gn", "app"},
 				{"echo COLOUR=blue >/etc/environment", "echo $COLOUR", "blue"},
 				{"mv ../old /etc/environment", "echo $COLOUR", "old"},
 				{"rm /etc/environment", "echo $COLOUR", ""},
@@ -105,8 +105,8 @@ func TestBecomeSeesOtherChanges(t *testing.T) {
 
 	doas := pool.Bind(as(s, "free", connection.Become{User: "app", Method: "doas"}))
 	runScript(t, doas, "true")
-	runScript(t, root, "groupadd docker; gpasswd -a app docker")
-	assert.Equal(t, "app docker", runScript(t, doas, "id -Gn"))
+	runScript(t, root, "groupadd builders; gpasswd -a app builders")
+	assert.Equal(t, "app builders", runScript(t, doas, "id -Gn"))
 
 	runScript(t, root, "sed -i s/NOPASSWD:// /etc/sudoers")
 	_, err := tryScript(t.Context(), app, "true", nil)
@@ -169,13 +169,13 @@ func TestReviewKeepsASoundShellOnOtherTargets(t *testing.T) {
 }
 
 func TestContainerShellSeesNewGroups(t *testing.T) {
-	// The tool stands for "docker exec --user app", which looks the groups up each time.
+	// The tool stands for "builders exec --user app", which looks the groups up each time.
 	s := watchServer(t, `printf '#!/bin/sh\nshift; exec setpriv --reuid app --regid app --init-groups "$@"\n' >tool; chmod 755 tool`)
 	t.Parallel()
 	inside := newPool(t).Bind(connection.Target{Dialer: container.Dialer{Kind: container.Chroot, Name: "/", Exe: s.Dir + "/tool", Via: s.Dialer()}})
 	assert.Equal(t, "app", runScript(t, inside, "id -Gn"))
-	runScript(t, asRoot(t, s), "groupadd docker; gpasswd -a app docker")
-	assert.Equal(t, "app docker", runScript(t, inside, "id -Gn"))
+	runScript(t, asRoot(t, s), "groupadd builders; gpasswd -a app builders")
+	assert.Equal(t, "app builders", runScript(t, inside, "id -Gn"))
 }
 
 func TestKeptShellDoesNotKeepItsAccountInUse(t *testing.T) {
@@ -207,8 +207,8 @@ func TestBecomingOneselfGainsANewGroup(t *testing.T) {
 	t.Parallel()
 	self := newPool(t).Bind(as(s, "free", connection.Become{User: "free"}))
 	assert.Equal(t, "free", runScript(t, self, "echo $SUDO_USER$(id -Gn)"))
-	runScript(t, asRoot(t, s), "groupadd docker; gpasswd -a free docker")
-	assert.Equal(t, "free docker", runScript(t, self, "id -Gn"))
+	runScript(t, asRoot(t, s), "groupadd builders; gpasswd -a free builders")
+	assert.Equal(t, "free builders", runScript(t, self, "id -Gn"))
 }
 
 func TestLoginSeesItsNewStartupFile(t *testing.T) {
