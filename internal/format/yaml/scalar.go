@@ -122,8 +122,10 @@ func parseTime(text string) (any, bool) {
 		day, err := time.Parse("2006-1-2", text)
 		return value.Date{Time: day}, err == nil
 	}
-	zone := time.UTC
-	if m[4] != "" {
+	zone := time.UTC // That stands for a time with no zone.
+	if strings.HasSuffix(text, "Z") {
+		zone = time.FixedZone("", 0)
+	} else if m[4] != "" {
 		offset, _ := time.ParseDuration(m[4] + m[5] + "h" + cmp.Or(m[6], "0") + "m")
 		zone = time.FixedZone("", int(offset.Seconds()))
 	}
