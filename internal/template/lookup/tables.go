@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/drover/drover/internal/format/charset"
@@ -17,12 +16,7 @@ import (
 	"github.com/drover/drover/internal/value"
 )
 
-const (
-	propertiesSection = "java_properties"
-	maxInterpolations = 1000
-)
-
-var interpolation = regexp.MustCompile(`%(%|\([^)]+\)s)?`)
+const propertiesSection = "java_properties"
 
 // readTable returns the text of the file that the options name.
 func (r *Request) readTable(o *options, defaultName string) (string, error) {
@@ -187,24 +181,13 @@ func iniValue(section []ini.Option, option ini.Option, o *options) any {
 	if !o.flag("interpolation", true) {
 		return option.Value
 	}
-	budget := maxInterpolations
-	size := 0
-	var expand func(string) string
-	expand = func(ref string) string {
-		if ref == "%%" {
-			return "%"
-		}
-		i := ini.Index(section, iniKey(strings.TrimSuffix(strings.TrimPrefix(ref, "%("), ")s"), o))
-		if budget--; i < 0 || budget < 0 {
-			o.failf("the value of '%s' has a %% that cannot be expanded; write %%%% or pass interpolation=false", option.Key)
-			return ""
-		}
-		size += len(section[i].Value)
-		if size > maxInput {
-			o.failf("%w", refusef("the value of '%s' expands to more than %d MiB", option.Key, maxInput>>20))
-			return ""
-		}
-		return interpolation.ReplaceAllStringFunc(section[i].Value, expand)
+	dialect := ini.Dialect{CaseSensitive: o.flag("case_sensitive", false)}
+	text, err := dialect.Expand(section, option, maxInput)
+	switch {
+	case errors.Is(err, ini.ErrTooLong):
+		o.failf("%w", refusef("the value of '%s' expands to more than %d MiB", option.Key, maxInput>>20))
+	case err != nil:
+		o.failf("%w or pass interpolation=false", err)
 	}
-	return interpolation.ReplaceAllStringFunc(option.Value, expand)
+	return text
 }

@@ -34,6 +34,9 @@ func (h *host) local() {
 	h.facts["local"] = facts
 }
 
+// maxExpansion is how much the references and defaults of one INI file may add to it.
+const maxExpansion = 16 << 20
+
 func localFact(text string) (any, error) {
 	if fact, err := pytext.FromJSON([]byte(text)); err == nil {
 		return fact, nil
@@ -43,13 +46,22 @@ func localFact(text string) (any, error) {
 		return nil, err
 	}
 	sections := Facts{}
-	for name := range file {
+	room := len(text) + maxExpansion
+	for _, name := range slices.Sorted(maps.Keys(file)) {
+		if name == ini.Defaults {
+			continue
+		}
+		section := file.Options(name)
 		options := value.NewDict()
-		for _, option := range file.Options(name) {
-			options.Set(option.Key, option.Value)
+		for _, option := range section {
+			expanded, err := ini.Dialect{}.Expand(section, option, room)
+			if err != nil {
+				return nil, err
+			}
+			room -= len(expanded)
+			options.Set(option.Key, expanded)
 		}
 		sections[name] = options
 	}
-	delete(sections, ini.Defaults)
 	return sections, nil
 }
