@@ -54,28 +54,31 @@ func noteBrokenCondition(res *result.TaskResult, keyword string, err error) {
 func (r *item) seeing(res *result.TaskResult) action.Vars {
 	data := value.Of(res.Data)
 	learned := value.NewDict()
-	r.learn(learned, res, data)
+	r.learn(learned, res, data, false)
 	return action.Vars(r.scope.With(learned).WithResult(scope.Result{Data: data, Type: r.resultType}).Handle())
 }
 
-// learn sets in vars what res would leave behind on its host.
-func (r *item) learn(vars *value.Dict, res *result.TaskResult, data any) {
+// learn sets in vars what res would leave behind on its host, for the item's own conditions
+// or for the next item. As in Ansible, what goes to a delegate shows too while the task
+// lasts, though not in ansible_facts, and set_fact's only to the next item.
+func (r *item) learn(vars *value.Dict, res *result.TaskResult, data any, nextItem bool) {
 	if r.task.Register != "" {
 		vars.Set(r.task.Register, data)
 	}
-	// The facts and variables are the delegate's.
-	if r.task.DelegateFacts && r.delegate != "" {
-		return
-	}
+	delegated := r.task.DelegateFacts && r.delegate != ""
 	for _, effect := range res.Effects {
 		switch e := effect.(type) {
 		case result.SetVars:
-			vars.Update(value.Of(e.Vars).(*value.Dict))
+			if !delegated || nextItem {
+				vars.Update(value.Of(e.Vars).(*value.Dict))
+			}
 		case result.SetFacts:
 			known, _ := r.scope.Var("ansible_facts")
 			all, _ := known.(*value.Dict)
 			all, injected := factvars.Merge(all, e.Facts)
-			vars.Set("ansible_facts", all)
+			if !delegated {
+				vars.Set("ansible_facts", all)
+			}
 			if !r.scope.Task().FactsApart {
 				vars.Update(injected)
 			}

@@ -89,7 +89,7 @@ func (l *looper) runInTurn(ctx context.Context) {
 		l.discountRepeat(r, res)
 		describeItem(res, own)
 		// Effects apply after the loop, but the next item has to see this one's.
-		r.learn(l.learned, res, value.Of(res.Data))
+		r.learn(l.learned, res, value.Of(res.Data), true)
 		stop := l.breaks(r, res)
 		l.record(i, r, res)
 		if stop {
