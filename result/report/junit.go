@@ -15,12 +15,19 @@ import (
 // JUnit writes a run as JUnit XML when it ends: a suite for each play, and a case
 // for each task on each host. A failure that was ignored or rescued passes; an
 // unreachable host, a cancelled task and an aborted run are errors.
+//
+// No two cases of a host have the same name, since GitLab would show only one of
+// them: the second "Install" is "Install (2)", even in another play.
 type JUnit struct {
 	// Out takes the document. Nil means standard output.
 	Out io.Writer
 
 	suites []*junitSuite
+	// uses counts how often each name has been given or asked for.
+	uses map[junitKey]int
 }
+
+type junitKey struct{ host, name string }
 
 type junitCounts struct {
 	Tests    int     `xml:"tests,attr"`
@@ -83,9 +90,25 @@ func (j *JUnit) open(name string, at time.Time) {
 }
 
 func (j *JUnit) add(c junitCase) {
+	c.Name = j.unique(c.Host, c.Name)
 	suite := j.suites[len(j.suites)-1]
 	suite.Cases = append(suite.Cases, c)
 	suite.count(c)
+}
+
+// unique returns name, with a number if the host has a case of that name.
+func (j *JUnit) unique(host, name string) string {
+	if j.uses == nil {
+		j.uses = map[junitKey]int{}
+	}
+	asked := junitKey{host, name}
+	given := asked
+	for j.uses[given] > 0 { // A task's own name may end in a number too.
+		j.uses[asked]++
+		given.name = fmt.Sprintf("%s (%d)", name, j.uses[asked])
+	}
+	j.uses[given] = 1
+	return given.name
 }
 
 func (n *junitCounts) count(c junitCase) {
@@ -131,6 +154,7 @@ func (j *JUnit) write() error {
 		}
 	}
 	j.suites = nil
+	j.uses = nil
 	text, err := xml.MarshalIndent(doc, "", "  ")
 	if err != nil {
 		return err

@@ -144,6 +144,35 @@ func TestHostsTextStaysText(t *testing.T) {
 	}
 }
 
+func TestJUnitCasesHaveUniqueNames(t *testing.T) {
+	ran := func(host, name string) result.Event {
+		return &result.TaskResult{Origin: result.Origin{Host: host, Task: result.TaskInfo{Name: name}}}
+	}
+	var out bytes.Buffer
+	junit := &report.JUnit{Out: &out}
+	for range 2 { // A second run starts anew.
+		out.Reset()
+		feed(t, junit,
+			&result.PlayStart{Name: "p"}, ran("a", "x"), ran("b", "x"), ran("a", "x"), ran("a", "x (3)"),
+			&result.PlayStart{Name: "p"}, ran("a", "x"), ran("a", "x (2)"), ran("b", "x"), ran("controller", "run"),
+			&result.Recap{Aborted: "stopped"})
+		var doc struct {
+			Cases []struct {
+				Host string `xml:"classname,attr"`
+				Name string `xml:"name,attr"`
+			} `xml:"testsuite>testcase"`
+		}
+		require.NoError(t, xml.Unmarshal(out.Bytes(), &doc))
+		var got []string
+		for _, c := range doc.Cases {
+			got = append(got, c.Host+": "+c.Name)
+		}
+		assert.Equal(t, []string{
+			"a: x", "b: x", "a: x (2)", "a: x (3)", "a: x (4)", "a: x (2) (2)", "b: x (2)", "controller: run", "controller: run (2)",
+		}, got)
+	}
+}
+
 func TestLongTextIsPrintedWhole(t *testing.T) {
 	// The characters have several lengths, so that some lie across any fixed boundary.
 	long := strings.Repeat("a\"é€😀\u009b", 40000)
