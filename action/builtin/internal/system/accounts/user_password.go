@@ -3,6 +3,7 @@ package accounts
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ func (j *userJob) planPassword() {
 				j.Warn("password does not look like a hash, so nobody can log in with it; use the password_hash filter")
 			}
 			j.Note("password", "(old)", "(new)")
-			j.Feed("plain chpasswd -e", j.Name+":"+want)
+			j.setPassword(want)
 			return
 		}
 	}
@@ -36,6 +37,20 @@ func (j *userJob) planPassword() {
 		}
 		j.Run(append(commands[lock], "--", j.Name)...)
 	}
+}
+
+// noPassword matches what stands in a hash's place to say that there is none, such as
+// "!!", "*LK*" or "!locked". The word is too short to be a hash, of which DES's have 13 letters.
+var noPassword = regexp.MustCompile(`^([!*]+[A-Za-z]{0,12}[!*]*|x|NP|)$`)
+
+// setPassword keeps anything that may be a secret off the command line. The rest
+// goes to usermod, since the chpasswd of newer shadow takes little but hashes.
+func (j *userJob) setPassword(field string) {
+	if noPassword.MatchString(*j.Password) && !j.busyBox {
+		j.Run("usermod", "-p", field, "--", j.Name)
+		return
+	}
+	j.Feed("plain chpasswd -e", j.Name+":"+field)
 }
 
 // withLock applies PasswordLock to a hash. It never unlocks an empty one, which would let anybody in.

@@ -24,7 +24,13 @@ func TestPasswordPlans(t *testing.T) {
 		{hash, User{Password: new(other), PasswordLock: yes}, "u:!" + other},
 		{hash, User{Password: new(other), PasswordLock: yes, UpdatePassword: "on_create"}, "-L"},
 		{"!" + hash, User{Password: new("!" + hash), PasswordLock: no}, "-U"},
-		{"", User{Password: new("!")}, "u:!"},
+		{"", User{Password: new("!")}, "-p !"},
+		{hash, User{Password: new("!!")}, "-p !!"},
+		{hash, User{Password: new("*LK*")}, "-p *LK*"},
+		{hash, User{Password: new("*LK*"), PasswordLock: yes}, "-p !*LK*"},
+		{hash, User{Password: new("!!" + other)}, "u:!!" + other},
+		{hash, User{Password: new("!abcdefghijklm")}, "u:!abcdefghijklm"},
+		{hash, User{Password: new("plain"), PasswordLock: yes}, "u:!plain"},
 		{"!", User{PasswordLock: no}, ""},
 		{"!!", User{PasswordLock: yes}, ""},
 	} {
@@ -33,7 +39,8 @@ func TestPasswordPlans(t *testing.T) {
 		j.planPassword()
 		got := strings.TrimSpace(j.Input)
 		if strings.Contains(j.Script, "usermod") {
-			got = strings.Trim(strings.Fields(j.Script)[2], "'")
+			_, got, _ = strings.Cut(strings.ReplaceAll(j.Script, "'", ""), "usermod ")
+			got, _, _ = strings.Cut(got, " -- ")
 		}
 		assert.Equal(t, c.want, got, "%+v", c)
 		assert.NotContains(t, j.Script+j.Before+j.After, "$6$")
