@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/drover/drover/action"
@@ -17,7 +18,9 @@ import (
 
 // interpreter says how to start Python for a task.
 type interpreter struct {
-	// command is what ansible_python_interpreter names. If it is empty, the first of candidates that works runs.
+	// setting is the text of ansible_python_interpreter.
+	setting string
+	// command runs what that names. If it is empty, the first of candidates that works runs.
 	command, candidates []string
 	// env has the task's variables that take effect only as Python starts.
 	env  map[string]string
@@ -30,9 +33,10 @@ func interpreterFor(req *action.Request, core *catalog.Core) (interpreter, error
 		py.core = core.Dir
 	}
 	var err error
-	if py.command, err = configuredInterpreter(req, "python"); err != nil {
+	if py.setting, err = configuredInterpreter(req, "python"); err != nil {
 		return py, err
 	}
+	py.command = commandOf(py.setting)
 	searched := len(py.command) > 1 || len(py.command) == 1 && !strings.HasPrefix(py.command[0], "/")
 	for name, text := range req.Env {
 		if readAtStart(name) || name == "PATH" && searched {
@@ -47,36 +51,64 @@ func readAtStart(name string) bool {
 		slices.Contains([]string{"HOME", "LANG", "LC_ALL", "LC_CTYPE"}, name)
 }
 
-// configuredInterpreter returns the words of ansible_<language>_interpreter, or none to mean the default.
-func configuredInterpreter(req *action.Request, language string) ([]string, error) {
+// configuredInterpreter returns ansible_<language>_interpreter, or "" to mean the default.
+func configuredInterpreter(req *action.Request, language string) (string, error) {
 	name := "ansible_" + language + "_interpreter"
 	text, err := scope.Of(req.Vars).Setting(req.Target, name)
 	if err != nil || slices.Contains([]string{"auto", "auto_silent", "auto_legacy", "auto_legacy_silent"}, text) {
-		return nil, err
+		return "", err
 	}
-	words, err := kv.Split(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return words, nil
+	return text, nil
 }
+
+// commandOf returns the command that runs an interpreter's setting, which may be
+// one name with spaces in it, or a program and its options.
+func commandOf(text string) []string {
+	words, err := kv.Split(text)
+	switch {
+	case err != nil:
+		return []string{text} // A lone quote can only be part of a name.
+	case len(words) > 1:
+		return slices.Concat([]string{"/bin/sh", "-c", wholeOrWords, "drover", text, strconv.Itoa(len(words))}, words)
+	}
+	return words
+}
+
+// wholeOrWords runs the setting $1 if all of it names a program, and otherwise its
+// $2 words, which come next. The program's arguments follow those.
+const wholeOrWords = `_whole=$1 _words=$2; shift 2
+case $_whole in "~/"*) _whole=$HOME${_whole#?} ;; esac
+if command -v "$_whole" >/dev/null 2>&1; then shift "$_words"; exec "$_whole" "$@"; fi
+_first=$1; shift
+case $_first in "~/"*) _first=$HOME${_first#?} ;; esac
+exec "$_first" "$@"`
 
 // candidates lists the Pythons to look for: the newest that core's modules can run in come first.
 func candidates(core *catalog.Core) []string {
 	const firstWithoutDistroTable = 17
 	system := []string{"/usr/bin/python3", "/usr/libexec/platform-python"}
-	newest := 14
+	release := 20
 	if core != nil {
-		newest = (core.Minor() + 9) / 2 // every second release adds one: 3.11 in 2.14, 3.14 in 2.20
+		release = core.Minor()
 	}
+	oldest, newest := pythonRange(release)
 	var versioned []string
-	for minor := newest; minor > newest-6; minor-- {
+	for minor := newest; minor >= oldest; minor-- {
 		versioned = append(versioned, fmt.Sprintf("python3.%d", minor))
 	}
-	if core != nil && core.Minor() < firstWithoutDistroTable {
+	if release < firstWithoutDistroTable {
 		return slices.Concat(system, versioned, []string{"python3", "python"})
 	}
 	return slices.Concat(versioned, system[:1], []string{"python3"}, system[1:])
+}
+
+// pythonRange returns the minor versions of Python 3 that ansible-core 2.release supports on a target.
+func pythonRange(release int) (oldest, newest int) {
+	newest = release/2 + 4 // Each even release adds one: 3.11 in 2.14, 3.14 in 2.20.
+	if release <= 16 {
+		return newest - 6, newest
+	}
+	return newest - 5, newest
 }
 
 // key is equal for interpreters that one process can stand for.
@@ -114,7 +146,7 @@ func (py interpreter) explain(code int, stderr []byte, started bool) error {
 	case started:
 		return fmt.Errorf("the Python on the target ended while a module ran (exit status %d): %s", code, said)
 	case missing && len(py.command) > 0:
-		return &NotRunError{fmt.Errorf("the interpreter %s was not found on the target: install Python there, or correct ansible_python_interpreter (%s)", strings.Join(py.command, " "), said)}
+		return &NotRunError{fmt.Errorf("the interpreter %s was not found on the target: install Python there, or correct ansible_python_interpreter (%s)", py.setting, said)}
 	case missing:
 		return &NotRunError{fmt.Errorf("%s (tried %s)", said, strings.Join(py.candidates, ", "))}
 	}

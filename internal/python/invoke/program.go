@@ -81,7 +81,8 @@ func (p *prepared) scriptInterpreter() ([]string, error) {
 	if strings.HasPrefix(language, "python") {
 		return append(p.py.launcher(), words[1:]...), nil
 	}
-	own, err := configuredInterpreter(p.req, language)
+	setting, err := configuredInterpreter(p.req, language)
+	own := commandOf(setting)
 	if len(own) == 0 {
 		return words, err
 	}

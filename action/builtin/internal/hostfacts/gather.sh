@@ -1,6 +1,6 @@
 # Prints what the collectors read. A line "## NAME..." starts a part that runs if
 # one of those collectors is chosen. $1 is the folder of local facts, $2 a time
-# limit in seconds and $3 a Python interpreter or nothing.
+# limit in seconds and $3 a Python interpreter or nothing. Its words follow.
 #
 # This runs at the start of most plays, so each program started here counts.
 
@@ -69,7 +69,12 @@ fi
 case ${_u##* } in x86_64 | aarch64 | ppc64* | mips64*) say bits; getconf LONG_BIT ;; esac
 
 ## platform python
-for _p in "$3" /usr/bin/python3 python3 python; do
+_python=$3
+if [ $# -gt 3 ] && ! has "$3"; then
+	# Only Python itself can tell which program a command line leads to.
+	_python=$(shift 3; exec_theirs "$@" -c 'import sys; print(sys.executable)' </dev/null)
+fi
+for _p in "$_python" /usr/bin/python3 python3 python; do
 	[ -n "$_p" ] && has "$_p" || continue
 	# Without its developer tools, macOS answers python3 with a dialogue.
 	[ "$_os" != Darwin ] || [ "$(command -v "$_p")" != /usr/bin/python3 ] || xcode-select -p >/dev/null || continue

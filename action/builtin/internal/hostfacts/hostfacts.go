@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/posix/script"
 )
 
@@ -31,7 +32,7 @@ type Options struct {
 	Timeout time.Duration
 	// Resolve asks the target's resolver for its full name. Otherwise only /etc/hosts is read.
 	Resolve bool
-	// Python is the interpreter to describe. Empty means the first that is found.
+	// Python is the interpreter to describe, with any options. Empty means the first that is found.
 	Python string
 }
 
@@ -42,7 +43,11 @@ func Gather(ctx context.Context, c connection.Connection, opts Options) (Facts, 
 		return Facts{}, nil, err
 	}
 	seconds := strconv.Itoa(int(math.Ceil(opts.Timeout.Seconds())))
-	answers, err := probe.Run(ctx, c, gatherScript(chosen, opts.Resolve), opts.LocalDir, seconds, opts.Python)
+	args := []string{opts.LocalDir, seconds, opts.Python}
+	if words, _ := kv.Split(opts.Python); len(words) > 0 && words[0] != opts.Python { // What cannot be split is a name.
+		args = append(args, words...)
+	}
+	answers, err := probe.Run(ctx, c, gatherScript(chosen, opts.Resolve), args...)
 	if err != nil {
 		return nil, nil, err
 	}
