@@ -169,7 +169,7 @@ func TestReviewKeepsASoundShellOnOtherTargets(t *testing.T) {
 }
 
 func TestContainerShellSeesNewGroups(t *testing.T) {
-	// The tool stands for "builders exec --user app", which looks the groups up each time.
+	// The tool stands for "docker exec --user app", which looks the groups up each time.
 	s := watchServer(t, `printf '#!/bin/sh\nshift; exec setpriv --reuid app --regid app --init-groups "$@"\n' >tool; chmod 755 tool`)
 	t.Parallel()
 	inside := newPool(t).Bind(connection.Target{Dialer: container.Dialer{Kind: container.Chroot, Name: "/", Exe: s.Dir + "/tool", Via: s.Dialer()}})

@@ -62,7 +62,7 @@ out['ours'] = [name for name in os.environ if 'DROVER' in name]`))
 	assert.Equal(t, first["server"], h.ok(look)["server"], "what does not concern it costs no process")
 
 	for change, want := range map[string]string{
-		"groupadd docker; gpasswd -a app docker":                                 "docker",
+		"groupadd builders; gpasswd -a app builders":                             "builders",
 		"echo COLOUR=blue >old; touch -d 2001-01-01 old; cp -p old /etc/envir*t": "blue",
 		"echo 'app - nofile 321' >/etc/security/limits.d/app.conf":               " 321",
 	} {
