@@ -22,7 +22,7 @@ import (
 // Groups of packages.
 const (
 	// foundation knows nothing of hosts, tasks or runs.
-	foundation = " internal/value/... internal/safety/... internal/format/... internal/posix/... internal/controller/... "
+	foundation = " internal/value/... internal/safety/... internal/format/... internal/posix/... internal/controller/... internal/urllib/... "
 	// workings is what the core and the actions are made of.
 	workings = foundation + " internal/template/... internal/run/... internal/python/printed "
 	// contracts is what a plugin is written against.
@@ -43,6 +43,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 	{"internal/posix/...", "internal/posix/... internal/safety/..."},
 	{"internal/controller/...", "internal/controller/... internal/posix/... internal/safety/..."},
 	{"internal/format/...", "internal/format/... internal/value/... internal/controller/... internal/safety/..."},
+	{"internal/urllib/...", "internal/urllib/... internal/value internal/format/charset internal/posix/shell"},
 	{"internal/template/...", foundation + "internal/template/..."},
 
 	// The only ways up from those.

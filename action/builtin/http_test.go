@@ -192,7 +192,7 @@ func TestURIReportsTheResponse(t *testing.T) {
 		got := r.echo(builtin.URI{URL: site + "/to/302?url=/echo", Method: "POST", Body: "b", FollowRedirects: "all",
 			HTTPOptions: builtin.HTTPOptions{Headers: map[string]string{"A": "1", "B": "2"}, UnredirectedHeaders: []string{"a"}}})
 		assert.Equal(r, []string{"GET", "", "session=1", "", "2"}, []string{got.Method, got.Body, got.Header.Get("Cookie"), got.Header.Get("A"), got.Header.Get("B")})
-		r.fails(builtin.URI{URL: site + "/to/302?url=file://" + r.at("f")}, `redirects to a URL of type "file"`)
+		r.fails(builtin.URI{URL: site + "/to/302?url=file://" + r.at("f")}, `a URL of type "file" is not allowed`)
 
 		save := builtin.URI{URL: site + "/echo", Dest: r.at("saved"), Force: true}
 		assert.NotNil(r, r.changes(save).Data["json"])

@@ -122,9 +122,10 @@ func (s *Set) AddHeader(name, text string) {
 // AddURL adds the password in a URL, if it has one.
 func (s *Set) AddURL(address string) {
 	_, rest, _ := strings.Cut(address, "://")
-	// A URL that does not parse may have a slash in its password, and errors quote it.
-	if _, err := url.Parse(strings.TrimSpace(address)); err == nil {
-		rest = rest[:strings.IndexAny(rest+"/", "/?#")]
+	// A URL whose host does not parse may have a slash in its password, and errors quote it.
+	authority := strings.TrimSpace(rest[:strings.IndexAny(rest+"/", "/?#")])
+	if _, err := url.Parse("//" + authority[strings.LastIndexByte(authority, '@')+1:]); err == nil {
+		rest = authority
 	}
 	end := strings.LastIndexByte(rest, '@')
 	if end < 0 {
@@ -135,9 +136,12 @@ func (s *Set) AddURL(address string) {
 	s.AddLogin(unescaped(user), unescaped(password))
 }
 
+var anyEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+
+// unescaped leaves a percent sign that escapes nothing, as the request does.
 func unescaped(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
+	return anyEscape.ReplaceAllStringFunc(text, func(escape string) string {
+		plain, _ := url.PathUnescape(escape) // The pattern has checked it.
 		return plain
-	}
-	return text
+	})
 }

@@ -52,16 +52,24 @@ func TestBase64AtAnyOffset(t *testing.T) {
 
 func TestAddURL(t *testing.T) {
 	for address, want := range map[string]string{
-		"https://me:p%40ss@host/a@b":  "https://me:#@host/a@b",
-		"https://me:pa/ss@host/":      "https://me:#@host/",
-		"https://host:8443/a@b":       "https://host:8443/a@b",
-		"https://me@host/?to=a:bcd@e": "https://me@host/?to=a:bcd@e",
-		"me:word@host":                "me:word@host",
+		"https://me:p%40ss@host/a@b":     "https://me:#@host/a@b",
+		"https://me:pa/ss@host/":         "https://me:#@host/",
+		"https://host:8443/a@b":          "https://host:8443/a@b",
+		"https://me@host/?to=a:bcd@e":    "https://me@host/?to=a:bcd@e",
+		`https://D\me:w^ord@host/5%?a@b`: `https://D\me:#@host/5%?a@b`,
+		"https://host:8443/5%/a@b":       "https://host:8443/5%/a@b",
+		"me:word@host":                   "me:word@host",
 	} {
 		s := new(secret.Set)
 		s.AddURL(address)
 		assert.Equal(t, strings.ReplaceAll(want, "#", secret.Mask), s.Text(address))
 	}
+}
+
+func TestAddURLLearnsAPasswordThatIsPartlyEscaped(t *testing.T) {
+	s := new(secret.Set)
+	s.AddURL("https://me:p%40ss%word@host/")
+	assert.Equal(t, secret.Mask, s.Text("p@ss%word"))
 }
 
 func TestAStreamIsMaskedHoweverItIsSplit(t *testing.T) {

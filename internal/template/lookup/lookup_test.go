@@ -124,6 +124,7 @@ func TestHostsShareOnePassword(t *testing.T) {
 func TestURL(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user+password != "ufake" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="r"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 		fmt.Fprintf(w, "a\n%s\n", r.Header.Get("X"))

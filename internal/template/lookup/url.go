@@ -2,25 +2,24 @@ package lookup
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
+	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/urllib"
+	"github.com/drover/drover/internal/urllib/certs"
 )
 
 func fetchURL(r *Request, o *options) ([]any, error) {
-	client := r.httpClient(o)
-	defer client.CloseIdleConnections()
 	return r.eachText(func(address string) ([]any, error) {
-		body, err := r.download(client, address, o)
+		body, err := r.download(address, o)
 		if err == nil && o.flag("split_lines", true) {
 			return splitLines(body)
 		}
@@ -28,30 +27,45 @@ func fetchURL(r *Request, o *options) ([]any, error) {
 	})
 }
 
-func (r *Request) httpClient(o *options) *http.Client {
+func (r *Request) httpClient(o *options) *urllib.Client {
 	seconds, err := strconv.ParseFloat(o.text("timeout", "10"), 64)
 	if err != nil || seconds <= 0 {
 		o.failf("option 'timeout' must be a positive number")
 	}
-	timeout := time.Duration(seconds * float64(time.Second))
-	transport := &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return idleConn{conn, timeout}, nil
+	direct := urllib.Direct{
+		Dial: func(ctx context.Context, address string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp", address)
 		},
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: !o.flag("validate_certs", true), RootCAs: r.authorities(o)},
+		Timeout: time.Duration(seconds * float64(time.Second)),
+	}
+	if trust := r.authorities(o); o.flag("validate_certs", true) {
+		direct.Trust = trust
+	}
+	client := &urllib.Client{Exchange: directOrByCurl(direct), Options: urllib.Options{
+		Username: o.text("username", ""), Password: o.text("password", ""), ForceBasicAuth: o.flag("force_basic_auth", false),
+		Redirects: "none", Header: map[string]string{},
+	}}
+	if followsRedirects(o) {
+		client.Redirects = "all"
+	}
+	for name, v := range o.dict("headers").All() {
+		client.Header[jinja.Str(name)] = jinja.Str(v)
 	}
 	if o.flag("use_proxy", true) {
-		transport.Proxy = http.ProxyFromEnvironment
-	}
-	client := &http.Client{Transport: transport}
-	if !followsRedirects(o) {
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		client.Proxies = urllib.Proxies{HTTP: proxySetting("http_proxy"), HTTPS: proxySetting("https_proxy"), Except: proxySetting("no_proxy")}
 	}
 	return client
+}
+
+// proxySetting prefers the variable in lower case, even if that is empty.
+func proxySetting(name string) string {
+	if text, ok := os.LookupEnv(name); ok {
+		return text
+	}
+	if name == "http_proxy" && os.Getenv("REQUEST_METHOD") != "" {
+		return "" // Under CGI, a visitor's Proxy header sets HTTP_PROXY.
+	}
+	return os.Getenv(strings.ToUpper(name))
 }
 
 func followsRedirects(o *options) bool {
@@ -64,87 +78,53 @@ func followsRedirects(o *options) bool {
 	return o.flag("follow_redirects", true)
 }
 
-// idleConn gives up on a server that stays silent, but not on a long download.
-type idleConn struct {
-	net.Conn
-	timeout time.Duration
-}
-
-func (c idleConn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Read(p)
-}
-
-func (r *Request) authorities(o *options) *x509.CertPool {
+func (r *Request) authorities(o *options) certs.Store {
 	if !o.has("ca_path") {
-		return nil
+		return certs.Local
 	}
-	pool := x509.NewCertPool()
-	if pem, err := r.read(o.text("ca_path", "")); err != nil {
+	pem, err := r.read(o.text("ca_path", ""))
+	if err != nil {
 		o.failf("ca_path: %w", err)
-	} else if !pool.AppendCertsFromPEM(pem) {
+	} else if !strings.Contains(string(pem), "CERTIFICATE-----") {
 		o.failf("ca_path holds no PEM certificate")
 	}
-	return pool
+	return func(context.Context, bool) ([]byte, error) { return pem, nil }
 }
 
-func (r *Request) download(client *http.Client, address string, o *options) (string, error) {
+func (r *Request) download(address string, o *options) (string, error) {
+	client := r.httpClient(o)
 	// The server may echo these, in its answer or its status line.
 	r.Secrets.AddURL(address)
-	r.Secrets.AddLogin(o.text("username", ""), o.text("password", ""))
-	for name, v := range o.dict("headers").All() {
-		r.Secrets.AddHeader(jinja.Str(name), jinja.Str(v))
+	r.Secrets.AddLogin(client.Username, client.Password)
+	for name, text := range client.Header {
+		r.Secrets.AddHeader(name, text)
 	}
 
-	ctx := r.jinja().Ctx
-	eager := o.flag("force_basic_auth", false)
-	resp, err := get(ctx, client, address, o, eager)
-	if err == nil && resp.StatusCode == http.StatusUnauthorized && !eager && o.has("username") {
-		resp.Body.Close()
-		resp, err = get(ctx, client, address, o, true)
+	req := urllib.Request{Method: http.MethodGet, URL: urllib.Split(strings.TrimSpace(address)), Header: urllib.Header{}}
+	req.Header.Set("User-Agent", o.text("http_agent", "ansible-httpget"))
+	if o.flag("force", false) {
+		req.Header.Set("Cache-Control", "no-cache")
 	}
+	if *o.err != nil {
+		return "", *o.err
+	}
+	if req.URL.Scheme == "file" {
+		return "", errors.New("a file: URL is not implemented: use the file lookup")
+	}
+	if err := req.URL.Check(); err != nil {
+		return "", fmt.Errorf("the URL is not valid: %w", err) // Any part of it may be a password.
+	}
+	resp, err := client.Do(r.jinja().Ctx, req)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%s: %w", req.URL.Public(), err)
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		return "", fmt.Errorf("Received HTTP error for %s: %s", withoutCredentials(resp.Request.URL), resp.Status)
+	if resp.Status < http.StatusOK || resp.Status >= http.StatusMultipleChoices {
+		return "", fmt.Errorf("Received HTTP error for %s: HTTP Error %d: %s", resp.URL.Public(), resp.Status, resp.Reason)
 	}
 	body, err := files.ReadAll(resp.Body, maxInput, r.Call.Reserve)
 	if err != nil {
 		return "", fmt.Errorf("the response: %w", err)
 	}
 	return r.held(string(body))
-}
-
-func get(ctx context.Context, client *http.Client, address string, o *options, login bool) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, errors.New("the URL is not valid") // the parser's error quotes it, password and all
-	}
-	req.Header.Set("User-Agent", o.text("http_agent", "ansible-httpget"))
-	if o.flag("force", false) {
-		req.Header.Set("Cache-Control", "no-cache")
-	}
-	if login && o.has("username") {
-		req.SetBasicAuth(o.text("username", ""), o.text("password", ""))
-	}
-	for name, v := range o.dict("headers").All() {
-		req.Header.Set(jinja.Str(name), jinja.Str(v))
-	}
-	if *o.err != nil {
-		return nil, *o.err
-	}
-	resp, err := client.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("%s: %w", withoutCredentials(req.URL), failed.Err)
-	}
-	return resp, err
-}
-
-// withoutCredentials leaves out the parts of u where passwords and tokens are put.
-func withoutCredentials(u *url.URL) string {
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/urllib"
 )
 
 // A route is one way for a target to make requests. As a Connection it gives commands
@@ -98,12 +99,12 @@ func (r *route) write(name, content string) string {
 
 // A reply is a response whose body has been read.
 type reply struct {
-	*http.Response
+	*urllib.Response
 	text string
 }
 
 // try makes one request. Its error may be that of reading the body.
-func (r *route) try(o web.Options, req web.Request) (reply, error) {
+func (r *route) try(o web.Options, req urllib.Request) (reply, error) {
 	var conn connection.Connection = r
 	if r.dialer != nil {
 		conn = struct {
@@ -124,16 +125,18 @@ func (r *route) try(o web.Options, req web.Request) (reply, error) {
 	return reply{resp, string(text)}, err
 }
 
-func (r *route) do(o web.Options, req web.Request) reply {
+func (r *route) do(o web.Options, req urllib.Request) reply {
 	r.Helper()
 	got, err := r.try(o, req)
 	require.NoError(r, err)
 	return got
 }
 
-func get(url string) web.Request { return web.Request{Method: http.MethodGet, URL: url} }
+func get(url string) urllib.Request {
+	return urllib.Request{Method: http.MethodGet, URL: urllib.Split(url)}
+}
 
-func send(method, url, body string) web.Request {
+func send(method, url, body string) urllib.Request {
 	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
-	return web.Request{Method: method, URL: url, Body: open, Size: int64(len(body))}
+	return urllib.Request{Method: method, URL: urllib.Split(url), Body: open, Size: int64(len(body))}
 }

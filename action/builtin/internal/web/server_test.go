@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/action/builtin/internal/web"
+	"github.com/drover/drover/internal/urllib"
 )
 
 // password is the one that the server wants of the user "me".
@@ -28,10 +29,10 @@ type echoed struct {
 	Header            http.Header
 }
 
-func (r *route) echo(o web.Options, req web.Request) (e echoed) {
+func (r *route) echo(o web.Options, req urllib.Request) (e echoed) {
 	r.Helper()
 	got := r.do(o, req)
-	require.NoError(r, json.Unmarshal([]byte(got.text), &e), got.Status)
+	require.NoError(r, json.Unmarshal([]byte(got.text), &e), got.Reason)
 	return e
 }
 
@@ -88,6 +89,12 @@ func handler() http.Handler {
 		fmt.Fprint(w, "half")
 		w.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
+	})
+	mux.HandleFunc("/lingers", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "4")
+		fmt.Fprint(w, "done")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
 	})
 	mux.HandleFunc("/silent", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	return mux

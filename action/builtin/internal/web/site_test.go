@@ -76,7 +76,6 @@ func TestTheTargetsCertificatesAreUsed(t *testing.T) {
 		assert.NoError(r, try(web.Options{CAPath: cert, ClientCert: cert, ClientKey: key}))
 		assert.NoError(r, try(web.Options{Insecure: true, ClientCert: r.write("both", certText+keyText)}))
 		r.env["SSL_CERT_FILE"] = cert
-		r.env["CURL_CA_BUNDLE"] = cert
 		assert.NoError(r, try(web.Options{ClientCert: cert, ClientKey: key}))
 	})
 }

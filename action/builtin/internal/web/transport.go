@@ -9,82 +9,67 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/ability"
+	"github.com/drover/drover/internal/urllib"
 )
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
-
-// roundTrip makes one exchange, by whichever way the target allows. Each way opens the body anew.
-func (c *Client) roundTrip(req *http.Request) (resp *http.Response, err error) {
-	if req.Body != nil {
-		req.Body.Close()
-	}
+// exchange sends one request, by whichever way the target allows.
+func (c *Client) exchange(ctx context.Context, req *urllib.Request) (resp *urllib.Response, err error) {
 	if req.URL.Scheme == "file" {
-		return c.openFile(req)
+		return c.openFile(ctx, req)
 	}
 	if c.dialer != nil {
-		if resp, err = c.forwarded(req); errors.Is(err, errors.ErrUnsupported) {
-			c.dialer = nil
-		}
+		resp, err = c.forwarded(ctx, req)
 	}
-	if c.dialer == nil {
-		resp, err = c.byTool(req)
+	unable, isUnable := errors.AsType[*urllib.UnableError](err)
+	switch {
+	case c.dialer == nil, errors.Is(err, errNoForwarding):
+		c.dialer = nil
+		resp, err = c.byTool(ctx, req)
+	case isUnable && !unable.Weak && c.site.tool == "curl":
+		resp, err = c.byCurl(ctx, req)
 	}
-	c.sent = c.sent || err == nil && req.Method != http.MethodGet && req.Method != http.MethodHead
+	if _, unsent := errors.AsType[*urllib.UnableError](err); !unsent {
+		c.sent = true
+	}
 	return resp, err
 }
 
-func (c *Client) forwarded(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
-	proxy, err := c.proxyFor(req.URL)
-	if err != nil {
+func (c *Client) forwarded(ctx context.Context, req *urllib.Request) (*urllib.Response, error) {
+	direct := urllib.Direct{Dial: c.dial, Timeout: c.Timeout}
+	if !c.Insecure {
+		direct.Trust = c.authorities
+	}
+	if c.ClientCert != "" {
+		direct.ClientCert = c.clientCert
+	}
+	resp, err := direct.Exchange(ctx, req)
+	if errors.Is(err, errNoForwarding) {
 		return nil, err
-	}
-	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: c.dial, DisableKeepAlives: true, DisableCompression: true}
-	if req.URL.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
-		if transport.TLSClientConfig, err = c.tlsConfig(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if req.GetBody != nil {
-		req = req.Clone(ctx)
-		if req.Body, err = req.GetBody(); err != nil {
-			return nil, err
-		}
-	}
-	resp, err := transport.RoundTrip(req)
-	if err != nil {
+	} else if err != nil {
 		return nil, cmp.Or(LinkFault(ctx, c.dialer), err)
 	}
-	resp.Body = &linkedBody{ReadCloser: resp.Body, sized: resp.ContentLength >= 0 || len(resp.TransferEncoding) > 0,
-		fault: func() error { return LinkFault(ctx, c.dialer) }}
+	resp.Body = &linkedBody{ReadCloser: resp.Body, sized: resp.Sized, fault: func() error { return LinkFault(ctx, c.dialer) }}
 	return resp, nil
 }
 
-func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
+var errNoForwarding = errors.New("the target does not forward")
+
+func (c *Client) dial(ctx context.Context, address string) (net.Conn, error) {
+	network := "tcp"
 	if c.UnixSocket != "" {
 		network = "unix"
 		address = c.UnixSocket
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
-	defer cancel()
 	conn, err := c.dialer.DialContext(ctx, network, address)
-	switch {
-	case err == nil:
-		return patientConn{conn, c.Timeout}, nil
-	case c.UnixSocket != "" && c.site.tool == "curl":
-		// Forwarding is done as the login, and the socket may be the become user's alone.
-		return nil, errors.ErrUnsupported
-	case errors.Is(err, context.DeadlineExceeded):
-		return nil, fmt.Errorf("timed out connecting to %s", address)
+	// Forwarding is done as the login, and a socket may be the become user's alone.
+	if errors.Is(err, errors.ErrUnsupported) || err != nil && c.UnixSocket != "" && c.site.tool == "curl" {
+		return nil, errNoForwarding
 	}
-	return nil, err
+	return conn, err
 }
 
 // LinkFault returns an error if the link under d has failed. To a forwarded
@@ -126,35 +111,19 @@ func (b *linkedBody) Read(p []byte) (n int, err error) {
 	return n, b.err
 }
 
-// A patientConn gives up when nothing has moved in either direction for too long.
-type patientConn struct {
-	net.Conn
-	timeout time.Duration
-}
-
-func (c patientConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.timeout)) // Read reports a closed connection itself.
-	return c.Conn.Read(p)
-}
-
-func (c patientConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.timeout)) // So does Write.
-	return c.Conn.Write(p)
-}
-
 // openFile answers a file: URL from the target's disk.
-func (c *Client) openFile(req *http.Request) (*http.Response, error) {
-	f, err := remote.Stat(req.Context(), c.conn, remote.Query{Path: req.URL.Path, Follow: true})
+func (c *Client) openFile(ctx context.Context, req *urllib.Request) (*urllib.Response, error) {
+	f, err := remote.Stat(ctx, c.conn, remote.Query{Path: urllib.Unescape(req.URL.Path), Follow: true})
 	if err != nil {
 		return nil, err
 	}
 	if !f.IsRegular() {
 		return nil, fmt.Errorf("%s is not a file on the target", f.Path)
 	}
-	return &http.Response{
-		StatusCode: http.StatusOK, Request: req, ContentLength: f.Size,
-		Header: http.Header{"Content-Length": {strconv.FormatInt(f.Size, 10)}},
-		Body: Pipe(req.Context(), func(ctx context.Context, w io.Writer) error {
+	return &urllib.Response{
+		Status: http.StatusOK, URL: req.URL,
+		Header: urllib.Header{"content-length": {strconv.FormatInt(f.Size, 10)}},
+		Body: Pipe(ctx, func(ctx context.Context, w io.Writer) error {
 			return connection.Download(ctx, c.conn, f.Path, w)
 		}),
 	}, nil

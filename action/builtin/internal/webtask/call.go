@@ -9,8 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"mime"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +22,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/charset"
+	"github.com/drover/drover/internal/urllib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/internal/value/pytext"
@@ -138,13 +139,13 @@ func (j *callJob) call(ctx context.Context) (result.Outcome, error) {
 		return j.unanswered(ctx, requestError("uri", err))
 	}
 	defer resp.Body.Close()
-	j.describe(resp, client.Cookies(resp.Request.URL))
+	j.describe(resp, client.Cookies())
 	body, err := j.readContent(resp)
 	switch {
 	case err != nil:
 		return result.Outcome{}, err
-	case !slices.Contains(j.StatusCode, resp.StatusCode):
-		return result.Outcome{}, j.unexpected(resp.StatusCode, errors.New(statusText(resp)))
+	case !slices.Contains(j.StatusCode, resp.Status):
+		return result.Outcome{}, j.unexpected(resp.Status, errors.New(statusText(resp)))
 	case j.named == nil:
 		return result.Outcome{Msg: statusText(resp)}, nil
 	}
@@ -170,39 +171,42 @@ func (j *callJob) unexpected(status int, cause error) error {
 }
 
 // describe registers all of resp but its body.
-func (j *callJob) describe(resp *http.Response, cookies []*http.Cookie) {
+func (j *callJob) describe(resp *urllib.Response, cookies []urllib.Cookie) {
 	// A server has no say in the keys that mean something to a playbook.
 	reserved := strings.Fields("changed failed skipped unreachable msg rc results attempts content json path warnings diff")
 	for _, name := range slices.Sorted(maps.Keys(resp.Header)) {
-		key := strings.ReplaceAll(strings.ToLower(name), "-", "_")
+		key := strings.ReplaceAll(name, "-", "_")
 		if !slices.Contains(reserved, key) && !strings.HasPrefix(strings.TrimLeft(key, "_"), "ansible_") {
-			j.data.Set(key, strings.Join(resp.Header[name], ", "))
+			j.data.Set(key, urllib.Text(strings.Join(resp.Header[name], ", ")))
 		}
 	}
-	if next, err := resp.Location(); err == nil {
-		j.data.Set("location", next.String())
+	if resp.Header["location"] != nil {
+		j.data.Set("location", resp.URL.Join(urllib.Text(resp.Header.Get("location"))).String())
 	}
 	byName := value.NewDict()
-	pairs := []string{}
-	for _, cookie := range append(cookies, resp.Cookies()...) {
-		if _, seen := byName.Get(cookie.Name); !seen {
-			byName.Set(cookie.Name, cookie.Value)
-			pairs = append(pairs, cookie.Name+"="+cookie.Value)
+	var pairs []string
+	for _, cookie := range cookies {
+		var content any = urllib.Text(cookie.Value)
+		if cookie.Bare {
+			content = nil
 		}
+		byName.Set(urllib.Text(cookie.Name), content)
+		pairs = append(pairs, urllib.Text(cookie.Name)+"="+pytext.Str(content))
 	}
 	url := j.URL
-	redirected := resp.Request.Response != nil
-	if redirected {
-		url = resp.Request.URL.String()
+	if resp.Redirected {
+		url = resp.URL.String()
 	}
-	j.data.Update(value.NewDict("status", resp.StatusCode, "url", url, "redirected", redirected,
+	j.data.Update(value.NewDict("status", resp.Status, "url", url, "redirected", resp.Redirected,
 		"cookies", byName, "cookies_string", strings.Join(pairs, "; ")))
 }
 
 // readContent registers the body if that is called for, and returns a reader of all of it.
-func (j *callJob) readContent(resp *http.Response) (io.Reader, error) {
-	kind, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")) // A malformed type is not JSON.
-	isJSON := strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json") || strings.HasSuffix(kind, "/javascript")
+func (j *callJob) readContent(resp *urllib.Response) (io.Reader, error) {
+	contentType := resp.Header.Get("content-type")
+	kind, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	_, subtype, _ := strings.Cut(strings.TrimSpace(kind), "/")
+	isJSON := subtype == "json" || subtype == "javascript" || strings.HasSuffix(subtype, "+json")
 	if !isJSON && !j.ReturnContent {
 		return resp.Body, nil
 	}
@@ -213,7 +217,7 @@ func (j *callJob) readContent(resp *http.Response) (io.Reader, error) {
 	case len(content) > fileplan.MaxWhole && (j.ReturnContent || j.named == nil):
 		return nil, fileplan.TooLarge("the response")
 	}
-	text, err := responseText(content, params["charset"])
+	text, err := responseText(content, urllib.Param(contentType, "charset"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the response: %w", err)
 	}
@@ -236,12 +240,14 @@ func responseText(content []byte, encoding string) (string, error) {
 	return string(content), nil
 }
 
-func (j *callJob) store(ctx context.Context, resp *http.Response, body io.Reader) (out result.Outcome, err error) {
+func (j *callJob) store(ctx context.Context, resp *urllib.Response, body io.Reader) (out result.Outcome, err error) {
 	var d download
-	if err := d.locate(ctx, j.req, j.named, resp); err != nil {
+	// Unlike get_url, uri decodes the URL's last part, and takes it without a slash or parameters after it.
+	last, _, _ := strings.Cut(path.Base(resp.URL.Path), ";")
+	if err := d.locate(ctx, j.req, j.named, offeredName(resp, urllib.Unescape(last))); err != nil {
 		return out, err
 	}
-	if resp.StatusCode != http.StatusNotModified {
+	if resp.Status != http.StatusNotModified {
 		out, _, err = d.save(ctx, j.req, body, j.Attrs, false)
 	} else if d.dest.Exists {
 		out, err = fileplan.AdjustOnly(ctx, j.req, d.dest, j.Attrs)

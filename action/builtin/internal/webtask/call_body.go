@@ -23,6 +23,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/urllib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 )
@@ -30,7 +31,7 @@ import (
 const formType = "application/x-www-form-urlencoded"
 
 // addBody gives r its body and the type of that.
-func (j *callJob) addBody(ctx context.Context, r *web.Request) (err error) {
+func (j *callJob) addBody(ctx context.Context, r *urllib.Request) (err error) {
 	var src *source.Content
 	kind := formType
 	switch {

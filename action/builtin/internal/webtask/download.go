@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"net/http"
 	"strings"
 
 	"github.com/drover/drover/action"
@@ -44,12 +43,12 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// locate observes the file that resp is to go to, given what is at the path that the task names.
-func (d *download) locate(ctx context.Context, req *action.Request, named *remote.File, resp *http.Response) (err error) {
+// locate observes the file to write, given what is at the path that the task names, and the name to use if that is a directory.
+func (d *download) locate(ctx context.Context, req *action.Request, named *remote.File, name string) (err error) {
 	d.dest = named
 	if named.IsDir() {
 		d.dest = new(remote.File)
-		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(req, fileplan.Within(named.Path, offeredName(resp)), false)); err != nil {
+		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(req, fileplan.Within(named.Path, name), false)); err != nil {
 			return err
 		}
 	}

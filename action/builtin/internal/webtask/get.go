@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"path"
 	"regexp"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/urllib"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -93,7 +93,7 @@ func (j *getJob) keep(ctx context.Context, msg string) (result.Outcome, error) {
 	return out, err
 }
 
-func (j *getJob) get(ctx context.Context, r web.Request) (resp *http.Response, err error) {
+func (j *getJob) get(ctx context.Context, r urllib.Request) (resp *urllib.Response, err error) {
 	if j.client == nil {
 		if j.client, err = web.New(ctx, j.req.Conn, j.forWeb(j.req, 10*time.Second)); err != nil {
 			return nil, err
@@ -102,8 +102,8 @@ func (j *getJob) get(ctx context.Context, r web.Request) (resp *http.Response, e
 	if resp, err = j.client.Do(ctx, r); err != nil {
 		return nil, requestError("get_url", err)
 	}
-	j.res.StatusCode = resp.StatusCode
-	if resp.StatusCode != http.StatusOK && (resp.StatusCode != http.StatusNotModified || r.Header.Get("If-Modified-Since") == "") {
+	j.res.StatusCode = resp.Status
+	if resp.Status != http.StatusOK && (resp.Status != http.StatusNotModified || r.Header.Get("if-modified-since") == "") {
 		resp.Body.Close()
 		j.res.Response = statusText(resp)
 		return nil, fmt.Errorf("Request failed: %s", j.res.Response)
@@ -117,10 +117,10 @@ func (j *getJob) fetch(ctx context.Context) (result.Outcome, error) {
 		return result.Outcome{}, err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode == http.StatusNotModified {
+	if resp.Status == http.StatusNotModified {
 		return j.keep(ctx, statusText(resp))
 	}
-	if err := j.locate(ctx, j.req, j.dest, resp); err != nil {
+	if err := j.locate(ctx, j.req, j.dest, offeredName(resp, resp.URL.Path)); err != nil {
 		return result.Outcome{}, err
 	}
 	if j.dest.Exists {
@@ -179,16 +179,24 @@ func (j *getJob) listedSum(ctx context.Context, listURL string) (string, error) 
 	if words := strings.Fields(string(list)); err != nil || len(words) == 1 {
 		return strings.TrimSpace(string(list)), err
 	}
-	var name string
-	if u, err := url.Parse(j.URL); err == nil {
-		name = path.Base(u.Path)
+	// The list may have the name as the URL writes it, or as the server's disk does.
+	name := path.Base(urllib.Split(strings.TrimSpace(j.URL)).Path)
+	for _, wanted := range []string{name, urllib.Unescape(name)} {
+		if sum := sumOf(string(list), wanted); sum != "" {
+			return sum, nil
+		}
 	}
-	for line := range strings.Lines(string(list)) {
+	return "", fmt.Errorf("Unable to find a checksum for file '%s' in '%s'", name, resp.URL)
+}
+
+// sumOf returns the sum that a list has for the named file, or "".
+func sumOf(list, name string) string {
+	for line := range strings.Lines(list) {
 		for _, form := range []*regexp.Regexp{gnuSumLine, bsdSumLine} {
 			if m := form.FindStringSubmatch(strings.TrimSpace(line)); m != nil && path.Clean(m[form.SubexpIndex("name")]) == name {
-				return m[form.SubexpIndex("sum")], nil
+				return m[form.SubexpIndex("sum")]
 			}
 		}
 	}
-	return "", fmt.Errorf("Unable to find a checksum for file '%s' in '%s'", name, resp.Request.URL.Redacted())
+	return ""
 }

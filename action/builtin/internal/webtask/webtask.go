@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"path"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/web"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/urllib"
 )
 
 // Options are those of builtin.HTTPOptions.
@@ -37,47 +36,55 @@ type Options struct {
 
 func (o Options) forWeb(req *action.Request, timeout time.Duration) web.Options {
 	return web.Options{
-		Header: o.Headers, Unredirected: o.UnredirectedHeaders, Redirects: "urllib2",
-		Username: o.Username, Password: o.Password, ForceBasicAuth: o.ForceBasicAuth,
+		Options: urllib.Options{
+			Header: o.Headers, Unredirected: o.UnredirectedHeaders, Redirects: "urllib2",
+			Username: o.Username, Password: o.Password, ForceBasicAuth: o.ForceBasicAuth,
+			KeepEncoded: !option.OrTrue(o.Decompress), OnLogin: scope.Of(req.Vars).Task().Secrets.AddLogin,
+		},
 		ClientCert: o.ClientCert, ClientKey: o.ClientKey, Timeout: cmp.Or(max(o.Timeout, 0), timeout),
 		Insecure: !option.OrTrue(o.ValidateCerts), NoProxy: !option.OrTrue(o.UseProxy), NoNetrc: !option.OrTrue(o.UseNetrc),
-		KeepEncoded: !option.OrTrue(o.Decompress), Secret: req.NoLog, Env: req.Env,
-		OnLogin: scope.Of(req.Vars).Task().Secrets.AddLogin,
+		Secret: req.NoLog, Env: req.Env,
 	}
 }
 
 // request returns a GET that asks for a fresh copy if force is set, or else only for one newer than have.
-func (o Options) request(url string, force bool, have *remote.File) web.Request {
-	header := http.Header{"User-Agent": {cmp.Or(o.HTTPAgent, "ansible-httpget")}}
+func (o Options) request(url string, force bool, have *remote.File) urllib.Request {
+	header := urllib.Header{"user-agent": {cmp.Or(o.HTTPAgent, "ansible-httpget")}}
 	if force {
 		header.Set("Cache-Control", "no-cache")
 	} else if have != nil && have.IsRegular() {
 		header.Set("If-Modified-Since", have.Mtime.UTC().Format(http.TimeFormat))
 	}
-	return web.Request{Method: http.MethodGet, URL: url, Header: header}
+	return urllib.Request{Method: http.MethodGet, URL: urllib.Split(strings.TrimSpace(url)), Header: header}
 }
 
 // requestError words a request's failure, or refuses the option that is to blame.
 func requestError(actionName string, err error) error {
-	if refused, ok := errors.AsType[*web.UnsupportedError](err); ok {
-		return option.Refuse(actionName, refused.Option, refused.Reason)
+	if refused, ok := errors.AsType[*urllib.UnableError](err); ok {
+		return option.Refuse(actionName, refused.Option, refused.Error())
+	}
+	if failure, ok := errors.AsType[*urllib.NetworkError](err); ok && failure.Sent {
+		return err
 	}
 	return fmt.Errorf("Request failed: %w", err)
 }
 
 // statusText sums up a response.
-func statusText(resp *http.Response) string {
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Sprintf("HTTP Error %d: %s", resp.StatusCode, strings.TrimSpace(strings.TrimPrefix(resp.Status, strconv.Itoa(resp.StatusCode))))
+func statusText(resp *urllib.Response) string {
+	if resp.Status < http.StatusOK || resp.Status >= http.StatusMultipleChoices {
+		return fmt.Sprintf("HTTP Error %d: %s", resp.Status, resp.Reason)
 	}
-	return "OK (" + cmp.Or(resp.Header.Get("Content-Length"), "unknown") + " bytes)"
+	if resp.Header["content-length"] == nil {
+		return "OK (unknown bytes)"
+	}
+	return "OK (" + urllib.Text(resp.Header.Get("content-length")) + " bytes)"
 }
 
-// offeredName is the name under which a response goes into a directory. It never leads out of it.
-func offeredName(resp *http.Response) string {
-	_, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Disposition")) // none if it is malformed
-	for _, name := range []string{params["filename"], resp.Request.URL.EscapedPath()} {
-		if _, base := path.Split(name); base != "" && base != "." && base != ".." {
+// offeredName is the name under which a response goes into a directory: the server's, or
+// else the last part of urlPath. It never leads out of the directory.
+func offeredName(resp *urllib.Response, urlPath string) string {
+	for _, name := range []string{urllib.Param(resp.Header.Get("content-disposition"), "filename"), urlPath} {
+		if _, base := path.Split(name); base != "" && base != "." && base != ".." && !strings.Contains(base, "\x00") {
 			return base
 		}
 	}
@@ -96,8 +103,8 @@ func Stream(ctx context.Context, req *action.Request, actionName, url string, va
 		return requestError(actionName, err)
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("Failure downloading %s, %s", resp.Request.URL.Redacted(), statusText(resp))
+	if resp.Status != http.StatusOK {
+		return fmt.Errorf("Failure downloading %s, %s", resp.URL, statusText(resp))
 	}
 	_, err = io.Copy(w, resp.Body)
 	return err

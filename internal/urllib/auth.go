@@ -1,11 +1,10 @@
-package web
+package urllib
 
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
-	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -15,31 +14,35 @@ import (
 // A login is a name and password, and the only server that may ask for them.
 type login struct {
 	user, password string
-	server         *url.URL
+	server         URL
 }
 
-// loginFor takes any login out of req's URL, and adds the header if it is not to wait for a demand.
-func (c *Client) loginFor(req *http.Request) login {
+// loginFor returns the login that waits for a demand. One that is not to wait is added to req.
+func (c *Client) loginFor(req *Request) login {
 	l := login{c.Username, c.Password, req.URL}
-	if l.user == "" && req.URL.User != nil {
-		l.user = req.URL.User.Username()
-		l.password, _ = req.URL.User.Password()
+	if l.user == "" {
+		user, password, _ := strings.Cut(req.URL.login, ":")
+		l.user = Unescape(user)
+		l.password = Unescape(password)
 	}
-	req.URL.User = nil
 	switch {
 	case l.user != "" && c.ForceBasicAuth:
-		req.SetBasicAuth(l.user, l.password)
+		req.Header.Set("Authorization", basic(l.user, l.password))
 	case l.user != "":
 		return l
-	case !c.NoNetrc && req.Header.Get("Authorization") == "":
-		if entry := netrcEntry(c.site.netrc, req.URL.Hostname()); entry["login"] != "" {
-			req.SetBasicAuth(entry["login"], entry["password"])
+	case req.Header.Get("authorization") == "":
+		if entry := netrcEntry(c.Netrc, req.URL.Hostname()); entry["login"] != "" {
+			req.Header.Set("Authorization", basic(entry["login"], entry["password"]))
 			if c.OnLogin != nil {
 				c.OnLogin(entry["login"], entry["password"])
 			}
 		}
 	}
 	return login{}
+}
+
+func basic(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
 var netrcToken = regexp.MustCompile(`(?m)^[ \t]*#.*|"[^"]*"|\S+`)
@@ -75,47 +78,41 @@ func netrcEntry(text, host string) map[string]string {
 	return entries[""]
 }
 
-// answer returns the request that meets resp's demand, or nil.
-func (l login) answer(resp *http.Response) *http.Request {
-	asked := resp.Request
-	if l.user == "" || !sameServer(l.server, asked.URL) {
-		return nil
+// answer returns the Authorization that meets resp's demand, or "".
+func (l login) answer(req Request, resp *Response) string {
+	if l.user == "" || !sameServer(l.server, req.URL) {
+		return ""
 	}
-	req := asked.Clone(asked.Context())
-	req.Header.Del("Cookie") // The jar adds them again.
-	for _, challenge := range resp.Header.Values("Www-Authenticate") {
-		if scheme, params, _ := strings.Cut(challenge, " "); strings.EqualFold(scheme, "Digest") && l.digest(req, params) {
-			return req
+	challenges := resp.Header["www-authenticate"]
+	for _, challenge := range challenges {
+		if scheme, params, _ := strings.Cut(oneLine(challenge), " "); strings.EqualFold(scheme, "Digest") {
+			if signed := l.digest(req, params); signed != "" {
+				return signed
+			}
 		}
 	}
-	if !strings.Contains(strings.ToLower(strings.Join(resp.Header.Values("Www-Authenticate"), ",")), "basic") {
-		return nil
+	if !strings.Contains(strings.ToLower(strings.Join(challenges, ",")), "basic") {
+		return ""
 	}
-	req.SetBasicAuth(l.user, l.password)
-	return req
-}
-
-// sameServer reports whether next leads to the server that was named, and no less securely.
-func sameServer(named, next *url.URL) bool {
-	return next.Host == named.Host && (next.Scheme == named.Scheme || next.Scheme == "https")
+	return basic(l.user, l.password)
 }
 
 var authParam = regexp.MustCompile(`(\w+)=(?:"([^"]*)"|([^\s,]*))`)
 
-// digest signs req as RFC 7616 says, and reports whether it knew how.
-func (l login) digest(req *http.Request, challenge string) bool {
+// digest signs req as RFC 7616 says, or returns "" if it does not know how.
+func (l login) digest(req Request, challenge string) string {
 	p := map[string]string{}
 	for _, m := range authParam.FindAllStringSubmatch(challenge, -1) {
 		p[strings.ToLower(m[1])] = m[2] + m[3]
 	}
 	algorithm := cmp.Or(p["algorithm"], "MD5")
-	name := map[string]string{"MD5": "md5", "SHA-256": "sha256"}[strings.ToUpper(algorithm)]
+	name := map[string]string{"MD5": "md5", "SHA": "sha1", "SHA-256": "sha256"}[strings.ToUpper(algorithm)]
 	if name == "" || p["qop"] == "auth-int" {
-		return false
+		return ""
 	}
 	hash := func(parts ...string) string { return value.Digest(name, []byte(strings.Join(parts, ":"))) }
 	header := fmt.Sprintf(`Digest username="%s", realm="%s", nonce="%s", uri="%s", algorithm=%s`,
-		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(l.user), p["realm"], p["nonce"], req.URL.RequestURI(), algorithm)
+		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(l.user), p["realm"], p["nonce"], req.URL.Target(), algorithm)
 	nonces := p["nonce"]
 	if p["qop"] != "" {
 		own := rand.Text()
@@ -125,7 +122,6 @@ func (l login) digest(req *http.Request, challenge string) bool {
 	if opaque, ok := p["opaque"]; ok {
 		header += `, opaque="` + opaque + `"`
 	}
-	response := hash(hash(l.user, p["realm"], l.password), nonces, hash(req.Method, req.URL.RequestURI()))
-	req.Header.Set("Authorization", header+`, response="`+response+`"`)
-	return true
+	response := hash(hash(l.user, p["realm"], l.password), nonces, hash(req.Method, req.URL.Target()))
+	return header + `, response="` + response + `"`
 }
