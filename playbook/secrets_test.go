@@ -104,6 +104,10 @@ func TestMistakesInVariablesAndInventoriesQuoteNoLine(t *testing.T) {
 
 func TestAServersEchoToTheURLLookupIsMasked(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="r"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
 		_, got, _ := r.BasicAuth()
 		fmt.Fprint(w, "got ", cmp.Or(got, r.Header.Get("Authorization")))
 	}))
