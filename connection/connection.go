@@ -82,7 +82,8 @@ type Become struct {
 	Method string
 	// Password is sent only when the method asks for it.
 	Password string `secret:"true"`
-	// Exe replaces the method's program.
+	// Exe replaces the method's program. Unless all of it names a program on the target,
+	// it is shell text that the method's arguments follow: "sudo su -" with Method "su".
 	Exe string
 	// Flags replaces the method's default flags.
 	Flags []string

@@ -87,6 +87,7 @@ END
 printf 'permit nopass free\npermit asked\n' >/etc/doas.conf; chmod 400 /etc/doas.conf
 sed -i 's/pam_unix.so/& nodelay/' /etc/pam.d/common-auth
 echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts
+mkdir 'my tools'; ln -s /usr/bin/sudo 'my tools/sudo'
 echo 'printf "Your wish: "' >app/.profile; echo 'echo noise' >cshell/.cshrc`,
 	})
 }
@@ -163,6 +164,18 @@ func TestBecomeWays(t *testing.T) {
 		{"su with a profile that looks like a prompt", "root", become{Method: "su", User: "app", Password: "exit", Flags: []string{"-l"}}, "app", ""},
 		{"doas", "free", become{Method: "doas", User: "app"}, "app", ""},
 		{"doas with a password", "asked", become{Method: "doas", User: "app", Password: secret}, "app", ""},
+		{"sudo su -", "free", become{Method: "su", User: "nobody2", Exe: "sudo su -"}, "nobody2", ""},
+		{"sudo su - with a password", "asked", become{Method: "su", User: "nobody2", Exe: "sudo su -", Password: secret}, "nobody2", ""},
+		{"sudo su - with requiretty", "ttyfree", become{Method: "su", User: "cshell", Exe: "sudo su -\n"}, "cshell", ""},
+		{"sudo su - with a prompt of its own", "asked", become{Method: "su", Exe: `sudo -S -p "Password: " su -`, Password: secret}, "root", ""},
+		{"sudo with an option in Exe", "asked", become{Exe: "sudo -E", Password: secret}, "root", ""},
+		{"sudo with a login shell in Exe", "free", become{User: "cshell", Exe: "sudo -i"}, "cshell", ""},
+		{"sudo behind env", "asked", become{Exe: "/usr/bin/env X=1 sudo", Password: secret}, "root", ""},
+		{"sudo behind an assignment", "ttyasked", become{Exe: "X=1 sudo", Password: secret}, "root", ""},
+		{"sudo at a path with a space", "free", become{Exe: s.Dir + "/my tools/sudo"}, "root", ""},
+		{"sudo su -, missing", "asked", become{Method: "su", Exe: "sudo su -"}, "", "Missing su password"},
+		{"sudo su -, wrong", "asked", become{Method: "su", Exe: "sudo su -", Password: "hunter2"}, "", "Incorrect su password"},
+		{"unbalanced Exe", "free", become{Exe: "sudo 'x"}, "", "Unterminated quoted string"},
 		{"sudo, missing", "asked", become{}, "", "Missing sudo password"},
 		{"sudo, wrong", "asked", become{Password: "hunter2"}, "", "Incorrect sudo password"},
 		{"sudo with requiretty, missing", "ttyasked", become{}, "", "Missing sudo password"},

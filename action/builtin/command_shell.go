@@ -7,6 +7,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/process"
+	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
@@ -71,7 +72,7 @@ func chosenShell(req *action.Request, executable string) (string, error) {
 // [CommandResult] with no Cmd or times. It is skipped in check mode.
 type Raw struct {
 	Cmd string `arg:"cmd,freeform,required"`
-	// Executable is the shell. The default is ansible_shell_executable, or else /bin/sh.
+	// Executable is the shell, with any options. The default is ansible_shell_executable, or else /bin/sh.
 	Executable string
 }
 
@@ -86,6 +87,9 @@ func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, erro
 	shell, err := chosenShell(req, r.Executable)
 	if err != nil {
 		return result.Outcome{}, err
+	}
+	if !quote.IsPlain(shell) {
+		return process.Raw(ctx, req, process.ShellArgv("", quote.Program(shell, "-c", r.Cmd)))
 	}
 	return process.Raw(ctx, req, process.ShellArgv(shell, r.Cmd))
 }

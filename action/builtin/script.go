@@ -19,7 +19,7 @@ type Script struct {
 	Args []string `arg:"-"`
 	// FS, if not nil, holds the file.
 	FS fs.FS `arg:"-"`
-	// Executable is the interpreter, with any options, in place of the file's own.
+	// Executable is shell text for the interpreter, with any options, in place of the file's own.
 	Executable string
 	Chdir      string
 	// The task is skipped if Creates exists or Removes does not. Unlike a

@@ -30,7 +30,7 @@ var (
 	// anyPrompt matches a password prompt in any language: an unfinished line that ends in a colon.
 	anyPrompt = regexp.MustCompile(`[^\n]*\p{L}[^\n]*[:：] ?$`)
 	// messagePrefix matches what looks like a prompt but starts a message that is written in pieces.
-	messagePrefix  = regexp.MustCompile(`^\S*(su|doas|sh): ?$`)
+	messagePrefix  = regexp.MustCompile(`^\S*(su|doas|sh): ?$|^sudo(-rs)?:`)
 	wantsTerminal  = regexp.MustCompile(`(?i)must have a tty|tty is required|terminal is required|run from a terminal|must be a tty`)
 	wantsPassword  = regexp.MustCompile(`(?i)password is required|auth\w+ (is )?required`)
 	wrongPassword  = regexp.MustCompile(`(?i)authentication fail|incorrect password|sorry$`)
@@ -40,6 +40,7 @@ var (
 // Become returns a Client whose shells run as another user.
 func (c *Client) Become(b Become) (*Client, error) {
 	b.User, b.Method = cmp.Or(b.User, "root"), cmp.Or(b.Method, "sudo")
+	b.Exe = strings.TrimSpace(b.Exe)
 	switch {
 	case !slices.Contains([]string{"sudo", "su", "doas"}, b.Method):
 		return nil, fmt.Errorf("become method %q is not supported: use sudo, su or doas", b.Method)
@@ -102,7 +103,7 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 	before, after := greeting{nonce: newNonce()}, greeting{nonce: newNonce()}
 	d := &dialogue{escalator: e, prompt: "[drover " + string(newNonce()) + "] password:"}
 	// Looking at the process's folder in /proc gives that the present time, for the watch.
-	script := "[ -e /proc/$$ ]; " + before.nonce.announce("$$") + "; " + e.script(argv, after.nonce, d.prompt, terminal)
+	script := "[ -e /proc/$$ ]; " + announceOutput(before.nonce, "$$") + "; " + e.script(argv, after.nonce, d.prompt, terminal)
 	s, tty, err := e.start(ctx, []string{sh, "-c", script}, terminal)
 	if err != nil {
 		return nil, err
@@ -114,14 +115,19 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 		bg.Go(func() { d.watch(ctx, tty, fail) })
 	}
 	// What the login prints comes before the first marker, and is never taken for a prompt.
-	pid, err := before.await(ctx, s, bg)
+	outside, err := before.await(ctx, s, bg)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), noShell(err))
 	}
 	after.listen = func(noise *[]byte) error { return d.answer(noise, s.Stdin) }
-	how, err := after.await(ctx, s, bg)
+	inside, err := after.await(ctx, s, bg)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	pid, outputOutside, _ := strings.Cut(outside, " ")
+	how, outputInside, _ := strings.Cut(inside, " ")
+	if how != "self" && outputInside != outputOutside {
+		s.loggers++
 	}
 	s.origin = 0
 	if how != "self" {
@@ -131,6 +137,12 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 		_, _ = io.WriteString(s.Stdin, "\n"+string(after.nonce)+"\n") // A failure shows in the next read.
 	}
 	return s, nil
+}
+
+// announceOutput is like [nonce.announce], and adds the inode of the shell's output. One
+// that differs across the escalation tells that the method stands in between, to log it.
+func announceOutput(n nonce, word string) string {
+	return `_dv_x=$(ls -iL /proc/$$/fd/1 2>/dev/null); ` + n.announce(`"`+word+` ${_dv_x%%/*}"`)
 }
 
 func (e *escalator) start(ctx context.Context, argv []string, terminal bool) (s, tty *Stream, err error) {
@@ -146,12 +158,12 @@ func (e *escalator) guesses() bool { return e.Password != "" && e.Method != "sud
 
 // script escalates, greets and runs argv.
 func (e *escalator) script(argv []string, n nonce, prompt string, terminal bool) string {
-	var inner string
-	if e.guesses() { // Throw away a password that nobody read.
-		inner = `while read -r _dv_x || exit; [ "$_dv_x" != ` + string(n) + " ]; do :; done; "
+	inner := makeBlocking // Here too, since argv may lead into a container that lacks the means.
+	if e.guesses() {      // Throw away a password that nobody read.
+		inner += `while read -r _dv_x || exit; [ "$_dv_x" != ` + string(n) + " ]; do :; done; "
 	}
 	inner += "exec " + quote.Words(argv...)
-	script := "exec " + quote.Words(e.command(n.announce("B")+"; "+inner, prompt, terminal)...)
+	script := quote.Program(cmp.Or(e.Exe, e.Method), e.arguments(announceOutput(n, "B")+"; "+inner, prompt, terminal)...)
 	if e.Dir != "" {
 		script = "CDPATH= cd -- " + quote.Word(e.Dir) + " || exit; " + script
 	}
@@ -165,13 +177,16 @@ func (e *escalator) script(argv []string, n nonce, prompt string, terminal bool)
 }
 
 // throughLoginShell reports whether the user's own shell may run, and read its files, on the way.
-func (b Become) throughLoginShell() bool { return len(b.Flags) > 0 || b.Method == "su" }
+func (b Become) throughLoginShell() bool {
+	return len(b.Flags) > 0 || b.Method == "su" || !quote.IsPlain(b.Exe)
+}
 
-func (e *escalator) command(script, prompt string, terminal bool) []string {
+// arguments returns what follows the method's program.
+func (e *escalator) arguments(script, prompt string, terminal bool) []string {
 	if e.throughLoginShell() {
 		script = armour(script)
 	}
-	argv := append([]string{cmp.Or(e.Exe, e.Method)}, e.flags()...)
+	argv := e.flags()
 	switch {
 	case e.Method == "su":
 		return append(argv, e.User, "-c", sh+" -c "+quote.Word(script))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/drover/drover/internal/posix/quote"
@@ -60,7 +61,7 @@ func (n nonce) announce(word string) string {
 func (n nonce) launcher() []string {
 	return []string{sh, "-c", `[ -c /dev/null ] || { echo "the target has no /dev/null" >&2; exit 1; }; ` +
 		`for _dv_x in cat dd sl""eep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
-		`_dv_x=${BASH_VERSION:+slow}; PATH=/ printf "" 2>/dev/null || _dv_x=none; ` +
+		makeBlocking + `_dv_x=${BASH_VERSION:+slow}; PATH=/ printf "" 2>/dev/null || _dv_x=none; ` +
 		n.announce(`"${_dv_x:-fast}"`) + "; " + evalLine}
 }
 
@@ -102,10 +103,11 @@ func (n nonce) keptBoot(useProc bool) []byte {
 }
 
 // streamBoot is the input that makes a launcher run job on the input that follows.
-// With drain, the shell stays until that input ends.
-func (n nonce) streamBoot(useProc, drain bool, job string) []byte {
+// With drain, the shell stays until that input ends. loggers is that of the [Stream].
+func (n nonce) streamBoot(useProc, drain bool, loggers int, job string) []byte {
 	main := "_dv_main() { " + quote.Words(sh, "-c", "_dv_top=$1 _dv_relayed=$2; "+evalLine, sh) + " $$ $1; }\n"
-	run := n.prelude(useProc) + "_dv_drain=" + truth(drain) + " _dv_kill=" + quote.Word(compact(killScript)) + "\n" + job + "\n" + compact(streamScript)
+	run := n.prelude(useProc) + "_dv_drain=" + truth(drain) + " _dv_loggers=" + strconv.Itoa(loggers) +
+		" _dv_kill=" + quote.Word(compact(killScript)) + "\n" + job + "\n" + compact(streamScript)
 	return slices.Concat(line(detach), line(main+compact(leaderScript)), line(run))
 }
 

@@ -68,6 +68,12 @@ var (
 
 func (b Become) watch() *watch {
 	w := &watch{user: strings.TrimPrefix(b.User, "#"), files: slices.Concat(accountFiles, sessionFiles, methodFiles[b.Method])}
+	for _, method := range slices.Sorted(maps.Keys(methodFiles)) {
+		// An Exe such as "sudo su -" goes through a second method.
+		if method != b.Method && slices.ContainsFunc(strings.Fields(b.Exe), func(word string) bool { return path.Base(word) == method }) {
+			w.files = append(w.files, methodFiles[method]...)
+		}
+	}
 	if b.throughLoginShell() {
 		w.files = slices.Concat(w.files, startupFiles, profileFiles)
 	}

@@ -392,12 +392,13 @@ func TestRoundTripsAndLostLinks(t *testing.T) {
 
 func TestOverOtherConnections(t *testing.T) {
 	machine := testenv.NewMachine(t, testenv.MachineOptions{Setup: `useradd -m ops; echo ops:secret | chpasswd
-printf 'Defaults requiretty\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
+printf 'Defaults requiretty, log_input, log_output\nops ALL=(ALL) ALL\n' >/etc/sudoers.d/ops`})
 	ops := machine.SSHDialer()
 	ops.User = "ops"
 	for name, way := range map[string]connection.Target{
 		"lxc-attach":           {Dialer: machine.Dialer()},
 		"sudo with requiretty": {Dialer: ops, Become: &connection.Become{Password: "secret"}},
+		"sudo su -":            {Dialer: ops, Become: &connection.Become{Method: "su", Exe: "sudo su -", Password: "secret"}},
 		"su":                   {Dialer: machine.SSHDialer(), Become: &connection.Become{Method: "su", User: "ops"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -80,12 +80,11 @@ func (j *scriptJob) prepare(ctx context.Context, req *action.Request) error {
 	if err != nil || len(words) != 1 {
 		return fmt.Errorf("%q does not start with a file's name", j.Cmd)
 	}
-	interpreter, err := kv.Split(j.Executable)
-	if err != nil {
+	if _, err := kv.Split(j.Executable); err != nil {
 		return fmt.Errorf("executable: %w", err)
 	}
 	j.name = path.Base(words[0])
-	j.before = quote.Words(interpreter...)
+	j.before = strings.TrimSpace(j.Executable)
 	j.after = line[len(first):] + " " + quote.Words(j.Args...)
 	j.src, err = source.ControllerOf(req, j.FS, j.Decrypt).LocateAndLoad(ctx, words[0])
 	return err

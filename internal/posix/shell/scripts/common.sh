@@ -76,3 +76,11 @@ _dv_settle() {
 _dv_sid=
 [ "$_dv_proc" ] && [ /proc/self -ef /proc/$$ ] && _dv_session $$ &&
 	_dv_now && _dv_from=$_dv_pid && (:) && _dv_now && [ "$_dv_pid" != "$_dv_from" ] && _dv_sid=$_dv_in
+
+# Gives a job its outputs. Where it can, it opens the pipes anew, so that a program
+# which leaves them non-blocking does not do that to the markers and to later commands.
+if [ "$_dv_sid" ] && [ -p /proc/$$/fd/1 ] && [ -p /proc/$$/fd/4 ] && true 8>/proc/$$/fd/1 8>/proc/$$/fd/4; then
+	_dv_outputs() { exec >/proc/$$/fd/1 2>/proc/$$/fd/4 4>&-; }
+else
+	_dv_outputs() { exec 2>&4 4>&-; }
+fi

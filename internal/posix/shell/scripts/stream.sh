@@ -15,13 +15,24 @@ _dv_watcher=$!
 trap _dv_cut=1 TERM
 [ "$_dv_sid" ] && _dv_now && _dv_from=$_dv_pid
 # A job that started after the TERM would get only the KILL, and no chance to tidy up.
-([ -z "$_dv_cut" ] || exit 143; exec 2>&4 4>&-; _dv_job)
+([ -z "$_dv_cut" ] || exit 143; _dv_outputs; _dv_job)
 _dv_end="L $?"
 [ "$_dv_sid" ] && _dv_settle
 [ "$_dv_cut$_dv_left" = holder ] && _dv_end=W${_dv_end#L}
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
 # In a subshell, since the watcher's end would interrupt BusyBox's wait for room in the pipe.
 (printf "$_dv_mark" "$_dv_end") >&4
+# A sudo that logs the output drops what it holds when this shell ends: up to a pipe's
+# 16 pages, and 64 KiB of its own. Filler, which nobody reads, pushes the markers through.
+if [ $_dv_loggers != 0 ]; then
+	if [ "$_dv_left" = holder ]; then
+		_dv_relayed=1
+	elif [ -z "$_dv_cut" ]; then
+		_dv_x="if=/dev/zero bs=$(getconf PAGESIZE || echo 4096) count=$((33 * _dv_loggers))"
+		dd $_dv_x
+		dd $_dv_x >&4
+	fi
+fi
 # Podman can drop the last output of a program that ends with input unread.
 [ "$_dv_drain" ] && [ -z "$_dv_cut" ] && cat >/dev/null
 # Relays that a child keeps open must not keep the leader, and with it the channel,

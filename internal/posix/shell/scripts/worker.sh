@@ -8,9 +8,9 @@ _dv_start() {
 	# The directory may have been replaced or mounted over. A new login would be in the new one.
 	[ . -ef "$PWD" ] || cd "$PWD"
 	if [ $# = 0 ]; then
-		(exec </dev/null 2>&4 4>&-; _dv_job)
+		(exec </dev/null; _dv_outputs; _dv_job)
 	else
-		printf "$1" | (exec 2>&4 4>&-; _dv_job)
+		printf "$1" | (_dv_outputs; _dv_job)
 	fi
 }
 
