@@ -356,3 +356,15 @@ func TestAServersNameStaysInTheFolder(t *testing.T) {
 		assert.Equal(t, []string{want}, target.try(t, looseCase{args: fields{"url": "http://$AT" + path, "dest": "$DIR"}}).Files)
 	}
 }
+
+func TestAReplyThatEndsAmongItsHeadersMakesNoFile(t *testing.T) {
+	t.Parallel()
+	target := nativeTarget(t)
+	for _, download := range []bool{true, false} {
+		got := target.try(t, looseCase{
+			download: download, args: fields{"dest": "$DIR/f"}, replies: []string{"HTTP/1.1 200 OK\r\nContent-Le"}, words: "ends among its headers",
+		})
+		assert.Empty(t, got.Files)
+		assert.Len(t, got.Requests, 1)
+	}
+}

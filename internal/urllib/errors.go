@@ -11,6 +11,9 @@ import (
 // ErrNoResponse reports a server that closed the connection without a byte. The request was sent.
 var ErrNoResponse = errors.New("Remote end closed connection without response")
 
+// ErrCut is for a caller that cannot use a [Response] that is Cut.
+var ErrCut = errors.New("the response ends among its headers")
+
 // An UnableError reports a request that cannot be made this way, though Python might make it. Nothing of it was sent.
 type UnableError struct {
 	// Option is the one of uri that is to blame.

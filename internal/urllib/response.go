@@ -24,6 +24,8 @@ type Response struct {
 	Body io.ReadCloser
 	// Sized reports that the server marks the body's end by more than closing the connection.
 	Sized bool
+	// Cut reports that the reply ended among its headers. Tiny servers answer so, and so does one that dies.
+	Cut bool
 	// URL is the one that was asked for, and Redirected reports that a redirect led to it.
 	URL        URL
 	Redirected bool
@@ -89,7 +91,8 @@ func readHead(r *lineReader) (*Response, error) {
 	var lines []string
 	for {
 		line, err := r.line()
-		if err != nil && err != io.EOF { //nolint:errorlint // As above. Tiny servers close instead of sending an empty line.
+		resp.Cut = err == io.EOF //nolint:errorlint // As above.
+		if err != nil && !resp.Cut {
 			return nil, err
 		}
 		if line == "" {

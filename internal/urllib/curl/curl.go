@@ -66,7 +66,11 @@ func (c Client) Exchange(ctx context.Context, req *urllib.Request) (resp *urllib
 		run.Body = body
 	}
 	out := c.Start(ctx, run)
-	if resp, err = urllib.ReadResponse(out, req); err != nil {
+	resp, err = urllib.ReadResponse(out, req)
+	if err == nil && resp.Cut {
+		err = urllib.ErrCut // It may be curl's output that was cut.
+	}
+	if err != nil {
 		out.Close()
 		return nil, failure(err)
 	}

@@ -241,6 +241,9 @@ func responseText(content []byte, encoding string) (string, error) {
 }
 
 func (j *callJob) store(ctx context.Context, resp *urllib.Response, body io.Reader) (out result.Outcome, err error) {
+	if resp.Cut {
+		return out, urllib.ErrCut
+	}
 	var d download
 	// Unlike get_url, uri decodes the URL's last part, and takes it without a slash or parameters after it.
 	last, _, _ := strings.Cut(path.Base(resp.URL.Path), ";")

@@ -108,6 +108,10 @@ func (j *getJob) get(ctx context.Context, r urllib.Request) (resp *urllib.Respon
 		j.res.Response = statusText(resp)
 		return nil, fmt.Errorf("Request failed: %s", j.res.Response)
 	}
+	if resp.Cut {
+		resp.Body.Close()
+		return nil, urllib.ErrCut
+	}
 	return resp, nil
 }
 

@@ -106,6 +106,9 @@ func Stream(ctx context.Context, req *action.Request, actionName, url string, va
 	if resp.Status != http.StatusOK {
 		return fmt.Errorf("Failure downloading %s, %s", resp.URL, statusText(resp))
 	}
+	if resp.Cut {
+		return urllib.ErrCut
+	}
 	_, err = io.Copy(w, resp.Body)
 	return err
 }
