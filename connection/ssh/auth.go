@@ -146,7 +146,7 @@ func (c *credentials) beyondUs() (ways []string) {
 			ways = append(ways, fmt.Sprintf("the server also takes %s, which is not supported", shell.Printable(method)))
 		}
 	}
-	if c.config.Enabled("pkcs11provider") {
+	if c.config.Names("pkcs11provider") {
 		ways = append(ways, "PKCS11Provider's keys are used only if the agent has them")
 	}
 	if c.tokenKey {

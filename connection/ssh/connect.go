@@ -236,7 +236,7 @@ func (a *attempt) establish(client *ssh.Client, w *wire, t *trust, agent string)
 
 // environment returns what SendEnv and SetEnv offer to the server.
 func (a *attempt) environment() (env []string) {
-	patterns := strings.ReplaceAll(","+strings.Join(a.config.All("sendenv"), ","), ",-", ",!")
+	patterns := strings.Join(a.config.All("sendenv"), ",")
 	for _, entry := range os.Environ() {
 		if name, _, _ := strings.Cut(entry, "="); name != "" && sshconfig.MatchList(patterns, name) {
 			env = append(env, entry)

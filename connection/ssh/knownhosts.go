@@ -92,7 +92,7 @@ func names(field, host string) bool {
 // ask returns the records that KnownHostsCommand prints. It is asked twice: with no key, to
 // learn which kind to ask the host for, and then about the key that the host has shown.
 func (t *trust) ask(ctx context.Context, shown ssh.PublicKey) (records []record, _ error) {
-	if len(t.HostKeys) > 0 || !t.config.Enabled("knownhostscommand") {
+	if len(t.HostKeys) > 0 || !t.config.Names("knownhostscommand") {
 		return nil, nil
 	}
 	argv, err := t.config.Argv("knownhostscommand", t.tokens(shown))

@@ -27,13 +27,13 @@ func (a *attempt) route(ctx context.Context) (route, error) {
 		return a.over(a.Net, func() {}), nil
 	case a.Via != nil:
 		return a.through(ctx, a.Via)
-	case a.config.Enabled("proxyjump"):
+	case a.config.Names("proxyjump"):
 		bastion, err := a.bastion()
 		if err != nil {
 			return route{}, finalError{err}
 		}
 		return a.through(ctx, bastion)
-	case a.config.Enabled("proxycommand"):
+	case a.config.Names("proxycommand"):
 		return a.proxy()
 	}
 	return route{dial: a.dialDirect, release: func() {}}, nil

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"net"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,10 +59,12 @@ func (c *Config) set(s setting) {
 	name := s.name()
 	old, exists := c.values[name]
 	switch {
-	case name == "proxyjump" && c.Has("proxycommand"), name == "proxycommand" && c.Enabled("proxyjump"):
+	case name == "proxyjump" && c.Has("proxycommand"), name == "proxycommand" && c.Names("proxyjump"):
 	case name == "identityfile" || name == "certificatefile" || name == "sendenv":
 		for _, arg := range s.args {
-			if !slices.Contains(old.args, arg) {
+			if pattern, removes := strings.CutPrefix(arg, "-"); removes && name == "sendenv" {
+				old.args = slices.DeleteFunc(old.args, func(earlier string) bool { return Wildcard(pattern, earlier) })
+			} else if !slices.Contains(old.args, arg) {
 				old.args = append(old.args, arg)
 			}
 		}
@@ -78,7 +82,7 @@ func (c *Config) Option(text string) error {
 	s, err := parseLine(text)
 	switch name := s.name(); {
 	case err != nil:
-		return fmt.Errorf("ssh option %q: %w", text, err)
+		return fmt.Errorf("ssh option %q: %w", s.keyword, err) // Its value may be a secret.
 	case name == "host" || name == "match" || name == "include":
 		return fmt.Errorf("ssh option %s belongs in a configuration file", s.keyword)
 	case !known(name) && !c.ignores(name):
@@ -127,11 +131,12 @@ func (c *Config) ignores(name string) bool {
 // Has reports whether keyword was given.
 func (c *Config) Has(keyword string) bool { return len(c.All(keyword)) > 0 }
 
-// Enabled reports whether keyword was given, and not as "no" or "none".
-func (c *Config) Enabled(keyword string) bool {
-	word := c.Word(keyword)
-	return word != "" && word != "no" && word != "none"
-}
+// Enabled reports whether a switch was given, and not as "no".
+func (c *Config) Enabled(keyword string) bool { return c.Has(keyword) && c.Word(keyword) != "no" }
+
+// Names reports whether keyword names something, such as a host or a command.
+// Only "none" does not: "false" is a command like any other.
+func (c *Config) Names(keyword string) bool { return c.Get(keyword) != "" && c.Word(keyword) != "none" }
 
 // All returns keyword's arguments.
 func (c *Config) All(keyword string) []string { return c.values[keyword].args }
@@ -166,22 +171,24 @@ func (c *Config) Int(keyword string, fallback int) int {
 }
 
 var (
-	durationPart = regexp.MustCompile(`(\d+)([a-z]*)`)
+	durationPart = regexp.MustCompile(`([\d.]+)([a-z]*)`)
 	units        = map[string]time.Duration{
 		"ns": 1, "": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour,
 	}
 )
 
 // Duration returns a time that Load has checked, or fallback. Beyond OpenSSH's units it takes "ns".
-func (c *Config) Duration(keyword string, fallback time.Duration) (total time.Duration) {
+func (c *Config) Duration(keyword string, fallback time.Duration) time.Duration {
+	const longest = math.MaxInt32 * time.Second // OpenSSH's
 	if !c.Has(keyword) {
 		return fallback
 	}
+	var total float64
 	for _, part := range durationPart.FindAllStringSubmatch(c.Word(keyword), -1) {
-		n, _ := strconv.ParseInt(part[1], 10, 64)
-		total += time.Duration(n) * units[part[2]]
+		n, _ := strconv.ParseFloat(part[1], 64)
+		total += n * float64(units[part[2]])
 	}
-	return total
+	return time.Duration(min(total, float64(longest)))
 }
 
 // HostName returns the name or address to connect to.
@@ -191,7 +198,18 @@ func (c *Config) HostName() string {
 }
 
 // Port returns the port to connect to.
-func (c *Config) Port() int { return c.Int("port", 22) }
+func (c *Config) Port() int {
+	if !c.Has("port") {
+		return 22
+	}
+	return parsePort(c.Get("port"))
+}
+
+// parsePort reads a number or a service's name. It returns zero for anything else.
+func parsePort(text string) int {
+	port, _ := net.LookupPort("tcp", text)
+	return port
+}
 
 // Network returns base, which is "tcp" or "ip", narrowed by AddressFamily.
 func (c *Config) Network(base string) string {

@@ -132,7 +132,7 @@ Include ${DROVER_UNSET}/more
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		file + ` line 10: skipped the unknown ssh option "Novelty"`,
-		file + ` line 11: skipped an Include, as ssh does: cannot expand ${DROVER_UNSET} in "${DROVER_UNSET}/more"`,
+		file + ` line 11: skipped an Include, as ssh does: cannot expand ${DROVER_UNSET}`,
 		file + ` line 5: RemoteForward is not opened; a task that needs it can have it by the flag -R`,
 		file + ` line 8: LocalCommand is not run`,
 	}, warnings)
@@ -229,4 +229,49 @@ func TestNamesStayOutOfCommands(t *testing.T) {
 	text, err := c.ShellText("nc %h ${PORT}")
 	assert.NoError(t, err, "the command does not hold the user")
 	assert.Equal(t, "nc h ${PORT}", text)
+}
+
+func TestOnlyNoneTurnsAProxyOff(t *testing.T) {
+	for option, direct := range map[string]bool{"ProxyCommand=false": false, "ProxyJump=no": false, "ProxyCommand=None": true} {
+		c, _, err := load(t, "h", "-o", option)
+		require.NoError(t, err)
+		assert.Equal(t, direct, c.Direct(), option)
+	}
+}
+
+func TestRareSpellings(t *testing.T) {
+	c, _, err := load(t, "192.168.001.010", "-o", `"Port" +23`, "-o", "ConnectTimeout=1.5", "-J", "gate:ssh",
+		"-o", "SendEnv LANG LC_* TZ", "-o", "SendEnv -L* LC_ALL")
+	require.NoError(t, err)
+	assert.Equal(t, "192.168.1.8", c.HostName())
+	assert.Equal(t, 23, c.Port())
+	assert.Equal(t, 1500*time.Millisecond, c.Duration("connecttimeout", 0))
+	assert.Equal(t, []string{"TZ", "LC_ALL"}, c.All("sendenv"))
+	hop, _, err := c.Jump()
+	require.NoError(t, err)
+	assert.Equal(t, sshconfig.Hop{Host: "gate", Port: 22}, hop)
+}
+
+func TestAFileThatAnyoneMayWriteIsRefused(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	own := home + "/.ssh/config"
+	require.NoError(t, os.Mkdir(home+"/.ssh", 0o700))
+	require.NoError(t, os.WriteFile(own, []byte("Port 9\n"), 0o600))
+	require.NoError(t, os.Chmod(own, 0o666))
+	for _, file := range []string{"", write(t, "Include config\n")} {
+		c := &sshconfig.Config{Alias: "h", File: file}
+		assert.ErrorContains(t, c.Load(t.Context()), "bad permissions on "+own)
+	}
+	_, _, err := load(t, "h", "-F", own)
+	assert.NoError(t, err, "ssh takes a file that is asked for by name")
+}
+
+func TestErrorsShowNoCommand(t *testing.T) {
+	_, _, unclosed := load(t, "h", "-o", `SetEnv TOKEN="hunter2`)
+	_, unsafe := (&sshconfig.Config{Alias: "a;b"}).ShellText("sshpass -p hunter2 ssh -W %h:%p gate")
+	for _, err := range []error{unclosed, unsafe} {
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
 }

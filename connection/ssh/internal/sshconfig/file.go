@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 )
@@ -35,11 +36,24 @@ func (c *Config) readFiles(ctx context.Context) error {
 		}
 		return r.read(ctx, c.File, text)
 	}
-	if err := r.readOptional(ctx, filepath.Join(r.base, "config")); err != nil {
+	own := filepath.Join(r.base, "config")
+	if err := checkWriters(own); err != nil {
+		return err
+	}
+	if err := r.readOptional(ctx, own); err != nil {
 		return err
 	}
 	r.base = "/etc/ssh"
 	return r.readOptional(ctx, "/etc/ssh/ssh_config")
+}
+
+// checkWriters refuses a file that lets every user of this machine choose a route, or a command to run here.
+func checkWriters(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode().IsRegular() && info.Mode()&0o002 != 0 && runtime.GOOS != "windows" {
+		return fmt.Errorf("bad permissions on %s: anyone may write to it", path)
+	}
+	return nil
 }
 
 // ReadOptional reads one of the files that OpenSSH does without if they are absent or
@@ -47,7 +61,7 @@ func (c *Config) readFiles(ctx context.Context) error {
 func (c *Config) ReadOptional(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.EISDIR):
 		return nil, nil
 	case errors.Is(err, fs.ErrPermission):
 		c.warn("going on without a file: %v", err)
@@ -120,6 +134,9 @@ func (r reader) include(ctx context.Context, s setting) error {
 			continue
 		}
 		for _, path := range r.glob(pattern) {
+			if err := checkWriters(path); err != nil {
+				return err
+			}
 			text, err := os.ReadFile(path)
 			if err != nil {
 				return err

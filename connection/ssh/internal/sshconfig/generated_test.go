@@ -54,7 +54,9 @@ var (
 		"StrictHostKeyChecking off", "StrictHostKeyChecking accept-new", "ConnectTimeout 1m5", "ConnectTimeout 7",
 		"UserKnownHostsFile /k/%C /k/%j-%k", "UserKnownHostsFile ~/%n-%h-%p-%r ${DROVER_WHO}/%u%i%L%%", "RevokedHostKeys /r/%h",
 		"Ciphers aes128-ctr,aes256-ctr", "Ciphers ^aes256-ctr", "Ciphers -aes*-ctr", "RequiredRSASize 3072", "SetEnv A=%h B=${DROVER_WHO}",
-		"CanonicalizeHostname yes", "LocalForward 8080 localhost:80",
+		"CanonicalizeHostname yes", "LocalForward 8080 localhost:80", "ProxyCommand false", "ProxyCommand == no", "ProxyJump off",
+		`"Port" +2202`, "Port ssh", "HostName 192.168.001.010", "HostName 0x0a.258", "HostName 1.2.3.256", "HostName 08.1", "HostName 1.2.3.4.5",
+		"ConnectTimeout 2147483647", "FingerprintHash SHA512",
 	}
 	someArguments = []string{"-l carol", "-p 9", "-4", "-6", "-A", "-a", "-P blue", "-o ForwardAgent=yes", "-oPort=8", "-c aes192-ctr", "-o ProxyCommand=none"}
 )
@@ -104,11 +106,11 @@ func described(t *testing.T, c *sshconfig.Config) map[string][]string {
 	all := map[string][]string{"user": {c.User()}, "hostname": {c.HostName()}, "port": {strconv.Itoa(c.Port())}}
 	for _, keyword := range []string{"proxycommand", "proxyjump", "hostkeyalias", "tag", "setenv"} {
 		all[keyword] = nil
-		if c.Enabled(keyword) {
+		if c.Names(keyword) {
 			all[keyword] = slices.Clone(c.All(keyword))
 		}
 	}
-	if c.Enabled("proxyjump") {
+	if c.Names("proxyjump") {
 		all["proxyjump"][0] = strings.TrimPrefix(c.Get("proxyjump"), "ssh://")
 	}
 	if c.Has("hostkeyalias") {
@@ -129,7 +131,7 @@ func described(t *testing.T, c *sshconfig.Config) map[string][]string {
 		all["identityfile"] = c.All("identityfile")
 	}
 	if c.Has("connecttimeout") {
-		all["connecttimeout"] = []string{fmt.Sprint(c.Duration("connecttimeout", 0).Seconds())}
+		all["connecttimeout"] = []string{fmt.Sprint(int(c.Duration("connecttimeout", 0).Seconds()))}
 	}
 	known, err := c.Paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
 	require.NoError(t, err)

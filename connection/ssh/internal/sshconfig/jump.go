@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"strconv"
 	"strings"
 )
 
@@ -30,7 +29,7 @@ func (c *Config) Jump() (last Hop, earlier string, _ error) {
 
 // lastHop returns the last hop as it is written, or nothing.
 func (c *Config) lastHop() Hop {
-	if !c.Enabled("proxyjump") {
+	if !c.Names("proxyjump") {
 		return Hop{}
 	}
 	hops := c.Get("proxyjump")
@@ -54,6 +53,6 @@ func parseHop(text string) (hop Hop, ok bool) {
 		return hop, hop.Host != ""
 	}
 	hop.Host = host
-	hop.Port, err = strconv.Atoi(port)
-	return hop, err == nil && host != ""
+	hop.Port = parsePort(port)
+	return hop, host != "" && (port == "" || hop.Port != 0)
 }

@@ -24,8 +24,8 @@ var aliases = map[string]string{
 
 var (
 	yesNo    = form(`yes|no`)
-	count    = form(`\d{1,9}`)
-	duration = form(`none|(\d{1,9}[smhdw]?)+|\d+ns`)
+	count    = form(`\+?\d{1,10}`)
+	duration = form(`none|(\d{1,10}(\.\d+)?[smhdw]?)+|\d+ns`)
 )
 
 func form(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(` + pattern + `)$`) }
@@ -36,14 +36,14 @@ var implemented = map[string]*regexp.Regexp{
 	// Where a login goes.
 	"addressfamily": form(`any|inet6?`), "bindaddress": nil, "bindinterface": nil, "canonicaldomains": nil,
 	"canonicalizefallbacklocal": yesNo, "canonicalizehostname": form(`yes|no|always`), "canonicalizemaxdots": count,
-	"canonicalizepermittedcnames": nil, "hostname": nil, "ignoreunknown": nil, "port": count, "proxycommand": nil,
+	"canonicalizepermittedcnames": nil, "hostname": nil, "ignoreunknown": nil, "port": nil, "proxycommand": nil,
 	"proxyjump": nil, "proxyusefdpass": yesNo, "tag": nil, "user": nil,
 	// How it proves itself.
 	"certificatefile": nil, "identitiesonly": yesNo, "identityagent": nil, "identityfile": nil,
 	"kbdinteractiveauthentication": yesNo, "passwordauthentication": yesNo, "preferredauthentications": nil,
 	"pubkeyauthentication": form(`yes|no|unbound|host-bound`),
 	// Whom it trusts.
-	"fingerprinthash": form(`md5|sha256`), "globalknownhostsfile": nil, "hashknownhosts": yesNo, "hostkeyalias": nil,
+	"fingerprinthash": form(`md5|sha(1|256|384|512)`), "globalknownhostsfile": nil, "hashknownhosts": yesNo, "hostkeyalias": nil,
 	"knownhostscommand": nil, "nohostauthenticationforlocalhost": yesNo, "revokedhostkeys": nil,
 	"stricthostkeychecking": form(`yes|no|ask|accept-new`), "userknownhostsfile": nil,
 	// Algorithms.
@@ -85,7 +85,7 @@ func (c *Config) check() error {
 		s := c.values[name]
 		off, isRefused := refused[name]
 		switch form := implemented[name]; {
-		case form != nil && !form.MatchString(c.Word(name)), name == "port" && (c.Port() < 1 || c.Port() > 65535):
+		case form != nil && !form.MatchString(c.Word(name)), name == "port" && c.Port() == 0:
 			return fmt.Errorf("%sssh option %s cannot be %q", s.where, s.keyword, s.args[0])
 		case isRefused && c.Word(name) != off:
 			return fmt.Errorf("%sssh option %s is not supported, since tasks need to run their own commands", s.where, s.keyword)
@@ -102,7 +102,7 @@ func (c *Config) warnOfSurprises() {
 	if c.Has("remoteforward") && !c.Enabled("clearallforwardings") {
 		c.warn("%sRemoteForward is not opened; a task that needs it can have it by the flag -R", c.values["remoteforward"].where)
 	}
-	if c.Enabled("permitlocalcommand") && c.Enabled("localcommand") {
+	if c.Enabled("permitlocalcommand") && c.Names("localcommand") {
 		c.warn("%sLocalCommand is not run", c.values["localcommand"].where)
 	}
 }

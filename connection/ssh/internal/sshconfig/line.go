@@ -10,8 +10,8 @@ import (
 func parseLine(line string) (s setting, err error) {
 	line = strings.TrimSpace(line)
 	end := strings.IndexAny(line+" ", " \t=")
-	s.keyword = line[:end]
-	rest := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line[end:]), "="))
+	s.keyword = strings.Trim(line[:end], `"`)
+	rest := strings.TrimLeft(line[end:], " \t=")
 	if rest != "" && strings.HasSuffix(strings.ToLower(s.keyword), "command") {
 		s.args = []string{rest} // Shell text keeps its quotes.
 	} else if s.args, err = splitArgs(rest); err == nil && len(s.args) == 0 {

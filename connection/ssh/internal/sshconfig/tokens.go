@@ -65,7 +65,7 @@ func (c *Config) ShellText(text string) (string, error) {
 			foreign = inDomain.Replace(value)
 		}
 		if strings.HasPrefix(foreign, "-") || strings.ContainsAny(foreign, "'`\"$\\;&<>|(){}*? \t\r\n") {
-			return "", fmt.Errorf("the name %q is not safe to put in the command %q", value, text)
+			return "", fmt.Errorf("the name %q is not safe to put in a command", value)
 		}
 		return value, err
 	})
@@ -119,7 +119,7 @@ func replace(text string, variables bool, token func(letter string) (string, err
 			name, _, closed := strings.Cut(rest[2:], "}")
 			var isSet bool
 			if value, isSet = os.LookupEnv(name); !isSet || !closed {
-				return "", fmt.Errorf("cannot expand ${%s} in %q", name, text)
+				return "", fmt.Errorf("cannot expand ${%s}", name)
 			}
 			width = len(name) + len("${}")
 		}
