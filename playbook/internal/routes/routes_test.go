@@ -60,6 +60,34 @@ func TestSSHSettings(t *testing.T) {
 	}, dialer)
 }
 
+func TestOnlySSHArgsBeatThePluginsOwnOptions(t *testing.T) {
+	router := &routes.Router{Defaults: routes.Defaults{Options: setting.Values{"ssh": {
+		"port": "2", "remote_user": "own", "timeout": "1", "host_key_checking": "no",
+	}}}}
+	dial := func(variable, args string) ssh.Dialer {
+		dialer, err := router.Dialer(routeTo(t, nil, variable, args))
+		require.NoError(t, err)
+		d := dialer.(ssh.Dialer)
+		d.Args = nil
+		return d
+	}
+	own := ssh.Dialer{Host: "web", Port: 2, User: "own", ConnectTimeout: time.Second, Options: []string{"StrictHostKeyChecking=no"}}
+	for _, args := range []string{
+		"-l other -Cp3 -o ConnectTimeout=60 -o StrictHostKeyChecking=yes",
+		"-oUser=other -o 'port 3' -4oconnecttimeout=60 -o 'StrictHostKeyChecking = yes'",
+	} {
+		assert.Equal(t, ssh.Dialer{Host: "web", Options: []string{}}, dial("ansible_ssh_args", args))
+		assert.Equal(t, own, dial("ansible_ssh_common_args", args))
+	}
+	assert.Equal(t, own, dial("ansible_ssh_args", "-oControlPath=/p -o UserKnownHostsFile=/k -o 'ProxyCommand=ssh -l gate -p 3 -o User=x gate'"))
+}
+
+func TestAPasswordForAKeyIsNotSentToTheServer(t *testing.T) {
+	dialer, err := new(routes.Router).Dialer(routeTo(t, nil, "ansible_password", "pw", "ansible_sshpass_prompt", "Enter passphrase for key"))
+	require.NoError(t, err)
+	assert.Equal(t, ssh.Dialer{Host: "web", Passphrase: "pw"}, dialer)
+}
+
 func TestParamikoHasOptionsOfItsOwn(t *testing.T) {
 	router := &routes.Router{Defaults: routes.Defaults{Connection: "paramiko", Options: setting.Values{
 		"ssh":          {"port": "1"},
@@ -94,7 +122,7 @@ func TestEveryImplementedOptionOfAConnectionChangesItsDialer(t *testing.T) {
 				}
 				return dialer != nil && !assert.ObjectsAreEqual(plain, dialer)
 			}
-			assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable"}, changes), "%s of %s", option.Name, plugin)
+			assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable", "passphrase"}, changes), "%s of %s", option.Name, plugin)
 		}
 	}
 }

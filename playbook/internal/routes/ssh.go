@@ -2,20 +2,31 @@ package routes
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/run/authored"
 )
 
+// unchecked is the option that host_key_checking = false stands for.
+const unchecked = "StrictHostKeyChecking=no"
+
 // ssh returns the way to the host by the ssh plugin.
 func (r *route) ssh() ssh.Dialer {
 	o := r.options("ssh")
 	d := r.login(o, o.address("host"))
 	authored.Option(o.Options, &d.Retries, "reconnection_retries")
+	yieldTo(o.words("ssh_args"), &d)
 	if o.text("password_mechanism") == "disable" {
+		d.Password = ""
+	}
+	// With this prompt, the password is a key's passphrase, and not for the server.
+	if prompt := o.text("sshpass_prompt"); strings.Contains(prompt, "phrase") {
+		d.Passphrase = cmp.Or(d.Passphrase, d.Password)
 		d.Password = ""
 	}
 	// A configuration that spells out Ansible's default does not ask for a program, but a variable does.
@@ -28,6 +39,31 @@ func (r *route) ssh() ssh.Dialer {
 		d.Passphrase, d.Password = d.Password, "" // It is the token's PIN, and not for the server.
 	}
 	return d
+}
+
+// contested finds, in a word of ssh's arguments, a flag or an option for something that the plugin has an option for too.
+// Flags that take no value may come before it in the word.
+var contested = regexp.MustCompile(`^-[1246AaCfGgKkMNnqsTtVvXxYy]*([lp])|` +
+	`^(?:-[1246AaCfGgKkMNnqsTtVvXxYy]*o)?\s*(?i:(user|port|connecttimeout|stricthostkeychecking))[\s=]`)
+
+// yieldTo unsets what args set too. Ansible puts ssh_args before its own options, and ssh takes the first value.
+func yieldTo(args []string, d *ssh.Dialer) {
+	for _, word := range args {
+		found := contested.FindStringSubmatch(word)
+		if found == nil {
+			continue
+		}
+		switch strings.ToLower(found[1] + found[2]) {
+		case "l", "user":
+			d.User = ""
+		case "p", "port":
+			d.Port = 0
+		case "connecttimeout":
+			d.ConnectTimeout = 0
+		case "stricthostkeychecking":
+			d.Options = slices.DeleteFunc(d.Options, func(option string) bool { return option == unchecked })
+		}
+	}
 }
 
 // paramiko returns the way to the host by the paramiko_ssh plugin, which the same client serves.
@@ -52,7 +88,7 @@ func (r *route) login(o options, address string) ssh.Dialer {
 		d.KeyFiles = []string{files.ExpandHome(file)}
 	}
 	if !o.boolean("host_key_checking", true) {
-		d.Options = []string{"StrictHostKeyChecking=no"}
+		d.Options = []string{unchecked}
 	}
 
 	ofSSH := r.options("ssh")
