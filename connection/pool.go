@@ -37,7 +37,7 @@ type Pool struct {
 	closed  bool
 
 	dials   chan struct{}
-	lane    lane.Lane
+	lane    *lane.Lane
 	sharing sharing
 }
 

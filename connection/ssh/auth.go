@@ -3,6 +3,7 @@ package ssh
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -23,8 +24,10 @@ type credentials struct {
 	untried      []ssh.Signer // what is left of it after a key has failed to sign
 	passwordSent bool
 	answered     bool     // by Challenge
+	hungUp       bool     // the server ended the login
 	accepts      []string // the methods that the server last named
 	tokenKey     bool     // a key file stands for one on a security token
+	foreignKey   bool     // a key file has a format or a cipher that x/crypto lacks
 	problems     []string // why something could not be offered
 	shortage     error    // of descriptors, which made one of the problems and may pass
 }
@@ -38,8 +41,8 @@ func (c *credentials) close() {
 // methods returns at most one of each kind, as x/crypto tries no second.
 func (c *credentials) methods() (methods []ssh.AuthMethod) {
 	order := "publickey,password,keyboard-interactive"
-	if len(c.Signers)+len(c.Keys)+len(c.KeyFiles) == 0 {
-		order = "password,publickey,keyboard-interactive" // A full agent would use up the server's patience.
+	if c.passwordFirst {
+		order = "password,keyboard-interactive,publickey"
 	}
 	if c.config.Has("preferredauthentications") {
 		order = c.config.Get("preferredauthentications")
@@ -97,10 +100,19 @@ func (c *credentials) answer(name, instruction string, questions []string, echoe
 	return []string{password}, err
 }
 
-// conclude marks the failure of a login that has used up a password or an answer.
+// A crowdedOutError is a login whose keys used up the server's patience before it was the password's turn.
+type crowdedOutError struct{ error }
+
+func (e crowdedOutError) Unwrap() error { return e.error }
+
+// conclude marks the failure of a login by what has become of the password.
 func (c *credentials) conclude(err error) error {
 	if c.passwordSent || c.answered {
 		return finalError{err}
+	}
+	takesPassword := slices.Contains(c.accepts, "password") || slices.Contains(c.accepts, "keyboard-interactive")
+	if c.Password != "" && takesPassword && len(c.keys) > 0 && c.hungUp && !c.config.Has("preferredauthentications") {
+		return crowdedOutError{err}
 	}
 	return err
 }
@@ -108,6 +120,7 @@ func (c *credentials) conclude(err error) error {
 // denied explains a login that failed after the host had proved itself.
 func (c *credentials) denied(err error) error {
 	text := err.Error()
+	c.hungUp = strings.Contains(text, "authentication failures") || errors.Is(err, io.EOF) // Dropbear gives no reason.
 	if !errors.Is(err, errWithheld) && !strings.Contains(text, "unable to authenticate") && !strings.Contains(text, "authentication failures") {
 		return errors.New(shell.Printable(strings.TrimPrefix(text, "ssh: ")))
 	}
@@ -151,6 +164,9 @@ func (c *credentials) beyondUs() (ways []string) {
 	}
 	if c.tokenKey {
 		ways = append(ways, "a key on a security token is used only if the agent has it")
+	}
+	if c.foreignKey {
+		ways = append(ways, "a key that cannot be read here is used if the agent has it")
 	}
 	return ways
 }

@@ -105,6 +105,14 @@ func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.furnish(ch)
+	ask(ch, "exec", struct{ Command string }{sshconfig.Command})
+	handOver(ch, argv)
+	return streamOf(ch), nil
+}
+
+// furnish asks for the variables and the agent that each session has.
+func (c *conn) furnish(ch ssh.Channel) {
 	for _, entry := range c.env {
 		name, value, _ := strings.Cut(entry, "=")
 		ask(ch, "env", struct{ Name, Value string }{name, value})
@@ -112,9 +120,6 @@ func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
 	if c.agent {
 		ask(ch, "auth-agent-req@openssh.com", nil)
 	}
-	ask(ch, "exec", struct{ Command string }{sshconfig.Command})
-	handOver(ch, argv)
-	return streamOf(ch), nil
 }
 
 // handOver makes the shell that reads stdin give way to argv.
@@ -135,9 +140,7 @@ func (c *conn) openTerminal(ctx context.Context, argv []string) (*shell.Stream, 
 		Columns, Rows, Width, Height uint32
 		Modes                        string
 	}{Term: "dumb", Columns: 80, Rows: 24, Modes: noEcho})
-	if c.agent {
-		ask(ch, "auth-agent-req@openssh.com", nil)
-	}
+	c.furnish(ch)
 	ask(ch, "exec", struct{ Command string }{quote.Words(argv...)})
 	return streamOf(ch), nil
 }

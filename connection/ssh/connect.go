@@ -36,6 +36,8 @@ type attempt struct {
 	Dialer
 	config   *sshconfig.Config
 	forwards []sshconfig.Forward
+	// passwordFirst is set once the keys have crowded the password out.
+	passwordFirst bool
 }
 
 func (a *attempt) address() string {
@@ -64,7 +66,13 @@ func (a *attempt) connect(ctx context.Context) (*conn, error) {
 		}
 	}()
 	a.unlockKeys()
-	if c, err = outlastDrops(ctx, func(ctx context.Context) (*conn, error) { return a.login(ctx, route) }); err != nil {
+	login := func(ctx context.Context) (*conn, error) { return a.login(ctx, route) }
+	c, err = outlastDrops(ctx, login)
+	if _, crowdedOut := errors.AsType[crowdedOutError](err); crowdedOut && !a.passwordFirst {
+		a.passwordFirst = true
+		c, err = outlastDrops(ctx, login)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := a.openForwards(ctx, c); err != nil {
@@ -111,7 +119,7 @@ func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
 	}
 	client, err := handshake(ctx, w, a.address(), config)
 	if err != nil {
-		return nil, creds.conclude(cmp.Or(context.Cause(ctx), explain(err, w, creds)))
+		return nil, creds.conclude(cmp.Or(context.Cause(ctx), explain(ctx, err, r, creds)))
 	}
 	return a.establish(client, w, trust, agent), nil
 }
@@ -177,7 +185,8 @@ func handshake(ctx context.Context, w *wire, address string, config *ssh.ClientC
 }
 
 // explain turns a failed handshake into what the user needs to know.
-func explain(err error, w *wire, creds *credentials) error {
+func explain(ctx context.Context, err error, r route, creds *credentials) error {
+	w := creds.wire
 	if refusal := creds.trust.refusal.Load(); refusal != nil {
 		return *refusal
 	}
@@ -200,21 +209,24 @@ func explain(err error, w *wire, creds *credentials) error {
 	if w.identified() {
 		return errors.New(shell.Printable(strings.TrimPrefix(err.Error(), "ssh: ")))
 	}
-	return explainDrop(w)
+	return explainDrop(ctx, w, r)
 }
 
 // explainDrop is for a connection that ended before the server identified itself.
-func explainDrop(w *wire) error {
+func explainDrop(ctx context.Context, w *wire, r route) error {
 	opening := w.opening()
 	said := fmt.Errorf("the server said %q and hung up", shell.Printable(opening))
 	if strings.Contains(opening, "MaxStartups") || strings.Contains(opening, "Not allowed at this time") {
 		return dropError{said, busyRetries}
 	}
 	if proxy, ok := w.Conn.(*proxyConn); ok && proxy.complaint() != "" {
-		return proxyFailure(proxy.complaint())
+		return proxyFailure(ctx, proxy.complaint())
 	}
 	if opening != "" {
 		return dropError{said, dropRetries}
+	}
+	if r.viaSSH {
+		return unexplainedDrop(ctx, errors.New("the ProxyCommand ended without a message; if its ssh has -q, leave that out to see why"))
 	}
 	return dropError{errors.New("the server hung up before it identified itself"), dropRetries}
 }

@@ -157,12 +157,24 @@ func (t *trust) judgePlain(refusal *HostKeyError) error {
 		refusal.advice += "needs a valid certificate from a known authority, since HostKeyAlgorithms allows no such key without one"
 		return refusal
 	}
-	if t.find("", refusal.Key) != "" {
-		return nil
+	knownWithoutPort := false
+	for _, r := range t.records {
+		switch same := sameKey(r.key, refusal.Key); {
+		case r.marker != "":
+		case r.portless:
+			knownWithoutPort = knownWithoutPort || same
+		case same:
+			return nil
+		case refusal.Conflict == "":
+			refusal.Conflict = r.where
+		}
 	}
-	if i := slices.IndexFunc(t.records, func(r record) bool { return r.marker == "" && !r.portless }); i >= 0 {
-		refusal.Conflict = t.records[i].where
+	// The server on port 22 may be another machine, so its key is no excuse for a change on this port.
+	if refusal.Conflict != "" {
 		return t.changed(refusal)
+	}
+	if knownWithoutPort {
+		return nil
 	}
 	return t.unknown(refusal)
 }
@@ -233,6 +245,10 @@ func (t *trust) unknown(refusal *HostKeyError) error {
 		if t.config.Word("verifyhostkeydns") == "yes" {
 			return sshconfig.Unsupportedf("%w. VerifyHostKeyDNS has no effect", refusal)
 		}
+		return refusal
+	}
+	if t.file == "" {
+		refusal.advice += "is not known, and UserKnownHostsFile=none accepts no new key. To keep no record, name /dev/null"
 		return refusal
 	}
 	if err := t.remember(refusal.Key); err != nil {

@@ -1,7 +1,9 @@
 package ssh
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +49,7 @@ func (c *credentials) signers() ([]ssh.Signer, error) {
 	if !only {
 		keys = append(keys, held...)
 	}
-	c.keys, err = c.offers(certified(keys, certs))
+	c.keys, err = c.offers(certified(keys, held, certs))
 	return c.keys, err
 }
 
@@ -77,13 +79,18 @@ func (c *credentials) load(path string, held []ssh.Signer) (ssh.Signer, error) {
 		}
 	}
 	public := cmp.Or(readPublic(path), readPublic(path+".pub"))
-	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok && locked.PublicKey != nil {
+	locked, isLocked := errors.AsType[*ssh.PassphraseMissingError](err)
+	if isLocked && locked.PublicKey != nil {
 		public = locked.PublicKey
 	}
 	if i := indexOf(held, public); i >= 0 {
 		return held[i], nil
 	}
-	c.tokenKey = c.tokenKey || public != nil && strings.HasPrefix(public.Type(), "sk-")
+	if public != nil && strings.HasPrefix(public.Type(), "sk-") {
+		c.tokenKey = true
+	} else if bytes.Contains(text, []byte("PRIVATE KEY")) && !isLocked && !errors.Is(err, x509.IncorrectPasswordError) {
+		c.foreignKey = true
+	}
 	return nil, err
 }
 
@@ -98,8 +105,8 @@ func indexOf(keys []ssh.Signer, public ssh.PublicKey) int {
 	return slices.IndexFunc(keys, func(key ssh.Signer) bool { return public != nil && sameKey(key.PublicKey(), public) })
 }
 
-// certified puts before each key its certificates among those in paths.
-func certified(keys []ssh.Signer, paths []string) []ssh.Signer {
+// certified puts before each key its certificates among those in paths. An agent may hold one without its key.
+func certified(keys, held []ssh.Signer, paths []string) []ssh.Signer {
 	for _, path := range paths {
 		cert, ok := readPublic(path).(*ssh.Certificate)
 		if !ok {
@@ -109,6 +116,8 @@ func certified(keys []ssh.Signer, paths []string) []ssh.Signer {
 			if signer, err := ssh.NewCertSigner(cert, keys[i]); err == nil {
 				keys = slices.Insert(keys, i, signer)
 			}
+		} else if i := indexOf(held, cert); i >= 0 {
+			keys = slices.Insert(keys, 0, held[i])
 		}
 	}
 	return keys

@@ -99,18 +99,18 @@ func (t *trust) ask(ctx context.Context, shown ssh.PublicKey) (records []record,
 	if err != nil {
 		return nil, finalError{err}
 	}
+	if _, err := os.Stat(argv[0]); errors.Is(err, fs.ErrNotExist) || !filepath.IsAbs(argv[0]) { // An uninstalled client leaves its line behind.
+		if shown != nil {
+			t.warn("going on without KnownHostsCommand, as ssh does: %s is not the full path of a file", argv[0])
+		}
+		return nil, nil
+	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Cancel = func() error { return shell.KillTree(cmd.Process) }
 	cmd.WaitDelay = time.Second
 	err = shell.Start(cmd)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) { // An uninstalled client leaves its line behind.
-		if shown != nil {
-			t.warn("going on without KnownHostsCommand, as ssh does: %v", err)
-		}
-		return nil, nil
-	}
 	if err == nil {
 		err = cmd.Wait()
 	}
@@ -142,7 +142,7 @@ func (t *trust) tokens(key ssh.PublicKey) map[string]string {
 
 // remember appends key in one write, so that parallel dials do not mix their lines.
 func (t *trust) remember(key ssh.PublicKey) error {
-	if t.file == "" || t.file == os.DevNull {
+	if t.file == os.DevNull {
 		return nil
 	}
 	if strings.ContainsAny(t.name, "*?!,#@| \t\r\n") {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	gossh "golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/dev/testenv"
@@ -173,6 +175,7 @@ chmod +x lookup`})
 		require.NoError(t, os.Remove(s.Dir+"/asked"))
 	}
 	bothRefused(t, running("true"), "is not known")
+	bothRefused(t, with(d, "KnownHostsCommand=echo %H %t %K"), "is not known")
 	bothRefused(t, with(running(`echo "$1 $(cat id_ed25519.pub)"`), "StrictHostKeyChecking=accept-new"), "is not the one in KnownHostsCommand's output")
 
 	d.KnownHostsFile = s.KnownHostsFile
@@ -203,6 +206,70 @@ ssh-keygen -q -s ca -I user -n root own.pub; mv own-cert.pub from-vault`,
 	d := s.Dialer()
 	d.KeyFiles = []string{s.Dir + "/from-vault", s.Dir + "/own"}
 	bothAdmitted(t, d)
+}
+
+func TestACertificateThatOnlyTheAgentCanUse(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{
+		Config: []string{"TrustedUserCAKeys $DIR/ca.pub"},
+		Setup:  `for key in ca own; do ssh-keygen -q -t ed25519 -N '' -f $key; done; ssh-keygen -q -s ca -I user -n root own.pub`,
+	})
+	cert, _, _, _, err := gossh.ParseAuthorizedKey([]byte(read(t, s.Dir+"/own-cert.pub")))
+	require.NoError(t, err)
+	keys := agent.NewKeyring()
+	require.NoError(t, keys.Add(agent.AddedKey{PrivateKey: privateKey(t, s.Dir+"/own"), Certificate: cert.(*gossh.Certificate)}))
+	require.NoError(t, os.Remove(s.Dir+"/own"))
+	d := with(s.Dialer(), "IdentityAgent="+serve(t, keys), "IdentitiesOnly=yes")
+	d.KeyFiles = []string{s.Dir + "/own"}
+	bothAdmitted(t, d)
+}
+
+func TestAKeyThatOnlySSHCanDecrypt(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{Setup: `ssh-keygen -q -t ecdsa -m PKCS8 -N sesame -f pkcs8
+ssh-keygen -q -t ed25519 -a 1 -Z aes256-gcm@openssh.com -N sesame -f gcm; cat pkcs8.pub gcm.pub >authorized_keys`})
+	d := s.Dialer()
+	d.Passphrase = "sesame"
+	for _, key := range []string{"pkcs8", "gcm"} {
+		d.KeyFiles = []string{s.Dir + "/" + key}
+		refused(t, d, pointer)
+		admitted(t, byProgram(t, d))
+	}
+}
+
+func TestWhatDoesNotVouchForAHost(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	d := s.Dialer()
+	portless := "127.0.0.1 " + read(t, s.Dir+"/host_ed25519.pub")
+	d.KnownHostsFile = tempFile(t, portless)
+	bothAdmitted(t, d)
+	d.KnownHostsFile = tempFile(t, portless+fmt.Sprintf("[127.0.0.1]:%d %s", s.Port, read(t, s.KeyFile+".pub")))
+	bothRefused(t, d, "line 2. Someone may be intercepting")
+
+	d.KnownHostsFile = ""
+	d = with(d, "StrictHostKeyChecking=no")
+	bothRefused(t, with(d, "UserKnownHostsFile=none"), "accepts no new key")
+	bothAdmitted(t, with(d, "UserKnownHostsFile=/dev/null"))
+	bothAdmitted(t, with(d, "UserKnownHostsFile="+s.Dir))
+}
+
+func TestKeysComeBeforeThePassword(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{Config: []string{"PasswordAuthentication yes"}, Users: []testenv.User{{Name: "app", Password: "right"}}})
+	d := s.Dialer()
+	d.KeyFiles = nil
+	d.User = "app"
+	d.Password = "stale"
+	bothAdmitted(t, with(d, "IdentityFile="+s.KeyFile))
+	assert.NotContains(t, s.Log(), "Failed password")
+
+	// With so many keys, the server hangs up before it is the password's turn.
+	d = with(d, "IdentityFile=none", "IdentityAgent="+serveAgent(t, privateKey(t, s.Dir+"/host_ed25519"), 10))
+	refused(t, d, "the password")
+	assert.Equal(t, 1, strings.Count(s.Log(), "Failed password"))
+	d.Password = "right"
+	admitted(t, d)
 }
 
 func TestProxyCommandRunsInTheUsersShell(t *testing.T) {

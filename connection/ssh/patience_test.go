@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -177,4 +178,41 @@ func TestFortyHostsBehindAStockBastion(t *testing.T) {
 	d.Port = 1
 	refused(t, d, "open failed")
 	assert.Equal(t, 1, gate.Logins()-before, "a host that is down is not taken for a busy bastion")
+}
+
+func TestAQuietProxysRefusalIsNotTakenForABusyBastion(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	proxy := fmt.Sprintf("ssh -q -F none -o IdentityAgent=none -o IdentityFile=none -o UserKnownHostsFile=%s -p %d -W %%h:%%p %s", s.KnownHostsFile, s.Port, s.Host)
+	d := with(s.Dialer(), "ProxyCommand="+proxy)
+	var pool connection.Pool
+	defer pool.Close()
+	assert.ErrorContains(t, ping(t, &pool, d), "if its ssh has -q")
+	assert.Error(t, ping(t, &pool, bySystemProgram(d)))
+	assert.Error(t, ping(t, &pool, byProgram(t, d)))
+	refusals := func() int { return strings.Count(s.Log(), "by authenticating user") }
+	require.Eventually(t, func() bool { return refusals() >= 3 }, time.Minute, time.Millisecond)
+	assert.Equal(t, 3, refusals())
+}
+
+func TestAQuietProxyIsTriedAgainInACrowd(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	dir := t.TempDir()
+	// Each host's first try waits for seven others, and then ends without a word.
+	run(t, dir, `cat >ssh <<'END'
+#!/bin/sh
+cd "${0%/*}"
+mkdir "tried-$1" 2>/dev/null || exec busybox nc 127.0.0.1 "$2"
+until set -- tried-*; [ $# -ge 8 ]; do sleep 0.1; done
+END
+chmod +x ssh`)
+	var pool connection.Pool
+	defer pool.Close()
+	var hosts sync.WaitGroup
+	for i := range 10 {
+		d := with(s.Dialer(), fmt.Sprintf("ProxyCommand=%s/ssh %d %%p", dir, i))
+		hosts.Go(func() { assert.NoError(t, ping(t, &pool, d)) })
+	}
+	hosts.Wait()
 }

@@ -56,7 +56,11 @@ func (d Dialer) startMaster(ctx context.Context) (*programConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &programConn{commandLine: d.commandLine(filepath.Join(dir, "s")), dir: dir, ended: make(chan struct{})}
+	c := &programConn{commandLine: d.commandLine(), dir: dir, ended: make(chan struct{})}
+	// A master of this login's in a place that others know would end their commands when it ends.
+	if !d.namesControlPath() || !c.findsMaster(ctx) {
+		c.flags = append(c.flags, "-S", sshconfig.Literal(filepath.Join(dir, "s"))) // It beats every ControlPath.
+	}
 	if err := c.logIn(ctx, d); err != nil {
 		os.RemoveAll(dir)
 		return nil, err
@@ -65,6 +69,13 @@ func (d Dialer) startMaster(ctx context.Context) (*programConn, error) {
 	limit := max(cmp.Or(d.MaxSessions, defaultMaxSessions)-1, 1)
 	c.shells = shell.New(shell.Config{Open: c.open, OpenTerminal: c.openTerminal, Limit: limit, Err: c.err, UserShell: true})
 	return c, nil
+}
+
+// findsMaster reports whether a control master is running where the user's flags say.
+func (l commandLine) findsMaster(ctx context.Context) bool {
+	cmd := exec.CommandContext(ctx, l.program, slices.Concat(l.flags, []string{"-O", "check", l.host})...)
+	cmd.Cancel = func() error { return shell.KillTree(cmd.Process) }
+	return cmd.Run() == nil
 }
 
 // socketDir makes a private folder with a path short enough for a socket.
@@ -106,27 +117,26 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 	switch {
 	case secrets.answered(), strings.Contains(complaint, "Host key verification failed"):
 		return finalError{err}
-	case wasDropped(complaint):
-		return dropError{err, proxyDropRetries}
+	case complaint == "":
+		return unexplainedDrop(ctx, err)
 	}
-	return err
+	return markDrop(ctx, err)
 }
 
 // watch reads the master's output, where a startup file's may precede the greeting, until the login ends.
 func (c *programConn) watch(greeting string, greeted func()) {
 	defer close(c.ended)
 	lines := bufio.NewReader(c.master.Stdout)
-	for {
-		line, err := lines.ReadSlice('\n')
+	var err error
+	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
+		var line []byte
+		line, err = lines.ReadSlice('\n')
 		if strings.Contains(string(line), greeting) {
 			greeted()
 		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			break
-		}
 	}
 	c.master.Stdin.Close()
-	c.said.await()
+	c.said.await(errors.Is(err, io.EOF))
 	c.master.Close()
 }
 

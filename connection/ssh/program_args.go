@@ -1,7 +1,6 @@
 package ssh
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"os/exec"
@@ -47,7 +46,7 @@ func (l commandLine) command(first []string, terminal, remote string) *exec.Cmd 
 	return exec.Command(l.program, slices.Concat(first, l.flags, []string{terminal, l.host, remote})...)
 }
 
-func (d Dialer) commandLine(socket string) commandLine {
+func (d Dialer) commandLine() commandLine {
 	user, host := d.account()
 	l := commandLine{
 		program: d.Program, host: host,
@@ -58,7 +57,7 @@ func (d Dialer) commandLine(socket string) commandLine {
 	if user != "" {
 		l.flags = []string{"-l", user}
 	}
-	l.flags = slices.Concat(l.flags, options(d.ownOptions()...), options(d.Options...), d.Args, options(d.defaultOptions(socket)...))
+	l.flags = slices.Concat(l.flags, options(d.ownOptions()...), options(d.Options...), d.Args, options(d.defaultOptions()...))
 	if d.ConfigFile != "" {
 		l.flags = append(l.flags, "-F", d.ConfigFile) // Of these, it takes the last.
 	}
@@ -85,15 +84,25 @@ func (d Dialer) ownOptions() (own []string) {
 }
 
 // defaultOptions returns those that yield to Options and Args.
-func (d Dialer) defaultOptions(socket string) []string {
-	prompts := "BatchMode=yes"
-	if cmp.Or(d.Password, d.Passphrase) != "" {
-		prompts = "BatchMode=no"
+func (d Dialer) defaultOptions() []string {
+	defaults := []string{
+		"NumberOfPasswordPrompts=1", "ConnectTimeout=" + seconds(defaultConnectTimeout), "ServerAliveInterval=" + seconds(defaultKeepAlive),
 	}
-	return []string{
-		"ControlPath=" + quotePath(socket), prompts, "NumberOfPasswordPrompts=1",
-		"ConnectTimeout=" + seconds(defaultConnectTimeout), "ServerAliveInterval=" + seconds(defaultKeepAlive),
+	switch {
+	case d.Password != "":
+		return append(defaults, "BatchMode=no")
+	case d.Passphrase != "":
+		// With no answer to a prompt, ssh sends an empty password, which counts toward a lockout.
+		return append(defaults, "BatchMode=no", "PasswordAuthentication=no", "KbdInteractiveAuthentication=no")
 	}
+	return append(defaults, "BatchMode=yes")
+}
+
+// namesControlPath reports whether Options or Args may say where a control master listens.
+func (d Dialer) namesControlPath() bool {
+	return slices.ContainsFunc(slices.Concat(d.Options, d.Args), func(word string) bool {
+		return strings.HasPrefix(word, "-S") || strings.Contains(strings.ToLower(word), "controlpath")
+	})
 }
 
 func options(all ...string) (flags []string) {

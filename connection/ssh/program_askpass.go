@@ -11,12 +11,13 @@ import (
 )
 
 // askpassScript answers ssh's prompts from named pipes beside it, each once, so that a secret
-// is in no file, argument or variable. Any other question, such as about a new host key, gets no answer.
+// is in no file, argument or variable. A server's own question, which ssh starts with "(user@host)",
+// is taken for one about the password. Any other, such as about a new host key, gets no answer.
 const askpassScript = `#!/bin/sh
 case $1 in
 *'(yes/no'*) exit 1 ;;
 'Enter passphrase'* | "Enter PIN for '"*) pipe=${0%/*}/passphrase ;;
-*[Pp]assword*) pipe=${0%/*}/password ;;
+*[Pp]assword* | '('*@*') '*) pipe=${0%/*}/password ;;
 *) exit 1 ;;
 esac
 [ -p "$pipe" ] && IFS= read -r secret <"$pipe" && rm "$pipe" && printf '%s\n' "$secret"

@@ -99,7 +99,15 @@ printf 'Defaults requiretty, !fqdn\napp ALL=(ALL) ALL\n' >/etc/sudoers`,
 	assert.NotContains(t, refusal(t, d, "Permission denied").Error(), "hunter2")
 	assert.Equal(t, 1, strings.Count(s.Log(), "PAM: Authentication failure"), "a wrong password is offered once")
 
+	locked := d
+	locked.Password = ""
+	locked.Passphrase = "for a key"
+	locked.Retries = 0
+	refused(t, locked, "Permission denied")
+	assert.Equal(t, 1, strings.Count(s.Log(), "PAM: Authentication failure"), "no empty password is offered")
+
 	d.Password, d.Retries = password, 0
+	d.Args = strings.Fields("-o ControlMaster=no -o ControlPath=none")
 	var pool connection.Pool
 	defer pool.Close()
 	for want, become := range map[string]*connection.Become{"app": nil, "root": {Password: password}} {
@@ -157,6 +165,24 @@ func TestProgramLogsInAgainAndLeavesNothing(t *testing.T) {
 	left, err := os.ReadDir(tmp)
 	assert.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestProgramUsesARunningMasterAndLendsNone(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	socket := s.Dir + "/master"
+	d := with(bySystemProgram(s.Dialer()), "ControlPath="+socket)
+	c, err := d.Dial(t.Context())
+	require.NoError(t, err)
+	assert.NoFileExists(t, socket, "another login would depend on this one")
+	require.NoError(t, c.Close())
+
+	// The master ends with the server.
+	run(t, s.Dir, fmt.Sprintf("ssh -F none -fNM -S master -i id_ed25519 -o UserKnownHostsFile=known_hosts -p %d %s >/dev/null 2>&1", s.Port, s.Host))
+	d.KeyFiles = []string{"/no/key"}
+	admitted(t, d)
+	admitted(t, d)
+	assert.Equal(t, 2, s.Logins())
 }
 
 func TestProgramErrorsNameTheCause(t *testing.T) {

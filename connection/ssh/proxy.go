@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/drover/drover/connection/ssh/internal/sshconfig"
@@ -34,12 +35,8 @@ func (a *attempt) proxy() (route, error) {
 	return route{dial: dial, release: func() {}, viaSSH: runsSSH.MatchString(text)}, nil
 }
 
-func proxyFailure(complaint string) error {
-	err := fmt.Errorf("the ProxyCommand failed: %s", complaint)
-	if wasDropped(complaint) {
-		return dropError{err, proxyDropRetries}
-	}
-	return err
+func proxyFailure(ctx context.Context, complaint string) error {
+	return markDrop(ctx, fmt.Errorf("the ProxyCommand failed: %s", complaint))
 }
 
 // A streamConn makes a net.Conn of a stream that has no addresses or deadlines.
@@ -60,6 +57,17 @@ func (streamConn) SetWriteDeadline(time.Time) error { return errors.ErrUnsupport
 type proxyConn struct {
 	streamConn
 	*stderr
+	gone atomic.Bool // one of the two has failed
+}
+
+func (c *proxyConn) Read(p []byte) (int, error)  { return c.note(c.streamConn.Read(p)) }
+func (c *proxyConn) Write(p []byte) (int, error) { return c.note(c.streamConn.Write(p)) }
+
+func (c *proxyConn) note(n int, err error) (int, error) {
+	if err != nil {
+		c.gone.Store(true)
+	}
+	return n, err
 }
 
 func startProxy(cmd *exec.Cmd) (net.Conn, error) {
@@ -67,13 +75,15 @@ func startProxy(cmd *exec.Cmd) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ProxyCommand: %w", err)
 	}
-	said := listen(p.Stderr)
+	c := &proxyConn{stderr: listen(p.Stderr)}
 	hangUp := sync.OnceFunc(func() {
+		gone := c.gone.Load()
 		p.Stdin.Close()
-		said.await()
+		c.await(gone)
 		p.Close()
 	})
-	return &proxyConn{streamConn{p.Stdout, p.Stdin, hangUp}, said}, nil
+	c.streamConn = streamConn{p.Stdout, p.Stdin, hangUp}
+	return c, nil
 }
 
 // stderr keeps the end of what a program complains of. The start may be a server's banner.
@@ -100,11 +110,16 @@ func listen(r io.Reader) *stderr {
 	return s
 }
 
-// await gives a program that has failed a moment to say why.
-func (s *stderr) await() {
+// await gives a program a moment to say why it has failed. One that is gone has said it,
+// and the wait is only for this side to read that, which on a busy machine takes longer.
+func (s *stderr) await(gone bool) {
+	limit := 100 * time.Millisecond
+	if gone {
+		limit = 2 * time.Second
+	}
 	select {
 	case <-s.ended:
-	case <-time.After(100 * time.Millisecond):
+	case <-time.After(limit):
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/drover/drover/connection/internal/lane"
 	"github.com/drover/drover/connection/ssh/internal/sshconfig"
 	"github.com/drover/drover/internal/safety/contain"
 )
@@ -26,6 +27,15 @@ type dropError struct {
 }
 
 func (e dropError) Unwrap() error { return e.error }
+
+// unexplainedDrop is for a proxy that has ended without a word, as "ssh -q" does. Its bastion may have been busy, or
+// may have refused a key or a password, which more tries would turn into a lockout. Only a crowd makes the first likely.
+func unexplainedDrop(ctx context.Context, err error) error {
+	if lane.Crowded(ctx) {
+		return dropError{err, dropRetries}
+	}
+	return err
+}
 
 // A finalError is a failure that another try would not mend, or would make worse by bringing a lockout nearer.
 type finalError struct{ error }
@@ -75,12 +85,21 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 
 var (
 	hungUp = regexp.MustCompile(`exchange_identification|banner exchange: Connection to|Connection (closed|reset) by \S+ port`)
+	// closedByServer wants an address, which the end of a proxy has not: that is "UNKNOWN".
+	closedByServer = regexp.MustCompile(`Connection (closed by|reset by|to) [[:xdigit:]:]\S* port`)
 	// A program behind a proxy sees a hang-up whatever stopped the proxy, which says why first.
 	otherCause = regexp.MustCompile(`(?i)permission denied|authentication fail|host key verification|unable to negotiate|` +
 		`open failed|could not resolve|connect to host|timed out|not found`)
 )
 
-// wasDropped reports whether an ssh program's complaint is that of a client which a busy server has dropped.
-func wasDropped(complaint string) bool {
-	return hungUp.MatchString(complaint) && !otherCause.MatchString(complaint)
+// markDrop returns err, as a dropError if it holds the complaint of an ssh program that a busy server has dropped.
+func markDrop(ctx context.Context, err error) error {
+	complaint := err.Error()
+	switch {
+	case !hungUp.MatchString(complaint) || otherCause.MatchString(complaint):
+		return err
+	case !closedByServer.MatchString(complaint):
+		return unexplainedDrop(ctx, err)
+	}
+	return dropError{err, proxyDropRetries}
 }

@@ -46,7 +46,7 @@ func receiveConn(ctx context.Context, cmd *exec.Cmd) (net.Conn, error) {
 	ours.Close()
 	_ = cmd.Wait() // What counts is whether it passed a socket.
 	if err != nil {
-		return nil, proxyFailure(cmp.Or(shell.Printable(said.String()), err.Error()))
+		return nil, proxyFailure(ctx, cmp.Or(shell.Printable(said.String()), err.Error()))
 	}
 	// It stays a file, since package net refuses such families as vsock.
 	return streamConn{socket, socket, func() { socket.Close() }}, nil

@@ -27,7 +27,7 @@ func (c *Config) LookupName() string {
 // canonicalName returns the host's name in its one spelling, as CanonicalizeHostname and its kin rewrite it.
 func (c *Config) canonicalName(ctx context.Context) (string, error) {
 	name := c.HostName()
-	if address, ok := parseLooseIPv4(name); ok {
+	if address, ok := parseLooseIPv4(name); ok && c.Network("ip") != "ip6" {
 		return address.String(), nil
 	}
 	if address, err := netip.ParseAddr(name); err == nil && (address.Is4() || c.Network("ip") != "ip4") {
