@@ -91,13 +91,17 @@ func (l login) answer(req Request, resp *Response) string {
 			}
 		}
 	}
-	if !strings.Contains(strings.ToLower(strings.Join(challenges, ",")), "basic") {
+	if !offersBasic.MatchString(quotedText.ReplaceAllString(strings.Join(challenges, ","), "")) {
 		return ""
 	}
 	return basic(l.user, l.password)
 }
 
-var authParam = regexp.MustCompile(`(\w+)=(?:"([^"]*)"|([^\s,]*))`)
+var (
+	quotedText  = regexp.MustCompile(`"(?:\\.|[^"])*"`)
+	offersBasic = regexp.MustCompile(`(?i)(?:^|,)\s*basic(?:$|[\s,])`)
+	authParam   = regexp.MustCompile(`(\w+)=(?:"([^"]*)"|([^\s,]*))`)
+)
 
 // digest signs req as RFC 7616 says, or returns "" if it does not know how.
 func (l login) digest(req Request, challenge string) string {

@@ -113,7 +113,16 @@ func (c *Client) send(ctx context.Context, req Request) (resp *Response, err err
 	if req.Proxy, err = c.Proxies.choose(req.URL); err != nil {
 		return nil, err
 	}
-	if resp, err = c.Exchange(ctx, &req); err == nil {
+	resp, err = c.Exchange(ctx, &req)
+	if errors.Is(err, ErrPlainProxy) {
+		// Python asks for a tunnel in plain HTTP whatever the scheme, so many
+		// hosts have an https_proxy that says "https://" of a proxy without TLS.
+		plain := *req.Proxy
+		plain.Scheme = "http"
+		req.Proxy = &plain
+		resp, err = c.Exchange(ctx, &req)
+	}
+	if err == nil {
 		c.jar.learn(resp)
 	}
 	return resp, err

@@ -41,8 +41,9 @@ func (j *jar) learn(resp *Response) {
 		j.seen = map[[3]string]int{}
 	}
 	var fresh []Cookie
+	from := originOf(resp.URL)
 	for _, line := range resp.Header["set-cookie"] {
-		switch c, expired, ok := parseCookie(oneLine(line), resp.URL); {
+		switch c, expired, ok := parseCookie(oneLine(line), from); {
 		case ok && expired:
 			delete(j.cookies, [3]string{c.domain, c.path, c.Name})
 		case ok:
@@ -69,9 +70,10 @@ func (j *jar) headerFor(u URL) string {
 	path := escape(u.Path) + "/"
 	var pairs []string
 	for _, c := range cookies {
+		rest, below := strings.CutPrefix(path, strings.TrimSuffix(c.path, "/"))
 		switch {
 		case !within(host, c.domain), c.secure && u.Scheme != "https":
-		case !strings.HasPrefix(path, strings.TrimSuffix(c.path, "/")+"/"):
+		case !below, !strings.HasPrefix(rest, "/"):
 		case c.Bare:
 			pairs = append(pairs, c.Name)
 		default:
@@ -86,8 +88,16 @@ func within(host, domain string) bool {
 	return host == domain || strings.HasSuffix(host, "."+domain) && strings.Contains(domain, ".") && net.ParseIP(host) == nil
 }
 
-// parseCookie reads a Set-Cookie line from the server at u. It is not ok if that may not set it.
-func parseCookie(line string, u URL) (c Cookie, expired, ok bool) {
+// An origin is where a response's cookies come from. folder is the path of those that name none.
+type origin struct{ host, port, folder string }
+
+func originOf(u URL) origin {
+	folder := u.Path[:max(strings.LastIndexByte(u.Path, '/'), 0)]
+	return origin{host: u.Hostname(), port: u.port(), folder: escape(cmp.Or(folder, "/"))}
+}
+
+// parseCookie reads a Set-Cookie line. It is not ok if its origin may not set it.
+func parseCookie(line string, from origin) (c Cookie, expired, ok bool) {
 	first, rest, _ := strings.Cut(line, ";")
 	name, text, hasValue := strings.Cut(first, "=")
 	attrs := map[string]string{}
@@ -99,17 +109,16 @@ func parseCookie(line string, u URL) (c Cookie, expired, ok bool) {
 		}
 	}
 
-	folder := u.Path[:max(strings.LastIndexByte(u.Path, '/'), 0)]
 	c = Cookie{
 		Name: strings.Trim(name, " \t"), Value: strings.Trim(text, " \t"), Bare: !hasValue,
-		domain: u.Hostname(), path: escape(cmp.Or(attrs["path"], folder, "/")),
+		domain: from.host, path: cmp.Or(escape(attrs["path"]), from.folder),
 	}
 	_, c.secure = attrs["secure"]
 	if domain, given := attrs["domain"]; given {
 		c.domain = strings.ToLower(strings.TrimPrefix(domain, "."))
 	}
 	ports := strings.FieldsFunc(attrs["port"], func(r rune) bool { return r < '0' || r > '9' })
-	ok = c.Name != "" && within(u.Hostname(), c.domain) && (len(ports) == 0 || slices.Contains(ports, u.port()))
+	ok = c.Name != "" && within(from.host, c.domain) && (len(ports) == 0 || slices.Contains(ports, from.port))
 	if age, given := attrs["max-age"]; given {
 		seconds, err := strconv.ParseFloat(age, 64)
 		return c, seconds <= 0, ok && err == nil

@@ -1,7 +1,6 @@
 package urllib
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -9,7 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,12 +29,18 @@ type Direct struct {
 
 // Exchange sends req at most once. It returns an [UnableError] only if it has sent none of it.
 func (d Direct) Exchange(ctx context.Context, req *Request) (*Response, error) {
-	if req.Proxy != nil && req.Proxy.Scheme != "http" && req.Proxy.Scheme != "https" {
+	if req.Proxy != nil && !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, req.Proxy.Scheme) {
 		return nil, &UnableError{Option: "use_proxy", Err: fmt.Errorf("a proxy of type %q is not implemented", req.Proxy.Scheme)}
 	}
-	config, err := d.tlsConfig(ctx, req)
+	forServer, err := d.tlsConfig(ctx, req.URL)
 	if err != nil {
 		return nil, err
+	}
+	var forProxy *tls.Config
+	if req.Proxy != nil {
+		if forProxy, err = d.tlsConfig(ctx, URL{Scheme: req.Proxy.Scheme, Host: req.Proxy.Address}); err != nil {
+			return nil, err
+		}
 	}
 	raw, err := d.dial(ctx, req)
 	if err != nil {
@@ -46,7 +51,7 @@ func (d Direct) Exchange(ctx context.Context, req *Request) (*Response, error) {
 		stop()
 		return raw.Close()
 	}
-	conn, err := prepare(&patientConn{raw, d.Timeout}, req, config)
+	conn, err := prepare(&patientConn{raw, d.Timeout}, req, forProxy, forServer)
 	var resp *Response
 	if err == nil {
 		resp, err = converse(conn, req, hangUp)
@@ -67,12 +72,8 @@ func (d Direct) dial(ctx context.Context, req *Request) (net.Conn, error) {
 	return d.Dial(ctx, req.URL.address())
 }
 
-// tlsConfig returns nil if req is sent in plain text.
-func (d Direct) tlsConfig(ctx context.Context, req *Request) (*tls.Config, error) {
-	peer := req.URL
-	if req.Proxy != nil && !req.tunneled() {
-		peer = URL{Scheme: req.Proxy.Scheme, Host: req.Proxy.Address}
-	}
+// tlsConfig returns the settings for a handshake with peer, or nil if that is spoken to in plain text.
+func (d Direct) tlsConfig(ctx context.Context, peer URL) (*tls.Config, error) {
 	if peer.Scheme != "https" {
 		return nil, nil
 	}
@@ -104,37 +105,26 @@ func (d Direct) tlsConfig(ctx context.Context, req *Request) (*tls.Config, error
 	return config, nil
 }
 
-// prepare does all that comes before the request's first byte.
-func prepare(conn net.Conn, req *Request, config *tls.Config) (net.Conn, error) {
+// prepare does all that comes before the request's first byte. A nil config stands for plain text.
+func prepare(conn net.Conn, req *Request, forProxy, forServer *tls.Config) (_ net.Conn, err error) {
+	if forProxy != nil {
+		if conn, err = secureProxy(conn, req, forProxy); err != nil {
+			return nil, err
+		}
+	}
 	if req.tunneled() {
 		if err := openTunnel(conn, req); err != nil {
 			return nil, &NetworkError{Err: err}
 		}
 	}
-	if config == nil {
+	if forServer == nil {
 		return conn, nil
 	}
-	secured := tls.Client(conn, config)
+	secured := tls.Client(conn, forServer)
 	if err := secured.Handshake(); err != nil {
 		return nil, handshakeError(err)
 	}
 	return secured, nil
-}
-
-func openTunnel(conn net.Conn, req *Request) error {
-	head := fmt.Sprintf("CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n", req.URL.address())
-	if login := req.ProxyLogin(); login != "" {
-		head += "Proxy-Authorization: " + login + "\r\n"
-	}
-	if _, err := io.WriteString(conn, head+"\r\n"); err != nil {
-		return err
-	}
-	// The buffer takes nothing of the server's, since in TLS the client speaks first.
-	resp, err := readHead(&lineReader{Reader: bufio.NewReader(conn), left: MaxHead})
-	if err == nil && resp.Status != http.StatusOK {
-		err = fmt.Errorf("Tunnel connection failed: %d %s", resp.Status, resp.Reason)
-	}
-	return err
 }
 
 // handshakeError tells what any client would meet from what only Go's TLS cannot do, such as
@@ -157,45 +147,6 @@ func handshakeError(err error) error {
 		return &UnableError{Option: "url", Err: err}
 	}
 	return &NetworkError{Err: err}
-}
-
-// converse sends req and reads the head of the answer.
-func converse(conn net.Conn, req *Request, hangUp func() error) (*Response, error) {
-	var body io.ReadCloser
-	if req.Body != nil {
-		var err error
-		if body, err = req.Body(); err != nil {
-			return nil, err
-		}
-		defer body.Close()
-	}
-	out := &watchedWriter{Writer: conn}
-	if err := req.write(out, body); err != nil && out.err == nil {
-		return nil, err
-	}
-	if isTimeout(out.err) {
-		return nil, &NetworkError{Err: out.err}
-	}
-	// A server that stopped reading may have said why.
-	resp, err := ReadResponse(ReadCloser(conn, hangUp), req)
-	switch {
-	case out.err != nil && err != nil:
-		return nil, &NetworkError{Err: out.err}
-	case err != nil:
-		return nil, &NetworkError{Sent: true, Err: err}
-	}
-	return resp, nil
-}
-
-// A watchedWriter keeps its error, so that a failed write is told from a failure to read the body.
-type watchedWriter struct {
-	io.Writer
-	err error
-}
-
-func (w *watchedWriter) Write(p []byte) (n int, err error) {
-	n, w.err = w.Writer.Write(p)
-	return n, w.err
 }
 
 // A patientConn gives up when nothing has moved in either direction for too long.

@@ -11,8 +11,19 @@ import (
 // ErrNoResponse reports a server that closed the connection without a byte. The request was sent.
 var ErrNoResponse = errors.New("Remote end closed connection without response")
 
+// ErrLongHead reports a response whose status lines and headers pass [MaxHead] bytes or 1,000 lines.
+var ErrLongHead = fmt.Errorf("the response's headers are longer than %d bytes or %d lines", MaxHead, maxHeadLines)
+
 // ErrCut is for a caller that cannot use a [Response] that is Cut.
 var ErrCut = errors.New("the response ends among its headers")
+
+// ErrPlainProxy reports an https proxy that answered the start of TLS with
+// something else. It was not yet asked for its tunnel, so nothing was sent.
+var ErrPlainProxy = errors.New("the proxy does not speak TLS")
+
+// ErrMuteProxy reports an https proxy that met the start of TLS with silence, or by hanging up.
+// One with TLS does so too when it is overloaded, so it is told nothing in plain text.
+var ErrMuteProxy = errors.New("the proxy gave no answer to the start of TLS: if it has none, begin https_proxy with http://")
 
 // An UnableError reports a request that cannot be made this way, though Python might make it. Nothing of it was sent.
 type UnableError struct {

@@ -1,6 +1,7 @@
 package urllib
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -45,13 +46,8 @@ func (p Proxies) choose(u URL) (*Proxy, error) {
 		return nil, nil
 	}
 	m := proxyParts.FindStringSubmatch(strings.TrimSpace(text))
-	proxy := &Proxy{Scheme: strings.ToLower(m[1])}
-	// Python asks for a tunnel in plain HTTP whatever the scheme, and many hosts
-	// have an https_proxy that says "https://" of a proxy that speaks nothing else.
-	if proxy.Scheme == "" || proxy.Scheme == "https" && u.Scheme == "https" {
-		proxy.Scheme = "http"
-	}
-	// Its default port, too, goes by the request.
+	proxy := &Proxy{Scheme: cmp.Or(strings.ToLower(m[1]), "http")}
+	// As in Python, the default port goes by the request.
 	at := URL{Scheme: u.Scheme, Host: m[3]}
 	if proxy.Scheme == "https" {
 		at.Scheme = "https"

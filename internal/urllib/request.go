@@ -103,7 +103,7 @@ func (r *Request) ProxyLogin() string {
 	return r.Header.Get("proxy-authorization")
 }
 
-// write sends r, with the content of body if that is not nil.
+// write sends r, with the content of body if r has a Body.
 func (r *Request) write(conn io.Writer, body io.Reader) error {
 	w := bufio.NewWriterSize(conn, 32<<10) // It keeps its first error for Flush.
 	fmt.Fprintf(w, "%s %s HTTP/1.1\r\n", r.Method, r.Target())
@@ -111,7 +111,7 @@ func (r *Request) write(conn io.Writer, body io.Reader) error {
 		fmt.Fprintf(w, "%s: %s\r\n", line[0], line[1])
 	}
 	fmt.Fprint(w, "\r\n")
-	if body == nil {
+	if r.Body == nil {
 		return w.Flush()
 	}
 

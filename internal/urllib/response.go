@@ -14,6 +14,9 @@ import (
 // MaxHead bounds the bytes of a response's status lines and headers.
 const MaxHead = 1 << 20
 
+// maxHeadLines bounds the lines of one response's headers, and so its cookies. Python stops at 100.
+const maxHeadLines = 1000
+
 // A Response is a server's answer to one request.
 type Response struct {
 	Status int
@@ -67,7 +70,7 @@ func (r *lineReader) line() (string, error) {
 		r.left -= len(part)
 		switch {
 		case r.left < 0:
-			return "", fmt.Errorf("the response's headers are longer than %d bytes", MaxHead)
+			return "", ErrLongHead
 		case errors.Is(err, bufio.ErrBufferFull):
 		case err == nil, err == io.EOF && len(line) > 0: //nolint:errorlint // A failure that wraps io.EOF is not the end.
 			return strings.TrimSuffix(strings.TrimSuffix(string(line), "\n"), "\r"), nil
@@ -97,6 +100,9 @@ func readHead(r *lineReader) (*Response, error) {
 		}
 		if line == "" {
 			break
+		}
+		if len(lines) == maxHeadLines {
+			return nil, ErrLongHead
 		}
 		lines = append(lines, line)
 	}

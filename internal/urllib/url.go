@@ -72,8 +72,14 @@ func (u URL) Absolute() string { return u.Scheme + "://" + u.authority() + u.Tar
 // Python encodes names by the rules of 2003, which the transitional ones stand for.
 var hostEncoding = idna.New(idna.MapForLookup(), idna.Transitional(true), idna.StrictDomainName(false))
 
+// maxHost is more than the longest name in DNS takes, even with each byte of its UTF-8 escaped.
+const maxHost = 4 << 10
+
 // hostAndPort returns the host, decoded and in ASCII with any brackets, and the port if there is one.
 func (u URL) hostAndPort() (host, port string) {
+	if len(u.Host) > maxHost {
+		return u.Host, "" // Encoding takes quadratic time, and Check refuses it.
+	}
 	host = Unescape(u.Host)
 	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
 		port = host[colon+1:]
@@ -124,7 +130,7 @@ func (u URL) Check() error {
 	switch {
 	case host == "":
 		return errors.New("no host given")
-	case !validHost.MatchString(host):
+	case len(u.Host) > maxHost, !validHost.MatchString(host):
 		return errors.New("the host in the URL is not valid")
 	case badPort != nil:
 		return errors.New("the port in the URL is not valid")

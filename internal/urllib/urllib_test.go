@@ -189,3 +189,33 @@ func TestABodyOfAnotherSizeIsAnError(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAHeadOfTooManyLinesIsRefused(t *testing.T) {
+	_, err := read("HTTP/1.1 200 OK\r\n" + strings.Repeat("Set-Cookie: a\r\n", 1000) + "\r\n")
+	require.NoError(t, err)
+	_, err = read("HTTP/1.1 200 OK\r\n" + strings.Repeat("Set-Cookie: a\r\n", 1001) + "\r\n")
+	assert.ErrorIs(t, err, urllib.ErrLongHead)
+}
+
+func TestARedirectToAHugeHostIsRefused(t *testing.T) {
+	seen, err := converse(t, &urllib.Client{}, "http://h/", "Location: http://"+strings.Repeat("é", 100_000))
+	assert.ErrorContains(t, err, "the host in the URL is not valid")
+	assert.Len(t, seen, 1)
+}
+
+func TestAPasswordIsSentOnlyIfBasicIsOffered(t *testing.T) {
+	for challenge, want := range map[string]int{
+		`Basic realm="r"`: 2, "BASIC": 2, `Negotiate, Basic realm="r"`: 2,
+		`Bearer realm="basic"`: 1, `Bearer realm="a, basic b"`: 1, `Bearer realm=basic`: 1, "Basically": 1,
+	} {
+		requests := 0
+		client := urllib.Client{Options: urllib.Options{Username: "me", Password: "word"}}
+		client.Exchange = func(context.Context, *urllib.Request) (*urllib.Response, error) {
+			requests++
+			return read("HTTP/1.1 401 No\r\nWWW-Authenticate: " + challenge + "\r\n\r\n")
+		}
+		_, err := client.Do(t.Context(), urllib.Request{Method: "GET", URL: urllib.Split("http://h/")})
+		require.NoError(t, err)
+		assert.Equal(t, want, requests, challenge)
+	}
+}

@@ -122,6 +122,9 @@ func (r *Request) download(address string, o *options) (string, error) {
 	if resp.Status < http.StatusOK || resp.Status >= http.StatusMultipleChoices {
 		return "", fmt.Errorf("Received HTTP error for %s: HTTP Error %d: %s", resp.URL.Public(), resp.Status, resp.Reason)
 	}
+	if resp.Cut {
+		return "", fmt.Errorf("%s: %w", resp.URL.Public(), urllib.ErrCut)
+	}
 	body, err := files.ReadAll(resp.Body, maxInput, r.Call.Reserve)
 	if err != nil {
 		return "", fmt.Errorf("the response: %w", err)

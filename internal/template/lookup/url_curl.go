@@ -34,7 +34,7 @@ func directOrByCurl(direct urllib.Direct) func(context.Context, *urllib.Request)
 			}
 			// curl has read them by the time that it answers.
 			defer os.Remove(authorities)
-			args = append(append(args, "--cacert", authorities), strings.Fields(curl.OnlyGivenAuthorities)...)
+			args = append(args, curl.Trusting(authorities)...)
 		}
 		start := func(ctx context.Context, run curl.Run) io.ReadCloser { return startCurl(ctx, program, args, run) }
 		return curl.Client{Start: start, Timeout: direct.Timeout, Insecure: direct.Trust == nil}.Exchange(ctx, req)

@@ -2,6 +2,7 @@
 package curl
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,10 @@ import (
 // refuses. Only -v tells why a connection failed.
 const Args = "-q -sSv -g -i -N --raw --ignore-content-length --http1.1 --suppress-connect-headers -K -"
 
-// OnlyGivenAuthorities are arguments without which curl trusts the system's folder beside the file of --cacert.
-const OnlyGivenAuthorities = "--capath /dev/null"
+// Trusting returns the arguments by which curl trusts the authorities in file and no others, for a server and for a proxy.
+func Trusting(file string) []string {
+	return []string{"--cacert", file, "--capath", "/dev/null", "--proxy-cacert", file}
+}
 
 // A Run is one run of curl.
 type Run struct {
@@ -70,11 +73,38 @@ func (c Client) Exchange(ctx context.Context, req *urllib.Request) (resp *urllib
 	if err == nil && resp.Cut {
 		err = urllib.ErrCut // It may be curl's output that was cut.
 	}
+	// curl writes a small body before it reads.
+	if err == nil && req.Size > 64<<10 && !resp.Declines() && !log.uploaded.Load() {
+		err = awaitUpload(resp, out, log)
+	}
 	if err != nil {
 		out.Close()
-		return nil, failure(err)
+		return nil, failure(req, err)
 	}
 	return resp, nil
+}
+
+// awaitUpload lets the curl that writes out run to its end, and fails if that did not send the whole body.
+// An early answer is no success until then. It leaves resp as it was.
+func awaitUpload(resp *urllib.Response, out io.Reader, log *trace) error {
+	const maxAhead = 16 << 20
+	body := resp.Body
+	ahead, _ := io.ReadAll(io.LimitReader(body, maxAhead)) // The body repeats its error.
+	resp.Body = urllib.ReadCloser(io.MultiReader(bytes.NewReader(ahead), body), body.Close)
+	if log.uploaded.Load() {
+		return nil
+	}
+	if len(ahead) == maxAhead {
+		return fmt.Errorf("the server sent more than %d bytes before it had the whole request", maxAhead)
+	}
+	_, err := io.Copy(io.Discard, out)
+	switch {
+	case log.uploaded.Load():
+		return nil
+	case err == nil && log.gaveUp:
+		return errors.New("the server hung up before it had the whole request")
+	}
+	return err
 }
 
 // vetAddress refuses a certificate that has the IP address only as its common name, which
@@ -90,7 +120,7 @@ func (c Client) vetAddress(ctx context.Context, req *urllib.Request) (pin string
 	_, err = io.Copy(io.Discard, out)
 	out.Close()
 	if exit, ok := errors.AsType[*exitError](err); err != nil && (!ok || exit.code != exitWrongKey) {
-		return "", failure(err)
+		return "", failure(req, err)
 	}
 	if log.byCommonName && !log.byGnuTLS {
 		return "", &urllib.NetworkError{Err: certs.AddressMismatch(req.URL.Hostname())}
@@ -127,7 +157,7 @@ func (c Client) config(req *urllib.Request, pin string) string {
 		set("request", req.Method)
 	}
 	if c.Insecure {
-		b.WriteString("insecure\n")
+		b.WriteString("insecure\nproxy-insecure\n")
 	}
 	if pin != "" {
 		set("pinnedpubkey", pin)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/urllib"
@@ -16,6 +17,7 @@ import (
 const (
 	exitNoConnection  = 7
 	exitTimeout       = 28
+	exitNoTLS         = 35
 	exitWrongName     = 51
 	exitNoReply       = 52
 	exitUntrusted     = 60
@@ -32,10 +34,16 @@ type trace struct {
 	// cause is why the last try at connecting failed.
 	cause   string
 	keyHash string
+	// greeted reports that the server or the proxy has taken the connection.
+	greeted bool
 	// connected reports that a request has been sent, be it only for a tunnel.
 	connected bool
 	// byCommonName reports that curl has named the common name as a match. With GnuTLS, it does so for any match.
 	byCommonName, byGnuTLS bool
+	// uploaded reports that the whole body has gone. It alone may be read while curl runs.
+	uploaded atomic.Bool
+	// gaveUp reports that curl has stopped sending the body, which it does not count as a failure.
+	gaveUp bool
 }
 
 func (t *trace) Write(p []byte) (int, error) {
@@ -59,6 +67,8 @@ func (t *trace) read(line string) {
 	switch {
 	case strings.HasPrefix(line, "> "):
 		t.connected = true
+		// What was said of a certificate so far was of the proxy's.
+		t.byCommonName = false
 	case strings.HasPrefix(line, "curl: ("):
 		t.complaint = line
 	case !isNote:
@@ -68,12 +78,18 @@ func (t *trace) read(line string) {
 		}
 	case connectFailure.MatchString(note):
 		t.cause = connectFailure.FindStringSubmatch(note)[1]
+	case strings.HasPrefix(note, "Connected to "), strings.Contains(note, "Client hello"):
+		t.greeted = true
 	case strings.HasPrefix(note, "public key hash: "):
 		t.keyHash = strings.TrimPrefix(note, "public key hash: ")
 	case strings.HasPrefix(note, "common name: ") && strings.HasSuffix(note, "(matched)"):
 		t.byCommonName = true
 	case note == "server certificate verification OK":
 		t.byGnuTLS = true
+	case note == "We are completely uploaded and fine", strings.HasPrefix(note, "upload completely sent off"):
+		t.uploaded.Store(true)
+	case strings.HasSuffix(note, "stop send"), strings.HasSuffix(note, "stop sending"), strings.HasPrefix(note, "abort upload"):
+		t.gaveUp = true
 	}
 }
 
@@ -90,7 +106,7 @@ var tunnelRefusal = regexp.MustCompile(`CONNECT tunnel failed, response (\d+)|co
 func (e *exitError) Error() string {
 	text := cmp.Or(shell.Printable(e.complaint), fmt.Sprintf("curl ended with status %d", e.code))
 	if m := tunnelRefusal.FindStringSubmatch(text); m != nil {
-		return fmt.Sprintf("Tunnel connection failed: %s%s", m[1], m[2])
+		return "Tunnel connection failed: " + m[1] + m[2]
 	}
 	switch e.code {
 	case exitNoConnection:
@@ -105,11 +121,29 @@ func (e *exitError) Error() string {
 	return text
 }
 
-// failure words why curl gave no response.
-func failure(err error) error {
+// failure words why curl gave no response to req.
+func failure(req *urllib.Request, err error) error {
 	exit, ok := errors.AsType[*exitError](err)
-	return &urllib.NetworkError{Sent: !ok || exit.connected && !tunnelRefusal.MatchString(exit.complaint), Err: err}
+	if !ok {
+		return &urllib.NetworkError{Sent: true, Err: err}
+	}
+	// Until it has asked for the tunnel, curl's only handshake is with the proxy.
+	if req.URL.Scheme == "https" && req.Proxy != nil && req.Proxy.Scheme == "https" && !exit.connected {
+		switch {
+		case exit.code == exitNoTLS && notTLS.MatchString(exit.complaint):
+			return urllib.ErrPlainProxy
+		case exit.greeted && (exit.code == exitTimeout || exit.code == exitNoTLS && hungUp.MatchString(exit.complaint)):
+			return &urllib.NetworkError{Err: urllib.ErrMuteProxy}
+		}
+	}
+	return &urllib.NetworkError{Sent: exit.connected && !tunnelRefusal.MatchString(exit.complaint), Err: err}
 }
+
+// What curl's TLS libraries say when the answer to their hello is not TLS, and when there is none.
+var (
+	notTLS = regexp.MustCompile(`(?i)wrong.version.number|packet length too long|unknown protocol|unexpected TLS packet|exceeded the maximum permissible length`)
+	hungUp = regexp.MustCompile(`(?i)SSL_ERROR_SYSCALL|unexpected eof|reset by peer|non-properly terminated`)
+)
 
 // Distrusts reports whether err is that of a curl whose authorities do not vouch for the server. It has sent none of the request.
 func Distrusts(err error) bool {

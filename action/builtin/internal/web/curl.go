@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"io"
+	"strings"
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
@@ -37,13 +38,13 @@ func (c *Client) curl(gather bool) curl.Client {
 
 func (c *Client) curlScript(run curl.Run, gather bool) string {
 	command := "theirs CURL_CA_BUNDLE= curl " + curl.Args
-	for _, option := range [][2]string{{"cacert", c.CAPath}, {"cert", c.ClientCert}, {"key", c.ClientKey}, {"unix-socket", c.UnixSocket}} {
+	for _, option := range [][2]string{{"cert", c.ClientCert}, {"key", c.ClientKey}, {"unix-socket", c.UnixSocket}} {
 		if option[1] != "" {
 			command += " --" + option[0] + " " + quote.Expanded(option[1])
 		}
 	}
-	if gather || c.CAPath != "" {
-		command += " " + curl.OnlyGivenAuthorities
+	if c.CAPath != "" {
+		command += " " + strings.Join(curl.Trusting(quote.Expanded(c.CAPath)), " ")
 	}
 	text := "_config=$DROVER_CURL; unset DROVER_CURL\n"
 	if run.Body != nil || gather {
@@ -54,7 +55,7 @@ func (c *Client) curlScript(run curl.Run, gather bool) string {
 	}
 	if gather {
 		text += c.gatherAuthorities()
-		command += ` --cacert "$_scratch/authorities"`
+		command += " " + strings.Join(curl.Trusting(`"$_scratch/authorities"`), " ")
 	}
 	// A here-document might be written to a file, but only to a private one.
 	return text + command + " <<EOF\n$_config\nEOF"

@@ -105,6 +105,10 @@ type reply struct {
 
 // try makes one request. Its error may be that of reading the body.
 func (r *route) try(o web.Options, req urllib.Request) (reply, error) {
+	return r.tryUntil(r.Context(), o, req)
+}
+
+func (r *route) tryUntil(ctx context.Context, o web.Options, req urllib.Request) (reply, error) {
 	var conn connection.Connection = r
 	if r.dialer != nil {
 		conn = struct {
@@ -116,7 +120,7 @@ func (r *route) try(o web.Options, req urllib.Request) (reply, error) {
 	o.Env = maps.Clone(r.env)
 	client, err := web.New(r.Context(), conn, o)
 	require.NoError(r, err)
-	resp, err := client.Do(r.Context(), req)
+	resp, err := client.Do(ctx, req)
 	if err != nil {
 		return reply{}, err
 	}

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -49,6 +51,29 @@ func startServer(t testing.TB) string {
 	server := httptest.NewServer(handler())
 	t.Cleanup(server.Close)
 	return server.URL
+}
+
+// quiet keeps a server's failed handshakes out of the tests' output.
+var quiet = log.New(io.Discard, "", 0)
+
+// listen returns the address of a server that hands each connection to serve, and then closes it.
+func listen(t testing.TB, serve func(net.Conn)) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				defer conn.Close()
+				serve(conn)
+			}()
+		}
+	}()
+	return listener.Addr().String()
 }
 
 func handler() http.Handler {

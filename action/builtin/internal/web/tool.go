@@ -40,5 +40,7 @@ func (c *Client) output(ctx context.Context, text string, cmd connection.Cmd, fa
 	})
 }
 
-// verifies reports whether the server's certificate is checked for req.
-func (c *Client) verifies(req *urllib.Request) bool { return req.URL.Scheme == "https" && !c.Insecure }
+// verifies reports whether a certificate is checked for req, be it the server's or the proxy's.
+func (c *Client) verifies(req *urllib.Request) bool {
+	return !c.Insecure && (req.URL.Scheme == "https" || req.Proxy != nil && req.Proxy.Scheme == "https")
+}

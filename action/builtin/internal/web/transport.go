@@ -32,7 +32,7 @@ func (c *Client) exchange(ctx context.Context, req *urllib.Request) (resp *urlli
 	case isUnable && !unable.Weak && c.site.tool == "curl":
 		resp, err = c.byCurl(ctx, req)
 	}
-	if _, unsent := errors.AsType[*urllib.UnableError](err); !unsent {
+	if _, unsent := errors.AsType[*urllib.UnableError](err); !unsent && !errors.Is(err, urllib.ErrPlainProxy) {
 		c.sent = true
 	}
 	return resp, err
