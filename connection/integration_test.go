@@ -76,7 +76,7 @@ func becomeServer(t *testing.T) *testenv.Server {
 	return testenv.SSHD(t, testenv.Options{
 		Users: []testenv.User{
 			{Name: "free"}, {Name: "asked", Password: secret}, {Name: "ttyfree"}, {Name: "ttyasked", Password: secret},
-			{Name: "nobody2", Password: secret}, {Name: "app", Password: secret}, {Name: "cshell", Password: secret, Shell: "/usr/bin/tcsh"},
+			{Name: "nosy"}, {Name: "nobody2", Password: secret}, {Name: "app", Password: secret}, {Name: "cshell", Password: secret, Shell: "/usr/bin/tcsh"},
 		},
 		Setup: `cat >/etc/sudoers <<END
 Defaults use_pty, !fqdn, secure_path=/usr/sbin:/usr/bin, lecture=always, timestamp_timeout=0, logfile=$DIR/sudo.log
@@ -88,7 +88,8 @@ printf 'permit nopass free\npermit asked\n' >/etc/doas.conf; chmod 400 /etc/doas
 sed -i 's/pam_unix.so/& nodelay/' /etc/pam.d/common-auth
 echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts
 mkdir 'my tools'; ln -s /usr/bin/sudo 'my tools/sudo'
-echo 'printf "Your wish: "' >app/.profile; echo 'echo noise' >cshell/.cshrc`,
+echo 'printf "Your wish: "; sleep 0.2; if timeout 0.2 head -c1 >/dev/null; then exit; fi' >nosy/.profile
+echo 'printf "Your wish: "; sleep 0.2' >app/.profile; echo 'echo noise' >cshell/.cshrc`,
 	})
 }
 
@@ -162,6 +163,14 @@ func TestBecomeWays(t *testing.T) {
 		{"su from root", "root", become{Method: "su", User: "app"}, "app", ""},
 		{"su to csh", "free", become{Method: "su", User: "cshell", Password: secret}, "cshell", ""},
 		{"su with a profile that looks like a prompt", "root", become{Method: "su", User: "app", Password: "exit", Flags: []string{"-l"}}, "app", ""},
+		{"su from root, to such a profile", "root", become{Method: "su", User: "app", Flags: []string{"-"}}, "app", ""},
+		{"su with a password, to such a profile", "free", become{Method: "su", User: "app", Password: secret, Flags: []string{"-"}}, "app", ""},
+		{"sudo su -, to such a profile", "free", become{Method: "su", User: "app", Exe: "sudo su -"}, "app", ""},
+		{"sudo su - with a password, to such a profile", "asked", become{Method: "su", User: "app", Exe: "sudo su -", Password: secret}, "app", ""},
+		{"su gives a profile no password", "root", become{Method: "su", User: "nosy", Password: secret, Flags: []string{"-"}}, "nosy", ""},
+		{"sudo su - gives a profile no password", "free", become{Method: "su", User: "nosy", Exe: "sudo su -", Password: secret}, "nosy", ""},
+		{"sudo behind a sudo that asks", "asked", become{Exe: "sudo -u free sudo", Password: secret}, "root", ""},
+		{"sudo behind a sudo that asks, missing", "asked", become{Exe: "sudo -u free sudo"}, "", "Missing sudo password"},
 		{"doas", "free", become{Method: "doas", User: "app"}, "app", ""},
 		{"doas with a password", "asked", become{Method: "doas", User: "app", Password: secret}, "app", ""},
 		{"sudo su -", "free", become{Method: "su", User: "nobody2", Exe: "sudo su -"}, "nobody2", ""},

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,10 +26,6 @@ type Become struct {
 }
 
 var (
-	// anyPrompt matches a password prompt in any language: an unfinished line that ends in a colon.
-	anyPrompt = regexp.MustCompile(`[^\n]*\p{L}[^\n]*[:：] ?$`)
-	// messagePrefix matches what looks like a prompt but starts a message that is written in pieces.
-	messagePrefix  = regexp.MustCompile(`^\S*(su|doas|sh): ?$|^sudo(-rs)?:`)
 	wantsTerminal  = regexp.MustCompile(`(?i)must have a tty|tty is required|terminal is required|run from a terminal|must be a tty`)
 	wantsPassword  = regexp.MustCompile(`(?i)password is required|auth\w+ (is )?required`)
 	wrongPassword  = regexp.MustCompile(`(?i)authentication fail|incorrect password|sorry$`)
@@ -103,7 +98,7 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 	before, after := greeting{nonce: newNonce()}, greeting{nonce: newNonce()}
 	d := &dialogue{escalator: e, prompt: "[drover " + string(newNonce()) + "] password:"}
 	// Looking at the process's folder in /proc gives that the present time, for the watch.
-	script := "[ -e /proc/$$ ]; " + announceOutput(before.nonce, "$$") + "; " + e.script(argv, after.nonce, d.prompt, terminal)
+	script := "[ -e /proc/$$ ]; " + announceOutput(before.nonce, "$$:"+e.loginID()) + "; " + e.script(argv, after.nonce, d.prompt, terminal)
 	s, tty, err := e.start(ctx, []string{sh, "-c", script}, terminal)
 	if err != nil {
 		return nil, err
@@ -119,12 +114,14 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), noShell(err))
 	}
+	ids, outputOutside, _ := strings.Cut(outside, " ")
+	pid, uid, _ := strings.Cut(ids, ":")
+	d.fromRoot.Store(uid == "0")
 	after.listen = func(noise *[]byte) error { return d.answer(noise, s.Stdin) }
 	inside, err := after.await(ctx, s, bg)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	pid, outputOutside, _ := strings.Cut(outside, " ")
 	how, outputInside, _ := strings.Cut(inside, " ")
 	if how != "self" && outputInside != outputOutside {
 		s.loggers++
@@ -137,6 +134,14 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 		_, _ = io.WriteString(s.Stdin, "\n"+string(after.nonce)+"\n") // A failure shows in the next read.
 	}
 	return s, nil
+}
+
+// loginID returns shell text for the id of the user who escalates, or nothing where that does not matter.
+func (e *escalator) loginID() string {
+	if e.Method != "su" {
+		return ""
+	}
+	return "$(id -u 2>/dev/null)"
 }
 
 // announceOutput is like [nonce.announce], and adds the inode of the shell's output. One
@@ -154,7 +159,7 @@ func (e *escalator) start(ctx context.Context, argv []string, terminal bool) (s,
 }
 
 // guesses reports whether the password may be sent on text that only looks like a prompt.
-func (e *escalator) guesses() bool { return e.Password != "" && e.Method != "sudo" }
+func (e *escalator) guesses() bool { return e.Password != "" && e.othersMayAsk() }
 
 // script escalates, greets and runs argv.
 func (e *escalator) script(argv []string, n nonce, prompt string, terminal bool) string {
@@ -220,50 +225,4 @@ func (e *escalator) flags() (flags []string) {
 // "sudo -i" pass it through: sudo leaves "$" unquoted, and csh minds "!" and newlines.
 func armour(script string) string {
 	return "eval \"`printf '" + string(appendFormat(nil, []byte(script), "$`\"!\n")) + "'`\""
-}
-
-// A dialogue gives the password once, when it is asked for.
-type dialogue struct {
-	*escalator
-	prompt string // that sudo was told to use
-	asked  atomic.Bool
-}
-
-// answer replies on w if noise ends in a prompt, which it then removes.
-func (d *dialogue) answer(noise *[]byte, w io.Writer) error {
-	at := bytes.Index(*noise, []byte(d.prompt))
-	if d.Method != "sudo" {
-		if found := anyPrompt.FindIndex(*noise); found != nil && !messagePrefix.Match((*noise)[found[0]:]) {
-			at = found[0]
-		}
-	}
-	switch {
-	case at < 0:
-		return nil
-	case d.Password == "":
-		return d.refusal("Missing")
-	case d.asked.Swap(true):
-		return d.refusal("Incorrect")
-	}
-	*noise = nil                              // The lecture explains no later failure.
-	_, _ = io.WriteString(w, d.Password+"\n") // A failure shows in the next read.
-	return nil
-}
-
-// watch answers prompts on a terminal while ctx lasts, and then just drains it.
-func (d *dialogue) watch(ctx context.Context, tty *Stream, fail func(error)) {
-	var noise []byte
-	buf := make([]byte, 512)
-	for {
-		n, err := tty.Stdout.Read(buf)
-		if err != nil {
-			return
-		}
-		if ctx.Err() == nil {
-			noise = append(noise[max(0, len(noise)-maxNoise):], buf[:n]...)
-			if err := d.answer(&noise, tty.Stdin); err != nil {
-				fail(err)
-			}
-		}
-	}
 }
