@@ -43,14 +43,27 @@ func (j *userJob) planPassword() {
 // "!!", "*LK*" or "!locked". The word is too short to be a hash, of which DES's have 13 letters.
 var noPassword = regexp.MustCompile(`^([!*]+[A-Za-z]{0,12}[!*]*|x|NP|)$`)
 
-// setPassword keeps anything that may be a secret off the command line. The rest
-// goes to usermod, since the chpasswd of newer shadow takes little but hashes.
+// storeField reads a line "name:field", and stores the field as it is. With -e, newer shadow refuses
+// MD5, DES and a hash behind "!!". The method NONE does not come first, since BusyBox would hash the field.
+const storeField = `IFS= read -r entry
+said=$(plain chpasswd -e 2>&1 <<ENTRY
+$entry
+ENTRY
+) || case $said in
+*'invalid password hash'*) plain chpasswd -c NONE <<ENTRY
+$entry
+ENTRY
+;;
+*) printf '%s\n' "$said" >&2; false ;;
+esac`
+
+// setPassword keeps anything that may be a secret off the command line.
 func (j *userJob) setPassword(field string) {
 	if noPassword.MatchString(*j.Password) && !j.busyBox {
 		j.Run("usermod", "-p", field, "--", j.Name)
 		return
 	}
-	j.Feed("plain chpasswd -e", j.Name+":"+field)
+	j.Feed(storeField, j.Name+":"+field)
 }
 
 // withLock applies PasswordLock to a hash. It never unlocks an empty one, which would let anybody in.

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/internal/dev/testenv"
 )
 
 func TestPasswordPlans(t *testing.T) {
@@ -68,5 +70,37 @@ func TestBusyBoxAccountPlans(t *testing.T) {
 		} else {
 			assert.Equal(t, c.want, strings.NewReplacer(" || stop ''", "", "'", "", "plain ", "").Replace(j.Script))
 		}
+	}
+}
+
+func TestAFieldIsStoredWhereChpasswdChecksHashes(t *testing.T) {
+	// It answers as the chpasswd of shadow 4.20 does.
+	const chpasswd = `plain() {
+	IFS= read -r line
+	case "$* $line" in
+	*nobody*) echo "chpasswd: line 1: user 'nobody' does not exist" >&2; return 1 ;;
+	'chpasswd -e u:$6$'* | 'chpasswd -c NONE '*) printf '%s\n' "$* $line" >stored ;;
+	*) echo 'chpasswd: (line 1, user u) invalid password hash' >&2; return 1 ;;
+	esac
+}
+stop() { exit 1; }
+`
+	for _, c := range []struct{ name, field, want string }{
+		{"u", "$6$a$b", "chpasswd -e u:$6$a$b"},
+		{"u", "$1$a$b", "chpasswd -c NONE u:$1$a$b"},
+		{"u", "!!$6$a$b", "chpasswd -c NONE u:!!$6$a$b"},
+		{"u", "a\\ `b` $(c)", "chpasswd -c NONE u:a\\ `b` $(c)"},
+		{"nobody", "$1$a$b", "chpasswd: line 1: user 'nobody' does not exist"},
+	} {
+		j := userJob{User: User{Name: c.name, Password: &c.field}}
+		j.setPassword(c.field)
+		testenv.EachShell(t, func(t *testing.T, shell []string) {
+			cmd := exec.Command(shell[0], append(shell[1:], "-c", chpasswd+j.Script+"cat stored")...)
+			cmd.Dir = t.TempDir()
+			cmd.Stdin = strings.NewReader(j.Input)
+			out, err := cmd.CombinedOutput()
+			assert.Equal(t, c.want+"\n", string(out))
+			assert.Equal(t, c.name == "nobody", err != nil)
+		})
 	}
 }
