@@ -199,7 +199,7 @@ func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Pla
 	}
 	// It is bound like a setup task, so that module_defaults and a project's own setup module apply.
 	l := &leaf{place: p, call: &call{place: p, node: f.node, name: "setup", args: []any{args}}}
-	task := executor.Task{When: when, Source: p.source(f.node.Pos)}
+	task := executor.Task{When: action.All{when, gathersWithSetup{}}, Source: p.source(f.node.Pos)}
 	err := l.call.bind(&task)
 	p.survey.task(l, &task)
 	play.Facts = task.Action

@@ -153,6 +153,9 @@ func (l *leaf) readAction(f *fields, t *executor.Task) error {
 	if err := l.call.bind(t); err != nil {
 		return err
 	}
+	if source.Action == "gather_facts" {
+		t.When = action.All{t.When, gathersWithSetup{}}
+	}
 	// Under its other name, setup may have been asked for only a few facts.
 	source.GathersAll = source.Action == "gather_facts" && t.Action.Info().Gathers
 	l.survey.task(l, t)

@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value/decode"
 )
 
 // interpreter says how to start Python for a task.
@@ -37,6 +38,11 @@ func interpreterFor(req *action.Request, core *catalog.Core) (interpreter, error
 		return py, err
 	}
 	py.command = commandOf(py.setting)
+	if len(py.command) == 0 {
+		if py.candidates, err = configuredCandidates(req, py.candidates); err != nil {
+			return py, err
+		}
+	}
 	searched := len(py.command) > 1 || len(py.command) == 1 && !strings.HasPrefix(py.command[0], "/")
 	for name, text := range req.Env {
 		if readAtStart(name) || name == "PATH" && searched {
@@ -59,6 +65,27 @@ func configuredInterpreter(req *action.Request, language string) (string, error)
 		return "", err
 	}
 	return text, nil
+}
+
+// configuredCandidates returns the Pythons that ansible_interpreter_python_fallback lists, or else usual.
+func configuredCandidates(req *action.Request, usual []string) ([]string, error) {
+	const name = "ansible_interpreter_python_fallback"
+	theirs, err := scope.Of(req.Vars).On(req.Target)
+	if err != nil {
+		return nil, err
+	}
+	v, _, err := theirs.Get(name)
+	if err != nil || v == nil {
+		return usual, err
+	}
+	listed, err := decode.As[[]string](v)
+	if err != nil {
+		return nil, fmt.Errorf("variable %s: %w", name, err)
+	}
+	for i := range listed {
+		listed[i] = strings.TrimSpace(listed[i])
+	}
+	return listed, nil
 }
 
 // commandOf returns the command that runs an interpreter's setting, which may be
@@ -112,7 +139,9 @@ func pythonRange(release int) (oldest, newest int) {
 }
 
 // key is equal for interpreters that one process can stand for.
-func (py interpreter) key() string { return fmt.Sprintf("%q %q %q", py.command, py.env, py.core) }
+func (py interpreter) key() string {
+	return fmt.Sprintf("%q %q %q %q", py.command, py.candidates, py.env, py.core)
+}
 
 // keptEnv returns the environment of a Python that stays between tasks.
 func (py interpreter) keptEnv() map[string]string {

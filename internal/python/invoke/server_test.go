@@ -270,6 +270,17 @@ func TestInterpreters(t *testing.T) {
 	assert.Equal(t, dir, h.ok(h.code("out['dir'] = os.getcwd()"))["dir"])
 }
 
+func TestTheFallbackListReplacesTheSearch(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, debian(t))
+	h.ok(h.Module("ping", nil))
+
+	listed := filepath.Join(t.TempDir(), "listed")
+	require.NoError(t, os.Symlink(pyhost.DebianPython, listed))
+	h.Vars["ansible_interpreter_python_fallback"] = []any{"/no/python", listed}
+	assert.Equal(t, listed, h.ok(h.code("import sys; out['python'] = sys.executable"))["python"])
+}
+
 func TestPackagesInstalledMeanwhileAreSeen(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, debian(t))

@@ -58,8 +58,8 @@ var magic = []string{
 }
 
 var settings = []string{
-	"become", "check_mode", "config_file", "connection", "diff_mode", "executable", "facts", "forks", "host",
-	"host_key_checking", "index_var", "inventory_sources", "limit", "loop", "loop_var", "managed", "network_os",
+	"become", "check_mode", "config_file", "connection", "diff_mode", "executable", "facts", "facts_modules", "forks", "host",
+	"host_key_checking", "index_var", "interpreter_python_fallback", "inventory_sources", "limit", "loop", "loop_var", "managed", "network_os",
 	"pass", "password", "pipelining", "port", "private_key", "private_key_file", "private_key_passphrase",
 	"remote_addr", "remote_tmp", "remote_user", "rsync_path", "run_tags", "search_path", "skip_tags", "sshpass_prompt", "su", "sudo",
 	"timeout", "user", "verbosity", "version",
