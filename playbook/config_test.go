@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/inventory"
@@ -161,4 +162,23 @@ func TestTheURLLookupTakesVariablesAndSettings(t *testing.T) {
 	}
 	_, err := runOnFake(t, l)
 	assert.NoError(t, err)
+}
+
+func TestOtherModulesForFactsAreRefused(t *testing.T) {
+	for _, site := range []string{"- hosts: all", playOf("gather_facts:")} {
+		run := func(modules string) error {
+			_, err := runOnFake(t, &playbook.Loader{FS: tree("site.yml", site, "group_vars/all.yml", "ansible_facts_modules: "+modules)})
+			return err
+		}
+		require.NoError(t, run("[smart, ansible.builtin.setup]"))
+		require.ErrorContains(t, run("[setup, package_facts]"), "ansible_facts_modules names package_facts")
+	}
+}
+
+func TestParamikoDoesNotTakeTheSSHSectionsHostKeyChecking(t *testing.T) {
+	l := playbook.Loader{Config: configOf(t, "[ssh_connection]\nhost_key_checking = no\n")}
+	seen := targetsOf(t, l, "h1", "raw: x", "{raw: x, connection: paramiko}")
+	require.Len(t, seen, 2)
+	assert.Equal(t, []string{"StrictHostKeyChecking=no"}, seen[0].Dialer.(ssh.Dialer).Options)
+	assert.Empty(t, seen[1].Dialer.(ssh.Dialer).Options)
 }

@@ -49,12 +49,21 @@ type Dialer struct {
 	Via connection.Dialer
 	// Become, if not nil, is the user that the tool runs as there.
 	Become *connection.Become
+	// BecomeInside, if not nil, is the user that User changes to in the container, for every command.
+	BecomeInside *connection.Become
 }
 
 // DialKey implements [connection.KeyedDialer].
 func (d Dialer) DialKey() any {
 	words := slices.Concat([]string{string(d.Kind), d.Name, string(d.LeaderOf), d.User, d.Exe}, d.Flags, []string{"\x00"}, d.ExecFlags)
-	return [2]any{digest(words), connection.KeyOf(d.host())}
+	return [3]any{digest(words), becomeKey(d.BecomeInside), connection.KeyOf(d.host())}
+}
+
+func becomeKey(b *connection.Become) (key [sha256.Size]byte) {
+	if b == nil {
+		return key
+	}
+	return digest(append([]string{b.User, b.Method, b.Password, b.Exe, b.Dir}, b.Flags...))
 }
 
 func digest(words []string) [sha256.Size]byte {
@@ -87,6 +96,16 @@ func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
 }
 
 func (d Dialer) dial(ctx context.Context) (connection.Connection, error) {
+	c, err := d.enter(ctx)
+	if err != nil || d.BecomeInside == nil {
+		return c, err
+	}
+	above, err := connection.Escalate(ctx, c, *d.BecomeInside)
+	return own(c, above, err)
+}
+
+// enter returns a connection whose commands run in the container as User.
+func (d Dialer) enter(ctx context.Context) (connection.Connection, error) {
 	prefix, switchesUser, err := d.prefix()
 	if err != nil {
 		return nil, err
@@ -110,8 +129,7 @@ type escalating struct {
 }
 
 func (e escalating) DialKey() any {
-	b := e.become
-	return [2]any{digest(append([]string{b.User, b.Method, b.Password, b.Exe, b.Dir}, b.Flags...)), connection.KeyOf(e.via)}
+	return [2]any{becomeKey(&e.become), connection.KeyOf(e.via)}
 }
 
 func (e escalating) Dial(ctx context.Context) (connection.Connection, error) {

@@ -81,6 +81,20 @@ podman `+flags+` run -d --name box --network none --cgroup-parent /`+controlGrou
 	assert.Contains(t, out, "guest in /etc with a b")
 }
 
+func TestRealPodmanEscalatesInside(t *testing.T) {
+	const flags = "--runtime runc --cgroup-manager cgroupfs --storage-driver vfs --events-backend none"
+	// The container has the server's programs and accounts, since BusyBox has no sudo.
+	out := isolated(t, "[defaults]\npodman_extra_args = "+flags, `
+echo 'app ALL=(ALL) NOPASSWD: ALL' >>/etc/sudoers
+mkdir full; for dir in bin lib lib64 sbin; do ln -s usr/$dir full/$dir; done; cp -a /etc full/etc
+trap 'podman `+flags+` rm -f -t 0 box' EXIT
+podman `+flags+` run -d --name box --network none --cgroup-parent /`+controlGroup(t)+` --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 \
+	-v /usr:/usr:ro --rootfs $PWD/full /bin/sh -c 'sleep 600 & wait'
+"$@" -c podman -u app -e ansible_podman_privilege_escalation=sudo
+"$@" -c podman -u app -e ansible_podman_privilege_escalation=sudo -b --become-user app`)
+	assert.Regexp(t, `(?s)root in / with.*app in / with`, out)
+}
+
 func TestRealBuildahTakesItsOptions(t *testing.T) {
 	out := isolated(t, "[defaults]\nremote_user = guest\nbuildah_extra_args = --storage-driver vfs\n", `
 buildah --storage-driver vfs from --name box scratch

@@ -141,9 +141,6 @@ func refusedUnless(behavesAs func(string) bool, lines ...string) Table {
 	return rows(Refused, "", behavesAs, lines...)
 }
 
-// refused is for options that no value makes harmless.
-func refused(instead string, lines ...string) Table { return rows(Refused, instead, unset, lines...) }
-
 // The tests of a value that drover behaves as. An empty value always passes.
 
 func unset(text string) bool { return text == "[]" || text == "{}" }

@@ -34,16 +34,15 @@ func (r *reader) option(plugin, name string) written {
 
 // shared settles an option for which Config has a field too. That field beats the options
 // of the plugins, as a flag does. So it gets the general value, which the plugins then need
-// not hold, only if none of them is given another. Otherwise shared returns nothing.
+// not hold, only if each of them is given just that. Otherwise shared returns nothing.
 func (r *reader) shared(name string, general written) written {
 	var holders []string
-	for plugin, options := range r.PluginOptions {
-		own, isSet := options[name]
+	for plugin, table := range setting.Plugins {
 		// The url lookup has a timeout too, which is another matter.
-		if !isSet || plugin == "url" {
+		if table.Find(name) == nil || plugin == "url" {
 			continue
 		}
-		if own != general.text {
+		if r.PluginOptions[plugin][name] != general.text {
 			return written{}
 		}
 		holders = append(holders, plugin)

@@ -2,11 +2,12 @@ package routes
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/value/decode"
@@ -42,6 +43,7 @@ func (r *route) container(plugin string) container.Dialer {
 	case container.Podman:
 		o.engine(&d)
 		d.ExecFlags = slices.Concat(flag("workdir", o.text("working_directory")), o.privileged(), o.environment("extra_env_vars"))
+		d.BecomeInside = o.escalation()
 	case container.Buildah:
 		o.engine(&d)
 		d.ExecFlags = slices.Concat(flag("workingdir", o.text("working_directory")), o.environment("extra_env_vars"))
@@ -82,48 +84,35 @@ func (o options) privileged() []string {
 	return nil
 }
 
-// environment returns the flags for a dictionary of variables, in an order that lets tasks share a login.
+// escalation returns the way in which all of podman's commands become root, or nil.
+func (o options) escalation() *connection.Become {
+	const name = "privilege_escalation_method"
+	switch method := o.text(name); method {
+	case "sudo", "su":
+		return &connection.Become{Method: method}
+	case "", "auto", "none":
+	default:
+		o.Fail(name, fmt.Errorf("%q is none of auto, sudo, su and none", method))
+	}
+	return nil
+}
+
+// environment returns the flags for a dictionary of variables.
 func (o options) environment(name string) (flags []string) {
-	var env map[string]any
-	authored.Option(o.Options, &env, name)
-	for _, key := range slices.Sorted(maps.Keys(env)) {
-		flags = append(flags, "--env="+key+"="+decode.Text(env[key]))
+	for _, assignment := range o.assignments(name) {
+		flags = append(flags, "--env="+assignment)
 	}
 	return flags
 }
 
-func (o options) kubectl(d *container.Dialer) {
-	d.Name = cmp.Or(o.text("kubectl_pod"), d.Name)
-	var kubeconfig any
-	authored.Option(o.Options, &kubeconfig, "kubectl_kubeconfig")
-	if _, inline := kubeconfig.(map[string]any); inline {
-		o.Fail("kubectl_kubeconfig", errors.New("a dictionary is not supported: name a file"))
-		return
+// assignments returns a dictionary as NAME=value, in an order that lets tasks share a login.
+func (o options) assignments(name string) (list []string) {
+	var env map[string]any
+	authored.Option(o.Options, &env, name)
+	for _, key := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, key+"="+decode.Text(env[key]))
 	}
-	d.Flags = slices.Concat(
-		flag("kubeconfig", o.text("kubectl_kubeconfig")),
-		flag("context", o.text("kubectl_context")),
-		flag("namespace", o.text("kubectl_namespace")),
-		flag("server", o.text("kubectl_host")),
-		flag("username", o.text("kubectl_username")),
-		flag("client-certificate", o.text("client_cert")),
-		flag("client-key", o.text("client_key")),
-		flag("certificate-authority", o.text("ca_cert")),
-		o.certificateCheck(),
-		o.words("kubectl_extra_args"),
-	)
-	d.ExecFlags = flag("container", o.text("kubectl_container"))
-}
-
-// certificateCheck passes on either answer, since the kubeconfig file may say otherwise.
-func (o options) certificateCheck() []string {
-	switch {
-	case o.text("validate_certs") == "":
-		return nil
-	case o.boolean("validate_certs", true):
-		return flag("insecure-skip-tls-verify", "false")
-	}
-	return flag("insecure-skip-tls-verify", "true")
+	return list
 }
 
 func (o options) lxd(d *container.Dialer) {

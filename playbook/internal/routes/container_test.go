@@ -6,8 +6,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/container"
-	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/connection/ssh"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/playbook/internal/routes"
 )
 
@@ -53,17 +55,46 @@ func TestOptionsThatAContainerCannotHonourAreNamed(t *testing.T) {
 		kind, variable string
 		value          any
 	}{
-		{"kubectl", "ansible_kubectl_token", "hunter2"},
-		{"kubectl", "ansible_kubectl_kubeconfig", value.NewDict("token", "hunter2")},
-		{"kubectl", "ansible_kubectl_local_env_vars", value.NewDict("TOKEN", "hunter2")},
+		{"kubectl", "ansible_kubectl_local_env_vars", []any{"hunter2"}},
 		{"docker", "ansible_docker_privileged", "very"},
-		{"podman", "ansible_podman_privilege_escalation", "sudo"},
+		{"podman", "ansible_podman_privilege_escalation", "doas"},
 		{"buildah", "ansible_buildah_auto_commit", true},
 		{"lxd", "lxd_become_method", "sudo -u"},
+		{"docker", "ansible_shell_type", "powershell"},
+		{"ssh", "ansible_shell_type", "ansible.builtin.cmd"},
 	} {
 		router := &routes.Router{Defaults: routes.Defaults{Connection: tt.kind}}
 		_, err := router.Dialer(routeTo(t, nil, tt.variable, tt.value))
 		require.ErrorContains(t, err, tt.variable)
 		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestPodmansEscalationChangesTheLogin(t *testing.T) {
+	router := &routes.Router{Defaults: routes.Defaults{Connection: "podman"}}
+	for method, want := range map[string]string{"auto": "app", "none": "app", "sudo": "root", "su": "root"} {
+		dialer, err := router.Dialer(routeTo(t, nil, "ansible_user", "app", "ansible_podman_privilege_escalation", method))
+		require.NoError(t, err)
+		assert.Equal(t, want, router.Login(dialer), method)
+	}
+}
+
+func TestTheRemoteUserKeywordAdjustsTheProgramsDialer(t *testing.T) {
+	for _, tt := range []struct {
+		given connection.Dialer
+		want  string
+	}{
+		{container.Dialer{Kind: container.Docker, Name: "c", User: "own"}, "app"},
+		{&container.Dialer{Kind: container.Podman, Name: "c"}, "app"},
+		{&ssh.Dialer{Host: "h", User: "own"}, "app"},
+		// As in Ansible, kubectl has no such option.
+		{container.Dialer{Kind: container.Kubectl, Name: "c", User: "own"}, "own"},
+	} {
+		route := routeTo(t, authored.Keywords{authored.RemoteUser: {"app"}})
+		route.Given = tt.given
+		router := new(routes.Router)
+		dialer, err := router.Dialer(route)
+		require.NoError(t, err)
+		assert.Equal(t, tt.want, router.Login(dialer), tt.given)
 	}
 }

@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"cmp"
 	"os/user"
 	"sync"
 
@@ -23,6 +24,9 @@ func (*Router) Login(dialer connection.Dialer) string {
 	case ssh.Dialer:
 		return d.User
 	case container.Dialer:
+		if d.BecomeInside != nil {
+			return cmp.Or(d.BecomeInside.User, "root")
+		}
 		return d.User
 	case local.Dialer:
 		return localUser()

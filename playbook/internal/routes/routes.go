@@ -5,9 +5,11 @@ package routes
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/run/authored"
@@ -78,6 +80,9 @@ func (r *route) dialer() (connection.Dialer, error) {
 	if own := r.router.Own[kind]; own != nil {
 		return own(r.Host, action.Vars(r.HostVars.Handle()))
 	}
+	if err := r.checkShell(); err != nil {
+		return nil, err
+	}
 	switch plugins.Short(kind) {
 	case "ssh", "smart":
 		return r.ssh(), nil
@@ -100,14 +105,42 @@ func (r *route) redirected(kind string) bool {
 	return plugins.Short(kind) != plugins.Short(own) && plugins.Short(kind) != "ssh" && kind != "smart"
 }
 
+// checkShell refuses a host that has no POSIX shell. The login's own may be any of
+// Ansible's other kinds, since it only starts /bin/sh.
+func (r *route) checkShell() error {
+	var kind string
+	authored.Variable(&r.vars, &kind, "ansible_shell_type")
+	switch kind[strings.LastIndex(kind, ".")+1:] {
+	case "", "sh", "csh", "fish":
+		return nil
+	}
+	return fmt.Errorf("ansible_shell_type %q is not supported: drover needs a host with /bin/sh", kind)
+}
+
 // adjusted applies the remote_user and port keywords to the program's Dialer, if it has such things.
 func (r *route) adjusted(given connection.Dialer) connection.Dialer {
-	d, ok := given.(ssh.Dialer)
-	if !ok {
-		return given
+	switch d := byValue(given).(type) {
+	case ssh.Dialer:
+		authored.Get(&r.keywords, &d.User, authored.RemoteUser)
+		authored.Get(&r.keywords, &d.Port, authored.Port)
+		return d
+	case container.Dialer:
+		if setting.Connections[string(d.Kind)].Find("remote_user") != nil {
+			authored.Get(&r.keywords, &d.User, authored.RemoteUser)
+		}
+		return d
 	}
-	authored.Get(&r.keywords, &d.User, authored.RemoteUser)
-	authored.Get(&r.keywords, &d.Port, authored.Port)
+	return given
+}
+
+// byValue returns what d points to, if that is a Dialer which keywords adjust.
+func byValue(d connection.Dialer) connection.Dialer {
+	if p, ok := d.(*ssh.Dialer); ok && p != nil {
+		return *p
+	}
+	if p, ok := d.(*container.Dialer); ok && p != nil {
+		return *p
+	}
 	return d
 }
 

@@ -90,13 +90,13 @@ func TestAPasswordForAKeyIsNotSentToTheServer(t *testing.T) {
 
 func TestParamikoHasOptionsOfItsOwn(t *testing.T) {
 	router := &routes.Router{Defaults: routes.Defaults{Connection: "paramiko", Options: setting.Values{
-		"ssh":          {"port": "1"},
+		"ssh":          {"port": "1", "ssh_args": "-o StrictHostKeyChecking=no", "private_key": "PEM"},
 		"paramiko_ssh": {"port": "2", "host_key_auto_add": "yes", "proxy_command": "relay %h"},
 	}}}
 	dialer, err := router.Dialer(routeTo(t, nil, "ansible_ssh_user", "weaker", "ansible_paramiko_user", "own", "ansible_paramiko_host", "there"))
 	require.NoError(t, err)
 	assert.Equal(t, ssh.Dialer{
-		Host: "there", Port: 2, User: "own", Options: []string{"StrictHostKeyChecking=accept-new", "ProxyCommand=relay %h"},
+		Host: "there", Port: 2, User: "own", ConfigFile: "none", Options: []string{"StrictHostKeyChecking=accept-new", "ProxyCommand=relay %h"},
 	}, dialer)
 }
 
@@ -122,7 +122,7 @@ func TestEveryImplementedOptionOfAConnectionChangesItsDialer(t *testing.T) {
 				}
 				return dialer != nil && !assert.ObjectsAreEqual(plain, dialer)
 			}
-			assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable", "passphrase"}, changes), "%s of %s", option.Name, plugin)
+			assert.True(t, slices.ContainsFunc([]string{"2", "1", "0", "A=b", "disable", "passphrase", "su"}, changes), "%s of %s", option.Name, plugin)
 		}
 	}
 }

@@ -19,6 +19,11 @@ const unchecked = "StrictHostKeyChecking=no"
 func (r *route) ssh() ssh.Dialer {
 	o := r.options("ssh")
 	d := r.login(o, o.address("host"))
+	if key := o.text("private_key"); key != "" {
+		d.Keys = [][]byte{[]byte(key)}
+	}
+	d.Passphrase = o.text("private_key_passphrase")
+	d.Args = slices.Concat(o.words("ssh_args"), o.words("ssh_common_args"), o.words("ssh_extra_args"))
 	authored.Option(o.Options, &d.Retries, "reconnection_retries")
 	yieldTo(o.words("ssh_args"), &d)
 	if o.text("password_mechanism") == "disable" {
@@ -70,6 +75,7 @@ func yieldTo(args []string, d *ssh.Dialer) {
 func (r *route) paramiko() ssh.Dialer {
 	o := r.options("paramiko_ssh")
 	d := r.login(o, o.address("remote_addr"))
+	d.ConfigFile = "none" // OpenSSH's files could lead to another host than Ansible reaches.
 	if o.boolean("host_key_checking", true) && o.boolean("host_key_auto_add", false) {
 		d.Options = append(d.Options, "StrictHostKeyChecking=accept-new")
 	}
@@ -79,7 +85,7 @@ func (r *route) paramiko() ssh.Dialer {
 	return d
 }
 
-// login reads the options that the two plugins share from o, and those that only ssh has.
+// login reads the options that the two plugins share.
 func (r *route) login(o options, address string) ssh.Dialer {
 	d := ssh.Dialer{Host: address, User: o.text("remote_user"), Password: o.text("password"), Warn: r.router.Warn}
 	authored.Option(o.Options, &d.Port, "port")
@@ -90,12 +96,5 @@ func (r *route) login(o options, address string) ssh.Dialer {
 	if !o.boolean("host_key_checking", true) {
 		d.Options = []string{unchecked}
 	}
-
-	ofSSH := r.options("ssh")
-	if key := ofSSH.text("private_key"); key != "" {
-		d.Keys = [][]byte{[]byte(key)}
-	}
-	d.Passphrase = ofSSH.text("private_key_passphrase")
-	d.Args = slices.Concat(ofSSH.words("ssh_args"), ofSSH.words("ssh_common_args"), ofSSH.words("ssh_extra_args"))
 	return d
 }
