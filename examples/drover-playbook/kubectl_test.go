@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -150,4 +151,26 @@ func TestRealKubectlTakesItsOptions(t *testing.T) {
 			assert.Empty(t, left)
 		})
 	}
+}
+
+func TestRealKubectlCarriesFilesAndFailures(t *testing.T) {
+	testenv.Integration(t)
+	cmd := prepare(t, `- hosts: all
+  tasks:
+    - copy: {src: sent, dest: "{{ playbook_dir }}/there"}
+    - fetch: {src: "{{ playbook_dir }}/there", dest: back, flat: true}
+    - {shell: sleep 600, timeout: 1, ignore_errors: true}
+    - {shell: echo said >&2; exit 3, register: ran, failed_when: "ran.rc != 3 or ran.stderr != 'said'"}
+`, "-i", "box,", "-c", "kubectl", "-e", "ansible_kubectl_kubeconfig=config ansible_kubectl_token=hunter2")
+	sent := make([]byte, 3<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(sent) // It never fails.
+	require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, "sent"), sent, 0o600))
+	config := kubeconfig("live", map[string]string{"live": newCluster(t, "live")})
+	require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, "config"), []byte(config), 0o600))
+
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(out))
+	back, err := os.ReadFile(filepath.Join(cmd.Dir, "back"))
+	require.NoError(t, err)
+	assert.True(t, slices.Equal(sent, back))
 }

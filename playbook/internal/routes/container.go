@@ -39,6 +39,10 @@ func (r *route) container(plugin string) container.Dialer {
 	switch d.Kind {
 	case container.Docker:
 		o.engine(&d)
+		// Ansible's plugin falls back on this variable, though its page does not list it.
+		if d.User == "" {
+			authored.Variable(o.Vars, &d.User, "ansible_ssh_user")
+		}
 		d.ExecFlags = slices.Concat(flag("workdir", o.text("working_dir")), o.privileged(), o.environment("extra_env"))
 	case container.Podman:
 		o.engine(&d)

@@ -28,6 +28,9 @@ func TestContainers(t *testing.T) {
 			"containers.podman.podman", []any{"ansible_host", "c", "ansible_podman_host", "d", "ansible_podman_executable", "/p"},
 			container.Dialer{Kind: container.Podman, Name: "d", Exe: "/p"},
 		},
+		{"docker", []any{"ansible_ssh_user", "u"}, container.Dialer{Kind: container.Docker, Name: "web", User: "u"}},
+		{"docker", []any{"ansible_ssh_user", "weaker", "ansible_user", "u"}, container.Dialer{Kind: container.Docker, Name: "web", User: "u"}},
+		{"podman", []any{"ansible_ssh_user", "u"}, container.Dialer{Kind: container.Podman, Name: "web"}},
 		{"buildah", []any{"ansible_user", "u"}, container.Dialer{Kind: container.Buildah, Name: "web", User: "u"}},
 		{"community.general.lxc", []any{"ansible_lxc_host", "c"}, container.Dialer{Kind: container.LXC, Name: "c"}},
 		{
