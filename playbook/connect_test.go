@@ -90,6 +90,20 @@ func TestConfiguredBecomeProgramAndFlags(t *testing.T) {
 	assert.Equal(t, []string{"-E"}, seen[1].Become.Flags)
 }
 
+func TestBecomeFlagsThatNeedAShellAreRefused(t *testing.T) {
+	for _, task := range []string{
+		`{raw: x, become: true, become_flags: -E PATH=$PATH}`,
+		`{raw: x, become: true, become_flags: '-g "$(id -gn)"'}`,
+		"{raw: x, become: true, vars: {ansible_sudo_flags: '-g `id -gn`'}}",
+	} {
+		_, err := runOnFake(t, &playbook.Loader{FS: tree("site.yml", playOf(task))})
+		require.ErrorContains(t, err, "become_flags: shell variables and commands are not expanded", task)
+	}
+	seen := targetsOf(t, playbook.Loader{}, "h1", `{raw: x, become: true, become_flags: "-g pc$ 'A=$B' C=\\$D"}`)
+	require.Len(t, seen, 1)
+	assert.Equal(t, []string{"-g", "pc$", "A=$B", "C=$D"}, seen[0].Become.Flags)
+}
+
 func TestOwnConnectionByName(t *testing.T) {
 	host := drovertest.NewHost(t, "serial")
 	var line string

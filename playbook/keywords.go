@@ -8,7 +8,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
@@ -163,7 +162,7 @@ func (r keywordReader) readBecomeFlags(as *connection.Become) {
 	if text == "" {
 		return
 	}
-	flags, err := kv.Split(text)
+	flags, err := authored.SplitFlags(text)
 	if err != nil || flags == nil {
 		r.source.Keywords.Set(authored.BecomeFlags, text) // for the task that needs them to fail on
 		return

@@ -2,7 +2,9 @@ package authored
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -165,8 +167,21 @@ func applyVariables(o Options, b *connection.Become) {
 	}
 }
 
-func splitFlags(e *Evaluator, text string) []string {
+// literalWords matches shell words in which nothing is expanded: each "$" and "`" is quoted, or a "$" ends its word.
+var literalWords = regexp.MustCompile(`^(?s:\\.|'[^']*'|"(?:\\.|[^"\\$\x60])*"|[^'"\\$\x60]|\$(?:\s|$))*$`)
+
+// SplitFlags returns the words of become_flags. It refuses text such as PATH=$PATH,
+// which Ansible has the host's shell expand, and which would here reach the method as it is.
+func SplitFlags(text string) ([]string, error) {
 	flags, err := kv.Split(text)
+	if err == nil && !literalWords.MatchString(text) {
+		return nil, errors.New("shell variables and commands are not expanded here: put that flag in become_exe, after the program")
+	}
+	return flags, err
+}
+
+func splitFlags(e *Evaluator, text string) []string {
+	flags, err := SplitFlags(text)
 	if err != nil && e.Err == nil {
 		e.Err = fmt.Errorf("become_flags: %w", err)
 	}
