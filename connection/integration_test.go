@@ -76,10 +76,13 @@ func becomeServer(t *testing.T) *testenv.Server {
 	return testenv.SSHD(t, testenv.Options{
 		Users: []testenv.User{
 			{Name: "free"}, {Name: "asked", Password: secret}, {Name: "ttyfree"}, {Name: "ttyasked", Password: secret},
-			{Name: "nosy"}, {Name: "nobody2", Password: secret}, {Name: "app", Password: secret}, {Name: "cshell", Password: secret, Shell: "/usr/bin/tcsh"},
+			{Name: "nosy"}, {Name: "greeted", Password: secret},
+			{Name: "nobody2", Password: secret}, {Name: "app", Password: secret}, {Name: "cshell", Password: secret, Shell: "/usr/bin/tcsh"},
 		},
 		Setup: `cat >/etc/sudoers <<END
 Defaults use_pty, !fqdn, secure_path=/usr/sbin:/usr/bin, lecture=always, timestamp_timeout=0, logfile=$DIR/sudo.log
+Defaults:greeted passprompt="Your company credentials: "
+greeted ALL=(ALL) ALL
 Defaults:ttyfree,ttyasked,cshell requiretty
 free,ttyfree ALL=(ALL) NOPASSWD: ALL
 asked,ttyasked,cshell ALL=(ALL) ALL
@@ -167,6 +170,9 @@ func TestBecomeWays(t *testing.T) {
 		{"su with a password, to such a profile", "free", become{Method: "su", User: "app", Password: secret, Flags: []string{"-"}}, "app", ""},
 		{"sudo su -, to such a profile", "free", become{Method: "su", User: "app", Exe: "sudo su -"}, "app", ""},
 		{"sudo su - with a password, to such a profile", "asked", become{Method: "su", User: "app", Exe: "sudo su -", Password: secret}, "app", ""},
+		{"sudo su - with a prompt of the site's", "greeted", become{Method: "su", User: "app", Exe: "sudo su -", Password: secret}, "app", ""},
+		{"sudo su - with such a prompt, missing", "greeted", become{Method: "su", User: "app", Exe: "sudo su -"}, "", "Missing su password"},
+		{"sudo su - with such a prompt, wrong", "greeted", become{Method: "su", User: "app", Exe: "sudo su -", Password: "bad"}, "", "Incorrect su password"},
 		{"su gives a profile no password", "root", become{Method: "su", User: "nosy", Password: secret, Flags: []string{"-"}}, "nosy", ""},
 		{"sudo su - gives a profile no password", "free", become{Method: "su", User: "nosy", Exe: "sudo su -", Password: secret}, "nosy", ""},
 		{"sudo behind a sudo that asks", "asked", become{Exe: "sudo -u free sudo", Password: secret}, "root", ""},

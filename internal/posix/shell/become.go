@@ -117,7 +117,7 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 	ids, outputOutside, _ := strings.Cut(outside, " ")
 	pid, uid, _ := strings.Cut(ids, ":")
 	d.fromRoot.Store(uid == "0")
-	after.listen = func(noise *[]byte) error { return d.answer(noise, s.Stdin) }
+	after.listen = func(noise *[]byte) error { return d.answer(noise, s.Stdin, false) }
 	inside, err := after.await(ctx, s, bg)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)

@@ -31,9 +31,10 @@ type dialogue struct {
 }
 
 // answer replies on w if noise ends in a prompt, which it then removes.
-func (d *dialogue) answer(noise *[]byte, w io.Writer) error {
+// onTerminal says that noise is from the terminal, which is not where a profile prints.
+func (d *dialogue) answer(noise *[]byte, w io.Writer, onTerminal bool) error {
 	switch {
-	case !d.isPrompt(*noise):
+	case !d.isPrompt(*noise, onTerminal):
 		return nil
 	case d.Password == "":
 		return d.refusal("Missing")
@@ -45,7 +46,7 @@ func (d *dialogue) answer(noise *[]byte, w io.Writer) error {
 	return nil
 }
 
-func (d *dialogue) isPrompt(noise []byte) bool {
+func (d *dialogue) isPrompt(noise []byte, onTerminal bool) bool {
 	if bytes.Contains(noise, []byte(d.prompt)) {
 		return true
 	}
@@ -56,7 +57,7 @@ func (d *dialogue) isPrompt(noise []byte) bool {
 	if line == nil || messagePrefix.Match(line) {
 		return false
 	}
-	return plainPrompt.Match(line) || d.promptIsDue()
+	return onTerminal || plainPrompt.Match(line) || d.promptIsDue()
 }
 
 // promptIsDue reports whether the method is still to ask, so that text which is
@@ -93,7 +94,7 @@ func (d *dialogue) watch(ctx context.Context, tty *Stream, fail func(error)) {
 		}
 		if ctx.Err() == nil {
 			noise = append(noise[max(0, len(noise)-maxNoise):], buf[:n]...)
-			if err := d.answer(&noise, tty.Stdin); err != nil {
+			if err := d.answer(&noise, tty.Stdin, true); err != nil {
 				fail(err)
 			}
 		}
