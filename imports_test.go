@@ -57,7 +57,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 	{"connection", "connection/internal/... internal/posix/... internal/safety/..."},
 	{transports, "connection internal/posix/... internal/safety/..."},
 	{"connection/ssh/...", "connection/internal/... connection/ssh/internal/..."},
-	{"connection/container", "connection/local"},
+	{"connection/container", "connection/local connection/internal/..."},
 
 	{"strategy", "result internal/run/sealed"},
 	{"inventory", "connection internal/run/hosts"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/lifetime"
 )
 
 // binding is a Pool's Binding.
@@ -21,6 +22,8 @@ type binding struct {
 	logins  []*login // that it holds: the latest, and earlier ones that it may still be using
 	lent    bool     // it has handed out a connection or a helper, whose use it cannot see
 	helpers []*helper
+	wants   *login         // the latest that it has asked for, under MaxLogins
+	task    *lifetime.Task // among whose leases the Pool lists it
 }
 
 var errLeaseEnded = errors.New("the connection is no longer lent to this task")
@@ -41,7 +44,7 @@ func (b *binding) try(ctx context.Context, f func(*login, Connection) error) err
 	if b.hasEnded() {
 		return errLeaseEnded
 	}
-	l, err := b.pool.acquire(ctx, b.target)
+	l, err := b.pool.acquire(ctx, b)
 	if err != nil {
 		return err
 	}
@@ -101,6 +104,7 @@ func (b *binding) letGo(end bool) {
 	b.pool.mu.Lock()
 	b.ended = b.ended || end
 	b.lent = false
+	b.pool.unwantLocked(b)
 	b.dropLocked()
 	helpers := b.helpers
 	b.helpers = nil
@@ -145,7 +149,8 @@ func (b *binding) Keep(ctx context.Context, key any, open func(context.Context, 
 
 func (b *binding) Reset(ctx context.Context) error {
 	b.letGo(false)
-	return b.pool.reset(ctx, b.target.Host)
+	// Two Dialers that differ, as in their user, may well reach one machine.
+	return b.pool.Evict(ctx, b.target.Host)
 }
 
 func (b *binding) Close() error {

@@ -26,14 +26,12 @@ func (p *Pool) spareDescriptors(ctx context.Context) {
 	}
 }
 
-// closeIdle closes one idle login, and reports whether it did. Which one is left to
-// chance: tasks visit hosts in a cycle, so the least recently used is the next needed.
+// closeIdle closes one idle login, and reports whether it did.
 func (p *Pool) closeIdle(ctx context.Context) bool {
-	var victim *login
 	p.mu.Lock()
-	for victim = range p.idle {
+	victim := p.victimLocked()
+	if victim != nil {
 		p.endLocked(victim)
-		break
 	}
 	p.mu.Unlock()
 	if victim == nil {
@@ -74,6 +72,9 @@ func (p *Pool) retryForDescriptors(ctx context.Context, try func() error) error 
 func (p *Pool) working() bool {
 	p.mu.Lock()
 	calls := p.calls
+	for e := p.queue.Front(); e != nil; e = e.Next() {
+		calls -= e.Value.(*login).calls // They wait for others to end.
+	}
 	kept := slices.Collect(maps.Keys(p.kept))
 	p.mu.Unlock()
 	return calls > 0 || slices.ContainsFunc(kept, func(h *shell.Helper) bool { return !(*h).Idle() })

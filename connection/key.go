@@ -3,6 +3,8 @@ package connection
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/drover/drover/connection/internal/dialkey"
 )
 
 // KeyOf returns the comparable value by which a [Pool] tells d's settings from
@@ -65,6 +67,19 @@ func exposed(field reflect.Value) reflect.Value {
 }
 
 type pair struct{ first, second any }
+
+// accountOf returns a Dialer's key without its credentials.
+func accountOf(key any) any {
+	switch key := key.(type) {
+	case pair:
+		return pair{accountOf(key.first), accountOf(key.second)}
+	case [2]any:
+		return [2]any{accountOf(key[0]), accountOf(key[1])}
+	case dialkey.Credentials:
+		return nil
+	}
+	return key
+}
 
 // identity returns a comparable value that is equal only for values that are alike.
 func identity(x any) any {

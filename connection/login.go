@@ -2,10 +2,13 @@ package connection
 
 import (
 	"cmp"
+	"container/list"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/safety/lifetime"
 )
 
 // A login is a Pool's connection to a host, and what is kept on it.
@@ -15,6 +18,7 @@ type login struct {
 	key        any
 	cancelDial context.CancelFunc
 
+	mayDial chan struct{} // closed once it has a place
 	ready   chan struct{} // closed once conn and dialErr are final
 	conn    Connection
 	dialErr error
@@ -24,8 +28,19 @@ type login struct {
 
 	// The Pool explains these, and its mutex guards them.
 	holds   int // one for each call under way, and one for each lease that has used it
+	calls   int // the holds that are calls
 	retired bool
 	ended   bool
+
+	placed       bool
+	waiting      *list.Element // in the Pool's queue
+	waitingSince time.Time
+
+	runs     []*lifetime.Run // that claim it
+	timer    *time.Timer     // ends it while it is spare
+	replaced bool            // by a login with newer credentials; it ends rather than go spare
+	replaces []any           // the keys of the logins that it, or one that it replaced, has replaced
+	returned bool            // its key is one that had been replaced
 
 	users   cache[Connection]
 	helpers cache[*helper]

@@ -2,31 +2,49 @@ package connection
 
 import (
 	"cmp"
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/drover/drover/connection/internal/lane"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/safety/lifetime"
 )
 
 // A Pool keeps one login for each host and its Dialer's settings, and lends it
-// to any number of tasks. When the process runs short of file descriptors, it
-// closes logins that no lease is using.
+// to any number of tasks.
+//
+// It closes a login that no lease holds after MaxIdleTime, or as soon as other
+// credentials have worked for the same SSH account, but neither while a run that has
+// used it lasts. To stay within MaxLogins or the process's file descriptors, it closes
+// any that no lease holds. The next use logs in again.
 //
 // The zero value is ready for use. A Pool is safe for concurrent use and can
 // outlive a run; set its fields before the first Bind.
 type Pool struct {
 	// MaxDials is the most logins that may be under way at once. Zero means 64.
 	MaxDials int
+	// MaxIdleTime is how long a login is kept after its last lease, and the last run
+	// that used it, have ended. Zero means five minutes, and a negative value for ever.
+	MaxIdleTime time.Duration
+	// MaxLogins is the most logins to have open, not counting the bastions and
+	// containers' hosts that they share. Zero means no limit. A lease that needs one more
+	// takes the place of an idle login, or waits in turn until there is one or its
+	// context ends. A run's task that already holds a login, as for a step on a
+	// delegate, goes over the limit rather than wait. Outside a run, close one lease
+	// before you use the next, or leave room for both.
+	MaxLogins int
 
 	// A login is current while new uses get it, and idle while it is current and
-	// nobody holds it. A reset retires it: it is no longer current, and ends with
-	// its last hold. An ended login is gone once its connection has closed.
+	// nobody holds it. An idle login is spare unless a run claims it. A reset retires
+	// it: it is no longer current, and ends with its last hold. An ended login is gone
+	// once its connection has closed. It has a place from before its dial until then.
 	// mu guards these fields, and the holds of every login and lease.
 	mu      sync.Mutex
 	current map[string]map[any]*login // by host, then by KeyOf
@@ -35,7 +53,15 @@ type Pool struct {
 	calls   int                        // of leases, under way
 	kept    map[*shell.Helper]struct{} // one for each command of a helper of the library's
 	closed  bool
+	spare   map[*login]struct{}
+	claims  map[*lifetime.Run]map[*login]struct{}
+	leases  map[*lifetime.Task][]*binding // kept only under MaxLogins
+	queue   list.List                     // of the logins that wait for a place
+	placed  int                           // how many logins have a place
+	closing int                           // how many of those have ended
+	totals  PoolStats
 
+	timers  sync.WaitGroup // of spare logins
 	dials   chan struct{}
 	lane    *lane.Lane
 	sharing sharing
@@ -71,6 +97,7 @@ func (p *Pool) Close() error {
 	for _, l := range all {
 		<-l.gone
 	}
+	p.timers.Wait()
 	var errs []error
 	for _, l := range live {
 		errs = append(errs, l.closeErr)
@@ -78,12 +105,13 @@ func (p *Pool) Close() error {
 	return errors.Join(append(errs, p.sharing.layers.close(errPoolClosed))...)
 }
 
-// acquire returns t's login, dialling if there is none. The caller releases it.
-func (p *Pool) acquire(ctx context.Context, t *Target) (*login, error) {
+// acquire returns the login of b's target, dialling if there is none. The caller releases it.
+func (p *Pool) acquire(ctx context.Context, b *binding) (*login, error) {
+	t := b.target
 	if t.Dialer == nil {
 		return nil, fmt.Errorf("host %q has no dialer", t.Host)
 	}
-	l, wasIdle, err := p.join(ctx, t, KeyOf(t.Dialer))
+	l, wasIdle, err := p.join(ctx, b, KeyOf(t.Dialer))
 	if err != nil {
 		return nil, err
 	}
@@ -104,8 +132,9 @@ func (p *Pool) acquire(ctx context.Context, t *Target) (*login, error) {
 	return l, nil
 }
 
-// join takes a hold on t's current login, which may still be dialling.
-func (p *Pool) join(ctx context.Context, t *Target, key any) (l *login, wasIdle bool, err error) {
+// join takes a hold on the current login of b's target, which may still be dialling.
+func (p *Pool) join(ctx context.Context, b *binding, key any) (l *login, wasIdle bool, err error) {
+	t := b.target
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
@@ -113,7 +142,12 @@ func (p *Pool) join(ctx context.Context, t *Target, key any) (l *login, wasIdle 
 		return nil, false, errPoolClosed
 	case p.MaxDials < 0:
 		return nil, false, fmt.Errorf("the connection pool's MaxDials is %d; it cannot be negative", p.MaxDials)
+	case p.MaxLogins < 0:
+		return nil, false, fmt.Errorf("the connection pool's MaxLogins is %d; it cannot be negative", p.MaxLogins)
 	case p.all == nil:
+		p.spare = map[*login]struct{}{}
+		p.claims = map[*lifetime.Run]map[*login]struct{}{}
+		p.leases = map[*lifetime.Task][]*binding{}
 		p.current = map[string]map[any]*login{}
 		p.idle = map[*login]struct{}{}
 		p.all = map[*login]struct{}{}
@@ -129,42 +163,56 @@ func (p *Pool) join(ctx context.Context, t *Target, key any) (l *login, wasIdle 
 		l = p.startLocked(ctx, t, key)
 	}
 	_, wasIdle = p.idle[l]
-	delete(p.idle, l)
+	p.wakeLocked(l)
 	l.holds++
+	l.calls++
 	p.calls++
+	p.claimLocked(ctx, l)
+	p.wantLocked(ctx, b, l)
 	return l, wasIdle, nil
 }
 
 // startLocked begins a login. Its dial lasts as long as any caller waits for it.
 func (p *Pool) startLocked(ctx context.Context, t *Target, key any) *login {
-	l := &login{pool: p, host: t.Host, key: key, ready: make(chan struct{}), gone: make(chan struct{})}
+	l := &login{pool: p, host: t.Host, key: key, mayDial: make(chan struct{}), ready: make(chan struct{}), gone: make(chan struct{})}
 	ctx, l.cancelDial = context.WithCancel(context.WithoutCancel(ctx))
 	if p.current[t.Host] == nil {
 		p.current[t.Host] = map[any]*login{}
 	}
 	p.current[t.Host][key] = l
 	p.all[l] = struct{}{}
+	p.enqueueLocked(l)
 	go func() {
 		defer l.cancelDial()
-		conn, err := p.dial(ctx, t.Dialer)
+		conn, err := p.dial(ctx, l, t.Dialer)
 
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		defer close(l.ready)
 		if err == nil {
 			l.conn = conn
+			p.totals.Dials++
 		}
-		if l.ended {
+		switch {
+		case l.ended:
 			l.dialErr = errClosed
-		} else if err != nil {
+		case err != nil:
 			l.dialErr = dialError{err}
+			p.totals.FailedDials++
 			p.endLocked(l)
+		default:
+			p.replaceLocked(l)
 		}
 	}()
 	return l
 }
 
-func (p *Pool) dial(ctx context.Context, d Dialer) (Connection, error) {
+func (p *Pool) dial(ctx context.Context, l *login, d Dialer) (Connection, error) {
+	select {
+	case <-l.mayDial:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	select {
 	case p.dials <- struct{}{}:
 		defer func() { <-p.dials }()
@@ -194,6 +242,7 @@ func (e dialError) Unwrap() []error { return []error{e.error, ErrUnreachable} }
 func (p *Pool) release(l *login) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	l.calls--
 	p.calls--
 	p.dropLocked(l)
 }
@@ -207,6 +256,8 @@ func (p *Pool) dropLocked(l *login) {
 		p.endLocked(l)
 	default:
 		p.idle[l] = struct{}{}
+		p.restLocked(l)
+		p.admitLocked()
 	}
 }
 
@@ -216,7 +267,7 @@ func (p *Pool) retireLocked(l *login) {
 		return
 	}
 	l.retired = true
-	delete(p.idle, l)
+	p.wakeLocked(l)
 	delete(p.current[l.host], l.key)
 	if len(p.current[l.host]) == 0 {
 		delete(p.current, l.host)
@@ -230,6 +281,13 @@ func (p *Pool) endLocked(l *login) {
 	}
 	l.ended = true
 	p.retireLocked(l)
+	p.dequeueLocked(l)
+	if l.placed {
+		p.closing++
+	}
+	for _, run := range l.runs {
+		delete(p.claims[run], l)
+	}
 	l.cancelDial()
 	go func() {
 		<-l.ready
@@ -239,13 +297,20 @@ func (p *Pool) endLocked(l *login) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		delete(p.all, l)
+		if l.placed {
+			p.placed--
+			p.closing--
+			p.admitLocked()
+		}
 		close(l.gone)
 	}()
 }
 
-// reset retires every login of host, since two Dialers that differ, as in their
-// user, may well reach one machine. It waits for those that nobody holds to close.
-func (p *Pool) reset(ctx context.Context, host string) error {
+// Evict retires every login under the inventory name host, whatever its Dialer, so
+// that the next use logs in again. It closes those that no lease holds, and waits for
+// that; the only error is ctx's. The others close with their last lease, so no
+// command is cut short.
+func (p *Pool) Evict(ctx context.Context, host string) error {
 	var closing []*login
 	p.mu.Lock()
 	for _, l := range p.current[host] {

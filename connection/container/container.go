@@ -23,6 +23,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/internal/dialkey"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/internal/posix/shell"
 )
@@ -56,14 +57,15 @@ type Dialer struct {
 // DialKey implements [connection.KeyedDialer].
 func (d Dialer) DialKey() any {
 	words := slices.Concat([]string{string(d.Kind), d.Name, string(d.LeaderOf), d.User, d.Exe}, d.Flags, []string{"\x00"}, d.ExecFlags)
-	return [3]any{digest(words), becomeKey(d.BecomeInside), connection.KeyOf(d.host())}
+	return [2]any{digest(words), [2]any{becomeKey(d.BecomeInside), connection.KeyOf(d.host())}}
 }
 
-func becomeKey(b *connection.Become) (key [sha256.Size]byte) {
+func becomeKey(b *connection.Become) any {
 	if b == nil {
-		return key
+		return nil
 	}
-	return digest(append([]string{b.User, b.Method, b.Password, b.Exe, b.Dir}, b.Flags...))
+	account := digest(append([]string{b.User, b.Method, b.Exe, b.Dir}, b.Flags...))
+	return [2]any{account, dialkey.Credentials{Key: digest([]string{b.Password})}}
 }
 
 func digest(words []string) [sha256.Size]byte {

@@ -13,19 +13,44 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/connection/internal/dialkey"
 )
 
 // DialKey implements [connection.KeyedDialer]. It covers every field but Warn, which
 // has no say in a login. Challenge, Net and a Signer that is more than a key in
 // memory count by identity: to share a login, make them once and not for each task.
 func (d Dialer) DialKey() any {
+	return [2]any{d.accountKey(), dialkey.Credentials{Key: d.credentialsKey()}}
+}
+
+// accountKey covers where d logs in, as whom, and with which settings.
+func (d Dialer) accountKey() any {
 	b := make([]byte, 0, 512)
-	b = appendAll(b, d.Host, d.User, d.Password, d.Passphrase, d.KnownHostsFile, d.ConfigFile, d.Program, strconv.FormatBool(d.ForwardAgent))
-	b = appendAll(appendAll(appendAll(appendAll(b, d.KeyFiles...), d.Options...), d.Args...), d.Keys...)
-	for _, n := range [...]int{d.Port, d.KeepAliveMisses, d.MaxSessions, d.Retries, d.hops, len(d.Signers)} {
+	b = appendAll(b, d.Host, d.User, d.KnownHostsFile, d.ConfigFile, d.Program, strconv.FormatBool(d.ForwardAgent))
+	b = appendAll(appendAll(b, d.Options...), d.Args...)
+	for _, n := range [...]int{d.Port, d.KeepAliveMisses, d.MaxSessions, d.Retries, d.hops} {
 		b = binary.AppendVarint(b, int64(n))
 	}
 	b = binary.AppendVarint(binary.AppendVarint(b, int64(d.ConnectTimeout)), int64(d.KeepAlive))
+	for _, key := range d.HostKeys {
+		b = appendAll(b, key.Marshal())
+	}
+
+	var key any = sha256.Sum256(b)
+	switch {
+	case d.Net != nil:
+		return [2]any{key, connection.KeyOf(callbacks{net: d.Net})}
+	case d.Via != nil:
+		return [2]any{key, connection.KeyOf(d.Via)}
+	}
+	return key
+}
+
+// credentialsKey covers what d proves itself with.
+func (d Dialer) credentialsKey() any {
+	b := make([]byte, 0, 512)
+	b = appendAll(b, d.Password, d.Passphrase)
+	b = appendAll(appendAll(b, d.KeyFiles...), d.Keys...)
 	var foreign []ssh.Signer
 	for _, signer := range d.Signers {
 		b = appendAll(b, signer.PublicKey().Marshal())
@@ -33,16 +58,10 @@ func (d Dialer) DialKey() any {
 			foreign = append(foreign, signer)
 		}
 	}
-	for _, key := range d.HostKeys {
-		b = appendAll(b, key.Marshal())
-	}
 
 	var key any = sha256.Sum256(b)
-	if d.Challenge != nil || d.Net != nil || foreign != nil {
-		key = [2]any{key, connection.KeyOf(callbacks{challenge: d.Challenge, net: d.Net, signers: foreign})}
-	}
-	if d.Via != nil && d.Net == nil {
-		key = [2]any{key, connection.KeyOf(d.Via)}
+	if d.Challenge != nil || foreign != nil {
+		key = [2]any{key, connection.KeyOf(callbacks{challenge: d.Challenge, signers: foreign})}
 	}
 	return key
 }

@@ -2,15 +2,18 @@
 // share, and streams each run's events as JSON Lines. Try:
 //
 //	curl -N -X POST 'localhost:8080/plays/count?limit=web1'
+//	curl localhost:8080/pool
 //
 // It listens on loopback and has no authentication: add yours before you change that.
 package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"net/http"
+	"time"
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/action/builtin"
@@ -34,6 +37,9 @@ type service struct {
 func (s *service) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /plays/{name}", s.run)
+	mux.HandleFunc("GET /pool", func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(s.pool.Stats()) // It fails only if the client has left.
+	})
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
@@ -57,7 +63,7 @@ func (s *service) run(w http.ResponseWriter, r *http.Request) {
 }
 
 func main() {
-	s := new(service)
+	s := &service{pool: connection.Pool{MaxLogins: 500, MaxIdleTime: 10 * time.Minute}}
 	for _, name := range []string{"web1", "web2"} {
 		s.hosts.Hosts = append(s.hosts.Hosts, inventory.Host{Name: name, Dialer: local.Dialer{}})
 	}

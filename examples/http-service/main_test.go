@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/result"
 	"github.com/drover/drover/result/report"
@@ -45,6 +47,15 @@ func TestRunsShareALoginAndEndWithTheirClient(t *testing.T) {
 	}
 	if recap, ok := last.(*result.Recap); !ok || recap.Hosts["web1"].OK != 1 || host.Logins() != 1 {
 		t.Errorf("the run ended with %+v, after %d logins", last, host.Logins())
+	}
+	resp, err := http.Get(server.URL + "/pool")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	var stats connection.PoolStats
+	if err := json.NewDecoder(resp.Body).Decode(&stats); err != nil || stats.InUse != 1 {
+		t.Errorf("while one play runs, the pool has %+v (%v)", stats, err)
 	}
 	slow.Body.Close()
 	<-killed

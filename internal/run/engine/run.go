@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -126,10 +127,12 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 		return nil, err
 	}
 	if r.Connections == nil {
-		pool := new(connection.Pool)
+		pool := &connection.Pool{MaxIdleTime: -1}
 		defer pool.Close()
 		r.Connections = pool
 	}
+	ctx, life := lifetime.StartRun(ctx)
+	defer life.End()
 	r.workers = newWorkerPool()
 	r.queue = result.NewQueue(ctx, r.Queue, r.Callbacks...)
 	for i := range plays {

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/safety/credential"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -75,7 +76,7 @@ func (t *turn) run(ctx context.Context) {
 		t.forget()
 	}()
 	pprof.Do(ctx, pprof.Labels("host", t.member.name, "task", t.info.Name), func(ctx context.Context) {
-		res = t.perform(ctx)
+		res = t.perform(lifetime.StartTask(ctx))
 	})
 }
 
