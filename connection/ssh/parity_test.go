@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -325,4 +326,26 @@ func TestForwardsThatWereAskedFor(t *testing.T) {
 		_, err = net.Dial("tcp", near)
 		assert.Error(t, err, "it ends with the login")
 	}
+}
+
+// isRunning reports whether a process has mark in its command line.
+func isRunning(mark string) bool { return exec.Command("pgrep", "-f", mark).Run() == nil }
+
+func TestAProxyThatOutlivesItsInputIsEnded(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	run(t, s.Dir, `cat >proxy <<'END'
+#!/bin/sh
+sh -c '"$@"; sleep 100; :' "$0-child" "$@"
+echo done >&2
+END
+chmod +x proxy`)
+	ended := func() bool { return !isRunning(s.Dir + "/proxy-child") }
+	admitted(t, with(s.Dialer(), "ProxyCommand="+s.Dir+"/proxy busybox nc %h %p"))
+	assert.Eventually(t, ended, time.Minute, 10*time.Millisecond)
+
+	d := with(s.Dialer(), "ProxyCommand="+s.Dir+"/proxy true")
+	d.ConnectTimeout = time.Second
+	refused(t, d, "timed out")
+	assert.Eventually(t, ended, time.Minute, 10*time.Millisecond)
 }

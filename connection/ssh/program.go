@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/internal/lane"
@@ -102,7 +103,7 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 	greeting := rand.Text()
 	handOver(c.master.Stdin, []string{"/bin/sh", "-c", "echo " + greeting + "; while read -r line; do :; done"})
 	greeted := make(chan struct{})
-	go c.watch(greeting, sync.OnceFunc(func() { close(greeted) }))
+	go c.watch(cmd, greeting, sync.OnceFunc(func() { close(greeted) }))
 	select {
 	case <-greeted:
 		return nil
@@ -124,7 +125,7 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 }
 
 // watch reads the master's output, where a startup file's may precede the greeting, until the login ends.
-func (c *programConn) watch(greeting string, greeted func()) {
+func (c *programConn) watch(cmd *exec.Cmd, greeting string, greeted func()) {
 	defer close(c.ended)
 	lines := bufio.NewReader(c.master.Stdout)
 	var err error
@@ -137,10 +138,10 @@ func (c *programConn) watch(greeting string, greeted func()) {
 	}
 	c.master.Stdin.Close()
 	c.said.await(errors.Is(err, io.EOF))
-	c.master.Close()
+	dismiss(cmd, c.master, time.Second)
 }
 
-// hangUp ends the master, which has a few seconds to tell the server, and waits for that.
+// hangUp ends the master, which has a second to tell the server, and waits for that.
 func (c *programConn) hangUp() {
 	c.master.Stdout.(io.Closer).Close()
 	<-c.ended
@@ -184,8 +185,11 @@ func (c *programConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection
 
 func (c *programConn) Close() (err error) {
 	c.closing.Do(func() {
-		c.shells.Close()
-		c.hangUp()
+		// On a silent link, the shells end only once the master has.
+		var both sync.WaitGroup
+		both.Go(c.shells.Close)
+		both.Go(c.hangUp)
+		both.Wait()
 		err = os.RemoveAll(c.dir)
 	})
 	return err

@@ -80,10 +80,21 @@ func startProxy(cmd *exec.Cmd) (net.Conn, error) {
 		gone := c.gone.Load()
 		p.Stdin.Close()
 		c.await(gone)
-		p.Close()
+		dismiss(cmd, p, 100*time.Millisecond)
 	})
 	c.streamConn = streamConn{p.Stdout, p.Stdin, hangUp}
 	return c, nil
+}
+
+// dismiss closes p, which is cmd as it runs, and whose input has ended. Not every program ends with its
+// input, so after grace it gets SIGHUP, as a proxy does from ssh. So do its children, since it may be a script.
+func dismiss(cmd *exec.Cmd, p *shell.Process, grace time.Duration) {
+	select {
+	case <-p.Exited:
+	case <-time.After(grace):
+		signalHangUp(cmd.Process)
+	}
+	p.Close()
 }
 
 // stderr keeps the end of what a program complains of. The start may be a server's banner.

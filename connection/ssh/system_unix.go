@@ -21,6 +21,9 @@ import (
 
 func makePipe(path string) error { return unix.Mkfifo(path, 0o600) }
 
+// signalHangUp sends SIGHUP to the process group that p leads.
+func signalHangUp(p *os.Process) { _ = unix.Kill(-p.Pid, unix.SIGHUP) } // It may have ended.
+
 // receiveConn runs a ProxyCommand that connects, passes the socket over its output and ends, as ProxyUseFdpass says.
 func receiveConn(ctx context.Context, cmd *exec.Cmd) (net.Conn, error) {
 	ours, theirs, err := socketPair()
