@@ -24,6 +24,7 @@ type credentials struct {
 	untried      []ssh.Signer // what is left of it after a key has failed to sign
 	passwordSent bool
 	answered     bool     // by Challenge
+	badSetting   bool     // an option kept the keys from being listed
 	hungUp       bool     // the server ended the login
 	accepts      []string // the methods that the server last named
 	tokenKey     bool     // a key file stands for one on a security token
@@ -105,9 +106,9 @@ type crowdedOutError struct{ error }
 
 func (e crowdedOutError) Unwrap() error { return e.error }
 
-// conclude marks the failure of a login by what has become of the password.
+// conclude marks the failure of a login by whether another try can help.
 func (c *credentials) conclude(err error) error {
-	if c.passwordSent || c.answered {
+	if c.passwordSent || c.answered || c.badSetting {
 		return finalError{err}
 	}
 	takesPassword := slices.Contains(c.accepts, "password") || slices.Contains(c.accepts, "keyboard-interactive")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -88,7 +89,7 @@ func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
 	clock := &clock{expire: cancel, patience: a.patience()}
 	defer clock.end()
 
-	trust, err := a.trust(ctx)
+	trust, err := a.trust(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -118,10 +119,15 @@ func (a *attempt) login(ctx context.Context, r route) (*conn, error) {
 		return trust.verify(ctx, remote, key)
 	}
 	client, err := handshake(ctx, w, a.address(), config)
-	if err != nil {
-		return nil, creds.conclude(cmp.Or(context.Cause(ctx), explain(ctx, err, r, creds)))
+	if err == nil {
+		return a.establish(client, w, trust, agent), nil
 	}
-	return a.establish(client, w, trust, agent), nil
+	err = creds.conclude(cmp.Or(context.Cause(ctx), explain(ctx, err, r, creds)))
+	if _, distrusted := errors.AsType[*HostKeyError](err); distrusted && trust.reread && !slices.Equal(trust.preferred(), config.HostKeyAlgorithms) {
+		// The proxy has recorded another kind of key than the host was asked for. The next try asks for that.
+		return nil, dropError{err, 1}
+	}
+	return nil, err
 }
 
 // patience returns how long the server may take over an answer in authentication.

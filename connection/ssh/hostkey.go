@@ -43,13 +43,14 @@ type trust struct {
 	records    []record
 	expected   []record // what KnownHostsCommand said before the host showed a key
 	file       string   // where new keys go
+	reread     bool     // the files are read again once the host shows a key, since a proxy may have written them
 	accepted   []byte   // the key of the first exchange
 	verified   atomic.Bool
 	refusal    atomic.Pointer[error]
 	doubtful   atomic.Bool // the key has changed, and the user goes on regardless
 }
 
-func (a *attempt) trust(ctx context.Context) (t *trust, err error) {
+func (a *attempt) trust(ctx context.Context, r route) (t *trust, err error) {
 	t = &trust{attempt: a, bare: cmp.Or(strings.ToLower(a.config.Get("hostkeyalias")), a.config.HostName())}
 	if t.name = t.bare; a.config.Port() != 22 && !a.config.Has("hostkeyalias") {
 		t.name = "[" + t.bare + "]:" + strconv.Itoa(a.config.Port())
@@ -66,6 +67,7 @@ func (a *attempt) trust(ctx context.Context) (t *trust, err error) {
 	if err := t.readFiles(); err != nil {
 		return nil, err
 	}
+	t.reread = r.byProxy
 	t.expected, err = t.ask(ctx, nil)
 	return t, err
 }
@@ -125,6 +127,11 @@ func (t *trust) judge(ctx context.Context, remote net.Addr, shown ssh.PublicKey)
 	if err := t.checkSize(key); err != nil {
 		refusal.advice = err.Error()
 		return refusal
+	}
+	if t.reread {
+		if err := t.readFiles(); err != nil {
+			return err
+		}
 	}
 	more, err := t.ask(ctx, shown)
 	if err != nil {

@@ -29,6 +29,7 @@ func (c *credentials) signers() ([]ssh.Signer, error) {
 	paths, err := c.keyFiles()
 	certs, certErr := c.config.Paths("certificatefile")
 	if err = errors.Join(err, certErr); err != nil {
+		c.badSetting = true
 		return nil, err
 	}
 	only := c.config.Enabled("identitiesonly")
@@ -127,6 +128,7 @@ func certified(keys, held []ssh.Signer, paths []string) []ssh.Signer {
 func (c *credentials) offers(keys []ssh.Signer) (kept []ssh.Signer, _ error) {
 	allowed, err := c.keyAlgorithms()
 	if err != nil {
+		c.badSetting = true
 		return nil, err
 	}
 	for _, key := range keys {

@@ -6,9 +6,12 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -31,7 +34,7 @@ type record struct {
 	portless bool // it names the host without its unusual port, so it can vouch but not conflict
 }
 
-// readFiles collects the host's records from the user's and the system's files.
+// readFiles replaces the host's records with those in the user's and the system's files.
 func (t *trust) readFiles() error {
 	own, err := t.config.Paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
 	global, globalErr := t.config.Paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2")
@@ -41,6 +44,7 @@ func (t *trust) readFiles() error {
 	if len(own) > 0 {
 		t.file = own[0]
 	}
+	t.records = nil
 	for _, path := range append(own, global...) {
 		text, err := t.config.ReadOptional(path)
 		if err != nil {
@@ -133,11 +137,22 @@ func (t *trust) tokens(key ssh.PublicKey) map[string]string {
 	if key == nil {
 		return map[string]string{"H": t.name, "I": "ORDER", "t": "NONE", "f": "NONE", "K": "NONE"}
 	}
-	fingerprint := ssh.FingerprintSHA256(plainKey(key))
-	if t.config.Word("fingerprinthash") == "md5" {
-		fingerprint = "MD5:" + ssh.FingerprintLegacyMD5(plainKey(key))
+	return map[string]string{
+		"H": t.name, "I": "HOSTNAME", "t": key.Type(), "f": t.fingerprint(plainKey(key)), "K": base64.StdEncoding.EncodeToString(key.Marshal()),
 	}
-	return map[string]string{"H": t.name, "I": "HOSTNAME", "t": key.Type(), "f": fingerprint, "K": base64.StdEncoding.EncodeToString(key.Marshal())}
+}
+
+var fingerprintHashes = map[string]func() hash.Hash{"sha1": sha1.New, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New}
+
+// fingerprint returns that of key, as FingerprintHash asks for it.
+func (t *trust) fingerprint(key ssh.PublicKey) string {
+	name := cmp.Or(t.config.Word("fingerprinthash"), "sha256")
+	if name == "md5" {
+		return "MD5:" + ssh.FingerprintLegacyMD5(key)
+	}
+	digest := fingerprintHashes[name]()
+	digest.Write(key.Marshal())
+	return strings.ToUpper(name) + ":" + base64.RawStdEncoding.EncodeToString(digest.Sum(nil))
 }
 
 // remember appends key in one write, so that parallel dials do not mix their lines.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -348,4 +349,66 @@ chmod +x proxy`)
 	d.ConnectTimeout = time.Second
 	refused(t, d, "timed out")
 	assert.Eventually(t, ended, time.Minute, 10*time.Millisecond)
+}
+
+// Okta's and Teleport's proxies, among others, fetch the keys that they vouch for.
+func TestAProxyThatWritesKnownHosts(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	run(t, s.Dir, `cat >proxy <<'END'
+#!/bin/sh
+cd "${0%/*}"
+echo "[127.0.0.1]:$2 $(cat "$1.pub")" >fetched
+exec busybox nc 127.0.0.1 "$2"
+END
+chmod +x proxy`)
+	fetching := func(key string) ssh.Dialer {
+		d := with(s.Dialer(), "ProxyCommand="+s.Dir+"/proxy "+key+" %p")
+		d.KnownHostsFile = s.Dir + "/fetched"
+		return d
+	}
+	// Each login starts with the record of the one before.
+	for _, key := range []string{"host_ed25519", "host_ecdsa"} {
+		bothAdmitted(t, fetching(key))
+	}
+	admitted(t, fetching("host_ed25519"))
+	bothRefused(t, fetching("id_ed25519"), "Someone may be intercepting")
+	admitted(t, fetching("host_ed25519"))
+}
+
+func TestAKeyAmongOtherPEMBlocks(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{Setup: `openssl ecparam -name prime256v1 -genkey -out after_parameters
+openssl req -x509 -subj /CN=x -key after_parameters | cat - after_parameters >after_certificate
+chmod 600 after_*; ssh-keygen -y -f after_parameters >authorized_keys`})
+	d := s.Dialer()
+	for _, key := range []string{"after_parameters", "after_certificate"} {
+		d.KeyFiles = []string{s.Dir + "/" + key}
+		bothAdmitted(t, d)
+	}
+}
+
+func TestKnownHostsCommandGetsTheChosenFingerprint(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	for _, hash := range []string{"md5", "sha1", "sha256", "sha384", "SHA512"} {
+		bothAdmitted(t, with(s.Dialer(), "FingerprintHash="+hash, `KnownHostsCommand=/bin/sh -c 'echo "$1" >>"$0"' `+s.Dir+"/"+hash+" %f"))
+		told := slices.DeleteFunc(strings.Fields(read(t, s.Dir+"/"+hash)), func(word string) bool { return word == "NONE" })
+		require.Len(t, told, 2)
+		assert.Equal(t, told[1], told[0])
+	}
+}
+
+func TestABadSettingIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{})
+	d := s.Dialer()
+	d.Retries = 1000 // They would outlast the test.
+	for _, option := range []string{"IdentityFile=${DROVER_UNSET}", "CertificateFile=%z", "PubkeyAcceptedAlgorithms=odd", "Novelty=yes", "ConnectionAttempts=some"} {
+		bothRefused(t, with(d, option), "ssh option")
+	}
+	d.ConfigFile = tempFile(t, "Compression\n")
+	bothRefused(t, d, "line 1")
+	d.ConfigFile = s.Dir + "/absent"
+	bothRefused(t, d, "no such file")
 }

@@ -89,7 +89,7 @@ func socketDir() (string, error) {
 }
 
 func (c *programConn) logIn(ctx context.Context, d Dialer) error {
-	secrets, err := newAskpass(c.dir, d.Password, d.Passphrase)
+	secrets, err := newAskpass(d.Password, d.Passphrase)
 	if err != nil {
 		return fmt.Errorf("handing over the password: %w", err)
 	}
@@ -116,7 +116,7 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 	complaint := c.said.complaint()
 	err = errors.New(cmp.Or(complaint, "it ended without a message"))
 	switch {
-	case secrets.answered(), strings.Contains(complaint, "Host key verification failed"):
+	case secrets.answered(), incurable.MatchString(complaint):
 		return finalError{err}
 	case complaint == "":
 		return unexplainedDrop(ctx, err)

@@ -3,8 +3,10 @@ package ssh
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -33,29 +35,54 @@ exec "$SHELL" "$@"
 
 // An askpass hands a password and a passphrase to the ssh program.
 type askpass struct {
+	dir   string // holds the scripts and the pipes, until the login is over
 	env   []string
 	pipes []*os.File
 }
 
-func newAskpass(dir, password, passphrase string) (*askpass, error) {
-	a := &askpass{}
+func newAskpass(password, passphrase string) (*askpass, error) {
 	if password == "" && passphrase == "" {
-		return a, nil
+		return &askpass{}, nil
 	}
-	answer, proxyShell := filepath.Join(dir, "askpass"), filepath.Join(dir, "shell")
+	dir, err := installScripts()
+	if err != nil {
+		return nil, err
+	}
+	a := &askpass{dir: dir}
 	a.env = []string{
-		"SSH_ASKPASS=" + answer, "SSH_ASKPASS_REQUIRE=force",
+		"SSH_ASKPASS=" + filepath.Join(dir, "askpass"), "SSH_ASKPASS_REQUIRE=force",
 		"DISPLAY=" + cmp.Or(os.Getenv("DISPLAY"), ":"), // Before OpenSSH 8.4, only this makes it ask.
-		"SHELL=" + proxyShell, "DROVER_SHELL=" + cmp.Or(os.Getenv("SHELL"), "/bin/sh"),
+		"SHELL=" + filepath.Join(dir, "shell"), "DROVER_SHELL=" + cmp.Or(os.Getenv("SHELL"), "/bin/sh"),
 	}
-	err := errors.Join(
-		writeScript(answer, askpassScript), writeScript(proxyShell, proxyShellScript),
-		a.fill(filepath.Join(dir, "password"), password), a.fill(filepath.Join(dir, "passphrase"), passphrase),
-	)
+	err = errors.Join(a.fill(filepath.Join(dir, "password"), password), a.fill(filepath.Join(dir, "passphrase"), passphrase))
 	if err != nil {
 		a.close()
+		return nil, err
 	}
-	return a, err
+	return a, nil
+}
+
+// installScripts returns a new private folder that holds the scripts.
+// Hardened systems let nothing run from the temporary one, so there are others to try.
+func installScripts() (string, error) {
+	var failures []error
+	for _, parent := range []string{os.TempDir(), os.Getenv("XDG_RUNTIME_DIR"), os.Getenv("HOME")} {
+		if parent == "" {
+			continue
+		}
+		dir, err := os.MkdirTemp(parent, "drover-askpass-")
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		err = cmp.Or(writeScript(filepath.Join(dir, "askpass"), askpassScript), writeScript(filepath.Join(dir, "shell"), proxyShellScript))
+		if err == nil {
+			return dir, nil
+		}
+		os.RemoveAll(dir)
+		failures = append(failures, err)
+	}
+	return "", fmt.Errorf("set TMPDIR to a folder from which a script may run: %w", errors.Join(failures...))
 }
 
 // fill makes a pipe, which holds secret while it is open.
@@ -88,15 +115,19 @@ func (a *askpass) answered() bool {
 }
 
 func (a *askpass) close() {
+	os.RemoveAll(a.dir) // First, since a script that opened a closed pipe would wait for ever.
 	for _, pipe := range a.pipes {
-		os.Remove(pipe.Name())
 		pipe.Close()
 	}
 }
 
-// writeScript holds off forks, since a child that inherits the open file would keep it from being run.
+// writeScript fails if the script cannot be run where it is.
 func writeScript(path, text string) error {
-	syscall.ForkLock.RLock()
+	syscall.ForkLock.RLock() // A child that inherits the open file would keep it from being run.
 	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, []byte(text), 0o700)
+	if err := os.WriteFile(path, []byte(text), 0o700); err != nil {
+		return err
+	}
+	_, err := exec.LookPath(path)
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -201,4 +202,30 @@ func TestProgramErrorsNameTheCause(t *testing.T) {
 	}()
 	_, err := ssh.Dialer{Host: "h", Program: dir + "/stuck"}.Dial(ctx)
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+// Hardened systems mount /tmp with noexec. The test's own program runs again where its TMPDIR is so.
+func TestProgramIsHandedASecretDespiteNoexec(t *testing.T) {
+	t.Parallel()
+	testenv.Integration(t)
+	if os.Getenv("DROVER_NOEXEC") == "" {
+		const script = `mount -t tmpfs -o noexec tmpfs "$TMPDIR"; exec "$0" -test.run="^$1\$"`
+		self, err := os.Executable()
+		require.NoError(t, err)
+		home := t.TempDir()
+		cmd := exec.Command("unshare", "--mount", "sh", "-ec", script, self, t.Name())
+		cmd.Env = append(os.Environ(), "DROVER_NOEXEC=1", "TMPDIR="+t.TempDir(), "XDG_RUNTIME_DIR=/absent", "HOME="+home)
+		out, err := cmd.CombinedOutput()
+		assert.NoError(t, err, "%s", out)
+		return
+	}
+	s := testenv.SSHD(t, testenv.Options{Setup: `ssh-keygen -q -p -a 1 -N sesame -f id_ed25519`})
+	d := bySystemProgram(s.Dialer())
+	d.Passphrase = "sesame"
+	c, err := d.Dial(t.Context())
+	require.NoError(t, err)
+	defer c.Close()
+	left, err := os.ReadDir(os.Getenv("HOME"))
+	assert.NoError(t, err)
+	assert.Empty(t, left)
 }

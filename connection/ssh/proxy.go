@@ -32,7 +32,7 @@ func (a *attempt) proxy() (route, error) {
 		}
 		return startProxy(cmd)
 	}
-	return route{dial: dial, release: func() {}, viaSSH: runsSSH.MatchString(text)}, nil
+	return route{dial: dial, release: func() {}, byProxy: true, viaSSH: runsSSH.MatchString(text)}, nil
 }
 
 func proxyFailure(ctx context.Context, complaint string) error {

@@ -20,7 +20,7 @@ const (
 	busyRetries      = 60
 )
 
-// A dropError is a connection that ended before the server identified itself.
+// A dropError is a connection that ended before any credential was sent, and may last if it is made again.
 type dropError struct {
 	error
 	retries int // that it deserves
@@ -90,6 +90,9 @@ var (
 	// A program behind a proxy sees a hang-up whatever stopped the proxy, which says why first.
 	otherCause = regexp.MustCompile(`(?i)permission denied|authentication fail|host key verification|unable to negotiate|` +
 		`open failed|could not resolve|connect to host|timed out|not found`)
+	// incurable finds an ssh program's complaint of a host key or of its own settings.
+	incurable = regexp.MustCompile(`Host key verification failed|command-line:? line 0: |bad configuration options|` +
+		`open user config file|Bad owner or permissions|percent_expand|usage: ssh`)
 )
 
 // markDrop returns err, as a dropError if it holds the complaint of an ssh program that a busy server has dropped.

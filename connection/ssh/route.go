@@ -18,6 +18,7 @@ const maxHops = 10
 type route struct {
 	dial    func(context.Context) (net.Conn, error)
 	release func()
+	byProxy bool // each dial runs ProxyCommand
 	viaSSH  bool // each dial is a login to a bastion
 }
 

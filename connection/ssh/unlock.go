@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"os"
+	"regexp"
 	"sync"
 	"time"
 
@@ -17,8 +18,14 @@ const unlockedFor = time.Minute
 // decrypts it. That is slow on purpose, and a fleet would pay for it at each host.
 var unlocked sync.Map
 
+var privateBlock = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----`)
+
 // parseKey reads a private key, and decrypts it if it needs that.
 func parseKey(pem []byte, passphrase string) (ssh.Signer, error) {
+	// x/crypto reads only the first block, where OpenSSL's tools may have put a curve's name or a certificate.
+	if at := privateBlock.FindIndex(pem); at != nil {
+		pem = pem[at[0]:]
+	}
 	key, err := ssh.ParsePrivateKey(pem)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); !locked || passphrase == "" {
 		return key, err
