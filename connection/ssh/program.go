@@ -31,7 +31,8 @@ type programConn struct {
 	dir     string // holds the control socket
 	master  *shell.Process
 	said    *stderr
-	ended   chan struct{} // closed once the master's output has
+	quit    chan struct{} // closed by hangUp
+	ended   chan struct{} // closed once the master has
 	shells  *shell.Client
 	closing sync.Once
 }
@@ -57,7 +58,7 @@ func (d Dialer) startMaster(ctx context.Context) (*programConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &programConn{commandLine: d.commandLine(), dir: dir, ended: make(chan struct{})}
+	c := &programConn{commandLine: d.commandLine(), dir: dir, quit: make(chan struct{}), ended: make(chan struct{})}
 	// A master of this login's in a place that others know would end their commands when it ends.
 	if !d.namesControlPath() || !c.findsMaster(ctx) {
 		c.flags = append(c.flags, "-S", sshconfig.Literal(filepath.Join(dir, "s"))) // It beats every ControlPath.
@@ -101,9 +102,10 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 	}
 	c.said = listen(c.master.Stderr)
 	greeting := rand.Text()
-	handOver(c.master.Stdin, []string{"/bin/sh", "-c", "echo " + greeting + "; while read -r line; do :; done"})
+	// The shell's own read would give up after $TMOUT.
+	handOver(c.master.Stdin, []string{"/bin/sh", "-c", "echo " + greeting + "; exec cat"})
 	greeted := make(chan struct{})
-	go c.watch(cmd, greeting, sync.OnceFunc(func() { close(greeted) }))
+	go c.watch(cmd, greeting, greeted)
 	select {
 	case <-greeted:
 		return nil
@@ -125,24 +127,34 @@ func (c *programConn) logIn(ctx context.Context, d Dialer) error {
 }
 
 // watch reads the master's output, where a startup file's may precede the greeting, until the login ends.
-func (c *programConn) watch(cmd *exec.Cmd, greeting string, greeted func()) {
+func (c *programConn) watch(cmd *exec.Cmd, greeting string, greeted chan<- struct{}) {
 	defer close(c.ended)
 	lines := bufio.NewReader(c.master.Stdout)
+	loggedIn := false
 	var err error
 	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
 		var line []byte
 		line, err = lines.ReadSlice('\n')
-		if strings.Contains(string(line), greeting) {
-			greeted()
+		if !loggedIn && strings.Contains(string(line), greeting) {
+			loggedIn = true
+			close(greeted)
 		}
 	}
 	c.master.Stdin.Close()
+	if loggedIn {
+		// A server may end a session that idles. The master then stays for as long as it has others.
+		select {
+		case <-c.master.Exited:
+		case <-c.quit:
+		}
+	}
 	c.said.await(errors.Is(err, io.EOF))
 	dismiss(cmd, c.master, time.Second)
 }
 
-// hangUp ends the master, which has a second to tell the server, and waits for that.
+// hangUp ends the master, which has a second to tell the server, and waits for that. It is called once.
 func (c *programConn) hangUp() {
+	close(c.quit)
 	c.master.Stdout.(io.Closer).Close()
 	<-c.ended
 }

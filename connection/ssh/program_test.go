@@ -229,3 +229,21 @@ func TestProgramIsHandedASecretDespiteNoexec(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Empty(t, left)
 }
+
+func TestProgramOutlastsTheEndOfItsIdleSession(t *testing.T) {
+	t.Parallel()
+	for name, options := range map[string]testenv.Options{
+		"by the server": {Config: []string{"ChannelTimeout session:*=3s"}},
+		"by the shell":  {Config: []string{"SetEnv TMOUT=2"}, Setup: "mount --bind /bin/bash /bin/sh"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := testenv.SSHD(t, options)
+			for _, d := range []ssh.Dialer{s.Dialer(), bySystemProgram(s.Dialer())} {
+				out, err := login(t, d, "for i in $(seq 30); do printf .; sleep 0.2; done")
+				assert.NoError(t, err)
+				assert.Len(t, out, 30)
+			}
+		})
+	}
+}
