@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -215,4 +216,18 @@ chmod +x ssh`)
 		hosts.Go(func() { assert.NoError(t, ping(t, &pool, d)) })
 	}
 	hosts.Wait()
+}
+
+func TestAPenaltyIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	s := testenv.SSHD(t, testenv.Options{
+		Config: []string{"PerSourcePenalties authfail:4 min:1"},
+		Setup:  "mount -t tmpfs -o mode=755 tmpfs /var; mkdir /var/empty; PATH=" + filepath.Dir(testenv.NewestSSH(t)) + ":$PATH",
+	})
+	stranger := s.Dialer()
+	stranger.KeyFiles = []string{s.Dir + "/host_ed25519"}
+	refused(t, stranger, "Permission denied")
+require.Eventually(t, func() bool { return strings.Contains(s.Log(), "active penalty") }, time.Minute, time.Millisecond)
+	admitted(t, s.Dialer())
+	assert.Contains(t, s.Log(), "drop connection")
 }
