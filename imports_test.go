@@ -54,7 +54,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 	{"result", "internal/value/... internal/safety/..."},
 	{"result/report", "result internal/value/... internal/safety/..."},
 	{"connection/internal/...", ""},
-	{"connection", "connection/internal/... internal/posix/... internal/safety/..."},
+	{"connection", "connection/internal/... internal/value internal/posix/... internal/safety/..."},
 	{transports, "connection internal/posix/... internal/safety/..."},
 	{"connection/ssh/...", "connection/internal/... connection/ssh/internal/..."},
 	{"connection/container", "connection/local connection/internal/..."},

@@ -116,6 +116,9 @@ func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 		return nil, err
 	}
 	evaluated, err := evalArgs(p, v, withOwnArgs(p, args))
+	if err == nil {
+		evaluated, err = withOwnSecrets(p, v, evaluated)
+	}
 	// Secrets are learned before any error is returned, since it may quote one.
 	secrets := s.Task().Secrets
 	secrets.Add(decode.Secrets(p, evaluated)...)

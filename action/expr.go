@@ -57,6 +57,9 @@ type Compute func(v Vars) (any, error)
 // Eval implements [Value].
 func (f Compute) Eval(v Vars) (any, error) {
 	out, err := f(v)
+	if err == nil && value.Carries(out) {
+		return resolve(v, value.Of(out))
+	}
 	return value.Of(out), err
 }
 

@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ var errLeaseEnded = errors.New("the connection is no longer lent to this task")
 
 // use calls f with the target's connection, and once more, with a new login if
 // need be, when f certainly started nothing.
-func (b *binding) use(ctx context.Context, f func(*login, Connection) error) error {
+func (b *binding) use(ctx context.Context, f func(*login, *Become, Connection) error) error {
 	return b.pool.retryForDescriptors(ctx, func() error {
 		err := b.try(ctx, f)
 		if _, dialled := errors.AsType[dialError](err); !dialled && errors.Is(err, ErrNotStarted) {
@@ -40,19 +41,36 @@ func (b *binding) use(ctx context.Context, f func(*login, Connection) error) err
 	})
 }
 
-func (b *binding) try(ctx context.Context, f func(*login, Connection) error) error {
+func (b *binding) try(ctx context.Context, f func(*login, *Become, Connection) error) error {
 	if b.hasEnded() {
 		return errLeaseEnded
 	}
-	l, err := b.pool.acquire(ctx, b)
+	if b.target.Dialer == nil {
+		return fmt.Errorf("host %q has no dialer", b.target.Host)
+	}
+	key := KeyOf(b.target.Dialer)
+	become := b.target.Become
+	var err error
+	// Secrets come before the dial, whose failure would make the host unreachable.
+	if holdsSecret(key) || become != nil && become.PasswordSecret != nil {
+		ctx = b.withSecrets(ctx)
+		key, err = revealKey(ctx, key)
+		if err == nil {
+			become, err = become.revealed(ctx)
+		}
+		if err != nil {
+			return cmp.Or(ctx.Err(), shell.Refused(err))
+		}
+	}
+	l, err := b.pool.acquire(ctx, b, key)
 	if err != nil {
 		return err
 	}
 	defer b.pool.release(l)
 	b.hold(l)
-	conn, err := l.as(ctx, b.target.Become)
+	conn, err := l.as(ctx, become)
 	if err == nil {
-		err = f(l, conn)
+		err = f(l, become, conn)
 	}
 	l.check(err)
 	return err
@@ -115,7 +133,7 @@ func (b *binding) letGo(end bool) {
 }
 
 func (b *binding) Exec(ctx context.Context, cmd *Cmd) (exit Exit, err error) {
-	err = b.use(ctx, func(_ *login, conn Connection) (err error) {
+	err = b.use(ctx, func(_ *login, _ *Become, conn Connection) (err error) {
 		exit, err = conn.Exec(ctx, cmd)
 		return err
 	})
@@ -123,7 +141,7 @@ func (b *binding) Exec(ctx context.Context, cmd *Cmd) (exit Exit, err error) {
 }
 
 func (b *binding) Unwrap(ctx context.Context) (inner Connection, err error) {
-	err = b.use(ctx, func(_ *login, conn Connection) error {
+	err = b.use(ctx, func(_ *login, _ *Become, conn Connection) error {
 		b.lend(nil)
 		inner = conn
 		return nil
@@ -135,8 +153,8 @@ func (b *binding) Keep(ctx context.Context, key any, open func(context.Context, 
 	if key != nil && !reflect.ValueOf(key).Comparable() {
 		return nil, fmt.Errorf("a helper's key must be comparable, and %T is not", key)
 	}
-	err = b.use(ctx, func(l *login, conn Connection) error {
-		h, err := l.helper(ctx, pair{keyOfBecome(b.target.Become), key}, conn, open)
+	err = b.use(ctx, func(l *login, become *Become, conn Connection) error {
+		h, err := l.helper(ctx, pair{keyOfBecome(become), key}, conn, open)
 		if err != nil {
 			return err
 		}
@@ -155,6 +173,7 @@ func (b *binding) Reset(ctx context.Context) error {
 
 func (b *binding) Close() error {
 	b.letGo(true)
+	b.closeSecrets()
 	return nil
 }
 

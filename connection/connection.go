@@ -82,6 +82,8 @@ type Become struct {
 	Method string
 	// Password is sent only when the method asks for it.
 	Password string `secret:"true"`
+	// PasswordSecret, if not nil, gives the password when Password is empty.
+	PasswordSecret *Secret `json:",omitempty"`
 	// Exe replaces the method's program. Unless all of it names a program on the target,
 	// it is shell text that the method's arguments follow: "sudo su -" with Method "su".
 	Exe string

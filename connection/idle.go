@@ -13,6 +13,8 @@ const (
 	defaultMaxIdleTime = 5 * time.Minute
 	// maxReplaced is how many earlier credentials of its account a login remembers.
 	maxReplaced = 32
+	// maxPasswords is how many passwords for one become user a login outlasts.
+	maxPasswords = 2
 )
 
 // claimLocked keeps l from going spare until ctx's run ends. A play may change the

@@ -149,6 +149,20 @@ func TestOnlyOtherCredentialsForOneAccountReplaceALogin(t *testing.T) {
 	}
 }
 
+func TestRotatedBecomePasswordsDoNotPileUpOnALogin(t *testing.T) {
+	for passwords, dials := range map[int]int{2: 1, 21: 7} {
+		inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
+			for i := range 21 {
+				become := &connection.Become{Password: fmt.Sprint(i % passwords)}
+				require.NoError(t, pingTarget(t.Context(), pool, connection.Target{Host: "a", Dialer: d, Become: become}))
+			}
+			pass(0)
+			assert.EqualValues(t, dials, d.dials.Load())
+			assert.LessOrEqual(t, d.escalations.Load()+d.dials.Load()-d.closes.Load(), int32(3), "one login and two shells")
+		})
+	}
+}
+
 func TestCredentialsThatFailReplaceNothing(t *testing.T) {
 	inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
 		require.NoError(t, ping(t.Context(), pool, "a", withPassword(d, 1)))

@@ -14,6 +14,7 @@ import (
 type Escalator interface {
 	// Escalate returns a connection on which commands run as b says. Closing
 	// that leaves the receiver open. A refusal does not wrap [ErrUnreachable].
+	// The function [Escalate] has put the text of any PasswordSecret in b.Password.
 	Escalate(ctx context.Context, b Become) (Connection, error)
 }
 
@@ -22,6 +23,11 @@ type Escalator interface {
 // escalates once. A wrong or missing password is an error that does not wrap
 // [ErrUnreachable]. Closing the result leaves c open.
 func Escalate(ctx context.Context, c Connection, b Become) (Connection, error) {
+	revealed, err := b.revealed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b = *revealed
 	own, ok, err := As[Escalator](ctx, c)
 	if err != nil {
 		return nil, err
@@ -33,7 +39,8 @@ func Escalate(ctx context.Context, c Connection, b Become) (Connection, error) {
 		}
 		return conn, err
 	}
-	l, err := stack(ctx, c, func(below *shell.Client) (*shell.Client, error) { return below.Become(shell.Become(b)) })
+	as := shell.Become{User: b.User, Method: b.Method, Password: b.Password, Exe: b.Exe, Flags: b.Flags, Dir: b.Dir}
+	l, err := stack(ctx, c, func(below *shell.Client) (*shell.Client, error) { return below.Become(as) })
 	if err != nil {
 		return nil, err
 	}

@@ -38,9 +38,11 @@ type login struct {
 
 	runs     []*lifetime.Run // that claim it
 	timer    *time.Timer     // ends it while it is spare
-	replaced bool            // by a login with newer credentials; it ends rather than go spare
+	replaced bool            // newer credentials have worked; it ends rather than go spare
 	replaces []any           // the keys of the logins that it, or one that it replaced, has replaced
 	returned bool            // its key is one that had been replaced
+
+	passwords map[becomeKey]int // how many have worked for each become user; the Pool's mutex guards it
 
 	users   cache[Connection]
 	helpers cache[*helper]
@@ -67,6 +69,9 @@ func (l *login) as(ctx context.Context, b *Become) (Connection, error) {
 		var err error
 		conn, err = l.users.get(ctx, keyOfBecome(b), func(ctx context.Context) (Connection, error) {
 			conn, err := Escalate(ctx, l.conn, *b)
+			if err == nil {
+				l.countPassword(b)
+			}
 			return conn, shell.Refused(err)
 		})
 		if err != nil {
@@ -77,6 +82,22 @@ func (l *login) as(ctx context.Context, b *Become) (Connection, error) {
 		return conn, shells.Err()
 	}
 	return conn, nil
+}
+
+// countPassword notes that one more password has worked for b's user. Each has shells and
+// helpers of its own, which last as long as l, so after a few rotations l is replaced.
+func (l *login) countPassword(b *Become) {
+	account := keyOfBecome(b)
+	account.password = ""
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	if l.passwords == nil {
+		l.passwords = map[becomeKey]int{}
+	}
+	l.passwords[account]++
+	if l.passwords[account] > maxPasswords {
+		l.replaced = true
+	}
 }
 
 // check ends l if err shows that its link is lost, and not just one shell.

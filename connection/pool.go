@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/safety/lifetime"
+	"github.com/drover/drover/internal/safety/secret"
 )
 
 // A Pool keeps one login for each host and its Dialer's settings, and lends it
@@ -59,6 +60,7 @@ type Pool struct {
 	queue   list.List                     // of the logins that wait for a place
 	placed  int                           // how many logins have a place
 	closing int                           // how many of those have ended
+	secrets map[*binding]*secret.Store    // of leases outside a run
 	totals  PoolStats
 
 	timers  sync.WaitGroup // of spare logins
@@ -85,6 +87,7 @@ func (p *Pool) Close() error {
 	p.mu.Lock()
 	p.closed = true
 	all := slices.Collect(maps.Keys(p.all))
+	stores := slices.Collect(maps.Values(p.secrets))
 	var live []*login
 	for _, l := range all {
 		if !l.ended {
@@ -98,6 +101,9 @@ func (p *Pool) Close() error {
 		<-l.gone
 	}
 	p.timers.Wait()
+	for _, store := range stores {
+		store.Close()
+	}
 	var errs []error
 	for _, l := range live {
 		errs = append(errs, l.closeErr)
@@ -106,12 +112,8 @@ func (p *Pool) Close() error {
 }
 
 // acquire returns the login of b's target, dialling if there is none. The caller releases it.
-func (p *Pool) acquire(ctx context.Context, b *binding) (*login, error) {
-	t := b.target
-	if t.Dialer == nil {
-		return nil, fmt.Errorf("host %q has no dialer", t.Host)
-	}
-	l, wasIdle, err := p.join(ctx, b, KeyOf(t.Dialer))
+func (p *Pool) acquire(ctx context.Context, b *binding, key any) (*login, error) {
+	l, wasIdle, err := p.join(ctx, b, key)
 	if err != nil {
 		return nil, err
 	}

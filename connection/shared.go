@@ -15,7 +15,10 @@ func DialShared(ctx context.Context, d Dialer) (Connection, error) {
 	if !ok {
 		return d.Dial(ctx)
 	}
-	key := KeyOf(d)
+	key, err := revealKey(ctx, KeyOf(d))
+	if err != nil {
+		return nil, err
+	}
 	for range 3 {
 		layer, err := s.layers.get(ctx, key, func(ctx context.Context) (*shared, error) {
 			conn, err := safeDial(ctx, d)

@@ -2,11 +2,13 @@ package playbook
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -16,6 +18,10 @@ import (
 
 // loadScope has the variables that are known before any host is.
 func (p *place) loadScope(ctx context.Context) *scope.Scope {
+	if secret.StoreOf(ctx) == nil {
+		// Nothing would mask the text, in an error or in what is loaded.
+		ctx = secret.WithStore(ctx, &secret.Store{Refusal: errors.New("only a run fetches secrets")})
+	}
 	task := &scope.Task{Env: p.env, Files: p.search(), Keys: p.keys, Warn: p.warn}
 	own := &authored.Role{}
 	if p.role != nil {

@@ -65,7 +65,11 @@ func becomeKey(b *connection.Become) any {
 		return nil
 	}
 	account := digest(append([]string{b.User, b.Method, b.Exe, b.Dir}, b.Flags...))
-	return [2]any{account, dialkey.Credentials{Key: digest([]string{b.Password})}}
+	var password any = digest([]string{b.Password})
+	if b.Password == "" && b.PasswordSecret != nil {
+		password = b.PasswordSecret // A Pool puts the text in its place.
+	}
+	return [2]any{account, dialkey.Credentials{Key: password}}
 }
 
 func digest(words []string) [sha256.Size]byte {

@@ -35,6 +35,8 @@ type Dialer struct {
 
 	// Password is offered once, by the password or the keyboard-interactive method.
 	Password string `secret:"true"`
+	// PasswordSecret, if not nil, gives the password when Password is empty.
+	PasswordSecret *connection.Secret
 	// Challenge, if not nil, answers keyboard-interactive questions in place of Password.
 	// Dialers share a Pool's login only if they hold the very same function value.
 	Challenge ssh.KeyboardInteractiveChallenge
@@ -117,6 +119,13 @@ func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
 }
 
 func (d Dialer) dial(ctx context.Context) (connection.Connection, error) {
+	if d.Password == "" && d.PasswordSecret != nil {
+		var err error
+		d.Password, err = d.PasswordSecret.Value(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case d.Host == "":
 		return nil, errors.New("the ssh dialer has no Host")

@@ -60,6 +60,9 @@ func (d Dialer) credentialsKey() any {
 	}
 
 	var key any = sha256.Sum256(b)
+	if d.Password == "" && d.PasswordSecret != nil {
+		key = [2]any{key, d.PasswordSecret} // A Pool puts the text in its place.
+	}
 	if d.Challenge != nil || foreign != nil {
 		key = [2]any{key, connection.KeyOf(callbacks{challenge: d.Challenge, signers: foreign})}
 	}

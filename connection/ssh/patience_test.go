@@ -227,7 +227,7 @@ func TestAPenaltyIsWaitedOut(t *testing.T) {
 	stranger := s.Dialer()
 	stranger.KeyFiles = []string{s.Dir + "/host_ed25519"}
 	refused(t, stranger, "Permission denied")
-require.Eventually(t, func() bool { return strings.Contains(s.Log(), "active penalty") }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return strings.Contains(s.Log(), "active penalty") }, time.Minute, time.Millisecond)
 	admitted(t, s.Dialer())
 	assert.Contains(t, s.Log(), "drop connection")
 }

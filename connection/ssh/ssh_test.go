@@ -324,6 +324,13 @@ func TestDialKey(t *testing.T) {
 			v.Set(reflect.MakeSlice(v.Type(), 2, 2))
 		case field.Name == "Net":
 			d.Net = new(net.Dialer)
+		case field.Name == "PasswordSecret":
+			d.PasswordSecret = connection.NewSecret("password", nil)
+			assert.True(t, key == connection.KeyOf(d), "beside a Password, it is not used")
+			d.Password = ""
+			without := d
+			without.PasswordSecret = nil
+			assert.False(t, connection.KeyOf(without) == connection.KeyOf(d))
 		default:
 			v.SetZero()
 		}

@@ -104,6 +104,8 @@ func (c converter) reflected(v reflect.Value, depth int) any {
 		return nil
 	}
 	switch x := v.Interface().(type) {
+	case carrier:
+		return x.carried()
 	case error:
 		return x.Error()
 	case encoding.TextMarshaler:

@@ -18,7 +18,7 @@ import (
 )
 
 // A Deferred is a value written by the play's author that is worked out when it
-// is used: a template, an expression or a vault secret.
+// is used: a template, an expression, a vault secret or a [Fetched].
 type Deferred interface {
 	// Source returns the text as the author wrote it.
 	Source() string

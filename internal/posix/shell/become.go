@@ -15,7 +15,7 @@ import (
 	"github.com/drover/drover/internal/posix/quote"
 )
 
-// Become has the fields and the meaning of connection.Become, which converts to it.
+// Become has the meaning of connection.Become, once its password is known.
 type Become struct {
 	User     string
 	Method   string

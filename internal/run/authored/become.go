@@ -31,7 +31,7 @@ func (t *Task) Gave(b *connection.Become) bool {
 // where the task was given no Become, or the program has put an empty one, which is root, in
 // the place of one that was not.
 func (t *Task) Completes(b *connection.Become) bool {
-	blank := b.User == "" && b.Method == "" && b.Password == "" && b.Exe == "" && b.Dir == "" && b.Flags == nil
+	blank := b.User == "" && b.Method == "" && b.Password == "" && b.PasswordSecret == nil && b.Exe == "" && b.Dir == "" && b.Flags == nil
 	return t.Gave(b) || t.Become != nil && !blank
 }
 
@@ -112,7 +112,9 @@ func (t *Task) BecomeOn(task, host *scope.Scope, b *connection.Become) (*connect
 	if setting.BecomeMethods[o.Plugin] == nil {
 		o.Plugin = setting.OtherMethod
 	}
-	own.Password = cmp.Or(own.Password, defaults.As.Password, o.Configured[o.Plugin]["become_pass"])
+	if own.PasswordSecret == nil {
+		own.Password = cmp.Or(own.Password, defaults.As.Password, o.Configured[o.Plugin]["become_pass"])
+	}
 	if configurable {
 		configure(o, &own)
 	}
@@ -157,7 +159,9 @@ func applyVariables(o Options, b *connection.Become) {
 	}
 	read(&b.User, "become_user")
 	read(&b.Exe, "become_exe")
-	read(&b.Password, "become_pass")
+	if read(&b.Password, "become_pass") {
+		b.PasswordSecret = nil
+	}
 	var flags string
 	if read(&flags, "become_flags") {
 		b.Flags = splitFlags(o.Vars, flags)

@@ -157,8 +157,9 @@ func (in *inheritance) becomeAs() {
 	if in.takes(authored.BecomeFlags, as.Flags != nil, func() any { return flagsText(outer) }) {
 		as.Flags = outer.Flags
 	}
-	if as.Password == "" {
+	if as.Password == "" && as.PasswordSecret == nil {
 		as.Password = outer.Password
+		as.PasswordSecret = outer.PasswordSecret
 	}
 }
 

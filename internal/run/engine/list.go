@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/inventory"
 )
 
@@ -31,6 +33,7 @@ func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []exec
 	if err != nil {
 		return nil, err
 	}
+	ctx = secret.WithStore(ctx, &secret.Store{Refusal: errors.New("a listing fetches no secrets")})
 	var listings []Listing
 	err = contain.Call(func() (err error) {
 		listings, err = r.list(ctx, plays)

@@ -131,6 +131,9 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 		defer pool.Close()
 		r.Connections = pool
 	}
+	fetched := &secret.Store{Set: &r.secrets}
+	defer fetched.Close()
+	ctx = secret.WithStore(ctx, fetched)
 	ctx, life := lifetime.StartRun(ctx)
 	defer life.End()
 	r.workers = newWorkerPool()

@@ -1,6 +1,8 @@
 package jinja
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"iter"
 
@@ -81,6 +83,12 @@ func (s *scope) deferred(d value.Deferred) any {
 		return s.result(d)
 	case value.Lazy:
 		return d()
+	case value.Fetched:
+		text, err := d.Fetch(cmp.Or(s.Ctx, context.Background()))
+		if err != nil {
+			return s.failed(err)
+		}
+		return text
 	case value.Secret:
 		plain, err := d.Reveal()
 		if err != nil {
