@@ -2,6 +2,7 @@ package drover
 
 import (
 	"context"
+	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
@@ -84,7 +85,13 @@ type Runner struct {
 	// run reads, as Register and conditions do, is whole or fails the task past 256 MiB.
 	// Output that only events show is then whole up to 16 MiB, and an excerpt beyond.
 	MaxOutput int
-	// Prompt answers pause and vars_prompt. Nil means that there is nobody to ask.
+	// Stop, once it is closed, winds the run down: no host begins a play, and those that have
+	// begun one finish it. Hosts that are held back make the error match ErrUnfinished.
+	Stop <-chan struct{}
+	// CleanupTimeout is how long a block's Cleanup, and the steps of [Host.Cleanup], may
+	// go on after cancellation. Zero means 30 seconds.
+	CleanupTimeout time.Duration
+	// Prompt answers builtin.Approve, pause and vars_prompt. Nil means that there is nobody to ask.
 	Prompt action.Prompter
 	// Filters, Tests and Lookups add to the builtin ones in every template of the run,
 	// and replace any of the same name. A playbook.Loader's own come first in what it loaded.
@@ -96,11 +103,11 @@ type Runner struct {
 //
 // The error is nil only if every host finished without failing. Otherwise it
 // matches this package's verdicts, ctx's error, or a callback's. [errors.Is] and
-// [errors.As] also find the errors of the tasks that failed hosts. The recap is nil
-// only if the input was refused, and then no host was touched.
+// [errors.As] also find a [result.Error] for each task that failed a host, and the action's own error
+// behind it. The recap is nil only if the input was refused, and then no host was touched.
 //
-// When ctx ends, the commands that are running are killed and no task starts. Run
-// changes neither inv nor plays, and they must not change until it returns.
+// When ctx ends, the commands that are running are killed, and no task starts unless it is
+// cleanup. Run changes neither inv nor plays, and they must not change until it returns.
 func (r *Runner) Run(ctx context.Context, inv inventory.Inventory, plays ...Play) (*result.Recap, error) {
 	return engine.Run(ctx, engine.Config(*r), inv, plays)
 }

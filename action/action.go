@@ -59,6 +59,10 @@ type Info struct {
 	// once for each group of hosts that get to it together, which under a strategy such
 	// as Rolling is each host. A question that it has asked is not asked again for them.
 	Holds bool
+	// Gate says that no host may pass the task without the action's consent. Each host runs it,
+	// but a question is asked only once for a batch. RunOnce and IgnoreErrors do not apply
+	// to it, and it is selected as if it had the tag "always", unless it has the tag "never".
+	Gate bool
 	// InOrder runs the action on one host at a time, in the play's order, for an
 	// effect in which that order shows.
 	InOrder bool

@@ -14,35 +14,6 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// Define makes an action from a function. It returns the action's constructor,
-// whose argument holds the action's arguments:
-//
-//	var Drain = action.Define(action.Info{Name: "drain"}, drain)
-//	task := drover.Task{Action: Drain(DrainArgs{Pool: "blue"})}
-func Define[In any](info Info, run func(ctx context.Context, req *Request, in In) (result.Outcome, error)) func(In) ActionPlugin {
-	return func(in In) ActionPlugin { return defined[In]{info, run, in} }
-}
-
-type defined[In any] struct {
-	info Info
-	run  func(context.Context, *Request, In) (result.Outcome, error)
-	in   In
-}
-
-func (d defined[In]) Info() Info { return d.info }
-
-func (d defined[In]) Run(ctx context.Context, req *Request) (result.Outcome, error) {
-	return d.run(ctx, req, d.in)
-}
-
-func (d defined[In]) BindArgs(args map[string]any) (ActionPlugin, error) {
-	err := decode.Args(&d.in, args)
-	return d, err
-}
-
-// HeldArgs implements decode.Holder.
-func (d defined[In]) HeldArgs() any { return d.in }
-
 // From returns an action that build makes for each host and loop item, once the
 // task's condition holds. Retries reuse it. If A is an interface, events name the
 // action only after it is built. build is called concurrently.
@@ -105,8 +76,8 @@ func (e *ArgumentError) Error() string { return e.Err.Error() }
 func (e *ArgumentError) Unwrap() error { return e.Err }
 
 // Bind returns a copy of p that is ready to run: built, if it came from [From],
-// and with args evaluated and laid over its fields. The executor calls it; an
-// action calls it to hand work to another. Arguments that evaluate but do not
+// and with args evaluated and laid over its fields. The executor and [Call]
+// call it. Arguments that evaluate but do not
 // fit give an [ArgumentError].
 func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 	record, s := scope.Of(v).Recorder()

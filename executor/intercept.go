@@ -67,12 +67,16 @@ func (in *interception) leaseOn(target connection.Target, env map[string]string)
 	if in.way.err != nil {
 		return &lease{open: func() (connection.Binding, error) { return nil, in.way.err }}
 	}
+	return in.item.leaseOn(in.wayTo(target), env)
+}
+
+func (in *interception) wayTo(target connection.Target) scope.Way {
 	given := in.given.Target
-	return in.item.leaseOn(scope.Way{
+	return scope.Way{
 		Target:    target,
 		OwnDialer: !sameValue(target.Dialer, given.Dialer),
 		OwnBecome: !reflect.DeepEqual(target.Become, given.Become),
-	}, env)
+	}
 }
 
 // evaluatedTask returns the item's task with nothing left to evaluate, apart from Become.
@@ -222,6 +226,7 @@ func (in *interception) run(ctx context.Context, c *Call) (result.Outcome, error
 	restore := in.conn.use(in.leaseOn(c.Target, c.Request.Env))
 	defer restore()
 	in.resultType = resultTypeOf(c.Action)
+	in.running.Way = new(in.wayTo(c.Target))
 	out, err := in.invoke(ctx, invocation{c.Action, c.Request, c.Task.Timeout, c.Task.Async})
 	in.learnSecrets(&out) // before an interceptor can show or replace the outcome
 	return out, err

@@ -23,7 +23,7 @@ func (r *item) outputLimit() printed.Limit {
 func (r *item) resultIsRead() bool {
 	task := &r.task
 	around := r.scope.Task()
-	return task.Register != "" || around.Rescuable || around.Wrapped || len(r.job.Interceptors) > 0 ||
+	return task.Register != "" || around.Rescuable || around.Step != nil || around.Wrapped || len(r.job.Interceptors) > 0 ||
 		around.Host == "" || // The job is the program's own.
 		mayRead(task.ChangedWhen) || mayRead(task.FailedWhen) ||
 		task.Retry != nil && mayRead(task.Retry.Until) ||

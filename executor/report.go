@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/run/verdict"
-	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -19,6 +19,9 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 		r.warn(msg)
 	}
 	r.diffs = out.Diffs
+	if step := r.scope.Task().Step; step != nil {
+		step.Data = out.Data
+	}
 	res := &result.TaskResult{Effects: slices.Clone(out.Effects), Err: err, Report: result.Report{
 		Changed: out.Changed, Msg: out.Msg, Data: r.dataOf(out.Data), Show: out.Show, Via: out.Via,
 	}}
@@ -48,23 +51,10 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 	return res
 }
 
-// verdictKeys say how a task ended, so an action's data cannot supply them.
-var verdictKeys = [...]string{"skipped", "unreachable", "failed", "failed_when_result"}
-
 func (r *item) dataOf(data any) map[string]any {
-	out := map[string]any{}
-	switch v := value.Of(data).(type) {
-	case nil:
-	case value.Mapping:
-		out = value.Map(v)
-	default:
-		out["result"] = v
-	}
-	for _, key := range verdictKeys {
-		delete(out, key)
-	}
-	r.addLines(out)
-	return out
+	members := typed.Members(data)
+	r.addLines(members)
+	return members
 }
 
 func status(failed, changed bool) result.Status {

@@ -2,29 +2,36 @@ package executor
 
 import (
 	"reflect"
+	"sync"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/value/decode"
 )
 
-const commandResult = "CommandResult"
+// The core does not link package builtin, so it knows these types by name.
+const (
+	builtinPackage = "action/builtin"
+	commandResult  = "CommandResult"
+	jobResult      = "JobResult"
+)
 
-// resultTypes names the result type of each builtin action that always has the
-// same one. It goes by names, since the core does not link package builtin.
-var resultTypes = map[string]string{
-	"Command": commandResult, "Shell": commandResult, "Raw": commandResult, "Script": commandResult,
-	"LineInFile": "EditResult", "BlockInFile": "EditResult", "Replace": "EditResult",
-	"Copy": "CopyResult", "Template": "CopyResult", "Assemble": "CopyResult",
-	"Apt": "AptResult", "Fetch": "FetchResult", "File": "FileResult", "Find": "FindResult",
-	"GetURL": "GetURLResult", "Group": "GroupResult", "Pause": "PauseResult", "Ping": "PingResult",
-	"Reboot": "RebootResult", "Slurp": "SlurpResult", "Stat": "StatResult", "Unarchive": "UnarchiveResult",
-	"URI": "URIResult", "User": "UserResult", "WaitFor": "WaitResult", "WaitForConnection": "WaitResult",
-	"SystemdService": "ServiceResult", "Tempfile": "FileResult",
-	"Setup": "FactsResult", "Getent": "FactsResult", "PackageFacts": "FactsResult", "ServiceFacts": "FactsResult",
-}
+// resultTypes maps an action's reflect.Type to what resultTypeOf returns, which never changes.
+var resultTypes sync.Map
 
-// resultTypeOf returns the entry of resultTypes for plugin, or "". It looks at the
-// type, since an action that embeds a builtin has all its methods.
+// resultTypeOf returns the name of the type that describes all results of a builtin
+// action, or "". An action that embeds a builtin has its methods, but not its results.
 func resultTypeOf(plugin action.ActionPlugin) string {
-	return resultTypes[decode.NameIn(reflect.TypeOf(plugin), "action/builtin")]
+	t := reflect.TypeOf(plugin)
+	if known, ok := resultTypes.Load(t); ok {
+		return known.(string)
+	}
+	name := ""
+	if returns, ok := t.MethodByName("Returns"); ok && decode.NameIn(t, builtinPackage) != "" {
+		name = decode.NameIn(returns.Type.Out(0), builtinPackage)
+	}
+	if name == jobResult {
+		name = "" // A job's result is also that of its own action.
+	}
+	resultTypes.Store(t, name)
+	return name
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -15,8 +16,6 @@ import (
 
 // attempt runs the action once. A final result is neither judged nor retried.
 type attempt func(ctx context.Context) (res *result.TaskResult, final bool)
-
-const defaultRetries = 3
 
 // retry makes attempts until one settles the item.
 func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
@@ -28,7 +27,7 @@ func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
 		}
 		return res
 	}
-	retries := cmp.Or(policy.Retries, defaultRetries)
+	retries := cmp.Or(policy.Retries, authored.DefaultRetries)
 	delay := policy.Delay
 	if delay < 0 {
 		delay = time.Second

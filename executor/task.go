@@ -34,7 +34,9 @@ type Task struct {
 	Register string
 	// Loop repeats the task for each item of a list.
 	Loop *Loop
-	// Retry repeats the action until it succeeds or a condition holds.
+	// Retry repeats the action until it succeeds or a condition holds. On a block it repeats
+	// Tasks from the first, and Rescue, Always and Cleanup follow the last attempt. On an
+	// include it repeats what each loop item has included.
 	Retry *Retry
 	// Async detaches the action on the target.
 	Async *Async
@@ -106,8 +108,13 @@ type Block struct {
 	// Rescue runs if one of Tasks fails, and clears the failure. It can read
 	// ansible_failed_task and ansible_failed_result.
 	Rescue []Task
-	// Always runs last, after a failure too, but not on an unreachable host.
+	// Always runs after those, after a failure too, but neither on an unreachable host nor after cancellation.
 	Always []Task
+	// Cleanup runs after Always, on every host that has begun a task of the block, however
+	// the host leaves it: also if it is unreachable, is ended or stopped, or the run is
+	// cancelled. Cancellation does not stop it, until the Runner's CleanupTimeout has passed.
+	// Each of its tasks runs although one before it has failed, and such a failure fails the host.
+	Cleanup []Task
 }
 
 // Included is what a task's Include returns.
@@ -148,10 +155,11 @@ type Loop struct {
 	Parallel int
 }
 
-// Retry repeats an action with the same arguments.
+// Retry repeats an action with the same arguments, or the tasks of a block or an include.
 type Retry struct {
 	// Until ends the attempts when it holds. It sees the result as FailedWhen does.
-	// Nil means until the action does not fail.
+	// Nil means until the action does not fail. A block is repeated after any failure, and
+	// otherwise unless Until holds, which sees what the tasks have registered.
 	Until action.Condition
 	// Retries is how many attempts may follow the first. Zero means 3; a negative
 	// number turns retrying off.

@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/drover/drover/action"
@@ -11,6 +10,7 @@ import (
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/result"
@@ -27,6 +27,7 @@ type work struct {
 	refusal error
 	way     *way // nil until an interceptor needs it
 
+	running        scope.Running
 	request        action.Request
 	conn           taskConn
 	stdout, stderr liveOutput
@@ -50,8 +51,11 @@ func (r *item) newWork() (*work, error) {
 	w.conn.current.Store(r.newLease(env))
 	w.stdout = liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}}
 	w.stderr = liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}}
+	w.running.Become = r.become()
+	w.running.DelegateFacts = r.task.DelegateFacts
+	vars := action.Vars(r.scope.Within(&w.running).Handle())
 	w.request = action.Request{
-		Host: r.job.Host, Target: r.target(), Conn: &w.conn, Vars: r.vars(), Env: env,
+		Host: r.job.Host, Target: r.target(), Conn: &w.conn, Vars: vars, Env: env,
 		Check: r.task.Check == On, Diff: r.task.Diff == On, NoLog: r.task.NoLog, Verbosity: r.job.Verbosity,
 		Stdout: &w.stdout, Stderr: &w.stderr, Prompt: r.job.Prompt, Actions: r.job.Actions,
 	}
@@ -163,7 +167,7 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 	info := in.action.Info()
 	switch {
 	case in.request.Check && !info.Check:
-		out = result.Outcome{Skipped: true, Msg: fmt.Sprintf("check mode is not supported by the %s action", info.Name)}
+		out = typed.NotInCheckMode(info.Name)
 	case in.async != nil:
 		out, err = w.async(ctx, in)
 	default:
@@ -174,5 +178,5 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 	if authored.IsRefusal(err) {
 		w.refusal = err
 	}
-	return out, err
+	return w.running.Add(out), err
 }

@@ -15,12 +15,12 @@ var (
 		become become_user become_method become_flags become_exe no_log run_once ignore_errors ignore_unreachable
 		check_mode diff any_errors_fatal throttle timeout debugger`)
 	roleKeywords  = with(commonKeywords, "when delegate_to delegate_facts")
-	blockKeywords = with(roleKeywords, "notify block rescue always")
+	blockKeywords = with(roleKeywords, "notify block rescue always until retries delay")
 	taskKeywords  = with(roleKeywords, `notify action local_action args register loop loop_control until retries delay
 		async poll changed_when failed_when`)
 	handlerKeywords = with(taskKeywords, "listen")
 	includeKeywords = strings.Fields(`name action args collections debugger ignore_errors loop loop_control no_log register
-		run_once tags timeout vars when listen`)
+		run_once tags timeout vars when listen until retries delay`)
 	playKeywords = with(commonKeywords, `hosts user gather_facts gather_subset gather_timeout fact_path vars_files
 		vars_prompt roles pre_tasks tasks post_tasks handlers force_handlers max_fail_percentage serial strategy order
 		validate_argspec`)

@@ -38,6 +38,7 @@ func (p *place) dynamicInclude(f *fields, l *leaf, t *executor.Task) error {
 		}
 	}
 	authored.Of(t.Source).IncludesRole = in.isRole
+	l.readRetry(f, t)
 	if name, ok := in.args.Get("name"); ok && in.isRole && f.get("name").IsNull() {
 		t.Name = fmt.Sprintf("%s : %v", l.call.name, value.Plain(name))
 	}

@@ -199,9 +199,8 @@ func hasInherited(f *fields) bool {
 
 // The defaults of a playbook's retries and jobs.
 const (
-	defaultRetries = 3
-	defaultDelay   = 5 * time.Second
-	defaultPoll    = 15 * time.Second
+	defaultDelay = 5 * time.Second
+	defaultPoll  = 15 * time.Second
 )
 
 // readRetry reads retries and delay for a task with that until, which may be nil.
@@ -209,7 +208,7 @@ func (r keywordReader) readRetry(until action.Condition) {
 	retry := &executor.Retry{Until: until, Delay: defaultDelay}
 	if until != nil {
 		// Without until, Ansible retries only if retries is written.
-		retry.Retries = defaultRetries
+		retry.Retries = authored.DefaultRetries
 	}
 	literal(r, &retry.Retries, authored.Retries, retry.Retries)
 	if retry.Retries > 0 || len(r.source.Keywords[authored.Retries]) > 0 {

@@ -61,11 +61,16 @@ func (l *Loader) Load(ctx context.Context, names ...string) ([]executor.Play, er
 	return l.session().load(ctx, names)
 }
 
-func (s *session) load(ctx context.Context, names []string) ([]executor.Play, error) {
+// prepare checks the configuration, and reads the plugin folders that it names.
+func (s *session) prepare() error {
 	if err := s.Config.check(); err != nil {
-		return nil, err
+		return err
 	}
-	if err := s.finder.AddConfiguredPlugins(); err != nil {
+	return s.finder.AddConfiguredPlugins()
+}
+
+func (s *session) load(ctx context.Context, names []string) ([]executor.Play, error) {
+	if err := s.prepare(); err != nil {
 		return nil, err
 	}
 	var plays []executor.Play

@@ -54,6 +54,10 @@ func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, erro
 	if err != nil {
 		return t, err
 	}
+	inner.readRetry(f, &t)
+	if t.Retry != nil && p.handlers {
+		return t, node.Errorf("a block of handlers cannot be retried; put the block in an included file")
+	}
 	t.Block = &executor.Block{}
 	t.Block.Tasks, err = inner.tasks(ctx, f.get("block"))
 	if err != nil {
@@ -144,9 +148,8 @@ func (l *leaf) readAction(f *fields, t *executor.Task) error {
 	source := authored.Of(t.Source)
 	t.ChangedWhen = l.verdict(f.get("changed_when"))
 	t.FailedWhen = l.verdict(f.get("failed_when"))
-	r := keywordReader{f, t, source}
-	r.readRetry(l.verdict(f.get("until")))
-	r.readAsync()
+	l.readRetry(f, t)
+	keywordReader{f, t, source}.readAsync()
 	if l.call.local {
 		t.DelegateTo = "localhost"
 	}
@@ -162,10 +165,14 @@ func (l *leaf) readAction(f *fields, t *executor.Task) error {
 	return nil
 }
 
+func (p *place) readRetry(f *fields, t *executor.Task) {
+	keywordReader{f, t, authored.Of(t.Source)}.readRetry(p.verdict(f.get("until")))
+}
+
 // verdict is condition for keywords that an empty list leaves unset.
-func (l *leaf) verdict(node *yaml.Node) action.Condition {
+func (p *place) verdict(node *yaml.Node) action.Condition {
 	if node != nil && node.Kind == yaml.List && len(node.Items) == 0 {
 		return nil
 	}
-	return l.condition(node)
+	return p.condition(node)
 }

@@ -19,6 +19,9 @@ type TaskInfo struct {
 	// Name is the task's name, or its action's if it has none, after any "role : ".
 	Name   string `json:"name"`
 	Action string `json:"action"`
+	// Parent is, for a step of drover.Steps, the ID of the task that ran it. A step's
+	// Name starts with that task's, and its events come between that task's start and result.
+	Parent int `json:"parent,omitempty"`
 	// Kind is empty for an ordinary task.
 	Kind Kind   `json:"kind,omitempty"`
 	Play string `json:"play,omitempty"`
@@ -176,6 +179,8 @@ type Recap struct {
 	// Aborted is the error that cut the run short, if it was neither a host's
 	// failure nor cancellation.
 	Aborted string `json:"aborted,omitempty"`
+	// Registered has the hosts' registered results. It is empty in the event.
+	Registered Registered `json:"-"`
 }
 
 // Counts is one host's line of the recap, counted as Ansible counts: OK

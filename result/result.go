@@ -85,9 +85,13 @@ type TaskResult struct {
 	Report
 	// Items is the number of [ItemResult] events that came before.
 	Items int `json:"items,omitempty"`
+	// Steps is the number of steps that the task ran. Those are counted in the recap, and
+	// the task itself then only if it fails.
+	Steps int `json:"steps,omitempty"`
 	// Ignored reports that a failure or an unreachable host was forgiven.
 	Ignored bool `json:"ignored,omitempty"`
-	// Rescued reports that a block's rescue section takes over from this failure.
+	// Rescued reports that a block's rescue section takes over from this failure. So do
+	// a block's next attempt, and the function that ran a step.
 	Rescued  bool          `json:"rescued,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
 	// Effects are for the engine to apply. They are not part of the event.

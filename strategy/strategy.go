@@ -24,6 +24,11 @@ type Strategy interface {
 type Batch interface {
 	// Hosts returns the view's hosts in play order, finished ones included.
 	Hosts() []string
+	// Groups returns the groups of one of the batch's hosts, sorted, as its group_names has them.
+	Groups(host string) []string
+	// Var stores in *dst a variable of one of the batch's hosts, as the play's tasks would see it
+	// now, with the conversions of action.Get. If it is not set, the error wraps action.ErrUndefined.
+	Var(host, name string, dst any) error
 	// Forks returns how many tasks the run does at once. Step keeps to it.
 	Forks() int
 	// Only returns a view of those of the named hosts that are in this one.

@@ -30,6 +30,9 @@ type AddHost struct {
 // Info implements [action.ActionPlugin].
 func (AddHost) Info() action.Info { return action.Info{Name: "add_host", Check: true, Once: true} }
 
+// Returns implements [action.Typed].
+func (AddHost) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (a AddHost) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	vars, err := evaluated(req, a.Vars)

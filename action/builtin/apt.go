@@ -74,6 +74,7 @@ func (u *AptUpgrade) UnmarshalArg(v any) error {
 
 // AptResult is what [Apt] registers.
 type AptResult struct {
+	result.Verdict
 	// CacheUpdated reports that the package lists changed. CacheUpdateTime is
 	// when they last did, in seconds since 1970.
 	CacheUpdated    bool  `json:"cache_updated"`
@@ -89,6 +90,9 @@ type AptResult struct {
 // Info implements [action.ActionPlugin].
 func (Apt) Info() action.Info { return action.Info{Name: "apt", Check: true} }
 
+// Returns implements [action.Typed].
+func (Apt) Returns() AptResult { return AptResult{} }
+
 // Run implements [action.ActionPlugin].
 func (a Apt) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	HTTPOptions{}.declareSecrets(req, a.Deb)
@@ -96,7 +100,10 @@ func (a Apt) Run(ctx context.Context, req *action.Request) (result.Outcome, erro
 	var unused system.Flags
 	unused.When(!report.ShowsCache, "cache_updated cache_update_time")
 	unused.When(!report.Ran, "stdout stderr stdout_lines stderr_lines")
-	out.Data = dataWithout(AptResult(report.AptResult), unused...)
+	out.Data = dataWithout(AptResult{
+		CacheUpdated: report.CacheUpdated, CacheUpdateTime: report.CacheUpdateTime, RC: report.RC,
+		Stdout: report.Stdout, Stderr: report.Stderr, StdoutLines: report.StdoutLines, StderrLines: report.StderrLines,
+	}, unused...)
 	return out, err
 }
 

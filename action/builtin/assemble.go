@@ -38,6 +38,9 @@ type Assemble struct {
 // Info implements [action.ActionPlugin].
 func (Assemble) Info() action.Info { return action.Info{Name: "assemble", Check: true} }
 
+// Returns implements [action.Typed].
+func (Assemble) Returns() CopyResult { return CopyResult{} }
+
 // Run implements [action.ActionPlugin].
 func (a Assemble) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if err := a.refuseIfNeeded(ctx, req, a); err != nil {

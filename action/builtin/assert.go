@@ -23,6 +23,9 @@ type Assert struct {
 // Info implements [action.ActionPlugin].
 func (Assert) Info() action.Info { return action.Info{Name: "assert", Check: true} }
 
+// Returns implements [action.Typed].
+func (Assert) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (a Assert) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	unmet, err := action.All{a.That}.Unmet(req.Vars)

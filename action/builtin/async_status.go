@@ -29,6 +29,7 @@ const (
 
 // JobResult is what an async task and [AsyncStatus] register, beside the job's own result.
 type JobResult struct {
+	result.Verdict
 	JobID       string `json:"ansible_job_id" arg:"ansible_job_id,required"`
 	ResultsFile string `json:"results_file"`
 	Started     bool   `json:"started"`
@@ -45,6 +46,9 @@ type JobResult struct {
 
 // Info implements [action.ActionPlugin].
 func (AsyncStatus) Info() action.Info { return action.Info{Name: "async_status", Check: true} }
+
+// Returns implements [action.Typed].
+func (AsyncStatus) Returns() JobResult { return JobResult{} }
 
 // Run implements [action.ActionPlugin].
 func (a AsyncStatus) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

@@ -43,6 +43,9 @@ type BlockInFile struct {
 // Info implements [action.ActionPlugin].
 func (BlockInFile) Info() action.Info { return action.Info{Name: "blockinfile", Check: true} }
 
+// Returns implements [action.Typed].
+func (BlockInFile) Returns() EditResult { return EditResult{} }
+
 // Run implements [action.ActionPlugin].
 func (b BlockInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if err := b.refuseIfNeeded(ctx, req, b); err != nil {

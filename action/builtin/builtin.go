@@ -28,7 +28,7 @@ func Actions() map[string]action.ActionPlugin {
 
 func controlActions() []action.ActionPlugin {
 	return []action.ActionPlugin{
-		AddHost{}, Assert{}, AsyncStatus{}, Debug{}, Fail{}, GroupBy{}, Meta{}, Pause{}, SetFact{}, SetStats{},
+		AddHost{}, Approve{}, Assert{}, AsyncStatus{}, Debug{}, Fail{}, GroupBy{}, Meta{}, Pause{}, SetFact{}, SetStats{},
 	}
 }
 

@@ -45,6 +45,7 @@ type Command struct {
 
 // CommandResult is what [Command], [Shell], [Raw] and [Script] register.
 type CommandResult struct {
+	result.Verdict
 	RC          int      `json:"rc" arg:"rc,required"`
 	Stdout      string   `json:"stdout" arg:"stdout,required"`
 	Stderr      string   `json:"stderr"`
@@ -63,6 +64,9 @@ type CommandResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Command) Info() action.Info { return action.Info{Name: "command", Check: true} }
+
+// Returns implements [action.Typed].
+func (Command) Returns() CommandResult { return CommandResult{} }
 
 // Run implements [action.ActionPlugin].
 func (c Command) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

@@ -27,6 +27,9 @@ type Shell struct {
 // Info implements [action.ActionPlugin].
 func (Shell) Info() action.Info { return action.Info{Name: "shell", Check: true} }
 
+// Returns implements [action.Typed].
+func (Shell) Returns() CommandResult { return CommandResult{} }
+
 // Run implements [action.ActionPlugin].
 func (s Shell) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if strings.TrimSpace(s.Cmd) == "" {
@@ -78,6 +81,9 @@ type Raw struct {
 
 // Info implements [action.ActionPlugin].
 func (Raw) Info() action.Info { return action.Info{Name: "raw"} }
+
+// Returns implements [action.Typed].
+func (Raw) Returns() CommandResult { return CommandResult{} }
 
 // Run implements [action.ActionPlugin].
 func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

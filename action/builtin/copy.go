@@ -56,6 +56,9 @@ type Copy struct {
 // Info implements [action.ActionPlugin].
 func (Copy) Info() action.Info { return action.Info{Name: "copy", Check: true} }
 
+// Returns implements [action.Typed].
+func (Copy) Returns() CopyResult { return CopyResult{} }
+
 // Run implements [action.ActionPlugin].
 func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if err := c.refuseIfNeeded(ctx, req, c); err != nil {
@@ -77,6 +80,7 @@ func (c Copy) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 
 // CopyResult is what [Copy], [Template] and [Assemble] register.
 type CopyResult struct {
+	result.Verdict
 	// Dest is the file that was written, or the directory that a tree went to.
 	Dest string `json:"dest"`
 	Src  string `json:"src,omitempty"`

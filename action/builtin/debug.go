@@ -28,6 +28,9 @@ type Debug struct {
 // Info implements [action.ActionPlugin].
 func (Debug) Info() action.Info { return action.Info{Name: "debug", Check: true, Prints: true} }
 
+// Returns implements [action.Typed].
+func (Debug) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	switch {

@@ -4,10 +4,12 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/textedit"
+	"github.com/drover/drover/result"
 )
 
 // EditResult is what [LineInFile], [BlockInFile] and [Replace] register.
 type EditResult struct {
+	result.Verdict
 	// BackupFile is the backup's name. LineInFile gives it as Backup too.
 	BackupFile string `json:"backup_file"`
 	Backup     string `json:"backup"`

@@ -16,6 +16,9 @@ type Fail struct {
 // Info implements [action.ActionPlugin].
 func (Fail) Info() action.Info { return action.Info{Name: "fail", Check: true} }
 
+// Returns implements [action.Typed].
+func (Fail) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (f Fail) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	return message(req, f.Msg, "Failed as requested from task", result.Outcome{Failed: true})

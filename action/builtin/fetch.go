@@ -25,6 +25,7 @@ type Fetch struct {
 
 // FetchResult is what [Fetch] registers.
 type FetchResult struct {
+	result.Verdict
 	File string `json:"file"`
 	Dest string `json:"dest,omitempty"`
 	// Checksum and RemoteChecksum are SHA-1s.
@@ -36,6 +37,9 @@ type FetchResult struct {
 // Info implements [action.ActionPlugin].
 func (Fetch) Info() action.Info { return action.Info{Name: "fetch"} }
 
+// Returns implements [action.Typed].
+func (Fetch) Returns() FetchResult { return FetchResult{} }
+
 // Run implements [action.ActionPlugin].
 func (f Fetch) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if req.Check {
@@ -43,7 +47,9 @@ func (f Fetch) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	}
 	out, err := fetch.Run(ctx, req, fetch.Options(f))
 	if report, ok := out.Data.(fetch.Report); ok {
-		out.Data = FetchResult(report)
+		out.Data = FetchResult{
+			File: report.File, Dest: report.Dest, Checksum: report.Checksum, RemoteChecksum: report.RemoteChecksum, MD5Sum: report.MD5Sum,
+		}
 	}
 	return out, err
 }

@@ -38,6 +38,7 @@ type File struct {
 
 // FileResult is what [File] and [Tempfile] register.
 type FileResult struct {
+	result.Verdict
 	// Dest stands in for Path with the states Touched, Symlink and HardLink.
 	Path string `json:"path,omitempty"`
 	Dest string `json:"dest,omitempty"`
@@ -47,6 +48,9 @@ type FileResult struct {
 
 // Info implements [action.ActionPlugin].
 func (File) Info() action.Info { return action.Info{Name: "file", Check: true} }
+
+// Returns implements [action.Typed].
+func (File) Returns() FileResult { return FileResult{} }
 
 // Run implements [action.ActionPlugin].
 func (f File) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

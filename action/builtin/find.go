@@ -53,6 +53,7 @@ type Find struct {
 
 // FindResult is what [Find] registers.
 type FindResult struct {
+	result.Verdict
 	// Files has the matches of each directory, by name, before those of its subdirectories.
 	Files    []FileInfo `json:"files"`
 	Matched  int        `json:"matched"`
@@ -63,6 +64,9 @@ type FindResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Find) Info() action.Info { return action.Info{Name: "find", Check: true} }
+
+// Returns implements [action.Typed].
+func (Find) Returns() FindResult { return FindResult{} }
 
 // Run implements [action.ActionPlugin].
 func (f Find) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

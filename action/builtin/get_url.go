@@ -33,6 +33,7 @@ type GetURL struct {
 
 // GetURLResult is what [GetURL] registers.
 type GetURLResult struct {
+	result.Verdict
 	URL  string `json:"url"`
 	Dest string `json:"dest"`
 	// StatusCode and Response are empty if no request was answered.
@@ -50,6 +51,9 @@ type GetURLResult struct {
 
 // Info implements [action.ActionPlugin].
 func (GetURL) Info() action.Info { return action.Info{Name: "get_url", Check: true} }
+
+// Returns implements [action.Typed].
+func (GetURL) Returns() GetURLResult { return GetURLResult{} }
 
 // Run implements [action.ActionPlugin].
 func (g GetURL) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

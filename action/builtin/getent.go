@@ -32,6 +32,9 @@ type Getent struct {
 // Info implements [action.ActionPlugin].
 func (Getent) Info() action.Info { return action.Info{Name: "getent", Check: true} }
 
+// Returns implements [action.Typed].
+func (Getent) Returns() FactsResult { return FactsResult{} }
+
 // Run implements [action.ActionPlugin].
 func (g Getent) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if g.Key == "" && decode.Recorded(g.record, "key") {

@@ -30,6 +30,7 @@ type Group struct {
 
 // GroupResult is what [Group] registers.
 type GroupResult struct {
+	result.Verdict
 	Name   string `json:"name"`
 	State  State  `json:"state"`
 	GID    int    `json:"gid"`
@@ -38,6 +39,9 @@ type GroupResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Group) Info() action.Info { return action.Info{Name: "group", Check: true} }
+
+// Returns implements [action.Typed].
+func (Group) Returns() GroupResult { return GroupResult{} }
 
 // Run implements [action.ActionPlugin].
 func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

@@ -20,6 +20,9 @@ type GroupBy struct {
 // Info implements [action.ActionPlugin].
 func (GroupBy) Info() action.Info { return action.Info{Name: "group_by", Check: true, InOrder: true} }
 
+// Returns implements [action.Typed].
+func (GroupBy) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (g GroupBy) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	if g.Key == "" {

@@ -45,6 +45,9 @@ type LineInFile struct {
 // Info implements [action.ActionPlugin].
 func (LineInFile) Info() action.Info { return action.Info{Name: "lineinfile", Check: true} }
 
+// Returns implements [action.Typed].
+func (LineInFile) Returns() EditResult { return EditResult{} }
+
 // Run implements [action.ActionPlugin].
 func (l LineInFile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if err := l.refuseIfNeeded(ctx, req, l); err != nil {

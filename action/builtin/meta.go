@@ -24,6 +24,9 @@ func (m Meta) Info() action.Info {
 	return info
 }
 
+// Returns implements [action.Typed].
+func (Meta) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (m Meta) Run(context.Context, *action.Request) (result.Outcome, error) {
 	return result.Outcome{Effects: []result.Effect{m.Do}}, nil

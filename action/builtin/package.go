@@ -30,6 +30,9 @@ type Package struct {
 // Info implements [action.ActionPlugin].
 func (Package) Info() action.Info { return action.Info{Name: "package", Check: true} }
 
+// Returns implements [action.Typed].
+func (Package) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (p Package) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	manager, err := p.manager(ctx, req)

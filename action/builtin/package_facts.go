@@ -35,6 +35,9 @@ type PackageFact struct {
 // Info implements [action.ActionPlugin].
 func (PackageFacts) Info() action.Info { return action.Info{Name: "package_facts", Check: true} }
 
+// Returns implements [action.Typed].
+func (PackageFacts) Returns() FactsResult { return FactsResult{} }
+
 // Run implements [action.ActionPlugin].
 func (p PackageFacts) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	listed, err := packages.List(ctx, req.Conn, p.Manager, p.Strategy == "all")

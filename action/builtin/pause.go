@@ -32,6 +32,7 @@ type Pause struct {
 
 // PauseResult is what [Pause] registers.
 type PauseResult struct {
+	result.Verdict
 	UserInput string `json:"user_input" arg:"user_input,required"`
 	// Delta is the wait in whole seconds.
 	Delta  int    `json:"delta"`
@@ -47,6 +48,9 @@ type PauseResult struct {
 func (Pause) Info() action.Info {
 	return action.Info{Name: "pause", Check: true, Once: true, Holds: true}
 }
+
+// Returns implements [action.Typed].
+func (Pause) Returns() PauseResult { return PauseResult{} }
 
 func (p Pause) wait() time.Duration {
 	return p.Duration + time.Duration(p.Minutes*float64(time.Minute))

@@ -18,11 +18,15 @@ type Ping struct {
 
 // PingResult is what [Ping] registers.
 type PingResult struct {
+	result.Verdict
 	Ping string `json:"ping"`
 }
 
 // Info implements [action.ActionPlugin].
 func (Ping) Info() action.Info { return action.Info{Name: "ping", Check: true} }
+
+// Returns implements [action.Typed].
+func (Ping) Returns() PingResult { return PingResult{} }
 
 // Run implements [action.ActionPlugin].
 func (p Ping) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -32,7 +36,7 @@ func (p Ping) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if p.Data == "crash" {
 		return result.Outcome{}, errors.New("boom")
 	}
-	return result.Outcome{Data: PingResult{cmp.Or(p.Data, "pong")}}, nil
+	return result.Outcome{Data: PingResult{Ping: cmp.Or(p.Data, "pong")}}, nil
 }
 
 // Detach implements [action.Detacher].

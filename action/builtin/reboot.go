@@ -36,6 +36,7 @@ type Reboot struct {
 
 // RebootResult is what [Reboot] registers.
 type RebootResult struct {
+	result.Verdict
 	// Rebooted reports that the command to reboot was given.
 	Rebooted bool `json:"rebooted"`
 	// Elapsed is the seconds since then.
@@ -45,8 +46,11 @@ type RebootResult struct {
 // Info implements [action.ActionPlugin].
 func (Reboot) Info() action.Info { return action.Info{Name: "reboot", Check: true} }
 
+// Returns implements [action.Typed].
+func (Reboot) Returns() RebootResult { return RebootResult{} }
+
 // Run implements [action.ActionPlugin].
 func (r Reboot) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	report, err := boot.Reboot(ctx, req, boot.Options(r))
-	return result.Outcome{Changed: report.Rebooted, Data: RebootResult(report)}, err
+	return result.Outcome{Changed: report.Rebooted, Data: RebootResult{Rebooted: report.Rebooted, Elapsed: report.Elapsed}}, err
 }

@@ -32,6 +32,9 @@ type Replace struct {
 // Info implements [action.ActionPlugin].
 func (Replace) Info() action.Info { return action.Info{Name: "replace", Check: true} }
 
+// Returns implements [action.Typed].
+func (Replace) Returns() EditResult { return EditResult{} }
+
 // Run implements [action.ActionPlugin].
 func (r Replace) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if err := r.refuseIfNeeded(ctx, req, r); err != nil {

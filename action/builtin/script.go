@@ -32,6 +32,9 @@ type Script struct {
 // Info implements [action.ActionPlugin].
 func (Script) Info() action.Info { return action.Info{Name: "script", Check: true} }
 
+// Returns implements [action.Typed].
+func (Script) Returns() CommandResult { return CommandResult{} }
+
 // Run implements [action.ActionPlugin].
 func (s Script) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	return process.Script(s).Run(ctx, req)

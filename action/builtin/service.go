@@ -46,6 +46,7 @@ type Service struct {
 
 // ServiceResult is what [Service] and [SystemdService] register.
 type ServiceResult struct {
+	result.Verdict
 	Name string `json:"name"`
 	// State is [Started] or [Stopped]. It and Enabled are set if the task asked for them.
 	State   State `json:"state,omitempty"`
@@ -63,6 +64,9 @@ func serviceResult(name string, state State, enabled *bool) ServiceResult {
 
 // Info implements [action.ActionPlugin].
 func (Service) Info() action.Info { return action.Info{Name: "service", Check: true} }
+
+// Returns implements [action.Typed].
+func (Service) Returns() ServiceResult { return ServiceResult{} }
 
 // Run implements [action.ActionPlugin].
 func (s Service) Run(ctx context.Context, req *action.Request) (_ result.Outcome, err error) {

@@ -26,6 +26,9 @@ type ServiceFact struct {
 // Info implements [action.ActionPlugin].
 func (ServiceFacts) Info() action.Info { return action.Info{Name: "service_facts", Check: true} }
 
+// Returns implements [action.Typed].
+func (ServiceFacts) Returns() FactsResult { return FactsResult{} }
+
 // Run implements [action.ActionPlugin].
 func (ServiceFacts) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	listed, err := services.List(ctx, req.Conn)

@@ -23,6 +23,9 @@ type SetFact struct {
 // Info implements [action.ActionPlugin].
 func (SetFact) Info() action.Info { return action.Info{Name: "set_fact", Check: true} }
 
+// Returns implements [action.Typed].
+func (SetFact) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (s SetFact) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	if len(s.Vars) == 0 {

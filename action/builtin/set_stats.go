@@ -20,6 +20,9 @@ type SetStats struct {
 // Info implements [action.ActionPlugin].
 func (SetStats) Info() action.Info { return action.Info{Name: "set_stats", Check: true} }
 
+// Returns implements [action.Typed].
+func (SetStats) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (s SetStats) Run(_ context.Context, req *action.Request) (result.Outcome, error) {
 	stats, err := variables(req, s.Data)

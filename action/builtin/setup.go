@@ -31,11 +31,15 @@ type Setup struct {
 
 // FactsResult is what [Setup], [Getent], [PackageFacts] and [ServiceFacts] register.
 type FactsResult struct {
+	result.Verdict
 	Facts map[string]any `json:"ansible_facts"`
 }
 
 // Info implements [action.ActionPlugin].
 func (Setup) Info() action.Info { return action.Info{Name: "setup", Check: true, Gathers: true} }
+
+// Returns implements [action.Typed].
+func (Setup) Returns() FactsResult { return FactsResult{} }
 
 // Run implements [action.ActionPlugin].
 func (s Setup) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -86,7 +90,7 @@ func (s Setup) keeps(name string) bool {
 }
 
 func factsOutcome(found map[string]any) result.Outcome {
-	return result.Outcome{Data: FactsResult{found}, Effects: []result.Effect{result.SetFacts{Facts: found}}}
+	return result.Outcome{Data: FactsResult{Facts: found}, Effects: []result.Effect{result.SetFacts{Facts: found}}}
 }
 
 // factsLookUp returns one of the target's facts: the one gathered earlier, if the

@@ -18,6 +18,7 @@ type Slurp struct {
 
 // SlurpResult is what [Slurp] registers.
 type SlurpResult struct {
+	result.Verdict
 	// Content is in base64.
 	Content  string `json:"content"`
 	Encoding string `json:"encoding"`
@@ -29,6 +30,9 @@ func (r SlurpResult) Bytes() ([]byte, error) { return base64.StdEncoding.DecodeS
 
 // Info implements [action.ActionPlugin].
 func (Slurp) Info() action.Info { return action.Info{Name: "slurp", Check: true} }
+
+// Returns implements [action.Typed].
+func (Slurp) Returns() SlurpResult { return SlurpResult{} }
 
 // Run implements [action.ActionPlugin].
 func (s Slurp) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
@@ -45,5 +49,6 @@ func (s Slurp) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	return result.Outcome{Data: SlurpResult{base64.StdEncoding.EncodeToString(f.Content), "base64", f.Path}}, nil
+	content := base64.StdEncoding.EncodeToString(f.Content)
+	return result.Outcome{Data: SlurpResult{Content: content, Encoding: "base64", Source: f.Path}}, nil
 }

@@ -31,6 +31,7 @@ type Stat struct {
 
 // StatResult is what [Stat] registers.
 type StatResult struct {
+	result.Verdict
 	Stat PathInfo `json:"stat"`
 }
 
@@ -107,6 +108,9 @@ func fileInfoOf(f *remote.File) FileInfo {
 
 // Info implements [action.ActionPlugin].
 func (Stat) Info() action.Info { return action.Info{Name: "stat", Check: true} }
+
+// Returns implements [action.Typed].
+func (Stat) Returns() StatResult { return StatResult{} }
 
 // Run implements [action.ActionPlugin].
 func (s Stat) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

@@ -32,6 +32,9 @@ type SystemdService struct {
 // Info implements [action.ActionPlugin].
 func (SystemdService) Info() action.Info { return action.Info{Name: "systemd_service", Check: true} }
 
+// Returns implements [action.Typed].
+func (SystemdService) Returns() ServiceResult { return ServiceResult{} }
+
 // Run implements [action.ActionPlugin].
 func (s SystemdService) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	out, status, err := s.options().Converge(ctx, req)

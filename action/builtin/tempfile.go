@@ -30,6 +30,9 @@ type Tempfile struct {
 // Info implements [action.ActionPlugin].
 func (Tempfile) Info() action.Info { return action.Info{Name: "tempfile"} }
 
+// Returns implements [action.Typed].
+func (Tempfile) Returns() FileResult { return FileResult{} }
+
 // Run implements [action.ActionPlugin].
 func (t Tempfile) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if req.Check {

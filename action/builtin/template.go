@@ -56,6 +56,9 @@ type Template struct {
 // Info implements [action.ActionPlugin].
 func (Template) Info() action.Info { return action.Info{Name: "template", Check: true} }
 
+// Returns implements [action.Typed].
+func (Template) Returns() CopyResult { return CopyResult{} }
+
 // Run implements [action.ActionPlugin].
 func (t Template) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if err := t.refuseIfNeeded(ctx, req, t); err != nil {

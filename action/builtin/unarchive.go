@@ -48,6 +48,7 @@ type Unarchive struct {
 
 // UnarchiveResult is what [Unarchive] registers. Its FileStatus describes Dest.
 type UnarchiveResult struct {
+	result.Verdict
 	Src  string `json:"src"`
 	Dest string `json:"dest"`
 	// Handler is Ansible's name for the format, such as "TgzArchive".
@@ -58,6 +59,9 @@ type UnarchiveResult struct {
 
 // Info implements [action.ActionPlugin].
 func (Unarchive) Info() action.Info { return action.Info{Name: "unarchive", Check: true} }
+
+// Returns implements [action.Typed].
+func (Unarchive) Returns() UnarchiveResult { return UnarchiveResult{} }
 
 // Run implements [action.ActionPlugin].
 func (u Unarchive) Run(ctx context.Context, req *action.Request) (out result.Outcome, err error) {

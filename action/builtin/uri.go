@@ -48,6 +48,7 @@ type URI struct {
 
 // URIResult is what [URI] registers, beside each header under its name in snake case.
 type URIResult struct {
+	result.Verdict
 	// Status is -1 if there was no response.
 	Status int `json:"status"`
 	// URL is the last one, after any redirects.
@@ -67,6 +68,9 @@ type URIResult struct {
 
 // Info implements [action.ActionPlugin].
 func (URI) Info() action.Info { return action.Info{Name: "uri"} }
+
+// Returns implements [action.Typed].
+func (URI) Returns() URIResult { return URIResult{} }
 
 // Run implements [action.ActionPlugin].
 func (u URI) Run(ctx context.Context, req *action.Request) (out result.Outcome, err error) {

@@ -72,6 +72,7 @@ type User struct {
 
 // UserResult is what [User] registers. As in Ansible, which members it has depends on what was done.
 type UserResult struct {
+	result.Verdict
 	Name  string `json:"name"`
 	State State  `json:"state"`
 	UID   int    `json:"uid"`
@@ -94,6 +95,9 @@ type UserResult struct {
 
 // Info implements [action.ActionPlugin].
 func (User) Info() action.Info { return action.Info{Name: "user", Check: true} }
+
+// Returns implements [action.Typed].
+func (User) Returns() UserResult { return UserResult{} }
 
 // Run implements [action.ActionPlugin].
 func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

@@ -47,6 +47,7 @@ type WaitFor struct {
 
 // WaitResult is what [WaitFor] registers. For a path that exists, it has a [FileStatus] too.
 type WaitResult struct {
+	result.Verdict
 	// Elapsed is in seconds.
 	Elapsed     int     `json:"elapsed"`
 	State       State   `json:"state"`
@@ -60,6 +61,9 @@ type WaitResult struct {
 
 // Info implements [action.ActionPlugin].
 func (WaitFor) Info() action.Info { return action.Info{Name: "wait_for"} }
+
+// Returns implements [action.Typed].
+func (WaitFor) Returns() WaitResult { return WaitResult{} }
 
 // Run implements [action.ActionPlugin].
 func (w WaitFor) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

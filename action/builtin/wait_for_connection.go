@@ -26,6 +26,9 @@ type WaitForConnection struct {
 // Info implements [action.ActionPlugin].
 func (WaitForConnection) Info() action.Info { return action.Info{Name: "wait_for_connection"} }
 
+// Returns implements [action.Typed].
+func (WaitForConnection) Returns() WaitResult { return WaitResult{} }
+
 // Run implements [action.ActionPlugin].
 func (w WaitForConnection) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	if req.Check {

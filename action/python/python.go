@@ -81,6 +81,9 @@ func (m Module) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 	return m, nil
 }
 
+// Returns implements [action.Typed].
+func (Module) Returns() result.Outcome { return result.Outcome{} }
+
 // Run implements [action.ActionPlugin].
 func (m Module) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	args, err := authored.EvalArgs(scope.Of(req.Vars), m.Args) // Templates are left if it was not bound.

@@ -185,6 +185,8 @@ func (c *Console) result(e *result.TaskResult) {
 	}
 	// The items of a loop speak for it, though Ansible sums up a debug loop that failed.
 	summarised := e.Items > 0 && (e.Status == result.OK || e.Status == result.Changed || e.Status == result.Failed && kindOf(e.Task) != result.MessageTask)
+	// So do a task's steps, unless it fails.
+	summarised = summarised || e.Steps > 0 && (e.Status == result.OK || e.Status == result.Changed)
 	if silent(e.Origin, e.Report) || summarised && !e.Ignored {
 		return
 	}

@@ -107,7 +107,9 @@ func (s *progress) count(e result.Event) {
 		s.changed = 0
 	case *result.TaskStart:
 		s.task = line(e.Task.Name)
-		s.running++
+		if e.Task.Parent == 0 {
+			s.running++
+		}
 	case *result.TaskResult:
 		s.result(e)
 	case *result.HostDone:
@@ -122,8 +124,10 @@ func (s *progress) count(e result.Event) {
 }
 
 func (s *progress) result(e *result.TaskResult) {
-	s.running--
-	if e.Changed {
+	if e.Task.Parent == 0 {
+		s.running--
+	}
+	if e.Changed && e.Steps == 0 {
 		s.changed++
 	}
 	if (e.Status == result.Failed || e.Status == result.Unreachable) && !e.Ignored && !e.Rescued {

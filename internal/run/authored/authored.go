@@ -79,6 +79,8 @@ type Entry struct {
 	Yields bool
 	// Exposes lists roles that the whole play sees once this block is included.
 	Exposes []*Role
+	// Handlers, if not nil, is the []executor.Task that a block adds to the handlers of any play that holds it.
+	Handlers any
 }
 
 // String returns the task's position, if it has one.

@@ -45,11 +45,17 @@ const (
 	Retries          Keyword = "retries"
 )
 
+// DefaultRetries is how many attempts follow the first where nothing says.
+const DefaultRetries = 3
+
 // OwnKeywords lists the keywords that belong to one task.
 var OwnKeywords = []Keyword{Async, Delay, Extended, ExtendedAllItems, IndexVar, LoopVar, Parallel, Pause, Poll, Retries}
 
 // ConnectionKeywords lists the inherited keywords that only a [Router] reads.
 var ConnectionKeywords = []Keyword{Connection, Port, RemoteUser}
+
+// WayKeywords lists those that say how a host is reached, and as whom a task runs there.
+var WayKeywords = []Keyword{Connection, Port, RemoteUser, Become, BecomeUser, BecomeMethod, BecomeExe, BecomeFlags}
 
 // NullCancels reports whether a null cancels what is around the keyword. It does
 // not for the two safeguards, nor for keywords that are not inherited.

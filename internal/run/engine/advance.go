@@ -3,7 +3,7 @@ package engine
 // advance finds the host's next task.
 func (b *batch) advance(m *member) {
 	m.next = nil
-	for len(m.stack) > 0 && m.state != unreachable {
+	for len(m.stack) > 0 && (m.state != unreachable || m.cleaning()) {
 		next := b.take(m)
 		st := next.step
 		switch {
@@ -14,11 +14,14 @@ func (b *batch) advance(m *member) {
 			if role := st.enters(); role == nil || role.Repeatable || !m.roles[role.Key].done {
 				m.enter(next, inTasks, false)
 			}
+			if len(st.task.Block.Cleanup) > 0 {
+				b.run.mayCleanUp.Store(true)
+			}
 		case isImplicitFlush(st):
 			b.flush(m, next.at, next.key)
 		case !st.selected || b.passesOver(m, st):
 			// The host goes past it, with no event.
-		case next.at.fatal:
+		case next.at.fatal && !m.cleaning():
 			// This task has failed for every host, before this one got to it.
 			b.fail(m, failedByOther)
 		default:
@@ -48,7 +51,7 @@ func (b *batch) take(m *member) entry {
 	if at.step == nil || at.step.level != task || at.step.parent != f.parent {
 		at.step = b.play.newStep(f.parent, task)
 	}
-	return entry{at.step, at, f.keyOf(i)}
+	return entry{at.step, at, f.keyOf(i), m.turns}
 }
 
 // passesOver reports whether st would gather facts needlessly, or comes before the task to start at.

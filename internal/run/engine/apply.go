@@ -13,10 +13,14 @@ import (
 // apply makes a result part of the run's state, then publishes it.
 func (t *turn) apply(res *result.TaskResult) {
 	if name := t.job.Task.Register; name != "" {
-		t.setVars("", value.NewDict(name, value.Of(res.Data)), false)
+		t.register(name, res)
+	}
+	if isLost(res) && !res.Ignored {
+		t.err = t.errorOf(res)
 	}
 	var events []result.Event
 	t.batch.locked(func() {
+		t.member.turns++
 		// What some items of a loop included still runs if the failure of others is ignored.
 		if verdict.Succeeded(res) || res.Ignored {
 			events = t.enter(res)
@@ -26,7 +30,8 @@ func (t *turn) apply(res *result.TaskResult) {
 		}
 		t.record(res)
 	})
-	if res.Rescued {
+	// A judge leaves the variables to describe the task that failed.
+	if res.Rescued && (t.attempt == nil || !t.attempt.failed) {
 		var task any
 		// Arguments that cannot even be converted have failed the task already.
 		_ = t.batch.run.workers.call(func() error {
@@ -35,7 +40,16 @@ func (t *turn) apply(res *result.TaskResult) {
 		})
 		t.member.set.update(value.NewDict("ansible_failed_task", task, "ansible_failed_result", value.Of(res.Data)))
 	}
-	// The result comes last: it is what ends a task for the handlers.
+	t.announce(res, events)
+}
+
+// isLost reports whether a task failed or lost its host.
+func isLost(res *result.TaskResult) bool {
+	return res.Status == result.Failed || res.Status == result.Unreachable
+}
+
+// announce publishes events and then res, which is what ends a task for the handlers.
+func (t *turn) announce(res *result.TaskResult, events []result.Event) {
 	for _, e := range append(events, res) {
 		t.batch.run.send(e, t.hidden() || res.Task.NoLog)
 	}
@@ -67,15 +81,16 @@ func (t *turn) record(res *result.TaskResult) {
 	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler && !steers {
 		m.ranIn(role.Key)
 	}
-	lost := res.Status == result.Failed || res.Status == result.Unreachable
+	m.ran += count(res.Status != result.Skipped)
+	lost := isLost(res)
 	switch {
 	case lost && !res.Ignored:
 		t.recordFailure(res)
 	case res.Status == result.Cancelled:
 		t.batch.halt(m)
 		t.done = true
-	case steers:
-		// A meta task is in no count.
+	case steers, res.Steps > 0 && !lost:
+		// A meta task is in no count, and steps have been counted for their task.
 	case res.Status == result.Skipped:
 		counts.Skipped++
 	case t.info.Kind == result.IncludeTask:
@@ -93,21 +108,22 @@ func (t *turn) record(res *result.TaskResult) {
 func (t *turn) recordFailure(res *result.TaskResult) {
 	m := t.member
 	t.failed = true
+	m.lastFailure = t.err
 	t.rescuer = m.rescuer()
 	// A task that ran for all hosts has failed for all.
 	t.fatal = t.shared || t.job.Task.AnyErrorsFatal
 	switch {
 	case res.Status == result.Unreachable:
 		m.counts.Unreachable++
-		m.causes = append(m.causes, res.Err)
-		t.batch.exclude(m, unreachable)
+		m.causes = append(m.causes, t.cause())
+		t.batch.lose(m)
 		return
 	case t.rescuer != nil:
 		m.counts.Rescued++
 		res.Rescued = true
 	default:
 		m.counts.Failed++
-		m.causes = append(m.causes, res.Err)
+		m.causes = append(m.causes, t.cause())
 	}
 	t.batch.fail(m, failed)
 }

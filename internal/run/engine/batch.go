@@ -11,6 +11,7 @@ import (
 //
 // Its methods that change a member are called with run.mu held, usually through locked.
 type batch struct {
+	ctx     context.Context // the run's, for the templates that a strategy reads
 	run     *run
 	play    *play
 	members []*member
@@ -26,13 +27,18 @@ type batch struct {
 }
 
 func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) {
-	b := &batch{run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
+	b := &batch{ctx: ctx, run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
 	// Roles that an earlier batch included are not this one's.
 	p.exposed.Store(p.ownRoles)
+	brought, err := p.broughtHandlers(ctx, p.root, "roles", p.program)
+	if err != nil {
+		return nil, err
+	}
 	handlers, err := p.newHandlers(ctx, p.root, "handlers", p.Handlers)
 	if err != nil {
 		return nil, err
 	}
+	b.handlers.add(brought)
 	b.handlers.add(handlers)
 	root := &slot{}
 	b.locked(func() {
@@ -77,8 +83,9 @@ func (b *batch) redirect(m *member, change func() bool) {
 	if m.next == nil {
 		return // It has finished the play.
 	}
-	moved := change()
-	if moved {
+	// No change makes a host pass over a cleanup task.
+	owed := m.cleaning()
+	if change() && !owed {
 		b.advance(m)
 	}
 }
@@ -86,7 +93,7 @@ func (b *batch) redirect(m *member, change func() bool) {
 // endPlayFor leaves a host nothing more to do in the play, without failing it.
 func (b *batch) endPlayFor(m *member) {
 	b.redirect(m, func() bool {
-		m.stack = nil
+		m.abandon(0)
 		return true
 	})
 }
@@ -117,6 +124,7 @@ func (b *batch) haltUnstarted() {
 
 // close reports hosts that the strategy left behind, and decides whether the run goes on.
 func (b *batch) close() {
+	b.cleanUp()
 	b.locked(func() {
 		lost := 0
 		for _, m := range b.byName {

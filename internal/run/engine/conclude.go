@@ -26,6 +26,9 @@ func (t *turn) conclude(res *result.TaskResult) *result.TaskResult {
 		t.followCopy(stamp)
 	}
 	fresh := res.Host == ""
+	if fresh && t.within != nil {
+		t.within.returned.Data = nil // It is not what this result was made from.
+	}
 	// The wrapper has passed on the default executor's result as it was.
 	if stamp != nil && stamp.Holds(res) && !fresh {
 		res.Time = time.Now()

@@ -12,6 +12,9 @@ import (
 
 // prepareControl does the part of a control that may wait or fail.
 func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result.TaskResult) error {
+	if t.within != nil && c != result.Noop && c != result.ResetConnection && c != result.ClearFacts {
+		return fmt.Errorf("%s cannot be a step: make it a task of its own", c)
+	}
 	switch c {
 	case result.ResetConnection:
 		target := t.member.name
@@ -53,7 +56,7 @@ func (t *turn) control(c result.Control) {
 	case result.FlushHandlers:
 		b.flush(m, t.at, t.info.Key)
 	case result.EndHost:
-		m.stack = nil
+		m.abandon(0)
 		b.remove(m)
 	case result.EndRole:
 		// The role counts as run, even if this was its first task.
@@ -88,7 +91,7 @@ func (b *batch) dropUnlisted() {
 func (b *batch) clearHostErrors() {
 	b.failures = 0
 	for _, m := range b.members {
-		resumes := m.state == unreachable && len(m.stack) > 0 && !m.busy
+		resumes := m.state == unreachable && len(m.stack) > 0 && !m.busy && !m.cleaning()
 		m.state = active
 		m.causes = nil
 		if resumes {

@@ -27,7 +27,7 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 			t.setStats(e, t.hidden() || res.Task.NoLog)
 		case result.Control:
 			err = t.prepareControl(ctx, e, res)
-		case result.Notify, *authored.Inclusion: // These steer the host, under the run's lock.
+		case result.Notify, *authored.Inclusion, again: // These steer the host, under the run's lock.
 		default:
 			err = fmt.Errorf("%T is not an effect; effects are values, not pointers", e)
 		}
@@ -87,6 +87,8 @@ func (t *turn) steer(res *result.TaskResult) (events []result.Event) {
 			}
 		case result.Control:
 			t.control(e)
+		case again:
+			t.member.repeat(t.attempt)
 		}
 	}
 	return events

@@ -6,13 +6,28 @@ func (b *batch) fail(m *member, why hostState) {
 	if m.rescuer() == nil {
 		b.exclude(m, why)
 	}
-	m.unwind()
+	if why == failedByOther {
+		m.unwindForOther()
+	} else {
+		m.unwind()
+	}
+}
+
+// lose makes a host unreachable. It keeps its place, unless it has cleanup to go on to.
+func (b *batch) lose(m *member) {
+	b.exclude(m, unreachable)
+	if m.cleaning() {
+		m.unwind()
+	}
+	if m.owesCleanup() {
+		m.abandon(0)
+	}
 }
 
 // exclude takes a host out of later plays and out of ansible_play_hosts.
 func (b *batch) exclude(m *member, why hostState) {
 	// The first reason stands, unless the new one says more about the host itself.
-	if m.state == active || why == unreachable || why == failed && m.state == failedByOther {
+	if m.state == active || why == unreachable || why == failed && m.state != unreachable {
 		m.state = why
 	}
 	// clear_host_errors lets an unreachable host go on from where it was, with its rescues.
@@ -31,10 +46,10 @@ func (b *batch) remove(m *member) {
 	}
 }
 
-// halt stops a host where it is.
+// halt stops a host where it is, but for its cleanup.
 func (b *batch) halt(m *member) {
 	b.exclude(m, halted)
-	m.stack = nil
+	m.abandon(0)
 }
 
 // spreadFailure makes the failure of a task at slot every host's. rescuer is the list
@@ -67,7 +82,7 @@ func (b *batch) failElsewhere(m *member, rescuer *slot) (moved bool) {
 	case m.started:
 		// It may have begun work that its always sections clean up.
 		b.exclude(m, failedByOther)
-		m.unwind()
+		m.unwindForOther()
 	default:
 		// It has run nothing, so its always sections do not run either.
 		b.exclude(m, failedByOther)

@@ -10,10 +10,12 @@ import (
 type section int8
 
 const (
-	inTasks section = iota // a block's three lists, in the order of their slots
+	inTasks section = iota // a block's four lists, in the order of their slots
 	inRescue
 	inAlways
-	inList // the play's program, or what was included
+	inCleanup
+	inList    // the play's program, or what was included
+	inAttempt // the tasks of a block that has Retry
 	inHandlers
 )
 
@@ -23,10 +25,12 @@ type frame struct {
 	parent   *step // what the tasks inherit; for a block's lists, the block
 	tasks    []executor.Task
 	next     int
-	base     *slot   // the tasks' slots are its children
-	failing  bool    // a failure goes on outward after this always section
-	noRescue bool    // the host is lost, whatever this block's rescue section could do
-	then     []frame // what the later items of an include's loop included
+	base     *slot    // the tasks' slots are its children
+	failing  bool     // a failure goes on outward after this always or cleanup section
+	since    int      // how many turns the host had taken when it entered the block
+	noRescue bool     // the host is lost, whatever this block's rescue section could do
+	attempt  *attempt // that the list is, or is the judge of
+	then     []frame  // what the later items of an include's loop included
 
 	// key is that of the block, include or flush that the list belongs to. Unlike a slot,
 	// it depends only on what this host has done. The play's own list has keys instead.
@@ -46,16 +50,19 @@ func (f *frame) keyOf(i int) string {
 		separator = "/rescue/"
 	case inAlways:
 		separator = "/always/"
+	case inCleanup:
+		separator = "/cleanup/"
 	}
 	return f.key + separator + strconv.Itoa(i)
 }
 
 // entry is a task or a block as one host meets it.
 type entry struct {
-	step *step // nil at the end of a list
-	at   *slot
-	key  string
+	step  *step // nil at the end of a list
+	at    *slot
+	key   string
+	since int // as in frame
 }
 
 // block returns the block that the frame walks a list of.
-func (f *frame) block() entry { return entry{f.parent, f.base.parent, f.key} }
+func (f *frame) block() entry { return entry{f.parent, f.base.parent, f.key, f.since} }

@@ -44,7 +44,8 @@ type host struct {
 	static    atomic.Pointer[staticVars]
 
 	// Guarded by run.mu.
-	counts result.Counts
-	state  hostState
-	causes []error // the errors behind its state; nil for a failure that had none
+	counts     result.Counts
+	state      hostState
+	registered map[string]*registration
+	causes     []error // the errors behind its state; nil for a failure that had none
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type unit struct {
 	tag      string // what stands for its name in the keys of tasks
 	parent   *step
 	handlers []*handler
+	walked   []executor.Task // Tasks, or a block of them that is retried
 }
 
 func (in includer) Info() action.Info {
@@ -54,6 +56,12 @@ func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome
 	if err != nil {
 		return result.Outcome{}, err
 	}
+	brought, err := p.broughtHandlers(ctx, u.parent, u.tag+"/roles", included.Tasks)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	u.handlers = append(brought, u.handlers...)
+	u.walked = st.retried(cmp.Or(in.turn.job.Task.Name, included.Name), included.Tasks)
 	return result.Outcome{Data: map[string]any{"include": included.Name}, Effects: []result.Effect{&authored.Inclusion{Unit: u}}}, nil
 }
 
@@ -134,7 +142,7 @@ func (t *turn) enter(res *result.TaskResult) (events []result.Event) {
 			}
 		}
 		key := fmt.Sprintf("%s/%d:%s", t.info.Key, inclusion.Index, u.tag)
-		frames = append(frames, frame{section: inList, parent: u.parent, tasks: u.Tasks, base: at, key: key})
+		frames = append(frames, frame{section: inList, parent: u.parent, tasks: u.walked, base: at, key: key})
 		events = append(events, &result.Included{Origin: res.Origin, Name: u.Name, Label: inclusion.Label})
 	}
 	t.member.pushInTurn(frames)

@@ -27,6 +27,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		// As an action, an include gets its condition and loop from the executor.
 		task.Action = includer{t}
 		task.Include = nil
+		task.Retry = nil // It is for what is included.
 	}
 	t.info.NoLog = task.NoLog
 	t.info.Check = task.Check == executor.On
@@ -34,9 +35,12 @@ func (t *turn) prepare(ctx context.Context) error {
 		t.evalForEvents(&task)
 		t.broken = t.evalSchedule(&task)
 	}
-	task.Name = t.step.source.EvalName(s, task.Name)
-	t.info.Name = t.step.title(task.Name)
-	t.schedule(&task)
+	if t.within == nil {
+		task.Name = t.step.source.EvalName(s, task.Name)
+		t.info.Name = t.step.title(task.Name)
+	}
+	info := infoOf(task.Action)
+	t.schedule(&task, info)
 	t.job = &executor.Job{
 		Host:         t.member.name,
 		Task:         task,
@@ -47,7 +51,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		Interceptors: r.Interceptors,
 		Verbosity:    r.Verbosity,
 		MaxOutput:    r.MaxOutput,
-		Prompt:       r.Prompt,
+		Prompt:       t.prompter(info),
 		Actions:      t.step.project().Actions,
 	}
 	return nil
@@ -72,6 +76,11 @@ func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
 	task.Rescuable = t.rescuer != nil
 	_, standard := r.Executor.(executor.Default)
 	task.Wrapped = !standard
+	task.Turn = t
+	if t.within != nil {
+		task.Step = &t.within.returned
+		s = s.With(scope.Of(t.within.steps.req.Vars).Locals())
+	}
 	return s, nil
 }
 
@@ -129,17 +138,27 @@ func (t *turn) evalForEvents(task *executor.Task) {
 }
 
 // schedule notes how the hosts take the task together.
-func (t *turn) schedule(task *executor.Task) {
+func (t *turn) schedule(task *executor.Task, info action.Info) {
 	if t.batch.play.gathers(t.step) {
 		task.RunOnce = false // Each host needs its own facts.
 	}
 	t.scope.Task().Settled = scope.Settled{RunOnce: task.RunOnce, Throttle: task.Throttle, Vars: task.Vars}
-	info := infoOf(task.Action)
-	t.runOnce = task.RunOnce
+	t.runOnce = task.RunOnce || t.within != nil && t.within.steps.turn.runOnce
 	t.once = task.RunOnce || info.Once
 	t.holds = info.Holds && !task.RunOnce
 	t.throttle = task.Throttle
 	if info.InOrder {
 		t.throttle = 1
 	}
+}
+
+// prompter returns the job's Prompt. Hosts share the answers to a gate, and to a step that holds them.
+func (t *turn) prompter(info action.Info) action.Prompter {
+	switch {
+	case t.within != nil && (info.Gate || info.Holds):
+		return t.within.steps.turn.family.prompt
+	case info.Gate:
+		return t.at.answers.share(t.batch.run.Prompt)
+	}
+	return t.batch.run.Prompt
 }

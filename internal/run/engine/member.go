@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/result"
 )
 
 // member is a host's progress through one play. All of it is guarded by run.mu.
@@ -23,12 +24,15 @@ type member struct {
 	at    *slot  // where next is
 	key   string // of next
 
-	busy      bool          // in a Step
-	redirects []func() bool // what to do to it when that Step ends
-	started   bool          // it has been in a Step of this play
-	searched  bool          // its variables were, for passwords; only its running task uses this, without the lock
-	seeking   bool          // passing over tasks until the one to start at
-	reported  bool          // its HostDone was sent
+	busy        bool          // in a Step
+	redirects   []func() bool // what to do to it when that Step ends
+	started     bool          // it has been in a Step of this play
+	turns       int           // it rises with each task that the host begins
+	ran         int           // and this with each that is not skipped
+	lastFailure *result.Error // since the last attempt began
+	searched    bool          // its variables were, for passwords; only its running task uses this, without the lock
+	seeking     bool          // passing over tasks until the one to start at
+	reported    bool          // its HostDone was sent
 
 	removed   bool // from ansible_play_hosts
 	removedAt int  // the play's version that first lacks it
@@ -58,8 +62,15 @@ func (m *member) pop() frame {
 // enter starts one of a block's lists.
 func (m *member) enter(block entry, s section, failing bool) {
 	b := block.step.task.Block
-	tasks := [...][]executor.Task{b.Tasks, b.Rescue, b.Always}[s]
-	m.push(frame{section: s, parent: block.step, tasks: tasks, base: block.at.child(int(s)), key: block.key, failing: failing})
+	tasks := [...][]executor.Task{b.Tasks, b.Rescue, b.Always, b.Cleanup}[s]
+	retried := s == inTasks && block.step.retries()
+	if retried {
+		tasks = nil // Each attempt walks them in a frame above this one.
+	}
+	m.push(frame{section: s, parent: block.step, tasks: tasks, base: block.at.child(int(s)), key: block.key, since: block.since, failing: failing})
+	if retried {
+		m.begin(block, 1)
+	}
 }
 
 // leave ends the innermost list, which ran to its end.
@@ -72,33 +83,59 @@ func (m *member) leave() {
 		}
 		if len(f.parent.task.Block.Always) > 0 {
 			m.enter(f.block(), inAlways, false)
+		} else if m.owes(f) {
+			m.enter(f.block(), inCleanup, false)
 		}
+	case f.section == inAttempt:
+		m.end(f.attempt, false)
+	case m.owes(f):
+		m.enter(f.block(), inCleanup, f.failing)
 	case f.failing:
-		// The always section is over, and the failure that led into it goes on outward.
+		// The section is over, and the failure that led into it goes on outward.
 		m.unwind()
 	default:
 		m.pushInTurn(f.then)
 	}
 }
 
-// unwind leaves lists after a failure, as far as the nearest rescue or always section.
+// unwind leaves lists after a failure, as far as the nearest rescue, always or cleanup section.
 func (m *member) unwind() {
 	for len(m.stack) > 0 {
+		// A cleanup list goes on with its next task.
+		if top := &m.stack[len(m.stack)-1]; top.section == inCleanup {
+			top.failing = true
+			return
+		}
 		f := m.pop()
 		switch {
+		case m.rescues(f) && f.section == inAttempt:
+			m.end(f.attempt, true)
+			return
 		case m.rescues(f):
 			m.enter(f.block(), inRescue, false)
 			return
 		case f.section <= inRescue && len(f.parent.task.Block.Always) > 0:
 			m.enter(f.block(), inAlways, true)
 			return
+		case m.owes(f):
+			m.enter(f.block(), inCleanup, true)
+			return
 		}
 	}
 }
 
-// rescues reports whether the block that f walks would rescue a failure of the host.
+// unwindForOther is unwind for another host's failure, which does not cut cleanup short.
+func (m *member) unwindForOther() {
+	if f := m.outermostCleanup(); f != nil {
+		f.failing = true
+		return
+	}
+	m.unwind()
+}
+
+// rescues reports whether the block that f walks would rescue a failure of the host, or retry after it.
 func (m *member) rescues(f frame) bool {
-	return m.state != unreachable && !f.noRescue && f.section == inTasks && f.parent.rescues
+	return m.state != unreachable && !f.noRescue && (f.section == inAttempt || f.section == inTasks && f.parent.rescues)
 }
 
 // disableRescue keeps the blocks that the host is in from rescuing it. One that it enters

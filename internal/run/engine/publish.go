@@ -20,6 +20,9 @@ func warning(origin result.Origin, msg string) *result.Warning {
 
 func (r *run) warn(origin result.Origin, msg string) { r.publish(warning(origin, msg)) }
 
+// warnAlone warns of something that concerns no host or task.
+func (r *run) warnAlone(msg string) { r.warn(result.Origin{}, msg) }
+
 func (r *run) publish(e result.Event) { r.send(e, false) }
 
 // send is the one way into the queue. It reports false if it dropped live output.

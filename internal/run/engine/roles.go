@@ -66,7 +66,7 @@ func (m *member) finishRole(key string) {
 func (m *member) endRole() {
 	for i, f := range slices.Backward(m.stack) {
 		if f.section == inTasks && f.parent.enters() != nil {
-			m.stack = m.stack[:i]
+			m.abandon(i)
 			m.finishRole(f.parent.enters().Key)
 			return
 		}

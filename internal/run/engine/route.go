@@ -35,6 +35,7 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 		}
 	}
 	target.Become, err = source.BecomeOn(s, theirs, become)
+	t.followCallers(&target, true)
 	r.secrets.Add(credential.Of(target)...)
 	return target, err
 }

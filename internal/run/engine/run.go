@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
@@ -41,6 +43,8 @@ type Config struct {
 	ForceHandlers  bool
 	Verbosity      int
 	MaxOutput      int
+	Stop           <-chan struct{}
+	CleanupTimeout time.Duration
 	Prompt         action.Prompter
 	Filters, Tests map[string]action.TemplateFunc
 	Lookups        map[string]action.Lookup
@@ -66,6 +70,9 @@ type run struct {
 	plugins   *templatePlugins
 	extra     *value.Dict
 	magic     *value.Dict
+	cleanup   context.Context // of cleanup tasks: it outlasts the run's by CleanupTimeout
+
+	mayCleanUp atomic.Bool // a host has got to a block that has Cleanup, or to steps
 
 	// These change only between batches, when no step is running.
 	seeking bool // StartAt has not been reached
@@ -98,6 +105,7 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 		return nil, err
 	}
 	r.Forks = cmp.Or(r.Forks, defaultForks)
+	r.CleanupTimeout = cmp.Or(r.CleanupTimeout, defaultCleanupTimeout)
 	r.forks = make(chan struct{}, r.Forks)
 	if r.Executor == nil {
 		r.Executor = executor.Default{}
@@ -137,7 +145,11 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	ctx, life := lifetime.StartRun(ctx)
 	defer life.End()
 	r.workers = newWorkerPool()
-	r.queue = result.NewQueue(ctx, r.Queue, r.Callbacks...)
+	cleanup, endCleanup := outlasting(ctx, r.CleanupTimeout)
+	r.cleanup = cleanup
+	delivery, release := r.deliveryContext(ctx)
+	defer release()
+	r.queue = result.NewQueue(delivery, r.Queue, r.Callbacks...)
 	for i := range plays {
 		if ctx.Err() != nil || r.over() || r.stopsBefore(&plays[i]) {
 			break
@@ -149,11 +161,13 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 		}
 	}
 	r.workers.close()
+	endCleanup()
 	r.haltHostsOf(plays[r.begun:])
 
 	// The handlers' recap is censored and masked in place, so the caller gets one of its own.
 	r.publish(r.withoutHiddenStats(r.recap()))
 	recap := r.recap()
+	recap.Registered = r.registered()
 	verdict := r.verdict(ctx, recap, len(plays))
 	handlersErr := r.queue.Close()
 	return recap, r.secrets.Error(errors.Join(verdict, handlersErr))
@@ -200,9 +214,9 @@ func (r *run) whyAborted() error {
 	return r.aborted
 }
 
-// over reports whether the run is stopped or aborted.
+// over reports whether the run is stopped or aborted, or has been asked to stop.
 func (r *run) over() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stopped || r.aborted != nil
+	return r.stopped || r.aborted != nil || r.askedToStop()
 }

@@ -13,16 +13,23 @@ func (v *view) Step(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if v.run.askedToStop() {
+		v.holdBack()
+	}
 	turns, err := v.claim()
 	if len(turns) == 0 {
 		return err
+	}
+	stepCtx := ctx
+	if turns[0].cleans {
+		stepCtx = v.run.cleanup
 	}
 	// A step calls the program's code, so none of it runs on the strategy's goroutine.
 	err = v.run.workers.call(func() error {
 		// Deferred, so that hosts which did run the task move on even if the step crashes.
 		defer v.locked(func() { v.finishStep(turns) })
-		if err := v.runStep(ctx, turns); err != nil && ctx.Err() == nil {
-			v.run.abort(err)
+		if err := v.runStep(stepCtx, turns); stepCtx.Err() == nil {
+			return err
 		}
 		return nil
 	})
@@ -30,6 +37,10 @@ func (v *view) Step(ctx context.Context) error {
 	// Only now has a run_once task's result or failure reached the hosts that wait for it.
 	if turns[0].reserved {
 		close(turns[0].at.once)
+	}
+	if v.final {
+		// A step that could not be prepared would otherwise be tried for ever.
+		return errors.Join(err, ctx.Err())
 	}
 	return errors.Join(v.run.whyAborted(), ctx.Err())
 }
@@ -50,7 +61,7 @@ func (v *view) claim() ([]*turn, error) {
 	v.run.mu.Lock()
 	defer v.run.mu.Unlock()
 	first := v.furthestBehind()
-	if first == nil || v.run.aborted != nil {
+	if first == nil || v.run.aborted != nil && !v.final {
 		return nil, v.run.aborted
 	}
 	var turns []*turn
@@ -67,6 +78,8 @@ func (v *view) claim() ([]*turn, error) {
 				info:      v.describe(m),
 				playHosts: v.currentPlayHosts(),
 				rescuer:   m.rescuer(),
+				attempt:   m.judged(),
+				cleans:    m.cleaning(),
 			})
 		}
 	}
@@ -100,6 +113,7 @@ func (v *view) runOnce(ctx context.Context, turns []*turn) (err error) {
 	// The other hosts pass the task without running it.
 	for _, t := range turns {
 		t.done = ctx.Err() == nil
+		t.passed = true
 	}
 	return err
 }
@@ -132,6 +146,12 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 		release, err := v.acquireFork(ctx, t)
 		if err != nil {
 			return err
+		}
+		// The wait for a fork may have been long.
+		if !t.member.started && !t.shared && v.run.askedToStop() {
+			t.heldBack = true
+			release()
+			continue
 		}
 		v.run.publish(&result.TaskStart{Origin: t.origin()})
 		running.Add(1)
@@ -185,6 +205,13 @@ func (t *turn) throttleSemaphore() chan struct{} {
 // finishStep moves the hosts on once all of them have their results. The caller holds run.mu.
 func (v *view) finishStep(turns []*turn) {
 	for _, t := range turns {
+		// A task that another host ran for this one counts too.
+		if t.done && t.passed {
+			t.member.turns++
+			t.member.ran++
+		}
+	}
+	for _, t := range turns {
 		if t.fatal && !v.independent {
 			v.spreadFailure(t.at, t.rescuer, turns)
 			break
@@ -193,9 +220,12 @@ func (v *view) finishStep(turns []*turn) {
 	for _, t := range turns {
 		m := t.member
 		// A host that is neither done nor redirected never ran the task, and stays before it.
-		moved := t.done
+		moved := t.done || t.heldBack
+		if t.heldBack {
+			v.halt(m)
+		}
 		for _, change := range m.redirects {
-			if change() {
+			if change() && !t.cleans {
 				moved = true
 			}
 		}

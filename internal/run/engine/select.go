@@ -31,7 +31,7 @@ func (r *run) runsAny(tasks []executor.Task, tags []string, handlers bool) bool 
 	return slices.ContainsFunc(tasks, func(t executor.Task) bool {
 		own := slices.Concat(tags, t.Tags)
 		if b := t.Block; b != nil {
-			return r.runsAny(slices.Concat(b.Tasks, b.Rescue, b.Always), own, handlers)
+			return r.runsAny(slices.Concat(b.Tasks, b.Rescue, b.Always, b.Cleanup), own, handlers)
 		}
 		return handlers || selected(own, r.Tags, r.SkipTags)
 	})
@@ -54,6 +54,7 @@ func (p *play) walk(parent *step, tasks []executor.Task, visit func(*step)) {
 		if block := st.task.Block; block != nil {
 			p.walk(st, block.Tasks, visit)
 			p.walk(st, block.Always, visit)
+			p.walk(st, block.Cleanup, visit)
 		} else if st.selected {
 			visit(st)
 		}

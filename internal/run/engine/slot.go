@@ -20,6 +20,7 @@ type slot struct {
 	throttle chan struct{}      // holds a token for each running turn, if the task is throttled
 	fatal    bool               // a failure here was every host's, and a rescue took it
 	warned   bool               // that a keyword has no effect on independent hosts
+	steps    map[stepPlace]int  // the IDs of the steps that were run here
 	units    map[string][]*slot // what was included here, by name and item
 }
 
@@ -64,4 +65,22 @@ func (s *slot) unit(key string, previous *slot) (*slot, bool) {
 	u := s.child(len(s.children))
 	s.units[key] = append(s.units[key], u)
 	return u, true
+}
+
+// stepPlace is equal for the steps of different hosts that reports show together.
+type stepPlace struct {
+	parent int
+	place  string
+}
+
+// stepID returns the ID of a step at the slot. A new one is the next after *last.
+func (s *slot) stepID(at stepPlace, last *int) int {
+	if s.steps == nil {
+		s.steps = map[stepPlace]int{}
+	}
+	if s.steps[at] == 0 {
+		*last++
+		s.steps[at] = *last
+	}
+	return s.steps[at]
 }

@@ -85,10 +85,26 @@ func (p *play) newStep(parent *step, t *executor.Task) *step {
 	}
 	st.info.Name = st.title(t.Name)
 	st.selected = st.info.Handler || selected(st.task.Tags, p.run.Tags, p.run.SkipTags)
+	if _, judges := t.Action.(judge); judges {
+		st.makeJudge()
+	}
+	if info.Gate {
+		st.makeGate(p.run)
+	}
 	if t.Block != nil {
 		st.rescues = p.run.runsAny(t.Block.Rescue, st.task.Tags, st.info.Handler)
 	}
 	return st
+}
+
+// makeGate takes from the step all that would let a host pass it unasked.
+func (st *step) makeGate(r *run) {
+	st.task.RunOnce = false
+	st.task.IgnoreErrors = false
+	st.source.Keywords = st.source.Keywords.Without(authored.RunOnce).Without(authored.IgnoreErrors)
+	if !slices.Contains(st.task.Tags, "never") {
+		st.selected = st.selected || selected(append([]string{"always"}, st.task.Tags...), r.Tags, r.SkipTags)
+	}
 }
 
 // merge returns t with the keywords of which the innermost wins.

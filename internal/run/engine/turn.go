@@ -27,6 +27,10 @@ type turn struct {
 	at        *slot
 	playHosts *playHosts
 	info      result.TaskInfo
+	cleans    bool     // it is cleanup, of a block or as a step
+	attempt   *attempt // that it is the judge of, or nil
+	within    *within  // nil unless it is one of the steps of another turn
+	family    family
 
 	// These are set by prepare. A wrapper may assign to the job, so what the
 	// engine has acted on already is kept apart from it.
@@ -40,12 +44,15 @@ type turn struct {
 
 	shared   bool // this is the host that runs it for the others
 	reserved bool // and hosts of other steps wait for it
+	passed   bool // another host runs it for this one
 
 	// These say how it ended.
-	done    bool // the host is past the task
-	failed  bool
-	fatal   bool  // the failure is every host's
-	rescuer *slot // the list whose block rescues a failure
+	done     bool          // the host is past the task
+	heldBack bool          // it never began, since the run was asked to stop
+	err      *result.Error // for a failure that counts, and for a step that did not succeed
+	failed   bool
+	fatal    bool  // the failure is every host's
+	rescuer  *slot // the list whose block rescues a failure
 }
 
 func (t *turn) origin() result.Origin {
@@ -72,12 +79,31 @@ func (t *turn) run(ctx context.Context) {
 			res = t.crashResult(contain.ErrExited)
 		}
 		res.Duration = time.Since(began)
-		t.apply(res)
+		t.settle(ctx, res)
+		if t.within != nil {
+			t.applyStep(res)
+		} else {
+			t.apply(res)
+		}
 		t.forget()
 	}()
 	pprof.Do(ctx, pprof.Labels("host", t.member.name, "task", t.info.Name), func(ctx context.Context) {
 		res = t.perform(lifetime.StartTask(ctx))
 	})
+}
+
+// settle gives a result what only the turn knows: its steps, and whether a cancellation was the run's.
+func (t *turn) settle(ctx context.Context, res *result.TaskResult) {
+	res.Steps = int(t.family.count.Load())
+	if res.Status != result.Cancelled || ctx.Err() == nil {
+		return
+	}
+	res.Err = withCancellation(ctx, res.Err)
+	// Cleanup that was not done must not pass for a host that merely stopped, nor may a deadline of a step's own.
+	ownDeadline := t.within != nil && t.within.steps.ctx.Err() == nil
+	if t.cleans || ownDeadline || t.family.cleanupFailed.Load() {
+		refuse(res, result.Failed, res.Err)
+	}
 }
 
 // forget drops the job, so that a step over many hosts keeps only those that are running.
@@ -112,6 +138,9 @@ func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 func (t *turn) execute(ctx context.Context) *result.TaskResult {
 	if t.broken != nil {
 		return t.conclude(verdict.Failure(t.broken))
+	}
+	if t.attempt != nil {
+		return t.conclude(t.judge(ctx))
 	}
 	own := t.batch.run.Executor
 	got := own.Execute(ctx, t.job)

@@ -41,6 +41,7 @@ func (r *run) validate(inv inventory.Inventory, plays []executor.Play) error {
 	err := firstBroken(
 		rule{r.Forks < 0, fmt.Sprintf("Forks is negative (%d)", r.Forks)},
 		rule{r.MaxOutput < 0, "MaxOutput is negative"},
+		rule{r.CleanupTimeout < 0, "CleanupTimeout is negative"},
 		rule{r.Queue.Size < 0 || r.Queue.Grace < 0, "Queue has a negative size or grace period"},
 		rule{slices.Contains(r.Callbacks, nil), "one of the Callbacks is nil"},
 		rule{slices.ContainsFunc(r.Interceptors, func(i executor.Interceptor) bool { return i == nil }), "one of the Interceptors is nil"},
@@ -165,7 +166,7 @@ func (c checker) task(t *executor.Task) error {
 	case t.Block != nil:
 		return c.block(t)
 	case t.Include != nil && (actionOnly(t) || notForIncludes(t)):
-		return errors.New("an Include takes only Name, When, Loop, Register, Tags, Vars, Listen, RunOnce, Timeout, IgnoreErrors and NoLog; put it in a Block for the rest")
+		return errors.New("an Include takes only Name, When, Loop, Retry, Register, Tags, Vars, Listen, RunOnce, Timeout, IgnoreErrors and NoLog; put it in a Block for the rest")
 	case t.Loop != nil:
 		return validateLoop(t.Loop)
 	}
@@ -173,7 +174,7 @@ func (c checker) task(t *executor.Task) error {
 }
 
 func actionOnly(t *executor.Task) bool {
-	return len(t.Args) > 0 || t.Retry != nil || t.Async != nil || t.ChangedWhen != nil || t.FailedWhen != nil
+	return len(t.Args) > 0 || t.Async != nil || t.ChangedWhen != nil || t.FailedWhen != nil
 }
 
 func notForIncludes(t *executor.Task) bool {
@@ -185,8 +186,9 @@ func (c checker) block(t *executor.Task) error {
 	b := t.Block
 	err := firstBroken(
 		rule{actionOnly(t) || t.Register != "" || t.Loop != nil || len(t.Listen) > 0,
-			"a Block cannot have Args, Register, Loop, Retry, Async, ChangedWhen, FailedWhen or Listen"},
-		rule{c.handlers && len(b.Rescue)+len(b.Always) > 0, "a Block of handlers cannot have Rescue or Always; Include one instead"},
+			"a Block cannot have Args, Register, Loop, Async, ChangedWhen, FailedWhen or Listen"},
+		rule{c.handlers && len(b.Rescue)+len(b.Always)+len(b.Cleanup) > 0, "a Block of handlers cannot have Rescue, Always or Cleanup; Include one instead"},
+		rule{c.handlers && t.Retry != nil, "a Block of handlers cannot have Retry; Include one instead"},
 		rule{c.depth >= maxNesting, "blocks are nested too deeply"},
 	)
 	if err != nil {
@@ -197,7 +199,7 @@ func (c checker) block(t *executor.Task) error {
 	if err := inner("task").list(b.Tasks); err != nil {
 		return err
 	}
-	return errors.Join(inner("rescue task").list(b.Rescue), inner("always task").list(b.Always))
+	return errors.Join(inner("rescue task").list(b.Rescue), inner("always task").list(b.Always), inner("cleanup task").list(b.Cleanup))
 }
 
 func validateLoop(l *executor.Loop) error {

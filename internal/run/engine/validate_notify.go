@@ -16,7 +16,9 @@ func validateNotify(p *executor.Play) error {
 	open := false // a handler may yet come, or get its name, during the run
 	eachTask(all, func(t *executor.Task) { open = open || t.Include != nil })
 	answered := map[string]bool{}
-	eachHandler(p.Handlers, nil, func(t *executor.Task, role *authored.Role) {
+	handlers := slices.Clip(p.Handlers)
+	eachTask(all, func(t *executor.Task) { handlers = append(handlers, handlersOf(t)...) })
+	eachHandler(handlers, nil, func(t *executor.Task, role *authored.Role) {
 		open = open || authored.Of(t.Source).NameIsTemplate(t.Name)
 		for _, notice := range slices.Concat(handlerNames(t.Name, role), t.Listen) {
 			answered[notice] = true
@@ -54,6 +56,7 @@ func eachTask(tasks []executor.Task, visit func(*executor.Task)) {
 			eachTask(b.Tasks, visit)
 			eachTask(b.Rescue, visit)
 			eachTask(b.Always, visit)
+			eachTask(b.Cleanup, visit)
 		}
 	}
 }

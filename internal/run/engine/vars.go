@@ -7,7 +7,6 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
-	"github.com/drover/drover/result"
 )
 
 // magicVars returns the variables that describe the run.
@@ -109,7 +108,7 @@ func (p *play) scope(ctx context.Context, h *host, st *step, inPlay *playHosts, 
 
 // playScope is scope for no host in particular.
 func (p *play) playScope(ctx context.Context, st *step) (*scope.Scope, error) {
-	return p.scope(ctx, nil, st, nil, func(msg string) { p.run.warn(result.Origin{}, msg) })
+	return p.scope(ctx, nil, st, nil, p.run.warnAlone)
 }
 
 // factsOf returns the variables that h's facts give in this play.

@@ -33,7 +33,7 @@ func (r *run) verdict(ctx context.Context, recap *result.Recap, plays int) error
 		if cause := context.Cause(ctx); !errors.Is(ctx.Err(), cause) {
 			errs = append(errs, cause)
 		}
-	case r.aborted != nil:
+	case r.aborted != nil, r.askedToStop():
 		// The run may not have got as far as the play that would have matched.
 	case !r.matched && plays > 0:
 		errs = append(errs, ErrNoHosts)

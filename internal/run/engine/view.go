@@ -15,6 +15,7 @@ type view struct {
 	*batch
 	hosts       []*member
 	whole       bool // hosts is the whole batch
+	final       bool // it runs the cleanup that the strategy left, even in a run that is aborted
 	independent bool // one host's result or failure never becomes another's
 }
 
@@ -56,7 +57,7 @@ func (v *view) names(keep func(*member) bool) []string {
 }
 
 func (v *view) Only(hosts ...string) strategy.Batch {
-	only := &view{batch: v.batch, independent: v.independent}
+	only := &view{batch: v.batch, independent: v.independent, final: v.final}
 	// A view for each host of a large batch must not cost a pass over the batch.
 	if v.whole && len(hosts) == 1 {
 		if m := v.byName[hosts[0]]; m != nil {

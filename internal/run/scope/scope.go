@@ -20,6 +20,7 @@ type Scope struct {
 	result  *Result
 	bound   *Bound
 	way     *Way
+	running *Running
 }
 
 // New returns a scope over layers, strongest first. Rendering stops when ctx ends.
@@ -29,6 +30,13 @@ func New(ctx context.Context, task *Task, layers ...jinja.Vars) *Scope {
 	}
 	// Lookups get only the context, so the task travels in it.
 	return &Scope{ctx: context.WithValue(ctx, taskKey{}, task), task: task, layers: layers}
+}
+
+// Until returns a scope in which rendering stops when ctx ends, and not when that of s does.
+func (s *Scope) Until(ctx context.Context) *Scope {
+	longer := *s
+	longer.ctx = context.WithValue(ctx, taskKey{}, s.task)
+	return &longer
 }
 
 // Task returns the task that the scope belongs to.

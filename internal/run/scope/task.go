@@ -28,6 +28,10 @@ type Task struct {
 	Rescuable bool
 	// Wrapped reports that an executor of the program's own sees the task's result before the engine does.
 	Wrapped bool
+	// Turn is the engine's record of the task, through which its action can run steps. It is nil outside a run.
+	Turn any
+	// Step is not nil if the task is itself a step.
+	Step *Step
 	// Settled is what the engine has acted on before such an executor gets the task.
 	Settled Settled
 	// Hid reports that no_log hid a result that such an executor was given. It may make its own from that.
@@ -106,4 +110,10 @@ type Settled struct {
 	RunOnce  bool
 	Throttle int
 	Vars     map[string]any
+}
+
+// Step takes what the function that runs a step gets beside its result.
+type Step struct {
+	// Data is that of the action's last outcome, as the Go value that it was.
+	Data any
 }

@@ -28,6 +28,15 @@ func As[T any](v any) (T, error) {
 	return out, err
 }
 
+// Into is [As] for a value that dst points to.
+func Into(dst, v any) error {
+	pointer := reflect.ValueOf(dst)
+	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return fmt.Errorf("cannot store it in a %T: give a pointer", dst)
+	}
+	return decoder{results: true}.into(pointer.Elem(), value.Of(v))
+}
+
 type decoder struct {
 	ordered bool // leave dictionaries in interface values as they are
 	strict  bool // refuse members that have no field

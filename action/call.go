@@ -1,0 +1,79 @@
+package action
+
+import (
+	"context"
+	"errors"
+
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/typed"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// Call runs another action as a part of the one that req is for, and returns its result:
+//
+//	conf, err := action.Call(ctx, req, builtin.Copy{Content: text, Dest: path})
+//
+// What it changes counts as the caller's change, and its diffs, warnings and effects are
+// added to the caller's outcome. In check mode, an action that cannot predict is skipped.
+// Every failure is a [result.Error], and still comes with as much of the result as there is.
+//
+// The call has no events of its own, and interceptors do not see it. For those, use drover.Do.
+func Call[R any](ctx context.Context, req *Request, p Typed[R]) (R, error) {
+	if p == nil {
+		var none R
+		return none, errors.New("the action to call is nil")
+	}
+	out, err := runBound(ctx, req, p)
+	s := scope.Of(req.Vars)
+	s.Task().Secrets.Add(printed.TakeSecrets(&out)...)
+	report := reportOf(out, err)
+	failed := err != nil || out.Failed
+	if failed {
+		out.Effects = nil // A task's would not apply either.
+	}
+	s.Running().Carry(out)
+	r, misfit := typed.Result[R](report, out.Data)
+	if !failed {
+		return r, misfit
+	}
+	name := p.Info().Name
+	origin := result.Origin{Task: result.TaskInfo{Name: name, Action: name}}
+	return r, &result.Error{Origin: origin, Report: report, Err: err}
+}
+
+func runBound(ctx context.Context, req *Request, p ActionPlugin) (result.Outcome, error) {
+	bound, err := Bind(p, req.Vars, nil)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	if info := bound.Info(); req.Check && !info.Check {
+		return typed.NotInCheckMode(info.Name), nil
+	}
+	return bound.Run(ctx, req)
+}
+
+func reportOf(out result.Outcome, err error) result.Report {
+	report := result.Report{Status: result.OK, Changed: out.Changed, Msg: out.Msg, Data: typed.Members(out.Data), Via: out.Via}
+	for _, stream := range [...]string{"stdout", "stderr"} {
+		if text, ok := report.Data[stream].(string); ok && report.Data[stream+"_lines"] == nil {
+			report.Data[stream+"_lines"] = value.Lines(text)
+		}
+	}
+	if err != nil {
+		report.Msg = err.Error()
+	}
+	switch {
+	case errors.Is(err, connection.ErrUnreachable):
+		report.Status = result.Unreachable
+	case err != nil || out.Failed:
+		report.Status = result.Failed
+	case out.Skipped:
+		report.Status = result.Skipped
+	case out.Changed:
+		report.Status = result.Changed
+	}
+	return report
+}

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/result"
+)
+
+// Steps is one call of a function that runs steps on a host. Each step is a turn
+// within the turn of its task, and takes the same way through the executor. It is safe for concurrent use.
+type Steps struct {
+	turn   *turn
+	req    *action.Request
+	around *step // what the steps inherit
+
+	ctx     context.Context // the function's
+	grace   context.Context // ends when the time for cleanup has passed since ctx did
+	release func()
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	ended   bool
+	changed bool
+	missed  []*result.Error // of the steps that did not succeed
+	// binding has the errors that fail the task, even if the function drops them.
+	binding []error
+}
+
+// A Step is an action, and how to run it.
+type Step struct {
+	// Task has the action and the step's own keywords.
+	Task executor.Task
+	// User, if not empty, is who to become, in the way that the step inherits.
+	User string
+	// Cleanup lets the step outlast cancellation, and makes its failure the task's.
+	Cleanup bool
+}
+
+// BeginSteps starts the steps of the action that req is for. The caller must End them.
+func BeginSteps(ctx context.Context, req *action.Request) (*Steps, error) {
+	s := scope.Of(req.Vars)
+	t, ok := s.Task().Turn.(*turn)
+	if !ok || s.Running() == nil {
+		return nil, errors.New("steps run only as the action of a task, under a drover.Runner")
+	}
+	around, err := t.aroundSteps(req)
+	if err != nil {
+		return nil, err
+	}
+	t.batch.run.mayCleanUp.Store(true)
+	steps := &Steps{turn: t, req: req, around: around, ctx: ctx}
+	steps.grace, steps.release = outlasting(ctx, t.batch.run.CleanupTimeout)
+	return steps, nil
+}
+
+// Do runs a step. It returns its report, and the Data of its action's outcome.
+func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
+	t, err := s.begin(call)
+	if err != nil {
+		return result.Report{Status: result.Failed}, nil, err
+	}
+	defer s.running.Done()
+	ctx, cancel := s.contextFor(ctx, call.Cleanup)
+	defer cancel()
+	res := t.runAsStep(ctx)
+	s.note(t, res)
+	if t.err != nil {
+		return res.Report, t.within.returned.Data, t.err
+	}
+	return res.Report, t.within.returned.Data, nil
+}
+
+// begin returns the turn of a step, and counts it as running.
+func (s *Steps) begin(call Step) (*turn, error) {
+	s.mu.Lock()
+	if s.ended {
+		s.mu.Unlock()
+		return nil, errors.New("a step was asked for after its function had returned")
+	}
+	s.running.Add(1)
+	s.mu.Unlock()
+	t, err := s.newTurn(call)
+	if err != nil {
+		s.Fail(err)
+		s.running.Done()
+	}
+	return t, err
+}
+
+// contextFor returns the context of a step. None outlasts the time for cleanup.
+func (s *Steps) contextFor(ctx context.Context, cleanup bool) (context.Context, func()) {
+	if cleanup {
+		ctx = context.WithoutCancel(ctx)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	var stops []func() bool
+	for _, limit := range [...]context.Context{s.grace, s.turn.batch.run.cleanup} {
+		if limit.Err() != nil {
+			cancel(context.Cause(limit))
+		}
+		stops = append(stops, context.AfterFunc(limit, func() { cancel(context.Cause(limit)) }))
+	}
+	return ctx, func() {
+		for _, stop := range stops {
+			stop()
+		}
+		cancel(nil)
+	}
+}
+
+// note keeps what a step's result means for its task.
+func (s *Steps) note(t *turn, res *result.TaskResult) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changed = s.changed || res.Changed
+	switch {
+	case t.err == nil:
+	case t.cleans:
+		s.turn.family.cleanupFailed.Store(true)
+		s.binding = append(s.binding, t.err)
+	case res.Status == result.Cancelled:
+		// The host has not done all that it was meant to, whatever the function makes of it.
+		s.binding = append(s.binding, t.err)
+	default:
+		s.missed = append(s.missed, t.err)
+	}
+}
+
+// Fail makes err, a mistake in the function, fail the task even if the function goes on.
+func (s *Steps) Fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.binding = append(s.binding, scope.Mistake(err))
+}
+
+// Notify marks handlers to run on the host. A name that none answers fails the task.
+func (s *Steps) Notify(notices []string) {
+	t := s.turn
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return
+	}
+	var events []result.Event
+	t.batch.run.mu.Lock()
+	for _, notice := range notices {
+		if err := t.batch.handlers.check(notice); err != nil {
+			s.binding = append(s.binding, scope.Mistake(err))
+		} else if t.member.notify(notice) {
+			events = append(events, &result.Notified{Origin: t.origin(), Handler: notice})
+		}
+	}
+	t.batch.run.mu.Unlock()
+	for _, e := range events {
+		t.publish(e)
+	}
+}
+
+// End waits for the steps that are running, and refuses any more. err is the
+// function's. It returns whether a step changed anything, and the task's error.
+func (s *Steps) End(err error) (changed bool, _ error) {
+	s.mu.Lock()
+	s.ended = true
+	s.mu.Unlock()
+	s.running.Wait()
+	s.release()
+	isReturned := func(e error) bool { return errors.Is(err, e) }
+	handled := slices.DeleteFunc(s.missed, func(e *result.Error) bool { return isReturned(e) })
+	s.turn.batch.locked(func() { s.turn.member.counts.Rescued += len(handled) })
+	if dropped := slices.DeleteFunc(s.binding, isReturned); len(dropped) > 0 {
+		err = errors.Join(append([]error{err}, dropped...)...)
+	}
+	return s.changed, err
+}
+
+// Vars returns the variables of a host: the function's own, or a delegate's. If those
+// cannot be read, it fails the task and returns none.
+func (s *Steps) Vars(host string) action.Vars {
+	// They are still read during cleanup.
+	theirs, err := scope.Of(s.req.Vars).Until(s.grace).On(host)
+	if err != nil {
+		s.Fail(fmt.Errorf("the variables of %s: %w", host, err))
+		return action.Vars{}
+	}
+	return action.Vars(theirs.Handle())
+}

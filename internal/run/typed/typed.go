@@ -1,0 +1,150 @@
+// Package typed converts between an action's result type and the results that the
+// engine passes around.
+package typed
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/result"
+)
+
+// loneKey is the member under which data that is no dictionary is registered.
+const loneKey = "result"
+
+// verdictKeys say how a task ended, so an action's data cannot supply them.
+var verdictKeys = [...]string{"skipped", "unreachable", "failed", "failed_when_result"}
+
+// Members returns an outcome's data as the members of a result.
+func Members(data any) map[string]any {
+	members := map[string]any{}
+	switch v := value.Of(data).(type) {
+	case nil:
+	case value.Mapping:
+		members = value.Map(v)
+	default:
+		members[loneKey] = v
+	}
+	for _, key := range verdictKeys {
+		delete(members, key)
+	}
+	return members
+}
+
+// Outcome returns the outcome of an action whose function has returned r.
+func Outcome[R any](r R) result.Outcome {
+	if out, ok := any(r).(result.Outcome); ok {
+		return out
+	}
+	v := reflect.ValueOf(r)
+	return result.Outcome{Data: r, Changed: isSet(flag(v, "Changed")), Skipped: isSet(flag(v, "Skipped"))}
+}
+
+// Result returns a report as an R. own is the Data of the action's outcome. If that is
+// an R already it is handed on, since plain data cannot hold all that a Go value can.
+//
+// A report that is not a success gives as much of an R as it has, and no error.
+func Result[R any](report result.Report, own any) (R, error) {
+	var r R
+	if out, ok := any(&r).(*result.Outcome); ok {
+		*out = outcomeOf(report)
+		return r, nil
+	}
+	var err error
+	if same, ok := own.(R); ok {
+		r = same
+	} else {
+		r, err = decoded[R](report, own != nil)
+	}
+	setVerdict(reflect.ValueOf(&r).Elem(), report)
+	return r, err
+}
+
+func outcomeOf(report result.Report) result.Outcome {
+	return result.Outcome{
+		Changed: report.Changed,
+		Failed:  !succeeded(report) && report.Status != result.Skipped,
+		Skipped: report.Status == result.Skipped,
+		Msg:     report.Msg,
+		Data:    value.Plain(value.Of(report.Data)),
+		Via:     report.Via,
+	}
+}
+
+func succeeded(report result.Report) bool {
+	return report.Status == result.OK || report.Status == result.Changed
+}
+
+// decoded makes an R of a report's data. hasData says that the action gave some.
+func decoded[R any](report result.Report, hasData bool) (R, error) {
+	data := ownPart(reflect.TypeFor[R](), report.Data)
+	if !succeeded(report) {
+		partial, _ := decode.As[R](data) // The caller learns of the failure or the skip.
+		return partial, nil
+	}
+	r, err := decode.Result[R](data)
+	// A stand-in that gives no data means the zero value.
+	if errors.Is(err, decode.ErrOtherResult) && !hasData {
+		return decode.As[R](data)
+	}
+	return r, err
+}
+
+// ownPart returns what a t is made from.
+func ownPart(t reflect.Type, data map[string]any) any {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		return value.Of(data)
+	case reflect.Map:
+		own := maps.Clone(data)
+		delete(own, "changed")
+		for _, key := range verdictKeys {
+			delete(own, key)
+		}
+		return value.Of(own)
+	}
+	return data[loneKey]
+}
+
+// setVerdict sets those of the fields of [result.Verdict] that r has.
+func setVerdict(r reflect.Value, report result.Report) {
+	if r.Kind() == reflect.Pointer && !r.IsNil() && r.Elem().Kind() == reflect.Struct {
+		// The action may hand the same pointer to every host.
+		own := reflect.New(r.Type().Elem())
+		own.Elem().Set(r.Elem())
+		r.Set(own)
+	}
+	if changed := flag(r, "Changed"); changed.CanSet() {
+		changed.SetBool(report.Changed)
+	}
+	if skipped := flag(r, "Skipped"); skipped.CanSet() {
+		skipped.SetBool(report.Status == result.Skipped)
+	}
+}
+
+// flag returns the boolean field of a struct that has one of that name, or the zero Value.
+func flag(v reflect.Value, name string) reflect.Value {
+	v = reflect.Indirect(v)
+	if v.Kind() != reflect.Struct {
+		return reflect.Value{}
+	}
+	field, ok := v.Type().FieldByName(name)
+	if !ok || field.Type.Kind() != reflect.Bool {
+		return reflect.Value{}
+	}
+	found, _ := v.FieldByIndexErr(field.Index) // It is zero behind an embedded pointer that is nil.
+	return found
+}
+
+func isSet(flag reflect.Value) bool { return flag.IsValid() && flag.Bool() }
+
+// NotInCheckMode returns the outcome of an action that cannot predict, in check mode.
+func NotInCheckMode(action string) result.Outcome {
+	return result.Outcome{Skipped: true, Msg: "check mode is not supported by the " + action + " action"}
+}
