@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"context"
+	"errors"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/yaml"
@@ -16,6 +17,10 @@ import (
 // Its defaults and variables are not seen by other tasks. A mistake in a file is an [*Error].
 func (l *Loader) Role(ctx context.Context, name string) (executor.Task, error) {
 	task, err := l.session().loneRole(ctx, name)
+	// A mistake in the name itself is in no file.
+	if placed, ok := errors.AsType[*yaml.Error](err); ok && placed.Pos == (yaml.Pos{}) {
+		err = placed.Err
+	}
 	return task, public(err)
 }
 

@@ -27,7 +27,10 @@ func (t *turn) conclude(res *result.TaskResult) *result.TaskResult {
 	}
 	fresh := res.Host == ""
 	if fresh && t.within != nil {
-		t.within.returned.Data = nil // It is not what this result was made from.
+		t.within.returned.Data = nil // The action's is not what this result was made from.
+		if len(res.Data) > 0 {
+			t.within.returned.Data = res.Data
+		}
 	}
 	// The wrapper has passed on the default executor's result as it was.
 	if stamp != nil && stamp.Holds(res) && !fresh {

@@ -79,7 +79,7 @@ func (b *batch) failElsewhere(m *member, rescuer *slot) (moved bool) {
 		return false
 	case rescuer != nil:
 		b.fail(m, failedByOther)
-	case m.started:
+	case m.started():
 		// It may have begun work that its always sections clean up.
 		b.exclude(m, failedByOther)
 		m.unwindForOther()

@@ -26,7 +26,6 @@ type member struct {
 
 	busy        bool          // in a Step
 	redirects   []func() bool // what to do to it when that Step ends
-	started     bool          // it has been in a Step of this play
 	turns       int           // it rises with each task that the host begins
 	ran         int           // and this with each that is not skipped
 	lastFailure *result.Error // since the last attempt began
@@ -41,6 +40,9 @@ type member struct {
 	pending map[*handler]bool // handlers to run
 	roles   map[string]roleProgress
 }
+
+// started reports whether the host has begun a task of the play.
+func (m *member) started() bool { return m.turns > 0 }
 
 func (m *member) push(f frame) { m.stack = append(m.stack, f) }
 

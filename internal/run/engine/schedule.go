@@ -148,7 +148,7 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 			return err
 		}
 		// The wait for a fork may have been long.
-		if !t.member.started && !t.shared && v.run.askedToStop() {
+		if !t.member.started() && !t.shared && v.run.askedToStop() {
 			t.heldBack = true
 			release()
 			continue
@@ -231,7 +231,6 @@ func (v *view) finishStep(turns []*turn) {
 		}
 		m.busy = false
 		m.redirects = nil
-		m.started = true
 		if moved {
 			v.advance(m)
 		}

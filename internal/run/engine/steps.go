@@ -174,8 +174,17 @@ func (s *Steps) End(err error) (changed bool, _ error) {
 	isReturned := func(e error) bool { return errors.Is(err, e) }
 	handled := slices.DeleteFunc(s.missed, func(e *result.Error) bool { return isReturned(e) })
 	s.turn.batch.locked(func() { s.turn.member.counts.Rescued += len(handled) })
-	if dropped := slices.DeleteFunc(s.binding, isReturned); len(dropped) > 0 {
-		err = errors.Join(append([]error{err}, dropped...)...)
+	all := []error{err}
+	for _, e := range slices.DeleteFunc(s.binding, isReturned) {
+		// Cleanup that was not done matters more than the cancellation before it.
+		if failure, ok := errors.AsType[*result.Error](e); ok && failure.Status != result.Cancelled && s.ctx.Err() != nil {
+			all = slices.Insert(all, 0, e)
+		} else {
+			all = append(all, e)
+		}
+	}
+	if len(all) > 1 {
+		err = errors.Join(all...)
 	}
 	return s.changed, err
 }

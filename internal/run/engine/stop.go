@@ -14,7 +14,7 @@ func (r *run) askedToStop() bool {
 func (v *view) holdBack() {
 	v.locked(func() {
 		for _, m := range v.hosts {
-			if !m.started && !m.busy && m.next != nil {
+			if !m.started() && !m.busy && m.next != nil {
 				v.halt(m)
 				v.advance(m)
 			}

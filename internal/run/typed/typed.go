@@ -3,7 +3,6 @@
 package typed
 
 import (
-	"errors"
 	"maps"
 	"reflect"
 
@@ -80,17 +79,16 @@ func succeeded(report result.Report) bool {
 
 // decoded makes an R of a report's data. hasData says that the action gave some.
 func decoded[R any](report result.Report, hasData bool) (R, error) {
-	data := ownPart(reflect.TypeFor[R](), report.Data)
-	if !succeeded(report) {
-		partial, _ := decode.As[R](data) // The caller learns of the failure or the skip.
-		return partial, nil
+	t := reflect.TypeFor[R]()
+	if succeeded(report) && hasData {
+		return decode.Result[R](ownPart(t, report.Data))
 	}
-	r, err := decode.Result[R](data)
-	// A stand-in that gives no data means the zero value.
-	if errors.Is(err, decode.ErrOtherResult) && !hasData {
-		return decode.As[R](data)
-	}
-	return r, err
+	// There is a failure or a skip to explain what is missing, or a stand-in that gave
+	// nothing. Without this member, the data is not checked for being a whole result.
+	data := maps.Clone(report.Data)
+	delete(data, "changed")
+	partial, _ := decode.As[R](ownPart(t, data))
+	return partial, nil
 }
 
 // ownPart returns what a t is made from.

@@ -1,0 +1,77 @@
+package engine_test
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/fleet"
+	"github.com/drover/drover/strategy"
+)
+
+// answering gives the fleet a person who always says the same, and counts the questions.
+func answering(f *fleet.Fleet, answer string, err error) *atomic.Int32 {
+	asked := new(atomic.Int32)
+	f.Prompt = func(context.Context, string, bool) (string, error) {
+		asked.Add(1)
+		return answer, err
+	}
+	return asked
+}
+
+func TestAGateFailsClosed(t *testing.T) {
+	gate := drover.Task{Action: builtin.Approve{}}
+	gates := map[string]drover.Task{
+		"plain":    gate,
+		"forgiven": {IgnoreErrors: true, Block: &drover.Block{Tasks: []drover.Task{{Action: builtin.Approve{}, FailedWhen: action.Bool(false), Retry: &executor.Retry{}}}}},
+		"run once": {Action: builtin.Approve{}, RunOnce: true},
+		"step": {Tags: []string{"work"}, Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			_, err := drover.Do(ctx, h, builtin.Approve{})
+			return err
+		})},
+	}
+	for name, gate := range gates {
+		for _, schedule := range []strategy.Strategy{strategy.Linear{}, strategy.Free{}, strategy.Rolling{MaxFailures: -1}} {
+			fleet.Test(t, 3, func(t *testing.T, f *fleet.Fleet) {
+				f.Tags = []string{"work"}
+				work := drover.Task{Action: builtin.Command{Cmd: "true"}, Tags: f.Tags}
+				play := drover.Play{Strategy: schedule, Tasks: []drover.Task{gate, work}}
+				refused := func() {
+					recap, err := f.Play(t.Context(), play)
+					require.ErrorIs(t, err, builtin.ErrNotApproved, name)
+					assert.Len(t, recap.Failed, 3, name)
+				}
+				refused()
+				for answer, err := range map[string]error{"": nil, "no": nil, "yesterday": nil, "yes": io.EOF} {
+					asked := answering(f, answer, err)
+					refused()
+					assert.EqualValues(t, 1, asked.Load(), name)
+				}
+				assert.Empty(t, f.Host(3).Commands(), name)
+
+				asked := answering(f, " Yes\r\n", nil)
+				f.MustPlay(play)
+				assert.Len(t, f.Host(3).Commands(), 1, name)
+				f.Check = true
+				f.MustPlay(play)
+				assert.EqualValues(t, 1, asked.Load(), name)
+			})
+		}
+	}
+}
+
+func TestAGateThatTheFirstHostSkipsStillHoldsTheOthers(t *testing.T) {
+	fleet.Test(t, 2, func(t *testing.T, f *fleet.Fleet) {
+		gate := drover.Task{Action: builtin.Approve{}, When: drover.Expr("inventory_hostname != 'h1'")}
+		recap, _ := f.Play(t.Context(), drover.Play{RunOnce: true, Tasks: []drover.Task{gate}})
+		assert.Equal(t, []string{"h2"}, recap.Failed)
+	})
+}
