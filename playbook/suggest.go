@@ -3,6 +3,8 @@ package playbook
 import (
 	"fmt"
 	"slices"
+
+	"github.com/drover/drover/internal/safety/typo"
 )
 
 // suggest returns a hint that names the known word nearest to word, if one is near.
@@ -12,7 +14,7 @@ func suggest(word string, known []string) string {
 	least := len(word)/3 + 2
 	for _, candidate := range slices.Sorted(slices.Values(known)) {
 		// Of two that are as near, the longer wins: letters are more often dropped than added.
-		if d := distance(word, candidate); d < least || d == least && best != "" && len(candidate) > len(best) {
+		if d := typo.Distance(word, candidate); d < least || d == least && best != "" && len(candidate) > len(best) {
 			best = candidate
 			least = d
 		}
@@ -21,30 +23,4 @@ func suggest(word string, known []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean '%s'?", best)
-}
-
-// distance counts the insertions, deletions, changes and swaps that turn a into b.
-func distance(a, b string) int {
-	// row[j] is the distance from the part of a read so far to b[:j]. A swap looks two rows back.
-	before := make([]int, len(b)+1)
-	last := make([]int, len(b)+1)
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		before, last, row = last, row, before
-		row[0] = i + 1
-		for j := range len(b) {
-			change := last[j]
-			if a[i] != b[j] {
-				change++
-			}
-			row[j+1] = min(change, last[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], before[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

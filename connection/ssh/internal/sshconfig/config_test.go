@@ -275,3 +275,12 @@ func TestErrorsShowNoCommand(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestAMisspeltOptionIsNotTakenForAVendors(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "config")
+	require.NoError(t, os.WriteFile(file, []byte("Host a\n  ProxyComand nc %h %p\nHost b\n  UseKeychain yes\n"), 0o600))
+	_, _, err := load(t, "a", "-F", file)
+	require.ErrorContains(t, err, `line 2: unknown ssh option "ProxyComand"; did you mean proxycommand?`)
+	_, _, err = load(t, "b", "-F", file)
+	assert.NoError(t, err)
+}

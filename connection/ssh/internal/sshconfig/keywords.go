@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/drover/drover/internal/safety/typo"
 )
 
 // aliases maps old names, and those of distributions' builds, to today's.
@@ -73,6 +75,17 @@ var inert = strings.Fields(`addkeystoagent afstokenpassing applemultipath batchm
 
 // refused maps each keyword with which ssh would run no command either to the value that turns it off.
 var refused = map[string]string{"refuseconnection": "", "remotecommand": "none", "sessiontype": "default"}
+
+// misspelt returns the implemented option that name is nearly, or "". To pass over such a
+// name, as one of a vendor's is passed over, could send a login by another route.
+func misspelt(name string) string {
+	for _, option := range slices.Sorted(maps.Keys(implemented)) {
+		if typo.Distance(name, option) <= min(len(option)/4, 2) {
+			return option
+		}
+	}
+	return ""
+}
 
 func known(name string) bool {
 	_, isImplemented := implemented[name]
