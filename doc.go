@@ -4,7 +4,7 @@
 //
 // Describe the hosts with package inventory, write a [Play] or load one with
 // package playbook, and call [Runner.Run]. Its Callbacks receive typed events
-// while the play runs.
+// while the play runs. [Steps] and [Do] let a task be plain Go, with typed results.
 //
 // Four interfaces extend it: action.ActionPlugin is what a task does,
 // strategy.Strategy decides which hosts advance, connection.Connection reaches a

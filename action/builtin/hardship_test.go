@@ -100,7 +100,7 @@ func TestEveryActionOnATargetHasATrial(t *testing.T) {
 		tried[c.action.Info().Name] = true
 	}
 	// These work on the controller, but for the last, which refuses this machine.
-	untried := "add_host assert debug fail group_by meta pause set_fact set_stats reboot"
+	untried := "add_host approve assert debug fail group_by meta pause set_fact set_stats reboot"
 	for _, a := range builtin.Actions() {
 		name := a.Info().Name
 		assert.NotEqual(t, tried[name], slices.Contains(strings.Fields(untried), name), name)

@@ -131,7 +131,8 @@ func TestRebootWaitsForAnotherBootID(t *testing.T) {
 				r.changes(reboot)
 				require.Empty(t, host.Commands())
 				if r.check = false; test.failure == "" {
-					assert.Equal(t, builtin.RebootResult{Rebooted: true, Elapsed: 15}, decodeAs[builtin.RebootResult](t, r.changes(reboot)))
+					want := builtin.RebootResult{Verdict: result.Verdict{Changed: true}, Rebooted: true, Elapsed: 15}
+					assert.Equal(t, want, decodeAs[builtin.RebootResult](t, r.changes(reboot)))
 				} else {
 					r.fails(reboot, test.failure)
 				}

@@ -21,7 +21,7 @@ import (
 // here. This file has what stands between such a name and a real module.
 
 // controllerOnly names the builtins for which no module does the work.
-var controllerOnly = strings.Fields(`add_host assert async_status async_wrapper debug fail fetch group_by import_playbook
+var controllerOnly = strings.Fields(`add_host approve assert async_status async_wrapper debug fail fetch group_by import_playbook
 import_role import_tasks include_role include_tasks include_vars meta pause raw reboot script set_fact set_stats template
 validate_argument_spec wait_for_connection`)
 

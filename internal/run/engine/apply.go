@@ -20,7 +20,7 @@ func (t *turn) apply(res *result.TaskResult) {
 	}
 	var events []result.Event
 	t.batch.locked(func() {
-		t.member.turns++
+		t.member.turns += count(t.attempt == nil) // A judge is none of the play's tasks.
 		// What some items of a loop included still runs if the failure of others is ignored.
 		if verdict.Succeeded(res) || res.Ignored {
 			events = t.enter(res)

@@ -24,6 +24,9 @@
 // made it, applies its effects, and publishes it. When all turns of the step are over,
 // failures that concern every host are spread, and each host advances to its next task.
 //
+// A turn's action may run steps, each of which is a turn within it: see [Steps]. The files
+// cleanup.go and attempt.go explain how a block's Cleanup and Retry fit into the walk.
+//
 // A host that fails with no rescue, or is unreachable, is excluded: it leaves
 // ansible_play_hosts and takes no part in later plays. When the plays are over, the
 // hosts' states make the recap and the run's error.
