@@ -72,6 +72,9 @@ type Info struct {
 	Steers result.Control
 	// Prints says that the point of the action is its message, which a console then shows alone.
 	Prints bool
+	// Assigns says that the action sets the variables that its arguments are named after. A dry
+	// run that cannot tell whether its task would be skipped then takes those for uncertain.
+	Assigns bool
 	// Gathers says that the action gathers the host's facts. The task's Env may be made
 	// from those, so a member that cannot be evaluated yet is left out.
 	Gathers bool

@@ -16,8 +16,8 @@ import (
 //
 //	conf, err := action.Call(ctx, req, builtin.Copy{Content: text, Dest: path})
 //
-// What it changes counts as the caller's change, and its diffs, warnings and effects are
-// added to the caller's outcome. In check mode, an action that cannot predict is skipped.
+// What it changes counts as the caller's change, and its diffs, warnings, effects and
+// prediction are added to the caller's outcome. In check mode, an action that cannot predict is skipped.
 // Every failure is a [result.Error], and still comes with as much of the result as there is.
 //
 // The call has no events of its own, and interceptors do not see it. For those, use drover.Do.
@@ -33,6 +33,9 @@ func Call[R any](ctx context.Context, req *Request, p Typed[R]) (R, error) {
 	failed := err != nil || out.Failed
 	if failed {
 		out.Effects = nil // A task's would not apply either.
+	}
+	if req.Check {
+		out = typed.Predicted(out)
 	}
 	s.Running().Carry(out)
 	r, misfit := typed.Result[R](report, out.Data)

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/job"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/result"
 )
 
@@ -88,6 +89,8 @@ func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.De
 	if shell.NoAnswer(err) || authored.IsRefusal(err) {
 		return nil, err
 	}
+	// A job keeps only data, so the prediction goes to the task that starts it.
+	scope.Of(req.Vars).Running().Carry(result.Outcome{Prediction: typed.Predicted(out).Prediction})
 	return &action.Detached{Data: p.item.report(out, err).Data, Via: out.Via}, nil
 }
 

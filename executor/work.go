@@ -132,7 +132,9 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	if w.settled.Module != nil && w.refusal != nil && authored.IsRefusal(err) {
 		out, err = w.call(ctx, w.settled.Module.Bound(w.bound.Args, w.refusal))
 	}
-	return w.report(out, err), isFinal(ctx, out, err)
+	res := w.report(out, err)
+	res.Prediction = w.predict(out)
+	return res, isFinal(ctx, out, err)
 }
 
 // isFinal reports whether a call ended without the action's answer, so that there is nothing to judge or retry.
@@ -177,6 +179,9 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 	}
 	if authored.IsRefusal(err) {
 		w.refusal = err
+	}
+	if in.request.Check {
+		out = typed.Predicted(out)
 	}
 	return w.running.Add(out), err
 }

@@ -52,6 +52,10 @@ type Outcome struct {
 	Show bool
 	// Via names what did the work when it was not the native action, such as "python".
 	Via string
+	// Prediction says what the real run would do, and counts only in check mode. There a
+	// skip without one is taken for [Prediction.Unknown], so an action that would skip
+	// in the real run too gives an empty one.
+	Prediction *Prediction
 }
 
 // Diff is the state of one thing before and after a change.
@@ -77,6 +81,8 @@ type Report struct {
 	// Show and Via are the action's: see [Outcome].
 	Show bool   `json:"show,omitempty"`
 	Via  string `json:"via,omitempty"`
+	// Prediction is set only by check mode, and is nil if that has nothing to add to Status.
+	Prediction *Prediction `json:"prediction,omitempty"`
 }
 
 // TaskResult is the final result of one task on one host, and the event that reports it.

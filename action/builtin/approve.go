@@ -34,7 +34,7 @@ func (Approve) Returns() result.Outcome { return result.Outcome{} }
 func (a Approve) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	question := cmp.Or(a.Prompt, "Go on?")
 	if req.Check {
-		return result.Outcome{Skipped: true, Msg: "would ask for approval: " + question}, nil
+		return result.Outcome{Skipped: true, Msg: "would ask for approval: " + question, Prediction: &result.Prediction{Question: question}}, nil
 	}
 	if err := ask(ctx, req.Prompt, question); err != nil {
 		// Neither FailedWhen nor Retry gets round a refusal.

@@ -106,7 +106,7 @@ func (c Command) process() (*process.Process, error) {
 	}
 	expandByDefault := len(c.Argv) == 0 || decode.Recorded(c.record, "argv")
 	return &process.Process{
-		Argv: argv, Shown: argv, Expand: *cmp.Or(c.ExpandArgumentVars, &expandByDefault),
+		Argv: argv, Shown: argv, Line: c.Cmd, Expand: *cmp.Or(c.ExpandArgumentVars, &expandByDefault),
 		Guard: process.Guard{Chdir: c.Chdir, Creates: c.Creates, Removes: c.Removes},
 		Stdin: commandInput(c.Stdin, c.StdinAddNewline), KeepNewlines: !option.OrTrue(c.StripEmptyEnds),
 	}, nil

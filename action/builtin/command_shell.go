@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/process"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/result"
 )
 
@@ -57,7 +58,7 @@ func (s Shell) Detach(ctx context.Context, req *action.Request) (*action.Detache
 func (s Shell) process(req *action.Request) (*process.Process, error) {
 	shell, err := chosenShell(req, s.Executable)
 	return &process.Process{
-		Argv: process.ShellArgv(shell, s.Cmd), Shown: s.Cmd,
+		Argv: process.ShellArgv(shell, s.Cmd), Shown: s.Cmd, Line: s.Cmd, Interpreter: shell,
 		Guard: process.Guard{Chdir: s.Chdir, Creates: s.Creates, Removes: s.Removes},
 		Stdin: commandInput(s.Stdin, s.StdinAddNewline), KeepNewlines: !option.OrTrue(s.StripEmptyEnds),
 	}, err
@@ -80,19 +81,21 @@ type Raw struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Raw) Info() action.Info { return action.Info{Name: "raw"} }
+func (Raw) Info() action.Info { return action.Info{Name: "raw", Check: true} }
 
 // Returns implements [action.Typed].
 func (Raw) Returns() CommandResult { return CommandResult{} }
 
 // Run implements [action.ActionPlugin].
 func (r Raw) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	if req.Check {
-		return notInCheckMode(r), nil
-	}
 	shell, err := chosenShell(req, r.Executable)
 	if err != nil {
 		return result.Outcome{}, err
+	}
+	if req.Check {
+		out := typed.NotInCheckMode(r.Info().Name)
+		out.Prediction = &result.Prediction{Unknown: true, Commands: []result.Command{{Line: r.Cmd, Interpreter: shell}}}
+		return out, nil
 	}
 	if !quote.IsPlain(shell) {
 		return process.Raw(ctx, req, process.ShellArgv("", quote.Program(shell, "-c", r.Cmd)))

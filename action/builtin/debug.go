@@ -37,7 +37,8 @@ func (d Debug) Run(_ context.Context, req *action.Request) (result.Outcome, erro
 	case d.Msg != nil && d.Var != nil:
 		return result.Outcome{}, errors.New("parameters are mutually exclusive: msg|var")
 	case d.Verbosity > req.Verbosity:
-		return result.Outcome{Skipped: true, Data: map[string]any{"skipped_reason": "Verbosity threshold not met."}}, nil
+		data := map[string]any{"skipped_reason": "Verbosity threshold not met."}
+		return result.Outcome{Skipped: true, Data: data, Prediction: &result.Prediction{}}, nil
 	case d.Var != nil:
 		return d.showVar(req.Vars)
 	case d.Msg == nil && decode.Recorded(d.record, "msg"):

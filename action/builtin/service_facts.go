@@ -36,7 +36,7 @@ func (ServiceFacts) Run(ctx context.Context, req *action.Request) (result.Outcom
 		return result.Outcome{}, err
 	}
 	if len(listed) == 0 {
-		return result.Outcome{Skipped: true, Msg: "no services were found"}, nil
+		return result.Outcome{Skipped: true, Msg: "no services were found", Prediction: &result.Prediction{}}, nil
 	}
 	facts := make(map[string]ServiceFact, len(listed))
 	for name, fact := range listed {

@@ -21,7 +21,7 @@ type SetFact struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (SetFact) Info() action.Info { return action.Info{Name: "set_fact", Check: true} }
+func (SetFact) Info() action.Info { return action.Info{Name: "set_fact", Check: true, Assigns: true} }
 
 // Returns implements [action.Typed].
 func (SetFact) Returns() result.Outcome { return result.Outcome{} }

@@ -25,7 +25,7 @@ type options struct {
 	syntaxCheck, listNeeds                bool
 	listHosts, listTasks, listTags        bool
 	output, jsonFile, junitFile, slogFile string
-	live                                  bool
+	live, allowRealTasks                  bool
 	slowest                               int
 }
 
@@ -144,7 +144,8 @@ func (c *command) connectionFlags(f *pflag.FlagSet) {
 
 func (c *command) reportFlags(f *pflag.FlagSet) {
 	f.CountVarP(&c.runner.Verbosity, "verbose", "v", "say more; repeat for more still")
-	f.StringVar(&c.output, "output", "console", "the `format` to print: console, progress, json, junit or slog")
+	f.StringVar(&c.output, "output", "console", "the `format` to print: console, progress, json, junit or slog; or plan, which makes a dry run")
+	f.BoolVar(&c.allowRealTasks, "allow-real-tasks", false, "let a plan run the tasks that have check_mode: false, which may change hosts")
 	f.BoolVar(&c.live, "live", false, "print commands' output as they run")
 	f.IntVar(&c.slowest, "slowest", 0, "list the `N` slowest tasks at the end")
 	f.StringVar(&c.jsonFile, "json", "", "also store the events in a `file` of JSON Lines")
@@ -168,7 +169,7 @@ func (c *command) parse(args []string) error {
 	if !slices.Contains(formats, c.output) {
 		return fmt.Errorf("--output must be one of %s", strings.Join(formats, ", "))
 	}
-	return nil
+	return c.setUpPlan()
 }
 
 // override lays the flags over the configuration.

@@ -10,7 +10,7 @@ import (
 	"github.com/drover/drover/result/report"
 )
 
-var formats = []string{"console", "progress", "json", "junit", "slog"}
+var formats = []string{"console", "progress", "plan", "json", "junit", "slog"}
 
 // addReports gives the runner its handlers. finish closes their files.
 func (c *command) addReports() (finish func() error, err error) {
@@ -39,6 +39,8 @@ func (c *command) report(format string, w io.Writer) result.Handler {
 	switch format {
 	case "progress":
 		return &report.Progress{Out: w}
+	case "plan":
+		return &report.Plan{Out: w}
 	case "json":
 		return &report.JSONLines{Out: w}
 	case "junit":

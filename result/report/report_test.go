@@ -55,6 +55,7 @@ func handlers(out *bytes.Buffer) map[string]result.Handler {
 		"console.txt":  &report.Console{Out: out},
 		"verbose.txt":  &report.Console{Out: out, Verbosity: 2, Live: true, Slowest: 2},
 		"progress.txt": &report.Progress{Out: out},
+		"plan.txt":     &report.Plan{Out: out},
 		"junit.xml":    &report.JUnit{Out: out},
 		"slog.txt":     &report.Slog{Logger: slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelDebug}))},
 	}
@@ -118,7 +119,10 @@ func TestDamagedLog(t *testing.T) {
 func TestHostsTextStaysText(t *testing.T) {
 	const evil = "\x1b[2J\a\r\x00\xff\u009b\u202e\uffff]]></x>\nok: [forged]"
 	o := result.Origin{Host: evil, Delegate: evil, Task: result.TaskInfo{ID: 1, Name: evil, Action: evil, Play: evil, Position: evil}}
-	r := result.Report{Status: result.Failed, Msg: evil, Data: map[string]any{evil: evil}}
+	r := result.Report{Status: result.Failed, Msg: evil, Data: map[string]any{evil: evil, "stderr": evil}, Prediction: &result.Prediction{
+		Commands: []result.Command{{Line: evil, Args: []string{evil}, Interpreter: evil, Dir: evil}},
+		Question: evil, Become: evil, Notifies: []string{evil}, DependsOn: []string{evil},
+	}}
 	events := []result.Event{
 		&result.PlayStart{Name: evil}, &result.TaskStart{Origin: o}, &result.Output{Origin: o, Stream: result.Stdout, Data: []byte(evil)},
 		&result.FileDiff{Origin: o, Diff: result.Diff{BeforeName: evil, Before: evil, Note: "x" + evil}},

@@ -113,7 +113,8 @@ func (t *turn) judge(ctx context.Context) *result.TaskResult {
 		switch {
 		case t.info.Check && (err != nil || !done):
 			// Its tasks have changed nothing, so no attempt would tell more.
-			return &result.TaskResult{Report: result.Report{Status: result.Skipped, Msg: "check mode cannot tell whether the block's 'until' would hold"}}
+			const msg = "check mode cannot tell whether the block's 'until' would hold"
+			return &result.TaskResult{Report: result.Report{Status: result.Skipped, Msg: msg, Prediction: &result.Prediction{Unknown: true}}}
 		case err != nil:
 			return verdict.Failure(fmt.Errorf("An 'until' expression failed: %w", err))
 		case !done:

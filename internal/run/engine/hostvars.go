@@ -25,7 +25,10 @@ func (g groupsVar) All() iter.Seq2[any, any] { return each(g, g.inventory.groupN
 func (g groupsVar) Len() int { return len(g.inventory.groupNames()) }
 
 // hostvarsVar is the hostvars variable: what each host has outside any play.
-type hostvarsVar struct{ play *play }
+type hostvarsVar struct {
+	play   *play
+	reader *scope.Task // nil unless a dry run watches what it reads
+}
 
 func (v hostvarsVar) Get(key any) (any, bool) {
 	name, _ := key.(string)
@@ -39,7 +42,7 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 	h := r.inventory.host(name)
 	s := make(stack, 0, 8)
 	s.dicts(v.play.root.project().Shared, r.magic, r.extra)
-	s.add(&h.set, &h.weak, v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
+	s.add(h.set.readBy(v.reader), h.weak.readBy(v.reader), v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
 	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
 }
 

@@ -77,6 +77,9 @@ func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
 	_, standard := r.Executor.(executor.Default)
 	task.Wrapped = !standard
 	task.Turn = t
+	if p.dry() {
+		t.doubts = new(doubts)
+	}
 	if t.within != nil {
 		task.Step = &t.within.returned
 		s = s.With(scope.Of(t.within.steps.req.Vars).Locals())

@@ -49,12 +49,15 @@ func (m masker) event(e result.Event) result.Event {
 	case *result.TaskResult:
 		m.origin(&e.Origin, &e.Msg)
 		m.data(e.Data)
+		m.prediction(e.Prediction)
 	case *result.Retry:
 		m.origin(&e.Origin, &e.Msg)
 		m.data(e.Data)
+		m.prediction(e.Prediction)
 	case *result.ItemResult:
 		m.origin(&e.Origin, &e.Msg, &e.Label)
 		m.data(e.Data)
+		m.prediction(e.Prediction)
 	case *result.Recap:
 		// The run makes this one for the event alone.
 		for _, stats := range e.Stats {
@@ -79,6 +82,27 @@ func (m masker) origin(o *result.Origin, more ...*string) {
 func (m masker) texts(texts ...*string) {
 	for _, text := range texts {
 		*text = m.Text(*text)
+	}
+}
+
+// prediction masks p, which it changes.
+func (m masker) prediction(p *result.Prediction) {
+	if p == nil {
+		return
+	}
+	m.texts(&p.Question, &p.Become, &p.Login)
+	m.list(p.Notifies)
+	m.list(p.DependsOn)
+	for i := range p.Commands {
+		cmd := &p.Commands[i]
+		m.texts(&cmd.Line, &cmd.Interpreter, &cmd.Dir)
+		m.list(cmd.Args)
+	}
+}
+
+func (m masker) list(texts []string) {
+	for i, text := range texts {
+		texts[i] = m.Text(text)
 	}
 }
 

@@ -39,6 +39,9 @@ type member struct {
 	notices []string          // notified names and topics, until a flush resolves them
 	pending map[*handler]bool // handlers to run
 	roles   map[string]roleProgress
+
+	// doubtful has, in a dry run, the includes and handlers that it runs only because of a task which could not be predicted.
+	doubtful map[*step]doubt
 }
 
 // started reports whether the host has begun a task of the play.

@@ -56,7 +56,7 @@ func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*pla
 	p.exposed.Store(p.ownRoles)
 	p.root = p.rootStep()
 	p.check = p.root.task.Check == executor.On
-	p.magic = value.NewDict("hostvars", hostvarsVar{p})
+	p.magic = value.NewDict("hostvars", hostvarsVar{play: p})
 	if loaded {
 		if err := p.evalKeywords(ctx, prompt); err != nil {
 			return nil, fmt.Errorf("play at %s: %w", def.Source, err)

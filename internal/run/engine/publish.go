@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/drover/drover/internal/value"
@@ -104,11 +105,30 @@ func snapshotReport(r result.Report, hidden bool) result.Report {
 			data[k] = value.Plain(value.Of(v))
 		}
 		r.Data = data
+		r.Prediction = snapshotPrediction(r.Prediction, false)
 		return r
 	}
 	data := map[string]any{"censored": censoredData, "changed": r.Changed}
 	if attempts, ok := r.Data["attempts"].(int); ok {
 		data["attempts"] = attempts
 	}
-	return result.Report{Status: r.Status, Changed: r.Changed, Via: r.Via, Data: data}
+	return result.Report{Status: r.Status, Changed: r.Changed, Via: r.Via, Data: data, Prediction: snapshotPrediction(r.Prediction, true)}
+}
+
+// snapshotPrediction copies a prediction, which may be nil. A hidden one keeps only what is listed here.
+func snapshotPrediction(p *result.Prediction, hidden bool) *result.Prediction {
+	if p == nil {
+		return nil
+	}
+	if hidden {
+		return &result.Prediction{Unknown: p.Unknown, Question: censor("", p.Question != ""), DependsOn: slices.Clone(p.DependsOn)}
+	}
+	own := *p
+	own.Notifies = slices.Clone(p.Notifies)
+	own.DependsOn = slices.Clone(p.DependsOn)
+	own.Commands = slices.Clone(p.Commands)
+	for i := range own.Commands {
+		own.Commands[i].Args = slices.Clone(own.Commands[i].Args)
+	}
+	return &own
 }

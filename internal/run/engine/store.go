@@ -13,6 +13,8 @@ import (
 type store struct {
 	mu   sync.RWMutex
 	vars value.Dict
+	// doubtful has, in a dry run, the variables that rest on a task which could not be predicted.
+	doubtful map[string]doubt
 }
 
 func (s *store) Var(name string) (any, bool) {

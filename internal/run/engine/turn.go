@@ -31,6 +31,7 @@ type turn struct {
 	attempt   *attempt // that it is the judge of, or nil
 	within    *within  // nil unless it is one of the steps of another turn
 	family    family
+	doubts    *doubts // nil outside a dry run
 
 	// These are set by prepare. A wrapper may assign to the job, so what the
 	// engine has acted on already is kept apart from it.
@@ -67,7 +68,12 @@ func (t *turn) hidden() bool {
 func (t *turn) warn(msg string) { t.publish(warning(t.origin(), msg)) }
 
 // publish is Job.Publish.
-func (t *turn) publish(e result.Event) bool { return t.batch.run.send(e, t.hidden()) }
+func (t *turn) publish(e result.Event) bool {
+	if item, ok := e.(*result.ItemResult); ok {
+		t.noteWork(item.Prediction)
+	}
+	return t.batch.run.send(e, t.hidden())
+}
 
 // run executes the job and applies its result.
 func (t *turn) run(ctx context.Context) {
@@ -80,6 +86,9 @@ func (t *turn) run(ctx context.Context) {
 		}
 		res.Duration = time.Since(began)
 		t.settle(ctx, res)
+		if t.doubts != nil {
+			t.weigh(res)
+		}
 		if t.within != nil {
 			t.applyStep(res)
 		} else {

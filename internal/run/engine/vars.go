@@ -55,11 +55,16 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 	if inPlay != nil {
 		s.add(inPlay)
 	}
+	var reader *scope.Task
+	if h != nil && p.dry() {
+		reader = task
+		s.dicts(value.NewDict("hostvars", hostvarsVar{p, reader}))
+	}
 	s.dicts(st.source.Magic, exposed.names, p.magic, project.Shared, p.run.magic, p.run.extra)
 	strongest := len(s)
 	s.dicts(st.params, role.Params)
 	if h != nil {
-		s.add(&h.set, &h.weak)
+		s.add(h.set.readBy(reader), h.weak.readBy(reader))
 	}
 	s.dicts(st.vars, role.Vars, exposed.vars)
 	// vars_files go here, once their names are evaluated with the layers around them.

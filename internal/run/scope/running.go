@@ -1,7 +1,9 @@
 package scope
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/drover/drover/connection"
@@ -40,13 +42,26 @@ func (r *Running) Add(out result.Outcome) result.Outcome {
 	return out
 }
 
-// joined returns later with the changes, diffs, warnings and effects of earlier before its own.
+// joined returns later with the changes, diffs, warnings, effects and prediction of earlier before its own.
 func joined(earlier, later result.Outcome) result.Outcome {
 	later.Changed = later.Changed || earlier.Changed
 	later.Diffs = after(earlier.Diffs, later.Diffs)
 	later.Warnings = after(earlier.Warnings, later.Warnings)
 	later.Effects = after(earlier.Effects, later.Effects)
+	later.Prediction = bothPredictions(earlier.Prediction, later.Prediction)
 	return later
+}
+
+// bothPredictions returns what two outcomes predict together. Either may be nil.
+func bothPredictions(earlier, later *result.Prediction) *result.Prediction {
+	if earlier == nil || later == nil {
+		return cmp.Or(earlier, later)
+	}
+	return &result.Prediction{
+		Unknown:  earlier.Unknown || later.Unknown,
+		Commands: slices.Concat(earlier.Commands, later.Commands),
+		Question: strings.Trim(earlier.Question+"\n"+later.Question, "\n"),
+	}
 }
 
 // after appends later to earlier, which is the caller's own. It never writes to later's array.

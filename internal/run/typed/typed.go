@@ -146,3 +146,11 @@ func isSet(flag reflect.Value) bool { return flag.IsValid() && flag.Bool() }
 func NotInCheckMode(action string) result.Outcome {
 	return result.Outcome{Skipped: true, Msg: "check mode is not supported by the " + action + " action"}
 }
+
+// Predicted returns an outcome of check mode, in which a skip that is not explained is work that could not be predicted.
+func Predicted(out result.Outcome) result.Outcome {
+	if out.Skipped && out.Prediction == nil {
+		out.Prediction = &result.Prediction{Unknown: true}
+	}
+	return out
+}

@@ -81,7 +81,7 @@ func (s staging) run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if s.creates != nil {
 		f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: decode.Text(s.creates), Expand: true, Follow: true})
 		if err != nil || f.Exists {
-			return result.Outcome{Skipped: err == nil, Msg: fmt.Sprintf("skipped, since %s exists", f.Path)}, err
+			return result.Outcome{Skipped: err == nil, Msg: fmt.Sprintf("skipped, since %s exists", f.Path), Prediction: &result.Prediction{}}, err
 		}
 	}
 	if len(s.sent) == 0 {

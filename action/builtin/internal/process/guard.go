@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/run/ability"
+	"github.com/drover/drover/result"
 )
 
 // A Guard is what must hold for a command to run.
@@ -43,6 +44,11 @@ func (v verdict) kind() byte {
 func (v verdict) path() string { return string(v[1:]) }
 
 func (g Guard) predicts() bool { return g.Creates != "" || g.Removes != "" }
+
+// prediction is that of a command which the guard would let run.
+func (g Guard) prediction(cmd result.Command) *result.Prediction {
+	return &result.Prediction{Unknown: !g.predicts(), Commands: []result.Command{cmd}}
+}
 
 // matchesFunction looks for the pattern $_p. It passes over what only a shell
 // would find: . and .. for a wildcard, and the text of a pattern that matches nothing.

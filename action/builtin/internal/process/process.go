@@ -31,7 +31,9 @@ type Process struct {
 	Argv []string
 	// Shown is the result's cmd.
 	Shown any
-	Stdin string
+	// Line is the text that Argv was made from, if it was, and Interpreter the shell that was chosen for it.
+	Line, Interpreter string
+	Stdin             string
 	// Expand replaces ~ and $NAME in Argv.
 	Expand       bool
 	KeepNewlines bool
@@ -235,6 +237,7 @@ func (p *Process) notRun(v verdict, check bool) result.Outcome {
 		out.Changed = p.predicts()
 		out.Skipped = !p.predicts()
 		out.Msg = "Command would have run if not in check mode"
+		out.Prediction = p.prediction(p.described())
 	case alreadyCreated, alreadyRemoved:
 		state := map[byte]string{alreadyCreated: "exists", alreadyRemoved: "does not exist"}[v.kind()]
 		out.Msg = fmt.Sprintf("%s not run command since '%s' %s", did, v.path(), state)
@@ -249,6 +252,15 @@ func (p *Process) notRun(v verdict, check bool) result.Outcome {
 		fail(nil, "the target's shell printed %q in place of a verdict")
 	}
 	return out
+}
+
+// described returns the command as a prediction tells it.
+func (p *Process) described() result.Command {
+	cmd := result.Command{Line: strings.TrimSpace(p.Line), Interpreter: p.Interpreter, Dir: p.Chdir, Stdin: p.Stdin != ""}
+	if cmd.Line == "" {
+		cmd.Args = p.Argv
+	}
+	return cmd
 }
 
 // untimed is the outcome of raw and script, which report only the status and output.

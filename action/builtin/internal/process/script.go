@@ -57,10 +57,12 @@ func (s Script) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 		return scriptNotRun(v), nil
 	case !req.Check:
 		return job.runByChanges(ctx, req)
-	case job.guard.predicts():
-		return result.Outcome{Changed: true}, nil
 	}
-	return result.Outcome{Skipped: true, Msg: "Check mode is not supported for this task."}, nil
+	prediction := job.guard.prediction(result.Command{Line: s.Cmd, Args: s.Args, Interpreter: s.Executable, Dir: s.Chdir})
+	if job.guard.predicts() {
+		return result.Outcome{Changed: true, Prediction: prediction}, nil
+	}
+	return result.Outcome{Skipped: true, Msg: "Check mode is not supported for this task.", Prediction: prediction}, nil
 }
 
 type scriptJob struct {
@@ -132,9 +134,9 @@ func (j *scriptJob) runByChanges(ctx context.Context, req *action.Request) (resu
 func scriptNotRun(v verdict) result.Outcome {
 	switch v.kind() {
 	case alreadyCreated:
-		return result.Outcome{Skipped: true, Msg: v.path() + " exists, matching creates option"}
+		return result.Outcome{Skipped: true, Msg: v.path() + " exists, matching creates option", Prediction: &result.Prediction{}}
 	case alreadyRemoved:
-		return result.Outcome{Skipped: true, Msg: v.path() + " does not exist, matching removes option"}
+		return result.Outcome{Skipped: true, Msg: v.path() + " does not exist, matching removes option", Prediction: &result.Prediction{}}
 	}
 	return result.Outcome{Failed: true, Msg: new(Process).notRun(v, false).Msg}
 }

@@ -54,7 +54,7 @@ func Run(ctx context.Context, req *action.Request, o Options) (out result.Outcom
 		return out, err
 	}
 	if why, err := job.observe(ctx); err != nil || why != "" {
-		return result.Outcome{Skipped: err == nil, Msg: why}, err
+		return result.Outcome{Skipped: err == nil, Msg: why, Prediction: &result.Prediction{}}, err
 	}
 	if err := job.read(ctx); err != nil {
 		return out, err
