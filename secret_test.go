@@ -258,6 +258,36 @@ func TestCancellingARunEndsItsFetch(t *testing.T) {
 	})
 }
 
+func TestCleanupFetchesASecretAfterCancellation(t *testing.T) {
+	for _, ownContext := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			m := &manager{text: "hunter2", delay: time.Second}
+			s := m.secret()
+			host := drovertest.NewHost(t, "web", drovertest.Rule{Command: "undrain", Stdout: "hunter2"})
+			running, cancel := context.WithCancel(t.Context())
+			steps := drover.Steps(func(ctx context.Context, h *drover.Host) error {
+				cancel()
+				if ownContext {
+					ctx = context.Background()
+				}
+				_, err := drover.Do(ctx, h.Cleanup(), builtin.Command{Cmd: "undrain"})
+				assert.NoError(t, err)
+				_, err = drover.Do(ctx, h.Cleanup(), builtin.Copy{Dest: "/token", Content: s})
+				assert.NoError(t, err)
+				return nil
+			})
+			var events bytes.Buffer
+			runner := drover.Runner{Callbacks: []result.Handler{&report.JSONLines{Out: &events}}}
+			_, err := runner.Run(running, drovertest.Inventory(host), onAll(drover.Task{Action: steps, Become: &connection.Become{PasswordSecret: s}}))
+			assert.ErrorIs(t, err, context.Canceled)
+			written, _ := host.ReadFile("/token")
+			assert.Equal(t, "hunter2", written)
+			assert.EqualValues(t, 1, m.fetches.Load())
+			assert.NotContains(t, events.String(), "hunter2")
+		})
+	}
+}
+
 func TestRotatedPasswordLogsInAndBecomesOnASharedPool(t *testing.T) {
 	server := testenv.SSHD(t, testenv.Options{
 		Users:  []testenv.User{{Name: "deploy", Password: "Zq9-0"}},

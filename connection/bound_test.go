@@ -12,11 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
 )
 
 // holding returns a lease that holds its login.
@@ -110,6 +113,36 @@ func TestTaskNeverWaitsForItself(t *testing.T) {
 				pass(0)
 				assert.LessOrEqual(t, pool.Stats().Open, 2)
 			})
+		})
+	}
+}
+
+func TestStepOnADelegateDoesNotWaitForItsOwnTask(t *testing.T) {
+	for _, ownContext := range []bool{false, true} {
+		inFakeTime(t, func(t *testing.T, pool *connection.Pool, _ *stubDialer) {
+			pool.MaxLogins = 1
+			var hosts []*drovertest.Host
+			for _, name := range []string{"lb", "web1", "web2", "web3"} {
+				hosts = append(hosts, drovertest.NewHost(t, name, drovertest.Rule{Command: "*", Delay: time.Second}))
+			}
+			steps := drover.Steps(func(ctx context.Context, h *drover.Host) error {
+				if ownContext {
+					ctx = context.Background()
+				}
+				_, err := drover.Do(ctx, h.On("lb"), builtin.Command{Cmd: "drain"})
+				return err
+			})
+			holder := action.Define(action.Info{Name: "holder"}, func(ctx context.Context, req *action.Request, _ struct{}) (result.Outcome, error) {
+				if _, err := req.Conn.Exec(ctx, &connection.Cmd{Argv: []string{"true"}}); err != nil {
+					return result.Outcome{}, err
+				}
+				return steps.Run(ctx, req)
+			})
+			runner := drover.Runner{Connections: pool}
+			play := drover.Play{Hosts: "web*", Tasks: []drover.Task{{Action: holder(struct{}{})}}}
+			_, err := runner.Run(t.Context(), drovertest.Inventory(hosts...), play)
+			require.NoError(t, err)
+			assert.Len(t, hosts[0].Commands(), 3)
 		})
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/safety/lifetime"
+	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/result"
 )
 
@@ -99,6 +101,10 @@ func (s *Steps) contextFor(ctx context.Context, cleanup bool) (context.Context, 
 	if cleanup {
 		ctx = context.WithoutCancel(ctx)
 	}
+	// The function may give a context of its own, such as Background under defer. The
+	// step is the run's all the same: its secrets are masked, and its logins kept.
+	ctx = secret.WithStore(ctx, secret.StoreOf(s.ctx))
+	ctx = lifetime.Join(ctx, s.ctx)
 	ctx, cancel := context.WithCancelCause(ctx)
 	var stops []func() bool
 	for _, limit := range [...]context.Context{s.grace, s.turn.batch.run.cleanup} {

@@ -69,3 +69,9 @@ func TaskOf(ctx context.Context) *Task {
 	t, _ := ctx.Value(taskKey{}).(*Task)
 	return t
 }
+
+// Join returns a context that is ctx, but belongs to other's run and task.
+func Join(ctx, other context.Context) context.Context {
+	ctx = context.WithValue(ctx, runKey{}, RunOf(other))
+	return context.WithValue(ctx, taskKey{}, TaskOf(other))
+}
