@@ -76,6 +76,7 @@ func TestWithoutAnsibleCore(t *testing.T) {
 	own := []string{"library/stat", "#!/bin/sh\necho '{\"msg\": \"mine\"}'"}
 	assert.Equal(t, "mine", locally(t, none, "stat: path=/", own...).Msg)
 	assert.Contains(t, locally(t, none, "ansible.builtin.stat: path=/", own...).Data, "stat")
+	assert.Equal(t, "mine", locally(t, none, "approve: ticket=7", "library/approve", own[1]).Msg)
 	nested := []string{"library/tests/stat", own[1]}
 	assert.Contains(t, locally(t, none, "stat: path=/", nested...).Data, "stat", "only a configured folder is searched in depth")
 	assert.Equal(t, "mine", locally(t, playbook.Config{AnsibleCore: none.AnsibleCore, Library: []string{"library"}}, "stat: path=/", nested...).Msg)

@@ -63,6 +63,9 @@ func (p Place) Action(name string) (Action, bool) {
 	switch {
 	case !ok:
 		return Action{Module: &Module{place: p, name: name}}, p.mayBeModule(name)
+	case !isKnownModule(native.Info().Name) && p.hasOwnModule(name):
+		// Ansible has no such builtin, so to a project that was written for it the name is free.
+		return Action{Module: &Module{place: p, name: name}}, true
 	case !invoke.HasModule(native.Info().Name) && senderOptions[native.Info().Name] == "":
 		// Ansible does all of its work on the controller, as for debug.
 		return Action{Native: native}, true
