@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/drover/drover"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/result"
@@ -53,6 +54,8 @@ func (g Gate) allowsRoot(c *executor.Call) bool {
 		return a.FactPath == "" // The programs in that folder are run.
 	case builtin.Debug, builtin.Assert, builtin.SetFact, builtin.Meta:
 		return true
+	case drover.Steps:
+		return true // Each step comes through the gate too.
 	}
 	return c.Info.Kind == result.IncludeTask // What it includes comes through the gate too.
 }

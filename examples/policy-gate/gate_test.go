@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"slices"
@@ -59,5 +60,21 @@ func TestTheInventoryCannotGetPastTheGate(t *testing.T) {
 	_, err := runner.Run(t.Context(), drovertest.Inventory(web), drover.Play{Hosts: "all", Tasks: []drover.Task{{Action: builtin.Command{Cmd: "id"}}}})
 	if !errors.Is(err, ErrDenied) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEachStepIsJudged(t *testing.T) {
+	web := drovertest.NewHost(t, "web1", drovertest.Rule{Command: "uname"})
+	steps := drover.Steps(func(ctx context.Context, h *drover.Host) error {
+		if _, err := drover.Do(ctx, h.As("app"), builtin.Command{Cmd: "uname"}); err != nil {
+			return err
+		}
+		_, err := drover.Do(ctx, h, builtin.Command{Cmd: "id"})
+		return err
+	})
+	runner := drover.Runner{Interceptors: []executor.Interceptor{policy.Intercept}}
+	_, err := runner.Run(t.Context(), drovertest.Inventory(web), drover.Play{Hosts: "all", Become: &connection.Become{}, Tasks: []drover.Task{{Action: steps}}})
+	if !errors.Is(err, ErrDenied) || !slices.Equal(web.Commands(), []string{"uname"}) {
+		t.Errorf("got %v and %q", err, web.Commands())
 	}
 }
