@@ -92,6 +92,7 @@ type Runner struct {
 	// go on after cancellation. Zero means 30 seconds.
 	CleanupTimeout time.Duration
 	// Prompt answers builtin.Approve, pause and vars_prompt. Nil means that there is nobody to ask.
+	// It is called once Callbacks have handled the events that came before the question.
 	Prompt action.Prompter
 	// Filters, Tests and Lookups add to the builtin ones in every template of the run,
 	// and replace any of the same name. A playbook.Loader's own come first in what it loaded.

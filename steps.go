@@ -1,11 +1,14 @@
 package drover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/engine"
 	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/result"
@@ -52,7 +55,7 @@ func (f Steps) Run(ctx context.Context, req *action.Request) (out result.Outcome
 // Once ctx has ended, no step starts unless it is cleanup.
 //
 // In check mode, an action that cannot predict is skipped. That is no error, and its
-// result has only Skipped set. Use [Host.Observing] for a command that must run even then.
+// result has Skipped set and nothing to go by. Use [Host.Observing] for a command that must run even then.
 //
 // Do may be called concurrently, until the function of [Steps] returns. For an action that
 // has no result type, use [action.Untyped].
@@ -61,9 +64,9 @@ func Do[R any](ctx context.Context, h *Host, a action.Typed[R]) (R, error) {
 	if h == nil || h.steps == nil {
 		return none, errors.New("Do needs the Host that Steps gave to its function")
 	}
-	if h.mistake != nil {
-		h.steps.Fail(h.mistake)
-		return none, h.mistake
+	if err := cmp.Or(h.mistake, checkAsync[R](h.step.Task.Async)); err != nil {
+		h.steps.Fail(err)
+		return none, err
 	}
 	step := h.step
 	step.Task.Action = a
@@ -73,4 +76,12 @@ func Do[R any](ctx context.Context, h *Host, a action.Typed[R]) (R, error) {
 		err = fmt.Errorf("the step %s succeeded, but %w", a.Info().Name, misfit)
 	}
 	return r, err
+}
+
+// checkAsync refuses to start a job that is not waited for, if its result would have to be an R.
+func checkAsync[R any](async *executor.Async) error {
+	if async == nil || async.Poll > 0 || reflect.TypeFor[R]() == reflect.TypeFor[result.Outcome]() {
+		return nil
+	}
+	return fmt.Errorf("an async step with no Poll returns before there is a %s: set Poll, or wrap the action in action.Untyped to get its ansible_job_id", reflect.TypeFor[R]())
 }

@@ -407,3 +407,65 @@ func TestRegisteredResultsAreReadAfterTheRun(t *testing.T) {
 		assert.NotContains(t, fmt.Sprintf("%+v %#v", recap, recap), "leader")
 	})
 }
+
+func TestAnEditThatReportsOnlyAMessageSucceeds(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		edit := builtin.BlockInFile{Path: "/etc/app", Block: "x"}
+		f.Host(1).WriteFile(edit.Path, "", 0o644)
+		recap, err := f.Try(steps(func(ctx context.Context, h *drover.Host) error {
+			for _, changes := range []bool{true, false} {
+				got, err := drover.Do(ctx, h.With(drover.StepOptions{Register: "edit"}), edit)
+				assert.NoError(t, err)
+				assert.Equal(t, changes, got.Changed)
+			}
+			return nil
+		}))
+		require.NoError(t, err)
+		_, err = result.Decode[builtin.EditResult](recap.Registered.Of("h1")["edit"])
+		assert.NoError(t, err)
+	})
+}
+
+func TestABuiltinsResultIsPlainDataOfItsOwn(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		f.Host(1).Facts = map[string]any{"default_ipv4": map[string]any{"address": "10.0.0.1"}}
+		f.Must(steps(func(ctx context.Context, h *drover.Host) error {
+			got, err := drover.Do(ctx, h, builtin.Setup{})
+			require.Equal(t, map[string]any{"address": "10.0.0.1"}, got.Facts["ansible_default_ipv4"])
+			got.Facts["ansible_default_ipv4"].(map[string]any)["address"] = "edited"
+			return err
+		}), fleet.Assert("ansible_default_ipv4.address == '10.0.0.1'"))
+	})
+}
+
+func TestAStepThatDoesNotWaitForItsJobHasNoTypedResult(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		detached := drover.StepOptions{Async: &executor.Async{Limit: time.Hour}}
+		_, err := f.Try(steps(func(ctx context.Context, h *drover.Host) error {
+			assert.ErrorContains(t, sh(ctx, h.With(detached), "sleep"), "set Poll")
+			return nil
+		}))
+		require.ErrorIs(t, err, drover.ErrFailed)
+		assert.Empty(t, f.Host(1).Commands())
+
+		f.Must(steps(func(ctx context.Context, h *drover.Host) error {
+			started, err := drover.Do(ctx, h.With(detached), action.Untyped(builtin.Command{Cmd: "sleep"}))
+			require.NoError(t, err)
+			time.Sleep(2 * time.Minute)
+			job, err := drover.Do(ctx, h, builtin.AsyncStatus{JobID: started.Data.(map[string]any)["ansible_job_id"].(string)})
+			assert.True(t, job.Finished)
+			return err
+		}))
+	})
+}
+
+func TestAStepWithNoActionIsRefused(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		_, err := f.Try(steps(func(ctx context.Context, h *drover.Host) error {
+			_, err := drover.Do(ctx, h, action.Untyped(nil))
+			assert.ErrorContains(t, err, "no action")
+			return err
+		}))
+		assert.ErrorIs(t, err, drover.ErrFailed)
+	})
+}

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -42,9 +43,22 @@ func Call[R any](ctx context.Context, req *Request, p Typed[R]) (R, error) {
 	if !failed {
 		return r, misfit
 	}
-	name := p.Info().Name
-	origin := result.Origin{Task: result.TaskInfo{Name: name, Action: name}}
+	info := p.Info()
+	if info.Gate && report.Status == result.Failed {
+		err = scope.Barred(cmp.Or(err, errors.New(report.Msg)))
+	}
+	origin := result.Origin{Task: result.TaskInfo{Name: info.Name, Action: info.Name, NoLog: req.NoLog}}
+	// The error's text quotes and shortens a command's output, after which no secret in it could be found.
+	if run, ok := s.Task().Turn.(censor); ok {
+		origin, report = run.Shown(origin, report)
+	}
 	return r, &result.Error{Origin: origin, Report: report, Err: err}
+}
+
+// censor is the engine's part in a task.
+type censor interface {
+	// Shown returns a result as an event would have it.
+	Shown(result.Origin, result.Report) (result.Origin, result.Report)
 }
 
 func runBound(ctx context.Context, req *Request, p ActionPlugin) (result.Outcome, error) {

@@ -3,6 +3,7 @@ package action_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,5 +72,37 @@ func TestAFailedCallFailsWithItsCause(t *testing.T) {
 		f.Host(1).SetReachable(false)
 		_, err = f.Try(drover.Task{Action: configure("reload")})
 		assert.ErrorIs(t, err, drover.ErrUnreachable)
+	})
+}
+
+func TestTheErrorOfACallShowsNoPartOfASecret(t *testing.T) {
+	// The error quotes the start of the last line of stderr.
+	for secret, stderr := range map[string]string{
+		"hunter2-hunter3":   strings.Repeat(".", 190) + "hunter2-hunter3",
+		"first\nhunter2":    "first\nhunter2",
+		"hunter2\x01\u00ad": "hunter2\x01\u00ad",
+	} {
+		fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+			f.Host(1).Add(drovertest.Rule{Command: "login", Code: 1, Stderr: stderr})
+			password := drover.NewSecret("password", func(context.Context) (string, error) { return secret, nil })
+			_, err := f.Try(drover.Task{Env: map[string]any{"PASSWORD": password}, Action: fleet.Do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+				login, err := action.Call(ctx, req, builtin.Command{Cmd: "login"})
+				assert.Equal(t, stderr, login.Stderr)
+				assert.NotContains(t, err.Error(), "hunter2")
+				return result.Outcome{}, err
+			})})
+			require.ErrorIs(t, err, drover.ErrFailed)
+			assert.NotContains(t, fleet.Shown(t, f.Recorder), "hunter2")
+		})
+	}
+}
+
+func TestNoLogHidesTheErrorOfACall(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		f.Must(drover.Task{NoLog: true, Action: fleet.Do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+			_, err := action.Call(ctx, req, builtin.Fail{Msg: "hunter2"})
+			assert.EqualError(t, err, "fail: failed (hidden by no_log)")
+			return result.Outcome{}, nil
+		})})
 	})
 }

@@ -19,7 +19,12 @@ type Typed[R any] interface {
 
 // Untyped lets drover.Do and [Call] take an action that has no result type. They then
 // return its verdict and its message, and its data as a map[string]any.
-func Untyped(p ActionPlugin) Typed[result.Outcome] { return untyped{p} }
+func Untyped(p ActionPlugin) Typed[result.Outcome] {
+	if p == nil {
+		return nil
+	}
+	return untyped{p}
+}
 
 type untyped struct{ ActionPlugin }
 

@@ -11,12 +11,12 @@ import (
 type EditResult struct {
 	result.Verdict
 	// BackupFile is the backup's name. LineInFile gives it as Backup too.
-	BackupFile string `json:"backup_file"`
-	Backup     string `json:"backup"`
+	BackupFile string `json:"backup_file,omitempty"`
+	Backup     string `json:"backup,omitempty"`
 	// Found is how many lines LineInFile removed.
-	Found int `json:"found"`
+	Found int `json:"found,omitempty"`
 	// RC is 256 for a directory, and 257 for a file that does not exist.
-	RC int `json:"rc"`
+	RC int `json:"rc,omitempty"`
 }
 
 // completeEdit gives f the options that may be wrong.

@@ -11,13 +11,20 @@ import (
 
 // errorOf returns the error of a result that is neither a success nor a skip. It shows no more than the result's event.
 func (t *turn) errorOf(res *result.TaskResult) *result.Error {
-	shown := masker{&t.batch.run.secrets}.event(snapshot(res, t.hidden())).(*result.TaskResult)
+	origin, report := t.Shown(res.Origin, res.Report)
 	err := res.Err
 	// An executor of the program's own may give the status alone.
 	if res.Status == result.Unreachable && !errors.Is(err, connection.ErrUnreachable) {
 		err = errors.Join(err, connection.ErrUnreachable)
 	}
-	return &result.Error{Origin: shown.Origin, Report: shown.Report, Err: err}
+	return &result.Error{Origin: origin, Report: report, Err: err}
+}
+
+// Shown returns a copy of a result as its event has it: masked, and less what no_log hides. action.Call uses it too.
+func (t *turn) Shown(origin result.Origin, report result.Report) (result.Origin, result.Report) {
+	res := &result.TaskResult{Origin: origin, Report: report}
+	shown := masker{&t.batch.run.secrets}.event(snapshot(res, t.hidden())).(*result.TaskResult)
+	return shown.Origin, shown.Report
 }
 
 // cause returns what the run's error has for a task that failed its host. If a step or an

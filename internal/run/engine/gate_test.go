@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,7 @@ import (
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/dev/fleet"
+	"github.com/drover/drover/result"
 	"github.com/drover/drover/strategy"
 )
 
@@ -37,6 +39,11 @@ func TestAGateFailsClosed(t *testing.T) {
 			_, err := drover.Do(ctx, h, builtin.Approve{})
 			return err
 		})},
+		"forgiven step": {Tags: []string{"work"}, IgnoreErrors: true, FailedWhen: action.Bool(false), Loop: &executor.Loop{Items: []int{1}},
+			Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+				_, err := drover.Do(ctx, h, builtin.Approve{})
+				return err
+			})},
 	}
 	for name, gate := range gates {
 		for _, schedule := range []strategy.Strategy{strategy.Linear{}, strategy.Free{}, strategy.Rolling{MaxFailures: -1}} {
@@ -73,5 +80,32 @@ func TestAGateThatTheFirstHostSkipsStillHoldsTheOthers(t *testing.T) {
 		gate := drover.Task{Action: builtin.Approve{}, When: drover.Expr("inventory_hostname != 'h1'")}
 		recap, _ := f.Play(t.Context(), drover.Play{RunOnce: true, Tasks: []drover.Task{gate}})
 		assert.Equal(t, []string{"h2"}, recap.Failed)
+	})
+}
+
+func TestIgnoreErrorsDoesNotPassACalledGate(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		caller := fleet.Do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+			return action.Call(ctx, req, builtin.Approve{})
+		})
+		_, err := f.Try(drover.Task{Action: caller, IgnoreErrors: true})
+		assert.ErrorIs(t, err, builtin.ErrNotApproved)
+	})
+}
+
+func TestAQuestionWaitsForTheEventsBeforeIt(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		var shown []string
+		f.Callbacks = []result.Handler{result.On(func(_ context.Context, e *result.TaskStart) error {
+			time.Sleep(time.Second)
+			shown = append(shown, e.Task.Name)
+			return nil
+		})}
+		f.Prompt = func(context.Context, string, bool) (string, error) {
+			shown = append(shown, "the question")
+			return "yes", nil
+		}
+		f.Must(fleet.Note("before"), drover.Task{Name: "gate", Action: builtin.Approve{}}, fleet.Note("after"))
+		assert.Equal(t, []string{"before", "gate", "the question", "after"}, shown)
 	})
 }

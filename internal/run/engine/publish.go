@@ -42,6 +42,7 @@ func (r *run) send(e result.Event, noLog bool) bool {
 		}
 		r.queue.Publish(e)
 	default:
+		r.backlog.add()
 		r.queue.Publish(e)
 	}
 	return true

@@ -63,6 +63,7 @@ type run struct {
 	Config
 	inventory *registry
 	queue     *result.Queue
+	backlog   *backlog      // nil unless there are both handlers and a Prompt
 	forks     chan struct{} // holds a token for each running turn
 	workers   *workerPool
 	secrets   secret.Set
@@ -149,6 +150,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	r.cleanup = cleanup
 	delivery, release := r.deliveryContext(ctx)
 	defer release()
+	r.askAfterEvents()
 	r.queue = result.NewQueue(delivery, r.Queue, r.Callbacks...)
 	for i := range plays {
 		if ctx.Err() != nil || r.over() || r.stopsBefore(&plays[i]) {

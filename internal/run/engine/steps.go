@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,6 +73,9 @@ func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
 	ctx, cancel := s.contextFor(ctx, call.Cleanup)
 	defer cancel()
 	res := t.runAsStep(ctx)
+	if res.Status == result.Failed && call.Task.Action.Info().Gate {
+		t.err.Err = scope.Barred(cmp.Or(t.err.Err, errors.New(t.err.Msg)))
+	}
 	s.note(t, res)
 	if t.err != nil {
 		return res.Report, t.within.returned.Data, t.err

@@ -101,9 +101,12 @@ func (t *turn) run(ctx context.Context) {
 	})
 }
 
-// settle gives a result what only the turn knows: its steps, and whether a cancellation was the run's.
+// settle gives a result what only the turn knows: its steps and their gates, and whether a cancellation was the run's.
 func (t *turn) settle(ctx context.Context, res *result.TaskResult) {
 	res.Steps = int(t.family.count.Load())
+	if scope.IsBarred(res.Err) && res.Status == result.Failed {
+		res.Ignored = false
+	}
 	if res.Status != result.Cancelled || ctx.Err() == nil {
 		return
 	}

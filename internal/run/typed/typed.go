@@ -5,6 +5,7 @@ package typed
 import (
 	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -44,6 +45,7 @@ func Outcome[R any](r R) result.Outcome {
 
 // Result returns a report as an R. own is the Data of the action's outcome. If that is
 // an R already it is handed on, since plain data cannot hold all that a Go value can.
+// A builtin's is not: it may hold the engine's own dictionaries, and share them with variables.
 //
 // A report that is not a success gives as much of an R as it has, and no error.
 func Result[R any](report result.Report, own any) (R, error) {
@@ -53,10 +55,10 @@ func Result[R any](report result.Report, own any) (R, error) {
 		return r, nil
 	}
 	var err error
-	if same, ok := own.(R); ok {
+	if same, ok := own.(R); ok && decode.NameIn(reflect.TypeFor[R](), "action/builtin") == "" {
 		r = same
 	} else {
-		r, err = decoded[R](report, own != nil)
+		r, err = decoded[R](report, own != nil && hasOwnMembers(report.Data))
 	}
 	setVerdict(reflect.ValueOf(&r).Elem(), report)
 	return r, err
@@ -77,13 +79,23 @@ func succeeded(report result.Report) bool {
 	return report.Status == result.OK || report.Status == result.Changed
 }
 
+// hasOwnMembers reports whether data has more than any task's result may have.
+func hasOwnMembers(data map[string]any) bool {
+	for key := range data {
+		if key != "changed" && key != "msg" && key != "attempts" && !slices.Contains(verdictKeys[:], key) {
+			return true
+		}
+	}
+	return false
+}
+
 // decoded makes an R of a report's data. hasData says that the action gave some.
 func decoded[R any](report result.Report, hasData bool) (R, error) {
 	t := reflect.TypeFor[R]()
 	if succeeded(report) && hasData {
 		return decode.Result[R](ownPart(t, report.Data))
 	}
-	// There is a failure or a skip to explain what is missing, or a stand-in that gave
+	// There is a failure or a skip to explain what is missing, or an action that gave
 	// nothing. Without this member, the data is not checked for being a whole result.
 	data := maps.Clone(report.Data)
 	delete(data, "changed")
