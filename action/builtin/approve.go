@@ -37,8 +37,7 @@ func (a Approve) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 		return result.Outcome{Skipped: true, Msg: "would ask for approval: " + question, Prediction: &result.Prediction{Question: question}}, nil
 	}
 	if err := ask(ctx, req.Prompt, question); err != nil {
-		// Neither FailedWhen nor Retry gets round a refusal.
-		return result.Outcome{}, scope.Mistake(fmt.Errorf("%w: %w", ErrNotApproved, err))
+		return result.Outcome{}, scope.Barred(fmt.Errorf("%w: %w", ErrNotApproved, err))
 	}
 	return result.Outcome{Msg: "approved"}, nil
 }

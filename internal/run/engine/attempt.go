@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
 )
@@ -126,7 +127,7 @@ func (t *turn) judge(ctx context.Context) *result.TaskResult {
 	}
 	failure := verdict.Failure(fmt.Errorf("attempt %d of %d failed: %w", a.number, policy.Retries+1, why))
 	failure.Data["attempts"] = a.number
-	if a.number > policy.Retries {
+	if a.number > policy.Retries || scope.IsBarred(why) {
 		return failure
 	}
 	t.publish(&result.Retry{Origin: t.origin(), Report: failure.Report, Attempt: a.number, Left: policy.Retries - a.number + 1})

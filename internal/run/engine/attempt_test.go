@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ import (
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/dev/fleet"
+	"github.com/drover/drover/playbook"
 	"github.com/drover/drover/result"
 	"github.com/drover/drover/strategy"
 )
@@ -119,5 +121,23 @@ func TestATaskThatFailsForAllHasAllRepeatTheBlock(t *testing.T) {
 		elect.RunOnce = true
 		f.Must(retried(executor.Retry{}, fleet.Shell("true"), elect))
 		assert.Equal(t, []string{"true", "true"}, f.Host(2).Commands())
+	})
+}
+
+func TestRetryDoesNotExtendABlocksIgnoreErrors(t *testing.T) {
+	const site = `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {block: [{command: "true"}], until: false, retries: 1, ignore_errors: true}
+    - {block: [{command: "false", ignore_errors: false}], retries: 1, ignore_errors: true}
+    - command: sleep
+`
+	plays, err := (&playbook.Loader{FS: fstest.MapFS{"site.yml": {Data: []byte(site)}}}).Load(t.Context(), "site.yml")
+	require.NoError(t, err)
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		_, err := f.Play(t.Context(), plays...)
+		require.ErrorIs(t, err, drover.ErrFailed)
+		assert.Equal(t, []string{"true", "true", "false", "false"}, f.Host(1).Commands())
 	})
 }

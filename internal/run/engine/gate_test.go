@@ -34,6 +34,7 @@ func TestAGateFailsClosed(t *testing.T) {
 	gates := map[string]drover.Task{
 		"plain":    gate,
 		"forgiven": {IgnoreErrors: true, Block: &drover.Block{Tasks: []drover.Task{{Action: builtin.Approve{}, FailedWhen: action.Bool(false), Retry: &executor.Retry{}}}}},
+		"retried":  {IgnoreErrors: true, Retry: &executor.Retry{}, Tags: []string{"work"}, Block: &drover.Block{Tasks: []drover.Task{gate}}},
 		"run once": {Action: builtin.Approve{}, RunOnce: true},
 		"step": {Tags: []string{"work"}, Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
 			_, err := drover.Do(ctx, h, builtin.Approve{})
@@ -83,13 +84,16 @@ func TestAGateThatTheFirstHostSkipsStillHoldsTheOthers(t *testing.T) {
 	})
 }
 
-func TestIgnoreErrorsDoesNotPassACalledGate(t *testing.T) {
+func TestIgnoreErrorsDoesNotPassAGateWithinAnotherAction(t *testing.T) {
 	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
 		caller := fleet.Do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
 			return action.Call(ctx, req, builtin.Approve{})
 		})
-		_, err := f.Try(drover.Task{Action: caller, IgnoreErrors: true})
-		assert.ErrorIs(t, err, builtin.ErrNotApproved)
+		computed := action.From(func(action.Vars) (action.ActionPlugin, error) { return builtin.Approve{}, nil })
+		for _, a := range []action.ActionPlugin{caller, computed} {
+			_, err := f.Try(drover.Task{Action: a, IgnoreErrors: true})
+			assert.ErrorIs(t, err, builtin.ErrNotApproved)
+		}
 	})
 }
 

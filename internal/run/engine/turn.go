@@ -104,7 +104,9 @@ func (t *turn) run(ctx context.Context) {
 // settle gives a result what only the turn knows: its steps and their gates, and whether a cancellation was the run's.
 func (t *turn) settle(ctx context.Context, res *result.TaskResult) {
 	res.Steps = int(t.family.count.Load())
-	if scope.IsBarred(res.Err) && res.Status == result.Failed {
+	// A block's ignore_errors has had its say on the task that failed an attempt.
+	failedAttempt := t.attempt != nil && t.attempt.failed
+	if res.Status == result.Failed && (failedAttempt || scope.IsBarred(res.Err)) {
 		res.Ignored = false
 	}
 	if res.Status != result.Cancelled || ctx.Err() == nil {
