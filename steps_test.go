@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"testing"
@@ -468,4 +470,31 @@ func TestAStepWithNoActionIsRefused(t *testing.T) {
 		}))
 		assert.ErrorIs(t, err, drover.ErrFailed)
 	})
+}
+
+func TestARequestThatIsNotNeededSucceeds(t *testing.T) {
+	fleet.Locally(t, steps(func(ctx context.Context, h *drover.Host) error {
+		got, err := drover.Do(ctx, h, builtin.URI{URL: "http://127.0.0.1:1", Creates: "/"})
+		assert.Zero(t, got.Status)
+		return err
+	}))
+}
+
+func TestAForgivenCommandThatNeverRanHasNoExitStatus(t *testing.T) {
+	dir := t.TempDir()
+	script := filepath.Join(dir, "script")
+	require.NoError(t, os.WriteFile(script, []byte("#!/bin/sh\n"), 0o755))
+	missing := filepath.Join(dir, "missing")
+	forgiving := drover.StepOptions{FailedWhen: action.Bool(false)}
+	fleet.Locally(t, steps(func(ctx context.Context, h *drover.Host) error {
+		for _, a := range []action.Typed[builtin.CommandResult]{builtin.Command{Cmd: "true", Chdir: missing}, builtin.Script{Cmd: script, Chdir: missing}} {
+			_, err := drover.Do(ctx, h.With(forgiving), a)
+			assert.ErrorContains(t, err, "it has no rc")
+		}
+		return nil
+	}), drover.Task{Check: executor.On, Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+		predicted, err := drover.Do(ctx, h.With(forgiving), builtin.Script{Cmd: script, Creates: missing})
+		assert.True(t, predicted.Changed)
+		return err
+	})})
 }

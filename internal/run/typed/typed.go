@@ -55,7 +55,7 @@ func Result[R any](report result.Report, own any) (R, error) {
 		return r, nil
 	}
 	var err error
-	if same, ok := own.(R); ok && decode.NameIn(reflect.TypeFor[R](), "action/builtin") == "" {
+	if same, ok := own.(R); ok && !isBuiltin(reflect.TypeFor[R]()) {
 		r = same
 	} else {
 		r, err = decoded[R](report, own != nil && hasOwnMembers(report.Data))
@@ -92,16 +92,32 @@ func hasOwnMembers(data map[string]any) bool {
 // decoded makes an R of a report's data. hasData says that the action gave some.
 func decoded[R any](report result.Report, hasData bool) (R, error) {
 	t := reflect.TypeFor[R]()
-	if succeeded(report) && hasData {
+	if succeeded(report) && mustBeWhole(t, report, hasData) {
 		return decode.Result[R](ownPart(t, report.Data))
 	}
-	// There is a failure or a skip to explain what is missing, or an action that gave
-	// nothing. Without this member, the data is not checked for being a whole result.
+	// Without this member, the data is not checked for being a whole result.
 	data := maps.Clone(report.Data)
 	delete(data, "changed")
-	partial, _ := decode.As[R](ownPart(t, data))
-	return partial, nil
+	partial, err := decode.As[R](ownPart(t, data))
+	if !succeeded(report) || !hasData {
+		// A failure, a skip or an action that gave nothing explains what is wrong with it.
+		return partial, nil
+	}
+	return partial, err
 }
+
+// mustBeWhole reports whether a success is an error if its data lacks the members of a t.
+func mustBeWhole(t reflect.Type, report result.Report, hasData bool) bool {
+	if t.Kind() == reflect.Struct && slices.ContainsFunc(decode.Fields(t), func(f decode.Field) bool { return f.Required }) {
+		// A command that never ran has no exit status of 0, though FailedWhen has forgiven that.
+		_, judged := report.Data["failed_when_result"]
+		return hasData || judged && report.Msg != ""
+	}
+	// A builtin that had nothing to do may report none of its usual members, as uri does with creates.
+	return hasData && !isBuiltin(t)
+}
+
+func isBuiltin(t reflect.Type) bool { return decode.NameIn(t, "action/builtin") != "" }
 
 // ownPart returns what a t is made from.
 func ownPart(t reflect.Type, data map[string]any) any {
