@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -40,6 +41,10 @@ func (e *Error) cause() string {
 		return string(e.Status) + " (hidden by no_log)"
 	}
 	cause := cmp.Or(e.Msg, string(e.Status))
+	// The message is then the text of another Error, which has said the rest.
+	if _, relayed := errors.AsType[*Error](e.Err); relayed {
+		return cause
+	}
 	if rc, ok := e.Data["rc"].(int); ok && rc != 0 {
 		cause += fmt.Sprintf(" (rc %d)", rc)
 	}
