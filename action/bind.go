@@ -77,8 +77,7 @@ func (e *ArgumentError) Unwrap() error { return e.Err }
 
 // Bind returns a copy of p that is ready to run: built, if it came from [From],
 // and with args evaluated and laid over its fields. The executor and [Call]
-// call it. Arguments that evaluate but do not
-// fit give an [ArgumentError].
+// call it. Arguments that evaluate but do not fit give an [ArgumentError].
 func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 	record, s := scope.Of(v).Recorder()
 	v = Vars(s.Handle())

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/typed"
-	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -73,24 +72,10 @@ func runBound(ctx context.Context, req *Request, p ActionPlugin) (result.Outcome
 }
 
 func reportOf(out result.Outcome, err error) result.Report {
-	report := result.Report{Status: result.OK, Changed: out.Changed, Msg: out.Msg, Data: typed.Members(out.Data), Via: out.Via}
-	for _, stream := range [...]string{"stdout", "stderr"} {
-		if text, ok := report.Data[stream].(string); ok && report.Data[stream+"_lines"] == nil {
-			report.Data[stream+"_lines"] = value.Lines(text)
-		}
-	}
+	report := result.Report{Status: typed.Status(out, err), Changed: out.Changed, Msg: out.Msg, Data: typed.Members(out.Data), Via: out.Via}
+	typed.AddLines(report.Data, math.MaxInt)
 	if err != nil {
 		report.Msg = err.Error()
-	}
-	switch {
-	case errors.Is(err, connection.ErrUnreachable):
-		report.Status = result.Unreachable
-	case err != nil || out.Failed:
-		report.Status = result.Failed
-	case out.Skipped:
-		report.Status = result.Skipped
-	case out.Changed:
-		report.Status = result.Changed
 	}
 	return report
 }

@@ -1,11 +1,11 @@
 package executor
 
 import (
+	"math"
 	"slices"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/python/printed"
-	"github.com/drover/drover/internal/value"
 )
 
 // outputLimit returns how much of its commands' output the item's action keeps.
@@ -45,16 +45,10 @@ func mayRead(c action.Condition) bool {
 // A list of short lines takes many times the memory of their text.
 const maxUnreadSplit = 1 << 20
 
-// addLines gives each stream in data its list of lines.
-func (r *item) addLines(data map[string]any) {
-	unread := r.limit == printed.UnreadLimit()
-	for _, stream := range [...]string{"stdout", "stderr"} {
-		text, ok := data[stream].(string)
-		if !ok || unread && len(text) > maxUnreadSplit {
-			continue
-		}
-		if key := stream + "_lines"; data[key] == nil {
-			data[key] = value.Lines(text)
-		}
+// longestSplit returns the length of the longest stream that the item's result also has as lines.
+func (r *item) longestSplit() int {
+	if r.limit == printed.UnreadLimit() {
+		return maxUnreadSplit
 	}
+	return math.MaxInt
 }

@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
@@ -33,19 +32,13 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 	} else if msg, ok := res.Data["msg"].(string); ok {
 		res.Msg = msg
 	}
-	_, timedOut := errors.AsType[*timeoutError](err)
-	failed := err != nil || out.Failed
-	switch {
+	res.Status = typed.Status(out, err)
 	// A link that was given up at the task's timeout is the task's failure, not the host's.
-	case errors.Is(err, connection.ErrUnreachable) && !timedOut:
-		res.Status = result.Unreachable
-	case out.Skipped && !failed:
-		res.Status = result.Skipped
-	default:
-		res.Status = status(failed, out.Changed)
+	if _, timedOut := errors.AsType[*timeoutError](err); timedOut {
+		res.Status = result.Failed
 	}
 	if res.Status != result.Unreachable {
-		res.Data["failed"] = failed // Ansible has this key, even when it is false, wherever an action answered.
+		res.Data["failed"] = res.Status == result.Failed // Ansible has this key, even when it is false, wherever an action answered.
 	}
 	verdict.Mark(res)
 	return res
@@ -53,7 +46,7 @@ func (r *item) report(out result.Outcome, err error) *result.TaskResult {
 
 func (r *item) dataOf(data any) map[string]any {
 	members := typed.Members(data)
-	r.addLines(members)
+	typed.AddLines(members, r.longestSplit())
 	return members
 }
 

@@ -3,10 +3,12 @@
 package typed
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
 
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -32,6 +34,34 @@ func Members(data any) map[string]any {
 		delete(members, key)
 	}
 	return members
+}
+
+// AddLines gives each stream in members its list of lines, unless it is more than longest bytes.
+func AddLines(members map[string]any, longest int) {
+	for _, stream := range [...]string{"stdout", "stderr"} {
+		text, ok := members[stream].(string)
+		if !ok || len(text) > longest {
+			continue
+		}
+		if key := stream + "_lines"; members[key] == nil {
+			members[key] = value.Lines(text)
+		}
+	}
+}
+
+// Status returns how an action ended that has returned out and err.
+func Status(out result.Outcome, err error) result.Status {
+	switch {
+	case errors.Is(err, connection.ErrUnreachable):
+		return result.Unreachable
+	case err != nil || out.Failed:
+		return result.Failed
+	case out.Skipped:
+		return result.Skipped
+	case out.Changed:
+		return result.Changed
+	}
+	return result.OK
 }
 
 // Outcome returns the outcome of an action whose function has returned r.
