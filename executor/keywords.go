@@ -76,9 +76,7 @@ func (r *item) evalAfterCondition() error {
 }
 
 func evalRetry(e *authored.Evaluator, retry Retry) *Retry {
-	authored.Fill(e, &retry.Delay, authored.Delay)
-	// In a playbook, unlike in the field, no retries means none.
-	if retry.Retries == 0 && authored.Get(e, &retry.Retries, authored.Retries) && retry.Retries <= 0 {
+	if !authored.FillRetry(e, &retry.Retries, &retry.Delay) {
 		return nil
 	}
 	return &retry

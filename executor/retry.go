@@ -1,11 +1,9 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/authored"
@@ -27,11 +25,7 @@ func (r *item) retry(ctx context.Context, try attempt) *result.TaskResult {
 		}
 		return res
 	}
-	retries := cmp.Or(policy.Retries, authored.DefaultRetries)
-	delay := policy.Delay
-	if delay < 0 {
-		delay = time.Second
-	}
+	retries, delay := authored.RetryDefaults(policy.Retries, policy.Delay)
 	for n := 1; ; n++ {
 		res, final := try(ctx)
 		if final {

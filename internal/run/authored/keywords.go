@@ -45,9 +45,6 @@ const (
 	Retries          Keyword = "retries"
 )
 
-// DefaultRetries is how many attempts follow the first where nothing says.
-const DefaultRetries = 3
-
 // OwnKeywords lists the keywords that belong to one task.
 var OwnKeywords = []Keyword{Async, Delay, Extended, ExtendedAllItems, IndexVar, LoopVar, Parallel, Pause, Poll, Retries}
 

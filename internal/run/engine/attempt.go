@@ -154,14 +154,10 @@ func (t *turn) retryPolicy() (executor.Retry, error) {
 	block := t.attempt.block.step
 	policy := *block.task.Retry
 	e := &authored.Evaluator{Scope: t.scope, Keywords: block.source.Keywords}
-	authored.Fill(e, &policy.Delay, authored.Delay)
-	// In a playbook, unlike in the field, no retries means none.
-	if policy.Retries == 0 && !authored.Get(e, &policy.Retries, authored.Retries) {
-		policy.Retries = authored.DefaultRetries
-	}
-	policy.Retries = max(policy.Retries, 0)
-	if policy.Delay < 0 {
-		policy.Delay = time.Second
+	if authored.FillRetry(e, &policy.Retries, &policy.Delay) {
+		policy.Retries, policy.Delay = authored.RetryDefaults(policy.Retries, policy.Delay)
+	} else {
+		policy.Retries = 0
 	}
 	return policy, e.Err
 }
