@@ -30,7 +30,7 @@ func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) 
 	b := &batch{ctx: ctx, run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
 	// Roles that an earlier batch included are not this one's.
 	p.exposed.Store(p.ownRoles)
-	brought, err := p.broughtHandlers(ctx, p.root, "roles", p.program)
+	brought, err := p.ownBroughtHandlers(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,8 @@ type play struct {
 	magic   *value.Dict
 	check   bool // the play as a whole is in check mode
 
+	bringsHandlers bool // a block of the program has handlers of its own
+
 	ownRoles *exposedVars                // what each batch starts with
 	exposed  atomic.Pointer[exposedVars] // and what it has included since
 
@@ -65,6 +67,7 @@ func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*pla
 	p.Name = cmp.Or(p.Name, p.Hosts)
 	p.magic.Set("ansible_play_name", p.Name)
 	p.layOut()
+	p.bringsHandlers = bringsHandlers(p.program)
 	return p, nil
 }
 
