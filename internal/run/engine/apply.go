@@ -12,9 +12,6 @@ import (
 
 // apply makes a result part of the run's state, then publishes it.
 func (t *turn) apply(res *result.TaskResult) {
-	if name := t.job.Task.Register; name != "" {
-		t.register(name, res)
-	}
 	if isLost(res) && !res.Ignored {
 		t.err = t.errorOf(res)
 	}

@@ -47,5 +47,5 @@ type host struct {
 	counts     result.Counts
 	state      hostState
 	registered map[string]*registration
-	causes     []error // the errors behind its state; nil for a failure that had none
+	causes     []error // the errors behind its state
 }

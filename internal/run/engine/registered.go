@@ -14,8 +14,12 @@ type registration struct {
 	data    *value.Dict
 }
 
-// register stores a result under name, on every host that the task ran for.
-func (t *turn) register(name string, res *result.TaskResult) {
+// register stores a result under the name that its task gives, if any, on every host that it ran for.
+func (t *turn) register(res *result.TaskResult) {
+	name := t.job.Task.Register
+	if name == "" {
+		return
+	}
 	data := value.Of(res.Data).(*value.Dict)
 	t.setVars("", value.NewDict(name, data), false)
 	entry := &registration{res.Status, res.Changed, res.Msg, data}

@@ -150,9 +150,6 @@ func (t *turn) runAsStep(ctx context.Context) *result.TaskResult {
 // applyStep is apply for a step. Whether its failure fails the host is up to its
 // function, and shows in the result of its task.
 func (t *turn) applyStep(res *result.TaskResult) {
-	if name := t.job.Task.Register; name != "" {
-		t.register(name, res)
-	}
 	var events []result.Event
 	t.batch.locked(func() {
 		if verdict.Succeeded(res) {

@@ -89,6 +89,7 @@ func (t *turn) run(ctx context.Context) {
 		if t.doubts != nil {
 			t.weigh(res)
 		}
+		t.register(res)
 		if t.within != nil {
 			t.applyStep(res)
 		} else {

@@ -115,10 +115,10 @@ func (r reader) apply(ctx context.Context, s setting, active bool) (bool, error)
 		return false, fmt.Errorf("RefuseConnection: %s", s.args[0])
 	case known(name):
 		r.set(s)
-	case r.ignores(name):
-	case misspelt(name) != "":
-		return false, fmt.Errorf("unknown ssh option %q; did you mean %s?", s.keyword, misspelt(name))
-	default:
+	case !r.ignores(name):
+		if meant := misspelt(name); meant != "" {
+			return false, fmt.Errorf("unknown ssh option %q; did you mean %s?", s.keyword, meant)
+		}
 		r.warn("%sskipped the unknown ssh option %q", s.where, s.keyword)
 	}
 	return active, nil
