@@ -37,6 +37,7 @@ type Client struct {
 	link    *link
 	below   *Client      // nil for a transport's own
 	entered bool         // behind a prefix, which may hide a hang-up from a streamed command
+	lossy   bool         // its own prefix drops the output that it still holds when its program ends
 	watch   *watch       // nil if a new shell is always like an old one
 	cost    atomic.Int32 // streams that one Open takes
 	life    context.Context
@@ -77,10 +78,14 @@ func (c *Client) stack(open Opener) *Client {
 // Enter returns a Client whose shells start behind prefix, a command that runs
 // its remaining arguments somewhere else.
 func (c *Client) Enter(prefix []string) *Client {
-	inside := c.stack(func(ctx context.Context, argv []string) (*Stream, error) {
+	var inside *Client
+	inside = c.stack(func(ctx context.Context, argv []string) (*Stream, error) {
 		s, err := c.config.Open(ctx, slices.Concat(prefix, argv))
 		if err == nil {
 			s.origin = 0 // That id means another process inside.
+			if inside.lossy {
+				s.loggers++
+			}
 		}
 		return s, err
 	})
@@ -90,6 +95,10 @@ func (c *Client) Enter(prefix []string) *Client {
 	}
 	return inside
 }
+
+// ExpectLoss says that the prefix which c has entered drops the output that it still holds
+// when its program ends, as a sudo that logs does. Call it before c's first use.
+func (c *Client) ExpectLoss() { c.lossy = true }
 
 // Err returns nil until c is closed or its transport fails, and then an error that wraps [ErrNotStarted].
 func (c *Client) Err() error {

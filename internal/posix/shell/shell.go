@@ -49,7 +49,7 @@ type Stream struct {
 	Close func()
 
 	origin  int // the id of the process that ran a become method, if one ran
-	loggers int // how many become methods copy the output on its way
+	loggers int // how many programs copy the output on its way, and may drop its end
 }
 
 // An Opener starts argv on a target. ctx bounds only the start. The program
