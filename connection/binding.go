@@ -192,7 +192,7 @@ func (b *borrowed) Exec(ctx context.Context, cmd *Cmd) (Exit, error) {
 
 func (b *borrowed) Unwrap(context.Context) (Connection, error) { return b.conn, nil }
 
-func (b *borrowed) Shells() *shell.Client { return shellsOf(b.conn) }
+func (b *borrowed) Shells() *shell.Client { return shell.Of(b.conn) }
 
 func (b *borrowed) Close() error {
 	b.release()

@@ -61,21 +61,9 @@ func Enter(ctx context.Context, c Connection, prefix ...string) (Connection, err
 	return l, nil
 }
 
-// A sheller is one of this module's connections, whose streams a layer can use directly.
-type sheller interface{ Shells() *shell.Client }
-
-// shellsOf returns c's shells, or nil. It does not look through users'
-// Wrappers, which expect to see every Exec.
-func shellsOf(c Connection) *shell.Client {
-	if s, ok := c.(sheller); ok {
-		return s.Shells()
-	}
-	return nil
-}
-
 // failed reports whether c is known to be of no further use. known is false if c cannot tell.
 func failed(c Connection) (failed, known bool) {
-	shells := shellsOf(c)
+	shells := shell.Of(c)
 	return shells != nil && shells.Err() != nil, shells != nil
 }
 
@@ -88,7 +76,7 @@ type layer struct {
 
 func stack(ctx context.Context, c Connection, on func(*shell.Client) (*shell.Client, error)) (*layer, error) {
 	l := &layer{below: c}
-	below := shellsOf(c)
+	below := shell.Of(c)
 	if below == nil {
 		l.base = overExec(c)
 		below = l.base

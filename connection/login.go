@@ -78,7 +78,7 @@ func (l *login) as(ctx context.Context, b *Become) (Connection, error) {
 			return nil, err
 		}
 	}
-	if shells := shellsOf(conn); shells != nil {
+	if shells := shell.Of(conn); shells != nil {
 		return conn, shells.Err()
 	}
 	return conn, nil

@@ -122,8 +122,8 @@ func (d Dialer) enter(ctx context.Context) (connection.Connection, error) {
 	}
 	inside, err := connection.Enter(ctx, c, prefix...)
 	// On a busy machine, buildah ends without having passed on all of a command's output.
-	if layer, ok := inside.(sheller); ok && d.Kind == Buildah {
-		layer.Shells().ExpectLoss()
+	if err == nil && d.Kind == Buildah {
+		shell.Of(inside).ExpectLoss()
 	}
 	if c, err = own(c, inside, err); err != nil || d.User == "" || switchesUser {
 		return c, err
@@ -167,14 +167,6 @@ type stacked struct {
 }
 
 // Shells lets further layers use the streams of this one.
-func (s *stacked) Shells() *shell.Client {
-	if c, ok := s.Connection.(sheller); ok {
-		return c.Shells()
-	}
-	return nil
-}
+func (s *stacked) Shells() *shell.Client { return shell.Of(s.Connection) }
 
 func (s *stacked) Close() error { return errors.Join(s.Connection.Close(), s.below.Close()) }
-
-// A sheller is a connection whose commands run in kept shells.
-type sheller interface{ Shells() *shell.Client }

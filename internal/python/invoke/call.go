@@ -180,7 +180,7 @@ func (p *prepared) runPython(ctx context.Context) (result.Outcome, error) {
 
 // vacate is [shell.Client.Vacate] for a run, which is no command of the connection's.
 func (p *prepared) vacate(ctx context.Context, r *request) error {
-	kept, ok, err := connection.As[interface{ Shells() *shell.Client }](ctx, p.req.Conn)
+	kept, ok, err := connection.As[shell.Keeper](ctx, p.req.Conn)
 	if !ok || kept.Shells() == nil {
 		return err
 	}

@@ -34,6 +34,6 @@ _work "$@"`
 // hasKeptShells reports whether the connection runs the library's scripts without
 // starting a shell for each. Any other gets a plain command as it was given.
 func hasKeptShells(ctx context.Context, req *action.Request) (bool, error) {
-	_, kept, err := connection.As[interface{ Shells() *shell.Client }](ctx, req.Conn)
+	_, kept, err := connection.As[shell.Keeper](ctx, req.Conn)
 	return kept, err
 }
