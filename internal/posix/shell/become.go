@@ -124,7 +124,7 @@ func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (
 	}
 	how, outputInside, _ := strings.Cut(inside, " ")
 	if how != "self" && outputInside != outputOutside {
-		s.loggers++
+		s.droppers++
 	}
 	s.origin = 0
 	if how != "self" {

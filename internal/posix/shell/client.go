@@ -84,7 +84,7 @@ func (c *Client) Enter(prefix []string) *Client {
 		if err == nil {
 			s.origin = 0 // That id means another process inside.
 			if inside.lossy {
-				s.loggers++
+				s.droppers++
 			}
 		}
 		return s, err
@@ -97,7 +97,8 @@ func (c *Client) Enter(prefix []string) *Client {
 }
 
 // ExpectLoss says that the prefix which c has entered drops the output that it still holds
-// when its program ends, as a sudo that logs does. Call it before c's first use.
+// when its program ends, as a sudo that logs does. Only streamed commands need to know,
+// so c may have a kept shell already, but must not be in use by another goroutine.
 func (c *Client) ExpectLoss() { c.lossy = true }
 
 // Err returns nil until c is closed or its transport fails, and then an error that wraps [ErrNotStarted].

@@ -117,7 +117,7 @@ func (c *Client) stream(ctx context.Context, cmd *Cmd, job string) (int, error) 
 	}
 	s.attach(cmd.Stdout, cmd.Stderr)
 	// Not among the link's goroutines: nothing can interrupt the caller's reader.
-	go s.feed(s.nonce.streamBoot(!c.config.NoProc, c.entered, s.stream.loggers, job), cmd.Stdin)
+	go s.feed(s.nonce.streamBoot(!c.config.NoProc, c.entered, s.stream.droppers, job), cmd.Stdin)
 	e, err := s.wait(ctx)
 	s.attach(nil, nil)
 	s.linger()

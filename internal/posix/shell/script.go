@@ -103,10 +103,10 @@ func (n nonce) keptBoot(useProc bool) []byte {
 }
 
 // streamBoot is the input that makes a launcher run job on the input that follows.
-// With drain, the shell stays until that input ends. loggers is that of the [Stream].
-func (n nonce) streamBoot(useProc, drain bool, loggers int, job string) []byte {
+// With drain, the shell stays until that input ends. droppers is that of the [Stream].
+func (n nonce) streamBoot(useProc, drain bool, droppers int, job string) []byte {
 	main := "_dv_main() { " + quote.Words(sh, "-c", "_dv_top=$1 _dv_relayed=$2; "+evalLine, sh) + " $$ $1; }\n"
-	run := n.prelude(useProc) + "_dv_drain=" + truth(drain) + " _dv_loggers=" + strconv.Itoa(loggers) +
+	run := n.prelude(useProc) + "_dv_drain=" + truth(drain) + " _dv_droppers=" + strconv.Itoa(droppers) +
 		" _dv_kill=" + quote.Word(compact(killScript)) + "\n" + job + "\n" + compact(streamScript)
 	return slices.Concat(line(detach), line(main+compact(leaderScript)), line(run))
 }

@@ -48,8 +48,8 @@ type Stream struct {
 	// Close hangs up, which ends pending reads and writes. It may block, and is called once.
 	Close func()
 
-	origin  int // the id of the process that ran a become method, if one ran
-	loggers int // how many programs copy the output on its way, and may drop its end
+	origin   int // the id of the process that ran a become method, if one ran
+	droppers int // how many programs copy the output on its way, and may drop its end
 }
 
 // An Opener starts argv on a target. ctx bounds only the start. The program

@@ -22,13 +22,14 @@ _dv_end="L $?"
 printf "$_dv_mark" "$_dv_end" && [ -z "$_dv_cut" ] && kill $_dv_watcher
 # In a subshell, since the watcher's end would interrupt BusyBox's wait for room in the pipe.
 (printf "$_dv_mark" "$_dv_end") >&4
-# A sudo that logs the output drops what it holds when this shell ends: up to a pipe's
-# 16 pages, and 64 KiB of its own. Filler, which nobody reads, pushes the markers through.
-if [ $_dv_loggers != 0 ]; then
+# buildah, and a sudo that logs the output, drop what they hold when this shell ends. For sudo
+# that is up to a pipe's 16 pages, and 64 KiB of its own. Filler, which nobody reads, pushes
+# the markers through.
+if [ $_dv_droppers != 0 ]; then
 	if [ "$_dv_left" = holder ]; then
 		_dv_relayed=1
 	elif [ -z "$_dv_cut" ]; then
-		_dv_x="if=/dev/zero bs=$(getconf PAGESIZE || echo 4096) count=$((33 * _dv_loggers))"
+		_dv_x="if=/dev/zero bs=$(getconf PAGESIZE || echo 4096) count=$((33 * _dv_droppers))"
 		dd $_dv_x
 		dd $_dv_x >&4
 	fi
