@@ -38,8 +38,8 @@ type manager struct {
 	fetches atomic.Int32
 }
 
-func (m *manager) secret() *drover.Secret {
-	return drover.NewSecret("token", func(ctx context.Context) (string, error) {
+func (m *manager) secret() *connection.Secret {
+	return connection.NewSecret("token", func(ctx context.Context) (string, error) {
 		m.fetches.Add(1)
 		select {
 		case <-time.After(m.delay):
@@ -62,7 +62,7 @@ func localHosts(n int, vars map[string]any) (inv inventory.Inventory) {
 func TestSecretStandsWhereverDataDoes(t *testing.T) {
 	m := &manager{text: "tok{{ 6 * 7 }}en-Zq9"}
 	s := m.secret()
-	type login struct{ Token *drover.Secret }
+	type login struct{ Token *connection.Secret }
 	content := func(x any) drover.Task {
 		return drover.Task{Action: builtin.Copy{}, Args: map[string]any{"content": x}}
 	}
@@ -116,7 +116,7 @@ func TestSecretStandsWhereverDataDoes(t *testing.T) {
 			var events bytes.Buffer
 			runner := drover.Runner{
 				Diff: true, Callbacks: []result.Handler{&report.JSONLines{Out: &events}},
-				ExtraVars: map[string]any{"extra": map[string]*drover.Secret{"key": s}},
+				ExtraVars: map[string]any{"extra": map[string]*connection.Secret{"key": s}},
 				Filters:   map[string]action.TemplateFunc{"token": func([]any, map[string]any) (any, error) { return s, nil }},
 			}
 			play := onAll(task, drover.Task{Action: builtin.Command{Argv: []string{"cat", dest}}, FailedWhen: action.Bool(true)})
@@ -192,7 +192,7 @@ func loadText(t *testing.T, extra map[string]any, text string) []drover.Play {
 
 func TestSecretThatCannotBeFetchedFailsItsTasks(t *testing.T) {
 	sealed := errors.New("the vault is sealed")
-	var s *drover.Secret
+	var s *connection.Secret
 	for want, fetch := range map[string]func(context.Context) (string, error){
 		"the vault is sealed":   func(context.Context) (string, error) { return "", sealed },
 		"******** has expired":  func(context.Context) (string, error) { return "hunter2", errors.New("hunter2 has expired") },
@@ -202,7 +202,7 @@ func TestSecretThatCannotBeFetchedFailsItsTasks(t *testing.T) {
 		"for the secret itself": func(ctx context.Context) (string, error) { return s.Value(ctx) },
 	} {
 		fetches := 0
-		s = drover.NewSecret("token", func(ctx context.Context) (string, error) {
+		s = connection.NewSecret("token", func(ctx context.Context) (string, error) {
 			fetches++
 			return fetch(ctx)
 		})
@@ -337,21 +337,4 @@ func TestRotatedPasswordLogsInAndBecomesOnASharedPool(t *testing.T) {
 		}
 		assert.Equal(t, 1, pool.Stats().Idle, name)
 	}
-}
-
-func ExampleNewSecret() {
-	token := drover.NewSecret("API token", func(context.Context) (string, error) {
-		return "s3cr3t-from-a-manager", nil
-	})
-	show := result.On(func(_ context.Context, res *result.TaskResult) error {
-		fmt.Println(res.Data["stdout"])
-		return nil
-	})
-	runner := drover.Runner{Callbacks: []result.Handler{show}}
-	hosts := inventory.Inventory{Hosts: []inventory.Host{{Name: "here", Dialer: local.Dialer{}}}}
-	task := drover.Task{Action: builtin.Shell{Cmd: "echo $TOKEN has ${#TOKEN} letters"}, Env: map[string]any{"TOKEN": token}}
-	if _, err := runner.Run(context.Background(), hosts, drover.Play{Hosts: "all", Tasks: []drover.Task{task}}); err != nil {
-		fmt.Println(err)
-	}
-	// Output: ******** has 21 letters
 }

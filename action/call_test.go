@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover"
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/internal/dev/fleet"
 	"github.com/drover/drover/result"
@@ -84,7 +85,7 @@ func TestTheErrorOfACallShowsNoPartOfASecret(t *testing.T) {
 	} {
 		fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
 			f.Host(1).Add(drovertest.Rule{Command: "login", Code: 1, Stderr: stderr})
-			password := drover.NewSecret("password", func(context.Context) (string, error) { return secret, nil })
+			password := connection.NewSecret("password", func(context.Context) (string, error) { return secret, nil })
 			_, err := f.Try(drover.Task{Env: map[string]any{"PASSWORD": password}, Action: fleet.Do(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
 				login, err := action.Call(ctx, req, builtin.Command{Cmd: "login"})
 				assert.Equal(t, stderr, login.Stderr)
