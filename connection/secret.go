@@ -36,12 +36,16 @@ func NewSecret(name string, fetch func(context.Context) (string, error)) *Secret
 	return &Secret{value.Carry(&secret.Source{Name: name, Func: fetch})}
 }
 
-// Value returns the text, and waits for it until ctx ends. Give it the context of an
-// action, a Dial or a task's Vars. With one that belongs to no run or lease, each
-// call fetches anew, and nothing is masked.
+// Value returns the text, and waits for it until ctx ends. ctx must stem from one that a
+// run or a [Pool] gave you, such as an action's, a Dial's or that of a task's Vars. Any
+// other is an error, since no run would know to mask the text.
 func (s *Secret) Value(ctx context.Context) (string, error) {
 	if s == nil {
 		s = new(Secret)
+	}
+	poolDials := ctx.Value(sharingKey{}) != nil
+	if secret.StoreOf(ctx) == nil && !poolDials {
+		return "", errors.New("a Secret's Value needs the context that a run or a Pool gave you: with another, its text could not be masked")
 	}
 	return value.Carried(s.carrier).Fetch(ctx)
 }
@@ -65,7 +69,7 @@ func (b *Become) revealed(ctx context.Context) (*Become, error) {
 	own := *b
 	own.PasswordSecret = nil
 	var err error
-	own.Password, err = b.PasswordSecret.Value(ctx)
+	own.Password, err = b.PasswordSecret.Value(secret.Anywhere(ctx))
 	return &own, err
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/connection/container"
+	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/connection/ssh"
 	"github.com/drover/drover/internal/dev/testenv"
 )
@@ -45,9 +46,42 @@ func TestSecretPrintsAsAMask(t *testing.T) {
 
 func TestSecretWithoutAFunctionIsAnError(t *testing.T) {
 	for _, s := range []*connection.Secret{nil, {}, connection.NewSecret("x", nil)} {
-		_, err := s.Value(t.Context())
-		assert.ErrorContains(t, err, "function")
+		assert.ErrorContains(t, dialWith(t, s, func(string) {}), "function")
 	}
+}
+
+// revealing is a program's own Dialer, which gives its password to use.
+type revealing struct {
+	password *connection.Secret
+	use      func(string)
+}
+
+func (d revealing) Dial(ctx context.Context) (connection.Connection, error) {
+	text, err := d.password.Value(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d.use(text)
+	return local.Dialer{}.Dial(ctx)
+}
+
+func dialWith(t *testing.T, s *connection.Secret, use func(string)) error {
+	lease := newPool(t).Bind(connection.Target{Host: "a", Dialer: revealing{s, use}})
+	defer lease.Close()
+	_, err := tryScript(t.Context(), lease, "true", nil)
+	return err
+}
+
+func TestSecretsValueNeedsARunOrAPool(t *testing.T) {
+	inner, fetches := counted(new("hunter2"))
+	s := connection.NewSecret("outer", inner.Value)
+	_, err := s.Value(t.Context())
+	assert.ErrorContains(t, err, "needs the context that a run or a Pool gave you")
+	assert.Zero(t, *fetches)
+
+	var got string
+	require.NoError(t, dialWith(t, s, func(text string) { got = text }))
+	assert.Equal(t, "hunter2", got)
 }
 
 func TestPoolTellsLoginsApartByASecretsText(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	"github.com/drover/drover/connection/ssh/internal/sshconfig"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/safety/secret"
 )
 
 // Dialer logs in to one host. For each setting the first source wins: the
@@ -121,7 +122,7 @@ func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
 func (d Dialer) dial(ctx context.Context) (connection.Connection, error) {
 	if d.Password == "" && d.PasswordSecret != nil {
 		var err error
-		d.Password, err = d.PasswordSecret.Value(ctx)
+		d.Password, err = d.PasswordSecret.Value(secret.Anywhere(ctx))
 		if err != nil {
 			return nil, err
 		}

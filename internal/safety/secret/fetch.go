@@ -28,6 +28,7 @@ func (s *Source) MarshalText() ([]byte, error) { return []byte(Mask), nil }
 
 // Fetch returns the value that ctx's [Store] has or gets. Without one, it calls Func.
 func (s *Source) Fetch(ctx context.Context) (string, error) {
+	ctx = Anywhere(ctx)
 	text, err := StoreOf(ctx).get(ctx, s)
 	if err != nil {
 		return "", fmt.Errorf("the secret %q could not be fetched: %w", s.Name, err)
@@ -83,6 +84,15 @@ func StoreOf(ctx context.Context) *Store {
 	return s
 }
 
+// Anywhere returns ctx if it has a Store, and else gives it one that fetches anew
+// each time. It is for code that shows no secret, and also works outside a run.
+func Anywhere(ctx context.Context) context.Context {
+	if StoreOf(ctx) != nil {
+		return ctx
+	}
+	return WithStore(ctx, &Store{closed: true})
+}
+
 func (s *Store) get(ctx context.Context, source *Source) (string, error) {
 	switch {
 	case source.Func == nil:
@@ -91,8 +101,6 @@ func (s *Store) get(ctx context.Context, source *Source) (string, error) {
 		return "", errors.New("its function asks for the secret itself")
 	case ctx.Err() != nil:
 		return "", ctx.Err()
-	case s == nil:
-		return source.call(ctx)
 	case s.Refusal != nil:
 		return "", s.Refusal
 	}
