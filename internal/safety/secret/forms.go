@@ -30,7 +30,7 @@ func formsOf(text string) []string {
 	}
 	forms = append(forms, inBase64(text)...)
 	if strings.ContainsFunc(trimmed, func(r rune) bool { return r > unicode.MaxASCII || !isAlphanumeric(r) }) {
-		forms = slices.Concat(forms, quoted(trimmed), inURLs(trimmed), []string{asLatin1(trimmed)})
+		forms = slices.Concat(forms, quotedTwice(trimmed), inURLs(trimmed), []string{asLatin1(trimmed)})
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
@@ -38,18 +38,45 @@ func formsOf(text string) []string {
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// quoted returns text as it is between the quotes of Go, JSON, Python, a shell, YAML and HTML.
+// quotedTwice returns text quoted once and twice, as when an error quotes a
+// command line, or a JSON document is a string in another.
+func quotedTwice(text string) []string {
+	once := quoted(text)
+	forms := slices.Clone(once)
+	for _, form := range once {
+		forms = append(forms, quoted(form)...)
+	}
+	return forms
+}
+
+// quoted returns text as it is between the quotes of Go, JSON, Python, a shell, YAML and HTML. No form comes twice.
 func quoted(text string) []string {
 	inner := func(s string) string { return s[1 : len(s)-1] }
 	inJSON, _ := json.Marshal(text) // a string always encodes
 	inGo := inner(strconv.Quote(text))
 	inPython := strings.ReplaceAll(inGo, `\"`, `"`)
-	return []string{
+	inBytes := escapeBytes(inPython)
+	forms := []string{
 		inGo, inner(string(inJSON)), asciiJSON(inGo), strings.ReplaceAll(asciiJSON(inGo), "/", `\/`),
-		inPython, strings.ReplaceAll(inPython, "'", `\'`),
+		inPython, strings.ReplaceAll(inPython, "'", `\'`), inBytes, strings.ReplaceAll(inBytes, "'", `\'`),
 		strings.ReplaceAll(text, "'", `'\''`), strings.ReplaceAll(text, "'", `'"'"'`),
 		strings.ReplaceAll(text, "'", "''"), html.EscapeString(text),
 	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// escapeBytes escapes each byte that is not ASCII, as Python's repr of bytes does.
+func escapeBytes(text string) string {
+	var out strings.Builder
+	for _, b := range []byte(text) {
+		if b > unicode.MaxASCII {
+			fmt.Fprintf(&out, `\x%02x`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return out.String()
 }
 
 // asciiJSON escapes all that is not ASCII, as Python's and PHP's JSON encoders do.
@@ -90,6 +117,8 @@ func inURLs(text string) []string {
 	return forms
 }
 
+var urlAlphabet = strings.NewReplacer("+", "-", "/", "_")
+
 // inBase64 returns text in base64, and what it becomes within longer base64, where
 // it may start at any of three offsets.
 func inBase64(text string) []string {
@@ -100,6 +129,16 @@ func inBase64(text string) []string {
 		first := (offset*8 + 5) / 6
 		end := (offset + len(text)) * 8 / 6
 		forms = append(forms, encoded[first:end])
+	}
+	// openssl and base64 break their output into lines, which results also list one by one.
+	whole := forms[1]
+	for _, width := range [...]int{64, 76} {
+		for start := 0; start < len(whole); start += width {
+			forms = append(forms, whole[start:min(start+width, len(whole))])
+		}
+	}
+	for _, form := range forms {
+		forms = append(forms, urlAlphabet.Replace(form))
 	}
 	// Short ones would turn up by chance.
 	return slices.DeleteFunc(forms, func(form string) bool { return len(form) < 2*minLength })

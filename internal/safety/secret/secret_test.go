@@ -114,6 +114,45 @@ func TestError(t *testing.T) {
 	assert.Same(t, cause, found)
 }
 
+// A tokenError has its token in no text of its own.
+type tokenError struct {
+	token string
+	cause error
+}
+
+func (e tokenError) Error() string { return "refused" }
+
+func (e tokenError) Unwrap() error { return e.cause }
+
+func TestErrorHidesWhatOnlyUnwrappingOrAVerbWouldShow(t *testing.T) {
+	s := setOf("hunter2")
+	for _, cause := range []tokenError{{token: "hunter2"}, {cause: errors.New("hunter2")}} {
+		err := s.Error(errors.Join(fs.ErrClosed, fmt.Errorf("login: %w", cause)))
+		assert.EqualError(t, err, "file already closed\nlogin: refused")
+		assert.NotContains(t, fmt.Sprintf("%+v %#v", err, err), "hunter2")
+		assert.NotImplements(t, (*interface{ Unwrap() []error })(nil), err)
+		assert.NoError(t, errors.Unwrap(err))
+		assert.ErrorIs(t, err, cause)
+	}
+	assert.Same(t, fs.ErrClosed, s.Error(fs.ErrClosed))
+}
+
+func TestFormsThatProgramsPrint(t *testing.T) {
+	const password = `Zq9 "a'b\<é&`
+	long := strings.Repeat("0123456789", 9)
+	s := setOf(password, long, "a???b>>>c???")
+	for printed, want := range map[string]string{
+		`"{\"a\": \"Zq9 \\\"a'b\\\\<\\u00e9&\"}"`: `"{\"a\": \"********\"}"`, // JSON in JSON
+		`b'Zq9 "a\'b\\<\xc3\xa9&'`:                `b'********'`,
+		`'b\'Zq9 "a\\\'b\\\\<\\xc3\\xa9&\''`:      `'b\'********\''`,
+		`"echo 'Zq9 \"a'\"'\"'b\\<é&'"`:           `"echo '********'"`,
+		"MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2\nNzg5MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5\n": "********\n********\n",
+		base64.URLEncoding.EncodeToString([]byte("a???b>>>c???")):                                                                      "********",
+	} {
+		assert.Equal(t, want, s.Text(printed))
+	}
+}
+
 func BenchmarkText(b *testing.B) {
 	text := strings.Repeat("Setting up passwd (1:4.13+dfsg1-1) ... password-less done\n", 1000)
 	for _, count := range []int{0, 1, 100, 10000} {

@@ -45,15 +45,27 @@ func (s *Set) Key(key string) string {
 	return masked
 }
 
-// Error returns an error that matches all that err does, and whose text is masked.
+// Error returns an error that matches all that err does, and from which neither
+// printing nor unwrapping leads to a secret. That is err itself, if it has none.
 func (s *Set) Error(err error) error {
-	if err == nil || s.Empty() {
+	if s.Empty() || !s.showsIn(err) {
 		return err
 	}
-	if text := s.Text(err.Error()); text != err.Error() {
-		return &maskedError{text, func() error { return err }}
+	return &maskedError{s.Text(err.Error()), func() error { return err }}
+}
+
+// showsIn reports whether err, or an error that it wraps, prints a secret with some verb.
+func (s *Set) showsIn(err error) bool {
+	if err == nil {
+		return false
 	}
-	return err
+	if printed := fmt.Sprintf("%v\n%+v\n%#v", err, err, err); s.Text(printed) != printed {
+		return true
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return slices.ContainsFunc(joined.Unwrap(), s.showsIn)
+	}
+	return s.showsIn(errors.Unwrap(err))
 }
 
 // maskedError has no Unwrap, and holds its cause in a function, so that neither a
