@@ -41,6 +41,8 @@ func (p *Plan) Handle(_ context.Context, e result.Event) error {
 		r.endItem(e)
 	case *result.TaskResult:
 		r.endTask(e)
+	case *result.Notified:
+		r.play(e.Origin).notices.add(e.Handler, e.Host, nil)
 	case *result.Warning:
 		text := r.texts.keep(e.Host, "", styled(proseLine, e.Msg))
 		r.warnings.add(finding{text: text}, e.Host)
@@ -69,6 +71,9 @@ type planPlay struct {
 	check bool
 	real  bool // it was not in check mode, and a task has run
 	order *taskOrder
+
+	notices  notices
+	regroups bool // it may put hosts in other groups than the dry run did
 }
 
 type openKey struct {
@@ -84,6 +89,7 @@ type openTask struct {
 	// These are of the item under way, or of the task if it has no loop.
 	diffs       string // as styled lines
 	differs     bool   // a diff has lines that change
+	unshown     bool   // a file has a note in place of its lines
 	hasSteps    bool
 	stepChanged bool
 }
@@ -120,6 +126,7 @@ func (r *planRun) endItem(e *result.ItemResult) {
 		f.index = e.Index
 	}
 	t.items = append(t.items, f)
+	r.noteNotices(e.Origin, e.Prediction)
 }
 
 func (r *planRun) endTask(e *result.TaskResult) {
@@ -142,6 +149,10 @@ func (r *planRun) endTask(e *result.TaskResult) {
 	r.checked = r.checked || e.Task.Check
 	play := r.play(e.Origin)
 	play.real = play.real || !play.check && !e.Task.Check && e.Status != result.Skipped
+	r.noteNotices(e.Origin, e.Prediction)
+	if action := shortAction(e.Task); e.Prediction != nil && (action == "group_by" || action == "add_host") {
+		play.regroups = true
+	}
 	task := play.order.next(key, e.Origin)
 	for _, f := range settled(found, e) {
 		task.add(f, e.Host)

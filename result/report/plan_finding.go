@@ -28,7 +28,8 @@ const (
 	mayStart
 	mayRun
 	mayDiffer
-	observed // it ran for real, and changed nothing
+	mayHandle // a handler that only such tasks would notify
+	observed  // it ran for real, and changed nothing
 	conditionFalse
 	unchanged
 	unremarkable // it is nothing that a plan tells of, whatever it was decided from
@@ -39,7 +40,7 @@ type finding struct {
 	verdict   verdict
 	index     int // of the item
 	text      *planText
-	dependsOn string // the names of tasks, ready to print
+	dependsOn string // ready to print
 }
 
 func (f finding) wentWrong() bool { return f.verdict <= failingRescued }
@@ -78,6 +79,7 @@ func (t *openTask) addDiff(d result.Diff) {
 		name = d.BeforeName + " -> " + name
 	}
 	t.diffs += styled(subjectLine, line(name)) + styled(noteLine, d.Note)
+	t.unshown = t.unshown || name != "" && hunks == ""
 	if hunks != "" {
 		t.diffs += styled(diffLine, "@@"+hunks)
 		t.differs = true
@@ -90,9 +92,11 @@ func (r *planRun) find(t *openTask, e ending) finding {
 	var body string
 	switch {
 	case e.Task.NoLog:
-		body = styled(asideLine, "(hidden by no_log)")
+		body = styled(asideLine, "(hidden by no_log, and may differ between hosts)")
 	case v >= observed && kindOf(e.Task) == result.ControlTask:
 		body = styled(proseLine, "It steers the play, so the real run may have other tasks than these.")
+	case v == conditionFalse && kindOf(e.Task) == result.IncludeTask:
+		body = styled(proseLine, "The tasks that it would include are not listed.") + mayNotify(e.prediction())
 	case v >= observed:
 		body = mayNotify(e.prediction())
 	default:
@@ -116,7 +120,7 @@ func (t *openTask) judge(e ending) verdict {
 		return cancelled
 	case changed && !e.Task.Check:
 		return doneAlready
-	case changed:
+	case changed && (t.differs || !p.Unknown || len(p.Commands) == 0):
 		return wouldChange
 	case len(p.Commands) > 0:
 		return wouldRun
@@ -152,6 +156,10 @@ func (t *openTask) describe(e ending, v verdict) string {
 		b.WriteString(styled(asideLine, circumstances(cmd, p, e.Delegate)))
 	}
 	b.WriteString(t.diffs)
+	if v == wouldChange && len(p.Commands) == 0 && !t.differs {
+		b.WriteString(t.undiffed(e))
+	}
+	b.WriteString(linkTarget(e))
 	if len(p.Commands) == 0 && p.Question == "" && t.diffs == "" || wentWrong(e.Status) {
 		b.WriteString(styled(noteLine, e.Msg))
 	}
@@ -168,6 +176,39 @@ func (t *openTask) describe(e ending, v verdict) string {
 		b.WriteString(styled(asideLine, "a part of its work could not be predicted"))
 	}
 	return b.String() + mayNotify(p)
+}
+
+// undiffed returns what stands for a change that has no diff.
+func (t *openTask) undiffed(e ending) string {
+	var text string
+	for _, key := range []string{"dest", "path"} {
+		if file, ok := e.Data[key].(string); ok && !strings.Contains(t.diffs, line(file)) {
+			text = styled(subjectLine, line(file))
+		}
+	}
+	sum, summed := e.Data["checksum"].(string)
+	switch {
+	case t.unshown && summed:
+		// Content that is binary or too long has only a note, which is the same whatever it is.
+		text += styled(asideLine, "new content has the SHA-1 "+line(sum))
+	case t.diffs == "":
+		text += styled(asideLine, "(no diff; the change may differ between hosts)")
+	}
+	return text
+}
+
+// linkTarget says where a link would lead, which the diff of a new one does not.
+func linkTarget(e ending) string {
+	target, ok := e.Data["src"].(string)
+	if !ok || shortAction(e.Task) != "file" {
+		return ""
+	}
+	return styled(noteLine, "a link to "+line(target))
+}
+
+// shortAction returns the name of a task's action without that of its collection.
+func shortAction(task result.TaskInfo) string {
+	return task.Action[strings.LastIndex(task.Action, ".")+1:]
 }
 
 func mayNotify(p result.Prediction) string {
@@ -211,6 +252,20 @@ func circumstances(cmd result.Command, p result.Prediction, delegate string) str
 
 func quoted(names []string) string { return line(`"` + strings.Join(names, `", "`) + `"`) }
 
+// dependence says in words what a result rests on.
+func dependence(names []string) string {
+	const checkMode = "ansible_check_mode"
+	tasks := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == checkMode })
+	var parts []string
+	if len(tasks) < len(names) {
+		parts = append(parts, checkMode+", which is false in the real run")
+	}
+	if len(tasks) > 0 {
+		parts = append(parts, quoted(tasks)+", which the dry run left out")
+	}
+	return "depends on " + strings.Join(parts, ", and on ")
+}
+
 // doubted has the verdicts that change when they rest on a result which the dry run lacks.
 var doubted = map[verdict]verdict{wouldChange: mayChange, wouldRun: mayStart, conditionFalse: mayRun, unchanged: mayDiffer}
 
@@ -218,7 +273,7 @@ var doubted = map[verdict]verdict{wouldChange: mayChange, wouldRun: mayStart, co
 func settled(found []finding, e *result.TaskResult) []finding {
 	var dependsOn string
 	if e.Prediction != nil && len(e.Prediction.DependsOn) > 0 {
-		dependsOn = withoutHost(quoted(e.Prediction.DependsOn), e.Host)
+		dependsOn = withoutHost(dependence(e.Prediction.DependsOn), e.Host)
 	}
 	for i := range found {
 		f := &found[i]

@@ -32,6 +32,7 @@ var wordings = [...]wording{
 	mayStart:       {"?", cyan, "may run, with unknown effect, on", "may run commands"},
 	mayRun:         {"?", cyan, "skipped now, but may run on", "skipped now, but may run"},
 	mayDiffer:      {"?", cyan, "no change now, but may differ on", "unchanged now, but may differ"},
+	mayHandle:      {"?", cyan, "not predicted, but may run on", "not predicted, but may run as a handler"},
 	observed:       {" ", faint, "Ran for real, and reported no change:", "ran for real, with no change"},
 	conditionFalse: {" ", faint, "Would not run (a false condition, or nothing to do):", "would not run"},
 }
@@ -81,6 +82,8 @@ func (r *planRun) headline(recap *result.Recap) (string, hue) {
 		return "INCOMPLETE PLAN: the dry run did not get to the end on " + plural(lost, "host") + ".", bright
 	case r.has(unreached, failing, cancelled, failingRescued):
 		return "INCOMPLETE PLAN: the dry run went on after a failure, and may have passed over tasks.", bright
+	case slices.ContainsFunc(r.plays[:max(len(r.plays)-1, 0)], func(p *planPlay) bool { return p.regroups }):
+		return "INCOMPLETE PLAN: the hosts of a group could not be predicted, so later plays may have others.", bright
 	case r.has(doneAlready):
 		return "PLAN, of which a part is DONE ALREADY: tasks that are exempt from check mode have made changes.", bright
 	}
@@ -118,7 +121,7 @@ func (p *planPrinter) play(play *planPlay) {
 	p.wrap(bold, "PLAY ", "     ", "["+line(strings.TrimSpace(play.name))+"] on "+hosts)
 	var brief []group
 	shown := false
-	for _, task := range play.order.sorted() {
+	for _, task := range append(play.order.sorted(), play.notices.unpredicted()...) {
 		var full []group
 		for _, g := range task.groups() {
 			p.count(task, g)
@@ -183,7 +186,7 @@ func (p *planPrinter) heading(g group, all []string) {
 	words := wordings[g.verdict]
 	p.wrap(words.hue, "  "+words.mark+" ", "    ", words.heading+" "+hostsAmong(g.hosts, all))
 	if g.dependsOn != "" {
-		p.wrap(cyan, bodyIndent, bodyIndent+"  ", "depends on "+g.dependsOn+", which the dry run left out")
+		p.wrap(cyan, bodyIndent, bodyIndent+"  ", g.dependsOn)
 	}
 }
 

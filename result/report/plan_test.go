@@ -41,6 +41,8 @@ func load(t *testing.T, text string) []drover.Play {
 	loader := playbook.Loader{FS: fstest.MapFS{
 		"site.yml": {Data: []byte(text)},
 		"more.yml": {Data: []byte("- {name: inner, copy: {dest: /srv/shop/inner, content: x}}")},
+		"sets.yml": {Data: []byte("- {set_fact: {flag: true}, register: inner, notify: restart}")},
+		"vars.yml": {Data: []byte("flag: true")},
 		"job.sh":   {Data: []byte("true")},
 	}}
 	plays, err := loader.Load(t.Context(), "site.yml")
@@ -189,6 +191,27 @@ func TestPlanKeepsSecrets(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(plan, "$ login "))
 	assert.Contains(t, plan, "hidden (shell)\n  ? cannot be predicted on web1")
 	assert.Contains(t, plan, "hidden gate (approve)\n  > would ask")
+}
+
+func TestPlanMasksAFetchedSecret(t *testing.T) {
+	hosts := shop(t, 2)
+	for _, h := range hosts[:2] {
+		h.Vars["token"] = drover.NewSecret("token", func(context.Context) (string, error) { return "hunter2-" + h.Name, nil })
+	}
+	plan, log := dryRun(t, hosts, load(t, `
+- hosts: web
+  gather_facts: false
+  tasks:
+    - copy: {dest: "/srv/shop/{{ token }}", content: "token = {{ token }}"}
+    - stat: {path: "/srv/shop/{{ token }}"}
+    - file: {path: /srv/shop/link, state: link, force: true, src: "/{{ token }}"}
+    - {command: "login {{ item }}", loop: ["{{ token }}"]}
+    - {name: hidden, copy: {dest: /srv/shop/swordfish, content: ""}, no_log: true}
+`)...)
+	assert.Contains(t, plan, "+token = ********")
+	assert.Contains(t, plan, "$ login ********")
+	assert.NotContains(t, plan+log, "hunter2")
+	assert.NotContains(t, plan+log, "swordfish")
 }
 
 func TestARealRunIsNoPlan(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/template/jinja"
-	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -56,10 +55,10 @@ type watched struct {
 
 func (w watched) Var(name string) (any, bool) {
 	if t, ok := w.reader.Turn.(*turn); ok && t.doubts != nil {
-		w.mu.RLock()
-		d := w.doubtful[name]
-		w.mu.RUnlock()
-		t.doubts.add(d, nil)
+		t.doubts.add(w.doubtOf(name), nil)
+		if mayBeAnyVar(name) {
+			t.doubts.add(w.doubtOf(anyVar), nil)
+		}
 	}
 	return w.store.Var(name)
 }
@@ -70,6 +69,25 @@ func (s *store) readBy(reader *scope.Task) jinja.Vars {
 		return s
 	}
 	return watched{s, reader}
+}
+
+func (s *store) doubtOf(name string) doubt {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.doubtful[name]
+}
+
+// addDoubt adds to what a variable rests on.
+func (s *store) addDoubt(name string, d doubt) {
+	if len(d) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.doubtful == nil {
+		s.doubtful = map[string]doubt{}
+	}
+	s.doubtful[name] = s.doubtful[name].with(d)
 }
 
 // setDoubt records what a variable's new value rests on, which may be nothing.
@@ -98,6 +116,8 @@ func (t *turn) noteWork(p *result.Prediction) {
 func (t *turn) weigh(res *result.TaskResult) {
 	t.noteWork(res.Prediction)
 	t.doubts.add(t.inheritedDoubt(), nil)
+	t.weighConditions(res)
+	t.weighFiles(res)
 	read, ownWork := t.doubts.get()
 	all := read.with(ownWork)
 	if t.within != nil && t.within.steps.turn.doubts != nil {
@@ -111,6 +131,7 @@ func (t *turn) weigh(res *result.TaskResult) {
 	if verdict.Succeeded(res) || res.Ignored {
 		t.doubtEffects(res, all, read)
 	}
+	t.doubtUnnamed(&t.job.Task, all)
 	if len(read) == 0 || onlySetsVars(res) {
 		return
 	}
@@ -120,19 +141,12 @@ func (t *turn) weigh(res *result.TaskResult) {
 	}
 	marked.DependsOn = read
 	if res.Status == result.Skipped && res.Prediction == nil {
+		marked.Notifies = t.doubtSkipped(read)
+	}
+	if res.Status == result.OK {
 		marked.Notifies = t.job.Task.Notify
-		t.doubtUnassigned(read)
 	}
 	res.Prediction = &marked
-}
-
-// doubtUnassigned passes doubt on to the variables that a skipped task might have set.
-func (t *turn) doubtUnassigned(d doubt) {
-	task := &t.job.Task
-	if task.Action != nil && infoOf(task.Action).Assigns {
-		t.doubtVars(result.SetVars{Vars: task.Args}, d)
-		t.doubtVars(result.SetVars{Vars: decode.Given(task.Action)}, d)
-	}
 }
 
 // onlySetsVars reports whether res matters only to the tasks that read what it has set.
@@ -169,6 +183,14 @@ func (t *turn) doubtEffects(res *result.TaskResult, all, read doubt) {
 		case result.SetVars:
 			if verdict.Succeeded(res) {
 				t.doubtVars(e, all)
+			}
+		case result.SetFacts:
+			for _, h := range t.recipients(e.Host) {
+				h.set.addDoubt(factsVar, all)
+			}
+		case result.AddHost, result.JoinGroup:
+			if len(all) > 0 {
+				t.doubtGroups(all)
 			}
 		case result.Notify:
 			if res.Changed && verdict.Succeeded(res) {
