@@ -41,3 +41,30 @@ func TestAPlanChangesNoHost(t *testing.T) {
 	assert.Equal(t, exitUsage, code)
 	assert.Contains(t, errs, "only for --output plan")
 }
+
+func TestAPlanShowsWhatDiffsLeaveOut(t *testing.T) {
+	const playbook = `- hosts: all
+  gather_facts: false
+  handlers:
+    - {name: restart, command: "touch {{ dir }}/restarted", check_mode: false}
+    - {name: reload, command: reload}
+  tasks:
+    - copy: {dest: "{{ dir }}/key", content: "key\n", mode: "{{ '0600' if inventory_hostname == 'a' else '0666' }}"}
+    - file: {path: "{{ dir }}/folder", state: directory, mode: 0750}
+    - {command: migrate, notify: restart, environment: {TOKEN: hunter2}, check_mode: false}
+    - {command: look, notify: reload, changed_when: false}
+    - {command: {cmd: make, creates: "{{ dir }}"}, notify: reload}
+`
+	dir := t.TempDir()
+	out, errs, code := invoke(t, playbook, "", "-i", "a,b", "-c", "local", "-e", "dir="+dir, "--output", "plan")
+	require.Zero(t, code, out+errs)
+	for _, want := range []string{
+		"PLAN: what", "~ would change a\n", "with mode 0600", "with mode 0666", "with mode 0750", "on the controller", "TOKEN",
+		"$ would run, with unknown effect, on a, b\n      $ migrate", "$ touch " + dir + "/restarted",
+	} {
+		assert.Contains(t, out, want)
+	}
+	assert.NotContains(t, out, "hunter2")
+	assert.NotContains(t, out, "$ reload")
+	assert.NoFileExists(t, dir+"/restarted")
+}
