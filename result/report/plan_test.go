@@ -196,7 +196,7 @@ func TestPlanKeepsSecrets(t *testing.T) {
 func TestPlanMasksAFetchedSecret(t *testing.T) {
 	hosts := shop(t, 2)
 	for _, h := range hosts[:2] {
-		h.Vars["token"] = drover.NewSecret("token", func(context.Context) (string, error) { return "hunter2-" + h.Name, nil })
+		h.Vars["token"] = connection.NewSecret("token", func(context.Context) (string, error) { return "hunter2-" + h.Name, nil })
 	}
 	plan, log := dryRun(t, hosts, load(t, `
 - hosts: web
