@@ -246,6 +246,40 @@ func TestOneTasksTimeoutLeavesTheFetchToOthers(t *testing.T) {
 	})
 }
 
+func TestTimeoutBoundsTheWaitForASecret(t *testing.T) {
+	templated := loadText(t, nil, "[{hosts: all, gather_facts: false, tasks: [{debug: {msg: '{{ token }}'}, timeout: '{{ 1 }}'}]}]")[0]
+	for _, play := range []drover.Play{
+		onAll(drover.Task{Timeout: time.Second, Action: builtin.Debug{}, Args: map[string]any{"msg": drover.Expr("token")}}),
+		onAll(drover.Task{Timeout: time.Second, Action: builtin.Debug{}, Env: map[string]any{"T": drover.Expr("token")}}),
+		onAll(drover.Task{Timeout: time.Second, Action: builtin.Debug{}, When: drover.Expr("token != ''")}),
+		onAll(drover.Task{Timeout: time.Second, Action: builtin.Debug{}, Loop: &executor.Loop{Items: drover.Expr("[token]")}}),
+		templated,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			m := &manager{text: "hunter2", delay: time.Hour}
+			start := time.Now()
+			_, err := new(drover.Runner).Run(t.Context(), localHosts(1, map[string]any{"token": m.secret()}), play)
+			failure, found := errors.AsType[*result.Error](err)
+			require.True(t, found, err)
+			assert.Contains(t, failure.Msg, "longer than the task's timeout of 1s")
+			assert.Equal(t, time.Second, time.Since(start))
+		})
+	}
+}
+
+func TestErrorsBehindARunsErrorShowNoSecret(t *testing.T) {
+	m := &manager{text: "hunter2"}
+	missing := drover.Task{Action: builtin.Copy{Dest: t.TempDir()}, Args: map[string]any{"src": m.secret()}}
+	_, err := new(drover.Runner).Run(t.Context(), localHosts(1, nil), onAll(missing))
+	require.ErrorIs(t, err, os.ErrNotExist)
+	failure, found := errors.AsType[*result.Error](err)
+	require.True(t, found)
+	require.ErrorContains(t, failure.Err, "********")
+	for err = failure; err != nil; err = errors.Unwrap(err) {
+		assert.NotContains(t, fmt.Sprintf("%v %+v %#v", err, err, err), "hunter2")
+	}
+}
+
 func TestCancellingARunEndsItsFetch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := &manager{delay: time.Hour}

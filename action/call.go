@@ -51,7 +51,7 @@ func Call[R any](ctx context.Context, req *Request, p Typed[R]) (R, error) {
 	if run, ok := s.Task().Turn.(censor); ok {
 		origin, report = run.Shown(origin, report)
 	}
-	return r, &result.Error{Origin: origin, Report: report, Err: err}
+	return r, &result.Error{Origin: origin, Report: report, Err: s.Task().Secrets.Error(err)}
 }
 
 // censor is the engine's part in a task.

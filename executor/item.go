@@ -35,6 +35,7 @@ func newItem(job *Job, s *scope.Scope) *item {
 	r := &item{job: job, task: job.Task, source: authored.Of(job.Task.Source), scope: s, info: job.Info}
 	// Info has it too, so a wrapper that clears the task's has not turned it off.
 	r.task.NoLog = job.Task.NoLog || job.Info.NoLog
+	r.limitFetches()
 	return r
 }
 
@@ -95,6 +96,7 @@ func (r *item) run(ctx context.Context) (res *result.TaskResult) {
 	if err := r.evalAfterCondition(); err != nil {
 		return verdict.Failure(err)
 	}
+	r.limitFetches() // A playbook's timeout may have been a template until now.
 	w, err := r.newWork()
 	if err != nil {
 		return verdict.Failure(err)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/safety/credential"
+	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -22,6 +23,13 @@ func (r *item) learnSecrets(out *result.Outcome) {
 			credential.AddReferred(secrets, goVars(e.Vars))
 			secrets.Add(credential.Of(e.Dialer)...)
 		}
+	}
+}
+
+// limitFetches has the task's Timeout bound each wait for a secret in what the item evaluates.
+func (r *item) limitFetches() {
+	if r.task.Timeout > 0 {
+		r.scope = r.scope.Until(secret.WithTimeout(r.vars().Context(), r.task.Timeout))
 	}
 }
 

@@ -16,7 +16,8 @@ type Error struct {
 	Origin
 	Report
 	// Err is the action's own error. It is nil if there was none, as when a command
-	// exits with a status other than 0. Nothing in it is masked or hidden.
+	// exits with a status other than 0. NoLog does not hide it. If it would show a
+	// secret, it is a masked stand-in, through which errors.Is and errors.As find the original.
 	Err error `json:"-"`
 }
 

@@ -17,7 +17,7 @@ func (t *turn) errorOf(res *result.TaskResult) *result.Error {
 	if res.Status == result.Unreachable && !errors.Is(err, connection.ErrUnreachable) {
 		err = errors.Join(err, connection.ErrUnreachable)
 	}
-	return &result.Error{Origin: origin, Report: report, Err: err}
+	return &result.Error{Origin: origin, Report: report, Err: t.batch.run.secrets.Error(err)}
 }
 
 // Shown returns a copy of a result as its event has it: masked, and less what no_log hides. action.Call uses it too.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/drover/drover/internal/safety/contain"
 )
@@ -78,6 +79,13 @@ func WithStore(ctx context.Context, s *Store) context.Context {
 	return context.WithValue(ctx, storeKey{}, s)
 }
 
+type timeoutKey struct{}
+
+// WithTimeout returns a context in which no wait for a secret is longer than a task's timeout.
+func WithTimeout(ctx context.Context, timeout time.Duration) context.Context {
+	return context.WithValue(ctx, timeoutKey{}, timeout)
+}
+
 // StoreOf returns ctx's Store, or nil.
 func StoreOf(ctx context.Context) *Store {
 	s, _ := ctx.Value(storeKey{}).(*Store)
@@ -109,9 +117,17 @@ func (s *Store) get(ctx context.Context, source *Source) (string, error) {
 		// A dial that one run began can outlive it, for another run that shares the login.
 		return source.call(ctx)
 	}
+	var expired <-chan time.Time
+	limit, _ := ctx.Value(timeoutKey{}).(time.Duration)
+	// A secret's function works for the whole run, whichever task asked first.
+	if limit > 0 && len(pending(ctx)) == 0 {
+		expired = time.After(limit)
+	}
 	select {
 	case <-f.done:
 		return f.text, f.err
+	case <-expired:
+		return "", fmt.Errorf("it took longer than the task's timeout of %v", limit)
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
