@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -43,8 +42,8 @@ func Call[R any](ctx context.Context, req *Request, p Typed[R]) (R, error) {
 		return r, misfit
 	}
 	info := p.Info()
-	if info.Gate && report.Status == result.Failed {
-		err = scope.Barred(cmp.Or(err, errors.New(report.Msg)))
+	if info.Gate {
+		err = scope.Barred(out, err)
 	}
 	origin := result.Origin{Task: result.TaskInfo{Name: info.Name, Action: info.Name, NoLog: req.NoLog}}
 	// The error's text quotes and shortens a command's output, after which no secret in it could be found.

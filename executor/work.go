@@ -132,6 +132,9 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	if w.settled.Module != nil && w.refusal != nil && authored.IsRefusal(err) {
 		out, err = w.call(ctx, w.settled.Module.Bound(w.bound.Args, w.refusal))
 	}
+	if w.action.Info().Gate {
+		err = scope.Barred(out, err)
+	}
 	res := w.report(out, err)
 	res.Prediction = w.predict(out)
 	return res, isFinal(ctx, out, err)

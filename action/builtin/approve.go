@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -37,7 +36,7 @@ func (a Approve) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 		return result.Outcome{Skipped: true, Msg: "would ask for approval: " + question, Prediction: &result.Prediction{Question: question}}, nil
 	}
 	if err := ask(ctx, req.Prompt, question); err != nil {
-		return result.Outcome{}, scope.Barred(fmt.Errorf("%w: %w", ErrNotApproved, err))
+		return result.Outcome{}, fmt.Errorf("%w: %w", ErrNotApproved, err)
 	}
 	return result.Outcome{Msg: "approved"}, nil
 }

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync/atomic"
 	"testing"
@@ -93,6 +94,30 @@ func TestIgnoreErrorsDoesNotPassAGateWithinAnotherAction(t *testing.T) {
 		for _, a := range []action.ActionPlugin{caller, computed} {
 			_, err := f.Try(drover.Task{Action: a, IgnoreErrors: true})
 			assert.ErrorIs(t, err, builtin.ErrNotApproved)
+		}
+	})
+}
+
+// shutGate is a program's own gate, which fails without an error.
+type shutGate struct{}
+
+func (shutGate) Info() action.Info { return action.Info{Name: "shut", Gate: true} }
+
+func (shutGate) Run(context.Context, *action.Request) (result.Outcome, error) {
+	return result.Outcome{Failed: true, Msg: "outside the window"}, nil
+}
+
+func TestFailedWhenDoesNotPassAProgramsOwnGate(t *testing.T) {
+	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
+		step := drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			_, err := drover.Do(ctx, h, action.Untyped(shutGate{}))
+			return err
+		})
+		for _, a := range []action.ActionPlugin{shutGate{}, step} {
+			_, err := f.Try(drover.Task{Action: a, FailedWhen: action.Bool(false)})
+			failure, found := errors.AsType[*result.Error](err)
+			require.True(t, found, err)
+			assert.Equal(t, "outside the window", failure.Msg)
 		}
 	})
 }

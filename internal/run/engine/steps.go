@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,9 +72,6 @@ func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
 	ctx, cancel := s.contextFor(ctx, call.Cleanup)
 	defer cancel()
 	res := t.runAsStep(ctx)
-	if res.Status == result.Failed && call.Task.Action.Info().Gate {
-		t.err.Err = scope.Barred(cmp.Or(t.err.Err, errors.New(t.err.Msg)))
-	}
 	s.note(t, res)
 	if t.err != nil {
 		return res.Report, t.within.returned.Data, t.err
