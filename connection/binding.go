@@ -8,6 +8,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/safety/lifetime"
@@ -24,7 +25,8 @@ type binding struct {
 	lent    bool     // it has handed out a connection or a helper, whose use it cannot see
 	helpers []*helper
 	wants   *login         // the latest that it has asked for, under MaxLogins
-	task    *lifetime.Task // among whose leases the Pool lists it
+	task    *lifetime.Task // among whose leases the Pool lists it, while it wants any
+	since   time.Time      // when it was listed
 }
 
 var errLeaseEnded = errors.New("the connection is no longer lent to this task")

@@ -44,7 +44,9 @@ func TestLeasesWaitInTurnForRoom(t *testing.T) {
 		}
 		brief, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		assert.ErrorIs(t, ping(brief, pool, "impatient", d), context.DeadlineExceeded)
+		err := ping(brief, pool, "impatient", d)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.ErrorContains(t, err, "MaxLogins is 1")
 		assert.NoError(t, ping(t.Context(), pool, "first", d), "a login that is open needs no room")
 		assert.Equal(t, connection.PoolStats{Open: 1, InUse: 1, Waiting: 3, Dials: 1, WaitCount: 4, WaitDuration: time.Hour}, pool.Stats())
 

@@ -11,7 +11,9 @@ import (
 
 const (
 	defaultMaxIdleTime = 5 * time.Minute
-	// maxReplaced is how many earlier credentials of its account a login remembers.
+	// maxPerHost is how many logins under one host's name are kept, not counting those that have returned.
+	maxPerHost = 4
+	// maxReplaced is how many earlier keys a login remembers.
 	maxReplaced = 32
 	// maxPasswords is how many passwords for one become user a login outlasts.
 	maxPasswords = 2
@@ -96,15 +98,16 @@ func (p *Pool) victimLocked() *login {
 }
 
 // replaceLocked has l, whose dial has just worked, take over from the earlier logins
-// that differ from it in their credentials alone.
+// that differ from it in their credentials alone. It also takes over from the oldest beyond
+// maxPerHost, since a rotation may change the user, an option or a field of a program's own Dialer.
 //
-// Credentials that come back after they were replaced were not rotated: the program has
+// Settings that come back after they were replaced were not rotated: the program has
 // several in use. Such a login neither replaces nor is replaced, or each use would dial.
 func (p *Pool) replaceLocked(l *login) {
-	account := accountOf(l.key)
 	var earlier []*login
 	for _, other := range p.current[l.host] {
-		if other == l || other.conn == nil || accountOf(other.key) != account {
+		// A login that was evicted as it dialled may have a successor with its key.
+		if other.key == l.key || other.conn == nil {
 			continue
 		}
 		l.returned = l.returned || slices.Contains(other.replaces, l.key)
@@ -115,7 +118,14 @@ func (p *Pool) replaceLocked(l *login) {
 	if l.returned {
 		return
 	}
+	slices.SortFunc(earlier, func(a, b *login) int { return cmp.Compare(b.number, a.number) })
+	account := accountOf(l.key)
+	kept := 1
 	for _, other := range earlier {
+		if kept < maxPerHost && accountOf(other.key) != account {
+			kept++
+			continue
+		}
 		l.replaces = append(l.replaces, other.replaces...)
 		l.replaces = append(l.replaces, other.key)
 		other.replaced = true

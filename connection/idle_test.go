@@ -121,7 +121,7 @@ func TestRotationSparesTheLoginOfARunUnderWay(t *testing.T) {
 	})
 }
 
-func TestOnlyOtherCredentialsForOneAccountReplaceALogin(t *testing.T) {
+func TestRotationsLeaveFewLogins(t *testing.T) {
 	type dialer = connection.KeyedDialer
 	for name, c := range map[string]struct {
 		make func(s string) dialer
@@ -133,9 +133,11 @@ func TestOnlyOtherCredentialsForOneAccountReplaceALogin(t *testing.T) {
 		"bastion's password": {func(s string) dialer { return ssh.Dialer{Via: ssh.Dialer{Password: s}} }, 1},
 		"container's host":   {func(s string) dialer { return container.Dialer{Via: ssh.Dialer{Password: s}} }, 1},
 		"container's become": {func(s string) dialer { return container.Dialer{Become: &connection.Become{Password: s}} }, 1},
-		"user":               {func(s string) dialer { return ssh.Dialer{User: s} }, 20},
-		"address":            {func(s string) dialer { return ssh.Dialer{Host: s} }, 20},
-		"bastion":            {func(s string) dialer { return ssh.Dialer{Via: ssh.Dialer{Host: s}} }, 20},
+		"option":             {func(s string) dialer { return ssh.Dialer{Options: []string{"CertificateFile=" + s}} }, 4},
+		"own Dialer":         {func(s string) dialer { return keyedDialer{nil, []string{s}} }, 4},
+		"user":               {func(s string) dialer { return ssh.Dialer{User: s} }, 4},
+		"address":            {func(s string) dialer { return ssh.Dialer{Host: s} }, 4},
+		"bastion":            {func(s string) dialer { return ssh.Dialer{Via: ssh.Dialer{Host: s}} }, 4},
 	} {
 		inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
 			for i := range 20 {
@@ -180,6 +182,17 @@ func TestCredentialsThatAlternateSettle(t *testing.T) {
 				require.NoError(t, ping(t.Context(), pool, "a", withPassword(d, i%n)))
 			}
 			assert.EqualValues(t, 2*n-1, d.dials.Load())
+		})
+	}
+}
+
+func TestManyAccountsOnOneHostSettle(t *testing.T) {
+	for accounts, dials := range map[int]int{4: 4, 10: 16} {
+		inFakeTime(t, func(t *testing.T, pool *connection.Pool, d *stubDialer) {
+			for i := range 100 {
+				require.NoError(t, ping(t.Context(), pool, "a", keyedAs{d, ssh.Dialer{User: fmt.Sprint(i % accounts)}}))
+			}
+			assert.EqualValues(t, dials, d.dials.Load())
 		})
 	}
 }

@@ -35,7 +35,9 @@ type login struct {
 	placed       bool
 	waiting      *list.Element // in the Pool's queue
 	waitingSince time.Time
+	urgent       bool // a task that holds another login wants it
 
+	number   int64           // its rank among the Pool's successful dials
 	runs     []*lifetime.Run // that claim it
 	timer    *time.Timer     // ends it while it is spare
 	replaced bool            // newer credentials have worked; it ends rather than go spare

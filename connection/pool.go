@@ -21,10 +21,11 @@ import (
 // A Pool keeps one login for each host and its Dialer's settings, and lends it
 // to any number of tasks.
 //
-// It closes a login that no lease holds after MaxIdleTime, or as soon as other
-// credentials have worked for the same SSH account, but neither while a run that has
-// used it lasts. To stay within MaxLogins or the process's file descriptors, it closes
-// any that no lease holds. The next use logs in again.
+// It closes a login that no lease holds after MaxIdleTime, or once it is replaced: by
+// other credentials that have worked for the same SSH account, or by four newer logins of any
+// kind under its host's name. It does neither while a run that has used it lasts. To stay
+// within MaxLogins or the process's file descriptors, it closes any that no lease holds.
+// The next use logs in again.
 //
 // The zero value is ready for use. A Pool is safe for concurrent use and can
 // outlive a run; set its fields before the first Bind.
@@ -37,15 +38,16 @@ type Pool struct {
 	// MaxLogins is the most logins to have open, not counting the bastions and
 	// containers' hosts that they share. Zero means no limit. A lease that needs one more
 	// takes the place of an idle login, or waits in turn until there is one or its
-	// context ends. A run's task that already holds a login, as for a step on a
-	// delegate, goes over the limit rather than wait. Outside a run, close one lease
-	// before you use the next, or leave room for both.
+	// context ends. A run's task that holds one login and needs another may go
+	// over the limit, so that it never waits for itself for good. Outside a run, close
+	// one lease before you use the next, or leave room for both.
 	MaxLogins int
 
 	// A login is current while new uses get it, and idle while it is current and
 	// nobody holds it. An idle login is spare unless a run claims it. A reset retires
 	// it: it is no longer current, and ends with its last hold. An ended login is gone
 	// once its connection has closed. It has a place from before its dial until then.
+	// A draining login is retired to make room, but still serves the tasks that hold it.
 	// mu guards these fields, and the holds of every login and lease.
 	mu      sync.Mutex
 	current map[string]map[any]*login // by host, then by KeyOf
@@ -56,14 +58,20 @@ type Pool struct {
 	closed  bool
 	spare   map[*login]struct{}
 	claims  map[*lifetime.Run]map[*login]struct{}
-	leases  map[*lifetime.Task][]*binding // kept only under MaxLogins
-	queue   list.List                     // of the logins that wait for a place
-	placed  int                           // how many logins have a place
-	closing int                           // how many of those have ended
-	secrets map[*binding]*secret.Store    // of leases outside a run
+	placed  int                        // how many logins have a place
+	closing int                        // how many of those have ended
+	secrets map[*binding]*secret.Store // of leases outside a run
 	totals  PoolStats
 
-	timers  sync.WaitGroup // of spare logins
+	// These serve MaxLogins, and mu guards them too.
+	leases     map[*lifetime.Task][]*binding // under nil, those outside a run
+	queue      list.List                     // of the logins that wait for a place, the urgent ones first
+	watcher    *time.Timer                   // runs while any does
+	lastPlaced time.Time
+	forced     int // how many of the places beyond MaxLogins were given to end a stall
+	draining   map[*login]struct{}
+
+	timers  sync.WaitGroup // the watcher, and those of spare logins
 	dials   chan struct{}
 	lane    *lane.Lane
 	sharing sharing
@@ -125,7 +133,7 @@ func (p *Pool) acquire(ctx context.Context, b *binding, key any) (*login, error)
 	case <-l.ready:
 		err = l.dialErr
 	case <-ctx.Done():
-		err = ctx.Err()
+		err = p.gaveUp(ctx, l)
 	}
 	if err != nil {
 		p.release(l)
@@ -150,6 +158,7 @@ func (p *Pool) join(ctx context.Context, b *binding, key any) (l *login, wasIdle
 		p.spare = map[*login]struct{}{}
 		p.claims = map[*lifetime.Run]map[*login]struct{}{}
 		p.leases = map[*lifetime.Task][]*binding{}
+		p.draining = map[*login]struct{}{}
 		p.current = map[string]map[any]*login{}
 		p.idle = map[*login]struct{}{}
 		p.all = map[*login]struct{}{}
@@ -157,7 +166,7 @@ func (p *Pool) join(ctx context.Context, b *binding, key any) (l *login, wasIdle
 		p.dials = make(chan struct{}, cmp.Or(p.MaxDials, 64))
 		p.lane = lane.New()
 	}
-	l = p.current[t.Host][key]
+	l = cmp.Or(p.drainingLocked(ctx, b, key), p.current[t.Host][key])
 	if l == nil {
 		if err := ctx.Err(); err != nil {
 			return nil, false, err
@@ -194,6 +203,7 @@ func (p *Pool) startLocked(ctx context.Context, t *Target, key any) *login {
 		if err == nil {
 			l.conn = conn
 			p.totals.Dials++
+			l.number = p.totals.Dials
 		}
 		switch {
 		case l.ended:
@@ -284,6 +294,7 @@ func (p *Pool) endLocked(l *login) {
 	l.ended = true
 	p.retireLocked(l)
 	p.dequeueLocked(l)
+	delete(p.draining, l)
 	if l.placed {
 		p.closing++
 	}
@@ -302,6 +313,7 @@ func (p *Pool) endLocked(l *login) {
 		if l.placed {
 			p.placed--
 			p.closing--
+			p.forced = min(p.forced, max(p.placed-p.MaxLogins, 0))
 			p.admitLocked()
 		}
 		close(l.gone)
@@ -315,6 +327,7 @@ func (p *Pool) endLocked(l *login) {
 func (p *Pool) Evict(ctx context.Context, host string) error {
 	var closing []*login
 	p.mu.Lock()
+	maps.DeleteFunc(p.draining, func(l *login, _ struct{}) bool { return l.host == host })
 	for _, l := range p.current[host] {
 		p.retireLocked(l)
 		if l.holds == 0 {

@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/safety/lifetime"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -117,6 +118,8 @@ func TestDialersThatMayLeadElsewhereNeverShareALogin(t *testing.T) {
 		}
 		other := new(stubDialer)
 		here, there, env := to(d), to(other), map[string]string{"A": "1"}
+		ctx, run := lifetime.StartRun(t.Context()) // It keeps any number of logins on a host.
+		defer run.End()
 		for range 2 {
 			for _, dialer := range []connection.Dialer{
 				here, there,
@@ -124,7 +127,7 @@ func TestDialersThatMayLeadElsewhereNeverShareALogin(t *testing.T) {
 				plainDialer{Dialer: d, args: []string{"staging"}}, plainDialer{Dialer: d, args: []string{"production"}},
 				plainDialer{Dialer: d, env: env},
 			} {
-				require.NoError(t, ping(t.Context(), pool, "web1", dialer))
+				require.NoError(t, ping(ctx, pool, "web1", dialer))
 			}
 		}
 		assert.EqualValues(t, 5, d.dials.Load())

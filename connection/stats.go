@@ -20,7 +20,7 @@ type PoolStats struct {
 	WaitDuration time.Duration
 	// MaxIdleTimeClosed and MaxLoginsClosed are how many logins those limits have closed.
 	MaxIdleTimeClosed, MaxLoginsClosed int64
-	// ReplacedClosed is how many were closed because newer credentials work for their account.
+	// ReplacedClosed is how many were closed because newer credentials or settings work for their host.
 	ReplacedClosed int64
 }
 

@@ -51,17 +51,26 @@ func (r *Run) End() {
 	}
 }
 
-// A Task stands for one task on one host, with its items and steps.
+// A Task stands for one task on one host, with its items, or for one step.
 type Task struct {
-	// Outer is the task that waits for this one, if its action has started a run of its own.
+	// Outer is the task that waits for this one: a step's, or one whose action has started a run of its own.
 	Outer *Task
+	run   *Run
+}
+
+// Whole returns the task that t is a step of, at any depth, or else t.
+func (t *Task) Whole() *Task {
+	for t.Outer != nil && t.Outer.run == t.run {
+		t = t.Outer
+	}
+	return t
 }
 
 type taskKey struct{}
 
 // StartTask returns a context that belongs to a new task.
 func StartTask(ctx context.Context) context.Context {
-	return context.WithValue(ctx, taskKey{}, &Task{Outer: TaskOf(ctx)})
+	return context.WithValue(ctx, taskKey{}, &Task{Outer: TaskOf(ctx), run: RunOf(ctx)})
 }
 
 // TaskOf returns the innermost task that ctx belongs to, or nil.
