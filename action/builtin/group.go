@@ -7,6 +7,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system/accounts"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/result"
 )
 
@@ -29,6 +30,9 @@ type Group struct {
 }
 
 // GroupResult is what [Group] registers.
+//
+// From drover.Do and action.Call it always has Name, and State unless the action failed. GID is -1 if
+// there is none, as after a failure. A group that check mode predicts has the one that was asked for.
 type GroupResult struct {
 	result.Verdict
 	Name   string `json:"name"`
@@ -49,11 +53,30 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 	if entry, ok := out.Data.(accounts.GroupEntry); ok {
 		res := GroupResult{Name: g.Name, State: cmp.Or(g.State, Present), GID: entry.GID, System: g.System}
 		out.Data = res
-		if !entry.Exists {
-			out.Data = dataWithout(res, "gid system")
+		if entry.Exists {
+			return out, err
 		}
+		out.Data = dataWithout(res, "gid system")
 	}
+	out.Data = typed.WithUnregistered(out.Data, g.unregistered(err))
 	return out, err
+}
+
+// unregistered returns what a GroupResult has where Ansible registers nothing.
+func (g Group) unregistered(err error) map[string]any {
+	members := map[string]any{"name": g.Name, "gid": noID}
+	if err != nil {
+		return members
+	}
+	members["state"] = cmp.Or(g.State, Present)
+	if g.State == Absent {
+		return members
+	}
+	members["system"] = g.System
+	if g.GID != nil {
+		members["gid"] = *g.GID
+	}
+	return members
 }
 
 func (g Group) options() accounts.Group {

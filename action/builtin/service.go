@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system/services"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/result"
 )
 
@@ -48,7 +49,7 @@ type Service struct {
 type ServiceResult struct {
 	result.Verdict
 	Name string `json:"name"`
-	// State is [Started] or [Stopped]. It and Enabled are set if the task asked for them.
+	// State is [Started] or [Stopped]. It and Enabled are set if the task asked for them and did not fail.
 	State   State `json:"state,omitempty"`
 	Enabled *bool `json:"enabled,omitempty"`
 	// Status is what "systemctl show" said before any change.
@@ -90,8 +91,10 @@ func (s Service) Run(ctx context.Context, req *action.Request) (_ result.Outcome
 	case errors.Is(err, services.ErrSystemdRuns):
 		return s.handOver(ctx, req, SystemdService{})
 	case err != nil:
+		out.Data = typed.WithUnregistered(out.Data, map[string]any{"name": s.Name})
 	case moves && req.Check:
 		out.Msg = "service state changed"
+		out.Data = typed.WithUnregistered(out.Data, typed.Members(serviceResult(s.Name, s.State, s.Enabled)))
 	default:
 		out.Data = serviceResult(s.Name, s.State, s.Enabled)
 	}

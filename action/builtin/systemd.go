@@ -6,6 +6,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system/services"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -39,6 +40,7 @@ func (SystemdService) Returns() ServiceResult { return ServiceResult{} }
 func (s SystemdService) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	out, status, err := s.options().Converge(ctx, req)
 	if err != nil {
+		out.Data = typed.WithUnregistered(out.Data, map[string]any{"name": s.Name})
 		return out, err
 	}
 	data := value.Of(serviceResult(s.Name, s.State, s.Enabled)).(*value.Dict)

@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/builtin/internal/system/accounts"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -71,6 +72,10 @@ type User struct {
 }
 
 // UserResult is what [User] registers. As in Ansible, which members it has depends on what was done.
+//
+// From drover.Do and action.Call it always has Name, and State unless the action failed. An id that
+// there is none of, as after a failure, is -1. An account that check mode predicts has the UID, Comment,
+// Home and Shell that were asked for.
 type UserResult struct {
 	result.Verdict
 	Name  string `json:"name"`
@@ -105,7 +110,32 @@ func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 	if account, ok := out.Data.(accounts.Account); ok {
 		out.Data = u.resultOf(account)
 	}
+	out.Data = typed.WithUnregistered(out.Data, u.unregistered(err))
 	return out, err
+}
+
+// noID stands for an id that is not known, since 0 is root's.
+const noID = -1
+
+// unregistered returns what a UserResult has where Ansible registers nothing.
+func (u User) unregistered(err error) map[string]any {
+	members := map[string]any{"name": u.Name, "uid": noID, "group": noID}
+	if err != nil {
+		return members
+	}
+	members["state"] = cmp.Or(u.State, Present)
+	if u.State == Absent {
+		return members
+	}
+	members["home"] = u.Home
+	members["shell"] = u.Shell
+	if u.UID != nil {
+		members["uid"] = *u.UID
+	}
+	if u.Comment != nil {
+		members["comment"] = *u.Comment
+	}
+	return members
 }
 
 func (u User) options() accounts.User {

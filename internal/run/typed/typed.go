@@ -88,6 +88,7 @@ func Result[R any](report result.Report, own any) (R, error) {
 	if same, ok := own.(R); ok && !isBuiltin(reflect.TypeFor[R]()) {
 		r = same
 	} else {
+		report.Data = filled(report.Data, own)
 		r, err = decoded[R](report, own != nil && hasOwnMembers(report.Data))
 	}
 	setVerdict(reflect.ValueOf(&r).Elem(), report)
