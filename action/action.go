@@ -72,13 +72,25 @@ type Info struct {
 	Steers result.Control
 	// Prints says that the point of the action is its message, which a console then shows alone.
 	Prints bool
-	// Assigns says that the action sets the variables that its arguments are named after. A dry
-	// run that cannot tell whether its task would be skipped then takes those for uncertain.
-	Assigns bool
+	// Sets says which variables the action may set. A dry run that cannot tell whether
+	// its task would run, or with what, takes those for uncertain.
+	Sets Sets
 	// Gathers says that the action gathers the host's facts. The task's Env may be made
 	// from those, so a member that cannot be evaluated yet is left out.
 	Gathers bool
 }
+
+// Sets is a kind of variables that an action sets, beside the one that its task registers.
+// The zero value means none, or only those of [Info.Gathers].
+type Sets int
+
+// The kinds of variables.
+const (
+	SetsArgs   Sets = iota + 1 // those that its arguments are named after
+	SetsVars                   // variables whose names only its run can tell
+	SetsFacts                  // facts whose names only its run can tell
+	SetsGroups                 // the inventory's groups
+)
 
 // Request is everything that an action gets beside its arguments. It is valid
 // until Run returns. The executor sets every field except Prompt and Actions,

@@ -16,6 +16,7 @@ import (
 // call may swap for another, so that a connection which wraps it follows too.
 type taskConn struct {
 	current atomic.Pointer[lease]
+	used    atomic.Bool
 }
 
 // lease adds an environment to a binding that it takes only when first used, so that
@@ -30,6 +31,21 @@ type lease struct {
 	once    sync.Once
 	binding connection.Binding
 	err     error
+}
+
+// firstLease returns the lease that holds unless an interceptor swaps it.
+func (w *work) firstLease(env map[string]string) *lease {
+	if w.task.Check != On {
+		return w.newLease(env)
+	}
+	// The prediction tells of the way too, which must not be evaluated again for that.
+	return &lease{env: env, open: func() (connection.Binding, error) {
+		w.findWay()
+		if w.way.err != nil {
+			return nil, w.way.err
+		}
+		return w.leaseOn(scope.Way{Target: w.way.target}, env).open()
+	}}
 }
 
 // newLease returns the lease of the item's own keywords.
@@ -103,6 +119,7 @@ func (c *taskConn) use(l *lease) (restore func()) {
 }
 
 func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
+	c.used.Store(true)
 	l := c.current.Load()
 	binding, err := l.bind()
 	if err != nil {
@@ -117,6 +134,7 @@ func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Ex
 }
 
 func (c *taskConn) Unwrap(context.Context) (connection.Connection, error) {
+	c.used.Store(true)
 	return c.current.Load().bind()
 }
 

@@ -27,9 +27,7 @@ func (w *work) intercept(ctx context.Context, plugin action.ActionPlugin) (resul
 	in := &interception{work: w}
 	in.followModes(&w.request) // An earlier attempt may have run in other modes.
 	in.given = Call{Host: w.job.Host, Info: w.origin().Task, Task: w.evaluatedTask(), Action: plugin, Request: &w.request}
-	if w.way == nil {
-		w.way = w.route()
-	}
+	w.findWay()
 	in.given.Task.Become = w.way.become
 	in.given.Target = w.way.target
 	// An interceptor may use the connection itself, before it calls next.
@@ -44,6 +42,11 @@ type way struct {
 	become *connection.Become // by the task's keywords alone
 	target connection.Target
 	err    error // why target has only a Host
+}
+
+// findWay sets w.way, unless that has been done.
+func (w *work) findWay() {
+	w.routed.Do(func() { w.way = w.route() })
 }
 
 func (w *work) route() *way {

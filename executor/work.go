@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/drover/drover/action"
@@ -25,7 +26,9 @@ type work struct {
 	action action.ActionPlugin
 	// refusal is the last error by which the action has left its work to settled.Module.
 	refusal error
-	way     *way // nil until an interceptor needs it
+	way     *way // nil until findWay
+	routed  sync.Once
+	last    invocation // zero until an action is invoked
 
 	running        scope.Running
 	request        action.Request
@@ -48,7 +51,7 @@ func (r *item) newWork() (*work, error) {
 		return nil, err
 	}
 	secrets := r.scope.Task().Secrets
-	w.conn.current.Store(r.newLease(env))
+	w.conn.current.Store(w.firstLease(env))
 	w.stdout = liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}}
 	w.stderr = liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}}
 	w.running.Become = r.become()
@@ -136,7 +139,7 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 		err = scope.Barred(out, err)
 	}
 	res := w.report(out, err)
-	res.Prediction = w.predict(out)
+	res.Prediction = w.predict(out, res.Data)
 	return res, isFinal(ctx, out, err)
 }
 
@@ -169,6 +172,7 @@ type invocation struct {
 // invoke is the innermost part of a call.
 func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, err error) {
 	ctx = printed.WithLimit(ctx, w.limit)
+	w.last = in
 	info := in.action.Info()
 	switch {
 	case in.request.Check && !info.Check:

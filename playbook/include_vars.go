@@ -32,7 +32,9 @@ type includeVars struct {
 	session *session
 }
 
-func (includeVars) Info() action.Info { return action.Info{Name: "include_vars", Check: true} }
+func (includeVars) Info() action.Info {
+	return action.Info{Name: "include_vars", Check: true, Sets: action.SetsVars}
+}
 
 func (a includeVars) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	s := scope.Of(req.Vars)

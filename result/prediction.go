@@ -15,6 +15,13 @@ type Prediction struct {
 	// Empty means the login, which Login names if a playbook's settings tell it.
 	Become string `json:"become,omitempty"`
 	Login  string `json:"login,omitempty"`
+	// Settings has what a diff or a command leaves out: the arguments mode, directory_mode, owner, group,
+	// groups, recurse, uid, gid, shell and home, and under "environment" the names in a command's.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Local reports that the change or the commands would be on the controller, by a local connection.
+	Local bool `json:"local,omitempty"`
+	// Regroups reports that the real run may put hosts in other groups than the dry run did.
+	Regroups bool `json:"regroups,omitempty"`
 	// Notifies has the handlers that the task would notify, if it cannot be told whether it will.
 	Notifies []string `json:"notifies,omitempty"`
 	// DependsOn names the tasks whose results this one was decided from, although

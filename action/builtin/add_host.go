@@ -28,7 +28,9 @@ type AddHost struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (AddHost) Info() action.Info { return action.Info{Name: "add_host", Check: true, Once: true} }
+func (AddHost) Info() action.Info {
+	return action.Info{Name: "add_host", Check: true, Once: true, Sets: action.SetsGroups}
+}
 
 // Returns implements [action.Typed].
 func (AddHost) Returns() result.Outcome { return result.Outcome{} }

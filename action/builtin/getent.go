@@ -30,7 +30,9 @@ type Getent struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Getent) Info() action.Info { return action.Info{Name: "getent", Check: true} }
+func (Getent) Info() action.Info {
+	return action.Info{Name: "getent", Check: true, Sets: action.SetsFacts}
+}
 
 // Returns implements [action.Typed].
 func (Getent) Returns() FactsResult { return FactsResult{} }

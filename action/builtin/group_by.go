@@ -18,7 +18,9 @@ type GroupBy struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (GroupBy) Info() action.Info { return action.Info{Name: "group_by", Check: true, InOrder: true} }
+func (GroupBy) Info() action.Info {
+	return action.Info{Name: "group_by", Check: true, InOrder: true, Sets: action.SetsGroups}
+}
 
 // Returns implements [action.Typed].
 func (GroupBy) Returns() result.Outcome { return result.Outcome{} }

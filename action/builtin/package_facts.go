@@ -33,7 +33,9 @@ type PackageFact struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (PackageFacts) Info() action.Info { return action.Info{Name: "package_facts", Check: true} }
+func (PackageFacts) Info() action.Info {
+	return action.Info{Name: "package_facts", Check: true, Sets: action.SetsFacts}
+}
 
 // Returns implements [action.Typed].
 func (PackageFacts) Returns() FactsResult { return FactsResult{} }

@@ -24,7 +24,9 @@ type ServiceFact struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (ServiceFacts) Info() action.Info { return action.Info{Name: "service_facts", Check: true} }
+func (ServiceFacts) Info() action.Info {
+	return action.Info{Name: "service_facts", Check: true, Sets: action.SetsFacts}
+}
 
 // Returns implements [action.Typed].
 func (ServiceFacts) Returns() FactsResult { return FactsResult{} }

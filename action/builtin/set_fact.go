@@ -21,7 +21,9 @@ type SetFact struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (SetFact) Info() action.Info { return action.Info{Name: "set_fact", Check: true, Assigns: true} }
+func (SetFact) Info() action.Info {
+	return action.Info{Name: "set_fact", Check: true, Sets: action.SetsArgs}
+}
 
 // Returns implements [action.Typed].
 func (SetFact) Returns() result.Outcome { return result.Outcome{} }

@@ -69,7 +69,7 @@ func (m Module) Info() action.Info {
 	if loaded := m.Library.loaded(); loaded != nil {
 		return loaded.Info(m.Name)
 	}
-	return action.Info{Name: cmp.Or(m.Name, "python"), Check: true}
+	return invoke.Info(cmp.Or(m.Name, "python"))
 }
 
 // BindArgs implements [action.Binder].

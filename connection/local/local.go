@@ -22,6 +22,9 @@ type Dialer struct {
 // DialKey implements [connection.KeyedDialer].
 func (d Dialer) DialKey() any { return d }
 
+// OnController reports true, by which a dry run says where a task's work would be done.
+func (Dialer) OnController() bool { return true }
+
 // Dial implements [connection.Dialer]. The first command starts the first shell.
 func (d Dialer) Dial(ctx context.Context) (connection.Connection, error) {
 	if err := ctx.Err(); err != nil {

@@ -150,7 +150,7 @@ func (r *planRun) endTask(e *result.TaskResult) {
 	play := r.play(e.Origin)
 	play.real = play.real || !play.check && !e.Task.Check && e.Status != result.Skipped
 	r.noteNotices(e.Origin, e.Prediction)
-	if action := shortAction(e.Task); e.Prediction != nil && (action == "group_by" || action == "add_host") {
+	if e.Prediction != nil && e.Prediction.Regroups {
 		play.regroups = true
 	}
 	task := play.order.next(key, e.Origin)

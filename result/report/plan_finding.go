@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -160,6 +161,7 @@ func (t *openTask) describe(e ending, v verdict) string {
 		b.WriteString(t.undiffed(e))
 	}
 	b.WriteString(linkTarget(e))
+	b.WriteString(settings(p, e.Delegate))
 	if len(p.Commands) == 0 && p.Question == "" && t.diffs == "" || wentWrong(e.Status) {
 		b.WriteString(styled(noteLine, e.Msg))
 	}
@@ -209,6 +211,22 @@ func linkTarget(e ending) string {
 // shortAction returns the name of a task's action without that of its collection.
 func shortAction(task result.TaskInfo) string {
 	return task.Action[strings.LastIndex(task.Action, ".")+1:]
+}
+
+// settings says what a diff or a command leaves out. Hosts that differ in it are then listed apart.
+func settings(p result.Prediction, delegate string) string {
+	var parts []string
+	if p.Local && delegate != "localhost" {
+		parts = append(parts, "on the controller, by a local connection")
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Settings)) {
+		text := "with " + name + " " + p.Settings[name]
+		if name == "environment" {
+			text += " (values not shown)"
+		}
+		parts = append(parts, text)
+	}
+	return styled(noteLine, line(strings.Join(parts, ", ")))
 }
 
 func mayNotify(p result.Prediction) string {

@@ -98,3 +98,9 @@ type Network struct {
 	// PortTool reports that the target has bash or nc, with which to try a port.
 	PortTool bool
 }
+
+// A LocalDialer is a connection.Dialer, not a connection, so that it can be asked without a login.
+type LocalDialer interface {
+	// OnController reports whether commands run on the machine that the program runs on.
+	OnController() bool
+}

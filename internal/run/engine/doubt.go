@@ -29,6 +29,9 @@ type doubts struct {
 	mu      sync.Mutex
 	read    doubt // what the turn was decided from
 	ownWork doubt // its items and steps that were not run, or rest on one that was not
+	files   []namedFile
+
+	regroups bool // it has put groups in doubt; only weigh uses this
 }
 
 func (d *doubts) add(read, ownWork doubt) {
@@ -117,7 +120,7 @@ func (t *turn) weigh(res *result.TaskResult) {
 	t.noteWork(res.Prediction)
 	t.doubts.add(t.inheritedDoubt(), nil)
 	t.weighConditions(res)
-	t.weighFiles(res)
+	t.weighFiles()
 	read, ownWork := t.doubts.get()
 	all := read.with(ownWork)
 	if t.within != nil && t.within.steps.turn.doubts != nil {
@@ -132,7 +135,7 @@ func (t *turn) weigh(res *result.TaskResult) {
 		t.doubtEffects(res, all, read)
 	}
 	t.doubtUnnamed(&t.job.Task, all)
-	if len(read) == 0 || onlySetsVars(res) {
+	if len(read) == 0 && !t.doubts.regroups || onlySetsVars(res) {
 		return
 	}
 	var marked result.Prediction
@@ -146,6 +149,7 @@ func (t *turn) weigh(res *result.TaskResult) {
 	if res.Status == result.OK {
 		marked.Notifies = t.job.Task.Notify
 	}
+	marked.Regroups = t.doubts.regroups
 	res.Prediction = &marked
 }
 

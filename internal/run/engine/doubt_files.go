@@ -1,17 +1,11 @@
 package engine
 
 import (
-	"cmp"
-	"iter"
-	"maps"
 	"path"
 	"slices"
 
-	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
-	"github.com/drover/drover/result"
 )
 
 // A dry run finds each file as it is now. This file puts in doubt a task that finds
@@ -25,42 +19,75 @@ func changedKey(file string) string { return "changed " + file }
 // replacedKey is for a file or a tree of which nothing may be left.
 func replacedKey(file string) string { return "replaced " + file }
 
-// editors change some lines of a file, and do not undo each other's work.
-var editors = []string{"lineinfile", "blockinfile", "replace", "ini_file"}
+// namedFile is a path that an action was given.
+type namedFile struct {
+	host, path string
+	changes    bool // the action would change it
+	edits      bool // it works on some of the lines, and such actions do not undo each other's work
+	keeps      bool // it leaves the content, or the tree, as it is
+}
 
-var pathArgs = []string{"path", "dest", "creates", "removes"}
+var (
+	pathArgs = []string{"path", "dest", "creates", "removes"}
+	// editArgs name a part of a file.
+	editArgs = []string{"line", "block", "replace", "section", "option"}
+)
 
-// weighFiles records the paths that res would change or, if there are none, adds what it rests on.
-func (t *turn) weighFiles(res *result.TaskResult) {
-	task := &t.job.Task
+// noteFiles is scope.Task's Called.
+func (d *doubts) noteFiles(call scope.Call) {
 	// Later tasks see a change that was really made.
-	if task.Action == nil || res.Changed && !res.Task.Check {
+	if call.Changed && !call.Check {
 		return
 	}
-	// A task that no condition let run has not looked at its paths.
-	if res.Data["skip_reason"] != nil || task.Loop != nil && res.Status == result.Skipped {
-		return
+	takes := func(name string) bool {
+		_, known := decode.FieldFor(call.Built, name)
+		return known || call.Args[name] != nil
 	}
-	files := &t.member.set
-	if res.Delegate != "" {
-		files = &t.batch.run.inventory.delegate(res.Delegate).set
+	file := namedFile{
+		host:    call.Target,
+		changes: call.Changed,
+		edits:   slices.ContainsFunc(editArgs, takes),
+		// An action that can set a file's times is for its attributes, unless it removes or links it.
+		keeps: takes("modification_time") && call.Arg("state") != "absent" && call.Args["src"] == nil,
 	}
-	name := actionName(task)
-	edits := slices.Contains(editors, name)
-	// Templates and conversions may call the program's code. What cannot be evaluated is left out.
-	_ = t.batch.run.workers.call(func() error {
-		for file, state := range t.namedFiles(res) {
-			switch {
-			case !res.Changed:
-				t.doubts.add(files.fileDoubt(file, edits), nil)
-			case edits, name == "file" && state != "absent":
-				files.addDoubt(changedKey(file), doubt{t.info.Name})
-			default:
-				files.addDoubt(replacedKey(file), doubt{t.info.Name})
-			}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, name := range pathArgs {
+		// A result knows best, as when a file is copied into a folder.
+		given, reported := call.Data[name].(string)
+		if !reported {
+			given, _ = call.Arg(name).(string)
 		}
-		return nil
-	})
+		if given != "" {
+			file.path = path.Clean(given)
+			d.files = append(d.files, file)
+		}
+	}
+}
+
+// weighFiles adds what the turn's unchanged paths rest on, and records those that it would change.
+func (t *turn) weighFiles() {
+	t.doubts.mu.Lock()
+	files := t.doubts.files
+	t.doubts.files = nil
+	t.doubts.mu.Unlock()
+
+	storeOf := func(f namedFile) *store { return &t.batch.run.inventory.delegate(f.host).set }
+	// These come first, so that a loop does not rest on itself.
+	for _, f := range files {
+		if !f.changes {
+			t.doubts.add(storeOf(f).fileDoubt(f.path, f.edits), nil)
+		}
+	}
+	for _, f := range files {
+		switch {
+		case !f.changes:
+		case f.edits, f.keeps:
+			storeOf(f).addDoubt(changedKey(f.path), doubt{t.info.Name})
+		default:
+			storeOf(f).addDoubt(replacedKey(f.path), doubt{t.info.Name})
+		}
+	}
 }
 
 // fileDoubt returns the tasks that would change file, as far as that matters to an editor or to another task.
@@ -72,51 +99,4 @@ func (s *store) fileDoubt(file string, editor bool) (d doubt) {
 		d = d.with(s.doubtOf(replacedKey(file)))
 	}
 	return d
-}
-
-// namedFiles returns the paths that the task names, each with the state that it asks for.
-func (t *turn) namedFiles(res *result.TaskResult) map[string]string {
-	args := decode.Given(t.job.Task.Action)
-	maps.Copy(args, t.job.Task.Args)
-	if !slices.ContainsFunc(pathArgs, func(name string) bool { return args[name] != nil }) {
-		return nil
-	}
-	files := map[string]string{}
-	for s := range t.itemScopes() {
-		eval := func(name string) string {
-			v, _ := authored.Eval(s, args[name])
-			text, _ := value.Plain(v).(string)
-			return text
-		}
-		for _, name := range pathArgs {
-			// A result knows best, as when a file is copied into a folder.
-			file, reported := res.Data[name].(string)
-			if !reported {
-				file = eval(name)
-			}
-			if file != "" {
-				files[path.Clean(file)] = eval("state")
-			}
-		}
-	}
-	return files
-}
-
-// itemScopes yields the variables of each of the task's items, or its own if it has no loop.
-// The items are evaluated again, since a loop need not keep their results.
-func (t *turn) itemScopes() iter.Seq[*scope.Scope] {
-	return func(yield func(*scope.Scope) bool) {
-		loop := t.job.Task.Loop
-		if loop == nil {
-			yield(t.scope)
-			return
-		}
-		v, _ := authored.Eval(t.scope, loop.Items)
-		items, _ := v.([]any)
-		for _, item := range items {
-			if !yield(t.scope.With(value.NewDict(cmp.Or(loop.Var, "item"), item))) {
-				return
-			}
-		}
-	}
 }

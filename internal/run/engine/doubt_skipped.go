@@ -45,7 +45,7 @@ func (t *turn) weighConditions(res *result.TaskResult) {
 		t.doubts.add(doubt{checkModeVar}, nil)
 	}
 	if namesGroups.MatchString(condition) {
-		t.doubts.add(t.groupDoubts().doubtOf("groups"), nil)
+		t.doubts.add(t.groupDoubt(), nil)
 	}
 }
 
@@ -62,8 +62,11 @@ func conditionText(c action.Condition) (text string) {
 	return text
 }
 
-// groupDoubts returns where the doubt of the variable "groups" is kept, which is the same for all hosts.
-func (t *turn) groupDoubts() *store { return &t.batch.run.inventory.host("localhost").set }
+// groupDoubt returns what the variable "groups" rests on.
+func (t *turn) groupDoubt() (d doubt) {
+	t.batch.locked(func() { d = t.batch.run.groupDoubt })
+	return d
+}
 
 // doubtUndone passes d on to all that task might have set, and returns the handlers that it might have notified.
 func (t *turn) doubtUndone(task *executor.Task, d doubt) (notices []string) {
@@ -73,7 +76,7 @@ func (t *turn) doubtUndone(task *executor.Task, d doubt) (notices []string) {
 	if task.Include != nil {
 		t.doubtAnyVar(d)
 	}
-	if task.Action != nil && infoOf(task.Action).Assigns {
+	if task.Action != nil && infoOf(task.Action).Sets == action.SetsArgs {
 		for _, args := range []map[string]any{task.Args, decode.Given(task.Action)} {
 			for name := range args {
 				t.addDoubt(d, name)
@@ -89,23 +92,19 @@ func (t *turn) doubtUnnamed(task *executor.Task, d doubt) {
 	if task.Action == nil || len(d) == 0 {
 		return
 	}
-	switch name := actionName(task); {
-	case name == "group_by", name == "add_host":
-		t.doubtGroups(d)
-	case name == "include_vars":
-		t.doubtAnyVar(d)
-	case name == "setup", name == "gather_facts":
+	info := infoOf(task.Action)
+	if info.Gathers {
 		t.addDoubt(d, t.member.facts.Names()...)
-	case name == "getent", strings.HasSuffix(name, "_facts"):
+	}
+	switch info.Sets {
+	case action.SetsGroups:
+		t.doubtGroups(d)
+	case action.SetsVars:
+		t.doubtAnyVar(d)
+	case action.SetsFacts:
 		t.addDoubt(d, factsVar)
 		t.doubtAnyVar(d)
 	}
-}
-
-// actionName returns the name of task's action without that of its collection.
-func actionName(task *executor.Task) string {
-	name := infoOf(task.Action).Name
-	return name[strings.LastIndex(name, ".")+1:]
 }
 
 // doubtSkipped is doubtUndone for the turn's own task or, if that is an include, for the tasks that it names.
@@ -151,6 +150,8 @@ func (t *turn) doubtAnyVar(d doubt) {
 }
 
 func (t *turn) doubtGroups(d doubt) {
-	t.groupDoubts().addDoubt("groups", d)
+	r := t.batch.run
+	t.batch.locked(func() { r.groupDoubt = r.groupDoubt.with(d) })
+	t.doubts.regroups = true
 	t.addDoubt(d, "group_names")
 }

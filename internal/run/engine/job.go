@@ -79,6 +79,7 @@ func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
 	task.Turn = t
 	if p.dry() {
 		t.doubts = new(doubts)
+		task.Called = t.doubts.noteFiles
 	}
 	if t.within != nil {
 		task.Step = &t.within.returned

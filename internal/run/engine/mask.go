@@ -93,6 +93,9 @@ func (m masker) prediction(p *result.Prediction) {
 	m.texts(&p.Question, &p.Become, &p.Login)
 	m.list(p.Notifies)
 	m.list(p.DependsOn)
+	for name, text := range p.Settings {
+		p.Settings[name] = m.Text(text)
+	}
 	for i := range p.Commands {
 		cmd := &p.Commands[i]
 		m.texts(&cmd.Line, &cmd.Interpreter, &cmd.Dir)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -122,9 +123,13 @@ func snapshotPrediction(p *result.Prediction, hidden bool) *result.Prediction {
 		return nil
 	}
 	if hidden {
-		return &result.Prediction{Unknown: p.Unknown, Question: censor("", p.Question != ""), DependsOn: slices.Clone(p.DependsOn)}
+		return &result.Prediction{
+			Unknown: p.Unknown, Question: censor("", p.Question != ""), Regroups: p.Regroups,
+			Notifies: slices.Clone(p.Notifies), DependsOn: slices.Clone(p.DependsOn),
+		}
 	}
 	own := *p
+	own.Settings = maps.Clone(p.Settings)
 	own.Notifies = slices.Clone(p.Notifies)
 	own.DependsOn = slices.Clone(p.DependsOn)
 	own.Commands = slices.Clone(p.Commands)

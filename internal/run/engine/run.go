@@ -87,6 +87,7 @@ type run struct {
 	lastID      int                    // the last ID that a task was given
 	stats       map[string]*value.Dict // by host, or under runStats
 	hiddenStats map[statName]bool      // those that a task under no_log had a part in
+	groupDoubt  doubt                  // what the inventory's groups rest on, in a dry run
 	aborted     error
 	stopped     bool // no further batch or play starts
 }

@@ -30,6 +30,8 @@ type Task struct {
 	Wrapped bool
 	// Turn is the engine's record of the task, through which its action can run steps. It is nil outside a run.
 	Turn any
+	// Called, which is nil outside a dry run, is told of each call of the action. Loop items may call it at once.
+	Called func(Call)
 	// Step is not nil if the task is itself a step.
 	Step *Step
 	// Settled is what the engine has acted on before such an executor gets the task.
@@ -117,3 +119,18 @@ type Step struct {
 	// Data is that of the action's last outcome, as the Go value that it was.
 	Data any
 }
+
+// Call is a call of a task's action that has ended. Its maps are only to be read.
+type Call struct {
+	// Target is the host that it ran on.
+	Target string
+	// Built is as in [Bound]. Args are its evaluated arguments, under their main names.
+	Built any
+	Args  map[string]any
+	// Check reports that it was a prediction. Changed and Data are of its outcome, before ChangedWhen.
+	Check, Changed bool
+	Data           map[string]any
+}
+
+// Arg returns an argument as a plain value, or nil. The others, which may be any Go values, are left alone.
+func (c Call) Arg(name string) any { return value.Plain(value.Of(c.Args[name])) }

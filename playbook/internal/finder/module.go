@@ -52,7 +52,7 @@ func (m Module) Info(name string) action.Info {
 	if m.named(name).refusal != nil {
 		return m.native.Info() // The task stays what it was, whoever does the work.
 	}
-	return action.Info{Name: plugins.Short(name), Check: true}
+	return invoke.Info(plugins.Short(name))
 }
 
 // Run implements authored.Library.
