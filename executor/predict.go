@@ -17,21 +17,25 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// predict returns the prediction of an outcome, with what only the task can tell. It is nil outside check mode.
-// In a dry run it also tells the engine of the call, whose result has data.
-func (w *work) predict(out result.Outcome, data map[string]any) *result.Prediction {
+// noteCall tells a dry run of the call that gave out and res. In check mode it also gives res its prediction.
+// The two differ for a task that sets its own check mode.
+func (w *work) noteCall(out result.Outcome, res *result.TaskResult) {
 	check := w.task.Check == On
 	called := w.scope.Task().Called
 	if !check && called == nil {
-		return nil
+		return
 	}
-	call := scope.Call{Target: w.target(), Built: w.bound.Built, Args: w.lastArgs(), Check: check, Changed: out.Changed, Data: data}
+	call := scope.Call{Target: w.target(), Built: w.bound.Built, Args: w.lastArgs(), Check: check, Changed: out.Changed, Data: res.Data}
 	if called != nil {
 		called(call)
 	}
-	if !check {
-		return nil
+	if check {
+		res.Prediction = w.predict(out, call)
 	}
+}
+
+// predict returns the prediction of an outcome, with what only the task can tell. It is nil if there is nothing to tell.
+func (w *work) predict(out result.Outcome, call scope.Call) *result.Prediction {
 	var p result.Prediction
 	given := typed.Predicted(out).Prediction
 	if given != nil {

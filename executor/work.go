@@ -139,7 +139,7 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 		err = scope.Barred(out, err)
 	}
 	res := w.report(out, err)
-	res.Prediction = w.predict(out, res.Data)
+	w.noteCall(out, res)
 	return res, isFinal(ctx, out, err)
 }
 
