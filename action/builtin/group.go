@@ -64,12 +64,9 @@ func (g Group) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 
 // unregistered returns what a GroupResult has where Ansible registers nothing.
 func (g Group) unregistered(err error) map[string]any {
-	members := map[string]any{"name": g.Name, "gid": noID}
-	if err != nil {
-		return members
-	}
-	members["state"] = cmp.Or(g.State, Present)
-	if g.State == Absent {
+	members, present := accountMembers(g.Name, g.State, err)
+	members["gid"] = noID
+	if !present {
 		return members
 	}
 	members["system"] = g.System

@@ -117,14 +117,23 @@ func (u User) Run(ctx context.Context, req *action.Request) (result.Outcome, err
 // noID stands for an id that is not known, since 0 is root's.
 const noID = -1
 
+// accountMembers returns the name of a user or a group, and its state unless the action
+// has failed with err. present reports that it is there afterwards, or would be.
+func accountMembers(name string, state State, err error) (members map[string]any, present bool) {
+	members = map[string]any{"name": name}
+	if err != nil {
+		return members, false
+	}
+	members["state"] = cmp.Or(state, Present)
+	return members, state != Absent
+}
+
 // unregistered returns what a UserResult has where Ansible registers nothing.
 func (u User) unregistered(err error) map[string]any {
-	members := map[string]any{"name": u.Name, "uid": noID, "group": noID}
-	if err != nil {
-		return members
-	}
-	members["state"] = cmp.Or(u.State, Present)
-	if u.State == Absent {
+	members, present := accountMembers(u.Name, u.State, err)
+	members["uid"] = noID
+	members["group"] = noID
+	if !present {
 		return members
 	}
 	members["home"] = u.Home
