@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/engine"
 	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
 
@@ -94,6 +95,16 @@ type Runner struct {
 	// Prompt answers builtin.Approve, pause and vars_prompt. Nil means that there is nobody to ask.
 	// It is called once Callbacks have handled the events that came before the question.
 	Prompt action.Prompter
+	// Journal, if not nil, takes a record of each task, and makes the run resume any that it has
+	// records of already. If it cannot be written, no further task starts.
+	Journal journal.Journal
+	// JournalKey, which should be long and random, encrypts the journal. Nil means a loaded
+	// project's vault password. With neither, secrets and what NoLog hides are left
+	// out of the journal, and a resumed task that needs one fails with [journal.ErrKey].
+	JournalKey *connection.Secret
+	// InFlight says what to do about a task, loop item or step that an earlier run began and has
+	// no result of. Nil means [journal.RunAgain]. It is called concurrently.
+	InFlight func(ctx context.Context, work journal.InFlight) journal.Choice
 	// Filters, Tests and Lookups add to the builtin ones in every template of the run,
 	// and replace any of the same name. A playbook.Loader's own come first in what it loaded.
 	Filters, Tests map[string]action.TemplateFunc

@@ -75,6 +75,12 @@ type Info struct {
 	// Sets says which variables the action may set. A dry run that cannot tell whether
 	// its task would run, or with what, takes those for uncertain.
 	Sets Sets
+	// Pure says that the action changes nothing outside the run. A journal then need not
+	// be synced before it, and a resumed run does not ask whether to run it again.
+	Pure bool
+	// Reloads says that the action is pure, and that its result must not or cannot be stored,
+	// as with the content of a vault. A resumed run calls it again, although it has finished.
+	Reloads bool
 	// Gathers says that the action gathers the host's facts. The task's Env may be made
 	// from those, so a member that cannot be evaluated yet is left out.
 	Gathers bool

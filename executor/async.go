@@ -21,22 +21,28 @@ import (
 const killPatience = 10 * time.Second
 
 // async launches a call as a job, and follows it to its end if the task polls.
-func (r *item) async(ctx context.Context, in invocation) (result.Outcome, error) {
+func (w *work) async(ctx context.Context, in invocation) (result.Outcome, error) {
 	detacher, ok := in.action.(action.Detacher)
 	if !ok {
-		return result.Outcome{}, scope.Mistake(authored.NoAsync(r.info.Action))
+		return result.Outcome{}, scope.Mistake(authored.NoAsync(w.info.Action))
 	}
 	if in.request.Check {
-		detacher = prediction{r, in.action}
+		detacher = prediction{w.item, in.action}
 	}
 	dir, warning, err := job.Dir(in.request)
 	if err != nil {
 		return result.Outcome{}, scope.Mistake(err)
 	}
 	if warning != "" {
-		r.warn(warning)
+		w.warn(warning)
+	}
+	if out, settled, err := w.rejoin(ctx, in, dir); settled {
+		return out, err
 	}
 	j := job.New(job.Keeper(in.request), dir)
+	if err := w.journal.BeginJob(j.ID); err != nil {
+		return result.Outcome{}, scope.Mistake(err)
+	}
 	var via string
 	out, err := limited(ctx, in.timeout, func(ctx context.Context) (result.Outcome, error) {
 		detached, err := detacher.Detach(ctx, in.request)
@@ -51,12 +57,34 @@ func (r *item) async(ctx context.Context, in invocation) (result.Outcome, error)
 		// The job is left running, for async_status to ask after.
 	case err == nil && !out.Failed && out.Changed:
 		// The job has started.
-		out, err = r.poll(ctx, j, in.async)
+		w.journal.Reach()
+		out, err = w.poll(ctx, j, in.async)
 	case isFinal(ctx, out, err) && !neverReached(err):
-		r.abandon(ctx, j) // The launch was cut short, and may have got through.
+		w.abandon(ctx, j) // The launch was cut short, and may have got through.
 	}
 	out.Via = via
 	return out, err
+}
+
+// rejoin follows the job that an earlier run began, if there is one. It reports whether that has settled the call.
+func (w *work) rejoin(ctx context.Context, in invocation, dir string) (_ result.Outcome, settled bool, _ error) {
+	id := w.journal.TakeJob()
+	if id == "" {
+		return result.Outcome{}, false, nil
+	}
+	j, err := job.Open(job.Keeper(in.request), dir, id)
+	if err != nil {
+		return result.Outcome{}, true, scope.Mistake(err)
+	}
+	out, err := limited(ctx, in.timeout, j.Started)
+	if errors.Is(err, job.ErrMissing) {
+		// It was never launched, or was killed when that run was cancelled.
+		return w.journal.Doubt(ctx, w.origin())
+	}
+	if err == nil && in.async.Poll > 0 {
+		out, err = w.poll(ctx, j, in.async)
+	}
+	return out, true, err
 }
 
 // neverReached reports whether err leaves no way to a job, or proves that none was started.
@@ -95,11 +123,11 @@ func (p prediction) Detach(ctx context.Context, req *action.Request) (*action.De
 }
 
 // poll waits for the job's result. A lost link only costs that one look.
-func (r *item) poll(ctx context.Context, j *job.Job, async *Async) (result.Outcome, error) {
+func (w *work) poll(ctx context.Context, j *job.Job, async *Async) (result.Outcome, error) {
 	deadline := time.Now().Add(async.Limit)
 	for {
 		if !sleep(ctx, min(async.Poll, time.Until(deadline))) {
-			r.abandon(ctx, j)
+			w.abandon(ctx, j)
 			return result.Outcome{}, context.Cause(ctx)
 		}
 		st, err := j.Status(ctx)
@@ -108,17 +136,40 @@ func (r *item) poll(ctx context.Context, j *job.Job, async *Async) (result.Outco
 		case ctx.Err() != nil:
 			// The next sleep returns at once, and the job is abandoned there.
 		case err == nil && st.Finished:
-			r.job.Publish(&result.AsyncDone{Origin: r.origin(), JobID: j.ID, Failed: st.Failed})
-			if _, err := j.Remove(ctx); err != nil && !st.Missing {
-				r.warn(fmt.Sprintf("the file of job %s was not removed: %v", j.ID, err))
+			w.job.Publish(&result.AsyncDone{Origin: w.origin(), JobID: j.ID, Failed: st.Failed})
+			if !st.Missing {
+				w.removeFile(ctx, j)
 			}
 			return st.Outcome, st.Err
 		case err != nil && !lost || !time.Now().Before(deadline):
-			return r.giveUp(ctx, j, async, st, err)
+			return w.giveUp(ctx, j, async, st, err)
 		case !lost:
-			r.job.Publish(&result.AsyncPoll{Origin: r.origin(), JobID: j.ID})
+			w.job.Publish(&result.AsyncPoll{Origin: w.origin(), JobID: j.ID})
 		}
 	}
+}
+
+// removeFile removes the file of a finished job. With a journal that waits until the result
+// is on record, since a run that is killed before then has to find the job again.
+func (w *work) removeFile(ctx context.Context, j *job.Job) {
+	remove := func(j *job.Job) {
+		if _, err := j.Remove(ctx); err != nil {
+			w.warn(fmt.Sprintf("the file of job %s was not removed: %v", j.ID, err))
+		}
+	}
+	if w.journal == nil {
+		remove(j)
+		return
+	}
+	// The call's own lease and context have ended by then.
+	ctx = w.vars().Context()
+	current := w.conn.current.Load()
+	w.journal.After(func() {
+		var conn taskConn
+		conn.current.Store(&lease{open: current.open, env: current.env})
+		defer conn.Close()
+		remove(j.Over(&conn))
+	})
 }
 
 func (r *item) giveUp(ctx context.Context, j *job.Job, async *Async, last job.Status, err error) (result.Outcome, error) {

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 )
 
@@ -17,6 +19,7 @@ import (
 type taskConn struct {
 	current atomic.Pointer[lease]
 	used    atomic.Bool
+	journal *replay.Work // which may be nil
 }
 
 // lease adds an environment to a binding that it takes only when first used, so that
@@ -130,7 +133,11 @@ func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Ex
 		own.Env = script.WithTask(cmd.Env, l.env)
 		cmd = &own
 	}
-	return binding.Exec(ctx, cmd)
+	exit, err := binding.Exec(ctx, cmd)
+	if !errors.Is(err, connection.ErrNotStarted) {
+		c.journal.Reach()
+	}
+	return exit, err
 }
 
 func (c *taskConn) Unwrap(context.Context) (connection.Connection, error) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
@@ -87,6 +88,7 @@ type Default struct{}
 func (Default) Execute(ctx context.Context, job *Job) *result.TaskResult {
 	job = withDefaults(job)
 	r := newItem(job, scope.Of(job.Vars))
+	r.journal = replay.Of(r.scope.Task().Journal)
 	var (
 		res   *result.TaskResult
 		stamp verdict.Stamp

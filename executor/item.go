@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
@@ -23,7 +24,8 @@ type item struct {
 	scope    *scope.Scope
 	info     result.TaskInfo // the job's, and then with the action that was bound
 	delegate string
-	ran      bool // it got past its condition
+	ran      bool         // it got past its condition
+	journal  *replay.Work // nil unless the run has one
 
 	// These are of the last call of its action.
 	diffs      []result.Diff

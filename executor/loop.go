@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/template/jinja"
@@ -19,11 +20,12 @@ import (
 // looper runs the items of one task on one host.
 type looper struct {
 	*Loop
-	whole   *item
-	items   []any
-	learned *value.Dict     // what earlier items registered and set
-	edits   map[string]bool // what earlier items added to the inventory
-	sum     summary
+	whole     *item
+	items     []any
+	learned   *value.Dict     // what earlier items registered and set
+	edits     map[string]bool // what earlier items added to the inventory
+	sum       summary
+	journalOf func(item any) *replay.Work
 }
 
 func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
@@ -32,7 +34,7 @@ func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
 		res := r.finish(ctx, r.withoutItems(err))
 		return res, r.stamp()
 	}
-	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict(), edits: map[string]bool{}}
+	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict(), edits: map[string]bool{}, journalOf: r.journal.Items()}
 	// Results are kept only if something can read them, since a loop may be long.
 	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
 	if l.Parallel > 1 {
@@ -80,12 +82,16 @@ func (r *item) withoutItems(err error) *result.TaskResult {
 
 func (l *looper) runInTurn(ctx context.Context) {
 	for i := range l.items {
-		if i > 0 && !sleep(ctx, l.Pause) {
+		r, own := l.newItem(i)
+		pause := l.Pause
+		if r.journal.Finished() {
+			pause = 0
+		}
+		if i > 0 && !sleep(ctx, pause) {
 			l.sum.cancelled = true
 			return
 		}
-		r, own := l.newItem(i)
-		res := r.run(ctx)
+		res := l.runItem(ctx, i, r)
 		l.discountRepeat(r, res)
 		describeItem(res, own)
 		// Effects apply after the loop, but the next item has to see this one's.
@@ -121,7 +127,7 @@ func (l *looper) discountRepeat(r *item, res *result.TaskResult) {
 	l.edits[edit] = true
 }
 
-// newItem returns the pass for item i and the variables that describe it.
+// newItem returns the pass for item i and the variables that describe it. It is called in the items' order.
 func (l *looper) newItem(i int) (*item, *value.Dict) {
 	name := cmp.Or(l.Var, "item")
 	own := value.NewDict(name, l.items[i], "ansible_loop_var", name)
@@ -132,7 +138,9 @@ func (l *looper) newItem(i int) (*item, *value.Dict) {
 	if l.Extended {
 		own.Set("ansible_loop", l.position(i))
 	}
-	return newItem(l.whole.job, l.whole.scope.Learning(l.learned).With(own)), own
+	r := newItem(l.whole.job, l.whole.scope.Learning(l.learned).With(own))
+	r.journal = l.journalOf(l.items[i])
+	return r, own
 }
 
 func (l *looper) position(i int) *value.Dict {

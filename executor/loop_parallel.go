@@ -43,8 +43,8 @@ func (l *looper) startAll(ctx context.Context, pending chan<- chan finishedItem)
 		}
 		done := make(chan finishedItem, 1)
 		pending <- done
+		r, own := l.newItem(i)
 		go func() {
-			r, own := l.newItem(i)
 			var res *result.TaskResult
 			// Deferred, so that an action which calls runtime.Goexit still gives a result.
 			defer func() {
@@ -55,7 +55,7 @@ func (l *looper) startAll(ctx context.Context, pending chan<- chan finishedItem)
 				done <- finishedItem{i, r, res}
 				<-running
 			}()
-			res = r.run(ctx)
+			res = l.runItem(ctx, i, r)
 		}()
 	}
 }

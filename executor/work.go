@@ -54,6 +54,8 @@ func (r *item) newWork() (*work, error) {
 	w.conn.current.Store(w.firstLease(env))
 	w.stdout = liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}}
 	w.stderr = liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}}
+	w.conn.journal = r.journal
+	w.running.Journal = r.journal
 	w.running.Become = r.become()
 	w.running.DelegateFacts = r.task.DelegateFacts
 	vars := action.Vars(r.scope.Within(&w.running).Handle())
@@ -129,6 +131,9 @@ func failing(err error, final bool) attempt {
 func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	defer w.stderr.flush()
 	defer w.stdout.flush()
+	if res := w.noteStart(ctx); res != nil {
+		return res, true
+	}
 	w.refusal = nil
 	out, err := w.call(ctx, w.action)
 	// An interceptor may have made something else of the refusal, or returned one of its own.

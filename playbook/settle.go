@@ -91,6 +91,14 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 	return settled, nil
 }
 
+// Unsettled implements authored.Call.
+func (c *call) Unsettled() []any {
+	if !c.dynamic {
+		return nil
+	}
+	return slices.Concat(c.defaults, c.args)
+}
+
 // yield removes the playbook's arguments for the options that the program has set, in its
 // action's fields or in args. They were not in the task's Args, so it could not remove them itself.
 func (c *call) yield(settled authored.Settled, plugin action.ActionPlugin, args map[string]any) {

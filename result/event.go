@@ -31,6 +31,8 @@ type TaskInfo struct {
 	Handler bool `json:"handler,omitempty"`
 	// Check reports that the task runs in check mode.
 	Check bool `json:"check,omitempty"`
+	// Replayed reports that an earlier run has finished the task, loop item or step, and that its result is from the journal.
+	Replayed bool `json:"replayed,omitempty"`
 	// NoLog reports that the task's data and messages were removed from the event.
 	NoLog bool `json:"no_log,omitempty"`
 }

@@ -16,6 +16,8 @@ type Call interface {
 	// action's name, or the names of its arguments, may be templates. What the program
 	// has put in the fields wins.
 	Settle(s *scope.Scope, plugin action.ActionPlugin, args map[string]any) (Settled, error)
+	// Unsettled returns, as canonical values, what was written of the arguments if the task's Args cannot have it.
+	Unsettled() []any
 }
 
 // Settled is an action and its arguments, which are still to be evaluated.

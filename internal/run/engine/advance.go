@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/drover/drover/internal/run/replay"
+
 // advance finds the host's next task.
 func (b *batch) advance(m *member) {
 	m.next = nil
@@ -21,9 +23,12 @@ func (b *batch) advance(m *member) {
 			b.flush(m, next.at, next.key)
 		case !st.selected || b.passesOver(m, st):
 			// The host goes past it, with no event.
-		case next.at.fatal && !m.cleaning():
+		case b.replayMoves(m, next.key):
+			// In an earlier run, another host's task has moved it from here.
+		case next.at.fatal && !m.cleaning() && !b.hadFinished(m, next.key):
 			// This task has failed for every host, before this one got to it.
 			b.fail(m, failedByOther)
+			b.noteMove(m, next.key, replay.Move{By: next.key})
 		default:
 			m.next = st
 			m.at = next.at

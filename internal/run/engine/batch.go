@@ -14,6 +14,7 @@ type batch struct {
 	ctx     context.Context // the run's, for the templates that a strategy reads
 	run     *run
 	play    *play
+	number  int // in the play, from 1
 	members []*member
 	byName  map[string]*member // those that were still in the play when the batch began
 
@@ -26,8 +27,8 @@ type batch struct {
 	lastBatch bool           // the strategy has ended the run
 }
 
-func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) {
-	b := &batch{ctx: ctx, run: p.run, play: p, members: members, byName: make(map[string]*member, len(members))}
+func (p *play) newBatch(ctx context.Context, members []*member, number int) (*batch, error) {
+	b := &batch{ctx: ctx, run: p.run, play: p, number: number, members: members, byName: make(map[string]*member, len(members))}
 	// Roles that an earlier batch included are not this one's.
 	p.exposed.Store(p.ownRoles)
 	brought, err := p.ownBroughtHandlers(ctx)
@@ -40,6 +41,7 @@ func (p *play) newBatch(ctx context.Context, members []*member) (*batch, error) 
 	}
 	b.handlers.add(brought)
 	b.handlers.add(handlers)
+	b.noteBatch()
 	root := &slot{}
 	b.locked(func() {
 		for _, m := range members {
@@ -90,12 +92,12 @@ func (b *batch) redirect(m *member, change func() bool) {
 	}
 }
 
-// endPlayFor leaves a host nothing more to do in the play, without failing it.
-func (b *batch) endPlayFor(m *member) {
-	b.redirect(m, func() bool {
+// endPlayFor has the task of t leave a host nothing more to do in the play, without failing it.
+func (b *batch) endPlayFor(t *turn, m *member) {
+	b.redirect(m, b.moveBy(t, m, true, func() bool {
 		m.abandon(0)
 		return true
-	})
+	}))
 }
 
 // reportDone reports a host that has nothing left to do.

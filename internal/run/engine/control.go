@@ -17,6 +17,9 @@ func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result
 	}
 	switch c {
 	case result.ResetConnection:
+		if t.info.Replayed {
+			return nil
+		}
 		target := t.member.name
 		if res.Delegate != "" {
 			target = res.Delegate
@@ -67,21 +70,21 @@ func (t *turn) control(c result.Control) {
 			b.play.ended = true
 		}
 		for _, m := range b.members {
-			b.endPlayFor(m)
+			b.endPlayFor(t, m)
 		}
 	case result.ClearHostErrors:
 		b.clearHostErrors()
 	case result.RefreshInventory:
-		b.dropUnlisted()
+		b.dropUnlisted(t)
 	}
 }
 
 // dropUnlisted ends the play for hosts that the inventory no longer has.
-func (b *batch) dropUnlisted() {
+func (b *batch) dropUnlisted(t *turn) {
 	for _, m := range b.play.members {
 		if !b.run.inventory.listed(m.name) && !hosts.IsLocalhost(m.name) {
 			b.remove(m)
-			b.endPlayFor(m)
+			b.endPlayFor(t, m)
 		}
 	}
 }
@@ -90,6 +93,7 @@ func (b *batch) dropUnlisted() {
 // from where it was; a failed one waits for the next play.
 func (b *batch) clearHostErrors() {
 	b.failures = 0
+	b.noteCleared()
 	for _, m := range b.members {
 		resumes := m.state == unreachable && len(m.stack) > 0 && !m.busy && !m.cleaning()
 		m.state = active

@@ -52,21 +52,23 @@ func (b *batch) halt(m *member) {
 	m.abandon(0)
 }
 
-// spreadFailure makes the failure of a task at slot every host's. rescuer is the list
-// whose block rescues it, if any. peers took the same step.
-func (b *batch) spreadFailure(at, rescuer *slot, peers []*turn) {
+// spreadFailure makes the failure of a turn every host's. peers took the same step.
+func (b *batch) spreadFailure(fatal *turn, peers []*turn) {
 	inStep := make(map[*member]bool, len(peers))
 	for _, t := range peers {
 		inStep[t.member] = true
 		if !t.failed && t.member.state != unreachable {
-			b.fail(t.member, failedByOther)
+			b.moveBy(fatal, t.member, false, func() bool {
+				b.fail(t.member, failedByOther)
+				return true
+			})()
 		}
 	}
 	// Hosts outside the rescuing block go on for now, and fail when they get to this slot.
-	at.fatal = rescuer != nil
+	fatal.at.fatal = fatal.rescuer != nil
 	for _, m := range b.members {
 		if !inStep[m] {
-			b.redirect(m, func() bool { return b.failElsewhere(m, rescuer) })
+			b.redirect(m, b.moveBy(fatal, m, false, func() bool { return b.failElsewhere(m, fatal.rescuer) }))
 		}
 	}
 }

@@ -27,6 +27,7 @@ type frame struct {
 	next     int
 	base     *slot    // the tasks' slots are its children
 	failing  bool     // a failure goes on outward after this always or cleanup section
+	undoes   bool     // this cleanup section follows tasks that were cut short
 	since    int      // how many turns the host had taken when it entered the block
 	noRescue bool     // the host is lost, whatever this block's rescue section could do
 	attempt  *attempt // that the list is, or is the judge of

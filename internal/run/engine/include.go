@@ -31,7 +31,7 @@ type unit struct {
 }
 
 func (in includer) Info() action.Info {
-	return action.Info{Name: in.turn.step.info.Action, Check: true}
+	return action.Info{Name: in.turn.step.info.Action, Check: true, Reloads: true}
 }
 
 func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

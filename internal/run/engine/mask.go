@@ -122,12 +122,8 @@ func (m masker) data(data map[string]any) {
 	}
 	for _, key := range slices.Collect(maps.Keys(data)) {
 		member := m.Plain(data[key])
-		// Handlers go by the names that actions give to members. A module may make up others.
-		if strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") != "" {
-			delete(data, key)
-			key = m.Key(key)
-		}
-		data[key] = member
+		delete(data, key)
+		data[m.Member(key)] = member
 	}
 }
 

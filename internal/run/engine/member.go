@@ -31,6 +31,7 @@ type member struct {
 	lastFailure *result.Error // since the last attempt began
 	searched    bool          // its variables were, for passwords; only its running task uses this, without the lock
 	seeking     bool          // passing over tasks until the one to start at
+	haltedAt    string        // in a rehearsal, the first of its tasks that is not finished
 	reported    bool          // its HostDone was sent
 
 	removed   bool // from ansible_play_hosts
@@ -72,7 +73,10 @@ func (m *member) enter(block entry, s section, failing bool) {
 	if retried {
 		tasks = nil // Each attempt walks them in a frame above this one.
 	}
-	m.push(frame{section: s, parent: block.step, tasks: tasks, base: block.at.child(int(s)), key: block.key, since: block.since, failing: failing})
+	m.push(frame{
+		section: s, parent: block.step, tasks: tasks, base: block.at.child(int(s)), key: block.key, since: block.since,
+		failing: failing, undoes: s == inCleanup && m.state != active,
+	})
 	if retried {
 		m.begin(block, 1)
 	}

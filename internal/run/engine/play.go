@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -78,7 +79,11 @@ func (p *play) evalKeywords(ctx context.Context, prompt bool) error {
 		return err
 	}
 	if p.source.Prompt != nil && prompt {
-		answers, err := p.source.Prompt(ctx, s, p.run.extra, p.run.Prompt)
+		ask := p.run.Prompt
+		if j := p.run.journal; j != nil {
+			ask = j.Prompter(p.run.begun, ask)
+		}
+		answers, err := p.source.Prompt(ctx, s, p.run.extra, ask)
 		if err != nil {
 			return err
 		}
@@ -163,7 +168,10 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	}
 	// Every batch of this play passes over the same tasks. Later plays run whole.
 	defer func() { r.seeking = false }()
-	return p.runBatches(ctx)
+	if err := p.runBatches(ctx); err != nil || !r.journal.Rehearsing() {
+		return err
+	}
+	return p.checkAllMet()
 }
 
 func (p *play) announce(members []*member) {
@@ -180,19 +188,20 @@ func (p *play) announce(members []*member) {
 }
 
 func (p *play) runBatches(ctx context.Context) (err error) {
-	left := p.members
-	for i := 0; len(left) > 0 && err == nil; i++ {
+	left := p.batches()
+	for number := 1; len(left) > 0 && err == nil; number++ {
 		if p.ended || ctx.Err() != nil || p.run.over() {
 			break
 		}
-		size := min(p.batchSize(i), len(left))
-		p.announce(left[:size])
-		err = p.runBatch(ctx, left[:size])
-		left = left[size:]
+		if len(left[0]) > 0 {
+			p.announce(left[0])
+			err = p.runBatch(ctx, left[0], number)
+		}
+		left = left[1:]
 	}
 	// After end_play, the hosts that are left go on to the next play.
 	if !p.ended {
-		unstarted := &batch{play: p, run: p.run, members: left}
+		unstarted := &batch{play: p, run: p.run, members: slices.Concat(left...)}
 		unstarted.haltUnstarted()
 	}
 	return err
@@ -214,14 +223,14 @@ func (p *play) batchSize(i int) int {
 	return len(p.members)
 }
 
-func (p *play) runBatch(ctx context.Context, members []*member) error {
-	b, err := p.newBatch(ctx, members)
+func (p *play) runBatch(ctx context.Context, members []*member, number int) error {
+	b, err := p.newBatch(ctx, members, number)
 	if err != nil {
 		return err
 	}
 	defer b.close()
 	schedule := p.Strategy
-	if schedule == nil {
+	if schedule == nil || p.run.journal.Rehearsing() {
 		schedule = strategy.Linear{}
 	}
 	err = contain.Call(func() error { return schedule.Run(ctx, b.view()) })

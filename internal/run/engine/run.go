@@ -15,6 +15,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/playsource"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/safety/lifetime"
@@ -22,6 +23,7 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
 
@@ -46,6 +48,9 @@ type Config struct {
 	Stop           <-chan struct{}
 	CleanupTimeout time.Duration
 	Prompt         action.Prompter
+	Journal        journal.Journal
+	JournalKey     *connection.Secret
+	InFlight       func(context.Context, journal.InFlight) journal.Choice
 	Filters, Tests map[string]action.TemplateFunc
 	Lookups        map[string]action.Lookup
 }
@@ -71,6 +76,7 @@ type run struct {
 	plugins   *templatePlugins
 	extra     *value.Dict
 	magic     *value.Dict
+	journal   *replay.Journal // nil unless there is a Journal
 	cleanup   context.Context // of cleanup tasks: it outlasts the run's by CleanupTimeout
 
 	mayCleanUp atomic.Bool // a host has got to a block that has Cleanup, or to steps
@@ -146,9 +152,13 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	ctx = secret.WithStore(ctx, fetched)
 	ctx, life := lifetime.StartRun(ctx)
 	defer life.End()
-	r.workers = newWorkerPool()
 	cleanup, endCleanup := outlasting(ctx, r.CleanupTimeout)
 	r.cleanup = cleanup
+	if err := r.openJournal(ctx, cfg, inv, plays); err != nil {
+		endCleanup()
+		return nil, r.secrets.Error(err)
+	}
+	r.workers = newWorkerPool()
 	delivery, release := r.deliveryContext(ctx)
 	defer release()
 	r.askAfterEvents()
@@ -164,6 +174,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 		}
 	}
 	r.workers.close()
+	r.closeJournal()
 	endCleanup()
 	r.haltHostsOf(plays[r.begun:])
 
@@ -221,5 +232,6 @@ func (r *run) whyAborted() error {
 func (r *run) over() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stopped || r.aborted != nil || r.askedToStop()
+	// A rehearsal halts hosts that the run itself will not.
+	return r.stopped && !r.journal.Rehearsing() || r.aborted != nil || r.askedToStop()
 }

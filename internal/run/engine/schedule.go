@@ -50,10 +50,16 @@ func (v *view) runStep(ctx context.Context, turns []*turn) error {
 	if err := turns[0].prepare(ctx); err != nil {
 		return err
 	}
-	if turns[0].once && !v.independent {
-		return v.runOnce(ctx, turns)
+	if !v.sharesTask(turns[0]) {
+		return v.runEach(ctx, turns)
 	}
-	return v.runEach(ctx, turns)
+	if i := v.recordedRunner(turns); i > 0 {
+		turns[0], turns[i] = turns[i], turns[0]
+		if err := turns[0].prepare(ctx); err != nil {
+			return err
+		}
+	}
+	return v.runOnce(ctx, turns)
 }
 
 // claim reserves the hosts that are furthest behind for one step.
@@ -153,6 +159,10 @@ func (v *view) runEach(ctx context.Context, turns []*turn) error {
 			release()
 			continue
 		}
+		if err := t.findWork(); err != nil {
+			release()
+			return err
+		}
 		v.run.publish(&result.TaskStart{Origin: t.origin()})
 		running.Add(1)
 		v.run.workers.do(func() {
@@ -213,7 +223,7 @@ func (v *view) finishStep(turns []*turn) {
 	}
 	for _, t := range turns {
 		if t.fatal && !v.independent {
-			v.spreadFailure(t.at, t.rescuer, turns)
+			v.spreadFailure(t, turns)
 			break
 		}
 	}
@@ -223,6 +233,9 @@ func (v *view) finishStep(turns []*turn) {
 		moved := t.done || t.heldBack
 		if t.heldBack {
 			v.halt(m)
+		}
+		if t.done {
+			v.replayMoves(m, t.info.Key)
 		}
 		for _, change := range m.redirects {
 			if change() && !t.cleans {

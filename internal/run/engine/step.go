@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -23,6 +25,8 @@ type step struct {
 	includes int // how many includes are around it
 	selected bool
 	rescues  bool // it is a block whose rescue section has something to run
+
+	definition func() *replay.Definition // nil without a journal
 }
 
 func (st *step) role() *authored.Role {
@@ -93,6 +97,9 @@ func (p *play) newStep(parent *step, t *executor.Task) *step {
 	}
 	if t.Block != nil {
 		st.rescues = p.run.runsAny(t.Block.Rescue, st.task.Tags, st.info.Handler)
+	}
+	if p.run.journal != nil {
+		st.definition = sync.OnceValue(func() *replay.Definition { return p.run.define(st.info.Name, &st.task, st.source) })
 	}
 	return st
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/safety/secret"
@@ -20,17 +22,19 @@ import (
 type Steps struct {
 	turn   *turn
 	req    *action.Request
-	around *step // what the steps inherit
+	around *step        // what the steps inherit
+	work   *replay.Work // of the task or loop item; nil without a journal
 
 	ctx     context.Context // the function's
 	grace   context.Context // ends when the time for cleanup has passed since ctx did
 	release func()
 	running sync.WaitGroup
 
-	mu      sync.Mutex
-	ended   bool
-	changed bool
-	missed  []*result.Error // of the steps that did not succeed
+	mu       sync.Mutex
+	ended    bool
+	changed  bool
+	missed   []*result.Error // of the steps that did not succeed
+	stumbled []*turn         // the steps, other than cleanup, that did not succeed
 	// binding has the errors that fail the task, even if the function drops them.
 	binding []error
 }
@@ -43,6 +47,8 @@ type Step struct {
 	User string
 	// Cleanup lets the step outlast cancellation, and makes its failure the task's.
 	Cleanup bool
+	// Typed says that the function gets the data of its result as a type of its own.
+	Typed bool
 }
 
 // BeginSteps starts the steps of the action that req is for. The caller must End them.
@@ -57,7 +63,8 @@ func BeginSteps(ctx context.Context, req *action.Request) (*Steps, error) {
 		return nil, err
 	}
 	t.batch.run.mayCleanUp.Store(true)
-	steps := &Steps{turn: t, req: req, around: around, ctx: ctx}
+	steps := &Steps{turn: t, req: req, around: around, work: replay.Of(s.Running().Journal), ctx: ctx}
+	steps.work.BeginSteps()
 	steps.grace, steps.release = outlasting(ctx, t.batch.run.CleanupTimeout)
 	return steps, nil
 }
@@ -69,10 +76,15 @@ func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
 		return result.Report{Status: result.Failed}, nil, err
 	}
 	defer s.running.Done()
+	defer s.work.EndStep()
 	ctx, cancel := s.contextFor(ctx, call.Cleanup)
 	defer cancel()
 	res := t.runAsStep(ctx)
 	s.note(t, res)
+	if lacking := t.within.lacking; lacking != nil && call.Typed {
+		s.Fail(lacking)
+		return result.Report{Status: result.Failed}, nil, lacking
+	}
 	if t.err != nil {
 		return res.Report, t.within.returned.Data, t.err
 	}
@@ -126,6 +138,9 @@ func (s *Steps) note(t *turn, res *result.TaskResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.changed = s.changed || res.Changed
+	if t.err != nil && !t.cleans {
+		s.stumbled = append(s.stumbled, t)
+	}
 	switch {
 	case t.err == nil:
 	case t.cleans:
@@ -154,6 +169,7 @@ func (s *Steps) Notify(notices []string) {
 	if s.ended {
 		return
 	}
+	t.family.notified.Store(true)
 	var events []result.Event
 	t.batch.run.mu.Lock()
 	for _, notice := range notices {
@@ -177,6 +193,7 @@ func (s *Steps) End(err error) (changed bool, _ error) {
 	s.mu.Unlock()
 	s.running.Wait()
 	s.release()
+	s.noteEnd(err)
 	isReturned := func(e error) bool { return errors.Is(err, e) }
 	handled := slices.DeleteFunc(s.missed, func(e *result.Error) bool { return isReturned(e) })
 	s.turn.batch.locked(func() { s.turn.member.counts.Rescued += len(handled) })
@@ -193,6 +210,21 @@ func (s *Steps) End(err error) (changed bool, _ error) {
 		err = errors.Join(all...)
 	}
 	return s.changed, err
+}
+
+// noteEnd tells the journal whether the function, which has returned err, was stopped, and by which step.
+func (s *Steps) noteEnd(err error) {
+	if s.work == nil {
+		return
+	}
+	for _, t := range slices.Backward(s.stumbled) {
+		// The function may have put the step's error in one of its own as text.
+		if errors.Is(err, t.err) || err != nil && strings.Contains(err.Error(), t.err.Error()) || t.err.Status == result.Cancelled && err == nil {
+			s.work.EndSteps(true, t.work)
+			return
+		}
+	}
+	s.work.EndSteps(err != nil, nil)
 }
 
 // Vars returns the variables of a host: the function's own, or a delegate's. If those

@@ -22,6 +22,7 @@ import (
 type family struct {
 	count         atomic.Int32
 	cleanupFailed atomic.Bool
+	notified      atomic.Bool // its function has notified a handler
 
 	// Guarded by run.mu.
 	repeats map[string]int // how many steps have had each tag
@@ -33,6 +34,7 @@ type within struct {
 	steps    *Steps
 	returned scope.Step
 	result   *result.TaskResult // nil until it has one
+	lacking  error              // says what the journal lacks of a replayed result
 	// ownBecome says that the step, and not its task, says who to become.
 	ownBecome bool
 }
@@ -98,7 +100,17 @@ func (s *Steps) newTurn(call Step) (*turn, error) {
 	t.info.Parent = parent.info.ID
 	delegate, _ := call.Task.DelegateTo.(string)
 	t.identify(value.Digest("sha256", fmt.Appendf(nil, "%q %q %q", name, st.info.Action, delegate))[:6])
-	return t, nil
+	if s.work == nil {
+		return t, nil
+	}
+	// What a step inherits is its task's, and may have been mended.
+	own := call.Task
+	if call.User != "" {
+		own.Become = &connection.Become{User: call.User}
+	}
+	var err error
+	t.work, err = s.work.Step(r.define(t.info.Name, &own, authored.Of(nil)), call.Cleanup, s.ctx.Err() != nil)
+	return t, cmp.Or(err, r.journal.Err())
 }
 
 // identify gives a step its key and its ID. Steps that have the same tag are counted
@@ -128,6 +140,9 @@ func (t *turn) runAsStep(ctx context.Context) *result.TaskResult {
 		}
 		if err := t.prepare(ctx); err != nil {
 			return err
+		}
+		if t.work != nil {
+			t.setWork(t.work)
 		}
 		t.within.steps.turn.family.count.Add(1)
 		r.publish(&result.TaskStart{Origin: t.origin()})

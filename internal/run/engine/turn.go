@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/contain"
@@ -31,7 +32,8 @@ type turn struct {
 	attempt   *attempt // that it is the judge of, or nil
 	within    *within  // nil unless it is one of the steps of another turn
 	family    family
-	doubts    *doubts // nil outside a dry run
+	work      *replay.Work // nil without a journal
+	doubts    *doubts      // nil outside a dry run
 
 	// These are set by prepare. A wrapper may assign to the job, so what the
 	// engine has acted on already is kept apart from it.
@@ -86,6 +88,10 @@ func (t *turn) run(ctx context.Context) {
 		}
 		res.Duration = time.Since(began)
 		t.settle(ctx, res)
+		succeeded := verdict.Succeeded(res)
+		if !succeeded {
+			t.noteResult(res) // That of a success was noted before its effects.
+		}
 		if t.doubts != nil {
 			t.weigh(res)
 		}
@@ -94,6 +100,9 @@ func (t *turn) run(ctx context.Context) {
 			t.applyStep(res)
 		} else {
 			t.apply(res)
+		}
+		if succeeded && !verdict.Succeeded(res) {
+			t.noteResult(res)
 		}
 		t.forget()
 	}()
@@ -139,8 +148,15 @@ func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 		t.member.searched = true
 		credential.AddReferred(&t.batch.run.secrets, t.scope)
 	}
-	res = t.execute(ctx)
+	if t.work != nil {
+		res = t.executeJournaled(ctx)
+	} else {
+		res = t.execute(ctx)
+	}
 	t.refuseUnloadable(res)
+	if verdict.Succeeded(res) {
+		t.noteResult(res)
+	}
 	if verdict.Succeeded(res) {
 		if err := t.applyEffects(ctx, res); err != nil {
 			refuse(res, result.Failed, err)

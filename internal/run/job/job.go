@@ -124,9 +124,25 @@ func (j *Job) Start(ctx context.Context, spec Spec) (result.Outcome, error) {
 	if id, _ := record.Get("ansible_job_id"); id != j.ID {
 		return result.Outcome{}, errors.New("the async launch returned no job id")
 	}
-	data := map[string]any{"ansible_job_id": j.ID, "results_file": file.Path, "started": true, "finished": false}
-	return result.Outcome{Changed: true, Data: data}, nil
+	return j.started(file.Path), nil
 }
+
+// Started returns what Start did, for a job that has been launched, or else ErrMissing.
+func (j *Job) Started(ctx context.Context) (result.Outcome, error) {
+	path, err := j.Locate(ctx)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	return j.started(path), nil
+}
+
+func (j *Job) started(path string) result.Outcome {
+	data := map[string]any{"ansible_job_id": j.ID, "results_file": path, "started": true, "finished": false}
+	return result.Outcome{Changed: true, Data: data}
+}
+
+// Over returns the job as it is reached over another connection.
+func (j *Job) Over(conn connection.Connection) *Job { return &Job{ID: j.ID, dir: j.dir, conn: conn} }
 
 // Kill stops the job and everything that it started. A finished job is left as it is.
 func (j *Job) Kill(ctx context.Context) error {

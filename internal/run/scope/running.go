@@ -18,6 +18,8 @@ type Running struct {
 	DelegateFacts bool
 	// Way is its target as the interceptors have left it. It is nil if there are none.
 	Way *Way
+	// Journal is its task or loop item as the run's journal knows it: see replay.Of.
+	Journal any
 
 	mu      sync.Mutex
 	carried result.Outcome

@@ -32,6 +32,8 @@ type Task struct {
 	Turn any
 	// Called, which is nil outside a dry run, is told of each call of the action. Loop items may call it at once.
 	Called func(Call)
+	// Journal is the task as the run's journal knows it: see replay.Of.
+	Journal any
 	// Step is not nil if the task is itself a step.
 	Step *Step
 	// Settled is what the engine has acted on before such an executor gets the task.

@@ -12,10 +12,11 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// Rules is the keywords of a task that a verdict depends on, evaluated.
+// Rules is the keywords of a task that a verdict depends on, evaluated. Journals store it.
 type Rules struct {
-	IgnoreErrors, IgnoreUnreachable bool
-	Notify                          []string
+	IgnoreErrors      bool     `json:"ignore_errors,omitempty"`
+	IgnoreUnreachable bool     `json:"ignore_unreachable,omitempty"`
+	Notify            []string `json:"notify,omitempty"`
 }
 
 // Conclude gives res what follows from its status under rules.

@@ -3,6 +3,7 @@ package credential
 import (
 	"math/big"
 	"regexp"
+	"slices"
 
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/template/jinja"
@@ -17,6 +18,9 @@ var passwordVars = [...]string{
 	"ansible_private_key_passphrase", "ansible_ssh_private_key_passphrase",
 	"ansible_become_password", "ansible_become_pass", "ansible_sudo_pass", "ansible_su_pass", "ansible_doas_pass",
 }
+
+// IsPassword reports whether a variable of that name holds a target's password.
+func IsPassword(name string) bool { return slices.Contains(passwordVars[:], name) }
 
 // AddWritten adds the passwords that vars hold as plain values.
 func AddWritten(secrets *secret.Set, vars jinja.Vars) {

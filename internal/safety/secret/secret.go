@@ -21,6 +21,7 @@ type Set struct {
 
 	mu    sync.RWMutex
 	added map[string]bool // as given, so that adding one again is cheap
+	order []string        // the same, as they came
 	forms tree
 	width int // of the longest form
 }
@@ -53,11 +54,19 @@ func (s *Set) insert(text string, forms []string) {
 		s.added = map[string]bool{}
 	}
 	s.added[text] = true
+	s.order = append(s.order, text)
 	for _, form := range forms {
 		s.forms.insert(form)
 		s.width = max(s.width, len(form))
 		s.filled.Store(true)
 	}
+}
+
+// After returns the secrets that were added after the first n. The caller must not change the list.
+func (s *Set) After(n int) []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.order[n:]
 }
 
 // Text returns text with its secrets masked.

@@ -45,6 +45,15 @@ func (s *Set) Key(key string) string {
 	return masked
 }
 
+// Member is [Set.Key] for a member of a result itself. Handlers go by the names that
+// actions give to those, so only one that a module has made up is masked.
+func (s *Set) Member(name string) string {
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == "" {
+		return name
+	}
+	return s.Key(name)
+}
+
 // Error returns an error that matches all that err does, and from which neither
 // printing nor unwrapping leads to a secret. That is err itself, if it has none.
 func (s *Set) Error(err error) error {

@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/drover/drover/internal/run/replay"
+	"github.com/drover/drover/internal/run/typed"
+	"github.com/drover/drover/internal/run/verdict"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// findWork looks the turn's task up in the journal, if the run has one. An error ends the run.
+func (t *turn) findWork() error {
+	j := t.batch.run.journal
+	if j == nil {
+		return nil
+	}
+	if err := j.Err(); err != nil {
+		return err
+	}
+	at := replay.Place{Play: t.batch.play.index, Host: t.member.name, Key: t.info.Key, ComesLater: t.comesLater}
+	if t.shared && !t.holds {
+		at.Batch = t.batch.number
+	}
+	t.batch.locked(func() {
+		at.Stopped = t.member.state != active
+		if f := t.member.outermostCleanup(); f != nil && f.undoes {
+			at.Undoes = f.key
+		}
+	})
+	work, err := j.Task(at, t.step.definition())
+	if err != nil {
+		return t.atPosition(err)
+	}
+	t.setWork(work)
+	if kept := work.KeptParts(); kept > 0 {
+		t.batch.run.warnOfTask(t.origin(), fmt.Sprintf("the task %q has changed, but does not repeat on %s what it had finished in an earlier run", t.info.Name, t.member.name))
+	}
+	return nil
+}
+
+func (t *turn) setWork(work *replay.Work) {
+	t.work = work
+	t.scope.Task().Journal = work
+	t.info.Replayed = work.Finished()
+	t.job.Info.Replayed = work.Finished()
+}
+
+func (t *turn) atPosition(err error) error {
+	if t.info.Position == "" {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, t.info.Position)
+}
+
+// comesLater is [replay.Place.ComesLater]. It looks through the rest of the list that the host is in.
+func (t *turn) comesLater(same func(*replay.Definition) bool) bool {
+	var f frame
+	t.batch.locked(func() { f = t.member.stack[len(t.member.stack)-1] })
+	for i := f.next; i < len(f.tasks); i++ {
+		if same(t.batch.play.newStep(f.parent, &f.tasks[i]).definition()) {
+			return true
+		}
+	}
+	return false
+}
+
+// executeJournaled is execute for a run with a journal.
+func (t *turn) executeJournaled(ctx context.Context) *result.TaskResult {
+	switch {
+	case t.work.Finished():
+		return t.replay(ctx)
+	case t.batch.run.journal.Rehearsing():
+		return t.rehearseUnfinished()
+	case t.scope.Task().Wrapped && t.attempt == nil && replay.Acts(infoOf(t.job.Task.Action)):
+		// An executor of the program's own may do the work itself.
+		if out, settled, err := t.work.Begin(ctx, t.origin()); settled {
+			return t.concludeOutcome(ctx, out, err)
+		}
+	}
+	return t.execute(ctx)
+}
+
+func (t *turn) concludeOutcome(ctx context.Context, out result.Outcome, err error) *result.TaskResult {
+	res := &result.TaskResult{Report: result.Report{Status: typed.Status(out, err), Msg: out.Msg}}
+	if err != nil {
+		res = verdict.Failure(err)
+	}
+	if err != nil && ctx.Err() != nil {
+		res.Status = result.Cancelled
+	}
+	return t.conclude(res)
+}
+
+// replay returns the result of a task that an earlier run has finished.
+func (t *turn) replay(ctx context.Context) *result.TaskResult {
+	r := t.batch.run
+	past, err := t.work.Past(t.origin())
+	switch {
+	case err != nil:
+		return t.giveUp(err)
+	case t.work.Calls() && r.journal.Rehearsing():
+		if err := t.rehearseSteps(ctx, past); err != nil {
+			return t.giveUp(err)
+		}
+	case t.work.Calls() || t.work.Reloaded():
+		res := t.execute(ctx)
+		switch {
+		case ctx.Err() != nil && res.Status == result.Cancelled:
+			return res
+		case isLost(res) && !isLost(past.TaskResult):
+			return t.giveUp(cmp.Or(t.work.Diverged(), t.unrepeatable(res)))
+		case !isLost(past.TaskResult) || t.work.Reloaded():
+			return res
+		}
+	}
+	t.job.Task.Register = past.Register
+	t.job.Task.AnyErrorsFatal = past.Fatal
+	if past.Repeats {
+		past.Effects = append(past.Effects, again{})
+	}
+	if t.within != nil {
+		t.within.returned.Data = value.Of(past.Data)
+		t.within.lacking = past.Lacking
+	}
+	return past.TaskResult
+}
+
+// unrepeatable returns the error of a finished task that had to be executed again, and has failed with res.
+func (t *turn) unrepeatable(res *result.TaskResult) error {
+	err := t.errorOf(res)
+	return t.atPosition(fmt.Errorf("a finished task cannot be replayed: %w", err))
+}
+
+// giveUp aborts the run, and returns a result that stops the host where it is.
+func (t *turn) giveUp(err error) *result.TaskResult {
+	t.batch.run.abort(err)
+	res := &result.TaskResult{Origin: t.origin()}
+	refuse(res, result.Cancelled, err)
+	return res
+}
+
+// noteResult writes res to the journal, if the run has one. The run is aborted if that fails, or if the
+// task has differed from the journal. No rescue or ignore_errors may then take a failure for the task's own.
+func (t *turn) noteResult(res *result.TaskResult) {
+	if t.work == nil {
+		return
+	}
+	r := t.batch.run
+	end := replay.Ending{Hidden: t.hidden() || res.Task.NoLog, Extra: replay.Extra{
+		Register: t.job.Task.Register,
+		Fatal:    t.job.Task.AnyErrorsFatal,
+		Repeats:  slices.ContainsFunc(res.Effects, isAgain),
+	}}
+	if t.within == nil {
+		lost := isLost(res) && !res.Ignored && (res.Status == result.Unreachable || t.rescuer == nil)
+		end.Stops = lost || res.Status == result.Cancelled
+	}
+	if t.attempt != nil && end.Stops && res.Status == result.Failed {
+		end.Undoes = t.attempt.block.key // The block gets all its attempts again.
+	}
+	if t.family.count.Load() > 0 || t.family.notified.Load() {
+		t.batch.locked(func() { end.Notices = slices.Clone(t.member.notices) })
+	}
+	unwritten := r.workers.call(func() error { return t.work.End(res, end) })
+	if err := t.work.Diverged(); err != nil {
+		r.abort(t.atPosition(err))
+		refuse(res, result.Cancelled, err)
+	} else if unwritten != nil {
+		r.abort(unwritten)
+		if isLost(res) {
+			refuse(res, result.Cancelled, unwritten)
+		}
+	}
+}
+
+func isAgain(e result.Effect) bool {
+	_, is := e.(again)
+	return is
+}
+
+// recordedRunner returns the index of the turn whose host has run a task for the others in an earlier run, or 0.
+func (v *view) recordedRunner(turns []*turn) int {
+	j := v.run.journal
+	if j == nil {
+		return 0
+	}
+	key := turns[0].info.Key
+	runner := j.Runner(v.play.index, v.number, key)
+	return max(slices.IndexFunc(turns, func(t *turn) bool {
+		return t.member.name == runner || runner == "" && j.Awaits(v.play.index, t.member.name, key)
+	}), 0)
+}
+
+// sharesTask reports whether one host runs the task of a step for all, if first is the step's first turn.
+func (v *view) sharesTask(first *turn) bool {
+	if v.run.journal.Rehearsing() {
+		// The strategy may have let each host run it.
+		return first.once && v.run.journal.Runner(v.play.index, v.number, first.info.Key) != ""
+	}
+	return first.once && !v.independent
+}

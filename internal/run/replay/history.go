@@ -1,0 +1,277 @@
+package replay
+
+import (
+	"crypto/cipher"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// history is what the earlier runs of a journal have done. It does not change once it is read.
+type history struct {
+	salt        []byte // of all digests: the first run's
+	settings    *settings
+	definitions map[string]*Definition // by digest
+	secrets     []string
+	answers     map[playKey]string
+	answered    map[int]bool           // by play
+	batches     map[int]map[string]int // by play and host
+	plays       int                    // how many have begun
+	hosts       map[string]*hostHistory
+
+	// These are made at the end.
+	finished map[taskKey]*entry
+	open     map[playKey][]*entry // by host: tasks that are not finished, but hold something
+	course   map[playKey][]*entry // by host: finished tasks, in order
+	moves    map[playKey][]*entry // by host, in order
+	shared   map[batchKey]*entry  // tasks that one host has run for its batch
+}
+
+// playKey names a host or a question in a play.
+type playKey struct {
+	play int
+	name string
+}
+
+type taskKey struct {
+	play      int
+	host, key string
+}
+
+type batchKey struct {
+	play, batch int
+	key         string
+}
+
+// hostHistory is one host's tasks, in all plays.
+type hostHistory struct {
+	tasks map[definedTask]*entry
+	order []*entry // less those that are void
+
+	// These say where to cut the list when the run that is being read ends.
+	stop   *entry
+	undone []playKey // the blocks that have to begin again
+}
+
+type definedTask struct {
+	play        int
+	key, digest string
+}
+
+// A reader makes a history of records.
+type reader struct {
+	history
+	keys   []string
+	seal   cipher.AEAD // of the run that is being read
+	number int         // of the last record
+}
+
+func newReader(keys []string) *reader {
+	return &reader{keys: keys, history: history{
+		definitions: map[string]*Definition{}, answers: map[playKey]string{}, answered: map[int]bool{},
+		batches: map[int]map[string]int{}, hosts: map[string]*hostHistory{},
+	}}
+}
+
+func (rd *reader) read(line []byte) error {
+	r, err := rd.decode(line)
+	if err != nil {
+		return err
+	}
+	rd.number++
+	if rd.number == 1 && r.Kind != kindRun {
+		return errors.New("the journal lacks its first record")
+	}
+	switch {
+	case r.Kind == kindRun:
+		return rd.beginRun(r)
+	case r.Kind == kindSettings && r.Settings != nil:
+		rd.settings = r.Settings
+	case r.Kind == kindDefinition && r.Definition != nil:
+		rd.definitions[r.Digest] = r.Definition
+	case r.Kind == kindAnswer && r.Answer != nil:
+		rd.answers[playKey{r.Play, r.Digest}] = *r.Answer
+		rd.answered[r.Play] = true
+	case r.Kind == kindSecrets:
+		for _, text := range r.Secrets {
+			rd.secrets = append(rd.secrets, string(text))
+		}
+	case r.Kind == kindBatch:
+		rd.noteBatch(r)
+	case r.Kind == kindClear:
+		for _, name := range r.Hosts {
+			rd.host(name).stop = nil
+			rd.host(name).undone = nil
+		}
+	case r.Kind == kindMove && r.Move != nil:
+		rd.host(r.Host).add(&entry{play: r.Play, host: r.Host, key: r.Key, move: r.Move, first: rd.number}, r)
+	case r.Kind == kindAdopt && r.Was != nil:
+		rd.host(r.Host).adopt(r)
+	case r.Kind == kindStart, r.Kind == kindSteps, r.Kind == kindResult && r.Result != nil:
+		rd.host(r.Host).noteWork(r, rd.number)
+	default:
+		return fmt.Errorf("the journal has a record of the kind %.40q that this library cannot read", r.Kind)
+	}
+	return nil
+}
+
+func (rd *reader) decode(line []byte) (*record, error) {
+	var r record
+	if err := json.Unmarshal(line, &r); err != nil {
+		return nil, fmt.Errorf("the journal has a malformed record: %w", err)
+	}
+	switch {
+	case r.Kind == kindRun, r.Sealed == nil && rd.seal == nil:
+		return &r, nil
+	case r.Sealed == nil || rd.seal == nil:
+		return nil, errors.New("the journal has records that are sealed and others that are not in one run")
+	}
+	line, err := rd.seal.Open(nil, nil, r.Sealed, nil)
+	if err != nil {
+		return nil, errors.New("a sealed record of the journal has been changed")
+	}
+	r = record{}
+	return &r, json.Unmarshal(line, &r)
+}
+
+func (rd *reader) beginRun(r *record) (err error) {
+	if r.Version != version {
+		return fmt.Errorf("the journal's records have the version %d, and this library reads version %d", r.Version, version)
+	}
+	rd.endRun()
+	if rd.salt == nil {
+		rd.salt = r.Salt
+	}
+	rd.seal, err = sealOf(r, rd.keys)
+	return err
+}
+
+func (rd *reader) endRun() {
+	for _, h := range rd.hosts {
+		h.cut()
+	}
+}
+
+func (rd *reader) noteBatch(r *record) {
+	if rd.batches[r.Play] == nil {
+		rd.batches[r.Play] = map[string]int{}
+	}
+	for _, name := range r.Hosts {
+		rd.batches[r.Play][name] = r.Batch
+	}
+	rd.plays = max(rd.plays, r.Play+1)
+}
+
+func (rd *reader) host(name string) *hostHistory {
+	if rd.hosts[name] == nil {
+		rd.hosts[name] = &hostHistory{tasks: map[definedTask]*entry{}}
+	}
+	return rd.hosts[name]
+}
+
+// end returns the history, after the last record.
+func (rd *reader) end() *history {
+	rd.endRun()
+	h := &rd.history
+	h.finished = map[taskKey]*entry{}
+	h.open = map[playKey][]*entry{}
+	h.course = map[playKey][]*entry{}
+	h.moves = map[playKey][]*entry{}
+	h.shared = map[batchKey]*entry{}
+	for name, host := range h.hosts {
+		for _, e := range host.order {
+			list := h.course
+			if e.move != nil {
+				list = h.moves
+			}
+			list[playKey{e.play, name}] = append(list[playKey{e.play, name}], e)
+		}
+		for _, e := range host.tasks {
+			h.index(e)
+		}
+	}
+	for _, open := range h.open {
+		slices.SortFunc(open, func(a, b *entry) int { return strings.Compare(a.key+a.digest, b.key+b.digest) })
+	}
+	return h
+}
+
+func (h *history) index(e *entry) {
+	switch {
+	case e.result != nil:
+		h.finished[taskKey{e.play, e.host, e.key}] = e
+	case e.holdsAnything():
+		h.open[playKey{e.play, e.host}] = append(h.open[playKey{e.play, e.host}], e)
+	default:
+		return
+	}
+	at := batchKey{e.play, e.batch, e.key}
+	if known := h.shared[at]; e.batch != 0 && (known == nil || known.result == nil) {
+		h.shared[at] = e
+	}
+}
+
+func (h *hostHistory) noteWork(r *record, number int) {
+	id := definedTask{r.Play, r.Key, r.Digest}
+	e := h.tasks[id]
+	if e == nil {
+		e = &entry{play: r.Play, host: r.Host, key: r.Key, digest: r.Digest}
+		h.tasks[id] = e
+	}
+	e.batch = r.Batch
+	h.add(e, r)
+	e.note(r, r.Part, number)
+}
+
+// add puts e at the end of the list unless it is there, and notes what r says of the host.
+func (h *hostHistory) add(e *entry, r *record) {
+	if !e.listed {
+		e.listed = true
+		h.order = append(h.order, e)
+	}
+	if r.Stopped && h.stop == nil {
+		h.stop = e
+	}
+	if r.Undoes != "" {
+		h.undone = append(h.undone, playKey{r.Play, r.Undoes})
+	}
+}
+
+// adopt gives a task that is not finished the key and the digest that it has now.
+func (h *hostHistory) adopt(r *record) {
+	old := definedTask{r.Play, r.Was.Key, r.Was.Digest}
+	if e := h.tasks[old]; e != nil {
+		delete(h.tasks, old)
+		e.key = r.Key
+		e.digest = r.Digest
+		h.tasks[definedTask{r.Play, r.Key, r.Digest}] = e
+	}
+}
+
+// cut leaves the host's list as the next run has to find it.
+func (h *hostHistory) cut() {
+	end := slices.IndexFunc(h.order, func(e *entry) bool { return e == h.stop || h.isUndone(e) })
+	if end < 0 {
+		end = len(h.order)
+	}
+	for i, e := range h.order {
+		switch {
+		case i == end && !h.isUndone(e), i < end && e.result == nil:
+			e.reopen()
+		case i >= end:
+			e.void()
+		}
+		e.listed = e.result != nil || e.move != nil && i < end
+	}
+	h.order = slices.DeleteFunc(h.order, func(e *entry) bool { return !e.listed })
+	h.stop = nil
+	h.undone = nil
+}
+
+func (h *hostHistory) isUndone(e *entry) bool {
+	return slices.ContainsFunc(h.undone, func(block playKey) bool {
+		return block.play == e.play && strings.HasPrefix(e.key, block.name+"/")
+	})
+}

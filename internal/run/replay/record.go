@@ -1,0 +1,83 @@
+package replay
+
+// version is that of the records. A run's first record has it.
+const version = 1
+
+// kind says what a record is about.
+type kind string
+
+const (
+	kindRun        kind = "run"        // a run begins: Version, Salt, Proof
+	kindSettings   kind = "settings"   // of the first run: Settings
+	kindDefinition kind = "definition" // what a Digest stands for: Definition
+	kindAnswer     kind = "answer"     // to a question of a play: Play, Digest, Answer
+	kindSecrets    kind = "secrets"    // that the run has learned, if it has a key: Secrets
+	kindBatch      kind = "batch"      // a batch begins: Play, Batch, Hosts
+	kindClear      kind = "clear"      // Hosts that had failed are back
+	kindMove       kind = "move"       // another host's task has moved this one from Key: Move
+
+	// These are about the work that Play, Host, Key, Digest and Part name.
+	kindStart  kind = "start"  // it is about to run, perhaps as Job
+	kindSteps  kind = "steps"  // it runs a function of steps, which may have to Restart
+	kindAdopt  kind = "adopt"  // it is the mended or moved task that Was names
+	kindResult kind = "result" // it has ended: Result
+)
+
+// record is one line of a journal.
+type record struct {
+	Kind kind `json:"kind,omitempty"`
+	// Sealed is another record, encrypted. It comes alone.
+	Sealed []byte `json:"sealed,omitempty"`
+
+	Version int    `json:"version,omitempty"`
+	Salt    []byte `json:"salt,omitempty"`
+	Proof   []byte `json:"proof,omitempty"` // opens only with the key of the run's other records
+
+	Play   int      `json:"play,omitempty"`
+	Host   string   `json:"host,omitempty"`
+	Key    string   `json:"key,omitempty"`
+	Digest string   `json:"digest,omitempty"`
+	Part   []string `json:"part,omitempty"`
+	// Batch counts from 1. On work it is set only if the host does that for the whole batch.
+	Batch int `json:"batch,omitempty"`
+	// Stopped says that the host is out of the run, by this result or an earlier one.
+	Stopped bool `json:"stopped,omitempty"`
+	// Undoes is the key of a block that a stopped host has to begin again.
+	Undoes string `json:"undoes,omitempty"`
+
+	Step     string `json:"step,omitempty"`     // the name of a step
+	Overlaps bool   `json:"overlaps,omitempty"` // it began while another step of its function ran
+	Job      string `json:"job,omitempty"`
+	Restart  bool   `json:"restart,omitempty"`
+	Was      *was   `json:"was,omitempty"`
+
+	Hosts      []string    `json:"hosts,omitempty"`
+	Secrets    [][]byte    `json:"secrets,omitempty"`
+	Answer     *string     `json:"answer,omitempty"`
+	Move       *Move       `json:"move,omitempty"`
+	Settings   *settings   `json:"settings,omitempty"`
+	Definition *Definition `json:"definition,omitempty"`
+	Result     *stored     `json:"result,omitempty"`
+}
+
+// was names a task of the same host and play as an earlier run knew it.
+type was struct {
+	Key    string `json:"key"`
+	Digest string `json:"digest"`
+}
+
+// settings is what all runs of a journal must share.
+type settings struct {
+	Check bool `json:"check,omitempty"`
+	// ExtraVars has a digest for each name.
+	ExtraVars map[string]string `json:"extra_vars,omitempty"`
+}
+
+// A Move is a change of a host's course that another host's task has made. Where hosts
+// run at their own pace, only the journal can tell how far this one had got by then.
+type Move struct {
+	// By is the key of that task.
+	By string `json:"by"`
+	// Ends says that the host's play was ended. Otherwise it was sent to a rescue section.
+	Ends bool `json:"ends,omitempty"`
+}

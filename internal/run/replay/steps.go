@@ -1,0 +1,158 @@
+package replay
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/drover/drover/result"
+)
+
+// A function of steps is called again in a resumed run, even if it had finished, since it
+// may leave values in the program. Its finished steps get their results from the journal.
+// A step is known by its definition, and by how many like it came before.
+
+// function is what work knows of the function of steps that it runs. The work's lock guards it.
+type function struct {
+	calls   int
+	seen    map[string]int // for numbered
+	running int            // steps
+	cleaned bool           // a step has been cleanup
+	blames  string
+}
+
+// BeginSteps notes that the work calls a function of steps.
+func (w *Work) BeginSteps() {
+	if w == nil {
+		return
+	}
+	var repeats bool
+	w.locked(func() {
+		w.function.calls++
+		repeats = w.function.calls > 1
+	})
+	// What Retry may repeat may be repeated whole, so that it has all its attempts again.
+	w.noteSteps(repeats)
+}
+
+func (w *Work) noteSteps(restart bool) {
+	if !w.closed && w.Diverged() == nil {
+		r := w.record(kindSteps)
+		r.Restart = restart
+		w.j.noteContext(w.definition)
+		_ = w.j.log.write(r, appended) // No step starts after an error.
+	}
+}
+
+// Step returns the work of a step, of which the caller must call EndStep. cleanup says that
+// it is cleanup, and cancelled that the function's context has ended.
+func (w *Work) Step(d *Definition, cleanup, cancelled bool) (*Work, error) {
+	if err := w.Diverged(); err != nil {
+		return nil, err
+	}
+	var step *Work
+	w.locked(func() {
+		if w.function.seen == nil {
+			w.function.seen = map[string]int{}
+		}
+		step = w.part(numbered(w.function.seen, d.digest))
+		step.about.Step = d.Name
+		step.about.Overlaps = w.function.running > 0
+	})
+	if err := w.admit(step, cancelled); err != nil {
+		return nil, err
+	}
+	w.locked(func() {
+		w.function.running++
+		w.function.cleaned = w.function.cleaned || cleanup
+	})
+	if cleanup && cancelled && !step.Finished() {
+		w.noteSteps(true)
+	}
+	return step, nil
+}
+
+// admit returns an error for a step that the function cannot have asked for in an earlier run.
+func (w *Work) admit(step *Work, cancelled bool) error {
+	if step.Finished() || w.past == nil {
+		return nil
+	}
+	next := w.unmetStep()
+	switch {
+	case w.closed && (cancelled || !w.past.settled() || w.past.result.Ignored):
+		return errors.New("the step is not run, since its task had ended in an earlier run")
+	case cancelled, !w.closed && (step.past != nil || next == nil || w.past.overlaps):
+		return nil
+	case next == nil:
+		return w.diverge("had finished the task %q, which now has the further step %q", w.definition.Name, step.about.Step)
+	case next.step == step.about.Step:
+		return w.diverge("had finished the step %q, which has changed", next.step)
+	}
+	return w.diverge("had finished the step %q, and the step %q is in its place now", next.step, step.about.Step)
+}
+
+// EndStep notes that a step of w is over.
+func (w *Work) EndStep() {
+	if w != nil {
+		w.locked(func() { w.function.running-- })
+	}
+}
+
+// EndSteps notes that the function has returned. failed says that it did not get to its end, and
+// cause, which may be nil, is the step that kept it from that.
+func (w *Work) EndSteps(failed bool, cause *Work) {
+	if w == nil {
+		return
+	}
+	var undone bool
+	w.locked(func() {
+		undone = failed && w.function.cleaned
+		if cause != nil {
+			w.function.blames = cause.about.Part[len(cause.about.Part)-1]
+		}
+	})
+	if undone {
+		w.noteSteps(true)
+	}
+}
+
+// unmetStep returns the first finished step that the function has not asked for again, or nil.
+func (w *Work) unmetStep() *entry {
+	if w.past == nil || !w.past.function {
+		return nil
+	}
+	i := slices.IndexFunc(w.past.parts, func(e *entry) bool { return e.result != nil && e.met.Load() != w.j.pass })
+	if i < 0 {
+		return nil
+	}
+	return w.past.parts[i]
+}
+
+func (w *Work) checkAllStepsMet() {
+	if left := w.unmetStep(); left != nil && !w.j.Rehearsing() {
+		_ = w.diverge("had finished the step %q, which its function no longer runs", left.step) // Diverged has it.
+	}
+}
+
+// PastSteps returns the results of the finished steps in the work, at any depth, in the order that they ended.
+func (w *Work) PastSteps(origin result.Origin) ([]*Past, error) {
+	steps := w.past.finishedSteps()
+	slices.SortFunc(steps, func(a, b *entry) int { return a.last - b.last })
+	all := make([]*Past, len(steps))
+	for i, step := range steps {
+		var err error
+		if all[i], err = step.result.restore(origin); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (e *entry) finishedSteps() (steps []*entry) {
+	for _, part := range e.parts {
+		steps = append(steps, part.finishedSteps()...)
+		if e.function && part.result != nil {
+			steps = append(steps, part)
+		}
+	}
+	return steps
+}

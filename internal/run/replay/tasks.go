@@ -1,0 +1,139 @@
+package replay
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/journal"
+)
+
+// A Place is where a host is about to run a task.
+type Place struct {
+	Play      int
+	Host, Key string
+	// Batch is the batch's number if the host runs the task for all of it, and otherwise 0.
+	Batch int
+	// Stopped says that the host is out of the run, and only finishes what it has to.
+	Stopped bool
+	// Undoes is the key of the block whose cleanup the task is, if that block was cut short.
+	Undoes string
+	// ComesLater reports whether a task that is still ahead of the host has a definition for which same holds.
+	ComesLater func(same func(*Definition) bool) bool
+}
+
+// Task returns the work of a task. It is an error if the journal has another that is finished in its place.
+func (j *Journal) Task(at Place, d *Definition) (*Work, error) {
+	if runner := j.Runner(at.Play, at.Batch, at.Key); runner != "" {
+		at.Host = runner
+	}
+	w := &Work{j: j, definition: d, undoes: at.Undoes, about: record{
+		Play: at.Play, Host: at.Host, Key: at.Key, Digest: d.digest, Batch: at.Batch, Stopped: at.Stopped,
+	}}
+	w.task = w
+	past := j.past.finished[taskKey{at.Play, at.Host, at.Key}]
+	switch {
+	case past == nil:
+		past = j.unfinished(at, d)
+	case past.digest != d.digest:
+		return nil, j.changed(past, d)
+	}
+	w.continues(past)
+	if past != nil && (past.key != at.Key || past.digest != d.digest) {
+		w.mended = past.digest != d.digest
+		adopt := w.record(kindAdopt)
+		adopt.Was = &was{past.key, past.digest}
+		j.noteContext(d)
+		j.note(adopt)
+	}
+	if w.mended {
+		w.job = "" // Its result would not be this task's.
+	}
+	return w, nil
+}
+
+// unfinished returns what an earlier run has done of a task, which may have been moved or mended since.
+func (j *Journal) unfinished(at Place, d *Definition) *entry {
+	if host := j.past.hosts[at.Host]; host != nil {
+		if e := host.tasks[definedTask{at.Play, at.Key, d.digest}]; e != nil {
+			return e
+		}
+	}
+	isMoved := func(e *entry) bool { return e.digest == d.digest }
+	isMended := func(e *entry) bool {
+		isItself := func(later *Definition) bool { return later.digest == e.digest }
+		return path.Dir(e.key) == path.Dir(at.Key) && d.resembles(j.past.definitions[e.digest]) && !at.ComesLater(isItself)
+	}
+	for _, fits := range [...]func(*entry) bool{isMoved, isMended} {
+		for _, e := range j.past.open[playKey{at.Play, at.Host}] {
+			if e.met.Load() != j.pass && fits(e) {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// changed returns the error for a finished task whose place now has the definition d.
+func (j *Journal) changed(past *entry, d *Definition) error {
+	earlier := j.past.definitions[past.digest]
+	if !d.resembles(earlier) {
+		return fmt.Errorf("%w: %s had finished the task %q, and the task %q is in its place now", journal.ErrDiffers, past.host, j.nameOf(past), d.Name)
+	}
+	keywords := strings.Join(differing(earlier.Parts, d.Parts), ", ")
+	return fmt.Errorf("%w: %s had finished the task %q, which has changed in: %s", journal.ErrDiffers, past.host, earlier.Name, keywords)
+}
+
+func (j *Journal) nameOf(task *entry) string {
+	if d := j.past.definitions[task.digest]; d != nil {
+		return d.Name
+	}
+	return task.key
+}
+
+// Runner returns the host that has begun a task for a whole batch, or "" if none has.
+func (j *Journal) Runner(play, batch int, key string) string {
+	if e := j.past.shared[batchKey{play, batch, key}]; e != nil {
+		return e.host
+	}
+	return ""
+}
+
+// Awaits reports whether a host has a finished task with that key, which this pass has not got to.
+func (j *Journal) Awaits(play int, host, key string) bool {
+	e := j.past.finished[taskKey{play, host, key}]
+	return e != nil && e.met.Load() != j.pass
+}
+
+// Unmet names the first task that a host had finished in a play, and that this pass has not got to.
+func (j *Journal) Unmet(play int, host string) (name string, found bool) {
+	for _, e := range j.past.course[playKey{play, host}] {
+		if e.met.Load() != j.pass {
+			return j.nameOf(e), true
+		}
+	}
+	return "", false
+}
+
+// NoteMove records that a host has been moved from the task with that key.
+func (j *Journal) NoteMove(play int, host, key string, move Move) {
+	j.note(&record{Kind: kindMove, Play: play, Host: host, Key: key, Move: &move})
+}
+
+// TakeMove returns the next move that an earlier run made of a host from the task with that key, or nil.
+func (j *Journal) TakeMove(play int, host, key string) *Move {
+	for _, e := range j.past.moves[playKey{play, host}] {
+		if e.key == key && !j.Awaits(play, host, key) && e.claim(j.pass) {
+			return e.move
+		}
+	}
+	return nil
+}
+
+// KeepsCourse reports whether the journal tells what a replayed task, with the key by, has done to
+// a host: it has a move for that, or more tasks that the host went on to finish.
+func (j *Journal) KeepsCourse(play int, host, by string) bool {
+	_, ahead := j.Unmet(play, host)
+	return ahead || slices.ContainsFunc(j.past.moves[playKey{play, host}], func(e *entry) bool { return e.move.By == by })
+}

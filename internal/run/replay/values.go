@@ -1,0 +1,228 @@
+package replay
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/journal"
+)
+
+// JSON alone would lose a value's type and a dictionary's order. So only null, booleans, integers
+// and valid text stand for themselves. All else is an array that starts with one of these tags.
+const (
+	tagList     = "list"
+	tagDict     = "dict"  // keys and members take turns
+	tagFloat    = "float" // as text, which can be NaN
+	tagBytes    = "bytes" // in base64
+	tagText     = "text"  // that is not UTF-8, in base64
+	tagDate     = "date"
+	tagTime     = "time" // Unix seconds and nanoseconds; and, unless it is naive, the zone's name and offset
+	tagOmit     = "omit"
+	tagWithheld = "withheld" // a secret, for want of a key
+	tagLost     = "lost"     // what only a run can have, such as a function
+)
+
+// A packer turns canonical values into what encoding/json writes.
+type packer struct {
+	// secrets, which may be nil, must stay out of the journal.
+	secrets *secret.Set
+}
+
+func (p packer) pack(v any) any {
+	switch v := v.(type) {
+	case nil, bool:
+		return v
+	case int, *big.Int:
+		return p.unlessSecret(v, v)
+	case float64:
+		return []any{tagFloat, strconv.FormatFloat(v, 'g', -1, 64)}
+	case string:
+		if utf8.ValidString(v) {
+			return p.unlessSecret(v, v)
+		}
+		return p.unlessSecret(v, []any{tagText, []byte(v)})
+	case []byte:
+		return p.unlessSecret(string(v), []any{tagBytes, append([]byte{}, v...)})
+	case value.Date:
+		return append([]any{tagDate}, packTime(v.Time)...)
+	case time.Time:
+		return append([]any{tagTime}, packTime(v)...)
+	case value.Omit:
+		return []any{tagOmit}
+	case []any:
+		return p.packList(v)
+	case *value.Names:
+		return p.packList(v.Items())
+	case value.Mapping:
+		return p.packDict(v)
+	case value.Lazy:
+		return p.pack(v())
+	case missing:
+		return []any{v.tag}
+	}
+	return []any{tagLost}
+}
+
+// unlessSecret returns packed, unless an event would not show the scalar v as it is.
+func (p packer) unlessSecret(v, packed any) any {
+	if !p.secrets.Empty() && p.secrets.Plain(v) != v {
+		return []any{tagWithheld}
+	}
+	return packed
+}
+
+func packTime(t time.Time) []any {
+	if t.Location() == time.UTC {
+		return []any{t.Unix(), t.Nanosecond()}
+	}
+	name, offset := t.Zone()
+	return []any{t.Unix(), t.Nanosecond(), name, offset}
+}
+
+func (p packer) packList(items []any) any {
+	packed := append(make([]any, 0, 1+len(items)), tagList)
+	for _, item := range items {
+		packed = append(packed, p.pack(item))
+	}
+	return packed
+}
+
+func (p packer) packDict(m value.Mapping) any {
+	packed := append(make([]any, 0, 1+2*m.Len()), tagDict)
+	for key, member := range m.All() {
+		if name := value.KeyText(key); p.secrets.Key(name) != name {
+			return []any{tagWithheld}
+		}
+		packed = append(packed, packer{}.pack(key), p.pack(member))
+	}
+	return packed
+}
+
+// missing stands for a value that the journal does not have. It fails whatever reads it.
+type missing struct{ tag, task string }
+
+func (m missing) Source() string { return "(not in the journal)" }
+
+func (m missing) Fetch(context.Context) (string, error) { return "", m.err() }
+
+func (m missing) err() error {
+	if m.tag == tagWithheld {
+		return fmt.Errorf("%w: the task %q gave this value in an earlier run, which had no key to seal it with and so did not store it", journal.ErrKey, m.task)
+	}
+	return fmt.Errorf("the task %q gave this value in an earlier run, and it is of a kind that a journal cannot hold", m.task)
+}
+
+// An unpacker reverses a packer, for the values of one task.
+type unpacker struct {
+	task    string
+	lacking error // for the last value that was missing
+	err     error
+}
+
+func (u *unpacker) unpackJSON(text json.RawMessage) any {
+	if text == nil {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var packed any
+	if err := decoder.Decode(&packed); err != nil {
+		u.err = err
+	}
+	return u.unpack(packed)
+}
+
+func (u *unpacker) unpack(packed any) any {
+	switch packed := packed.(type) {
+	case nil, bool, string:
+		return packed
+	case json.Number:
+		return value.Of(packed)
+	case []any:
+		if len(packed) > 0 {
+			return u.unpackTagged(packed[0], packed[1:])
+		}
+	}
+	return u.malformed()
+}
+
+func (u *unpacker) unpackTagged(tag any, parts []any) any {
+	switch tag {
+	case tagList:
+		items := make([]any, len(parts))
+		for i, part := range parts {
+			items[i] = u.unpack(part)
+		}
+		return items
+	case tagDict:
+		dict := value.NewDict()
+		for i := 0; i+1 < len(parts); i += 2 {
+			dict.Set(u.unpack(parts[i]), u.unpack(parts[i+1]))
+		}
+		return dict
+	case tagFloat:
+		number, err := strconv.ParseFloat(partOf[string](u, parts, 0), 64)
+		if err != nil {
+			return u.malformed()
+		}
+		return number
+	case tagBytes:
+		return u.unpackBytes(parts)
+	case tagText:
+		return string(u.unpackBytes(parts))
+	case tagDate:
+		return value.Date{Time: u.unpackTime(parts)}
+	case tagTime:
+		return u.unpackTime(parts)
+	case tagOmit:
+		return value.Omit{}
+	case tagWithheld, tagLost:
+		m := missing{tag.(string), u.task}
+		u.lacking = m.err()
+		return m
+	}
+	return u.malformed()
+}
+
+func (u *unpacker) unpackBytes(parts []any) []byte {
+	data, err := base64.StdEncoding.DecodeString(partOf[string](u, parts, 0))
+	if err != nil {
+		u.malformed()
+	}
+	return data
+}
+
+func (u *unpacker) unpackTime(parts []any) time.Time {
+	t := time.Unix(int64(partOf[int](u, parts, 0)), int64(partOf[int](u, parts, 1)))
+	if len(parts) <= 2 {
+		return t.UTC()
+	}
+	return t.In(time.FixedZone(partOf[string](u, parts, 2), partOf[int](u, parts, 3)))
+}
+
+// partOf returns the i-th of a tag's parts, which has to be a T.
+func partOf[T any](u *unpacker, parts []any, i int) T {
+	var found any
+	if i < len(parts) {
+		found = u.unpack(parts[i])
+	}
+	part, ok := found.(T)
+	if !ok {
+		u.malformed()
+	}
+	return part
+}
+
+func (u *unpacker) malformed() any {
+	u.err = fmt.Errorf("the journal has a malformed value in the result of the task %q", u.task)
+	return nil
+}

@@ -1,0 +1,322 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/run/verdict"
+	"github.com/drover/drover/journal"
+	"github.com/drover/drover/result"
+)
+
+// Work is one host's task, loop item or step in this run. It is safe for concurrent use.
+// A run without a journal has nil for each, on which the methods that executors call do nothing.
+type Work struct {
+	j          *Journal
+	task       *Work       // that it is, or is a part of
+	loop       *Work       // whose item it is, or nil
+	definition *Definition // the task's
+	about      record      // what all its records have
+	undoes     string      // as in Place
+	past       *entry      // nil if no earlier run has got to it
+	mended     bool        // past is of another definition
+	closed     bool        // it, or what it is a part of, is finished: nothing may run
+
+	// Label is a loop item's, for the question whether to run it again.
+	Label string
+
+	mu       sync.Mutex
+	begun    bool
+	decided  bool // what to do about its being in flight
+	unsure   bool // it stays in flight
+	reached  bool // a command of it has got to a host
+	reloads  bool
+	job      string
+	after    []func() // to call once its result is written
+	diverged error    // a task's: it does not do what it did before
+	function function
+}
+
+// Of returns the work behind a Journal field of package scope.
+func Of(field any) *Work {
+	w, _ := field.(*Work)
+	return w
+}
+
+// Acts reports whether an action can change anything outside the run.
+func Acts(info action.Info) bool {
+	// Nobody may take a gate that was waiting for one that was passed.
+	return !info.Pure && !info.Reloads && !info.Gate && info.Steers == ""
+}
+
+func (w *Work) continues(past *entry) {
+	if past == nil {
+		return
+	}
+	past.claim(w.j.pass)
+	w.past = past
+	w.closed = w.closed || past.result != nil
+	if past.inFlight() {
+		w.job = past.job
+	}
+}
+
+func (w *Work) record(k kind) *record {
+	r := w.about
+	r.Kind = k
+	return &r
+}
+
+// part returns the work of a part. Its name has to be the same in every run.
+func (w *Work) part(name string) *Work {
+	part := &Work{j: w.j, task: w.task, definition: w.definition, about: w.about, undoes: w.undoes, closed: w.closed}
+	part.about.Part = append(slices.Clip(w.about.Part), name)
+	part.about.Step = ""
+	part.about.Overlaps = false
+	part.continues(w.past.part(name))
+	return part
+}
+
+// Items returns a function that gives the work of each item of a loop, and has to be called in their order.
+// An item is known by its value, so that mending the list leaves the others finished.
+func (w *Work) Items() func(item any) *Work {
+	if w == nil {
+		return func(any) *Work { return nil }
+	}
+	seen := map[string]int{}
+	return func(item any) *Work {
+		part := w.part(numbered(seen, w.j.digest(item)))
+		part.loop = w
+		return part
+	}
+}
+
+// numbered returns name with a count of the times that it was seen before.
+func numbered(seen map[string]int, name string) string {
+	seen[name]++
+	return name + ":" + strconv.Itoa(seen[name])
+}
+
+// Finished reports whether an earlier run has the work's result.
+func (w *Work) Finished() bool { return w != nil && w.past != nil && w.past.result != nil }
+
+// Calls reports whether finished work has to be executed all the same, so that a function of steps is called.
+func (w *Work) Calls() bool { return w.past.calls }
+
+// Reloaded reports whether finished work has to be executed all the same, since its result was not stored.
+func (w *Work) Reloaded() bool { return w.past.result.Reloads }
+
+// Past returns the result of work that is finished.
+func (w *Work) Past(origin result.Origin) (*Past, error) { return w.past.result.restore(origin) }
+
+// KeptParts returns how many parts are finished, if the task has been mended since they ran.
+func (w *Work) KeptParts() (n int) {
+	if !w.mended {
+		return 0
+	}
+	for _, part := range w.past.parts {
+		if part.result != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// InFlight reports whether an earlier run began the work, and nobody knows how far that got.
+func (w *Work) InFlight() bool { return w != nil && w.past.inFlight() }
+
+// Reload notes that the work's action is one with [action.Info.Reloads].
+func (w *Work) Reload() {
+	for ; w != nil; w = w.loop {
+		w.locked(func() { w.reloads = true })
+	}
+}
+
+// Reach notes that a command of the work may have got to a host.
+func (w *Work) Reach() {
+	if w != nil {
+		w.locked(func() { w.reached = true })
+	}
+}
+
+func (w *Work) locked(f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f()
+}
+
+// Begin is called before the work does anything that [Acts], and returns once that is on record.
+// If it returns true the work must not run, and has that outcome and error instead.
+func (w *Work) Begin(ctx context.Context, origin result.Origin) (_ result.Outcome, settled bool, _ error) {
+	if w == nil {
+		return result.Outcome{}, false, nil
+	}
+	var first bool
+	var job string
+	w.locked(func() {
+		first = !w.begun
+		job = w.job
+	})
+	var err error
+	switch {
+	case w.closed && (w.past == nil || !w.past.calls):
+		err = w.diverge("had finished the task %q, which would now do more than it did", w.definition.Name)
+	case w.closed || !first:
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	default:
+		// A job that is still there answers the question itself.
+		if job == "" {
+			if out, settled, err := w.Doubt(ctx, origin); settled {
+				return out, true, err
+			}
+		}
+		err = w.BeginJob(job)
+	}
+	return result.Outcome{}, err != nil, scope.Mistake(err)
+}
+
+// BeginJob returns once it is on record that the work is about to start the async job with that id.
+func (w *Work) BeginJob(id string) error {
+	if w == nil {
+		return nil
+	}
+	r := w.record(kindStart)
+	r.Job = id
+	r.Undoes = w.undoes
+	w.locked(func() { w.begun = true })
+	w.j.noteContext(w.definition)
+	return w.j.log.write(r, synced)
+}
+
+// TakeJob returns, once, the id of the async job that an earlier run began for the work.
+func (w *Work) TakeJob() (id string) {
+	if w != nil {
+		w.locked(func() { id, w.job = w.job, "" })
+	}
+	return id
+}
+
+// Doubt has the program decide about work that was in flight, unless it has. Its results are as Begin's.
+func (w *Work) Doubt(ctx context.Context, origin result.Origin) (_ result.Outcome, settled bool, _ error) {
+	var decided bool
+	w.locked(func() { decided, w.decided = w.decided, true })
+	if decided || !w.InFlight() {
+		return result.Outcome{}, false, nil
+	}
+	w.locked(func() { w.unsure = true }) // It stays so if the program's function does not return.
+	choice := w.j.decide(ctx, journal.InFlight{Origin: origin, Item: w.Label})
+	switch choice {
+	case journal.RunAgain:
+		w.locked(func() { w.unsure = false })
+		return result.Outcome{}, false, nil
+	case journal.TakeAsDone:
+		return result.Outcome{Changed: true, Msg: "it was in flight when an earlier run stopped, and is taken as done"}, true, nil
+	}
+	return result.Outcome{}, true, scope.Barred(result.Outcome{}, errors.New("it was in flight when an earlier run stopped, and is not run again"))
+}
+
+// After has f called once the work's result is written.
+func (w *Work) After(f func()) {
+	w.locked(func() { w.after = append(w.after, f) })
+}
+
+// Ending is what only the engine or a loop can tell of a result.
+type Ending struct {
+	Extra
+	// Hidden says that no_log holds.
+	Hidden bool
+	// Stops says that the result takes the host out of the run.
+	Stops bool
+	// Undoes, if not empty, is the key of a block that then has to begin again.
+	Undoes string
+}
+
+// End writes the work's result, unless it has one from an earlier run. A later call takes the place of this one.
+func (w *Work) End(res *result.TaskResult, end Ending) error {
+	if w == nil {
+		return nil
+	}
+	defer w.callAfter()
+	if verdict.Succeeded(res) {
+		w.checkAllStepsMet()
+	}
+	if w.closed || w.j.Rehearsing() || w.Diverged() != nil {
+		return nil
+	}
+	r := w.record(kindResult)
+	r.Stopped = r.Stopped || end.Stops
+	r.Undoes = end.Undoes
+	r.Result = w.store(res, end)
+	w.j.noteContext(w.definition)
+	return w.j.log.write(r, appended)
+}
+
+// EndItem is End for a loop item. One that has not begun is left out, since it can be evaluated again.
+func (w *Work) EndItem(res *result.TaskResult, rules verdict.Rules) {
+	if w == nil {
+		return
+	}
+	var acted bool
+	w.locked(func() { acted = w.begun || w.decided })
+	if acted || w.closed {
+		_ = w.End(res, Ending{Extra: Extra{Rules: rules}, Hidden: res.Task.NoLog}) // The task's own End has the error too.
+	}
+}
+
+func (w *Work) store(res *result.TaskResult, end Ending) *stored {
+	var s storer
+	if w.j.log.seal == nil {
+		s = storer{w.j.secrets, end.Hidden}
+	}
+	own := s.store(res)
+	own.Extra = end.Extra
+	own.NoLog = end.Hidden
+	w.locked(func() {
+		own.Reloads = w.reloads
+		own.Blames = w.function.blames
+		untouched := !w.reached && errors.Is(res.Err, connection.ErrNotStarted) && !w.InFlight()
+		own.Unsure = w.unsure || res.Status == result.Cancelled || res.Status == result.Unreachable && !untouched
+	})
+	if own.Reloads {
+		own.Msg = ""
+		return own
+	}
+	own.Data = s.data(res.Data)
+	if own.succeeded() {
+		own.Effects = s.effects(res.Effects)
+	}
+	return own
+}
+
+func (w *Work) callAfter() {
+	var after []func()
+	w.locked(func() { after, w.after = w.after, nil })
+	for _, f := range after {
+		f()
+	}
+}
+
+// diverge notes that the task does not do what the journal says it did. format follows the host's name.
+func (w *Work) diverge(format string, args ...any) error {
+	err := fmt.Errorf("%w: %s %s", journal.ErrDiffers, w.about.Host, fmt.Sprintf(format, args...))
+	w.task.locked(func() {
+		if w.task.diverged == nil {
+			w.task.diverged = err
+		}
+	})
+	return err
+}
+
+// Diverged returns the error of a task that does not do what the journal says it did. No more of it is run or written.
+func (w *Work) Diverged() (err error) {
+	w.task.locked(func() { err = w.task.diverged })
+	return err
+}
