@@ -33,7 +33,7 @@ type includeVars struct {
 }
 
 func (includeVars) Info() action.Info {
-	return action.Info{Name: "include_vars", Check: true, Sets: action.SetsVars}
+	return action.Info{Name: "include_vars", Check: true, Reloads: true, Sets: action.SetsVars}
 }
 
 func (a includeVars) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {

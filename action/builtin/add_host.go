@@ -28,8 +28,9 @@ type AddHost struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (AddHost) Info() action.Info {
-	return action.Info{Name: "add_host", Check: true, Once: true, Sets: action.SetsGroups}
+func (a AddHost) Info() action.Info {
+	// A journal cannot hold a Dialer.
+	return action.Info{Name: "add_host", Check: true, Once: true, Sets: action.SetsGroups, Pure: true, Reloads: a.Dialer != nil}
 }
 
 // Returns implements [action.Typed].

@@ -21,7 +21,7 @@ type Assert struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Assert) Info() action.Info { return action.Info{Name: "assert", Check: true} }
+func (Assert) Info() action.Info { return action.Info{Name: "assert", Check: true, Pure: true} }
 
 // Returns implements [action.Typed].
 func (Assert) Returns() result.Outcome { return result.Outcome{} }

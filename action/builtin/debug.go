@@ -26,7 +26,9 @@ type Debug struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Debug) Info() action.Info { return action.Info{Name: "debug", Check: true, Prints: true} }
+func (Debug) Info() action.Info {
+	return action.Info{Name: "debug", Check: true, Pure: true, Prints: true}
+}
 
 // Returns implements [action.Typed].
 func (Debug) Returns() result.Outcome { return result.Outcome{} }

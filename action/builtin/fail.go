@@ -14,7 +14,7 @@ type Fail struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (Fail) Info() action.Info { return action.Info{Name: "fail", Check: true} }
+func (Fail) Info() action.Info { return action.Info{Name: "fail", Check: true, Pure: true} }
 
 // Returns implements [action.Typed].
 func (Fail) Returns() result.Outcome { return result.Outcome{} }

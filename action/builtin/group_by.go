@@ -19,7 +19,7 @@ type GroupBy struct {
 
 // Info implements [action.ActionPlugin].
 func (GroupBy) Info() action.Info {
-	return action.Info{Name: "group_by", Check: true, InOrder: true, Sets: action.SetsGroups}
+	return action.Info{Name: "group_by", Check: true, Pure: true, InOrder: true, Sets: action.SetsGroups}
 }
 
 // Returns implements [action.Typed].

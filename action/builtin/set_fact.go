@@ -22,7 +22,7 @@ type SetFact struct {
 
 // Info implements [action.ActionPlugin].
 func (SetFact) Info() action.Info {
-	return action.Info{Name: "set_fact", Check: true, Sets: action.SetsArgs}
+	return action.Info{Name: "set_fact", Check: true, Pure: true, Sets: action.SetsArgs}
 }
 
 // Returns implements [action.Typed].

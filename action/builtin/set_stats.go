@@ -18,7 +18,7 @@ type SetStats struct {
 }
 
 // Info implements [action.ActionPlugin].
-func (SetStats) Info() action.Info { return action.Info{Name: "set_stats", Check: true} }
+func (SetStats) Info() action.Info { return action.Info{Name: "set_stats", Check: true, Pure: true} }
 
 // Returns implements [action.Typed].
 func (SetStats) Returns() result.Outcome { return result.Outcome{} }
