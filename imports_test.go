@@ -27,7 +27,7 @@ const (
 	workings = foundation + " internal/template/... internal/run/... internal/python/printed "
 	// contracts is what a plugin is written against.
 	contracts  = " result connection action "
-	core       = contracts + " strategy inventory executor drover internal/run/... "
+	core       = contracts + " strategy inventory executor journal drover internal/run/... "
 	transports = " connection/local connection/ssh/... connection/container "
 	actions    = " action/remote/... action/builtin/... action/python "
 	modules    = " internal/python/catalog internal/python/invoke "
@@ -53,6 +53,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 
 	{"result", "internal/value/... internal/safety/..."},
 	{"result/report", "result internal/value/... internal/safety/..."},
+	{"journal", "result"},
 	{"connection/internal/...", ""},
 	{"connection", "connection/internal/... internal/value internal/posix/... internal/safety/..."},
 	{transports, "connection internal/posix/... internal/safety/..."},
@@ -63,7 +64,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 	{"inventory", "connection internal/run/hosts"},
 	{"action", workings + "result connection"},
 	{"executor", workings + contracts + "strategy"},
-	{"internal/run/...", workings + contracts + "strategy inventory executor"},
+	{"internal/run/...", workings + contracts + "strategy inventory executor journal"},
 	{"drover", workings + core},
 
 	{"internal/python/...", workings + contracts + "internal/python/..."},
@@ -75,7 +76,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 
 	// An example shows what any program can do, so it has only the public packages.
 	{"examples/...", "examples/... drover result result/report connection connection/local connection/ssh connection/container " +
-		"strategy inventory executor action action/remote action/builtin action/python playbook drovertest"},
+		"strategy inventory executor journal action action/remote action/builtin action/python playbook drovertest"},
 	{"internal/dev/...", "..."},
 }
 
@@ -86,7 +87,7 @@ var forbiddenLinks = []struct{ packages, neverLink, because string }{
 		"a program links only the transports, actions and loader that it names",
 	},
 	{
-		"result/... strategy",
+		"result/... strategy journal",
 		"internal/template/... internal/format/yaml internal/format/vault internal/posix/... internal/controller/... go.yaml.in/...",
 		"a program that only handles results needs no Jinja, YAML, vault or shell",
 	},

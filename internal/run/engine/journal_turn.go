@@ -9,7 +9,7 @@ import (
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/run/verdict"
-	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
 
@@ -114,6 +114,8 @@ func (t *turn) replay(ctx context.Context) *result.TaskResult {
 			return res
 		case isLost(res) && !isLost(past.TaskResult):
 			return t.giveUp(cmp.Or(t.work.Diverged(), t.unrepeatable(res)))
+		case res.Status == result.Skipped && past.Status != result.Skipped:
+			return t.giveUp(t.atPosition(fmt.Errorf("%w: %s had run the task %q, whose condition is false now", journal.ErrDiffers, t.member.name, t.info.Name)))
 		case !isLost(past.TaskResult) || t.work.Reloaded():
 			return res
 		}
@@ -124,7 +126,7 @@ func (t *turn) replay(ctx context.Context) *result.TaskResult {
 		past.Effects = append(past.Effects, again{})
 	}
 	if t.within != nil {
-		t.within.returned.Data = value.Of(past.Data)
+		t.within.returned.Data = typed.WithUnregistered(past.Data, past.Unregistered)
 		t.within.lacking = past.Lacking
 	}
 	return past.TaskResult
@@ -156,7 +158,9 @@ func (t *turn) noteResult(res *result.TaskResult) {
 		Fatal:    t.job.Task.AnyErrorsFatal,
 		Repeats:  slices.ContainsFunc(res.Effects, isAgain),
 	}}
-	if t.within == nil {
+	if t.within != nil {
+		end.Unregistered = typed.Unregistered(t.within.returned.Data)
+	} else {
 		lost := isLost(res) && !res.Ignored && (res.Status == result.Unreachable || t.rescuer == nil)
 		end.Stops = lost || res.Status == result.Cancelled
 	}

@@ -29,7 +29,6 @@ type entry struct {
 	function bool // its parts are steps
 	overlaps bool // some of those ran at once
 	restart  bool // they have to begin again, unless it has gone well
-	calls    bool // it or a part of it has a function
 
 	move   *Move // not nil if it is no work but a move
 	listed bool  // in its host's order
@@ -53,7 +52,6 @@ func (e *entry) note(r *record, part []string, number int) {
 	if e.first == 0 {
 		e.first = number
 	}
-	e.calls = e.calls || r.Kind == kindSteps
 	if len(part) > 0 {
 		e.overlaps = e.overlaps || r.Overlaps && len(part) == 1
 		e.addPart(part[0]).note(r, part[1:], number)

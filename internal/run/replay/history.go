@@ -51,7 +51,8 @@ type hostHistory struct {
 	order []*entry // less those that are void
 
 	// These say where to cut the list when the run that is being read ends.
-	stop   *entry
+	stop   *entry    // the first that has stopped the host, or come after that
+	late   bool      // it has come after that
 	undone []playKey // the blocks that have to begin again
 }
 
@@ -231,8 +232,9 @@ func (h *hostHistory) add(e *entry, r *record) {
 		e.listed = true
 		h.order = append(h.order, e)
 	}
-	if r.Stopped && h.stop == nil {
+	if (r.Stops || r.Stopped) && h.stop == nil {
 		h.stop = e
+		h.late = r.Stopped
 	}
 	if r.Undoes != "" {
 		h.undone = append(h.undone, playKey{r.Play, r.Undoes})
@@ -258,12 +260,18 @@ func (h *hostHistory) cut() {
 	}
 	for i, e := range h.order {
 		switch {
-		case i == end && !h.isUndone(e), i < end && e.result == nil:
+		case i == end && e == h.stop && !h.late, i < end && e.result == nil:
 			e.reopen()
 		case i >= end:
 			e.void()
 		}
 		e.listed = e.result != nil || e.move != nil && i < end
+	}
+	// The list lacks the tasks that an earlier run has left unfinished, and this one has not got to.
+	for _, e := range h.tasks {
+		if h.isUndone(e) {
+			e.void()
+		}
 	}
 	h.order = slices.DeleteFunc(h.order, func(e *entry) bool { return !e.listed })
 	h.stop = nil

@@ -40,7 +40,8 @@ type record struct {
 	Part   []string `json:"part,omitempty"`
 	// Batch counts from 1. On work it is set only if the host does that for the whole batch.
 	Batch int `json:"batch,omitempty"`
-	// Stopped says that the host is out of the run, by this result or an earlier one.
+	// Stops says that this result takes the host out of the run, and Stopped that it was out already.
+	Stops   bool `json:"stops,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
 	// Undoes is the key of a block that a stopped host has to begin again.
 	Undoes string `json:"undoes,omitempty"`

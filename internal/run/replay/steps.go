@@ -25,6 +25,9 @@ func (w *Work) BeginSteps() {
 	if w == nil {
 		return
 	}
+	for whole := w; whole != nil; whole = whole.loop {
+		whole.locked(func() { whole.calls = true })
+	}
 	var repeats bool
 	w.locked(func() {
 		w.function.calls++
@@ -128,7 +131,9 @@ func (w *Work) unmetStep() *entry {
 }
 
 func (w *Work) checkAllStepsMet() {
-	if left := w.unmetStep(); left != nil && !w.j.Rehearsing() {
+	var called bool
+	w.locked(func() { called = w.function.calls > 0 })
+	if left := w.unmetStep(); left != nil && called {
 		_ = w.diverge("had finished the step %q, which its function no longer runs", left.step) // Diverged has it.
 	}
 }

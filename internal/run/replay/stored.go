@@ -48,6 +48,10 @@ type stored struct {
 
 	// Reloads says that its action is called again, and that there is no data and no effect.
 	Reloads bool `json:"reloads,omitempty"`
+	// Calls says that it, or an item of it, has called a function of steps.
+	Calls bool `json:"calls,omitempty"`
+	// Unregistered is what a step's result type has beyond its data.
+	Unregistered json.RawMessage `json:"unregistered,omitempty"`
 	// Unsure says that it ended with no answer from its action, which may have done anything.
 	Unsure bool `json:"unsure,omitempty"`
 	// Blames is the step whose error its function returned.
@@ -182,6 +186,8 @@ func (s storer) effects(effects []result.Effect) (all []storedEffect) {
 type Past struct {
 	*result.TaskResult
 	Extra
+	// Unregistered is as in [Ending].
+	Unregistered map[string]any
 	// Lacking is the error of a member that the data should have, or nil if it is whole.
 	Lacking error
 }
@@ -200,7 +206,8 @@ func (s *stored) restore(origin result.Origin) (*Past, error) {
 	res.Task.NoLog = res.Task.NoLog || s.NoLog
 	res.Task.Check = s.Check
 	res.Task.Replayed = true
-	past := &Past{TaskResult: res, Extra: s.Extra, Lacking: u.lacking}
+	past := &Past{TaskResult: res, Extra: s.Extra, Unregistered: u.members(s.Unregistered)}
+	past.Lacking = u.lacking
 	for _, e := range s.Effects {
 		res.Effects = append(res.Effects, u.effect(e))
 	}

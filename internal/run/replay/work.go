@@ -38,6 +38,7 @@ type Work struct {
 	unsure   bool // it stays in flight
 	reached  bool // a command of it has got to a host
 	reloads  bool
+	calls    bool
 	job      string
 	after    []func() // to call once its result is written
 	diverged error    // a task's: it does not do what it did before
@@ -108,7 +109,7 @@ func numbered(seen map[string]int, name string) string {
 func (w *Work) Finished() bool { return w != nil && w.past != nil && w.past.result != nil }
 
 // Calls reports whether finished work has to be executed all the same, so that a function of steps is called.
-func (w *Work) Calls() bool { return w.past.calls }
+func (w *Work) Calls() bool { return w.past.result.Calls }
 
 // Reloaded reports whether finished work has to be executed all the same, since its result was not stored.
 func (w *Work) Reloaded() bool { return w.past.result.Reloads }
@@ -166,7 +167,7 @@ func (w *Work) Begin(ctx context.Context, origin result.Origin) (_ result.Outcom
 	})
 	var err error
 	switch {
-	case w.closed && (w.past == nil || !w.past.calls):
+	case w.closed && (!w.Finished() || !w.Calls()):
 		err = w.diverge("had finished the task %q, which would now do more than it did", w.definition.Name)
 	case w.closed || !first:
 	case ctx.Err() != nil:
@@ -231,6 +232,8 @@ func (w *Work) After(f func()) {
 // Ending is what only the engine or a loop can tell of a result.
 type Ending struct {
 	Extra
+	// Unregistered is what a step's result type has beyond the data.
+	Unregistered map[string]any
 	// Hidden says that no_log holds.
 	Hidden bool
 	// Stops says that the result takes the host out of the run.
@@ -252,7 +255,7 @@ func (w *Work) End(res *result.TaskResult, end Ending) error {
 		return nil
 	}
 	r := w.record(kindResult)
-	r.Stopped = r.Stopped || end.Stops
+	r.Stops = end.Stops
 	r.Undoes = end.Undoes
 	r.Result = w.store(res, end)
 	w.j.noteContext(w.definition)
@@ -281,6 +284,7 @@ func (w *Work) store(res *result.TaskResult, end Ending) *stored {
 	own.NoLog = end.Hidden
 	w.locked(func() {
 		own.Reloads = w.reloads
+		own.Calls = w.calls
 		own.Blames = w.function.blames
 		untouched := !w.reached && errors.Is(res.Err, connection.ErrNotStarted) && !w.InFlight()
 		own.Unsure = w.unsure || res.Status == result.Cancelled || res.Status == result.Unreachable && !untouched
@@ -290,6 +294,9 @@ func (w *Work) store(res *result.TaskResult, end Ending) *stored {
 		return own
 	}
 	own.Data = s.data(res.Data)
+	if end.Unregistered != nil {
+		own.Unregistered = s.members(end.Unregistered)
+	}
 	if own.succeeded() {
 		own.Effects = s.effects(res.Effects)
 	}

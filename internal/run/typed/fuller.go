@@ -22,6 +22,12 @@ func WithUnregistered(data any, more map[string]any) any {
 	return fuller{registered, more}
 }
 
+// Unregistered returns what [WithUnregistered] has added to an outcome's data, or nil.
+func Unregistered(data any) map[string]any {
+	f, _ := data.(fuller)
+	return f.more
+}
+
 // filled returns a report's data with the unregistered members of own.
 func filled(data map[string]any, own any) map[string]any {
 	f, ok := own.(fuller)
