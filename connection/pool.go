@@ -248,7 +248,7 @@ func safeDial(ctx context.Context, d Dialer) (Connection, error) {
 // dialError is a failed login, which is not worth trying again at once.
 type dialError struct{ error }
 
-func (e dialError) Unwrap() []error { return []error{e.error, ErrUnreachable} }
+func (e dialError) Unwrap() []error { return []error{e.error, ErrUnreachable, shell.ErrNoLogin} }
 
 // release ends the call that acquired l.
 func (p *Pool) release(l *login) {

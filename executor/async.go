@@ -57,7 +57,7 @@ func (w *work) async(ctx context.Context, in invocation) (result.Outcome, error)
 		// The job is left running, for async_status to ask after.
 	case err == nil && !out.Failed && out.Changed:
 		// The job has started.
-		w.journal.Reach()
+		w.journal.Sent(nil)
 		out, err = w.poll(ctx, j, in.async)
 	case isFinal(ctx, out, err) && !neverReached(err):
 		w.abandon(ctx, j) // The launch was cut short, and may have got through.

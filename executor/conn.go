@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -134,9 +133,7 @@ func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Ex
 		cmd = &own
 	}
 	exit, err := binding.Exec(ctx, cmd)
-	if !errors.Is(err, connection.ErrNotStarted) {
-		c.journal.Reach()
-	}
+	c.journal.Sent(err)
 	return exit, err
 }
 

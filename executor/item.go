@@ -142,5 +142,6 @@ func (r *item) finish(ctx context.Context, res *result.TaskResult) *result.TaskR
 		res.Effects = verdict.GiveTo(r.delegate, res.Effects)
 	}
 	verdict.Conclude(res, r.stamp().Rules)
+	res.Ignored = res.Ignored && !scope.IsBarred(res.Err)
 	return res
 }

@@ -39,8 +39,9 @@ func (f File) Open(ctx context.Context, read func(record []byte) error) (Writer,
 
 // fileWriter is an open, locked file.
 type fileWriter struct {
-	file *os.File
-	end  int64 // of the last whole line
+	file    *os.File
+	end     int64 // of the last whole record
+	unended bool  // that lacks its line end
 
 	mended bool // what followed end is gone
 	linked bool // the file's entry in its folder is on disk
@@ -71,11 +72,11 @@ func (w *fileWriter) readHeader(lines *bufio.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return err
 	}
-	text := string(line)
+	text := strings.Replace(strings.TrimPrefix(string(line), "\ufeff"), "\r\n", "\n", 1)
 	version, isJournal := strings.CutPrefix(text, headerStart)
 	switch {
 	case text == header:
-		w.end = int64(len(header))
+		w.end = int64(len(line))
 	case errors.Is(err, io.EOF) && strings.HasPrefix(header, strings.TrimRight(text, "\x00")):
 		// A file system may show zeros for what a crash kept it from writing.
 	case isJournal:
@@ -90,14 +91,13 @@ func (w *fileWriter) readRecords(ctx context.Context, lines *bufio.Reader, read 
 	damaged := 0 // the number of the first line that is no record
 	for number := 2; ctx.Err() == nil; number++ {
 		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		record, whole := recordIn(line)
 		switch {
+		case len(line) == 0:
+			return nil
 		case !whole && damaged == 0:
 			damaged = number
 		case !whole:
@@ -109,6 +109,7 @@ func (w *fileWriter) readRecords(ctx context.Context, lines *bufio.Reader, read 
 				return fmt.Errorf("line %d: %w", number, err)
 			}
 			w.end += int64(len(line))
+			w.unended = err != nil
 		}
 	}
 	return context.Cause(ctx)
@@ -116,7 +117,7 @@ func (w *fileWriter) readRecords(ctx context.Context, lines *bufio.Reader, read 
 
 // recordIn returns the record of a line, and whether it matches its checksum.
 func recordIn(line []byte) ([]byte, bool) {
-	sum, record, _ := bytes.Cut(line[:len(line)-1], []byte(" "))
+	sum, record, _ := bytes.Cut(bytes.TrimRight(line, "\r\n\x00"), []byte(" "))
 	return record, bytes.Equal(sum, appendSum(nil, record))
 }
 
@@ -136,8 +137,12 @@ func (w *fileWriter) Append(_ context.Context, records [][]byte) error {
 	if w.end == 0 {
 		w.buffer = append(w.buffer, header...)
 	}
+	if w.unended {
+		w.buffer = append(w.buffer, '\n')
+		w.unended = false
+	}
 	for _, record := range records {
-		if bytes.IndexByte(record, '\n') >= 0 {
+		if bytes.ContainsAny(record, "\r\n") {
 			return errors.New("a record of a journal cannot have a line end")
 		}
 		w.buffer = appendSum(w.buffer, record)

@@ -11,12 +11,17 @@ import (
 
 // Plain returns a deep copy of a canonical value made only of the types that
 // encoding/json produces, int and *big.Int. It can always be encoded as JSON.
-func Plain(v any) any {
+func Plain(v any) any { return plain(v, false) }
+
+// PlainOrMissing is [Plain] that leaves each [Missing] in place, where it fails what decodes it.
+func PlainOrMissing(v any) any { return plain(v, true) }
+
+func plain(v any, keepMissing bool) any {
 	switch v := v.(type) {
 	case []any:
 		list := make([]any, len(v))
 		for i, item := range v {
-			list[i] = Plain(item)
+			list[i] = plain(item, keepMissing)
 		}
 		return list
 	case *Names:
@@ -24,11 +29,15 @@ func Plain(v any) any {
 	case Mapping:
 		m := make(map[string]any, v.Len())
 		for k, member := range v.All() {
-			m[KeyText(k)] = Plain(member)
+			m[KeyText(k)] = plain(member, keepMissing)
 		}
 		return m
 	case nil, bool, int, string:
 		return v
+	case Missing:
+		if keepMissing {
+			return v
+		}
 	}
 	return plainScalar(v)
 }

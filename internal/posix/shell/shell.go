@@ -61,6 +61,8 @@ var (
 	ErrUnreachable = errors.New("unreachable")
 	// ErrNotStarted is connection.ErrNotStarted.
 	ErrNotStarted = errors.New("command not started")
+	// ErrNoLogin is wrapped by the error of a login that failed, after which no command can have started.
+	ErrNoLogin = errors.New("no login")
 	// ErrRefused is wrapped by an error that keeps a task from its target though the
 	// link is sound, such as a wrong become password. Nothing ran, so there is no result to judge.
 	ErrRefused = errors.New("refused")

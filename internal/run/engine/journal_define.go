@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/replay"
@@ -20,12 +21,12 @@ func (r *run) define(title string, task *executor.Task, source *authored.Task) *
 	}
 	keywords := map[string]any{
 		"name":         task.Name,
-		"when":         task.When,
+		"when":         condition(task.When),
 		"loop":         both(task.Loop, authored.LoopVar, authored.IndexVar, authored.Extended),
 		"register":     task.Register,
 		"notify":       both(task.Notify, authored.Notify),
-		"changed_when": task.ChangedWhen,
-		"failed_when":  task.FailedWhen,
+		"changed_when": condition(task.ChangedWhen),
+		"failed_when":  condition(task.FailedWhen),
 		"retries":      both(task.Retry, authored.Retries),
 		"async":        both(task.Async, authored.Async, authored.Poll),
 		"environment":  replay.NotEmpty(map[string]any{"own": task.Env, "layers": source.Environment}),
@@ -47,6 +48,14 @@ func (r *run) define(title string, task *executor.Task, source *authored.Task) *
 	keywords["arguments"] = replay.NotEmpty(arguments)
 	keywords["vars"] = task.Vars
 	return r.journal.Define(title, keywords)
+}
+
+// condition returns c in a form that is empty only if there is none, and not if it is false.
+func condition(c action.Condition) action.All {
+	if c == nil {
+		return nil
+	}
+	return action.All{c}
 }
 
 // becomes returns the user that a task's Become names, or "" for the login.

@@ -113,7 +113,7 @@ func (t *turn) replay(ctx context.Context) *result.TaskResult {
 		case ctx.Err() != nil && res.Status == result.Cancelled:
 			return res
 		case isLost(res) && !isLost(past.TaskResult):
-			return t.giveUp(cmp.Or(t.work.Diverged(), t.unrepeatable(res)))
+			return t.giveUp(cmp.Or(t.work.Abandoned(), t.unrepeatable(res)))
 		case res.Status == result.Skipped && past.Status != result.Skipped:
 			return t.giveUp(t.atPosition(fmt.Errorf("%w: %s had run the task %q, whose condition is false now", journal.ErrDiffers, t.member.name, t.info.Name)))
 		case !isLost(past.TaskResult) || t.work.Reloaded():
@@ -171,7 +171,7 @@ func (t *turn) noteResult(res *result.TaskResult) {
 		t.batch.locked(func() { end.Notices = slices.Clone(t.member.notices) })
 	}
 	unwritten := r.workers.call(func() error { return t.work.End(res, end) })
-	if err := t.work.Diverged(); err != nil {
+	if err := t.work.Abandoned(); err != nil {
 		r.abort(t.atPosition(err))
 		refuse(res, result.Cancelled, err)
 	} else if unwritten != nil {

@@ -48,7 +48,7 @@ func (r *run) registered() result.Registered {
 	return result.Registered(conceal.Boxed(func(host string) map[string]result.Report {
 		reports := make(map[string]result.Report, len(byHost[host]))
 		for name, entry := range byHost[host] {
-			data := value.Plain(entry.data).(map[string]any)
+			data := value.PlainOrMissing(entry.data).(map[string]any)
 			reports[name] = result.Report{Status: entry.status, Changed: entry.changed, Msg: entry.msg, Data: data}
 		}
 		return reports

@@ -82,7 +82,8 @@ func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
 	res := t.runAsStep(ctx)
 	s.note(t, res)
 	if lacking := t.within.lacking; lacking != nil && call.Typed {
-		s.Fail(lacking)
+		// The function may drop the error, and must not go on with an empty result.
+		s.Fail(s.work.Abandon(lacking))
 		return result.Report{Status: result.Failed}, nil, lacking
 	}
 	if t.err != nil {

@@ -113,6 +113,8 @@ func (d digester) value(v reflect.Value, depth int) {
 		d.text("opaque", "")
 	case reflect.String:
 		d.text("text", v.String())
+	case reflect.Float32, reflect.Float64:
+		d.text("float", fmt.Sprint(v.Float()))
 	default:
 		d.text("scalar", fmt.Sprint(value.Of(v.Interface())))
 	}

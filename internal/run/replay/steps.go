@@ -38,7 +38,7 @@ func (w *Work) BeginSteps() {
 }
 
 func (w *Work) noteSteps(restart bool) {
-	if !w.closed && w.Diverged() == nil {
+	if !w.closed && w.Abandoned() == nil {
 		r := w.record(kindSteps)
 		r.Restart = restart
 		w.j.noteContext(w.definition)
@@ -49,7 +49,7 @@ func (w *Work) noteSteps(restart bool) {
 // Step returns the work of a step, of which the caller must call EndStep. cleanup says that
 // it is cleanup, and cancelled that the function's context has ended.
 func (w *Work) Step(d *Definition, cleanup, cancelled bool) (*Work, error) {
-	if err := w.Diverged(); err != nil {
+	if err := w.Abandoned(); err != nil {
 		return nil, err
 	}
 	var step *Work
@@ -134,7 +134,7 @@ func (w *Work) checkAllStepsMet() {
 	var called bool
 	w.locked(func() { called = w.function.calls > 0 })
 	if left := w.unmetStep(); left != nil && called {
-		_ = w.diverge("had finished the step %q, which its function no longer runs", left.step) // Diverged has it.
+		_ = w.diverge("had finished the step %q, which its function no longer runs", left.step) // Abandoned has it.
 	}
 }
 

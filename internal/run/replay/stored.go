@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
 
@@ -125,8 +126,8 @@ func (s storer) data(data map[string]any) json.RawMessage {
 		// What is left of a secret where a stream was cut cannot be found.
 		if data[stream+"_truncated"] == true && !s.secrets.Empty() {
 			data = maps.Clone(data)
-			data[stream] = missing{tag: tagWithheld}
-			data[stream+"_lines"] = missing{tag: tagWithheld}
+			data[stream] = value.Missing{Err: journal.ErrKey}
+			data[stream+"_lines"] = value.Missing{Err: journal.ErrKey}
 		}
 	}
 	return s.members(data, verdictKeys...)

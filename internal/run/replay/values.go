@@ -2,9 +2,9 @@ package replay
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -66,8 +66,10 @@ func (p packer) pack(v any) any {
 		return p.packDict(v)
 	case value.Lazy:
 		return p.pack(v())
-	case missing:
-		return []any{v.tag}
+	case value.Missing:
+		if errors.Is(v.Err, journal.ErrKey) {
+			return []any{tagWithheld}
+		}
 	}
 	return []any{tagLost}
 }
@@ -105,20 +107,6 @@ func (p packer) packDict(m value.Mapping) any {
 		packed = append(packed, packer{}.pack(key), p.pack(member))
 	}
 	return packed
-}
-
-// missing stands for a value that the journal does not have. It fails whatever reads it.
-type missing struct{ tag, task string }
-
-func (m missing) Source() string { return "(not in the journal)" }
-
-func (m missing) Fetch(context.Context) (string, error) { return "", m.err() }
-
-func (m missing) err() error {
-	if m.tag == tagWithheld {
-		return fmt.Errorf("%w: the task %q gave this value in an earlier run, which had no key to seal it with and so did not store it", journal.ErrKey, m.task)
-	}
-	return fmt.Errorf("the task %q gave this value in an earlier run, and it is of a kind that a journal cannot hold", m.task)
 }
 
 // An unpacker reverses a packer, for the values of one task.
@@ -185,12 +173,17 @@ func (u *unpacker) unpackTagged(tag any, parts []any) any {
 		return u.unpackTime(parts)
 	case tagOmit:
 		return value.Omit{}
-	case tagWithheld, tagLost:
-		m := missing{tag.(string), u.task}
-		u.lacking = m.err()
-		return m
+	case tagWithheld:
+		return u.missing(fmt.Errorf("%w: the task %q gave this value in an earlier run, which had no key to seal it with and so did not store it", journal.ErrKey, u.task))
+	case tagLost:
+		return u.missing(fmt.Errorf("the task %q gave this value in an earlier run, and it is of a kind that a journal cannot hold", u.task))
 	}
 	return u.malformed()
+}
+
+func (u *unpacker) missing(err error) value.Missing {
+	u.lacking = err
+	return value.Missing{Err: err}
 }
 
 func (u *unpacker) unpackBytes(parts []any) []byte {

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/journal"
@@ -32,17 +32,17 @@ type Work struct {
 	// Label is a loop item's, for the question whether to run it again.
 	Label string
 
-	mu       sync.Mutex
-	begun    bool
-	decided  bool // what to do about its being in flight
-	unsure   bool // it stays in flight
-	reached  bool // a command of it has got to a host
-	reloads  bool
-	calls    bool
-	job      string
-	after    []func() // to call once its result is written
-	diverged error    // a task's: it does not do what it did before
-	function function
+	mu        sync.Mutex
+	begun     bool
+	decided   bool // what to do about its being in flight
+	unsure    bool // it stays in flight
+	reached   bool // a command of it has got to a host
+	reloads   bool
+	calls     bool
+	job       string
+	after     []func() // to call once its result is written
+	abandoned error    // a task's
+	function  function
 }
 
 // Of returns the work behind a Journal field of package scope.
@@ -140,11 +140,15 @@ func (w *Work) Reload() {
 	}
 }
 
-// Reach notes that a command of the work may have got to a host.
-func (w *Work) Reach() {
-	if w != nil {
+// Sent notes that the work has sent a command, and how that ended.
+func (w *Work) Sent(err error) {
+	if w != nil && !neverStarted(err) {
 		w.locked(func() { w.reached = true })
 	}
+}
+
+func neverStarted(err error) bool {
+	return errors.Is(err, shell.ErrNotStarted) || errors.Is(err, shell.ErrNoLogin)
 }
 
 func (w *Work) locked(f func()) {
@@ -251,7 +255,7 @@ func (w *Work) End(res *result.TaskResult, end Ending) error {
 	if verdict.Succeeded(res) {
 		w.checkAllStepsMet()
 	}
-	if w.closed || w.j.Rehearsing() || w.Diverged() != nil {
+	if w.closed || w.j.Rehearsing() || w.Abandoned() != nil {
 		return nil
 	}
 	r := w.record(kindResult)
@@ -286,7 +290,7 @@ func (w *Work) store(res *result.TaskResult, end Ending) *stored {
 		own.Reloads = w.reloads
 		own.Calls = w.calls
 		own.Blames = w.function.blames
-		untouched := !w.reached && errors.Is(res.Err, connection.ErrNotStarted) && !w.InFlight()
+		untouched := !w.reached && neverStarted(res.Err) && !w.InFlight()
 		own.Unsure = w.unsure || res.Status == result.Cancelled || res.Status == result.Unreachable && !untouched
 	})
 	if own.Reloads {
@@ -313,17 +317,21 @@ func (w *Work) callAfter() {
 
 // diverge notes that the task does not do what the journal says it did. format follows the host's name.
 func (w *Work) diverge(format string, args ...any) error {
-	err := fmt.Errorf("%w: %s %s", journal.ErrDiffers, w.about.Host, fmt.Sprintf(format, args...))
+	return w.Abandon(fmt.Errorf("%w: %s %s", journal.ErrDiffers, w.about.Host, fmt.Sprintf(format, args...)))
+}
+
+// Abandon notes why the task cannot go on as it did, and returns that. No more of it is run or written.
+func (w *Work) Abandon(err error) error {
 	w.task.locked(func() {
-		if w.task.diverged == nil {
-			w.task.diverged = err
+		if w.task.abandoned == nil {
+			w.task.abandoned = err
 		}
 	})
 	return err
 }
 
-// Diverged returns the error of a task that does not do what the journal says it did. No more of it is run or written.
-func (w *Work) Diverged() (err error) {
-	w.task.locked(func() { err = w.task.diverged })
+// Abandoned returns the error that the task was abandoned with, or nil.
+func (w *Work) Abandoned() (err error) {
+	w.task.locked(func() { err = w.task.abandoned })
 	return err
 }

@@ -48,6 +48,9 @@ func (d decoder) into(dst reflect.Value, v any) error {
 		dst.SetZero()
 		return nil
 	}
+	if missing, ok := v.(value.Missing); ok {
+		return missing.Err
+	}
 	if done, err := d.special(dst, v); done {
 		return err
 	}

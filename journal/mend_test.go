@@ -1,0 +1,142 @@
+package journal_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/journal"
+)
+
+func TestMendingWorks(t *testing.T) {
+	const (
+		first = "{name: first, command: one}, "
+		loop  = "{command: '{{ item }}', loop: [x, fail, y]}"
+	)
+	for _, c := range []struct{ name, before, after, want string }{
+		{"the failed task", "{command: fail}, {command: three}", "{shell: two}, {command: four}", "two, four"},
+		{"the failed task is removed", "{command: fail}, {command: three}", "{command: three}", "three"},
+		{"an item", loop, "{command: '{{ item }}', loop: [new, x, two, y]}", "new, two"},
+		{"a loop's condition", loop, "{command: '{{ item }}', loop: [x, fail, y], failed_when: false}", "fail"},
+		{"a loop before the failed one", "{command: '{{ item }}', loop: [x, two]}", "{command: 'new {{ item }}', loop: [x]}, {command: '{{ item }}', loop: [x, two]}", "new x, two"},
+		{"a task before a mended loop", loop, "{name: new, command: new}, {command: '{{ item }}', loop: [x, two, y]}", "new, two"},
+		{"a block around the failed loop", "{command: '{{ item }}', loop: [x, two]}", "{block: [{command: '{{ item }}', loop: [x, two]}]}", "two"},
+		{"a block's variables and timeout", "{block: [{command: x}, {command: '{{ v }}'}], vars: {v: fail}}", "{block: [{command: x}, {command: '{{ v }}'}], vars: {v: two}, timeout: 5}", "two"},
+		{"a handler's name", "{command: two, notify: misspelt}", "{command: three, notify: reload}", "three, reload"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			withSite(t, func(t *testing.T, s *site) {
+				s.broken["a two"] = c.name != "a handler's name"
+				require.Error(t, s.run(s.on("a", first+c.before)))
+				clear(s.broken)
+				a, _ := s.resumed(s.on("a", first+c.after))
+				assert.Equal(t, c.want, a)
+				warns := strings.Contains(c.before, "[x, fail, y]")
+				assert.Equal(t, warns, strings.Contains(strings.Join(s.warnings(), ""), "has changed, but does not repeat"))
+				a, _ = s.resumed(s.on("a", first+c.after))
+				assert.Empty(t, a)
+			})
+		})
+	}
+}
+
+func TestAnIncludedFileCanBeMended(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		tasks := "{include_vars: v.yml}, {command: more, register: r}, {include_tasks: '{{ r.stdout }}.yml'}"
+		s.write("v.yml", "v: '{{ \"fail\" }}'")
+		s.write("more.yml", "[{command: one}, {command: '{{ v }}'}]")
+		require.ErrorIs(t, s.run(s.on("a", tasks)), drover.ErrFailed)
+		s.write("v.yml", "v: '{{ \"two\" }}'")
+		s.write("more.yml", "[{command: other}, {command: '{{ v }}'}]")
+		require.ErrorContains(t, s.run(s.on("a", tasks)), "more.yml:1")
+		s.write("more.yml", "# mended\n[{command: one}, {command: 'now {{ v }}'}]")
+		a, _ := s.resumed(s.on("a", tasks))
+		assert.Equal(t, "now two", a)
+	})
+}
+
+// The host a has failed at its first task, so it would be touched before b gets to what differs.
+func TestARunThatDiffersIsRefusedBeforeItTouchesAHost(t *testing.T) {
+	const finished = "{name: done, command: one}"
+	with := func(keyword string) string { return "{name: done, command: one, " + keyword + "}" }
+	for tasks, want := range map[string]string{
+		"{name: done, command: other}":                  `b had finished the task "done", which has changed in: arguments (/drover-fs/site.yml:1)`,
+		"{name: done, shell: one}":                      "changed in: action",
+		"{name: done, command: one, args: '{{ {} }}'}":  "changed in: arguments",
+		with("register: r, when: true"):                 "changed in: register, when",
+		with("loop: [1]"):                               "changed in: loop",
+		with("notify: reload"):                          "changed in: notify",
+		with("environment: {A: b}"):                     "changed in: environment",
+		with("vars: {a: b}"):                            "changed in: vars",
+		with("delegate_to: a"):                          "changed in: delegate_to",
+		with("run_once: true"):                          "changed in: run_once",
+		with("check_mode: true"):                        "changed in: check_mode",
+		with("until: true"):                             "changed in: retries",
+		with("async: 5"):                                "changed in: async",
+		with("failed_when: false, changed_when: false"): "changed in: changed_when, failed_when",
+		with("become: true"):                            "changed in: become",
+		with("become: '{{ true }}'"):                    "changed in: become",
+		"{name: new, command: new}, " + finished:        `b had finished the task "done", and the task "new" is in its place now`,
+		"{block: [" + finished + "]}":                   `b had finished the task "done", and would now run the task "done" before it`,
+		with("tags: never"):                             `b had finished the task "done", which the play no longer runs`,
+		"":                                              "which the play no longer runs",
+	} {
+		withSite(t, func(t *testing.T, s *site) {
+			s.failAt("a first", s.on("all", "{command: first}", finished))
+			records := s.store.Len()
+			err := s.run(s.on("all", strings.TrimSuffix("{command: first}, "+tasks, ", ")))
+			require.ErrorIs(t, err, journal.ErrDiffers, tasks)
+			assert.ErrorContains(t, err, want)
+			assert.Nil(t, s.recap)
+			assert.Empty(t, s.ran)
+			assert.Empty(t, s.events)
+			assert.Equal(t, records, s.store.Len())
+		})
+	}
+}
+
+func TestOtherSettingsAreRefused(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := append(tasksOn("a", command("one")), tasksOn("a", command("two"))...)
+		s.ExtraVars = map[string]any{"same": []any{1, drover.Template("{{ x }}")}, "typed": 1, "gone": 1, "ansible_become_password": "wrong"}
+		s.failAt("a two", plays)
+		given := s.ExtraVars
+
+		s.ExtraVars = map[string]any{"same": given["same"], "typed": 1.0, "fresh": 1}
+		s.Check = true
+		require.EqualError(t, s.run(plays), "the run differs from its journal: this run is in check mode, and that was not; "+
+			`the extra variable "fresh" is new; the extra variable "gone" is missing; the extra variable "typed" has another value`)
+
+		s.ExtraVars = given
+		s.Check = false
+		require.ErrorContains(t, s.run(plays[:1]), "has begun 2 plays, and this run has 1")
+		given["ansible_become_password"] = "right"
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "two", a)
+	})
+}
+
+func TestGoTasksAreComparedByWhatTheyHold(t *testing.T) {
+	task := func(change func(*drover.Task)) []drover.Play {
+		first := drover.Task{Action: builtin.Command{Cmd: "one", Stdin: "x", StripEmptyEnds: new(false)}, Become: &connection.Become{User: "ops", Password: "old"}}
+		change(&first)
+		return tasksOn("a", first, command("two"))
+	}
+	withSite(t, func(t *testing.T, s *site) {
+		s.failAt("a two", task(func(*drover.Task) {}))
+		for _, change := range []func(*drover.Task){
+			func(t *drover.Task) { t.Action = builtin.Command{Cmd: "one", Stdin: "x", StripEmptyEnds: new(true)} },
+			func(t *drover.Task) { t.Become.User = "root" },
+			func(t *drover.Task) { t.Args = map[string]any{"chdir": "/"} },
+		} {
+			require.ErrorIs(t, s.run(task(change)), journal.ErrDiffers)
+		}
+		a, _ := s.resumed(task(func(t *drover.Task) { t.Become.Password = "new" }))
+		assert.Equal(t, "two", a)
+	})
+}

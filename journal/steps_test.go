@@ -1,0 +1,152 @@
+package journal_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/journal"
+)
+
+// do runs commands as steps, until one fails.
+func do(ctx context.Context, h *drover.Host, lines ...string) error {
+	for _, line := range lines {
+		if _, err := drover.Do(ctx, h, builtin.Command{Cmd: line}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func steps(lines ...string) drover.Task {
+	return drover.Task{Name: "steps", Action: drover.Steps(func(ctx context.Context, h *drover.Host) error { return do(ctx, h, lines...) })}
+}
+
+func TestAFunctionGoesOnFromTheStepThatStoppedIt(t *testing.T) {
+	for want, function := range map[string]drover.Steps{
+		"two, three": func(ctx context.Context, h *drover.Host) error {
+			_ = do(ctx, h, "fail")
+			return do(ctx, h, "one", "two", "three")
+		},
+		"two, deferred": func(ctx context.Context, h *drover.Host) error {
+			defer func() { _ = do(ctx, h, "deferred") }()
+			if err := do(ctx, h, "one", "two"); err != nil {
+				return fmt.Errorf("only as text: %v", err) //nolint:errorlint // as programs do
+			}
+			return nil
+		},
+		"one, two, undo": func(ctx context.Context, h *drover.Host) error {
+			defer func() { _ = do(ctx, h.Cleanup(), "undo") }()
+			return do(ctx, h, "one", "two")
+		},
+		"two": func(ctx context.Context, h *drover.Host) error {
+			defer func() { _ = do(ctx, h.Cleanup(), "two") }()
+			return do(ctx, h, "one")
+		},
+		"two, polled": func(ctx context.Context, h *drover.Host) (err error) {
+			for range 3 {
+				if err = do(ctx, h, "two"); err == nil {
+					return do(ctx, h, "polled")
+				}
+			}
+			return err
+		},
+		"two, inner, outer": func(ctx context.Context, h *drover.Host) error {
+			if _, err := drover.Do(ctx, h, steps("one", "two", "inner").Action.(drover.Steps)); err != nil {
+				return err
+			}
+			return do(ctx, h, "outer")
+		},
+	} {
+		withSite(t, func(t *testing.T, s *site) {
+			plays := tasksOn("a", drover.Task{Action: function})
+			s.failAt("a two", plays)
+			a, _ := s.resumed(plays)
+			assert.Equal(t, want, a)
+			a, _ = s.resumed(plays)
+			assert.Empty(t, a)
+		})
+	}
+}
+
+func TestAFunctionThatFailedByItselfLooksAgain(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		verdict := errors.New("not healthy")
+		plays := tasksOn("a", drover.Task{Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			return errors.Join(do(ctx, h.Observing(), "version"), do(ctx, h, "install"), do(ctx, h.Observing(), "health"), verdict)
+		})})
+		require.ErrorIs(t, s.run(plays), verdict)
+		verdict = nil
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "health", a)
+	})
+}
+
+func TestACancelledFunctionBeginsAgainAfterItsCleanup(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := tasksOn("a", drover.Task{Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			defer func() { _ = do(ctx, h.Cleanup(), "undrain") }()
+			return do(ctx, h, "drain", "slow")
+		})})
+		s.cancelWhenSlow(plays)
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "drain, slow, undrain", a)
+		assert.Len(t, s.warnings(), 1)
+	})
+}
+
+func TestAFinishedFunctionStoresItsValuesAgain(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		var found []string
+		find := drover.Task{Loop: &executor.Loop{Items: []int{1, 2}}, Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			got, err := drover.Do(ctx, h.With(drover.StepOptions{Args: map[string]any{"cmd": drover.Template("leader{{ item }}")}}), builtin.Command{})
+			found = append(found, fmt.Sprint(got.Stdout, " ", got.Changed))
+			return err
+		})}
+		plays := tasksOn("a", find, command("two"))
+		s.failAt("a two", plays)
+		found = nil
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "two", a)
+		assert.Equal(t, []string{"leader1 true", "leader2 true"}, found)
+		for _, res := range s.results("a") {
+			assert.Equal(t, res.Task.Name != "two", res.Task.Replayed, res.Task.Name)
+		}
+	})
+}
+
+func TestAFunctionThatDiffersEndsTheRun(t *testing.T) {
+	for want, lines := range map[string][]string{
+		`a had finished the step "steps : command", which has changed`: {"one", "other"},
+		"which now has the further step":                               {"one", "two", "more"},
+		"which its function no longer runs":                            {"one"},
+	} {
+		withSite(t, func(t *testing.T, s *site) {
+			s.failAt("a last", tasksOn("a", steps("one", "two"), command("last")))
+			changed := steps(lines...)
+			changed.IgnoreErrors = true
+			err := s.run(tasksOn("a", changed, command("last")))
+			require.ErrorIs(t, err, journal.ErrDiffers)
+			assert.ErrorContains(t, err, want)
+			assert.Empty(t, s.ran)
+			a, _ := s.resumed(tasksOn("a", steps("one", "two"), command("last")))
+			assert.Equal(t, "last", a)
+		})
+	}
+}
+
+func TestTheFailedStepCanBeMended(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		require.ErrorIs(t, s.run(tasksOn("a", steps("one", "fail"))), drover.ErrFailed)
+		require.ErrorIs(t, s.run(tasksOn("a", steps("other", "two"))), journal.ErrDiffers)
+		a, _ := s.resumed(tasksOn("a", steps("one", "two", "three")))
+		assert.Equal(t, "two, three", a)
+	})
+}
