@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -8,9 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/journal"
+	"github.com/drover/drover/result"
 )
 
 func TestMendingWorks(t *testing.T) {
@@ -98,6 +101,74 @@ func TestARunThatDiffersIsRefusedBeforeItTouchesAHost(t *testing.T) {
 			assert.Equal(t, records, s.store.Len())
 		})
 	}
+}
+
+func TestEachPartOfAFinishedTaskIsCompared(t *testing.T) {
+	for _, task := range []string{
+		"{command: one, loop: [WORD]}",
+		"{command: one, loop: \"{{ ['WORD'] }}\"}",
+		"{command: one, with_items: [WORD]}",
+		"{command: one, loop: [1], loop_control: {break_when: \"item == 'WORD'\"}}",
+		"{command: one, when: [true, \"'WORD' != ''\"]}",
+		"{command: one, until: \"'WORD' != ''\"}",
+		"{command: one, delegate_to: \"{{ 'b' or 'WORD' }}\"}",
+		"{block: [{command: one}], delegate_to: \"{{ 'b' or 'WORD' }}\"}",
+		"{block: [{command: one}], environment: \"{{ {'A': 'WORD'} }}\"}",
+		"{block: [{command: one}], module_defaults: {command: {stdin: WORD}}}",
+		"{command: one, become: true, become_user: WORD}",
+		"{action: \"{{ 'command' or 'WORD' }} one\"}",
+		"{debug: {var: WORD}}",
+		"{assert: {that: \"'WORD' != ''\"}}",
+		"{assert: {that: \"{{ [true] or 'WORD' }}\"}}",
+		"{set_fact: {v: {deep: [WORD]}}}",
+		"{copy: {content: WORD, dest: /file}}",
+		"{include_tasks: WORD.yml}",
+	} {
+		withSite(t, func(t *testing.T, s *site) {
+			s.write("this.yml", "[{command: one}]")
+			s.write("that.yml", "[{command: one}]")
+			s.failAt("a two", s.on("a", strings.ReplaceAll(task, "WORD", "this"), "{command: two}"))
+			assert.ErrorIs(t, s.run(s.on("a", strings.ReplaceAll(task, "WORD", "that"), "{command: two}")), journal.ErrDiffers, task)
+		})
+	}
+}
+
+// ownAction has what it does in an unexported field, and its state behind pointers.
+type ownAction struct {
+	what  []string
+	calls *int
+	Log   *struct{ Lines []string }
+}
+
+func (ownAction) Info() action.Info { return action.Info{Name: "own"} }
+
+func (a ownAction) Run(context.Context, *action.Request) (result.Outcome, error) {
+	*a.calls++
+	a.Log.Lines = append(a.Log.Lines, a.what...)
+	return result.Outcome{}, nil
+}
+
+func TestAProgramsActionIsComparedWithoutItsState(t *testing.T) {
+	own := ownAction{calls: new(int), Log: new(struct{ Lines []string })}
+	defined := action.Define(action.Info{Name: "defined"}, func(context.Context, *action.Request, string) (result.Outcome, error) {
+		return result.Outcome{}, nil
+	})
+	ownWith := func(what string) action.ActionPlugin { return ownAction{[]string{what}, own.calls, own.Log} }
+	for _, actionWith := range []func(string) action.ActionPlugin{
+		ownWith,
+		func(what string) action.ActionPlugin { return action.Untyped(ownWith(what)) },
+		func(what string) action.ActionPlugin { return defined(what) },
+	} {
+		withSite(t, func(t *testing.T, s *site) {
+			plays := func(what string) []drover.Play {
+				return tasksOn("a", drover.Task{Action: actionWith(what)}, command("two"))
+			}
+			s.failAt("a two", plays("this"))
+			require.ErrorIs(t, s.run(plays("that")), journal.ErrDiffers)
+			s.resumed(plays("this"))
+		})
+	}
+	assert.Equal(t, 2, *own.calls)
 }
 
 func TestOtherSettingsAreRefused(t *testing.T) {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/journal"
@@ -140,6 +142,25 @@ func TestAFunctionThatDiffersEndsTheRun(t *testing.T) {
 			assert.Equal(t, "last", a)
 		})
 	}
+}
+
+func TestStepsThatCannotBeToldApartAreNotReplayed(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := tasksOn("a", drover.Task{Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			var group errgroup.Group
+			for _, line := range []string{"slow one", "slow two"} {
+				group.Go(func() error {
+					_, err := drover.Do(ctx, h, action.Untyped(action.From(func(action.Vars) (builtin.Command, error) {
+						return builtin.Command{Cmd: line}, nil
+					})))
+					return err
+				})
+			}
+			return group.Wait()
+		})})
+		s.failAt("a slow two", plays)
+		require.ErrorContains(t, s.run(plays), "give each a name")
+	})
 }
 
 func TestTheFailedStepCanBeMended(t *testing.T) {

@@ -16,6 +16,9 @@ type template struct{ raw any }
 
 func (t template) Eval(v action.Vars) (any, error) { return scope.Of(v).Resolve(t.raw) }
 
+// Written implements authored.Written.
+func (t template) Written() any { return t.raw }
+
 func (t template) MarshalJSON() ([]byte, error) { return value.JSON(t.raw) }
 
 // expression is an argument such as debug's var: an expression whose text may be a template.
@@ -27,6 +30,9 @@ type expression struct {
 
 // variablePath matches text that only reads a variable, so is harmless whoever wrote it.
 var variablePath = regexp.MustCompile(`^[A-Za-z_]\w*(\.\w+|\[-?\d+\]|\['[^'\\]*'\]|\["[^"\\]*"\])*$`)
+
+// Written implements authored.Written.
+func (e expression) Written() any { return e.text }
 
 func (e expression) MarshalJSON() ([]byte, error) { return value.JSON(e.text) }
 

@@ -19,6 +19,9 @@ type lookupLoop struct {
 	terms   any
 }
 
+// Written implements authored.Written.
+func (l lookupLoop) Written() any { return map[string]any{"with_" + l.name: l.terms} }
+
 func (l lookupLoop) Eval(v action.Vars) (any, error) {
 	s := scope.Of(v)
 	req := &lookup.Request{}

@@ -53,6 +53,10 @@ func Omitted(v any) bool {
 	return is
 }
 
+// Written is a value or a condition that the library makes of what a play's author wrote.
+// Each such type needs the method, or a journal could not tell that the author has changed it.
+type Written interface{ Written() any }
+
 // OrElse returns a value for [Eval] that is fallback wherever given comes out as omit.
 func OrElse(given, fallback any) any {
 	switch given.(type) {
@@ -63,6 +67,8 @@ func OrElse(given, fallback any) any {
 }
 
 type orElse struct{ given, fallback any }
+
+func (o orElse) Written() any { return []any{o.given, o.fallback} }
 
 func (o orElse) Eval(v action.Vars) (any, error) {
 	out, err := Eval(scope.Of(v), o.given)

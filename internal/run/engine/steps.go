@@ -76,7 +76,7 @@ func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
 		return result.Report{Status: result.Failed}, nil, err
 	}
 	defer s.running.Done()
-	defer s.work.EndStep()
+	defer s.work.EndStep(t.work)
 	ctx, cancel := s.contextFor(ctx, call.Cleanup)
 	defer cancel()
 	res := t.runAsStep(ctx)

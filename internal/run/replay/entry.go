@@ -26,9 +26,10 @@ type entry struct {
 
 	parts    []*entry // in the order of their first records
 	partsBy  map[string]*entry
-	function bool // its parts are steps
-	overlaps bool // some of those ran at once
-	restart  bool // they have to begin again, unless it has gone well
+	function bool   // its parts are steps
+	overlaps bool   // some of those ran at once
+	twins    string // names steps that did, and cannot be told apart
+	restart  bool   // they have to begin again, unless it has gone well
 
 	move   *Move // not nil if it is no work but a move
 	listed bool  // in its host's order
@@ -54,6 +55,9 @@ func (e *entry) note(r *record, part []string, number int) {
 	}
 	if len(part) > 0 {
 		e.overlaps = e.overlaps || r.Overlaps && len(part) == 1
+		if r.Twin && len(part) == 1 {
+			e.twins = r.Step
+		}
 		e.addPart(part[0]).note(r, part[1:], number)
 		return
 	}

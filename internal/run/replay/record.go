@@ -48,6 +48,7 @@ type record struct {
 
 	Step     string `json:"step,omitempty"`     // the name of a step
 	Overlaps bool   `json:"overlaps,omitempty"` // it began while another step of its function ran
+	Twin     bool   `json:"twin,omitempty"`     // and that one had the same definition
 	Job      string `json:"job,omitempty"`
 	Restart  bool   `json:"restart,omitempty"`
 	Was      *was   `json:"was,omitempty"`

@@ -3,6 +3,7 @@ package replay
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/drover/drover/result"
 )
@@ -15,7 +16,7 @@ import (
 type function struct {
 	calls   int
 	seen    map[string]int // for numbered
-	running int            // steps
+	running map[string]int // steps, by digest
 	cleaned bool           // a step has been cleanup
 	blames  string
 }
@@ -56,18 +57,19 @@ func (w *Work) Step(d *Definition, cleanup, cancelled bool) (*Work, error) {
 	w.locked(func() {
 		if w.function.seen == nil {
 			w.function.seen = map[string]int{}
+			w.function.running = map[string]int{}
 		}
 		step = w.part(numbered(w.function.seen, d.digest))
 		step.about.Step = d.Name
-		step.about.Overlaps = w.function.running > 0
+		step.about.Overlaps = len(w.function.running) > 0
+		step.about.Twin = w.function.running[d.digest] > 0
+		w.function.running[d.digest]++
 	})
 	if err := w.admit(step, cancelled); err != nil {
+		w.EndStep(step)
 		return nil, err
 	}
-	w.locked(func() {
-		w.function.running++
-		w.function.cleaned = w.function.cleaned || cleanup
-	})
+	w.locked(func() { w.function.cleaned = w.function.cleaned || cleanup })
 	if cleanup && cancelled && !step.Finished() {
 		w.noteSteps(true)
 	}
@@ -76,6 +78,9 @@ func (w *Work) Step(d *Definition, cleanup, cancelled bool) (*Work, error) {
 
 // admit returns an error for a step that the function cannot have asked for in an earlier run.
 func (w *Work) admit(step *Work, cancelled bool) error {
+	if step.Finished() && w.past.twins == step.about.Step {
+		return w.diverge("had run several steps %q at once, whose results cannot be told apart: give each a name or arguments of its own", w.past.twins)
+	}
 	if step.Finished() || w.past == nil {
 		return nil
 	}
@@ -94,11 +99,21 @@ func (w *Work) admit(step *Work, cancelled bool) error {
 }
 
 // EndStep notes that a step of w is over.
-func (w *Work) EndStep() {
-	if w != nil {
-		w.locked(func() { w.function.running-- })
+func (w *Work) EndStep(step *Work) {
+	if w == nil {
+		return
 	}
+	digest, _, _ := strings.Cut(step.name(), ":")
+	w.locked(func() {
+		w.function.running[digest]--
+		if w.function.running[digest] == 0 {
+			delete(w.function.running, digest)
+		}
+	})
 }
+
+// name returns a part's name among its like.
+func (w *Work) name() string { return w.about.Part[len(w.about.Part)-1] }
 
 // EndSteps notes that the function has returned. failed says that it did not get to its end, and
 // cause, which may be nil, is the step that kept it from that.
@@ -110,7 +125,7 @@ func (w *Work) EndSteps(failed bool, cause *Work) {
 	w.locked(func() {
 		undone = failed && w.function.cleaned
 		if cause != nil {
-			w.function.blames = cause.about.Part[len(cause.about.Part)-1]
+			w.function.blames = cause.name()
 		}
 	})
 	if undone {

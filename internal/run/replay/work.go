@@ -81,6 +81,7 @@ func (w *Work) part(name string) *Work {
 	part.about.Part = append(slices.Clip(w.about.Part), name)
 	part.about.Step = ""
 	part.about.Overlaps = false
+	part.about.Twin = false
 	part.continues(w.past.part(name))
 	return part
 }
