@@ -16,18 +16,19 @@ import (
 
 // Console prints a run in ansible-playbook's default layout. The zero value
 // writes to standard output. Diffs appear when the run is in diff mode.
+// What a resumed run replays from its journal is summed up, in two lines for a play at most.
 type Console struct {
 	// Out takes the report. Nil means standard output.
 	Out io.Writer
 	// Warnings takes the warnings. Nil means Out.
 	Warnings io.Writer
 	Color    Color
-	// Verbosity 1 prints every result's data, 2 adds positions, retried results
-	// and notifications, and 3 indents the data.
+	// Verbosity 1 prints every result's data, and replayed results too. 2 adds
+	// positions, retried results and notifications, and 3 indents the data.
 	Verbosity int
 	// Live prints commands' output line by line as they run.
 	Live bool
-	// Slowest is how many of the slowest tasks to list after the recap.
+	// Slowest is how many of the slowest tasks to list after the recap. Replayed ones are left out.
 	Slowest int
 
 	// The rest is the state of one run, which setUp resets at its first event.
@@ -42,6 +43,7 @@ type Console struct {
 	included []inclusion
 	live     map[liveKey][]byte
 	times    timings
+	replays  replays
 }
 
 // Handle implements [result.Handler].
@@ -50,6 +52,9 @@ func (c *Console) Handle(_ context.Context, e result.Event) error {
 		c.setUp()
 	}
 	c.err = nil
+	if c.Verbosity == 0 && c.replays.keepBack(e) {
+		return nil
+	}
 	switch e := e.(type) {
 	case *result.PlayStart:
 		c.play(e)
@@ -108,6 +113,7 @@ func (c *Console) heading(title string) {
 }
 
 func (c *Console) play(e *result.PlayStart) {
+	c.endReplays()
 	c.banner = 0
 	c.heading("PLAY [" + line(strings.TrimSpace(e.Name)) + "]")
 	if e.NoMatch {
@@ -121,6 +127,9 @@ func (c *Console) task(o result.Origin) {
 		return
 	}
 	c.banner = o.Task.ID
+	if !c.replays.summed {
+		c.sumUpReplays()
+	}
 	kind := "TASK"
 	if o.Task.Handler {
 		kind = "RUNNING HANDLER"
@@ -168,37 +177,46 @@ func (c *Console) item(e *result.ItemResult) {
 	}
 	c.task(e.Origin)
 	label := "(item=" + line(e.Label) + ")"
+	mark := replayMark(e.Task)
 	switch e.Status {
 	case result.Failed:
-		c.printData(red, "failed: "+where(e.Origin)+" "+label+" => ", e.Origin, e.Report)
+		c.printData(red, "failed: "+where(e.Origin)+mark+" "+label+" => ", e.Origin, e.Report)
 	case result.Skipped:
-		c.printDetails(cyan, "skipping: ["+line(e.Host)+"] => "+label+" ", e.Origin, e.Report)
+		c.printDetails(cyan, "skipping: ["+line(e.Host)+"]"+mark+" => "+label+" ", e.Origin, e.Report)
 	default:
-		c.printDetails(hues[e.Status], string(e.Status)+": "+where(e.Origin)+" => "+label, e.Origin, e.Report)
+		c.printDetails(hues[e.Status], string(e.Status)+": "+where(e.Origin)+mark+" => "+label, e.Origin, e.Report)
 	}
 }
 
 func (c *Console) result(e *result.TaskResult) {
 	c.flushLive(e.Origin)
-	if c.Slowest > 0 {
+	if c.Slowest > 0 && !e.Task.Replayed {
 		c.times.add(e)
 	}
 	// The items of a loop speak for it, though Ansible sums up a debug loop that failed.
 	summarised := e.Items > 0 && (e.Status == result.OK || e.Status == result.Changed || e.Status == result.Failed && kindOf(e.Task) != result.MessageTask)
 	// So do a task's steps, unless it fails.
 	summarised = summarised || e.Steps > 0 && (e.Status == result.OK || e.Status == result.Changed)
+	// They cannot if none of them was printed. A replayed loop has no events for its items.
+	if c.replays.endLive(e) || e.Task.Replayed {
+		summarised = false
+	}
 	if silent(e.Origin, e.Report) || summarised && !e.Ignored {
 		return
 	}
 	c.task(e.Origin)
+	mark := replayMark(e.Task)
+	if e.Status == result.Cancelled {
+		mark = "" // That has happened in this run.
+	}
 	switch {
 	case summarised:
 	case e.Status == result.Failed || e.Status == result.Unreachable:
-		c.printData(hues[e.Status], fmt.Sprintf("fatal: %s: %s! => ", where(e.Origin), strings.ToUpper(string(e.Status))), e.Origin, e.Report)
+		c.printData(hues[e.Status], fmt.Sprintf("fatal: %s: %s! => ", where(e.Origin)+mark, strings.ToUpper(string(e.Status))), e.Origin, e.Report)
 	case e.Status == result.Skipped:
-		c.printDetails(cyan, "skipping: ["+line(e.Host)+"]", e.Origin, e.Report)
+		c.printDetails(cyan, "skipping: ["+line(e.Host)+"]"+mark, e.Origin, e.Report)
 	default:
-		c.printDetails(hues[e.Status], string(e.Status)+": "+where(e.Origin), e.Origin, e.Report)
+		c.printDetails(hues[e.Status], string(e.Status)+": "+where(e.Origin)+mark, e.Origin, e.Report)
 	}
 	if e.Via != "" && c.Verbosity >= 2 {
 		c.print(cyan, "...via "+line(e.Via))
@@ -278,7 +296,7 @@ func (c *Console) progress(e result.Event) {
 	case *result.Notified:
 		if c.Verbosity >= 2 {
 			c.task(e.Origin)
-			c.print(grey, fmt.Sprintf("NOTIFIED HANDLER %s for %s", line(e.Handler), line(e.Host)))
+			c.print(grey, fmt.Sprintf("NOTIFIED HANDLER %s for %s%s", line(e.Handler), line(e.Host), replayMark(e.Task)))
 		}
 	}
 }
@@ -301,24 +319,26 @@ func indent(text string) string { return strings.ReplaceAll(block(text), "\n", "
 // inclusion is one "included" line, which lists every host that included the same thing.
 type inclusion struct {
 	name, label string
+	mark        string
 	hosts       []string
 }
 
 func (c *Console) include(e *result.Included) {
 	c.task(e.Origin)
+	mark := replayMark(e.Task)
 	// Hosts mostly include the same few things, so the search starts from the end and is short.
 	for i := len(c.included) - 1; i >= max(len(c.included)-64, 0); i-- {
-		if in := &c.included[i]; in.name == e.Name && in.label == e.Label && in.hosts[len(in.hosts)-1] != e.Host {
+		if in := &c.included[i]; in.name == e.Name && in.label == e.Label && in.mark == mark && in.hosts[len(in.hosts)-1] != e.Host {
 			in.hosts = append(in.hosts, e.Host)
 			return
 		}
 	}
-	c.included = append(c.included, inclusion{e.Name, e.Label, []string{e.Host}})
+	c.included = append(c.included, inclusion{e.Name, e.Label, mark, []string{e.Host}})
 }
 
 func (c *Console) flushIncluded() {
 	for _, in := range c.included {
-		text := "included: " + in.name + " for " + strings.Join(in.hosts, ", ")
+		text := "included: " + in.name + " for " + strings.Join(in.hosts, ", ") + in.mark
 		if in.label != "" {
 			text += " => (item=" + in.label + ")"
 		}

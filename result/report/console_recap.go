@@ -13,6 +13,7 @@ import (
 
 func (c *Console) recap(e *result.Recap) {
 	c.flushIncluded()
+	c.endReplays()
 	c.ready = false
 	if e.Aborted != "" {
 		return // the run returns that error; counts would suggest that it came to an end

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/drover/drover/result"
@@ -14,7 +15,8 @@ import (
 
 // JUnit writes a run as JUnit XML when it ends: a suite for each play, and a case
 // for each task on each host. A failure that was ignored or rescued passes; an
-// unreachable host, a cancelled task and an aborted run are errors.
+// unreachable host, a cancelled task and an aborted run are errors. A case from a
+// journal keeps its name and its verdict, and its output says that it was replayed.
 //
 // No two cases of a host have the same name, since GitLab would show only one of
 // them: the second "Install" is "Install (2)", even in another play.
@@ -138,6 +140,9 @@ func caseOf(e *result.TaskResult) junitCase {
 		c.Error = note()
 	case e.Status == result.Skipped:
 		c.Skipped = &junitNote{Message: line(e.Msg)}
+	}
+	if isReplay(e) {
+		c.Out = strings.TrimSpace("replayed from the journal\n" + c.Out)
 	}
 	return c
 }

@@ -61,6 +61,7 @@ type planRun struct {
 	texts    *textSet
 	warnings findings
 	checked  bool // a play or a task was in check mode
+	replayed bool // a result was from a journal
 }
 
 // planPlay is one play, with all its serial batches.

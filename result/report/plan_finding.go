@@ -103,6 +103,12 @@ func (r *planRun) find(t *openTask, e ending) finding {
 	default:
 		body = t.describe(e, v)
 	}
+	if e.Task.Replayed {
+		r.replayed = true
+		if v < observed {
+			body += styled(asideLine, "(replayed from the journal)")
+		}
+	}
 	*t = openTask{key: t.key, items: t.items}
 	return finding{verdict: v, text: r.texts.keep(e.Host, line(strings.TrimSpace(e.Task.Name)), body)}
 }

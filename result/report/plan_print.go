@@ -84,6 +84,8 @@ func (r *planRun) headline(recap *result.Recap) (string, hue) {
 		return "INCOMPLETE PLAN: the dry run went on after a failure, and may have passed over tasks.", bright
 	case slices.ContainsFunc(r.plays[:max(len(r.plays)-1, 0)], func(p *planPlay) bool { return p.regroups }):
 		return "INCOMPLETE PLAN: the hosts of a group could not be predicted, so later plays may have others.", bright
+	case r.replayed:
+		return "INCOMPLETE PLAN: some results are from an earlier run's journal, which has no diffs or loop items.", bright
 	case r.has(doneAlready):
 		return "PLAN, of which a part is DONE ALREADY: tasks that are exempt from check mode have made changes.", bright
 	}

@@ -17,7 +17,8 @@ import (
 // Progress sums up a run on many hosts: how many are done, failed and running,
 // and the current task. Only failures and warnings get lines of their own. On a
 // terminal the summary is redrawn in place; elsewhere it is printed as plain
-// lines, at most one every few seconds.
+// lines, at most one every few seconds. Results from a journal are counted
+// as replayed, and not as changes.
 type Progress struct {
 	// Out takes the report. Nil means standard output.
 	Out   io.Writer
@@ -45,7 +46,7 @@ type progress struct {
 
 	play, task                   string
 	hosts, done, failed, running int
-	changed                      int
+	changed, replayed            int
 }
 
 // Handle implements [result.Handler].
@@ -105,6 +106,7 @@ func (s *progress) count(e result.Event) {
 		s.done = 0
 		s.failed = 0
 		s.changed = 0
+		s.replayed = 0
 	case *result.TaskStart:
 		s.task = line(e.Task.Name)
 		if e.Task.Parent == 0 {
@@ -127,6 +129,12 @@ func (s *progress) result(e *result.TaskResult) {
 	if e.Task.Parent == 0 {
 		s.running--
 	}
+	if isReplay(e) {
+		if e.Steps == 0 && kindOf(e.Task) != result.ControlTask {
+			s.replayed++
+		}
+		return
+	}
 	if e.Changed && e.Steps == 0 {
 		s.changed++
 	}
@@ -137,6 +145,9 @@ func (s *progress) result(e *result.TaskResult) {
 
 func (s *progress) summary() string {
 	text := fmt.Sprintf("%s: %d/%d done, %d failed, %d running, %d changes", s.play, s.done, s.hosts, s.failed, s.running, s.changed)
+	if s.replayed > 0 {
+		text += fmt.Sprintf(", %d replayed", s.replayed)
+	}
 	if s.running > 0 {
 		text += " | " + s.task
 	}

@@ -12,7 +12,7 @@ import (
 
 // Slog logs events: failures as errors, warnings and retries as warnings, plays,
 // results and the recap as information, and the rest for debugging. Result data
-// and live output are left out.
+// and live output are left out. The records of a replayed task have replayed=true.
 type Slog struct {
 	// Logger takes the records. Nil means [slog.Default].
 	Logger *slog.Logger
@@ -40,6 +40,9 @@ func (s *Slog) Handle(ctx context.Context, e result.Event) error {
 // describe returns an event's time, level, and alternating keys and values.
 func describe(e result.Event) (time.Time, slog.Level, []any) {
 	from := func(o result.Origin, level slog.Level, attrs ...any) (time.Time, slog.Level, []any) {
+		if o.Task.Replayed {
+			attrs = append(attrs, "replayed", true)
+		}
 		return o.Time, level, append([]any{"host", o.Host, "delegate", o.Delegate, "task", o.Task.Name}, attrs...)
 	}
 	switch e := e.(type) {
