@@ -27,6 +27,9 @@ type options struct {
 	output, jsonFile, junitFile, slogFile string
 	live, allowRealTasks                  bool
 	slowest                               int
+
+	journalFile, journalKeyFile string
+	resume                      bool
 }
 
 // aliases are the other names that ansible-playbook has for some flags.
@@ -88,6 +91,7 @@ func (c *command) flags() *pflag.FlagSet {
 	f.SortFlags = false
 	c.selectionFlags(f)
 	c.connectionFlags(f)
+	c.journalFlags(f)
 	c.reportFlags(f)
 	for alias, name := range aliases {
 		f.Lookup(name).Usage += " (also --" + alias + ")"
@@ -168,6 +172,9 @@ func (c *command) parse(args []string) error {
 	}
 	if !slices.Contains(formats, c.output) {
 		return fmt.Errorf("--output must be one of %s", strings.Join(formats, ", "))
+	}
+	if err := c.checkJournalFlags(f); err != nil {
+		return err
 	}
 	return c.setUpPlan()
 }

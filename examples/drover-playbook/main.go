@@ -53,6 +53,7 @@ type command struct {
 	loader playbook.Loader
 	runner drover.Runner
 	warned sync.Map
+	began  bool // the runner has accepted the plays
 }
 
 func (c *command) main(ctx context.Context, args []string) int {
@@ -66,6 +67,9 @@ func (c *command) main(ctx context.Context, args []string) int {
 	code, explained := exitCode(err)
 	if !explained {
 		fmt.Fprintf(c.stderr, "[ERROR]: %s\n", printable(err.Error()))
+	}
+	if advice := c.journalAdvice(err); code != 0 && advice != "" {
+		fmt.Fprintln(c.stderr, printable(advice))
 	}
 	return code
 }
@@ -107,6 +111,9 @@ type setUpError struct{ error }
 func (e setUpError) Unwrap() error { return e.error }
 
 func (c *command) run(ctx context.Context) error {
+	if err := c.setUpJournal(); err != nil {
+		return err
+	}
 	inv, err := c.setUp(ctx)
 	if err != nil {
 		return err
@@ -126,10 +133,11 @@ func (c *command) run(ctx context.Context) error {
 		return err
 	}
 	recap, err := c.runner.Run(ctx, inv, plays...)
+	c.began = recap != nil
 	if recap == nil || recap.Aborted != "" {
 		err = setUpError{err}
 	}
-	if closeErr := finish(); closeErr != nil {
+	if closeErr := finish(refusalAdvice(err) != ""); closeErr != nil {
 		return setUpError{errors.Join(err, closeErr)}
 	}
 	return err
