@@ -198,7 +198,7 @@ func (c *Console) result(e *result.TaskResult) {
 	// So do a task's steps, unless it fails.
 	summarised = summarised || e.Steps > 0 && (e.Status == result.OK || e.Status == result.Changed)
 	// They cannot if none of them was printed. A replayed loop has no events for its items.
-	if c.replays.endLive(e) || e.Task.Replayed {
+	if c.replays.endLive(e) || e.Task.Replayed && e.Steps == 0 {
 		summarised = false
 	}
 	if silent(e.Origin, e.Report) || summarised && !e.Ignored {

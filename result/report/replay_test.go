@@ -99,6 +99,7 @@ func TestConsoleShowsTheEndOfATaskWhoseStepsWereAllReplayed(t *testing.T) {
 	end.Task.Replayed = true
 	assert.Equal(t, "replayed from the journal: 1 task on 1 host (1 result: 1 changed)\nPLAY RECAP",
 		printed(t, report.Console{}, changedAt(step), end, &result.Recap{}))
+	assert.Equal(t, "TASK [T2]\nchanged: [a] (replayed) => {}", printed(t, report.Console{Verbosity: 1}, changedAt(step), end))
 }
 
 func TestConsoleNeverHidesWhatStopsAHost(t *testing.T) {
