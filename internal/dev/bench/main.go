@@ -42,6 +42,7 @@ type section struct {
 var sections = []section{
 	{"scale", (*bench).scale},
 	{"file", (*bench).largeFile},
+	{"journal", (*bench).journal},
 	{"playbooks", (*bench).playbooks},
 	{"trips", (*bench).roundTrips},
 	{"idle", (*bench).idleHosts},
@@ -70,7 +71,7 @@ func main() {
 func (b *bench) run(wanted []string) (err error) {
 	for _, name := range wanted {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			return fmt.Errorf("no section is named %q: there are scale, file, playbooks, trips and idle", name)
+			return fmt.Errorf("no section is named %q: there are scale, file, journal, playbooks, trips and idle", name)
 		}
 	}
 	if b.runs < 1 {

@@ -15,18 +15,18 @@ import (
 // A contender is a program that takes ansible-playbook's arguments.
 type contender struct {
 	name, program string
-	env           []string
+	env, flags    []string
 }
 
 func (b *bench) contenders() []contender {
-	all := []contender{{"drover", b.drover, []string{"DROVER_ANSIBLE=" + b.ansible}}}
+	all := []contender{{name: "drover", program: b.drover, env: []string{"DROVER_ANSIBLE=" + b.ansible}}}
 	if b.alone {
 		return all
 	}
 	return append(all,
-		contender{"Mitogen", b.ansible, []string{"ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS=" + b.mitogen}},
+		contender{name: "Mitogen", program: b.ansible, env: []string{"ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS=" + b.mitogen}},
 		// Each host gets a master connection of its own, as it would at an address of its own.
-		contender{"Ansible, pipelining", b.ansible, []string{
+		contender{name: "Ansible, pipelining", program: b.ansible, env: []string{
 			"ANSIBLE_PIPELINING=1", "ANSIBLE_SSH_ARGS=-o ControlMaster=auto -o ControlPersist=60 -o ControlPath=" + b.path("master-{{inventory_hostname}}"),
 		}})
 }
@@ -113,7 +113,8 @@ func (b *bench) play(c contender, w work, inventory string) (s sample, did strin
 		}
 	}
 	defer b.closeMasters()
-	if s, err = b.timed(c.env, c.program, "-i", inventory, "-e", "workdir="+dir, "testdata/bench/"+w.playbook); err != nil {
+	argv := []string{c.program, "-i", inventory, "-e", "workdir=" + dir, "testdata/bench/" + w.playbook}
+	if s, err = b.timed(c.env, append(argv, c.flags...)...); err != nil {
 		return s, "", err
 	}
 	_, recap, _ := strings.Cut(s.stdout, "PLAY RECAP")

@@ -56,7 +56,7 @@ func (b *bench) scale() error {
 	return nil
 }
 
-func (b *bench) loaded(l load, size int) func() (sample, error) {
+func (b *bench) loaded(l load, size int, flags ...string) func() (sample, error) {
 	return func() (sample, error) {
 		hosts, tasks := l.build(size)
 		inventory, err := b.write("scale.ini", fmt.Sprintf("h[1:%d] role=web ansible_connection=local", hosts))
@@ -67,6 +67,6 @@ func (b *bench) loaded(l load, size int) func() (sample, error) {
 		if err != nil {
 			return sample{}, err
 		}
-		return b.timed(nil, b.drover, "-i", inventory, playbook)
+		return b.timed(nil, append([]string{b.drover, "-i", inventory, playbook}, flags...)...)
 	}
 }

@@ -27,8 +27,10 @@ type resumablePlays struct {
 
 	last    int
 	names   []string // of the variables that tasks set
-	retried []string // the counters of the retried blocks that the task is in
+	retried []string // the variables that count the attempts and includes around a task
 }
+
+const topDepth = 2
 
 func (p *resumablePlays) id(kind string) string {
 	p.last++
@@ -45,7 +47,7 @@ func (p *resumablePlays) someHost() string { return "h" + strconv.Itoa(1+p.IntN(
 // command returns a task that runs one. Its text has an earlier variable, so that a wrong replay shows.
 func (p *resumablePlays) command(suffix string) drover.Task {
 	id := p.id("c")
-	text := id + suffix + "/{{ part | default('') }}"
+	text := id + suffix
 	for _, counter := range p.retried {
 		text += "/{{ " + counter + " }}"
 	}
@@ -93,14 +95,12 @@ func (p *resumablePlays) task(depth int) drover.Task {
 		task.When = drover.Expr("inventory_hostname != '" + p.someHost() + "'")
 		task.Register = p.variable()
 	case 5:
-		// Which host runs it depends on their pace, so its text must not.
-		task.Args = map[string]any{"text": task.Name, "shared": !p.independent}
-		task.RunOnce = len(p.retried) == 0 && depth == 2
-		task.Args["shared"] = task.RunOnce && !p.independent
-		if !task.RunOnce {
-			return p.command("")
+		// Which host runs it depends on their pace, so its text must not, and all hosts have to get to it.
+		if depth == topDepth {
+			task.Args = map[string]any{"text": task.Name, "shared": !p.independent}
+			task.RunOnce = true
+			task.Register = p.variable()
 		}
-		task.Register = p.variable()
 	case 6:
 		task = drover.Task{Action: builtin.SetFact{Cacheable: true, Vars: map[string]any{p.variable(): drover.Expr("{'z': 1.0, 'a': [inventory_hostname]}")}}}
 	case 7:
@@ -154,7 +154,6 @@ func (p *resumablePlays) structure(kind, depth int) drover.Task {
 		rescue := append(p.list(depth), p.command("/{{ ansible_failed_task.name }}/{{ ansible_failed_result.text }}"))
 		return drover.Task{Block: &drover.Block{Tasks: tasks, Rescue: rescue, Always: p.list(depth)}}
 	case 13, 14:
-		// An outer include's item is kept in the name of the inner one's.
 		variable := p.id("part")
 		p.retried = append(p.retried, variable)
 		included := executor.Included{Name: p.id("file"), Tasks: p.list(depth)}
@@ -184,7 +183,7 @@ func (p *resumablePlays) structure(kind, depth int) drover.Task {
 func (p *resumablePlays) plays(schedule strategy.Strategy) []drover.Play {
 	var plays []drover.Play
 	for _, hosts := range []string{"all", "chosen:added:h2"} {
-		play := drover.Play{Hosts: hosts, Strategy: schedule, Facts: builtin.Setup{}, Tasks: append(p.list(2), p.task(2))}
+		play := drover.Play{Hosts: hosts, Strategy: schedule, Facts: builtin.Setup{}, Tasks: append(p.list(topDepth), p.task(topDepth))}
 		if p.IntN(3) == 0 {
 			play.Serial = []executor.Share{{Hosts: 1}, {Hosts: 2}}
 		}

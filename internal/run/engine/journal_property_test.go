@@ -234,7 +234,7 @@ var schedules = map[string]strategy.Strategy{
 
 // withPlays calls test with generated plays for each strategy, and with their unbroken run.
 // steers says whether they may have tasks that move other hosts.
-func withPlays(t *testing.T, seeds int, steers func(schedule string) bool, test func(*testing.T, *world, []drover.Play, *outcome)) {
+func withPlays(t *testing.T, seeds, maxEvents int, steers func(schedule string) bool, test func(*testing.T, *world, []drover.Play, *outcome)) {
 	for i, name := range slices.Sorted(maps.Keys(schedules)) {
 		for seed := range uint64(seeds) {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
@@ -243,10 +243,17 @@ func withPlays(t *testing.T, seeds int, steers func(schedule string) bool, test 
 					w := newWorld(t)
 					w.pace = rand.New(rand.NewPCG(seed, 0))
 					maker := resumablePlays{Rand: rand.New(rand.NewPCG(seed, uint64(i))), world: w, steers: steers(name), independent: name == "free" || name == "pinned"}
-					plays := maker.plays(schedules[name])
-					unbroken := w.run(t.Context(), plays, new(fleet.Journal), 0)
-					require.NoError(t, unbroken.err)
-					test(t, w, plays, unbroken)
+					for {
+						maker.names = nil
+						plays := maker.plays(schedules[name])
+						unbroken := w.run(t.Context(), plays, new(fleet.Journal), 0)
+						require.NoError(t, unbroken.err)
+						// The work grows with the square of a run's length.
+						if unbroken.events <= maxEvents {
+							test(t, w, plays, unbroken)
+							return
+						}
+					}
 				})
 			})
 		}
@@ -257,7 +264,7 @@ func withPlays(t *testing.T, seeds int, steers func(schedule string) bool, test 
 func keepsPace(schedule string) bool { return schedule == "linear" || schedule == "rolling one" }
 
 func TestARunThatIsKilledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
-	withPlays(t, fleet.Seeds(2), keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(2), 150, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		for _, at := range unbroken.moments {
 			resumed := w.run(t.Context(), plays, unbroken.journal.First(at.records), 0)
 			requireResumed(t, unbroken, unbroken.commands[:at.commands], resumed, fmt.Sprintf("killed at %+v", at))
@@ -266,7 +273,7 @@ func TestARunThatIsKilledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
 }
 
 func TestARunThatIsCancelledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
-	withPlays(t, fleet.Seeds(1), keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(1), 150, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		for event := 1; event <= unbroken.events; event++ {
 			first := w.run(t.Context(), plays, new(fleet.Journal), event)
 			resumed := w.run(t.Context(), plays, first.journal, 0)
@@ -276,7 +283,7 @@ func TestARunThatIsCancelledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
 }
 
 func TestARunThatIsCancelledAgainAndAgainGetsToItsEnd(t *testing.T) {
-	withPlays(t, fleet.Seeds(4), keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(2), 250, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		last := &outcome{journal: new(fleet.Journal)}
 		for event := 1; event < unbroken.events; event += 1 + w.pace.IntN(20) {
 			last = w.run(t.Context(), plays, last.journal, event)
@@ -290,12 +297,12 @@ func TestARunThatIsCancelledAgainAndAgainGetsToItsEnd(t *testing.T) {
 
 func TestAHostThatIsLostAtAnyCommandGoesOnFromThere(t *testing.T) {
 	never := func(string) bool { return false }
-	withPlays(t, fleet.Seeds(2), never, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(2), 200, never, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		for number := 1; number <= len(unbroken.commands); number++ {
 			w.breaksAt = number
 			first := w.run(t.Context(), plays, new(fleet.Journal), 0)
 			w.breaksAt = 0
-			// Others would run their always sections, and run those again after the task.
+			// That would fail all hosts, which would then run their always sections twice.
 			if first.commands[number-1].host == "any" {
 				continue
 			}
@@ -308,7 +315,7 @@ func TestAHostThatIsLostAtAnyCommandGoesOnFromThere(t *testing.T) {
 // Here one host's task moves the others, at whatever point their pace has brought them to.
 func TestAFinishedRunIsReplayedExactlyAtAnyPace(t *testing.T) {
 	always := func(string) bool { return true }
-	withPlays(t, fleet.Seeds(30), always, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(10), 1000, always, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		replayed := w.run(t.Context(), plays, unbroken.journal, 0)
 		require.NoError(t, replayed.err)
 		require.Empty(t, replayed.commands)

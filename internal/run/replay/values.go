@@ -152,8 +152,11 @@ func (u *unpacker) unpackTagged(tag any, parts []any) any {
 		}
 		return items
 	case tagDict:
+		if len(parts)%2 != 0 {
+			return u.malformed()
+		}
 		dict := value.NewDict()
-		for i := 0; i+1 < len(parts); i += 2 {
+		for i := 0; i < len(parts); i += 2 {
 			dict.Set(u.unpack(parts[i]), u.unpack(parts[i+1]))
 		}
 		return dict

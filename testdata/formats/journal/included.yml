@@ -1,0 +1,1 @@
+- set_fact: {rescued: "{{ ansible_failed_result.rc }}"}
