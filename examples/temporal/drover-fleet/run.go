@@ -49,7 +49,7 @@ func rolloutFlags(flags *flag.FlagSet) *fleet.Rollout {
 	flags.StringVar(&r.QueueVar, "queue-var", "", "the inventory variable that names each host's task queue")
 	flags.IntVar(&r.MaxInFlight, "in-flight", 0, "how many slices run at once (default 4)")
 	flags.IntVar(&r.MaxFailures, "max-failures", 0, "how many hosts may be lost before no new slice starts; negative means any number")
-	flags.IntVar(&r.RerunUnknown, "rerun-unknown", 0, "how often to run a dead worker's hosts again; only for idempotent plays")
+	flags.IntVar(&r.RerunUnknown, "rerun-unknown", 0, "how often to run a dead worker's hosts from their first task, if no journal can be resumed; only for idempotent plays")
 	flags.DurationVar(&r.WorkerTimeout, "worker-timeout", 0, "how long a worker may be silent (default 30s)")
 	flags.DurationVar(&r.QueueTimeout, "queue-timeout", 0, "how long a slice may wait for a worker (default 1h)")
 	flags.DurationVar(&r.SliceTimeout, "slice-timeout", 0, "how long a slice may run (default 24h)")

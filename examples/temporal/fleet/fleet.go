@@ -33,7 +33,8 @@ type Rollout struct {
 	// new slice starts. Negative means no limit.
 	MaxFailures int
 	// RerunUnknown is how often to run a dead worker's unknown hosts again, from
-	// their first task. Use it only if the plays are idempotent.
+	// their first task. Use it only if the plays are idempotent. A slice that can
+	// go on from its journal does that instead; see [Worker.Journals].
 	RerunUnknown int
 
 	// WorkerTimeout is how long a worker may be silent before it counts as dead. The default is 30 seconds.
@@ -66,7 +67,8 @@ type Summary struct {
 	Tasks result.Counts
 	// Failed, Unreachable and Unfinished are as in [result.Recap].
 	Failed, Unreachable, Unfinished Hosts
-	// Unknown hosts were in a slice whose worker died: any of their tasks may or may not have run.
+	// Unknown hosts were in a slice whose worker died, and that no other saw to its end:
+	// any of their tasks may or may not have run.
 	Unknown Hosts
 	// NotStarted hosts were never touched.
 	NotStarted Hosts
@@ -109,6 +111,10 @@ type progress struct {
 	// States has one for each of the slice's hosts, in order.
 	States string
 	Tasks  result.Counts
+	// Journaled means that the slice has a journal.
+	Journaled bool `json:",omitempty"`
+	// Interrupted means that the run was cancelled before its hosts had ended.
+	Interrupted bool `json:",omitempty"`
 }
 
 func (s *Summary) add(host string, st state) {

@@ -39,6 +39,7 @@ type rig struct {
 	Job
 	t       *testing.T
 	loadErr error
+	worker  Worker
 	prepare func(*testsuite.TestWorkflowEnvironment)
 
 	mu         sync.Mutex
@@ -90,7 +91,8 @@ func (r *rig) environment() *testsuite.TestWorkflowEnvironment {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment().SetWorkerOptions(Options()).SetTestTimeout(10 * time.Minute)
-	(&Worker{Load: func(context.Context, string) (Job, error) { return r.Job, r.loadErr }}).Register(env)
+	r.worker.Load = func(context.Context, string) (Job, error) { return r.Job, r.loadErr }
+	r.worker.Register(env)
 	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, args converter.EncodedValues) {
 		var input any
 		assert.NoError(r.t, args.Get(&input))
@@ -99,7 +101,7 @@ func (r *rig) environment() *testsuite.TestWorkflowEnvironment {
 	})
 	env.SetOnActivityCompletedListener(func(_ *activity.Info, value converter.EncodedValue, err error) {
 		var output any
-		if value != nil {
+		if value != nil && value.HasValue() {
 			assert.NoError(r.t, value.Get(&output))
 		}
 		r.note(output, fmt.Sprint(err))
@@ -208,7 +210,7 @@ func TestHostsOfADeadWorker(t *testing.T) {
 }
 
 func TestHostIsFinishedOnlyAfterTheLastPlay(t *testing.T) {
-	tr := newTracker([]string{"a", "b", "c"})
+	tr := newTracker([]string{"a", "b", "c"}, progress{States: "???"})
 	tr.lastPlay = 1
 	for _, e := range []result.Event{
 		&result.HostDone{Host: "a", Status: result.OK}, &result.HostDone{Host: "b", Status: result.OK}, &result.HostDone{Host: "c", Status: result.Failed},

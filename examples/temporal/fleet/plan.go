@@ -47,6 +47,9 @@ type page struct {
 
 // plan is the activity that returns the slices from the given one on.
 func (w *Worker) plan(ctx context.Context, r Rollout, from int) (page, error) {
+	if err := w.validate(); err != nil {
+		return page{}, err
+	}
 	job, err := w.Load(ctx, r.Job)
 	var all []slice
 	if err == nil {
@@ -71,6 +74,10 @@ func (w *Worker) plan(ctx context.Context, r Rollout, from int) (page, error) {
 func (w *Worker) cut(ctx context.Context, job Job, r Rollout) ([]slice, error) {
 	runner := w.Runner
 	runner.Limit = r.Limit
+	if w.Journals != nil { // A Runner refuses these without a Journal, which only slices have.
+		runner.JournalKey = nil
+		runner.InFlight = nil
+	}
 	listings, err := runner.List(ctx, job.Inventory, job.Plays...)
 	if err != nil {
 		return nil, err

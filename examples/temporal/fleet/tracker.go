@@ -16,6 +16,8 @@ import (
 type tracker struct {
 	index          map[string]int
 	play, lastPlay int
+	// outset is what earlier attempts have achieved, which this one's replay takes a while to reach.
+	outset progress
 
 	mu     sync.Mutex
 	states []state
@@ -24,8 +26,8 @@ type tracker struct {
 	strays map[string]string
 }
 
-func newTracker(hosts []string) *tracker {
-	t := &tracker{index: map[string]int{}, strays: map[string]string{}, states: slices.Repeat([]state{unknown}, len(hosts))}
+func newTracker(hosts []string, outset progress) *tracker {
+	t := &tracker{index: map[string]int{}, strays: map[string]string{}, outset: outset, states: []state(outset.States)}
 	for i, host := range hosts {
 		t.index[host] = i
 	}
@@ -71,7 +73,9 @@ func (t *tracker) noteAdded(o result.Origin, r result.Report) {
 }
 
 func (t *tracker) set(host string, st state) {
-	if i, ours := t.index[host]; ours {
+	i, ours := t.index[host]
+	// A host whose replay was cut short has finished all the same.
+	if ours && (st != unfinished || t.outset.States[i] != finished) {
 		t.states[i] = st
 	}
 }
@@ -98,7 +102,11 @@ func (t *tracker) strayHosts() map[string]string {
 func (t *tracker) snapshot() progress {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return progress{States: string(t.states), Tasks: t.tasks}
+	p := progress{States: string(t.states), Tasks: t.tasks, Journaled: t.outset.Journaled}
+	if earlier := t.outset.Tasks; earlier.OK+earlier.Skipped > p.Tasks.OK+p.Tasks.Skipped {
+		p.Tasks = earlier
+	}
+	return p
 }
 
 // beat sends heartbeats, whose answers bring news of a cancellation, until stop is called.
@@ -118,7 +126,7 @@ func (t *tracker) beat(ctx context.Context) (stop func()) {
 	return func() { close(done); beating.Wait() }
 }
 
-func (t *tracker) conclude(recap *result.Recap) progress {
+func (t *tracker) conclude(recap *result.Recap, interrupted bool) progress {
 	t.mu.Lock()
 	t.states, t.tasks = slices.Repeat([]state{finished}, len(t.states)), result.Counts{}
 	for host := range t.strays {
@@ -132,6 +140,11 @@ func (t *tracker) conclude(recap *result.Recap) progress {
 	for _, counts := range recap.Hosts {
 		addCounts(&t.tasks, counts)
 	}
+	if !interrupted {
+		t.outset.Tasks = result.Counts{} // The recap has counted what it replayed.
+	}
 	t.mu.Unlock()
-	return t.snapshot()
+	p := t.snapshot()
+	p.Interrupted = interrupted
+	return p
 }

@@ -3,10 +3,8 @@ package fleet
 import (
 	"cmp"
 	"errors"
-	"strings"
 	"time"
 
-	enums "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 )
@@ -32,6 +30,8 @@ type rollout struct {
 	cursor
 	inFlight       int
 	started, bytes int // in this execution's history
+	// spent has, by task queue, the journals that nothing will read again.
+	spent map[string][]journalID
 }
 
 // rollOut is the workflow. Unless every host finishes, it ends with an error whose details are the summary.
@@ -39,13 +39,14 @@ func rollOut(ctx workflow.Context, spec Rollout, at cursor) (Summary, error) {
 	if err := spec.validate(); err != nil {
 		return Summary{}, temporal.NewNonRetryableApplicationError(err.Error(), refusedError, nil)
 	}
-	r := &rollout{Rollout: spec, cursor: at}
+	r := &rollout{Rollout: spec, cursor: at, spent: map[string][]journalID{}}
 	if err := workflow.SetQueryHandler(ctx, summaryQuery, func() (Summary, error) { return r.Summary, nil }); err != nil {
 		return Summary{}, err
 	}
 	more, err := r.startSlices(ctx)
 	settling, _ := workflow.NewDisconnectedContext(ctx)
 	_ = workflow.Await(settling, func() bool { return r.inFlight == 0 }) // It cannot be cancelled.
+	r.forgetJournals(settling)
 	if more && r.mayGoOn(ctx) {
 		return Summary{}, workflow.NewContinueAsNewError(ctx, workflowName, spec, r.cursor)
 	}
@@ -115,46 +116,16 @@ func (r *rollout) start(ctx workflow.Context, s slice) {
 	r.inFlight++
 	r.willRecord(s)
 	r.Summary.Running += len(s.Hosts)
+	info := workflow.GetInfo(ctx)
+	// The SDK's test environment has no FirstRunID.
+	id := journalID{Run: cmp.Or(info.FirstRunID, info.WorkflowExecution.RunID), Slice: r.Next}
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for reruns := 0; len(s.Hosts) > 0; reruns++ {
-			p := r.attempt(ctx, s)
-			if reruns > 0 { // What the dead worker did is still not known.
-				p.States = strings.ReplaceAll(p.States, string(notStarted), string(unknown))
-			}
-			s.Hosts = r.settle(ctx, s, p, reruns < r.RerunUnknown)
-		}
+		r.seeThrough(ctx, s, id)
 		r.inFlight--
 	})
 }
 
 func (r *rollout) willRecord(s slice) { r.started, r.bytes = r.started+1, r.bytes+s.size() }
-
-// attempt runs a slice once, and returns the most that is known of its hosts.
-func (r *rollout) attempt(ctx workflow.Context, s slice) (p progress) {
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue:              cmp.Or(s.Queue, workflow.GetInfo(ctx).TaskQueueName),
-		ScheduleToStartTimeout: cmp.Or(r.QueueTimeout, time.Hour),
-		StartToCloseTimeout:    cmp.Or(r.SliceTimeout, 24*time.Hour),
-		HeartbeatTimeout:       cmp.Or(r.WorkerTimeout, 30*time.Second),
-		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
-		WaitForCancellation:    true,
-	})
-	err := workflow.ExecuteActivity(ctx, sliceActivity, sliceInput{Job: r.Job, Check: r.Check, Hosts: s.Hosts}).Get(ctx, &p)
-	rest := unknown
-	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
-		if timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START {
-			rest = notStarted
-		}
-		_ = timeout.LastHeartbeatDetails(&p) // There may have been none.
-	}
-	if refusal, ok := errors.AsType[*temporal.ApplicationError](err); ok && refusal.Type() == refusedError {
-		rest = notStarted
-	}
-	if len(p.States) != len(s.Hosts) {
-		p.States = strings.Repeat(string(rest), len(s.Hosts))
-	}
-	return p
-}
 
 // settle adds a slice's hosts to the summary, but for those that it returns to be run again.
 func (r *rollout) settle(ctx workflow.Context, s slice, p progress, rerun bool) (again []string) {
