@@ -12,7 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/drover/drover"
+	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/examples/temporal/fleet"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/journal"
 )
 
 // resumedYML logs each task on its host. The first makes up a value, and the last logs it
@@ -90,9 +94,15 @@ func TestJournalFlags(t *testing.T) {
 	require.NoError(t, os.WriteFile(key, []byte("\n"), 0o600))
 	assert.ErrorContains(t, keepJournals(&w, dir, key), "is empty")
 
-	require.NoError(t, os.WriteFile(key, []byte("\ufeffa key\r\n"), 0o600))
-	require.NoError(t, keepJournals(&w, dir, key))
-	text, err := w.Runner.JournalKey.Value(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, "a key", text)
+	// A key file opens a journal that was sealed by the same key, however it was saved.
+	resume := func(content string) error {
+		require.NoError(t, os.WriteFile(key, []byte(content), 0o600))
+		require.NoError(t, keepJournals(&w, dir, key))
+		w.Runner.Journal = w.Journals.Journal("one")
+		_, err := w.Runner.Run(t.Context(), inventory.Inventory{}, drover.Play{Hosts: "localhost", Tasks: []drover.Task{{Action: builtin.Debug{}}}})
+		return err
+	}
+	require.NoError(t, resume("a key"))
+	assert.NoError(t, resume("\ufeffa key\r\n"))
+	assert.ErrorIs(t, resume("another"), journal.ErrKey)
 }

@@ -231,7 +231,8 @@ func TestCancellationReachesTheTasks(t *testing.T) {
 		return ctx.Err()
 	})
 	r.prepare = func(e *testsuite.TestWorkflowEnvironment) { env = e }
-	s, err := r.roll(Rollout{SliceSize: 1, MaxInFlight: 1})
+	// The test environment ignores Options, and spaces the heartbeats that bring the cancellation by this timeout.
+	s, err := r.roll(Rollout{SliceSize: 1, MaxInFlight: 1, WorkerTimeout: 5 * time.Second})
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.Equal(t, Hosts{1, []string{"h1"}}, s.NotStarted)
 	assert.Zero(t, s.Finished)
