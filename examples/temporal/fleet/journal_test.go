@@ -76,8 +76,9 @@ func newRelay(t *testing.T) *relay {
 		}
 		return result.Outcome{Changed: true, Msg: secret}, nil
 	})
-	r.Plays = []drover.Play{{Hosts: "all", Strategy: strategy.Free{}, Tasks: []drover.Task{
+	r.Plays = []drover.Play{{Hosts: "all", Tasks: []drover.Task{
 		{Action: step(struct{ Name string }{"a"}), Register: "first"},
+	}}, {Hosts: "all", Strategy: strategy.Free{}, Tasks: []drover.Task{
 		{Action: step(struct{ Name string }{"b"})},
 		{Action: builtin.Assert{That: drover.Expr("first.changed and (ansible_play_hosts_all | length == 1 or hostvars.h0.first.changed)")}},
 	}}}
@@ -91,8 +92,12 @@ func newRelay(t *testing.T) *relay {
 			first = false
 			doomed := Worker{Load: r.worker.Load, Journals: JournalDir(r.dir)}
 			doomed.Runner.JournalKey = r.worker.Runner.JournalKey
+			play := 0
 			doomed.Runner.Callbacks = []result.Handler{handlerFunc(func(e result.Event) {
-				if done, ok := e.(*result.HostDone); ok && done.Host != "h2" {
+				if start, ok := e.(*result.PlayStart); ok {
+					play = start.Index
+				}
+				if done, ok := e.(*result.HostDone); ok && play == 1 && done.Host != "h2" {
 					settled.Done()
 				}
 			})}
