@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/drover/drover/internal/dev/fleet"
 	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
+	"github.com/drover/drover/strategy"
 )
 
 func command(line string) drover.Task {
@@ -109,6 +111,49 @@ func TestABlockBeginsAgainOnceItsCleanupHasUndoneIt(t *testing.T) {
 		a, _ := s.resumed(plays)
 		assert.Equal(t, "drain, slow, undrain, log, after", a)
 		assert.Len(t, s.warnings(), 1)
+	})
+}
+
+func TestHostsAtTheirOwnPaceFindWhatOthersHadFinished(t *testing.T) {
+	for _, schedule := range []strategy.Strategy{strategy.Free{}, strategy.HostPinned{}, strategy.Rolling{Window: 2}} {
+		withSite(t, func(t *testing.T, s *site) {
+			tasks := []string{"{command: wait}", `{command: "use {{ hostvars.b.token.stdout }}", when: inventory_hostname == 'a'}`}
+			tasks = append(tasks, slices.Repeat([]string{"{debug: {}}"}, 50)...)
+			plays := s.on("all", append(tasks, "{command: token, register: token}")...)
+			plays[0].Strategy = schedule
+			s.failAt("a wait", plays)
+			a, b := s.resumed(plays)
+			require.Equal(t, "wait, use token, token", a)
+			require.Empty(t, b)
+		})
+	}
+}
+
+func TestAPlayThatOneHostHadEndedIsOverForOneThatWasBusy(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		tasks := slices.Repeat([]string{"{debug: {}}"}, 50)
+		tasks = append(tasks, "{command: slow, when: inventory_hostname == 'b'}", "{command: never}")
+		end := "{block: [{pause: {seconds: 1}}, {meta: end_play}], when: inventory_hostname == 'a'}"
+		plays := s.on("all", append([]string{end}, tasks...)...)
+		plays[0].Strategy = strategy.Free{}
+		var killed *fleet.Journal
+		time.AfterFunc(30*time.Second, func() { killed = s.store.First(s.store.Len()) })
+		s.resumed(plays)
+		s.Journal = killed
+		_, b := s.resumed(plays)
+		require.NotContains(t, b, "never")
+	})
+}
+
+func TestAFatalFailureThatWasClearedIsReplayed(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := s.on("all", `{any_errors_fatal: true, always: [{meta: clear_host_errors}],
+			block: [{command: fail, when: inventory_hostname == 'a'}, {command: never}]}`)
+		plays = append(plays, s.on("all", "{command: next}")...)
+		s.failAt("b next", plays)
+		a, b := s.resumed(plays)
+		require.Empty(t, a)
+		require.Equal(t, "next", b)
 	})
 }
 

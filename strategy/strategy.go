@@ -38,7 +38,8 @@ type Batch interface {
 	// give a warning instead of taking effect.
 	Independent() Batch
 	// Next describes the task that Step would run, with its name as written. It
-	// reports false when no host of the view has anything left to do.
+	// reports false when no host of the view has anything left to do. Replayed
+	// is set if the first host to run it has finished it in an earlier run.
 	Next() (result.TaskInfo, bool)
 	// Step runs one task on the hosts that are furthest behind, and waits for
 	// them. A host's failure is not an error. An error means that the run is

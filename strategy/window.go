@@ -48,6 +48,11 @@ const unlimited = -1
 
 // slide runs each host on its own, at most window at a time, until more than budget have failed.
 func slide(ctx context.Context, b Batch, window, budget int) error {
+	if window > 1 {
+		if err := catchUp(ctx, b, window); err != nil {
+			return err
+		}
+	}
 	var (
 		group    errgroup.Group
 		failures atomic.Int64
@@ -78,4 +83,31 @@ func slide(ctx context.Context, b Batch, window, budget int) error {
 		b.EndRun()
 	}
 	return err
+}
+
+// catchUp replays all that the hosts of a resumed run had finished. A task that waits for another
+// host's work finds it done at once, and the next may read the variables that this work has left.
+func catchUp(ctx context.Context, b Batch, window int) error {
+	var group errgroup.Group
+	group.SetLimit(window)
+	for _, host := range b.Hosts() {
+		own := b.Only(host)
+		if !replays(own) {
+			continue
+		}
+		group.Go(func() error {
+			for replays(own) {
+				if err := own.Step(ctx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func replays(b Batch) bool {
+	next, _ := b.Next()
+	return next.Replayed
 }

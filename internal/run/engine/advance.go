@@ -33,6 +33,7 @@ func (b *batch) advance(m *member) {
 			m.next = st
 			m.at = next.at
 			m.key = next.key
+			b.makeLateMoves(m)
 			return
 		}
 	}

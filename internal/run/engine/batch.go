@@ -94,10 +94,10 @@ func (b *batch) redirect(m *member, change func() bool) {
 
 // endPlayFor has the task of t leave a host nothing more to do in the play, without failing it.
 func (b *batch) endPlayFor(t *turn, m *member) {
-	b.redirect(m, b.moveBy(t, m, true, func() bool {
+	b.redirectBy(t, m, true, func() bool {
 		m.abandon(0)
 		return true
-	}))
+	})
 }
 
 // reportDone reports a host that has nothing left to do.

@@ -68,7 +68,7 @@ func (b *batch) spreadFailure(fatal *turn, peers []*turn) {
 	fatal.at.fatal = fatal.rescuer != nil
 	for _, m := range b.members {
 		if !inStep[m] {
-			b.redirect(m, b.moveBy(fatal, m, false, func() bool { return b.failElsewhere(m, fatal.rescuer) }))
+			b.redirectBy(fatal, m, false, func() bool { return b.failElsewhere(m, fatal.rescuer) })
 		}
 	}
 }

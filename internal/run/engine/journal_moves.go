@@ -13,8 +13,12 @@ func (b *batch) moveBy(t *turn, m *member, ends bool, change func() bool) func()
 	if j == nil {
 		return change
 	}
+	// No finished task can follow a move that is not on record, so a rehearsal needs none of those.
+	if t.info.Replayed && (j.Rehearsing() || j.HasMove(b.play.index, m.name, t.info.Key)) {
+		return func() bool { return false }
+	}
 	return func() bool {
-		if t.info.Replayed && j.KeepsCourse(b.play.index, m.name, t.info.Key) || !change() {
+		if !change() {
 			return false
 		}
 		b.noteMove(m, m.key, replay.Move{By: t.info.Key, Ends: ends})
@@ -22,10 +26,33 @@ func (b *batch) moveBy(t *turn, m *member, ends bool, change func() bool) func()
 	}
 }
 
+// redirectBy is redirect for a change that the task of t makes.
+func (b *batch) redirectBy(t *turn, m *member, ends bool, change func() bool) {
+	change = b.moveBy(t, m, ends, change)
+	if !t.info.Replayed {
+		b.redirect(m, change)
+		return
+	}
+	// The earlier run may have stopped before it made the move. What the host had finished by then stands.
+	m.lateMoves = append(m.lateMoves, change)
+	b.makeLateMoves(m)
+}
+
+// makeLateMoves makes the moves of replayed tasks, once the host waits at its first task that is not finished.
+func (b *batch) makeLateMoves(m *member) {
+	if m.lateMoves == nil || m.busy || b.run.journal.AwaitsAny(b.play.index, m.name) {
+		return
+	}
+	moves := m.lateMoves
+	m.lateMoves = nil
+	for _, change := range moves {
+		b.redirect(m, change)
+	}
+}
+
 func (b *batch) noteMove(m *member, key string, move replay.Move) {
-	// A host that has failed by it goes on from the same task.
-	if j := b.run.journal; j != nil && m.state == active {
-		j.NoteMove(b.play.index, m.name, key, move)
+	if j := b.run.journal; j != nil {
+		j.NoteMove(b.play.index, m.name, key, move, m.state != active)
 	}
 }
 

@@ -200,6 +200,12 @@ func (v *view) recordedRunner(turns []*turn) int {
 	}), 0)
 }
 
+// replays reports whether an earlier run has finished the host's next task, there or on a host that ran it for all.
+func (v *view) replays(m *member) bool {
+	j := v.run.journal
+	return j != nil && (j.Awaits(v.play.index, m.name, m.key) || j.FinishedForAll(v.play.index, v.number, m.key))
+}
+
 // sharesTask reports whether one host runs the task of a step for all, if first is the step's first turn.
 func (v *view) sharesTask(first *turn) bool {
 	if v.run.journal.Rehearsing() {

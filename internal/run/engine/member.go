@@ -26,6 +26,7 @@ type member struct {
 
 	busy        bool          // in a Step
 	redirects   []func() bool // what to do to it when that Step ends
+	lateMoves   []func() bool // and once it has replayed all that it had finished
 	turns       int           // it rises with each task that the host begins
 	ran         int           // and this with each that is not skipped
 	lastFailure *result.Error // since the last attempt began

@@ -104,7 +104,9 @@ func (v *view) Next() (result.TaskInfo, bool) {
 	if m == nil {
 		return result.TaskInfo{}, false
 	}
-	return v.describe(m), true
+	info := v.describe(m)
+	info.Replayed = v.replays(m)
+	return info, true
 }
 
 // describe returns how events name the host's next task. The caller holds run.mu.

@@ -100,10 +100,22 @@ func (j *Journal) Runner(play, batch int, key string) string {
 	return ""
 }
 
+// FinishedForAll reports whether a host has finished a task for a whole batch.
+func (j *Journal) FinishedForAll(play, batch int, key string) bool {
+	e := j.past.shared[batchKey{play, batch, key}]
+	return e != nil && e.result != nil
+}
+
 // Awaits reports whether a host has a finished task with that key, which this pass has not got to.
 func (j *Journal) Awaits(play int, host, key string) bool {
 	e := j.past.finished[taskKey{play, host, key}]
 	return e != nil && e.met.Load() != j.pass
+}
+
+// AwaitsAny reports whether this pass has yet to get to the last task that a host had finished in a play.
+func (j *Journal) AwaitsAny(play int, host string) bool {
+	course := j.past.course[playKey{play, host}]
+	return len(course) > 0 && course[len(course)-1].met.Load() != j.pass
 }
 
 // Unmet names the first task that a host had finished in a play, and that this pass has not got to.
@@ -117,8 +129,9 @@ func (j *Journal) Unmet(play int, host string) (name string, found bool) {
 }
 
 // NoteMove records that a host has been moved from the task with that key.
-func (j *Journal) NoteMove(play int, host, key string, move Move) {
-	j.note(&record{Kind: kindMove, Play: play, Host: host, Key: key, Move: &move})
+// A move that stops the host is made again only if its failure was cleared.
+func (j *Journal) NoteMove(play int, host, key string, move Move, stops bool) {
+	j.note(&record{Kind: kindMove, Play: play, Host: host, Key: key, Move: &move, Stops: stops})
 }
 
 // TakeMove returns the next move that an earlier run made of a host from the task with that key, or nil.
@@ -131,9 +144,7 @@ func (j *Journal) TakeMove(play int, host, key string) *Move {
 	return nil
 }
 
-// KeepsCourse reports whether the journal tells what a replayed task, with the key by, has done to
-// a host: it has a move for that, or more tasks that the host went on to finish.
-func (j *Journal) KeepsCourse(play int, host, by string) bool {
-	_, ahead := j.Unmet(play, host)
-	return ahead || slices.ContainsFunc(j.past.moves[playKey{play, host}], func(e *entry) bool { return e.move.By == by })
+// HasMove reports whether a move of a host by the task with that key is on record.
+func (j *Journal) HasMove(play int, host, by string) bool {
+	return slices.ContainsFunc(j.past.moves[playKey{play, host}], func(e *entry) bool { return e.move.By == by })
 }
