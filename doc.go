@@ -10,7 +10,7 @@
 // strategy.Strategy decides which hosts advance, connection.Connection reaches a
 // host, and executor.TaskExecutor wraps every task. An executor.Interceptor sees
 // each call of an action as it will run. Package drovertest has fake hosts on which
-// to test all of them.
+// to test all of them. With a journal.Journal, a run goes on where an earlier one stopped.
 //
 // A Go string is always literal. Only [Template] and [Expr] values are
 // evaluated, and nothing that comes from a host ever becomes one.
