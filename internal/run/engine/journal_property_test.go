@@ -37,7 +37,6 @@ type world struct {
 
 	mu        sync.Mutex
 	pace      *rand.Rand
-	journal   *fleet.Journal
 	commands  []command
 	variables map[string]string // by host
 	inFlight  map[string]bool   // by host and task key
