@@ -102,6 +102,9 @@ type Runner struct {
 	// project's vault password. With neither, secrets and what NoLog hides are left
 	// out of the journal, and a resumed task that needs one fails with [journal.ErrKey].
 	JournalKey *connection.Secret
+	// ResumeAt, if not empty, has each host that has stopped go back to the last task with this name, and run
+	// it and all later ones again. The run is refused if no such host has got to one.
+	ResumeAt string
 	// InFlight says what to do about a task, loop item or step that an earlier run began and has
 	// no result of. Nil means [journal.RunAgain]. It is called concurrently.
 	InFlight func(ctx context.Context, work journal.InFlight) journal.Choice

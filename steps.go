@@ -70,7 +70,9 @@ func Do[R any](ctx context.Context, h *Host, a action.Typed[R]) (R, error) {
 	}
 	step := h.step
 	step.Task.Action = a
-	step.Typed = reflect.TypeFor[R]() != reflect.TypeFor[result.Outcome]()
+	if reflect.TypeFor[R]() != reflect.TypeFor[result.Outcome]() {
+		step.Lost = typed.Lost[R]
+	}
 	report, data, err := h.steps.Do(ctx, step)
 	r, misfit := typed.Result[R](report, data)
 	if err == nil && misfit != nil {

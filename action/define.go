@@ -30,6 +30,9 @@ type untyped struct{ ActionPlugin }
 
 func (untyped) Returns() result.Outcome { return result.Outcome{} }
 
+// Wrapped lets a journal take it for the action that it wraps.
+func (u untyped) Wrapped() ActionPlugin { return u.ActionPlugin }
+
 func (u untyped) build(Vars) (ActionPlugin, error) { return u.ActionPlugin, nil }
 
 // Define makes an action from a function. It returns the action's constructor,

@@ -89,6 +89,10 @@ func (Default) Execute(ctx context.Context, job *Job) *result.TaskResult {
 	job = withDefaults(job)
 	r := newItem(job, scope.Of(job.Vars))
 	r.journal = replay.Of(r.scope.Task().Journal)
+	if r.isReplayed() { // The engine has its result.
+		r.learnAgain()
+		return nil
+	}
 	var (
 		res   *result.TaskResult
 		stamp verdict.Stamp

@@ -77,6 +77,16 @@ func (r *item) run(ctx context.Context) (res *result.TaskResult) {
 			res = r.finish(ctx, res)
 		}
 	}()
+	w, res := r.prepare()
+	if res != nil {
+		return res
+	}
+	defer w.conn.Close()
+	return r.retry(ctx, w.bind())
+}
+
+// prepare evaluates the item's keywords. It returns a result instead if the item does not run.
+func (r *item) prepare() (*work, *result.TaskResult) {
 	// A keyword that cannot be evaluated matters only if the item is not skipped.
 	broken := r.evalBeforeCondition()
 	if broken == nil {
@@ -86,30 +96,30 @@ func (r *item) run(ctx context.Context) (res *result.TaskResult) {
 		r.scope = r.scope.Implying(project.Router.Implied(r.scope, r.source.Keywords, r.delegate))
 	}
 	if skip := r.condition(); skip != nil {
-		return skip
+		return nil, skip
 	}
 	if broken != nil {
-		return verdict.Failure(broken)
+		return nil, verdict.Failure(broken)
 	}
 	if r.task.Action == nil {
-		return verdict.Failure(errors.New("the task has no action"))
+		return nil, verdict.Failure(errors.New("the task has no action"))
 	}
 	r.ran = true
 	if err := r.evalAfterCondition(); err != nil {
-		return verdict.Failure(err)
+		return nil, verdict.Failure(err)
 	}
 	r.limitFetches() // A playbook's timeout may have been a template until now.
 	w, err := r.newWork()
 	if err != nil {
-		return verdict.Failure(err)
+		return nil, verdict.Failure(err)
 	}
-	defer w.conn.Close()
-	return r.retry(ctx, w.bind())
+	return w, nil
 }
 
 // condition returns the item's result if its condition keeps it from running.
 func (r *item) condition() *result.TaskResult {
-	if r.task.When == nil {
+	// Finished work that is evaluated again had met it, and may have undone it since.
+	if r.task.When == nil || r.journal.HadRun() {
 		return nil
 	}
 	unmet, err := action.All{r.task.When}.Unmet(r.vars())

@@ -2,9 +2,13 @@ package executor
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/verdict"
+	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -30,20 +34,68 @@ func (w *work) noteStart(ctx context.Context) *result.TaskResult {
 	return w.report(out, err)
 }
 
+// list returns the items of the task's loop.
+func (r *item) list() (*replay.List, error) {
+	items, err := r.items()
+	if err != nil && !r.journal.Listed() {
+		return nil, err
+	}
+	list := r.journal.List(items)
+	for _, dropped := range list.Dropped {
+		r.warn(fmt.Sprintf("the item %s had not succeeded in an earlier run, and is left out since the list no longer has it", jinja.Repr(value.Plain(dropped))))
+	}
+	return list, nil
+}
+
 // runItem returns the result of the i-th item, which is from the journal if the item is finished.
 func (l *looper) runItem(ctx context.Context, i int, r *item) *result.TaskResult {
 	if r.journal.Finished() {
 		r.info.Replayed = true
-		if !r.journal.Calls() && !r.journal.Reloaded() {
-			return r.replay(ctx)
+	}
+	if r.isReplayed() {
+		if r.journal.Learned() {
+			r.evaluate()
 		}
+		return r.replay(ctx)
 	}
 	if r.journal.InFlight() {
 		r.journal.Label = l.label(i, r)
 	}
 	res := r.run(ctx)
-	r.journal.EndItem(res, r.stamp().Rules)
+	if r.journal != nil {
+		r.journal.EndItem(res, r.stamp().Rules, l.whole.task.Action != nil && l.whole.task.Action.Info().Reloads)
+	}
 	return res
+}
+
+// isReplayed reports whether the journal has all of the item's result.
+func (r *item) isReplayed() bool {
+	return r.journal.Finished() && !r.journal.Calls() && !r.journal.Reloaded()
+}
+
+// learnAgain evaluates a task that is replayed, and runs nothing, so that the run knows its secrets as the earlier one did.
+func (r *item) learnAgain() {
+	if r.task.Loop == nil {
+		r.evaluate()
+		return
+	}
+	items, _ := r.items() // Without them there is nothing to learn.
+	l := r.newLooper(r.journal.List(items))
+	for i := range l.items {
+		own, _ := l.newItem(i)
+		own.evaluate()
+	}
+}
+
+// evaluate works out the item's arguments, environment and credentials, and drops them and any error.
+func (r *item) evaluate() {
+	_ = contain.Call(func() error {
+		if w, _ := r.prepare(); w != nil {
+			w.bind()
+			w.findWay()
+		}
+		return nil
+	})
 }
 
 // replay returns the result that an item had in an earlier run, and leaves the item as that run had it.

@@ -20,21 +20,21 @@ import (
 // looper runs the items of one task on one host.
 type looper struct {
 	*Loop
-	whole     *item
-	items     []any
-	learned   *value.Dict     // what earlier items registered and set
-	edits     map[string]bool // what earlier items added to the inventory
-	sum       summary
-	journalOf func(item any) *replay.Work
+	whole   *item
+	list    *replay.List
+	items   []any           // of the list
+	learned *value.Dict     // what earlier items registered and set
+	edits   map[string]bool // what earlier items added to the inventory
+	sum     summary
 }
 
 func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
-	items, err := r.items()
-	if err != nil || len(items) == 0 {
+	list, err := r.list()
+	if err != nil || len(list.Values) == 0 {
 		res := r.finish(ctx, r.withoutItems(err))
 		return res, r.stamp()
 	}
-	l := &looper{Loop: r.task.Loop, whole: r, items: items, learned: value.NewDict(), edits: map[string]bool{}, journalOf: r.journal.Items()}
+	l := r.newLooper(list)
 	// Results are kept only if something can read them, since a loop may be long.
 	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
 	if l.Parallel > 1 {
@@ -43,6 +43,10 @@ func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
 		l.runInTurn(ctx)
 	}
 	return l.sum.result(r), l.sum.finalStamp()
+}
+
+func (r *item) newLooper(list *replay.List) *looper {
+	return &looper{Loop: r.task.Loop, whole: r, list: list, items: list.Values, learned: value.NewDict(), edits: map[string]bool{}}
 }
 
 func (r *item) items() ([]any, error) {
@@ -139,7 +143,7 @@ func (l *looper) newItem(i int) (*item, *value.Dict) {
 		own.Set("ansible_loop", l.position(i))
 	}
 	r := newItem(l.whole.job, l.whole.scope.Learning(l.learned).With(own))
-	r.journal = l.journalOf(l.items[i])
+	r.journal = l.list.Work(i)
 	return r, own
 }
 
@@ -191,7 +195,7 @@ func (l *looper) record(i int, r *item, res *result.TaskResult) {
 	}
 	for _, effect := range res.Effects {
 		if inclusion, ok := effect.(*authored.Inclusion); ok {
-			inclusion.Index = i
+			inclusion.Index = l.list.Number(i)
 			inclusion.Label = event.Label
 		}
 	}

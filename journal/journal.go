@@ -14,28 +14,29 @@ import (
 
 var (
 	// ErrDiffers means that a run is not the one that its journal is of: a finished task, the
-	// extra variables or check mode have changed. The error's text says what has.
+	// extra variables, the tags or check mode have changed. The error's text says what has.
 	ErrDiffers = errors.New("the run differs from its journal")
 	// ErrLocked means that another run has the journal open.
 	ErrLocked = errors.New("another run is using the journal")
 	// ErrKey means that the journal is sealed with a key that the run lacks, or that a task needs
 	// a secret which was left out of the journal, since there was no key to seal it with.
-	ErrKey = errors.New("a journal key is needed")
+	ErrKey = errors.New("a secret is out of reach for want of the journal's key")
 )
 
 // A Journal keeps the records of one run and of its resumptions, in order. A record is one
 // line of JSON without the line end. Its content is the library's, and has a version of its own.
 type Journal interface {
 	// Open claims the journal for a run, and calls read with each record that it has, oldest
-	// first. read does not keep its argument, and its error ends Open. While the Writer is
-	// open, another Open must fail with [ErrLocked], or else make that Writer's calls fail.
+	// first. read does not keep its argument, and its error ends Open. An Open that fails
+	// keeps no claim. While the Writer is open, another Open must fail with [ErrLocked], or else make
+	// that Writer's calls fail.
 	Open(ctx context.Context, read func(record []byte) error) (Writer, error)
 }
 
 // A Writer adds to a [Journal]. A run calls one method at a time, and after an error only
 // Close. The context outlasts the run's by its CleanupTimeout.
 type Writer interface {
-	// Append adds records, so that they outlast the process. If it fails, it may have added the first ones.
+	// Append adds records, so that they outlast the process. It may keep them. If it fails, it may have added the first ones.
 	Append(ctx context.Context, records [][]byte) error
 	// Sync makes all that was appended outlast the machine too. It is called before
 	// tasks start. Where Append commits to a database, it has nothing to do.

@@ -3,6 +3,7 @@ package journal_test
 import (
 	"context"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,6 +26,7 @@ func TestMendingWorks(t *testing.T) {
 		{"the failed task", "{command: fail}, {command: three}", "{shell: two}, {command: four}", "two, four"},
 		{"the failed task is removed", "{command: fail}, {command: three}", "{command: three}", "three"},
 		{"an item", loop, "{command: '{{ item }}', loop: [new, x, two, y]}", "new, two"},
+		{"a loop's name and item", loop, "{name: named, command: '{{ item }}', loop: [x, two, y]}", "two"},
 		{"a loop's condition", loop, "{command: '{{ item }}', loop: [x, fail, y], failed_when: false}", "fail"},
 		{"a loop before the failed one", "{command: '{{ item }}', loop: [x, two]}", "{command: 'new {{ item }}', loop: [x]}, {command: '{{ item }}', loop: [x, two]}", "new x, two"},
 		{"a task before a mended loop", loop, "{name: new, command: new}, {command: '{{ item }}', loop: [x, two, y]}", "new, two"},
@@ -46,6 +48,90 @@ func TestMendingWorks(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestATaskThatHasFailedOnOneHostCanBeMended(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.failAt("b old", s.on("all", "{command: old}", "{command: last}"))
+		for _, refused := range []string{"{command: last}", "{command: new}, {command: old}, {command: last}"} {
+			require.ErrorIs(t, s.run(s.on("all", refused)), journal.ErrDiffers)
+		}
+		for _, want := range []string{"new, last", ""} {
+			a, b := s.resumed(s.on("all", "{command: new}", "{command: last}"))
+			assert.Empty(t, a)
+			assert.Equal(t, want, b)
+			assert.Equal(t, []string{`the task "command" has changed, but does not repeat on a what it had finished in an earlier run`}, s.warnings())
+		}
+		require.ErrorIs(t, s.run(s.on("all", "{command: newer}", "{command: last}")), journal.ErrDiffers)
+	})
+}
+
+func TestStoppedHostsCanBeSentBackToAFinishedTask(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := s.on("all", "{command: one, register: r}", `{block: [{name: drain, command: drain}, {command: "upgrade {{ r.stdout }}"}], always: [{name: undrain, command: undrain}]}`)
+		s.failAt("a upgrade one", plays)
+		s.failAt("a upgrade one", plays)
+		assert.Contains(t, s.warnings()[0], `although the task "undrain" has changed something since`)
+
+		s.ResumeAt = "misspelt"
+		require.ErrorContains(t, s.run(plays), `no host that has stopped had got to a task "misspelt"`)
+		s.ResumeAt = "drain"
+		s.failAt("a drain", plays)
+		s.ResumeAt = ""
+		for _, want := range []string{"drain, upgrade one, undrain", ""} {
+			a, b := s.resumed(plays)
+			assert.Equal(t, want, a)
+			assert.Empty(t, b)
+		}
+	})
+}
+
+func TestAHandlerIsNotifiedForAChangeThatAnEarlierAttemptHasMade(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := s.on("a", "{name: configure, copy: {content: new, dest: /conf}, notify: reload}", "{command: two}", "{command: three}")
+		s.failAt("a two", plays)
+		s.ResumeAt = "configure"
+		s.failAt("a three", plays)
+		require.Equal(t, result.OK, s.results("a")[0].Status)
+		s.ResumeAt = ""
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "three, reload", a)
+	})
+	for judged, want := range map[action.Condition]string{nil: "reload", drover.Expr("false"): ""} {
+		withSite(t, func(t *testing.T, s *site) {
+			made := false
+			converge := action.Define(action.Info{Name: "converge"}, func(ctx context.Context, _ *action.Request, _ struct{}) (result.Outcome, error) {
+				if !made {
+					made = true
+					<-ctx.Done()
+				}
+				return result.Outcome{}, ctx.Err()
+			})
+			plays := s.on("a")
+			plays[0].Tasks = []drover.Task{{Action: converge(struct{}{}), Notify: []string{"reload"}, ChangedWhen: judged}}
+			s.cancelWhenSlow(plays)
+			a, _ := s.resumed(plays)
+			assert.Equal(t, want, a)
+		})
+	}
+}
+
+func TestARunCannotTakeUpTasksThatWereLeftOut(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		plays := s.on("a", "{name: first, debug: {}, tags: t}", "{command: fail, tags: [t, broken]}", "{command: wipe, tags: u}", "{command: last, tags: t}")
+		s.Tags = []string{"t"}
+		s.SkipTags = []string{"u"}
+		s.StartAt = "first"
+		require.ErrorIs(t, s.run(plays), drover.ErrFailed)
+		given := s.Runner
+		s.Runner = drover.Runner{Journal: s.Journal}
+		require.EqualError(t, s.run(plays), `the run differs from its journal: the tags are [], and were ["t"]; `+
+			`the tag "u" is no longer skipped; the task to start at is "", and was "first"`)
+		s.Runner = given
+		s.SkipTags = []string{"broken", "u"}
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "last", a)
+	})
 }
 
 func TestAnIncludedFileCanBeMended(t *testing.T) {
@@ -85,7 +171,7 @@ func TestARunThatDiffersIsRefusedBeforeItTouchesAHost(t *testing.T) {
 		with("become: true"):                            "changed in: become",
 		with("become: '{{ true }}'"):                    "changed in: become",
 		"{name: new, command: new}, " + finished:        `b had finished the task "done", and the task "new" is in its place now`,
-		"{block: [" + finished + "]}":                   `b had finished the task "done", and would now run the task "done" before it`,
+		"{block: [" + finished + "]}":                   `b had finished the task "done", which has moved to another block or file`,
 		with("tags: never"):                             `b had finished the task "done", which the play no longer runs`,
 		"":                                              "which the play no longer runs",
 	} {
@@ -137,7 +223,12 @@ func TestEachPartOfAFinishedTaskIsCompared(t *testing.T) {
 type ownAction struct {
 	what  []string
 	calls *int
-	Log   *struct{ Lines []string }
+	Log   *ownLog
+}
+
+type ownLog struct {
+	sync.Mutex
+	Lines []string
 }
 
 func (ownAction) Info() action.Info { return action.Info{Name: "own"} }
@@ -149,7 +240,7 @@ func (a ownAction) Run(context.Context, *action.Request) (result.Outcome, error)
 }
 
 func TestAProgramsActionIsComparedWithoutItsState(t *testing.T) {
-	own := ownAction{calls: new(int), Log: new(struct{ Lines []string })}
+	own := ownAction{calls: new(int), Log: new(ownLog)}
 	defined := action.Define(action.Info{Name: "defined"}, func(context.Context, *action.Request, string) (result.Outcome, error) {
 		return result.Outcome{}, nil
 	})

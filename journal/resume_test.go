@@ -136,10 +136,7 @@ func TestAPlayThatOneHostHadEndedIsOverForOneThatWasBusy(t *testing.T) {
 		end := "{block: [{pause: {seconds: 1}}, {meta: end_play}], when: inventory_hostname == 'a'}"
 		plays := s.on("all", append([]string{end}, tasks...)...)
 		plays[0].Strategy = strategy.Free{}
-		var killed *fleet.Journal
-		time.AfterFunc(30*time.Second, func() { killed = s.store.First(s.store.Len()) })
-		s.resumed(plays)
-		s.Journal = killed
+		s.killWhenSlow(func() { s.resumed(plays) })
 		_, b := s.resumed(plays)
 		require.NotContains(t, b, "never")
 	})

@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/format/vault"
 	"github.com/drover/drover/journal"
 	"github.com/drover/drover/playbook"
@@ -142,5 +144,42 @@ func TestAValueThatIsWithheldIsNeverTakenForText(t *testing.T) {
 		require.ErrorIs(t, s.run(plays), journal.ErrKey)
 		assert.Empty(t, s.ran)
 		s.requireNoSecret()
+	})
+}
+
+func TestWithoutAKeyAResumedRunKnowsTheSecretsOfFinishedTasks(t *testing.T) {
+	type login struct {
+		Token string `arg:"token,secret"`
+	}
+	logIn := action.Define(action.Info{Name: "login"}, func(context.Context, *action.Request, login) (result.Outcome, error) {
+		return result.Outcome{}, nil
+	})
+	for name, first := range map[string]drover.Task{
+		"an argument": {Action: logIn(login{"hunter2"})},
+		"an item":     {Action: logIn(login{}), Args: map[string]any{"token": drover.Template("hunter{{ item }}")}, Loop: &executor.Loop{Items: []int{2}}},
+		"a Secret":    {Action: builtin.Command{Cmd: "one"}, Env: map[string]any{"TOKEN": secretOf("hunter2")}},
+		"a step": {Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			_, err := drover.Do(ctx, h, logIn(login{"hunter2"}))
+			return err
+		})},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withSite(t, func(t *testing.T, s *site) {
+				plays := tasksOn("a", first, command("two"), command("print hunter2"))
+				s.failAt("a two", plays)
+				a, _ := s.resumed(plays)
+				assert.Equal(t, "two, print hunter2", a)
+				s.requireNoSecret()
+			})
+		})
+	}
+}
+
+func TestWithoutAKeyWhatAHiddenTaskGaveIsNotStoredElsewhere(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.resumed(s.on("a", "{command: printed-secret, register: r, no_log: true}", "{set_fact: {v: [fact-secret]}, no_log: true}",
+			"{command: '{{ item }} {{ v[0] }}', loop: ['{{ r.stdout }}', open]}", "{command: in-the-open}"))
+		assert.NotContains(t, s.store.Text(), "-secret")
+		assert.Contains(t, s.store.Text(), "in-the-open")
 	})
 }

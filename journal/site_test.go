@@ -122,6 +122,15 @@ func (s *site) cancelWhenSlow(plays []drover.Play) {
 	require.ErrorIs(s.t, s.runIn(ctx, plays), context.DeadlineExceeded)
 }
 
+// killWhenSlow leaves the journal as it is when run has its hosts in slow commands.
+func (s *site) killWhenSlow(run func()) {
+	var left *fleet.Journal
+	time.AfterFunc(30*time.Second, func() { left = s.store.First(s.store.Len()) })
+	run()
+	s.store = left
+	s.Journal = left
+}
+
 // resumed runs plays, which have to succeed, and returns the commands of a and of b.
 func (s *site) resumed(plays []drover.Play) (a, b string) {
 	s.t.Helper()

@@ -23,6 +23,7 @@ var errJournalUsed = errors.New("it holds an earlier run")
 func (c *command) journalFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.journalFile, "journal", "", "record each task in a new file at this `path`, so that the run can be resumed")
 	f.BoolVar(&c.resume, "resume", false, "go on where the run in the --journal file stopped")
+	f.StringVar(&c.runner.ResumeAt, "resume-at", "", "with --resume, have hosts that stopped go back to the finished task with this `name`")
 	f.StringVar(&c.journalKeyFile, "journal-key-file", "", "encrypt the journal with the key in this `file` (default the vault password, if any)")
 }
 
@@ -36,6 +37,8 @@ func (c *command) checkJournalFlags(f *pflag.FlagSet) error {
 	switch {
 	case c.journalFile == "" && c.resume:
 		return errors.New("--resume needs --journal, with the file of the run to resume")
+	case f.Changed("resume-at") && (!c.resume || c.runner.ResumeAt == ""):
+		return errors.New("--resume-at needs --resume, and the name of a task")
 	case c.journalFile == "" && c.journalKeyFile != "":
 		return errors.New("--journal-key-file needs --journal")
 	case c.journalFile != "" && (c.listing() || c.listNeeds):
@@ -124,7 +127,7 @@ func refusalAdvice(err error) string {
 	case errors.Is(err, journal.ErrLocked):
 		return "Wait for that run to end, or stop it, and then use --resume."
 	case errors.Is(err, journal.ErrDiffers):
-		return "Undo that change to resume, or start anew with another --journal and no --resume."
+		return "Undo that change to resume, leave out the hosts that are past it with --limit, or start anew with another --journal and no --resume."
 	case errors.Is(err, journal.ErrKey):
 		return "Give the --journal-key-file or the vault password that the earlier run had."
 	}

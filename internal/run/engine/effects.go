@@ -82,7 +82,7 @@ func (t *turn) steer(res *result.TaskResult) (events []result.Event) {
 	for _, effect := range res.Effects {
 		switch e := effect.(type) {
 		case result.Notify:
-			if res.Changed {
+			if res.Changed || t.owesNotice() {
 				events = append(events, t.notify(res, e.Handlers)...)
 			}
 		case result.Control:

@@ -27,6 +27,7 @@ func (r *run) openJournal(ctx context.Context, cfg Config, inv inventory.Invento
 	}
 	j, err := replay.Open(ctx, r.cleanup, replay.Options{
 		Journal: r.Journal, Keys: keys, Secrets: &r.secrets, Check: r.Check, ExtraVars: r.extra, Decide: r.decide,
+		Tags: r.Tags, SkipTags: r.SkipTags, StartAt: r.StartAt, ResumeAt: r.ResumeAt,
 	})
 	if err != nil {
 		return err

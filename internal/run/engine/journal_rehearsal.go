@@ -56,8 +56,10 @@ func (p *play) checkAllMet() error {
 		name, left := p.run.journal.Unmet(p.index, m.name)
 		switch {
 		case !left:
-		case m.haltedAt != "":
-			return fmt.Errorf("%w: %s had finished the task %q, and would now run the task %q before it", journal.ErrDiffers, m.name, name, m.haltedAt)
+		case m.haltedAt != nil && m.haltedAt.Name == name:
+			return atPosition(m.haltedAt, fmt.Errorf("%w: %s had finished the task %q, which has moved to another block or file", journal.ErrDiffers, m.name, name))
+		case m.haltedAt != nil:
+			return atPosition(m.haltedAt, fmt.Errorf("%w: %s had finished the task %q, and would now run the task %q before it", journal.ErrDiffers, m.name, name, m.haltedAt.Name))
 		default:
 			return fmt.Errorf("%w: %s had finished the task %q, which the play no longer runs", journal.ErrDiffers, m.name, name)
 		}
@@ -73,7 +75,7 @@ func (t *turn) rehearseUnfinished() *result.TaskResult {
 		res.Status = result.Skipped // Another host may have run it for this one.
 		return res
 	}
-	t.batch.locked(func() { t.member.haltedAt = cmp.Or(t.member.haltedAt, t.info.Name) })
+	t.batch.locked(func() { t.member.haltedAt = cmp.Or(t.member.haltedAt, &t.info) })
 	return res
 }
 

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/run/verdict"
-	"github.com/drover/drover/journal"
+	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/result"
 )
 
@@ -28,19 +29,38 @@ func (t *turn) findWork() error {
 	}
 	t.batch.locked(func() {
 		at.Stopped = t.member.state != active
+		if len(t.member.stack) > 0 {
+			list := &t.member.stack[len(t.member.stack)-1]
+			at.Left = max(len(list.tasks)-list.next, 0)
+		}
 		if f := t.member.outermostCleanup(); f != nil && f.undoes {
 			at.Undoes = f.key
 		}
 	})
 	work, err := j.Task(at, t.step.definition())
 	if err != nil {
-		return t.atPosition(err)
+		return atPosition(&t.info, err)
 	}
 	t.setWork(work)
-	if kept := work.KeptParts(); kept > 0 {
-		t.batch.run.warnOfTask(t.origin(), fmt.Sprintf("the task %q has changed, but does not repeat on %s what it had finished in an earlier run", t.info.Name, t.member.name))
-	}
 	return nil
+}
+
+// warnOfEarlierRun says where the task does not go on as an unbroken run would.
+func (t *turn) warnOfEarlierRun() {
+	warn := func(format string, more ...any) {
+		t.batch.run.warnOfTask(t.origin(), fmt.Sprintf(format, append([]any{t.info.Name, t.member.name}, more...)...))
+	}
+	switch {
+	case t.work.Outdated():
+		warn("the task %q has changed, but does not repeat on %s what it had finished in an earlier run")
+	case t.work.Follows():
+		warn("the step %q is not repeated on %s, where it ran after its function had failed; one that undoes other steps has to be cleanup")
+	case t.work.Repeats():
+		warn("the step %q runs again on %s, since it follows a step that has failed again")
+	}
+	if name := t.work.UndoneBy(); name != "" {
+		warn("the task %q goes on from its failure on %s, although the task %q has changed something since; if that undid an earlier task, resume at that one", name)
+	}
 }
 
 func (t *turn) setWork(work *replay.Work) {
@@ -50,11 +70,11 @@ func (t *turn) setWork(work *replay.Work) {
 	t.job.Info.Replayed = work.Finished()
 }
 
-func (t *turn) atPosition(err error) error {
-	if t.info.Position == "" {
+func atPosition(task *result.TaskInfo, err error) error {
+	if task.Position == "" {
 		return err
 	}
-	return fmt.Errorf("%w (%s)", err, t.info.Position)
+	return fmt.Errorf("%w (%s)", err, task.Position)
 }
 
 // comesLater is [replay.Place.ComesLater]. It looks through the rest of the list that the host is in.
@@ -71,6 +91,7 @@ func (t *turn) comesLater(same func(*replay.Definition) bool) bool {
 
 // executeJournaled is execute for a run with a journal.
 func (t *turn) executeJournaled(ctx context.Context) *result.TaskResult {
+	t.warnOfEarlierRun()
 	switch {
 	case t.work.Finished():
 		return t.replay(ctx)
@@ -114,20 +135,24 @@ func (t *turn) replay(ctx context.Context) *result.TaskResult {
 			return res
 		case isLost(res) && !isLost(past.TaskResult):
 			return t.giveUp(cmp.Or(t.work.Abandoned(), t.unrepeatable(res)))
-		case res.Status == result.Skipped && past.Status != result.Skipped:
-			return t.giveUp(t.atPosition(fmt.Errorf("%w: %s had run the task %q, whose condition is false now", journal.ErrDiffers, t.member.name, t.info.Name)))
 		case !isLost(past.TaskResult) || t.work.Reloaded():
 			return res
 		}
+	case t.work.Learned() && !r.journal.Rehearsing():
+		quiet := *t.job
+		quiet.Publish = func(result.Event) bool { return true }
+		executor.Default{}.Execute(ctx, &quiet) // It only evaluates work that is replayed.
 	}
-	t.job.Task.Register = past.Register
+	if !t.work.Outdated() {
+		t.job.Task.Register = past.Register
+	}
 	t.job.Task.AnyErrorsFatal = past.Fatal
 	if past.Repeats {
 		past.Effects = append(past.Effects, again{})
 	}
 	if t.within != nil {
 		t.within.returned.Data = typed.WithUnregistered(past.Data, past.Unregistered)
-		t.within.lacking = past.Lacking
+		t.within.lacking = cmp.Or(t.lacks(past.Lacks), past.Lacking)
 	}
 	return past.TaskResult
 }
@@ -135,7 +160,7 @@ func (t *turn) replay(ctx context.Context) *result.TaskResult {
 // unrepeatable returns the error of a finished task that had to be executed again, and has failed with res.
 func (t *turn) unrepeatable(res *result.TaskResult) error {
 	err := t.errorOf(res)
-	return t.atPosition(fmt.Errorf("a finished task cannot be replayed: %w", err))
+	return atPosition(&t.info, fmt.Errorf("a finished task cannot be replayed: %w", err))
 }
 
 // giveUp aborts the run, and returns a result that stops the host where it is.
@@ -157,9 +182,11 @@ func (t *turn) noteResult(res *result.TaskResult) {
 		Register: t.job.Task.Register,
 		Fatal:    t.job.Task.AnyErrorsFatal,
 		Repeats:  slices.ContainsFunc(res.Effects, isAgain),
+		Notifies: t.owesNotice(),
 	}}
 	if t.within != nil {
 		end.Unregistered = typed.Unregistered(t.within.returned.Data)
+		end.Lacks = t.checkStorable(res)
 	} else {
 		lost := isLost(res) && !res.Ignored && (res.Status == result.Unreachable || t.rescuer == nil)
 		end.Stops = lost || res.Status == result.Cancelled
@@ -172,7 +199,7 @@ func (t *turn) noteResult(res *result.TaskResult) {
 	}
 	unwritten := r.workers.call(func() error { return t.work.End(res, end) })
 	if err := t.work.Abandoned(); err != nil {
-		r.abort(t.atPosition(err))
+		r.abort(atPosition(&t.info, err))
 		refuse(res, result.Cancelled, err)
 	} else if unwritten != nil {
 		r.abort(unwritten)
@@ -181,6 +208,36 @@ func (t *turn) noteResult(res *result.TaskResult) {
 		}
 	}
 }
+
+// checkStorable says why a step that has just run cannot give its function the same result in a resumed run, or returns "".
+func (t *turn) checkStorable(res *result.TaskResult) string {
+	if why := t.work.Lacks(); why != "" {
+		t.within.lacking = t.lacks(why)
+		return why
+	}
+	if t.within.lost == nil || t.work.Finished() || infoOf(t.job.Task.Action).Reloads {
+		return ""
+	}
+	why, err := contain.Value(func() (string, error) { return t.within.lost(res.Report, t.within.returned.Data), nil })
+	if err != nil {
+		why = err.Error()
+	}
+	if why != "" {
+		t.batch.run.warnOfTask(t.origin(), fmt.Sprintf("this run cannot be resumed past the step %q: %s", t.info.Name, why))
+	}
+	return why
+}
+
+// lacks returns the error of a step whose result is not whole, or nil if there is no reason.
+func (t *turn) lacks(why string) error {
+	if why == "" {
+		return nil
+	}
+	return fmt.Errorf("the result of the step %q is not known: %s", t.info.Name, why)
+}
+
+// owesNotice reports whether the task notifies its handlers for what it did in an earlier run.
+func (t *turn) owesNotice() bool { return t.work.Notifies(t.step.task.ChangedWhen != nil) }
 
 func isAgain(e result.Effect) bool {
 	_, is := e.(again)

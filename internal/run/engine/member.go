@@ -24,16 +24,16 @@ type member struct {
 	at    *slot  // where next is
 	key   string // of next
 
-	busy        bool          // in a Step
-	redirects   []func() bool // what to do to it when that Step ends
-	lateMoves   []func() bool // and once it has replayed all that it had finished
-	turns       int           // it rises with each task that the host begins
-	ran         int           // and this with each that is not skipped
-	lastFailure *result.Error // since the last attempt began
-	searched    bool          // its variables were, for passwords; only its running task uses this, without the lock
-	seeking     bool          // passing over tasks until the one to start at
-	haltedAt    string        // in a rehearsal, the first of its tasks that is not finished
-	reported    bool          // its HostDone was sent
+	busy        bool             // in a Step
+	redirects   []func() bool    // what to do to it when that Step ends
+	lateMoves   []func() bool    // and once it has replayed all that it had finished
+	turns       int              // it rises with each task that the host begins
+	ran         int              // and this with each that is not skipped
+	lastFailure *result.Error    // since the last attempt began
+	searched    bool             // its variables were, for passwords; only its running task uses this, without the lock
+	seeking     bool             // passing over tasks until the one to start at
+	haltedAt    *result.TaskInfo // in a rehearsal, the first of its tasks that is not finished
+	reported    bool             // its HostDone was sent
 
 	removed   bool // from ansible_play_hosts
 	removedAt int  // the play's version that first lacks it

@@ -50,6 +50,7 @@ type Config struct {
 	Prompt         action.Prompter
 	Journal        journal.Journal
 	JournalKey     *connection.Secret
+	ResumeAt       string
 	InFlight       func(context.Context, journal.InFlight) journal.Choice
 	Filters, Tests map[string]action.TemplateFunc
 	Lookups        map[string]action.Lookup

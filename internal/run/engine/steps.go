@@ -24,6 +24,7 @@ type Steps struct {
 	req    *action.Request
 	around *step        // what the steps inherit
 	work   *replay.Work // of the task or loop item; nil without a journal
+	caller string       // with a journal, the name of what calls the function
 
 	ctx     context.Context // the function's
 	grace   context.Context // ends when the time for cleanup has passed since ctx did
@@ -47,8 +48,8 @@ type Step struct {
 	User string
 	// Cleanup lets the step outlast cancellation, and makes its failure the task's.
 	Cleanup bool
-	// Typed says that the function gets the data of its result as a type of its own.
-	Typed bool
+	// Lost is nil unless the function gets the data of its result as a type of its own. It is [typed.Lost] for that type.
+	Lost func(report result.Report, data any) string
 }
 
 // BeginSteps starts the steps of the action that req is for. The caller must End them.
@@ -64,7 +65,10 @@ func BeginSteps(ctx context.Context, req *action.Request) (*Steps, error) {
 	}
 	t.batch.run.mayCleanUp.Store(true)
 	steps := &Steps{turn: t, req: req, around: around, work: replay.Of(s.Running().Journal), ctx: ctx}
-	steps.work.BeginSteps()
+	if steps.work != nil {
+		steps.caller = callerOfCaller()
+		steps.work.BeginSteps()
+	}
 	steps.grace, steps.release = outlasting(ctx, t.batch.run.CleanupTimeout)
 	return steps, nil
 }
@@ -81,7 +85,8 @@ func (s *Steps) Do(ctx context.Context, call Step) (result.Report, any, error) {
 	defer cancel()
 	res := t.runAsStep(ctx)
 	s.note(t, res)
-	if lacking := t.within.lacking; lacking != nil && call.Typed {
+	if lacking := t.within.lacking; lacking != nil && call.Lost != nil {
+		lacking = fmt.Errorf("%w; if the function does not need it, wrap the action in action.Untyped", lacking)
 		// The function may drop the error, and must not go on with an empty result.
 		s.Fail(s.work.Abandon(lacking))
 		return result.Report{Status: result.Failed}, nil, lacking
@@ -218,9 +223,14 @@ func (s *Steps) noteEnd(err error) {
 	if s.work == nil {
 		return
 	}
+	isReturned := func(t *turn) bool { return errors.Is(err, t.err) || t.err.Status == result.Cancelled && err == nil }
+	if i := slices.IndexFunc(s.stumbled, isReturned); i >= 0 {
+		s.work.EndSteps(true, s.stumbled[i].work)
+		return
+	}
 	for _, t := range slices.Backward(s.stumbled) {
 		// The function may have put the step's error in one of its own as text.
-		if errors.Is(err, t.err) || err != nil && strings.Contains(err.Error(), t.err.Error()) || t.err.Status == result.Cancelled && err == nil {
+		if err != nil && strings.Contains(err.Error(), t.err.Error()) {
 			s.work.EndSteps(true, t.work)
 			return
 		}

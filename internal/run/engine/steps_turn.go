@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
@@ -33,8 +35,9 @@ type family struct {
 type within struct {
 	steps    *Steps
 	returned scope.Step
-	result   *result.TaskResult // nil until it has one
-	lacking  error              // says what the journal lacks of a replayed result
+	result   *result.TaskResult              // nil until it has one
+	lost     func(result.Report, any) string // as in Step
+	lacking  error                           // says what the journal lacks of a replayed result
 	// ownBecome says that the step, and not its task, says who to become.
 	ownBecome bool
 }
@@ -92,7 +95,7 @@ func (s *Steps) newTurn(call Step) (*turn, error) {
 	t := &turn{
 		batch: parent.batch, member: parent.member, step: st, at: parent.at, playHosts: parent.playHosts, info: st.info,
 		shared: parent.shared, cleans: call.Cleanup,
-		within: &within{steps: s, ownBecome: call.User != "" || call.Task.AsLogin},
+		within: &within{steps: s, lost: call.Lost, ownBecome: call.User != "" || call.Task.AsLogin},
 	}
 	name := cmp.Or(call.Task.Name, st.info.Action)
 	t.info.Name = parent.info.Name + " : " + name
@@ -109,8 +112,28 @@ func (s *Steps) newTurn(call Step) (*turn, error) {
 		own.Become = &connection.Become{User: call.User}
 	}
 	var err error
-	t.work, err = s.work.Step(r.define(t.info.Name, &own, authored.Of(nil)), call.Cleanup, s.ctx.Err() != nil)
+	how := replay.StepCall{Cleanup: call.Cleanup, Cancelled: s.ctx.Err() != nil, Aside: !calledFrom(s.caller)}
+	t.work, err = s.work.Step(r.define(t.info.Name, &own, authored.Of(nil)), how)
 	return t, cmp.Or(err, r.journal.Err())
+}
+
+// calledFrom reports whether the function with that name is among the callers in this goroutine.
+func calledFrom(function string) bool {
+	var callers [256]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers[:])])
+	for {
+		frame, more := frames.Next()
+		if frame.Function == function || !more {
+			return frame.Function == function
+		}
+	}
+}
+
+// callerOfCaller returns the name of the function that has called the one which calls this.
+func callerOfCaller() string {
+	var caller [1]uintptr
+	frame, _ := runtime.CallersFrames(caller[:runtime.Callers(3, caller[:])]).Next()
+	return frame.Function
 }
 
 // identify gives a step its key and its ID. Steps that have the same tag are counted

@@ -46,7 +46,7 @@ func (r *run) validate(inv inventory.Inventory, plays []executor.Play) error {
 		rule{slices.Contains(r.Callbacks, nil), "one of the Callbacks is nil"},
 		rule{slices.ContainsFunc(r.Interceptors, func(i executor.Interceptor) bool { return i == nil }), "one of the Interceptors is nil"},
 		rule{holdsNil(r.Filters) || holdsNil(r.Tests) || holdsNil(r.Lookups), "one of the Filters, Tests or Lookups is nil"},
-		rule{r.Journal == nil && (r.JournalKey != nil || r.InFlight != nil), "JournalKey and InFlight need a Journal"},
+		rule{r.Journal == nil && (r.JournalKey != nil || r.InFlight != nil || r.ResumeAt != ""), "JournalKey, ResumeAt and InFlight need a Journal"},
 		rule{holdsFunc(r.ExtraVars), "ExtraVars " + funcVar},
 	)
 	err = cmp.Or(err, syntax.parts(part{"ExtraVars", r.ExtraVars}))

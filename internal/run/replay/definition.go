@@ -36,7 +36,13 @@ func NotEmpty(members map[string]any) map[string]any {
 
 // resembles reports whether d may be other after a mend. other may be nil.
 func (d *Definition) resembles(other *Definition) bool {
-	return other != nil && d.Parts["name"] == other.Parts["name"] && (d.Parts["name"] != "" || d.Parts["action"] == other.Parts["action"])
+	if other == nil {
+		return false
+	}
+	if d.Parts["name"] != other.Parts["name"] {
+		return len(differing(d.Parts, other.Parts)) == 1
+	}
+	return d.Parts["name"] != "" || d.Parts["action"] == other.Parts["action"]
 }
 
 // differing returns, sorted, the names that have another digest in a than in b.

@@ -22,18 +22,21 @@ import (
 
 // A digest has to come out the same in another process and under a later version, and must not depend
 // on state that a program changes as it runs. So it takes in fields by name, and only those that are set.
-// It follows a program's pointers only to scalars. Of unexported fields, it takes those of a
-// program's own structs, as far as they are copied with the struct and so cannot be state.
+// It follows a program's pointers only to scalars and to structs that hide nothing. Of unexported fields, it takes
+// those of a program's own structs, as far as they are copied with the struct and so cannot be state.
 
 // digest returns a short text that is equal for equal values, in all runs of the journal.
 func (j *Journal) digest(v any) string {
-	d := digester{sha256.New()}
+	d := digester{Hash: sha256.New()}
 	d.Write(j.past.salt)
 	d.value(reflect.ValueOf(v), maxDepth)
 	return base64.RawURLEncoding.EncodeToString(d.Sum(nil)[:12])
 }
 
-type digester struct{ hash.Hash }
+type digester struct {
+	hash.Hash
+	shared bool // the value is behind a pointer, and so may be state
+}
 
 // maxDepth ends the walk through a value that holds itself.
 const maxDepth = 50
@@ -56,10 +59,11 @@ func (d digester) value(v reflect.Value, depth int) {
 		return
 	}
 	switch kind := v.Kind(); {
-	case kind == reflect.Pointer && exported && (isOurs(v.Type().Elem()) || isScalar(v.Type().Elem())):
+	case kind == reflect.Pointer && exported && isFollowed(v.Type().Elem()):
+		d.shared = true
 		d.value(v.Elem(), depth-1)
 	case kind == reflect.Struct:
-		d.members(fieldsOf(v), depth)
+		d.members(fieldsOf(v, d.shared), depth)
 	case kind == reflect.Map && exported:
 		members := make(map[string]reflect.Value, v.Len())
 		for key, member := range v.Seq2() {
@@ -133,10 +137,10 @@ func (d digester) members(members map[string]reflect.Value, depth int) {
 }
 
 // fieldsOf returns the fields of a struct that count.
-func fieldsOf(v reflect.Value) map[string]reflect.Value {
+func fieldsOf(v reflect.Value, shared bool) map[string]reflect.Value {
 	fields := map[string]reflect.Value{}
 	for field, member := range v.Fields() {
-		leftOut := field.Tag.Get("secret") != "" || field.Tag.Get("arg") == "-" || !field.IsExported() && !isCopied(v, field)
+		leftOut := field.Tag.Get("secret") != "" || field.Tag.Get("arg") == "-" || !field.IsExported() && (shared || !isCopied(v.Type(), field))
 		if !leftOut && !isEmpty(member) {
 			fields[field.Name] = member
 		}
@@ -145,16 +149,19 @@ func fieldsOf(v reflect.Value) map[string]reflect.Value {
 }
 
 // isCopied reports whether an unexported field is plain data of a program's own, which no method can change.
-func isCopied(holder reflect.Value, field reflect.StructField) bool {
+func isCopied(holder reflect.Type, field reflect.StructField) bool {
 	switch field.Type.Kind() {
 	case reflect.Pointer, reflect.Map, reflect.Func, reflect.Chan:
 		return false
 	}
-	return !holder.CanAddr() && !isOurs(holder.Type())
+	return !isOurs(holder)
 }
 
 // Arguments returns what an action holds that says what it does, for a definition.
 func Arguments(plugin action.ActionPlugin) any {
+	if untyped, ok := plugin.(interface{ Wrapped() action.ActionPlugin }); ok && isOurs(reflect.TypeOf(plugin)) {
+		return Arguments(untyped.Wrapped())
+	}
 	var held any = plugin
 	for holder, ok := held.(decode.Holder); ok; holder, ok = held.(decode.Holder) {
 		held = holder.HeldArgs()
@@ -172,7 +179,7 @@ func Arguments(plugin action.ActionPlugin) any {
 	for field, member := range fields.Fields() {
 		// Some builtins have arguments that a playbook cannot give.
 		onlyInGo := isOurs(fields.Type()) && field.Tag.Get("arg") == "-" && member.Kind() == reflect.Slice
-		private := !field.IsExported() && field.Tag.Get("arg") != "-" && isCopied(fields, field)
+		private := !field.IsExported() && field.Tag.Get("arg") != "-" && !fields.CanAddr() && isCopied(fields.Type(), field)
 		if (onlyInGo || private) && !isEmpty(member) {
 			given[field.Name] = member
 		}
@@ -180,7 +187,18 @@ func Arguments(plugin action.ActionPlugin) any {
 	return given
 }
 
-func isScalar(t reflect.Type) bool { return t.Kind() <= reflect.Float64 || t.Kind() == reflect.String }
+// isFollowed reports whether a pointer to a t is taken for an argument, and not for state.
+func isFollowed(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct || isOurs(t) {
+		return isOurs(t) || t.Kind() <= reflect.Float64 || t.Kind() == reflect.String
+	}
+	for field := range t.Fields() {
+		if !field.IsExported() || field.Type.PkgPath() == "sync" {
+			return false
+		}
+	}
+	return true
+}
 
 // isOurs reports whether t is a type of this library.
 func isOurs(t reflect.Type) bool {

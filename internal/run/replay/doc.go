@@ -13,7 +13,8 @@
 // stopped the host, since what followed it, such as an always section, has to follow that task again.
 // The task itself keeps the parts that are finished. Cleanup has undone its block or function, so
 // there the cut goes back to the start of that. Nothing is ever removed from a journal:
-// reading makes the same cuts again wherever a run ended.
+// reading makes the same cuts again wherever a run ended, and wherever one has asked to go back.
+// mend.go finds a task that has been edited since, and items.go a loop's items.
 //
 // # Secrets
 //

@@ -1,7 +1,9 @@
 package replay
 
 import (
+	"encoding/json"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/drover/drover/result"
@@ -14,22 +16,31 @@ type entry struct {
 	play         int
 	host, digest string
 	batch        int // if it was run for a whole batch
+	left         int // as in its records
 	// key is a task's key, or the name of a part among its like.
 	key  string
 	step string // a step's name in events
 
-	result *stored
-	begun  bool   // it may have changed something, of which there is no result
-	job    string // the async job that it began as
+	result  *stored
+	item    json.RawMessage // of its last result
+	begun   bool            // it may have changed something, of which there is no result
+	failed  bool            // it has, the last time that it ended
+	wrote   bool            // it has changed something, by a result that is void now
+	dubious bool            // it has been in flight, other than as an async job
+	job     string          // the async job that it began as
 	// first and last are the numbers of its first record since it was last void, and of its result.
 	first, last int
 
 	parts    []*entry // in the order of their first records
 	partsBy  map[string]*entry
-	function bool   // its parts are steps
-	overlaps bool   // some of those ran at once
-	twins    string // names steps that did, and cannot be told apart
-	restart  bool   // they have to begin again, unless it has gone well
+	list     *storedList // nil unless its parts are a loop's items
+	function bool        // its parts are steps
+	overlaps bool        // some of those ran at once
+	twins    string      // names steps that did, and cannot be told apart
+	restart  bool        // they have to begin again, unless it has gone well
+	follows  bool        // it is a step that began after the one that stopped its function had begun
+	// undoneBy is the digest of a task that has changed something after this one stopped its host.
+	undoneBy string
 
 	move   *Move // not nil if it is no work but a move
 	listed bool  // in its host's order
@@ -65,8 +76,12 @@ func (e *entry) note(r *record, part []string, number int) {
 		e.step = r.Step
 	}
 	switch r.Kind {
+	case kindList:
+		e.list = r.List
 	case kindStart:
 		e.result = nil
+		e.failed = false
+		e.follows = false
 		e.begun = true
 		e.job = r.Job
 	case kindSteps:
@@ -75,6 +90,8 @@ func (e *entry) note(r *record, part []string, number int) {
 	case kindResult:
 		e.result = r.Result
 		e.last = number
+		e.item = r.Result.Item
+		e.failed = r.Result.Status == result.Failed && !r.Result.Ignored
 		e.begun = e.begun && r.Result.Unsure
 	}
 }
@@ -102,12 +119,20 @@ func (e *entry) inFlight() bool {
 
 // holdsAnything reports whether the entry would change what its work does.
 func (e *entry) holdsAnything() bool {
-	return e.result != nil || e.inFlight() || slices.ContainsFunc(e.parts, (*entry).holdsAnything)
+	return e.has(func(e *entry) bool { return e.result != nil || e.inFlight() })
+}
+
+// has reports whether is holds for the entry, which may be nil, or for a part of it at any depth.
+func (e *entry) has(is func(*entry) bool) bool {
+	return e != nil && (is(e) || slices.ContainsFunc(e.parts, func(part *entry) bool { return part.has(is) }))
 }
 
 // void forgets all results in the entry. What was in flight stays so.
 func (e *entry) void() {
+	e.wrote = e.wrote || e.result != nil && e.result.succeeded() && e.result.Changed
 	e.result = nil
+	e.follows = false
+	e.dubious = e.dubious || e.inFlight() && e.job == ""
 	e.first = 0
 	e.restart = false
 	for _, part := range e.parts {
@@ -119,6 +144,7 @@ func (e *entry) void() {
 func (e *entry) reopen() {
 	ended := e.result
 	e.result = nil
+	e.dubious = e.dubious || e.inFlight() && e.job == ""
 	switch {
 	case e.restart:
 		e.void()
@@ -138,35 +164,47 @@ func (e *entry) reopen() {
 func (e *entry) reopenSteps(ended *stored) {
 	steps := slices.DeleteFunc(slices.Clone(e.parts), func(step *entry) bool { return step.first == 0 })
 	slices.SortFunc(steps, func(a, b *entry) int { return a.first - b.first })
-	from := len(steps)
-	if ended != nil {
-		if blamed := slices.Index(steps, e.part(ended.Blames)); blamed >= 0 {
-			from = blamed
-			voidAfter(steps, steps[blamed].last)
-		} else if ended.Status == result.Failed {
-			// The error is the function's own, so it rests on what the last steps saw.
-			for ; from > 0 && steps[from-1].settled() && !steps[from-1].result.Changed; from-- {
-				steps[from-1].void()
-			}
-		}
-	}
-	// Failures in a row are one attempt after another.
-	for from > 0 && !steps[from-1].settled() {
+	from := e.blamed(steps, ended)
+	// Like failures in a row are one attempt after another.
+	for from > 0 && from < len(steps) && !steps[from-1].settled() && steps[from-1].definition() == steps[from].definition() {
 		from--
 	}
 	for i, step := range steps {
-		unanswered := step.result == nil || step.result.Status == result.Cancelled
-		if unanswered || i >= from && !step.settled() {
+		// A step that ran beside the one that is blamed may have failed with it.
+		isConcerned := i >= from || from < len(steps) && step.last > steps[from].first
+		switch {
+		case step.result == nil, step.result.Status == result.Cancelled, isConcerned && !step.settled():
 			step.reopen()
+		case i > from:
+			step.follows = true
 		}
 	}
 }
 
-// voidAfter voids the steps that began after a record, as those do that follow a failure under defer.
-func voidAfter(steps []*entry, number int) {
-	for _, step := range steps {
-		if step.first > number {
-			step.void()
-		}
+// blamed returns the index of the step that stopped a function, or the number of its steps if none did.
+func (e *entry) blamed(steps []*entry, ended *stored) int {
+	if ended == nil {
+		return len(steps)
 	}
+	if i := slices.Index(steps, e.part(ended.Blames)); i >= 0 {
+		return i
+	}
+	if ended.Status != result.Failed {
+		return len(steps)
+	}
+	// The error is the function's own, so it rests on what the last steps saw.
+	end := len(steps)
+	for ; end > 0 && steps[end-1].settled() && !steps[end-1].result.Changed; end-- {
+		steps[end-1].void()
+	}
+	if end > 0 && !steps[end-1].settled() {
+		return end - 1
+	}
+	return len(steps)
+}
+
+// definition returns the digest of a step's.
+func (e *entry) definition() string {
+	digest, _, _ := strings.Cut(e.key, ":")
+	return digest
 }

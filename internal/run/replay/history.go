@@ -20,6 +20,7 @@ type history struct {
 	batches     map[int]map[string]int // by play and host
 	plays       int                    // how many have begun
 	hosts       map[string]*hostHistory
+	toMend      map[definedTask]bool // tasks that have stopped a host, which has not got past them as they were
 
 	// These are made at the end.
 	finished map[taskKey]*entry
@@ -49,6 +50,8 @@ type batchKey struct {
 type hostHistory struct {
 	tasks map[definedTask]*entry
 	order []*entry // less those that are void
+	// latest is how far the host has got: the task that stopped it, or else the last that it began.
+	latest *entry
 
 	// These say where to cut the list when the run that is being read ends.
 	stop   *entry    // the first that has stopped the host, or come after that
@@ -72,7 +75,7 @@ type reader struct {
 func newReader(keys []string) *reader {
 	return &reader{keys: keys, history: history{
 		definitions: map[string]*Definition{}, answers: map[playKey]string{}, answered: map[int]bool{},
-		batches: map[int]map[string]int{}, hosts: map[string]*hostHistory{},
+		batches: map[int]map[string]int{}, hosts: map[string]*hostHistory{}, toMend: map[definedTask]bool{},
 	}}
 }
 
@@ -109,8 +112,10 @@ func (rd *reader) read(line []byte) error {
 	case r.Kind == kindMove && r.Move != nil:
 		rd.host(r.Host).add(&entry{play: r.Play, host: r.Host, key: r.Key, move: r.Move, first: rd.number}, r)
 	case r.Kind == kindAdopt && r.Was != nil:
-		rd.host(r.Host).adopt(r)
-	case r.Kind == kindStart, r.Kind == kindSteps, r.Kind == kindResult && r.Result != nil:
+		rd.adopt(r)
+	case r.Kind == kindRewind:
+		rd.rewind(r.Name)
+	case r.Kind == kindList && r.List != nil, r.Kind == kindStart, r.Kind == kindSteps, r.Kind == kindResult && r.Result != nil:
 		rd.host(r.Host).noteWork(r, rd.number)
 	default:
 		return fmt.Errorf("the journal has a record of the kind %.40q that this library cannot read", r.Kind)
@@ -172,9 +177,35 @@ func (rd *reader) host(name string) *hostHistory {
 	return rd.hosts[name]
 }
 
-// end returns the history, after the last record.
+// rewind has each host that has stopped go on from the last task with that name. It reports whether any had one.
+func (rd *reader) rewind(name string) (found bool) {
+	isNamed := func(e *entry) bool {
+		d := rd.definitions[e.digest]
+		return d != nil && (d.Name == name || strings.HasSuffix(d.Name, " : "+name))
+	}
+	for _, h := range rd.hosts {
+		if h.latest == nil || h.latest.result != nil {
+			continue
+		}
+		tasks := append(slices.Clip(h.order), h.latest)
+		for i, e := range slices.Backward(tasks) {
+			if isNamed(e) {
+				h.order = h.order[:i]
+				for _, later := range tasks[i:] {
+					later.void()
+					later.listed = false
+					later.undoneBy = ""
+				}
+				found = true
+				break
+			}
+		}
+	}
+	return found
+}
+
+// end returns the history, after the last run has ended.
 func (rd *reader) end() *history {
-	rd.endRun()
 	h := &rd.history
 	h.finished = map[taskKey]*entry{}
 	h.open = map[playKey][]*entry{}
@@ -200,6 +231,9 @@ func (rd *reader) end() *history {
 }
 
 func (h *history) index(e *entry) {
+	if e.failed && e.result == nil {
+		h.toMend[definedTask{e.play, e.key, e.digest}] = true
+	}
 	switch {
 	case e.result != nil:
 		h.finished[taskKey{e.play, e.host, e.key}] = e
@@ -222,6 +256,12 @@ func (h *hostHistory) noteWork(r *record, number int) {
 		h.tasks[id] = e
 	}
 	e.batch = r.Batch
+	e.left = r.Left
+	e.undoneBy = ""
+	// A finished include can have further records, which do not take the host back to it.
+	if h.stop == nil && !r.Stopped && (!e.listed || e.result == nil) {
+		h.latest = e
+	}
 	h.add(e, r)
 	e.note(r, r.Part, number)
 }
@@ -241,10 +281,12 @@ func (h *hostHistory) add(e *entry, r *record) {
 	}
 }
 
-// adopt gives a task that is not finished the key and the digest that it has now.
-func (h *hostHistory) adopt(r *record) {
+// adopt gives a task the key and the digest that it has now.
+func (rd *reader) adopt(r *record) {
+	h := rd.host(r.Host)
 	old := definedTask{r.Play, r.Was.Key, r.Was.Digest}
 	if e := h.tasks[old]; e != nil {
+		rd.toMend[old] = rd.toMend[old] || e.failed
 		delete(h.tasks, old)
 		e.key = r.Key
 		e.digest = r.Digest
@@ -263,6 +305,9 @@ func (h *hostHistory) cut() {
 		case i == end && e == h.stop && !h.late, i < end && e.result == nil:
 			e.reopen()
 		case i >= end:
+			if h.stop == h.order[end] && h.undone == nil && e.settled() && e.result.Changed {
+				h.stop.undoneBy = e.digest
+			}
 			e.void()
 		}
 		e.listed = e.result != nil || e.move != nil && i < end

@@ -5,13 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/safety/contain"
-	"github.com/drover/drover/internal/safety/credential"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/journal"
@@ -23,9 +21,12 @@ type Options struct {
 	// Keys are tried on what is sealed. The first seals what this run writes.
 	Keys []string
 	// Secrets are the run's. They learn those of earlier runs.
-	Secrets   *secret.Set
-	Check     bool
-	ExtraVars *value.Dict
+	Secrets *secret.Set
+	// These are as in the Runner.
+	Check             bool
+	ExtraVars         *value.Dict
+	Tags, SkipTags    []string
+	StartAt, ResumeAt string
 	// Decide says what to do about work that was in flight.
 	Decide func(context.Context, journal.InFlight) journal.Choice
 }
@@ -42,9 +43,12 @@ type Journal struct {
 	pass    int32
 	opening [][]byte // the records with which the run begins
 
+	withheld secret.Set // without a key: the secrets, and what hidden tasks have given
+
 	mu      sync.Mutex
 	defined map[string]bool    // the digests whose definitions this run has written
 	learned int                // how many of the secrets need no record
+	copied  int                // how many of them are in withheld
 	answers map[playKey]string // that a person has given in this run
 }
 
@@ -65,12 +69,16 @@ func Open(ctx, writing context.Context, o Options) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the journal could not be opened: %w", err)
 	}
+	rd.endRun()
+	if o.ResumeAt != "" && !rd.rewind(o.ResumeAt) {
+		return nil, errors.Join(fmt.Errorf("no host that has stopped had got to a task %q, at which to resume", o.ResumeAt), contain.Call(writer.Close))
+	}
 	j := &Journal{
 		past: rd.end(), log: &log{ctx: writing, writer: writer}, secrets: o.Secrets, decide: o.Decide, pass: rehearsal,
 		defined: map[string]bool{}, answers: map[playKey]string{},
 	}
 	o.Secrets.Add(j.past.secrets...)
-	j.learned = len(o.Secrets.After(0))
+	j.learned = j.secretsKnown()
 	if err := contain.Call(func() error { return j.prepare(o) }); err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
@@ -91,14 +99,11 @@ func (j *Journal) prepare(o Options) error {
 		j.log.seal = seal
 		run.Proof = seal.Seal(nil, nil, nil, nil)
 	}
-	own := &settings{Check: o.Check, ExtraVars: map[string]string{}}
-	for name, v := range value.Map(o.ExtraVars) {
-		// A wrong password is a failure to mend.
-		if !credential.IsPassword(name) {
-			own.ExtraVars[name] = j.digest(v)
-		}
-	}
+	own := j.settingsOf(o)
 	records := []*record{run, {Kind: kindSettings, Settings: own}}
+	if o.ResumeAt != "" {
+		records = append(records, &record{Kind: kindRewind, Name: o.ResumeAt})
+	}
 	for _, r := range records {
 		line, err := j.log.encode(r)
 		if err != nil {
@@ -107,33 +112,6 @@ func (j *Journal) prepare(o Options) error {
 		j.opening = append(j.opening, line)
 	}
 	return own.compare(j.past.settings)
-}
-
-// compare returns an error that says how s differs from the settings of earlier runs, which may be nil.
-func (s *settings) compare(earlier *settings) error {
-	if earlier == nil {
-		return nil
-	}
-	var differences []string
-	switch {
-	case earlier.Check && !s.Check:
-		differences = append(differences, "that is of a run in check mode, and this is not")
-	case s.Check && !earlier.Check:
-		differences = append(differences, "this run is in check mode, and that was not")
-	}
-	for _, name := range differing(s.ExtraVars, earlier.ExtraVars) {
-		how := "has another value"
-		if earlier.ExtraVars[name] == "" {
-			how = "is new"
-		} else if s.ExtraVars[name] == "" {
-			how = "is missing"
-		}
-		differences = append(differences, fmt.Sprintf("the extra variable %q %s", name, how))
-	}
-	if differences == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %s", journal.ErrDiffers, strings.Join(differences, "; "))
 }
 
 // Plays returns how many of the run's plays there are to rehearse.
@@ -168,6 +146,9 @@ func (j *Journal) note(r *record) {
 
 // noteContext adds what a record about a task with definition d needs before it.
 func (j *Journal) noteContext(d *Definition) {
+	if j.Rehearsing() {
+		return
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if !j.defined[d.digest] && j.past.definitions[d.digest] == nil {
@@ -184,6 +165,8 @@ func (j *Journal) noteContext(d *Definition) {
 		j.note(r)
 	}
 }
+
+func (j *Journal) secretsKnown() int { return len(j.secrets.After(0)) }
 
 // Prompter returns ask for the questions of a play. It asks none that an earlier
 // run or the rehearsal has had answered. Without a key, a private answer is not stored.

@@ -15,10 +15,12 @@ const (
 	kindBatch      kind = "batch"      // a batch begins: Play, Batch, Hosts
 	kindClear      kind = "clear"      // Hosts that had failed are back
 	kindMove       kind = "move"       // another host's task has moved this one from Key: Move
+	kindRewind     kind = "rewind"     // hosts that have stopped go back to the task with that Name
 
 	// These are about the work that Play, Host, Key, Digest and Part name.
 	kindStart  kind = "start"  // it is about to run, perhaps as Job
 	kindSteps  kind = "steps"  // it runs a function of steps, which may have to Restart
+	kindList   kind = "list"   // it is a loop over that List
 	kindAdopt  kind = "adopt"  // it is the mended or moved task that Was names
 	kindResult kind = "result" // it has ended: Result
 )
@@ -38,6 +40,8 @@ type record struct {
 	Key    string   `json:"key,omitempty"`
 	Digest string   `json:"digest,omitempty"`
 	Part   []string `json:"part,omitempty"`
+	// Left is how many tasks follow it in its list.
+	Left int `json:"left,omitempty"`
 	// Batch counts from 1. On work it is set only if the host does that for the whole batch.
 	Batch int `json:"batch,omitempty"`
 	// Stops says that this result takes the host out of the run, and Stopped that it was out already.
@@ -47,12 +51,14 @@ type record struct {
 	Undoes string `json:"undoes,omitempty"`
 
 	Step     string `json:"step,omitempty"`     // the name of a step
-	Overlaps bool   `json:"overlaps,omitempty"` // it began while another step of its function ran
-	Twin     bool   `json:"twin,omitempty"`     // and that one had the same definition
+	Overlaps bool   `json:"overlaps,omitempty"` // it may have run beside other steps of its function
+	Twin     bool   `json:"twin,omitempty"`     // it began while one with the same definition ran
 	Job      string `json:"job,omitempty"`
 	Restart  bool   `json:"restart,omitempty"`
 	Was      *was   `json:"was,omitempty"`
 
+	Name       string      `json:"name,omitempty"`
+	List       *storedList `json:"list,omitempty"`
 	Hosts      []string    `json:"hosts,omitempty"`
 	Secrets    [][]byte    `json:"secrets,omitempty"`
 	Answer     *string     `json:"answer,omitempty"`
@@ -66,13 +72,6 @@ type record struct {
 type was struct {
 	Key    string `json:"key"`
 	Digest string `json:"digest"`
-}
-
-// settings is what all runs of a journal must share.
-type settings struct {
-	Check bool `json:"check,omitempty"`
-	// ExtraVars has a digest for each name.
-	ExtraVars map[string]string `json:"extra_vars,omitempty"`
 }
 
 // A Move is a change of a host's course that another host's task has made. Where hosts

@@ -14,19 +14,18 @@ import (
 
 // function is what work knows of the function of steps that it runs. The work's lock guards it.
 type function struct {
-	calls   int
-	seen    map[string]int // for numbered
-	running map[string]int // steps, by digest
-	cleaned bool           // a step has been cleanup
-	blames  string
+	calls    int
+	seen     map[string]int // for numbered
+	running  map[string]int // steps, by digest
+	cleaned  bool           // a step has been cleanup
+	blames   string
+	stumbled bool // its last step has failed in this run
+	relapsed bool // any has
 }
 
 // BeginSteps notes that the work calls a function of steps.
 func (w *Work) BeginSteps() {
-	if w == nil {
-		return
-	}
-	for whole := w; whole != nil; whole = whole.loop {
+	for whole := w; whole != nil; whole = whole.loop() {
 		whole.locked(func() { whole.calls = true })
 	}
 	var repeats bool
@@ -47,9 +46,15 @@ func (w *Work) noteSteps(restart bool) {
 	}
 }
 
-// Step returns the work of a step, of which the caller must call EndStep. cleanup says that
-// it is cleanup, and cancelled that the function's context has ended.
-func (w *Work) Step(d *Definition, cleanup, cancelled bool) (*Work, error) {
+// StepCall is how a function asks for a step.
+type StepCall struct {
+	Cleanup   bool
+	Cancelled bool // the function's context has ended
+	Aside     bool // from another goroutine than the function's, so that the order of steps is chance
+}
+
+// Step returns the work of a step, of which the caller must call EndStep.
+func (w *Work) Step(d *Definition, call StepCall) (*Work, error) {
 	if err := w.Abandoned(); err != nil {
 		return nil, err
 	}
@@ -60,21 +65,38 @@ func (w *Work) Step(d *Definition, cleanup, cancelled bool) (*Work, error) {
 			w.function.running = map[string]int{}
 		}
 		step = w.part(numbered(w.function.seen, d.digest))
+		// What followed that failure may be what deals with it, such as a rollback.
+		if w.function.relapsed && step.Follows() && !w.past.overlaps {
+			step.past = nil
+			step.closed = w.closed
+			step.repeats = true
+		}
 		step.about.Step = d.Name
-		step.about.Overlaps = len(w.function.running) > 0
+		step.about.Overlaps = call.Aside || len(w.function.running) > 0
 		step.about.Twin = w.function.running[d.digest] > 0
 		w.function.running[d.digest]++
 	})
-	if err := w.admit(step, cancelled); err != nil {
+	if err := w.admit(step, call.Cancelled); err != nil {
 		w.EndStep(step)
 		return nil, err
 	}
-	w.locked(func() { w.function.cleaned = w.function.cleaned || cleanup })
-	if cleanup && cancelled && !step.Finished() {
+	var stopped bool
+	w.locked(func() {
+		w.function.cleaned = w.function.cleaned || call.Cleanup
+		stopped = call.Cancelled || w.function.stumbled
+	})
+	// The run may be killed before the function returns.
+	if call.Cleanup && stopped && !step.Finished() {
 		w.noteSteps(true)
 	}
 	return step, nil
 }
+
+// Follows reports whether the work is a step that had finished after its function's failure, and is replayed all the same.
+func (w *Work) Follows() bool { return w.Finished() && w.past.follows }
+
+// Repeats reports whether the work is such a step, and runs again since that failure has come again.
+func (w *Work) Repeats() bool { return w.repeats }
 
 // admit returns an error for a step that the function cannot have asked for in an earlier run.
 func (w *Work) admit(step *Work, cancelled bool) error {
@@ -88,7 +110,7 @@ func (w *Work) admit(step *Work, cancelled bool) error {
 	switch {
 	case w.closed && (cancelled || !w.past.settled() || w.past.result.Ignored):
 		return errors.New("the step is not run, since its task had ended in an earlier run")
-	case cancelled, !w.closed && (step.past != nil || next == nil || w.past.overlaps):
+	case cancelled, step.repeats, !w.closed && (step.past != nil || next == nil || w.past.overlaps):
 		return nil
 	case next == nil:
 		return w.diverge("had finished the task %q, which now has the further step %q", w.definition.Name, step.about.Step)
@@ -104,7 +126,11 @@ func (w *Work) EndStep(step *Work) {
 		return
 	}
 	digest, _, _ := strings.Cut(step.name(), ":")
+	var failed bool
+	step.locked(func() { failed = step.failed })
 	w.locked(func() {
+		w.function.stumbled = failed
+		w.function.relapsed = w.function.relapsed || failed
 		w.function.running[digest]--
 		if w.function.running[digest] == 0 {
 			delete(w.function.running, digest)
@@ -138,7 +164,7 @@ func (w *Work) unmetStep() *entry {
 	if w.past == nil || !w.past.function {
 		return nil
 	}
-	i := slices.IndexFunc(w.past.parts, func(e *entry) bool { return e.result != nil && e.met.Load() != w.j.pass })
+	i := slices.IndexFunc(w.past.parts, func(e *entry) bool { return e.result != nil && !e.follows && e.met.Load() != w.j.pass })
 	if i < 0 {
 		return nil
 	}

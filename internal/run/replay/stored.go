@@ -25,6 +25,10 @@ type Extra struct {
 	Rules verdict.Rules `json:"rules,omitzero"`
 	// Repeats says that the judge of a retried block has started another attempt.
 	Repeats bool `json:"repeats,omitempty"`
+	// Notifies is as [Work.Notifies] says.
+	Notifies bool `json:"notifies,omitempty"`
+	// Lacks says why a step's result cannot be given to its function as a type of its own.
+	Lacks string `json:"lacks,omitempty"`
 	// Notices are the host's pending notifications, after a task that ran steps.
 	Notices []string `json:"notices,omitempty"`
 }
@@ -47,6 +51,8 @@ type stored struct {
 	Prediction *result.Prediction `json:"prediction,omitempty"`
 	Err        *storedError       `json:"error,omitempty"`
 
+	// Item is the value of the loop item that it is of.
+	Item json.RawMessage `json:"item,omitempty"`
 	// Reloads says that its action is called again, and that there is no data and no effect.
 	Reloads bool `json:"reloads,omitempty"`
 	// Calls says that it, or an item of it, has called a function of steps.
@@ -55,6 +61,8 @@ type stored struct {
 	Unregistered json.RawMessage `json:"unregistered,omitempty"`
 	// Unsure says that it ended with no answer from its action, which may have done anything.
 	Unsure bool `json:"unsure,omitempty"`
+	// Learned is as [Work.Learned] says.
+	Learned bool `json:"learned,omitempty"`
 	// Blames is the step whose error its function returned.
 	Blames string `json:"blames,omitempty"`
 }
@@ -149,6 +157,15 @@ func (s storer) members(members map[string]any, shown ...string) json.RawMessage
 		packed = append(packed, packer{}.pack(s.secrets.Member(name)), member)
 	}
 	text, _ := json.Marshal(packed) // A packed value always encodes.
+	return text
+}
+
+// item packs a loop's item.
+func (s storer) item(item any) json.RawMessage {
+	if s.hides {
+		item = value.Missing{Err: journal.ErrKey}
+	}
+	text, _ := json.Marshal(packer{s.secrets}.pack(item)) // A packed value always encodes.
 	return text
 }
 

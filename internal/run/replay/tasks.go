@@ -1,18 +1,15 @@
 package replay
 
 import (
-	"fmt"
-	"path"
 	"slices"
-	"strings"
-
-	"github.com/drover/drover/journal"
 )
 
 // A Place is where a host is about to run a task.
 type Place struct {
 	Play      int
 	Host, Key string
+	// Left is how many tasks follow it in its list.
+	Left int
 	// Batch is the batch's number if the host runs the task for all of it, and otherwise 0.
 	Batch int
 	// Stopped says that the host is out of the run, and only finishes what it has to.
@@ -28,20 +25,21 @@ func (j *Journal) Task(at Place, d *Definition) (*Work, error) {
 	if runner := j.Runner(at.Play, at.Batch, at.Key); runner != "" {
 		at.Host = runner
 	}
-	w := &Work{j: j, definition: d, undoes: at.Undoes, about: record{
-		Play: at.Play, Host: at.Host, Key: at.Key, Digest: d.digest, Batch: at.Batch, Stopped: at.Stopped,
+	w := &Work{j: j, definition: d, undoes: at.Undoes, known: j.secretsKnown(), about: record{
+		Play: at.Play, Host: at.Host, Key: at.Key, Digest: d.digest, Left: at.Left, Batch: at.Batch, Stopped: at.Stopped,
 	}}
 	w.task = w
 	past := j.past.finished[taskKey{at.Play, at.Host, at.Key}]
 	switch {
 	case past == nil:
 		past = j.unfinished(at, d)
-	case past.digest != d.digest:
+	case past.digest != d.digest && !j.mayDiffer(past, at, d):
 		return nil, j.changed(past, d)
 	}
 	w.continues(past)
-	if past != nil && (past.key != at.Key || past.digest != d.digest) {
-		w.mended = past.digest != d.digest
+	w.mended = past != nil && past.digest != d.digest
+	// A result stays that of the task which gave it. That of an include is made anew.
+	if past != nil && (past.key != at.Key || w.mended) && (past.result == nil || past.result.Reloads) {
 		adopt := w.record(kindAdopt)
 		adopt.Was = &was{past.key, past.digest}
 		j.noteContext(d)
@@ -51,38 +49,6 @@ func (j *Journal) Task(at Place, d *Definition) (*Work, error) {
 		w.job = "" // Its result would not be this task's.
 	}
 	return w, nil
-}
-
-// unfinished returns what an earlier run has done of a task, which may have been moved or mended since.
-func (j *Journal) unfinished(at Place, d *Definition) *entry {
-	if host := j.past.hosts[at.Host]; host != nil {
-		if e := host.tasks[definedTask{at.Play, at.Key, d.digest}]; e != nil {
-			return e
-		}
-	}
-	isMoved := func(e *entry) bool { return e.digest == d.digest }
-	isMended := func(e *entry) bool {
-		isItself := func(later *Definition) bool { return later.digest == e.digest }
-		return path.Dir(e.key) == path.Dir(at.Key) && d.resembles(j.past.definitions[e.digest]) && !at.ComesLater(isItself)
-	}
-	for _, fits := range [...]func(*entry) bool{isMoved, isMended} {
-		for _, e := range j.past.open[playKey{at.Play, at.Host}] {
-			if e.met.Load() != j.pass && fits(e) {
-				return e
-			}
-		}
-	}
-	return nil
-}
-
-// changed returns the error for a finished task whose place now has the definition d.
-func (j *Journal) changed(past *entry, d *Definition) error {
-	earlier := j.past.definitions[past.digest]
-	if !d.resembles(earlier) {
-		return fmt.Errorf("%w: %s had finished the task %q, and the task %q is in its place now", journal.ErrDiffers, past.host, j.nameOf(past), d.Name)
-	}
-	keywords := strings.Join(differing(earlier.Parts, d.Parts), ", ")
-	return fmt.Errorf("%w: %s had finished the task %q, which has changed in: %s", journal.ErrDiffers, past.host, earlier.Name, keywords)
 }
 
 func (j *Journal) nameOf(task *entry) string {

@@ -20,14 +20,17 @@ import (
 // A run without a journal has nil for each, on which the methods that executors call do nothing.
 type Work struct {
 	j          *Journal
-	task       *Work       // that it is, or is a part of
-	loop       *Work       // whose item it is, or nil
+	task       *Work // that it is, or is a part of
+	list       *List // that it is an item of, or nil
+	item       any
 	definition *Definition // the task's
 	about      record      // what all its records have
 	undoes     string      // as in Place
 	past       *entry      // nil if no earlier run has got to it
 	mended     bool        // past is of another definition
 	closed     bool        // it, or what it is a part of, is finished: nothing may run
+	repeats    bool        // see Repeats
+	known      int         // how many secrets the run knew when it began
 
 	// Label is a loop item's, for the question whether to run it again.
 	Label string
@@ -37,6 +40,8 @@ type Work struct {
 	decided   bool // what to do about its being in flight
 	unsure    bool // it stays in flight
 	reached   bool // a command of it has got to a host
+	failed    bool // in this run
+	blank     bool // it is taken as done
 	reloads   bool
 	calls     bool
 	job       string
@@ -77,7 +82,7 @@ func (w *Work) record(k kind) *record {
 
 // part returns the work of a part. Its name has to be the same in every run.
 func (w *Work) part(name string) *Work {
-	part := &Work{j: w.j, task: w.task, definition: w.definition, about: w.about, undoes: w.undoes, closed: w.closed}
+	part := &Work{j: w.j, task: w.task, definition: w.definition, about: w.about, undoes: w.undoes, closed: w.closed, known: w.j.secretsKnown()}
 	part.about.Part = append(slices.Clip(w.about.Part), name)
 	part.about.Step = ""
 	part.about.Overlaps = false
@@ -86,18 +91,12 @@ func (w *Work) part(name string) *Work {
 	return part
 }
 
-// Items returns a function that gives the work of each item of a loop, and has to be called in their order.
-// An item is known by its value, so that mending the list leaves the others finished.
-func (w *Work) Items() func(item any) *Work {
-	if w == nil {
-		return func(any) *Work { return nil }
+// loop returns the work whose item this is, or nil.
+func (w *Work) loop() *Work {
+	if w.list == nil {
+		return nil
 	}
-	seen := map[string]int{}
-	return func(item any) *Work {
-		part := w.part(numbered(seen, w.j.digest(item)))
-		part.loop = w
-		return part
-	}
+	return w.list.whole
 }
 
 // numbered returns name with a count of the times that it was seen before.
@@ -109,6 +108,11 @@ func numbered(seen map[string]int, name string) string {
 // Finished reports whether an earlier run has the work's result.
 func (w *Work) Finished() bool { return w != nil && w.past != nil && w.past.result != nil }
 
+// HadRun reports whether the work is finished, and had met its condition.
+func (w *Work) HadRun() bool {
+	return w.Finished() && (w.Calls() || w.Reloaded() || w.past.result.succeeded())
+}
+
 // Calls reports whether finished work has to be executed all the same, so that a function of steps is called.
 func (w *Work) Calls() bool { return w.past.result.Calls }
 
@@ -118,17 +122,42 @@ func (w *Work) Reloaded() bool { return w.past.result.Reloads }
 // Past returns the result of work that is finished.
 func (w *Work) Past(origin result.Origin) (*Past, error) { return w.past.result.restore(origin) }
 
-// KeptParts returns how many parts are finished, if the task has been mended since they ran.
-func (w *Work) KeptParts() (n int) {
-	if !w.mended {
-		return 0
+// Learned reports whether the run came to know a secret during finished work, and had no key to store it with.
+func (w *Work) Learned() bool { return w.past.result.Learned }
+
+// Outdated reports whether the task has been mended since it, or a part of it, finished.
+func (w *Work) Outdated() bool {
+	if !w.mended || w.Finished() {
+		return w.mended && !w.Reloaded()
 	}
-	for _, part := range w.past.parts {
-		if part.result != nil {
-			n++
+	return slices.ContainsFunc(w.past.parts, func(part *entry) bool { return part.result != nil })
+}
+
+// UndoneBy names a task that has changed something after this one stopped its host, or else returns "".
+func (w *Work) UndoneBy() string {
+	if w.past == nil || w.j.past.definitions[w.past.undoneBy] == nil {
+		return ""
+	}
+	return w.j.past.definitions[w.past.undoneBy].Name
+}
+
+// Notifies reports whether the work has to notify its handlers even if it changes nothing, since an earlier
+// attempt has made its change, or may have. If its task is judged by changed_when, only the first counts.
+func (w *Work) Notifies(judged bool) bool {
+	if w.Finished() {
+		return w.past.result.Notifies
+	}
+	return w != nil && w.past.has(func(e *entry) bool { return e.wrote || e.dubious && !judged })
+}
+
+// Lacks says why the work's result is not whole, or returns "".
+func (w *Work) Lacks() (why string) {
+	w.locked(func() {
+		if w.blank {
+			why = "it was taken as done, and so has no result"
 		}
-	}
-	return n
+	})
+	return why
 }
 
 // InFlight reports whether an earlier run began the work, and nobody knows how far that got.
@@ -136,7 +165,7 @@ func (w *Work) InFlight() bool { return w != nil && w.past.inFlight() }
 
 // Reload notes that the work's action is one with [action.Info.Reloads].
 func (w *Work) Reload() {
-	for ; w != nil; w = w.loop {
+	for ; w != nil; w = w.loop() {
 		w.locked(func() { w.reloads = true })
 	}
 }
@@ -224,6 +253,7 @@ func (w *Work) Doubt(ctx context.Context, origin result.Origin) (_ result.Outcom
 		w.locked(func() { w.unsure = false })
 		return result.Outcome{}, false, nil
 	case journal.TakeAsDone:
+		w.locked(func() { w.blank = true })
 		return result.Outcome{Changed: true, Msg: "it was in flight when an earlier run stopped, and is taken as done"}, true, nil
 	}
 	return result.Outcome{}, true, scope.Barred(result.Outcome{}, errors.New("it was in flight when an earlier run stopped, and is not run again"))
@@ -259,6 +289,9 @@ func (w *Work) End(res *result.TaskResult, end Ending) error {
 	if w.closed || w.j.Rehearsing() || w.Abandoned() != nil {
 		return nil
 	}
+	if w.list != nil {
+		w.list.note()
+	}
 	r := w.record(kindResult)
 	r.Stops = end.Stops
 	r.Undoes = end.Undoes
@@ -267,27 +300,33 @@ func (w *Work) End(res *result.TaskResult, end Ending) error {
 	return w.j.log.write(r, appended)
 }
 
-// EndItem is End for a loop item. One that has not begun is left out, since it can be evaluated again.
-func (w *Work) EndItem(res *result.TaskResult, rules verdict.Rules) {
+// EndItem is End for a loop item. One that has not begun is left out, since it can be evaluated
+// again, unless its task reloads: then it has to come out as it did.
+func (w *Work) EndItem(res *result.TaskResult, rules verdict.Rules, reloads bool) {
 	if w == nil {
 		return
 	}
 	var acted bool
 	w.locked(func() { acted = w.begun || w.decided })
-	if acted || w.closed {
+	if acted || reloads || w.closed {
 		_ = w.End(res, Ending{Extra: Extra{Rules: rules}, Hidden: res.Task.NoLog}) // The task's own End has the error too.
 	}
 }
 
 func (w *Work) store(res *result.TaskResult, end Ending) *stored {
-	var s storer
-	if w.j.log.seal == nil {
-		s = storer{w.j.secrets, end.Hidden}
+	if end.Hidden {
+		w.j.withholdYield(res)
 	}
+	s := w.j.storer(end.Hidden)
 	own := s.store(res)
 	own.Extra = end.Extra
 	own.NoLog = end.Hidden
+	if w.list != nil {
+		own.Item = s.item(w.item)
+	}
+	own.Learned = w.j.log.seal == nil && w.j.secretsKnown() > w.known
 	w.locked(func() {
+		w.failed = res.Status == result.Failed || res.Status == result.Unreachable
 		own.Reloads = w.reloads
 		own.Calls = w.calls
 		own.Blames = w.function.blames

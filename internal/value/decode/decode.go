@@ -59,7 +59,7 @@ func (d decoder) into(dst reflect.Value, v any) error {
 		fresh := reflect.New(dst.Type().Elem())
 		dst.Set(fresh)
 		return d.into(fresh.Elem(), v)
-	case reflect.Slice:
+	case reflect.Slice, reflect.Array:
 		return d.list(dst, v)
 	case reflect.Map:
 		return d.mapping(dst, v)
@@ -138,7 +138,13 @@ func (d decoder) list(dst reflect.Value, v any) error {
 	if err != nil {
 		return err
 	}
-	list := reflect.MakeSlice(dst.Type(), len(items), len(items))
+	list := reflect.New(dst.Type()).Elem()
+	if dst.Kind() == reflect.Slice {
+		list = reflect.MakeSlice(dst.Type(), len(items), len(items))
+	}
+	if list.Len() != len(items) {
+		return mismatch(v, fmt.Sprintf("a list of %d", list.Len()))
+	}
 	for i, item := range items {
 		if err := d.into(list.Index(i), item); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
