@@ -20,7 +20,7 @@ var (
 	ErrLocked = errors.New("another run is using the journal")
 	// ErrKey means that the journal is sealed with a key that the run lacks, or that a task needs
 	// a secret which was left out of the journal, since there was no key to seal it with.
-	ErrKey = errors.New("a secret is out of reach for want of the journal's key")
+	ErrKey = errors.New("a journal key is needed")
 )
 
 // A Journal keeps the records of one run and of its resumptions, in order. A record is one

@@ -68,6 +68,7 @@ func (p project) read(name string) string {
 func TestJournalFlagsThatMakeNoSense(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--resume":                         "--resume needs --journal",
+		"--journal j --resume-at x":        "--resume-at needs --resume",
 		"--journal-key-file k":             "--journal-key-file needs --journal",
 		"--journal=":                       "--journal needs the name",
 		"--journal j --journal-key-file=":  "--journal-key-file needs the name",

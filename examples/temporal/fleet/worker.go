@@ -51,7 +51,7 @@ type Worker struct {
 	Load func(ctx context.Context, name string) (Job, error)
 	// Runner has the settings of each slice's run, which sets Only itself. Give it a
 	// long-lived Pool. Its Callbacks are shared by the slices that run at once.
-	// It must have no Journal. Its JournalKey and InFlight apply to Journals.
+	// It must have no Journal or ResumeAt. Its JournalKey and InFlight apply to Journals.
 	Runner drover.Runner
 	// Journals, if not nil, lets a slice whose worker died or was stopped go on from its last
 	// task on another, up to five times. As in any resumed run, failed hosts are tried again.
@@ -81,8 +81,8 @@ func (w *Worker) Register(r Registry) {
 
 // validate returns an error that is fit for the workflow's history.
 func (w *Worker) validate() error {
-	if w.Runner.Journal != nil {
-		const msg = "the worker's Runner has a Journal, which cannot serve several slices; set Worker.Journals instead"
+	if w.Runner.Journal != nil || w.Runner.ResumeAt != "" {
+		const msg = "the worker's Runner has a Journal or ResumeAt, which cannot serve several slices; set Worker.Journals instead"
 		return temporal.NewNonRetryableApplicationError(msg, refusedError, nil)
 	}
 	return nil

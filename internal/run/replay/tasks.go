@@ -1,8 +1,6 @@
 package replay
 
-import (
-	"slices"
-)
+import "slices"
 
 // A Place is where a host is about to run a task.
 type Place struct {

@@ -177,7 +177,7 @@ func (u *unpacker) unpackTagged(tag any, parts []any) any {
 	case tagOmit:
 		return value.Omit{}
 	case tagWithheld:
-		return u.missing(fmt.Errorf("%w: the task %q gave this value in an earlier run, which had no key to seal it with and so did not store it", journal.ErrKey, u.task))
+		return u.missing(fmt.Errorf("%w: the task %q gave this value in an earlier run, which had no key to seal it with and so did not store it; only a new run, with a key, can", journal.ErrKey, u.task))
 	case tagLost:
 		return u.missing(fmt.Errorf("the task %q gave this value in an earlier run, and it is of a kind that a journal cannot hold", u.task))
 	}

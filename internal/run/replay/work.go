@@ -11,7 +11,6 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/run/scope"
-	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
@@ -104,64 +103,6 @@ func numbered(seen map[string]int, name string) string {
 	seen[name]++
 	return name + ":" + strconv.Itoa(seen[name])
 }
-
-// Finished reports whether an earlier run has the work's result.
-func (w *Work) Finished() bool { return w != nil && w.past != nil && w.past.result != nil }
-
-// HadRun reports whether the work is finished, and had met its condition.
-func (w *Work) HadRun() bool {
-	return w.Finished() && (w.Calls() || w.Reloaded() || w.past.result.succeeded())
-}
-
-// Calls reports whether finished work has to be executed all the same, so that a function of steps is called.
-func (w *Work) Calls() bool { return w.past.result.Calls }
-
-// Reloaded reports whether finished work has to be executed all the same, since its result was not stored.
-func (w *Work) Reloaded() bool { return w.past.result.Reloads }
-
-// Past returns the result of work that is finished.
-func (w *Work) Past(origin result.Origin) (*Past, error) { return w.past.result.restore(origin) }
-
-// Learned reports whether the run came to know a secret during finished work, and had no key to store it with.
-func (w *Work) Learned() bool { return w.past.result.Learned }
-
-// Outdated reports whether the task has been mended since it, or a part of it, finished.
-func (w *Work) Outdated() bool {
-	if !w.mended || w.Finished() {
-		return w.mended && !w.Reloaded()
-	}
-	return slices.ContainsFunc(w.past.parts, func(part *entry) bool { return part.result != nil })
-}
-
-// UndoneBy names a task that has changed something after this one stopped its host, or else returns "".
-func (w *Work) UndoneBy() string {
-	if w.past == nil || w.j.past.definitions[w.past.undoneBy] == nil {
-		return ""
-	}
-	return w.j.past.definitions[w.past.undoneBy].Name
-}
-
-// Notifies reports whether the work has to notify its handlers even if it changes nothing, since an earlier
-// attempt has made its change, or may have. If its task is judged by changed_when, only the first counts.
-func (w *Work) Notifies(judged bool) bool {
-	if w.Finished() {
-		return w.past.result.Notifies
-	}
-	return w != nil && w.past.has(func(e *entry) bool { return e.wrote || e.dubious && !judged })
-}
-
-// Lacks says why the work's result is not whole, or returns "".
-func (w *Work) Lacks() (why string) {
-	w.locked(func() {
-		if w.blank {
-			why = "it was taken as done, and so has no result"
-		}
-	})
-	return why
-}
-
-// InFlight reports whether an earlier run began the work, and nobody knows how far that got.
-func (w *Work) InFlight() bool { return w != nil && w.past.inFlight() }
 
 // Reload notes that the work's action is one with [action.Info.Reloads].
 func (w *Work) Reload() {
@@ -257,102 +198,6 @@ func (w *Work) Doubt(ctx context.Context, origin result.Origin) (_ result.Outcom
 		return result.Outcome{Changed: true, Msg: "it was in flight when an earlier run stopped, and is taken as done"}, true, nil
 	}
 	return result.Outcome{}, true, scope.Barred(result.Outcome{}, errors.New("it was in flight when an earlier run stopped, and is not run again"))
-}
-
-// After has f called once the work's result is written.
-func (w *Work) After(f func()) {
-	w.locked(func() { w.after = append(w.after, f) })
-}
-
-// Ending is what only the engine or a loop can tell of a result.
-type Ending struct {
-	Extra
-	// Unregistered is what a step's result type has beyond the data.
-	Unregistered map[string]any
-	// Hidden says that no_log holds.
-	Hidden bool
-	// Stops says that the result takes the host out of the run.
-	Stops bool
-	// Undoes, if not empty, is the key of a block that then has to begin again.
-	Undoes string
-}
-
-// End writes the work's result, unless it has one from an earlier run. A later call takes the place of this one.
-func (w *Work) End(res *result.TaskResult, end Ending) error {
-	if w == nil {
-		return nil
-	}
-	defer w.callAfter()
-	if verdict.Succeeded(res) {
-		w.checkAllStepsMet()
-	}
-	if w.closed || w.j.Rehearsing() || w.Abandoned() != nil {
-		return nil
-	}
-	if w.list != nil {
-		w.list.note()
-	}
-	r := w.record(kindResult)
-	r.Stops = end.Stops
-	r.Undoes = end.Undoes
-	r.Result = w.store(res, end)
-	w.j.noteContext(w.definition)
-	return w.j.log.write(r, appended)
-}
-
-// EndItem is End for a loop item. One that has not begun is left out, since it can be evaluated
-// again, unless its task reloads: then it has to come out as it did.
-func (w *Work) EndItem(res *result.TaskResult, rules verdict.Rules, reloads bool) {
-	if w == nil {
-		return
-	}
-	var acted bool
-	w.locked(func() { acted = w.begun || w.decided })
-	if acted || reloads || w.closed {
-		_ = w.End(res, Ending{Extra: Extra{Rules: rules}, Hidden: res.Task.NoLog}) // The task's own End has the error too.
-	}
-}
-
-func (w *Work) store(res *result.TaskResult, end Ending) *stored {
-	if end.Hidden {
-		w.j.withholdYield(res)
-	}
-	s := w.j.storer(end.Hidden)
-	own := s.store(res)
-	own.Extra = end.Extra
-	own.NoLog = end.Hidden
-	if w.list != nil {
-		own.Item = s.item(w.item)
-	}
-	own.Learned = w.j.log.seal == nil && w.j.secretsKnown() > w.known
-	w.locked(func() {
-		w.failed = res.Status == result.Failed || res.Status == result.Unreachable
-		own.Reloads = w.reloads
-		own.Calls = w.calls
-		own.Blames = w.function.blames
-		untouched := !w.reached && neverStarted(res.Err) && !w.InFlight()
-		own.Unsure = w.unsure || res.Status == result.Cancelled || res.Status == result.Unreachable && !untouched
-	})
-	if own.Reloads {
-		own.Msg = ""
-		return own
-	}
-	own.Data = s.data(res.Data)
-	if end.Unregistered != nil {
-		own.Unregistered = s.members(end.Unregistered)
-	}
-	if own.succeeded() {
-		own.Effects = s.effects(res.Effects)
-	}
-	return own
-}
-
-func (w *Work) callAfter() {
-	var after []func()
-	w.locked(func() { after, w.after = w.after, nil })
-	for _, f := range after {
-		f()
-	}
 }
 
 // diverge notes that the task does not do what the journal says it did. format follows the host's name.
