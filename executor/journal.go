@@ -2,13 +2,14 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/template/jinja"
-	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
 
@@ -37,12 +38,27 @@ func (w *work) noteStart(ctx context.Context) *result.TaskResult {
 // list returns the items of the task's loop.
 func (r *item) list() (*replay.List, error) {
 	items, err := r.items()
-	if err != nil && !r.journal.Listed() {
+	// An include that has finished does without a list that it can no longer read.
+	unreadable := err != nil && (r.journal.Passed() || r.journal.Listed() && errors.Is(err, journal.ErrKey))
+	if err != nil && !unreadable {
 		return nil, err
 	}
-	list := r.journal.List(items)
-	for _, dropped := range list.Dropped {
-		r.warn(fmt.Sprintf("the item %s had not succeeded in an earlier run, and is left out since the list no longer has it", jinja.Repr(value.Plain(dropped))))
+	varies := func() bool {
+		if unreadable || r.scope.Task().Looked.Load() {
+			return true
+		}
+		again, _ := r.items()
+		return jinja.Repr(again) != jinja.Repr(items)
+	}
+	// A label is how authors keep an item's passwords off the console.
+	list, err := r.journal.List(replay.Given{Items: items, Private: r.task.Loop.Label != nil, Varies: varies})
+	if err != nil {
+		return nil, err
+	}
+	for _, remark := range list.Remarks {
+		origin := r.origin()
+		origin.Task.NoLog = false // It tells nothing of the items.
+		r.job.Publish(&result.Warning{Origin: origin, Msg: fmt.Sprintf("the task %q on %s: %s", r.info.Name, r.job.Host, remark)})
 	}
 	return list, nil
 }
@@ -79,8 +95,11 @@ func (r *item) learnAgain() {
 		r.evaluate()
 		return
 	}
-	items, _ := r.items() // Without them there is nothing to learn.
-	l := r.newLooper(r.journal.List(items))
+	list, err := r.list()
+	if err != nil {
+		return // There is nothing to learn from.
+	}
+	l := r.newLooper(list)
 	for i := range l.items {
 		own, _ := l.newItem(i)
 		own.evaluate()

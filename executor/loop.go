@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/run/authored"
@@ -195,7 +196,7 @@ func (l *looper) record(i int, r *item, res *result.TaskResult) {
 	}
 	for _, effect := range res.Effects {
 		if inclusion, ok := effect.(*authored.Inclusion); ok {
-			inclusion.Index = l.list.Number(i)
+			inclusion.Item = cmp.Or(l.list.Name(i), strconv.Itoa(i))
 			inclusion.Label = event.Label
 		}
 	}

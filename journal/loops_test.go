@@ -6,9 +6,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/journal"
 )
 
-const overList = `loop: "{{ lookup('file', 'list').split() }}"`
+// The one list is a variable, and the other comes from a lookup.
+const (
+	overVariable = `loop: "{{ words.split() }}"`
+	overFile     = `loop: "{{ lookup('file', 'list').split() }}"`
+)
 
 func TestAnIncludeKnowsItsItemsByValue(t *testing.T) {
 	for list, want := range map[string]string{
@@ -22,16 +29,18 @@ func TestAnIncludeKnowsItsItemsByValue(t *testing.T) {
 		t.Run(list, func(t *testing.T) {
 			withSite(t, func(t *testing.T, s *site) {
 				s.write("each.yml", "[{command: 'begin {{ item }}'}, {command: 'end {{ item }}'}]")
-				s.write("list", "x y z")
-				plays := s.on("a", "{include_tasks: each.yml, "+overList+"}", "{command: last}")
+				plays := s.on("a", "{include_tasks: each.yml, "+overVariable+"}", "{command: last}")
+				plays[0].Vars = map[string]any{"words": "x y z"}
 				s.failAt("a end y", plays)
-				s.write("list", list)
+				plays[0].Vars = nil
+				require.ErrorContains(t, s.run(plays), "cannot be replayed")
+				plays[0].Vars = map[string]any{"words": list}
 				s.failAt("a last", plays)
 				assert.Equal(t, want+", last", s.commands("a"))
-				assert.Equal(t, !strings.Contains(list, "y"), strings.Contains(strings.Join(s.warnings(), ""), "the item 'y' had not succeeded"))
+				assert.Equal(t, !strings.Contains(list, "y"), strings.Contains(strings.Join(s.warnings(), ""), "its item 2 had not succeeded"))
 
 				// The host is past the include, so its list counts no more.
-				delete(s.files, "list")
+				plays[0].Vars = nil
 				a, _ := s.resumed(plays)
 				assert.Equal(t, "last", a)
 			})
@@ -39,15 +48,72 @@ func TestAnIncludeKnowsItsItemsByValue(t *testing.T) {
 	}
 }
 
-func TestAnIncludeGoesOnWithAnItemThatItsOwnWorkHasRemoved(t *testing.T) {
+func TestAListThatALookupGivesIsTheEarlierRuns(t *testing.T) {
+	for list, want := range map[string]string{"z": "y, z", "": "y, z", "x y z x.bak": "y, z", "x new z": "new"} {
+		for _, task := range []string{"include_tasks: each.yml", "command: '{{ item }}'"} {
+			withSite(t, func(t *testing.T, s *site) {
+				s.write("each.yml", "[{command: '{{ item }}'}]")
+				s.write("list", "x y z")
+				plays := s.on("a", "{"+task+", "+overFile+"}")
+				s.failAt("a y", plays)
+				ran := s.commands("a")
+				s.write("list", list)
+				a, _ := s.resumed(plays)
+				assert.ElementsMatch(t, strings.Split("x, y, "+strings.TrimSuffix(want, ", z")+", z", ", "), strings.Split(ran+", "+a, ", "), task)
+				a, _ = s.resumed(plays)
+				assert.Empty(t, a)
+			})
+		}
+	}
+}
+
+func TestAListThatHasChanceInItRepeatsNothing(t *testing.T) {
+	for task, want := range map[string]string{"include_tasks: each.yml": "y, begin z, z", "command: '{{ item.0 }}'": "y"} {
+		withSite(t, func(t *testing.T, s *site) {
+			s.write("each.yml", "[{command: 'begin {{ item.0 }}'}, {command: '{{ item.0 }}'}]")
+			const chance = `"{{ 1000000000000 | random }}"`
+			plays := s.on("a", "{"+task+", loop: [[x, "+chance+"], [y, "+chance+"], [z, "+chance+"]]}")
+			s.failAt("a y", plays)
+			for _, want := range []string{want, ""} {
+				a, _ := s.resumed(plays)
+				assert.Equal(t, want, a)
+			}
+		})
+	}
+}
+
+func TestAnItemThatHasChanceInItStaysInFlight(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
-		s.write("each.yml", "[{command: 'take {{ item }}'}, {command: 'slow {{ item }}'}]")
-		s.write("list", "x y")
-		plays := s.on("a", "{include_tasks: each.yml, "+overList+"}")
-		s.cancelWhenSlow(plays)
-		s.write("list", "y")
-		a, _ := s.resumed(plays)
-		assert.Equal(t, "slow x, take y, slow y", a)
+		plays := s.on("a", `{command: "{{ item }}", loop: ["slow {{ 1000000000000 | random }}"]}`)
+		s.killWhenSlow(func() { s.resumed(plays) })
+		s.resumed(plays)
+		require.Len(t, s.warnings(), 1)
+		assert.Contains(t, s.warnings()[0], "was in flight")
+	})
+}
+
+func TestAnIncludeWhoseItemsAreWithheldFailsForWantOfThem(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.write("each.yml", "[{command: '{{ item }}', no_log: true}]")
+		plays := s.on("a", "{command: x y, register: r, no_log: true}", `{include_tasks: each.yml, loop: "{{ r.stdout.split() }}", loop_control: {label: one}}`)
+		s.failAt("a y", plays)
+		assert.NotContains(t, s.store.Text(), `"y"`)
+		require.ErrorIs(t, s.run(plays), journal.ErrKey)
+	})
+}
+
+func TestMendingAnIncludeKeepsHostsAndHandlersRight(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		each := func(last string) string {
+			return `[{command: "once {{ item }}", run_once: true, register: r}, {command: note, notify: reload, when: item == 'bad'}, {command: "` + last + `"}]`
+		}
+		over := func(items string) []drover.Play { return s.on("all", "{include_tasks: each.yml, loop: ["+items+"]}") }
+		s.write("each.yml", each("{{ r.stdout }} seen"))
+		s.failAt("b once bad seen", over("x, bad, z"))
+		s.write("each.yml", each("{{ r.stdout }} mended"))
+		a, b := s.resumed(over("x, z"))
+		assert.Empty(t, a)
+		assert.Equal(t, "once z mended, reload", b)
 	})
 }
 
@@ -85,7 +151,7 @@ func TestAFinishedIncludeKeepsItsCondition(t *testing.T) {
 func TestALoopKeepsTheResultsOfItemsThatHaveLeftItsList(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.write("list", "x y z")
-		plays := s.on("a", "{command: '{{ item }}', register: r, "+overList+"}", `{command: "got {{ r.results | map(attribute='item') | join }}"}`)
+		plays := s.on("a", "{command: '{{ item }}', register: r, "+overFile+"}", `{command: "got {{ r.results | map(attribute='item') | join }}"}`)
 		s.failAt("a y", plays)
 		s.write("list", "y")
 		a, _ := s.resumed(plays)

@@ -86,6 +86,20 @@ func TestStoppedHostsCanBeSentBackToAFinishedTask(t *testing.T) {
 	})
 }
 
+func TestAHostThatAnotherHasStoppedGoesBackOnce(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		const lock = "{name: lock, command: lock}"
+		plays := s.on("all", lock, "{command: migrate}", "{block: ["+lock+", {command: work}], always: [{command: unlock}], any_errors_fatal: true}")
+		s.failAt("a work", plays)
+		s.ResumeAt = "lock"
+		for _, host := range []string{"a", "b"} {
+			s.Limit = host
+			s.resumed(plays)
+			assert.Equal(t, "lock, work, unlock", s.commands(host))
+		}
+	})
+}
+
 func TestAHandlerIsNotifiedForAChangeThatAnEarlierAttemptHasMade(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		plays := s.on("a", "{name: configure, copy: {content: new, dest: /conf}, notify: reload}", "{command: two}", "{command: three}")

@@ -13,7 +13,8 @@ type TaskInfo struct {
 	// ID is shared by the hosts that run the same step, and unique in the run.
 	ID int `json:"id"`
 	// Key tells the task from all others that a host runs in the play. It is the same in
-	// every run of that play, whatever the strategy, the limit or the tags. Compare it
+	// every run of that play, whatever the strategy, the limit or the tags. With a journal,
+	// that of a task which a loop includes is the same only in that journal's runs. Compare it
 	// whole: its form may change between versions.
 	Key string `json:"key,omitempty"`
 	// Name is the task's name, or its action's if it has none, after any "role : ".

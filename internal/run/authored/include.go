@@ -8,8 +8,8 @@ type Inclusion struct {
 	result.Effect
 	// Unit is the engine's record of what was included.
 	Unit any
-	// Index and Label are those of the loop item, if there is one.
-	Index int
+	// Item tells the loop item, if there is one, from the others. Label is its label.
+	Item  string
 	Label string
 }
 

@@ -109,6 +109,9 @@ func (b *batch) reportDone(m *member) {
 	if m.state == failed {
 		b.failures++
 	}
+	if m.state == active && b.run.journal != nil {
+		b.run.journal.NoteDone(b.play.index, m.name)
+	}
 	b.outbox = append(b.outbox, &result.HostDone{Time: time.Now(), Host: m.name, Play: b.play.Name, Status: m.state.status()})
 }
 

@@ -80,7 +80,7 @@ func (in includer) parent(locals *value.Dict) *step {
 }
 
 // tagOf returns what stands for an inclusion in the keys of its tasks, beside its item's
-// position. Keys are not masked, so they hold neither its name nor its item. The
+// position or, with a journal, salted digest. Keys are not masked, so they hold neither its name nor its item. The
 // name's folder is left out, since a project may lie elsewhere in the next run.
 func tagOf(name string) string { return value.Digest("sha256", []byte(path.Base(name)))[:6] }
 
@@ -141,9 +141,15 @@ func (t *turn) enter(res *result.TaskResult) (events []result.Event) {
 				t.batch.play.expose(authored.Of(task.Source).Exposes)
 			}
 		}
-		key := fmt.Sprintf("%s/%d:%s", t.info.Key, inclusion.Index, u.tag)
+		key := fmt.Sprintf("%s/%s:%s", t.info.Key, cmp.Or(inclusion.Item, "0"), u.tag)
 		frames = append(frames, frame{section: inList, parent: u.parent, tasks: u.walked, base: at, key: key})
 		events = append(events, &result.Included{Origin: res.Origin, Name: u.Name, Label: inclusion.Label})
+	}
+	for _, notice := range t.work.Owed() {
+		// Its handler may have gone with the item.
+		if t.batch.handlers.check(notice) == nil {
+			t.member.notify(notice)
+		}
 	}
 	t.member.pushInTurn(frames)
 	return events

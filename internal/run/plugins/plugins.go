@@ -69,6 +69,9 @@ func (f *Finder) Call(c *jinja.Call, name string, terms []any, options *value.Di
 // Run runs a lookup for the task that req.Call renders for.
 func (f *Finder) Run(name string, req *lookup.Request) ([]any, error) {
 	task := scope.TaskOf(req.Call.Ctx)
+	if !lookup.IsPure(name) {
+		task.Looked.Store(true)
+	}
 	for _, supplied := range [...]map[string]scope.Lookup{f.Own, task.Lookups} {
 		for _, key := range [...]string{name, Short(name)} {
 			if own := supplied[key]; own != nil {

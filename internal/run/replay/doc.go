@@ -14,7 +14,7 @@
 // The task itself keeps the parts that are finished. Cleanup has undone its block or function, so
 // there the cut goes back to the start of that. Nothing is ever removed from a journal:
 // reading makes the same cuts again wherever a run ended, and wherever one has asked to go back.
-// mend.go finds a task that has been edited since, and items.go a loop's items.
+// mend.go finds a task that has been edited since, and items.go and items_merge.go a loop's items.
 //
 // # Secrets
 //

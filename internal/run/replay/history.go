@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -20,17 +21,18 @@ type history struct {
 	batches     map[int]map[string]int // by play and host
 	plays       int                    // how many have begun
 	hosts       map[string]*hostHistory
-	toMend      map[definedTask]bool // tasks that have stopped a host, which has not got past them as they were
+	toMend      map[playKey]bool // by digest: tasks that a host has failed at or gone back to, and not got past as they were
 
 	// These are made at the end.
 	finished map[taskKey]*entry
+	troubled map[playKey]bool     // by key: the blocks and includes in which a host has failed
 	open     map[playKey][]*entry // by host: tasks that are not finished, but hold something
 	course   map[playKey][]*entry // by host: finished tasks, in order
 	moves    map[playKey][]*entry // by host, in order
 	shared   map[batchKey]*entry  // tasks that one host has run for its batch
 }
 
-// playKey names a host or a question in a play.
+// playKey names a host, a task or a question in a play.
 type playKey struct {
 	play int
 	name string
@@ -62,7 +64,7 @@ type reader struct {
 func newReader(keys []string) *reader {
 	return &reader{keys: keys, history: history{
 		definitions: map[string]*Definition{}, answers: map[playKey]string{}, answered: map[int]bool{},
-		batches: map[int]map[string]int{}, hosts: map[string]*hostHistory{}, toMend: map[definedTask]bool{},
+		batches: map[int]map[string]int{}, hosts: map[string]*hostHistory{}, toMend: map[playKey]bool{},
 	}}
 }
 
@@ -100,6 +102,9 @@ func (rd *reader) read(line []byte) error {
 		rd.host(r.Host).add(&entry{play: r.Play, host: r.Host, key: r.Key, move: r.Move, first: rd.number}, r)
 	case r.Kind == kindAdopt && r.Was != nil:
 		rd.adopt(r)
+	case r.Kind == kindDone:
+		h := rd.host(r.Host)
+		h.done = h.done || h.latest != nil && h.latest.play <= r.Play
 	case r.Kind == kindRewind:
 		rd.rewind(r.Name)
 	case r.Kind == kindList && r.List != nil, r.Kind == kindStart, r.Kind == kindSteps, r.Kind == kindResult && r.Result != nil:
@@ -171,21 +176,9 @@ func (rd *reader) rewind(name string) (found bool) {
 		return d != nil && (d.Name == name || strings.HasSuffix(d.Name, " : "+name))
 	}
 	for _, h := range rd.hosts {
-		if h.latest == nil || h.latest.result != nil {
-			continue
-		}
-		tasks := append(slices.Clip(h.order), h.latest)
-		for i, e := range slices.Backward(tasks) {
-			if isNamed(e) {
-				h.order = h.order[:i]
-				for _, later := range tasks[i:] {
-					later.void()
-					later.listed = false
-					later.undoneBy = ""
-				}
-				found = true
-				break
-			}
+		for _, e := range h.rewind(isNamed) {
+			rd.toMend[playKey{e.play, e.digest}] = true
+			found = true
 		}
 	}
 	return found
@@ -195,6 +188,7 @@ func (rd *reader) rewind(name string) (found bool) {
 func (rd *reader) end() *history {
 	h := &rd.history
 	h.finished = map[taskKey]*entry{}
+	h.troubled = map[playKey]bool{}
 	h.open = map[playKey][]*entry{}
 	h.course = map[playKey][]*entry{}
 	h.moves = map[playKey][]*entry{}
@@ -219,7 +213,10 @@ func (rd *reader) end() *history {
 
 func (h *history) index(e *entry) {
 	if e.failed && e.result == nil {
-		h.toMend[definedTask{e.play, e.key, e.digest}] = true
+		h.toMend[playKey{e.play, e.digest}] = true
+		for key := path.Dir(e.key); key != "."; key = path.Dir(key) {
+			h.troubled[playKey{e.play, key}] = true
+		}
 	}
 	switch {
 	case e.result != nil:
@@ -240,7 +237,9 @@ func (rd *reader) adopt(r *record) {
 	h := rd.host(r.Host)
 	old := definedTask{r.Play, r.Was.Key, r.Was.Digest}
 	if e := h.tasks[old]; e != nil {
-		rd.toMend[old] = rd.toMend[old] || e.failed
+		if e.failed {
+			rd.toMend[playKey{e.play, e.digest}] = true
+		}
 		delete(h.tasks, old)
 		e.key = r.Key
 		e.digest = r.Digest

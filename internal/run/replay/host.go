@@ -11,6 +11,7 @@ type hostHistory struct {
 	order []*entry // less those that are void
 	// latest is how far the host has got: the task that stopped it, or else the last that it began.
 	latest *entry
+	done   bool // it has finished the play of that task
 
 	// These say where to cut the list when the run that is being read ends.
 	stop   *entry    // the first that has stopped the host, or come after that
@@ -31,6 +32,7 @@ func (h *hostHistory) noteWork(r *record, number int) {
 	// A finished include can have further records, which do not take the host back to it.
 	if h.stop == nil && !r.Stopped && (!e.listed || e.result == nil) {
 		h.latest = e
+		h.done = false
 	}
 	h.add(e, r)
 	e.note(r, r.Part, number)
@@ -84,4 +86,29 @@ func (h *hostHistory) isUndone(e *entry) bool {
 	return slices.ContainsFunc(h.undone, func(block playKey) bool {
 		return block.play == e.play && strings.HasPrefix(e.key, block.name+"/")
 	})
+}
+
+// rewind voids the last task for which is holds and all after it, unless the host is done. It returns those tasks.
+func (h *hostHistory) rewind(is func(*entry) bool) []*entry {
+	if h.latest == nil || h.done {
+		return nil
+	}
+	tasks := slices.Clip(h.order)
+	if !h.latest.listed {
+		tasks = append(tasks, h.latest)
+	}
+	for i, e := range slices.Backward(tasks) {
+		if !is(e) {
+			continue
+		}
+		h.order = slices.Clip(h.order[:i])
+		h.latest = e
+		for _, later := range tasks[i:] {
+			later.void()
+			later.listed = false
+			later.undoneBy = ""
+		}
+		return tasks[i:]
+	}
+	return nil
 }

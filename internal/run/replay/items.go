@@ -1,160 +1,83 @@
 package replay
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
 
-// A resumed loop evaluates its list again, so that a wrong item can be corrected. But the list may also
-// have changed by the loop's own work, as one of files does. So an item is known by its value, and
-// those that the host has dealt with are taken from the earlier list.
+// A resumed loop evaluates its list again, so that a wrong item can be corrected, and knows
+// an item by its value. items_merge.go says what it runs if the list has changed.
 
 // storedList is a loop's list as a journal has it. An item's value is with its result, by which time its secrets are known.
 type storedList struct {
 	// Names are those of the items' parts.
 	Names []string `json:"names"`
-	// Retired are the numbers, in the keys of an include's tasks, of items that a mend has replaced.
-	Retired []int `json:"retired,omitempty"`
+	// Retired are the items of an include that a mend has replaced, after some of their tasks had finished.
+	Retired []string `json:"retired,omitempty"`
 }
 
 // A List is the items of a loop in this run.
 type List struct {
 	Values []any
-	// Dropped are the items that had failed or were in flight, and that the list has no more.
-	Dropped []any
+	// Remarks say where the list is not the earlier run's, or not the given one.
+	Remarks []string
 
 	storedList
-	whole *Work // nil without a journal
-	noted sync.Once
+	whole   *Work // nil without a journal
+	private bool
+	noted   sync.Once
 }
 
-// Listed reports whether the work is a finished loop, which has its list even if that cannot be evaluated any more.
+// Given is what a loop's list evaluates to in this run.
+type Given struct {
+	Items []any
+	// Private says that the items may be secrets, although no_log does not hide them.
+	Private bool
+	// Varies reports whether the list may change with no edit, since it comes from files, programs or chance.
+	Varies func() bool
+}
+
+// Listed reports whether the work is a finished loop, and so has its list on record.
 func (w *Work) Listed() bool { return w.Finished() && w.past.list != nil }
 
-// List returns the items that a loop has to go through, if its list is now given. The work may be nil.
-func (w *Work) List(given []any) *List {
-	l := &List{Values: given, whole: w}
+// Passed reports whether the work is such a loop, and the host has finished all that it includes.
+func (w *Work) Passed() bool { return w.Listed() && w.j.isPast(w.past) }
+
+// List returns the items that a loop has to go through. The work may be nil.
+func (w *Work) List(given Given) (*List, error) {
+	l := &List{Values: given.Items, whole: w, private: given.Private}
 	if w == nil {
-		return l
+		return l, nil
 	}
 	seen := map[string]int{}
-	for _, item := range given {
+	for _, item := range given.Items {
 		l.Names = append(l.Names, numbered(seen, w.j.digest(item)))
 	}
 	if w.past == nil || w.past.list == nil {
-		return l
+		return l, nil
 	}
-	earlier := w.past.list.Names
 	l.Retired = w.past.list.Retired
-	if !slices.Equal(l.Names, earlier) && w.Finished() {
-		l.mergeFinished(earlier)
-	} else if !slices.Equal(l.Names, earlier) {
-		l.mergeUnfinished(earlier)
+	if !slices.Equal(l.Names, w.past.list.Names) {
+		if err := l.merge(given.Varies); err != nil {
+			return nil, w.Abandon(err)
+		}
+		l.note()
 	}
-	l.note()
-	for _, number := range l.Retired {
-		w.j.excuse(w.about.Play, w.about.Host, w.about.Key+"/"+strconv.Itoa(number)+":")
-	}
-	return l
-}
-
-// mergeUnfinished brings back the finished items that have left the list, unless the task has been mended.
-func (l *List) mergeUnfinished(earlier []string) {
-	given := l.byName()
-	var kept []string
-	restores := false
-	for _, name := range earlier {
-		_, isGiven := given[name]
-		switch past := l.whole.past.part(name); {
-		case isGiven:
-			kept = append(kept, name)
-		case past == nil:
-		case past.result == nil && (past.failed || past.inFlight()):
-			l.Dropped = append(l.Dropped, l.stored(name))
-		case past.result != nil && !l.whole.mended:
-			kept = append(kept, name)
-			restores = true
+	for _, name := range l.Retired {
+		if !slices.Contains(l.Names, name) {
+			w.excuse(name)
 		}
 	}
-	if restores {
-		l.become(append(kept, l.Names...), given)
-	}
+	return l, nil
 }
 
-// mergeFinished keeps the items of a finished include as far as the host has got, but for one that has failed and left the list.
-func (l *List) mergeFinished(earlier []string) {
-	w := l.whole
-	given := l.byName()
-	if w.j.isPast(w.past) {
-		l.become(earlier, given)
-		return
+// Name returns what stands for the i-th item in the keys of the tasks that it includes, or "" without a journal.
+func (l *List) Name(i int) string {
+	if l.whole == nil {
+		return ""
 	}
-	latest := w.j.past.hosts[w.about.Host].latest
-	current := -1
-	text, _, _ := strings.Cut(strings.TrimPrefix(latest.key, w.past.key+"/"), ":")
-	if number, err := strconv.Atoi(text); err == nil {
-		current = number
-	}
-	var kept []string
-	for i := 0; i < len(earlier) && l.Number(i) <= current; i++ {
-		if _, isGiven := given[earlier[i]]; isGiven || l.Number(i) < current || !latest.failed {
-			kept = append(kept, earlier[i])
-			continue
-		}
-		l.Dropped = append(l.Dropped, l.stored(earlier[i]))
-		l.Retired = append(slices.Clip(l.Retired), current)
-	}
-	l.become(append(kept, l.Names...), given)
-	w.closed = w.closed && !w.Reloaded() // New items need their records.
-}
-
-func (l *List) byName() map[string]any {
-	values := make(map[string]any, len(l.Names))
-	for i, name := range l.Names {
-		values[name] = l.Values[i]
-	}
-	return values
-}
-
-// become makes the list of the named items, each once. Their values are the given ones, or else the journal's.
-func (l *List) become(names []string, given map[string]any) {
-	l.Names = nil
-	l.Values = nil
-	taken := map[string]bool{}
-	for _, name := range names {
-		if taken[name] {
-			continue
-		}
-		taken[name] = true
-		item, isGiven := given[name]
-		if !isGiven {
-			item = l.stored(name)
-		}
-		l.Names = append(l.Names, name)
-		l.Values = append(l.Values, item)
-	}
-}
-
-// stored returns the value that the journal has for an item.
-func (l *List) stored(name string) any {
-	u := &unpacker{task: l.whole.definition.Name}
-	if past := l.whole.past.part(name); past != nil && past.item != nil {
-		return u.unpackJSON(past.item)
-	}
-	return u.missing(fmt.Errorf("the list of the task %q has lost an item, whose value the journal lacks", u.task))
-}
-
-// Number returns what stands for the i-th item in the keys of the tasks that it includes.
-func (l *List) Number(i int) int {
-	for _, retired := range l.Retired { // They rise.
-		if retired <= i {
-			i++
-		}
-	}
-	return i
+	return l.Names[i]
 }
 
 // Work returns that of the i-th item.
@@ -181,17 +104,36 @@ func (l *List) note() {
 	})
 }
 
-// isPast reports whether the host of a finished task has gone on beyond it and all that it includes.
-func (j *Journal) isPast(task *entry) bool {
-	latest := j.past.hosts[task.host].latest
-	return latest != task && (latest.play != task.play || !strings.HasPrefix(latest.key, task.key+"/"))
+// includes reports whether a task is one of those that the named item of the work has included.
+func (w *Work) includes(item string, task *entry) bool {
+	return task.play == w.about.Play && strings.HasPrefix(task.key, w.about.Key+"/"+item+":")
 }
 
-// excuse lets a host go without the finished tasks whose keys have a prefix.
-func (j *Journal) excuse(play int, host, prefix string) {
-	for _, e := range j.past.course[playKey{play, host}] {
-		if strings.HasPrefix(e.key, prefix) {
-			e.claim(j.pass)
+// excuse lets the host go without the finished tasks of an item, but not without the handlers that they had notified.
+func (w *Work) excuse(item string) {
+	for _, e := range w.j.past.course[playKey{w.about.Play, w.about.Host}] {
+		if !w.includes(item, e) {
+			continue
+		}
+		e.claim(w.j.pass)
+		for _, effect := range e.result.Effects {
+			if effect.Kind == effectNotify && (e.result.Changed || e.result.Notifies) {
+				w.owed = append(w.owed, effect.Names...)
+			}
 		}
 	}
+}
+
+// Owed returns what the tasks of items that have left an include's list had notified. The work may be nil.
+func (w *Work) Owed() []string {
+	if w == nil {
+		return nil
+	}
+	return w.owed
+}
+
+// isPast reports whether the host of a finished task has gone on beyond it and all that it includes.
+func (j *Journal) isPast(task *entry) bool {
+	h := j.past.hosts[task.host]
+	return h.done || h.latest != task && (h.latest.play != task.play || !strings.HasPrefix(h.latest.key, task.key+"/"))
 }

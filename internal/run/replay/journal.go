@@ -209,5 +209,10 @@ func (j *Journal) NoteBatch(play, batch int, hosts []string) {
 	j.note(&record{Kind: kindBatch, Play: play, Batch: batch, Hosts: hosts})
 }
 
+// NoteDone records that a host has finished a play.
+func (j *Journal) NoteDone(play int, host string) {
+	j.note(&record{Kind: kindDone, Play: play, Host: host})
+}
+
 // NoteCleared records that hosts are back in the run, so that their failures count as dealt with.
 func (j *Journal) NoteCleared(hosts []string) { j.note(&record{Kind: kindClear, Hosts: hosts}) }

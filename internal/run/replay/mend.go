@@ -52,9 +52,9 @@ func (j *Journal) mayDiffer(past *entry, at Place, d *Definition) bool {
 	if !j.takesPlaceOf(past, at, d) || comesLater(past, at) {
 		return false
 	}
-	// The task has failed on another host, or in what it includes.
+	// The task has failed elsewhere, or a task that it includes has.
 	onlyItems := slices.Equal(differing(j.past.definitions[past.digest].Parts, d.Parts), []string{"loop"})
-	return j.past.toMend[definedTask{past.play, past.key, past.digest}] || onlyItems && past.list != nil && past.result.Reloads && !j.isPast(past)
+	return j.past.toMend[playKey{past.play, past.digest}] || onlyItems && past.list != nil && j.past.troubled[playKey{past.play, past.key}]
 }
 
 // changed returns the error for a finished task whose place now has the definition d.

@@ -14,6 +14,7 @@ const (
 	kindSecrets    kind = "secrets"    // that the run has learned, if it has a key: Secrets
 	kindBatch      kind = "batch"      // a batch begins: Play, Batch, Hosts
 	kindClear      kind = "clear"      // Hosts that had failed are back
+	kindDone       kind = "done"       // Host has finished the Play
 	kindMove       kind = "move"       // another host's task has moved this one from Key: Move
 	kindRewind     kind = "rewind"     // hosts that have stopped go back to the task with that Name
 

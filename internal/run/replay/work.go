@@ -29,6 +29,7 @@ type Work struct {
 	mended     bool        // past is of another definition
 	closed     bool        // it, or what it is a part of, is finished: nothing may run
 	repeats    bool        // see Repeats
+	owed       []string    // see Owed
 	known      int         // how many secrets the run knew when it began
 
 	// Label is a loop item's, for the question whether to run it again.

@@ -68,7 +68,7 @@ func (w *Work) store(res *result.TaskResult, end Ending) *stored {
 	own.Extra = end.Extra
 	own.NoLog = end.Hidden
 	if w.list != nil {
-		own.Item = s.item(w.item)
+		own.Item = w.j.storer(end.Hidden || w.list.private).item(w.item)
 	}
 	own.Learned = w.j.log.seal == nil && w.j.secretsKnown() > w.known
 	w.locked(func() {

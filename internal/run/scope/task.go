@@ -40,6 +40,8 @@ type Task struct {
 	Settled Settled
 	// Hid reports that no_log hid a result that such an executor was given. It may make its own from that.
 	Hid atomic.Bool
+	// Looked reports that the task has used a lookup whose result does not follow from its terms and the variables.
+	Looked atomic.Bool
 	// FactsApart reports that facts do not become variables.
 	FactsApart bool
 	// Match resolves a host pattern against the run's inventory.

@@ -86,6 +86,15 @@ func Find(name string) (Func, bool) {
 	return p.call, true
 }
 
+// IsPure reports whether a name is that of a builtin lookup whose result follows from its terms and the variables.
+func IsPure(name string) bool {
+	switch shortName(name) {
+	case "cartesian", "dict", "flattened", "indexed_items", "inventory_hostnames", "items", "list", "nested", "sequence", "subelements", "together", "varnames", "vars":
+		return true
+	}
+	return false
+}
+
 func shortName(name string) string {
 	if short, _ := strings.CutPrefix(name, "community.general."); short == "cartesian" || short == "flattened" {
 		return short
