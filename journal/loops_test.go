@@ -117,6 +117,17 @@ func TestMendingAnIncludeKeepsHostsAndHandlersRight(t *testing.T) {
 	})
 }
 
+func TestAnIncludeWhoseOnlyItemIsRemovedStillOwesItsHandler(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.write("each.yml", "[{command: one, notify: reload}, {command: two}]")
+		s.failAt("a two", s.on("a", "{include_tasks: each.yml, loop: [x]}"))
+		for _, want := range []string{"reload", ""} {
+			a, _ := s.resumed(s.on("a", "{include_tasks: each.yml, loop: []}"))
+			assert.Equal(t, want, a)
+		}
+	})
+}
+
 func TestTheItemsOfAnIncludeCanBeMendedInPlace(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.write("each.yml", "[{command: 'begin {{ item }}'}, {command: '{{ item }}'}]")

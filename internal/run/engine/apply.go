@@ -25,6 +25,7 @@ func (t *turn) apply(res *result.TaskResult) {
 		if verdict.Succeeded(res) {
 			events = append(events, t.steer(res)...)
 		}
+		t.notifyOwed()
 		t.record(res)
 	})
 	// A judge leaves the variables to describe the task that failed.

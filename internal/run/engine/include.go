@@ -145,12 +145,6 @@ func (t *turn) enter(res *result.TaskResult) (events []result.Event) {
 		frames = append(frames, frame{section: inList, parent: u.parent, tasks: u.walked, base: at, key: key})
 		events = append(events, &result.Included{Origin: res.Origin, Name: u.Name, Label: inclusion.Label})
 	}
-	for _, notice := range t.work.Owed() {
-		// Its handler may have gone with the item.
-		if t.batch.handlers.check(notice) == nil {
-			t.member.notify(notice)
-		}
-	}
 	t.member.pushInTurn(frames)
 	return events
 }

@@ -78,6 +78,16 @@ func (t *turn) lacks(why string) error {
 // owesNotice reports whether the task notifies its handlers for what it did in an earlier run.
 func (t *turn) owesNotice() bool { return t.work.Notifies(t.step.task.ChangedWhen != nil) }
 
+// notifyOwed notifies what the tasks of items had, which have left an include's list. The caller holds run.mu.
+func (t *turn) notifyOwed() {
+	for _, notice := range t.work.Owed() {
+		// Its handler may have gone with the item.
+		if t.batch.handlers.check(notice) == nil {
+			t.member.notify(notice)
+		}
+	}
+}
+
 func isAgain(e result.Effect) bool {
 	_, is := e.(again)
 	return is

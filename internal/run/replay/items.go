@@ -92,7 +92,11 @@ func (l *List) Work(i int) *Work {
 }
 
 // note puts the list on record, once, unless it is so already. A loop that leaves no other record needs none.
+// On a nil List it does nothing.
 func (l *List) note() {
+	if l == nil {
+		return
+	}
 	w := l.whole
 	l.noted.Do(func() {
 		if w.past == nil || w.past.list == nil || !slices.Equal(l.Names, w.past.list.Names) {

@@ -41,7 +41,11 @@ func (l *List) merge(varies func() bool) error {
 		latest := w.j.past.hosts[w.about.Host].latest
 		m.reached = 1 + slices.IndexFunc(m.earlier, func(name string) bool { return w.includes(name, latest) })
 		m.failed = latest.failed
-		w.closed = w.closed && !w.Reloaded() // New items need their records.
+	}
+	// An include's new items need their records, and it stays one to load again even if it has none.
+	if w.Finished() && w.Reloaded() {
+		w.closed = false
+		w.Reload()
 	}
 	earlier := w.j.past.definitions[w.past.digest]
 	if earlier != nil && earlier.Parts["loop"] == w.definition.Parts["loop"] && varies() {

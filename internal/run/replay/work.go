@@ -165,6 +165,7 @@ func (w *Work) BeginJob(id string) error {
 	if w == nil {
 		return nil
 	}
+	w.list.note()
 	r := w.record(kindStart)
 	r.Job = id
 	r.Undoes = w.undoes

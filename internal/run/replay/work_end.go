@@ -35,9 +35,7 @@ func (w *Work) End(res *result.TaskResult, end Ending) error {
 	if w.closed || w.j.Rehearsing() || w.Abandoned() != nil {
 		return nil
 	}
-	if w.list != nil {
-		w.list.note()
-	}
+	w.list.note()
 	r := w.record(kindResult)
 	r.Stops = end.Stops
 	r.Undoes = end.Undoes

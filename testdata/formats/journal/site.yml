@@ -17,7 +17,7 @@
     - block:
         - {name: Fails, command: "false"}
       rescue:
-        - include_tasks: included.yml
+        - {include_tasks: included.yml, loop: [only]}
     - retries: 1
       delay: 0
       block:
