@@ -124,11 +124,11 @@ func (s *site) cancelWhenSlow(plays []drover.Play) {
 
 // killWhenSlow leaves the journal as it is when run has its hosts in slow commands.
 func (s *site) killWhenSlow(run func()) {
-	var left *fleet.Journal
-	time.AfterFunc(30*time.Second, func() { left = s.store.First(s.store.Len()) })
+	left := make(chan *fleet.Journal, 1)
+	time.AfterFunc(30*time.Second, func() { left <- s.store.First(s.store.Len()) })
 	run()
-	s.store = left
-	s.Journal = left
+	s.store = <-left
+	s.Journal = s.store
 }
 
 // resumed runs plays, which have to succeed, and returns the commands of a and of b.
