@@ -128,6 +128,18 @@ func TestAnIncludeWhoseOnlyItemIsRemovedStillOwesItsHandler(t *testing.T) {
 	})
 }
 
+func TestANewItemOfAnIncludeInheritsNothingFromTheOneThatItReplaces(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.write("each.yml", "[{command: '{{ item }} {{ user }}', loop: [make, enable]}]")
+		over := func(user string) []drover.Play {
+			return s.on("a", "{include_tasks: each.yml, loop: ["+user+"], loop_control: {loop_var: user}}")
+		}
+		s.failAt("a enable bad", over("bad"))
+		a, _ := s.resumed(over("bob"))
+		assert.Equal(t, "make bob, enable bob", a)
+	})
+}
+
 func TestTheItemsOfAnIncludeCanBeMendedInPlace(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.write("each.yml", "[{command: 'begin {{ item }}'}, {command: '{{ item }}'}]")

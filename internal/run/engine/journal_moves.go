@@ -14,7 +14,7 @@ func (b *batch) moveBy(t *turn, m *member, ends bool, change func() bool) func()
 		return change
 	}
 	// No finished task can follow a move that is not on record, so a rehearsal needs none of those.
-	if t.info.Replayed && (j.Rehearsing() || j.HasMove(b.play.index, m.name, t.info.Key)) {
+	if t.info.Replayed && (j.Rehearsing() || t.work.KeepsCourse(m.name)) {
 		return func() bool { return false }
 	}
 	return func() bool {

@@ -263,7 +263,7 @@ func withPlays(t *testing.T, seeds, maxEvents int, steers func(schedule string) 
 func keepsPace(schedule string) bool { return schedule == "linear" || schedule == "rolling one" }
 
 func TestARunThatIsKilledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
-	withPlays(t, fleet.Seeds(1), 130, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(1), 150, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		for _, at := range unbroken.moments {
 			resumed := w.run(t.Context(), plays, unbroken.journal.First(at.records), 0)
 			requireResumed(t, unbroken, unbroken.commands[:at.commands], resumed, fmt.Sprintf("killed at %+v", at))
@@ -272,7 +272,7 @@ func TestARunThatIsKilledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
 }
 
 func TestARunThatIsCancelledAtAnyEventResumesAsIfUnbroken(t *testing.T) {
-	withPlays(t, fleet.Seeds(1), 110, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(1), 150, keepsPace, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		for event := 1; event <= unbroken.events; event++ {
 			first := w.run(t.Context(), plays, new(fleet.Journal), event)
 			resumed := w.run(t.Context(), plays, first.journal, 0)
@@ -296,7 +296,7 @@ func TestARunThatIsCancelledAgainAndAgainGetsToItsEnd(t *testing.T) {
 
 func TestAHostThatIsLostAtAnyCommandGoesOnFromThere(t *testing.T) {
 	never := func(string) bool { return false }
-	withPlays(t, fleet.Seeds(1), 160, never, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
+	withPlays(t, fleet.Seeds(1), 200, never, func(t *testing.T, w *world, plays []drover.Play, unbroken *outcome) {
 		for number := 1; number <= len(unbroken.commands); number++ {
 			w.breaksAt = number
 			first := w.run(t.Context(), plays, new(fleet.Journal), 0)

@@ -18,7 +18,7 @@ func (j *Journal) unfinished(at Place, d *Definition) *entry {
 			return e
 		}
 	}
-	isMoved := func(e *entry) bool { return e.digest == d.digest }
+	isMoved := func(e *entry) bool { return e.digest == d.digest && slices.Equal(itemsIn(e.key), itemsIn(at.Key)) }
 	isMended := func(e *entry) bool {
 		isAlike := path.Dir(e.key) == path.Dir(at.Key) && d.resembles(j.past.definitions[e.digest])
 		return (isAlike || j.takesPlaceOf(e, at, d)) && !comesLater(e, at)
@@ -31,6 +31,11 @@ func (j *Journal) unfinished(at Place, d *Definition) *entry {
 		}
 	}
 	return nil
+}
+
+// itemsIn returns the items of the includes around the task with that key. Each is a name, its count and the inclusion's tag.
+func itemsIn(key string) []string {
+	return slices.DeleteFunc(strings.Split(key, "/"), func(part string) bool { return strings.Count(part, ":") < 2 })
 }
 
 // takesPlaceOf reports whether a task stands where e did, with its name or else with its action and as many tasks after it.

@@ -108,7 +108,12 @@ func (j *Journal) TakeMove(play int, host, key string) *Move {
 	return nil
 }
 
-// HasMove reports whether a move of a host by the task with that key is on record.
-func (j *Journal) HasMove(play int, host, by string) bool {
-	return slices.ContainsFunc(j.past.moves[playKey{play, host}], func(e *entry) bool { return e.move.By == by })
+// KeepsCourse reports whether the journal tells what the work, which is finished, has done to a
+// host: it has a move for that, or a task that the host has begun since and finished.
+func (w *Work) KeepsCourse(host string) bool {
+	at := playKey{w.about.Play, host}
+	if course := w.j.past.course[at]; len(course) > 0 && course[len(course)-1].first > w.past.last {
+		return true
+	}
+	return slices.ContainsFunc(w.j.past.moves[at], func(e *entry) bool { return e.move.By == w.about.Key })
 }
