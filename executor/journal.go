@@ -2,14 +2,12 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/template/jinja"
-	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
 )
 
@@ -38,9 +36,8 @@ func (w *work) noteStart(ctx context.Context) *result.TaskResult {
 // list returns the items of the task's loop.
 func (r *item) list() (*replay.List, error) {
 	items, err := r.items()
-	// An include that has finished does without a list that it can no longer read.
-	unreadable := err != nil && (r.journal.Passed() || r.journal.Listed() && errors.Is(err, journal.ErrKey))
-	if err != nil && !unreadable {
+	unreadable := err != nil
+	if unreadable && !r.journal.DoesWithoutList(err) {
 		return nil, err
 	}
 	varies := func() bool {

@@ -1,9 +1,12 @@
 package replay
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/drover/drover/journal"
 )
 
 // A resumed loop evaluates its list again, so that a wrong item can be corrected, and knows
@@ -38,11 +41,11 @@ type Given struct {
 	Varies func() bool
 }
 
-// Listed reports whether the work is a finished loop, and so has its list on record.
-func (w *Work) Listed() bool { return w.Finished() && w.past.list != nil }
-
-// Passed reports whether the work is such a loop, and the host has finished all that it includes.
-func (w *Work) Passed() bool { return w.Listed() && w.j.isPast(w.past) }
+// DoesWithoutList reports whether the work is a finished loop that can go on although evaluating its list has
+// failed with err. That is so if the host is past it, or if the journal has withheld what the list is made from.
+func (w *Work) DoesWithoutList(err error) bool {
+	return w.Finished() && w.past.list != nil && (w.j.isPast(w.past) || errors.Is(err, journal.ErrKey))
+}
 
 // List returns the items that a loop has to go through. The work may be nil.
 func (w *Work) List(given Given) (*List, error) {

@@ -33,7 +33,7 @@ func (l *List) merge(varies func() bool) error {
 	for _, name := range m.earlier {
 		delete(m.fresh, name)
 	}
-	if w.Passed() {
+	if w.Finished() && w.j.isPast(w.past) {
 		m.become(m.earlier)
 		return nil
 	}
