@@ -122,8 +122,11 @@ func (m masker) data(data map[string]any) {
 	}
 	for _, key := range slices.Collect(maps.Keys(data)) {
 		member := m.Plain(data[key])
-		delete(data, key)
-		data[m.Member(key)] = member
+		masked := m.Member(key)
+		if masked != key {
+			delete(data, key)
+		}
+		data[masked] = member
 	}
 }
 

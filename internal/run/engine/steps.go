@@ -34,8 +34,7 @@ type Steps struct {
 	mu       sync.Mutex
 	ended    bool
 	changed  bool
-	missed   []*result.Error // of the steps that did not succeed
-	stumbled []*turn         // the steps, other than cleanup, that did not succeed
+	stumbled []*turn // the steps, other than cleanup, that did not succeed
 	// binding has the errors that fail the task, even if the function drops them.
 	binding []error
 }
@@ -155,8 +154,6 @@ func (s *Steps) note(t *turn, res *result.TaskResult) {
 	case res.Status == result.Cancelled:
 		// The host has not done all that it was meant to, whatever the function makes of it.
 		s.binding = append(s.binding, t.err)
-	default:
-		s.missed = append(s.missed, t.err)
 	}
 }
 
@@ -201,8 +198,11 @@ func (s *Steps) End(err error) (changed bool, _ error) {
 	s.release()
 	s.noteEnd(err)
 	isReturned := func(e error) bool { return errors.Is(err, e) }
-	handled := slices.DeleteFunc(s.missed, func(e *result.Error) bool { return isReturned(e) })
-	s.turn.batch.locked(func() { s.turn.member.counts.Rescued += len(handled) })
+	handled := 0
+	for _, t := range s.stumbled {
+		handled += count(t.err.Status != result.Cancelled && !isReturned(t.err))
+	}
+	s.turn.batch.locked(func() { s.turn.member.counts.Rescued += handled })
 	all := []error{err}
 	for _, e := range slices.DeleteFunc(s.binding, isReturned) {
 		// Cleanup that was not done matters more than the cancellation before it.

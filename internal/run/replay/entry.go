@@ -166,7 +166,7 @@ func (e *entry) reopenSteps(ended *stored) {
 	slices.SortFunc(steps, func(a, b *entry) int { return a.first - b.first })
 	from := e.blamed(steps, ended)
 	// Like failures in a row are one attempt after another.
-	for from > 0 && from < len(steps) && !steps[from-1].settled() && steps[from-1].definition() == steps[from].definition() {
+	for from > 0 && from < len(steps) && !steps[from-1].settled() && unnumbered(steps[from-1].key) == unnumbered(steps[from].key) {
 		from--
 	}
 	for i, step := range steps {
@@ -203,8 +203,7 @@ func (e *entry) blamed(steps []*entry, ended *stored) int {
 	return len(steps)
 }
 
-// definition returns the digest of a step's.
-func (e *entry) definition() string {
-	digest, _, _ := strings.Cut(e.key, ":")
-	return digest
+// isUnder reports whether a task is of that play, and its key has the prefix.
+func (e *entry) isUnder(play int, prefix string) bool {
+	return e.play == play && strings.HasPrefix(e.key, prefix)
 }

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"slices"
-	"strings"
 )
 
 // hostHistory is one host's tasks, in all plays.
@@ -84,7 +83,7 @@ func (h *hostHistory) cut() {
 
 func (h *hostHistory) isUndone(e *entry) bool {
 	return slices.ContainsFunc(h.undone, func(block playKey) bool {
-		return block.play == e.play && strings.HasPrefix(e.key, block.name+"/")
+		return e.isUnder(block.play, block.name+"/")
 	})
 }
 

@@ -3,7 +3,6 @@ package replay
 import (
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/drover/drover/journal"
@@ -113,7 +112,7 @@ func (l *List) note() {
 
 // includes reports whether a task is one of those that the named item of the work has included.
 func (w *Work) includes(item string, task *entry) bool {
-	return task.play == w.about.Play && strings.HasPrefix(task.key, w.about.Key+"/"+item+":")
+	return task.isUnder(w.about.Play, w.about.Key+"/"+item+":")
 }
 
 // excuse lets the host go without the finished tasks of an item, but not without the handlers that they had notified.
@@ -142,5 +141,5 @@ func (w *Work) Owed() []string {
 // isPast reports whether the host of a finished task has gone on beyond it and all that it includes.
 func (j *Journal) isPast(task *entry) bool {
 	h := j.past.hosts[task.host]
-	return h.done || h.latest != task && (h.latest.play != task.play || !strings.HasPrefix(h.latest.key, task.key+"/"))
+	return h.done || h.latest != task && !h.latest.isUnder(task.play, task.key+"/")
 }

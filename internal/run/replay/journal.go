@@ -126,13 +126,8 @@ func (j *Journal) Begin() {
 	_ = j.log.writeLines(queued, j.opening...) // The log cannot have failed yet.
 }
 
-// Err returns the error that has kept a record from being written. On a nil Journal it is nil.
-func (j *Journal) Err() error {
-	if j == nil {
-		return nil
-	}
-	return j.log.failure()
-}
+// Err returns the error that has kept a record from being written.
+func (j *Journal) Err() error { return j.log.failure() }
 
 // Close writes what is left. Its error includes that of [Journal.Err].
 func (j *Journal) Close() error { return j.log.close() }

@@ -3,7 +3,6 @@ package replay
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/drover/drover/result"
 )
@@ -125,7 +124,7 @@ func (w *Work) EndStep(step *Work) {
 	if w == nil {
 		return
 	}
-	digest, _, _ := strings.Cut(step.name(), ":")
+	digest := unnumbered(step.name())
 	var failed bool
 	step.locked(func() { failed = step.failed })
 	w.locked(func() {
@@ -144,9 +143,6 @@ func (w *Work) name() string { return w.about.Part[len(w.about.Part)-1] }
 // EndSteps notes that the function has returned. failed says that it did not get to its end, and
 // cause, which may be nil, is the step that kept it from that.
 func (w *Work) EndSteps(failed bool, cause *Work) {
-	if w == nil {
-		return
-	}
 	var undone bool
 	w.locked(func() {
 		undone = failed && w.function.cleaned

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/drover/drover/action"
@@ -103,6 +104,12 @@ func (w *Work) loop() *Work {
 func numbered(seen map[string]int, name string) string {
 	seen[name]++
 	return name + ":" + strconv.Itoa(seen[name])
+}
+
+// unnumbered returns the name that was given to numbered, which for a step is the digest of its definition.
+func unnumbered(name string) string {
+	given, _, _ := strings.Cut(name, ":")
+	return given
 }
 
 // Reload notes that the work's action is one with [action.Info.Reloads].

@@ -47,9 +47,6 @@ func (w *Work) End(res *result.TaskResult, end Ending) error {
 // EndItem is End for a loop item. One that has not begun is left out, since it can be evaluated
 // again, unless its task reloads: then it has to come out as it did.
 func (w *Work) EndItem(res *result.TaskResult, rules verdict.Rules, reloads bool) {
-	if w == nil {
-		return
-	}
 	var acted bool
 	w.locked(func() { acted = w.begun || w.decided })
 	if acted || reloads || w.closed {
