@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover"
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/journal"
 )
 
@@ -137,6 +139,20 @@ func TestANewItemOfAnIncludeInheritsNothingFromTheOneThatItReplaces(t *testing.T
 		s.failAt("a enable bad", over("bad"))
 		a, _ := s.resumed(over("bob"))
 		assert.Equal(t, "make bob, enable bob", a)
+	})
+}
+
+func TestAFinishedLoopOfStepsKeepsItsListAsTheHostsLastTask(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		// The host b keeps a waiting between its tasks.
+		function := drover.Steps(func(ctx context.Context, h *drover.Host) error {
+			return do(ctx, h, map[string]string{"a": "one", "b": "slow"}[h.Name()])
+		})
+		looped := drover.Task{Action: function, Loop: &executor.Loop{Items: drover.Expr("[1000000000000 | random]")}}
+		plays := tasksOn("all", looped, command("two"))
+		s.killWhenSlow(func() { s.resumed(plays) })
+		a, _ := s.resumed(plays)
+		assert.Equal(t, "two", a)
 	})
 }
 

@@ -33,7 +33,8 @@ func (l *List) merge(varies func() bool) error {
 	for _, name := range m.earlier {
 		delete(m.fresh, name)
 	}
-	if w.Finished() && w.j.isPast(w.past) {
+	// Only an include can be finished while its host is still among its items.
+	if w.Finished() && (!w.Reloaded() || w.j.isPast(w.past)) {
 		m.become(m.earlier)
 		return nil
 	}
@@ -41,9 +42,7 @@ func (l *List) merge(varies func() bool) error {
 		latest := w.j.past.hosts[w.about.Host].latest
 		m.reached = 1 + slices.IndexFunc(m.earlier, func(name string) bool { return w.includes(name, latest) })
 		m.failed = latest.failed
-	}
-	// An include's new items need their records, and it stays one to load again even if it has none.
-	if w.Finished() && w.Reloaded() {
+		// Its new items need their records, and it stays one to load again even if it has none.
 		w.closed = false
 		w.Reload()
 	}
