@@ -18,7 +18,10 @@ func Actions() map[string]action.ActionPlugin {
 	for _, plugin := range slices.Concat(controlActions(), fileActions(), systemActions()) {
 		table[plugin.Info().Name] = plugin
 	}
-	for alias, name := range map[string]string{"systemd": "systemd_service", "gather_facts": "setup"} {
+	for alias, name := range map[string]string{
+		"systemd": "systemd_service", "gather_facts": "setup",
+		"community.general.ini_file": "ini_file", "ansible.posix.authorized_key": "authorized_key",
+	} {
 		if plugin, ok := table[name]; ok {
 			table[alias] = plugin
 		}
@@ -37,6 +40,7 @@ func fileActions() []action.ActionPlugin {
 		Command{}, Ping{}, Raw{}, Script{}, Shell{},
 		Assemble{}, BlockInFile{}, Copy{}, Fetch{}, File{}, Find{}, LineInFile{}, Replace{},
 		Slurp{}, Stat{}, Tempfile{}, Template{}, Unarchive{},
+		AptRepository{}, AuthorizedKey{}, INIFile{},
 		GetURL{}, Reboot{}, URI{}, WaitFor{}, WaitForConnection{},
 	}
 }

@@ -125,6 +125,9 @@ func (p Place) hasOwnModule(name string) bool {
 	}
 	dirs := append(p.dirsNamed("library", nil), p.Project.libraryDirs()...)
 	for _, collection := range p.Collections {
+		if _, native := p.Project.native[collection+"."+name]; native {
+			continue // That module is the one that the builtin stands for.
+		}
 		if stem, _ := p.InCollection(collection+"."+name, "plugins/modules"); stem != "" && name == short {
 			dirs = append(dirs, path.Dir(stem))
 		}
