@@ -26,7 +26,7 @@ type AptRepository struct {
 	// Filename, with ".list" added, is the list in sources.list.d that gets the source if none
 	// has it. Empty means a name that is made of the source's address.
 	Filename string
-	// Mode is for a list that is new.
+	// Mode is for the list that a line is added to.
 	Mode Mode
 
 	// UpdateCache, which is true if nil, fetches the package lists after a change. If that fails, the change is undone.

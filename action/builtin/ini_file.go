@@ -64,8 +64,10 @@ type INIFileResult struct {
 	// Path is the file's name, after expansion.
 	Path string `json:"path"`
 	FileStatus
+	// Msg says what was done, such as "option added", or is "OK".
+	Msg string `json:"msg"`
 	// BackupFile is the backup's name, if one was made.
-	BackupFile string `json:"backup_file,omitempty"`
+	BackupFile string `json:"backup_file"`
 	// RC is 257 for a file that does not exist and may not be made.
 	RC int `json:"rc,omitempty"`
 }
@@ -97,12 +99,16 @@ func (n INIFile) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 		}
 		return out, err
 	}
-	res := INIFileResult{Path: report.File.Path, BackupFile: report.BackupFile}
+	res := INIFileResult{Path: report.File.Path, Msg: report.Msg}
+	unused := "backup_file"
+	if report.BackupFile != nil {
+		res.BackupFile = *report.BackupFile
+		unused = ""
+	}
 	if report.File.Exists {
 		res.FileStatus = statusOf(report.File)
 	}
-	out.Msg = report.Msg
-	out.Data = res.trim(res)
+	out.Data = dataWithout(res.trim(res), unused)
 	return out, nil
 }
 

@@ -2,54 +2,55 @@
 - hosts: all
   gather_facts: false
   check_mode: true
+  # The native ini_file refuses unsafe_writes, so these go to the Python module.
   tasks:
-    - {name: Module 1, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 2, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 3, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 4, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 5, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 6, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 7, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 8, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 9, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 10, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 11, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 12, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 13, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 14, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 15, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 16, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 17, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 18, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 19, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 20, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 21, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 22, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 23, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 24, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 25, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 26, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 27, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 28, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 29, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 30, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 31, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 32, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 33, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 34, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 35, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 36, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 37, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 38, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 39, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 40, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 41, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 42, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 43, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 44, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 45, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 46, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 47, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 48, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 49, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
-    - {name: Module 50, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent}}
+    - {name: Module 1, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 2, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 3, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 4, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 5, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 6, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 7, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 8, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 9, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 10, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 11, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 12, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 13, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 14, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 15, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 16, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 17, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 18, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 19, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 20, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 21, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 22, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 23, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 24, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 25, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 26, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 27, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 28, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 29, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 30, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 31, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 32, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 33, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 34, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 35, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 36, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 37, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 38, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 39, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 40, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 41, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 42, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 43, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 44, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 45, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 46, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 47, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 48, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 49, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}
+    - {name: Module 50, community.general.ini_file: {path: /etc/os-release, section: db, option: port, state: absent, unsafe_writes: true}}

@@ -20,7 +20,7 @@ func (a Action) InGroup(s *scope.Scope, group string) (bool, error) {
 		// A native task does not fail for want of a collection.
 		members, _ := library.Group(group, place.search())
 		name := plugins.Short(a.Module.name)
-		return members["ansible.builtin."+name] || members["ansible.legacy."+name], nil
+		return members[name] || members["ansible.builtin."+name] || members["ansible.legacy."+name], nil
 	}
 	found, missing := a.Module.find(library)
 	if missing != nil {

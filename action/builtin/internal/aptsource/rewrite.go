@@ -13,7 +13,7 @@ import (
 type rewrite struct {
 	old  *remote.File
 	text string
-	// mode is for a list that is new.
+	// mode, if not empty, replaces the list's own.
 	mode remote.Mode
 }
 
@@ -42,11 +42,7 @@ func (r rewrite) changes() []remote.Change {
 	if fileplan.LacksParent(r.old) {
 		todo.MakeDirs(fileplan.ParentOf(r.old.Path), r.old.Ancestor, r.old.Umask, remote.Attrs{})
 	}
-	var want remote.Attrs
-	if r.adds() {
-		want.Mode = r.mode
-	}
-	todo.Add(r.write(r.text, fileplan.Inheriting(r.old, want), r.old))
+	todo.Add(r.write(r.text, fileplan.Inheriting(r.old, remote.Attrs{Mode: r.mode}), r.old))
 	if r.removes() {
 		// Only a write can state what it read, so the list is emptied first.
 		todo.Add(remove)

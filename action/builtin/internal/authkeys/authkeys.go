@@ -83,6 +83,9 @@ func (j *job) attempt(ctx context.Context) (result.Outcome, error) {
 		return result.Outcome{}, err
 	}
 	j.found = own
+	if own.IsLink() && !file.Exists {
+		j.found = file
+	}
 	text := j.edited(string(file.Content), j.keys)
 	if text == string(file.Content) {
 		return result.Outcome{}, nil
@@ -105,6 +108,9 @@ func (j *job) attempt(ctx context.Context) (result.Outcome, error) {
 	todo.Add(remote.Change{Op: remote.Write, Path: fileplan.RealPath(file), Content: strings.NewReader(text), Attrs: private, IfUnchanged: file})
 	if j.req.Diff {
 		todo.Diffs = append(todo.Diffs, fileplan.ContentDiff(file.Path, file.Content, []byte(text)))
+	}
+	if !j.req.Check {
+		j.found = own
 	}
 	return todo.CarryOut(ctx, j.req, j.subject(own))
 }

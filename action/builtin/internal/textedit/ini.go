@@ -38,10 +38,11 @@ type INIOption struct {
 
 // An INIReport says what an [INI] found and did.
 type INIReport struct {
-	// File is what is at the path afterwards. It is nil after a failure.
-	File       *remote.File
-	Msg        string
-	BackupFile string
+	// File is what is at the path afterwards, where a link to nothing counts as nothing. It is nil after a failure.
+	File *remote.File
+	Msg  string
+	// BackupFile is nil unless a backup was due, and empty if there was no file to back up.
+	BackupFile *string
 	// RC is 257 if the file is missing and may not be made.
 	RC int
 }
@@ -78,10 +79,14 @@ func (n INI) attempt(ctx context.Context, req *action.Request, file File) (resul
 	}
 
 	report := INIReport{File: own, Msg: msg}
+	rewrites := text != string(f.Content)
+	if !own.IsLink() || !f.Exists && (!rewrites || req.Check) {
+		report.File = f
+	}
 	var todo fileplan.Plan
 	switch {
-	case text == string(f.Content):
-		if !n.Follow {
+	case !rewrites:
+		if own.IsLink() && !n.Follow && f.Exists {
 			f = own
 		}
 		if f.Exists {
@@ -90,7 +95,10 @@ func (n INI) attempt(ctx context.Context, req *action.Request, file File) (resul
 	case own.IsLink() && !n.Follow && !req.Check:
 		return result.Outcome{}, INIReport{}, replaceLink(ctx, req, own, f)
 	default:
-		report.BackupFile = (&edit{File: file}).rewrite(req, &todo, f, text)
+		backup := (&edit{File: file}).rewrite(req, &todo, f, text)
+		if file.Backup && !req.Check {
+			report.BackupFile = &backup
+		}
 	}
 
 	// The result describes a link itself, which a change to what it leads to leaves as it was.
@@ -101,9 +109,6 @@ func (n INI) attempt(ctx context.Context, req *action.Request, file File) (resul
 	out, err := todo.CarryOut(ctx, req, subject)
 	if err != nil {
 		return result.Outcome{}, INIReport{}, err
-	}
-	if !own.IsLink() {
-		report.File = f
 	}
 	return out, report, nil
 }

@@ -36,7 +36,7 @@ func (n INI) edited(original string) (text, msg string, err error) {
 	switch {
 	case err != nil:
 		return "", "", err
-	case empty && n.State == option.Absent:
+	case empty && (n.State == option.Absent || all.String() == text):
 		return original, "OK", nil
 	case all.String() == text:
 		msg = "OK"
@@ -108,7 +108,7 @@ func (e iniEditor) newSection() (section lines, msg string) {
 			continue
 		}
 		for _, value := range needed.Values {
-			section = append(section, e.line(needed.Name, value))
+			section = append(section, e.assignment(needed.Name, value))
 		}
 		if len(needed.Values) == 0 && e.AllowNoValue {
 			section = append(section, e.line(needed.Name, ""))
@@ -123,10 +123,14 @@ func (e iniEditor) newSection() (section lines, msg string) {
 
 // line returns a setting as it is written. It is several lines if the value is.
 func (e iniEditor) line(name, value string) string {
-	switch {
-	case value == "" && e.AllowNoValue:
+	if value == "" && e.AllowNoValue {
 		return name + e.ending
-	case e.NoExtraSpaces:
+	}
+	return e.assignment(name, value)
+}
+
+func (e iniEditor) assignment(name, value string) string {
+	if e.NoExtraSpaces {
 		return terminated(name+"="+value, e.ending).String()
 	}
 	return terminated(name+" = "+value, e.ending).String()
