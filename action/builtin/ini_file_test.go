@@ -32,6 +32,13 @@ func TestINIFileOnEachTarget(t *testing.T) {
 		assert.Equal(r, "\n[db]\nport = 2\n", r.read("link"))
 		assert.Equal(r, fs.FileMode(0o600), r.stat("link").Mode)
 
+		r.link("other", "new/app.ini")
+		followed := r.changes(builtin.INIFile{Path: r.at("other"), Option: "a", Value: "b", Follow: true, Backup: true})
+		assert.Contains(r, decodeAs[builtin.INIFileResult](r, followed).BackupFile, "/new/app.ini.")
+		r.link("dangling", "nothing")
+		replaced := r.changes(builtin.INIFile{Path: r.at("dangling"), Option: "a", Value: "b", Backup: true})
+		assert.Empty(r, decodeAs[builtin.INIFileResult](r, replaced).BackupFile)
+
 		r.fails(builtin.INIFile{Path: r.dir, Option: "a", Value: "b"}, "not a regular file")
 		missing := r.fails(builtin.INIFile{Path: r.at("none"), Option: "a", Value: "b", Create: new(false)}, "does not exist")
 		assert.Equal(r, 257, decodeAs[builtin.INIFileResult](r, missing).RC)

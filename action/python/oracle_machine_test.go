@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/dev/pyhost"
 	"github.com/drover/drover/internal/dev/testenv"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
 )
 
@@ -54,8 +56,8 @@ func TestNativeActionsAgreeWithModulesOnAMachine(t *testing.T) {
 				task := c.generate(d, check)
 				want := task.observe(h, h.Module(c.name, nil), check, c.dirs)
 				got := task.observe(h, drover.Task{Action: builtin.Actions()[c.name]}, check, c.dirs)
-				if c.name == "apt_repository" && len(want.Diffs) < len(got.Diffs) {
-					// Ansible shows only the lists that it makes or removes.
+				if c.name == "apt_repository" {
+					// Ansible shows only the lists that it makes or removes, in no order.
 					assert.Subset(t, got.Diffs, want.Diffs)
 					got.Diffs = want.Diffs
 				}
@@ -104,6 +106,9 @@ stat -c '%N %A %U:%G' "$f"; [ ! -f "$f" ] || cat -A "$f"; done | sed -E 's/\.[0-
 		}
 		if name, ok := data["backup_file"].(string); ok {
 			data["backup_file"] = backupSuffix.ReplaceAllString(name, ".backup")
+		}
+		if removed, ok := data["sources_removed"].([]any); ok { // Ansible's have no order.
+			data["sources_removed"] = slices.Sorted(slices.Values(decode.Texts(removed)))
 		}
 		o.Statuses = append(o.Statuses, r.Status)
 		o.Data = append(o.Data, data)

@@ -37,7 +37,8 @@ func TestRecordedResults(t *testing.T) {
 		return
 	}
 
-	loader := playbook.Loader{Config: playbook.Config{AnsibleCore: testenv.Ansible(t)}}
+	// Some of these modules have native actions, which would otherwise run in their place.
+	loader := playbook.Loader{Config: playbook.Config{AnsibleCore: testenv.Ansible(t), Modules: playbook.PreferPython}}
 	inv, err := loader.Inventory(t.Context(), hosts)
 	require.NoError(t, err)
 	plays, err := loader.Load(t.Context(), recordedPlaybook)

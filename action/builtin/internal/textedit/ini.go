@@ -58,20 +58,34 @@ func (n INI) Apply(ctx context.Context, req *action.Request, file File) (result.
 		return result.Outcome{}, report, err
 	}
 	defer done()
+	job := iniJob{INI: n, file: file}
 	out, err := fileplan.UntilUnchanged(ctx, file.Path, func() (out result.Outcome, err error) {
-		out, report, err = n.attempt(ctx, req, file)
+		out, report, err = job.attempt(ctx, req)
 		return out, err
 	})
 	return out, report, err
 }
 
-func (n INI) attempt(ctx context.Context, req *action.Request, file File) (result.Outcome, INIReport, error) {
+// An iniJob is one run of an INI.
+type iniJob struct {
+	INI
+	file File
+	// madeEmpty reports that an attempt put an empty file in the place of a link to nothing. That needs no backup.
+	madeEmpty bool
+}
+
+func (n *iniJob) attempt(ctx context.Context, req *action.Request) (result.Outcome, INIReport, error) {
+	file := n.file
 	own, f, err := fileplan.ObserveWhole(ctx, req, file.Path, true)
 	if err != nil {
 		return result.Outcome{}, INIReport{}, err
 	}
+	name := f.Path
+	if n.Follow {
+		name = fileplan.RealPath(f)
+	}
 	if !f.Exists && !file.Create {
-		return result.Outcome{}, INIReport{RC: 257}, fmt.Errorf("Destination %s does not exist!", f.Path)
+		return result.Outcome{}, INIReport{RC: 257}, fmt.Errorf("Destination %s does not exist!", name)
 	}
 	text, msg, err := n.edited(string(f.Content))
 	if err != nil {
@@ -93,10 +107,15 @@ func (n INI) attempt(ctx context.Context, req *action.Request, file File) (resul
 			todo.Adjust(f, file.Attrs)
 		}
 	case own.IsLink() && !n.Follow && !req.Check:
+		n.madeEmpty = !f.Exists
 		return result.Outcome{}, INIReport{}, replaceLink(ctx, req, own, f)
 	default:
-		backup := (&edit{File: file}).rewrite(req, &todo, f, text)
-		if file.Backup && !req.Check {
+		// The backup lies beside the file that is written, and has its name.
+		written := *f
+		written.Path = name
+		file.Backup = file.Backup && !n.madeEmpty
+		backup := (&edit{File: file}).rewrite(req, &todo, &written, text)
+		if n.file.Backup && !req.Check {
 			report.BackupFile = &backup
 		}
 	}
