@@ -46,6 +46,9 @@ func iniCase(d *dice, check bool) machineCase {
 	if name != "sub/new" {
 		d.maybe(4, args, "state", "absent")
 	}
+	if args["option"] == "" && args["state"] == nil {
+		args["section"] = "new" // In one that exists, Ansible takes an empty line for the option.
+	}
 	for _, option := range []string{"exclusive", "modify_inactive_option", "no_extra_spaces", "ignore_spaces", "follow"} {
 		d.maybe(2, args, option, true, false)
 	}
