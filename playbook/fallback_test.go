@@ -81,13 +81,13 @@ func TestWithoutAnsibleCore(t *testing.T) {
 	assert.Contains(t, locally(t, none, "stat: path=/", nested...).Data, "stat", "only a configured folder is searched in depth")
 	assert.Equal(t, "mine", locally(t, playbook.Config{AnsibleCore: none.AnsibleCore, Library: []string{"library"}}, "stat: path=/", nested...).Msg)
 	assert.Equal(t, result.OK, locally(t, none, "{stat: path=/, module_defaults: {group/aws: {region: x}}}").Status)
-	assert.Equal(t, result.Skipped, locally(t, none, "{cron: , when: false}").Status)
+	assert.Equal(t, result.Skipped, locally(t, none, "{debconf: , when: false}").Status)
 
 	for task, want := range map[string]string{
 		"stat: path=/ bogus=1":     "Unsupported parameters for (stat) module: bogus\nAnsible's module cannot take over: the module 'stat' cannot run: ansible-core was not found",
 		"{stat: path=/, async: 9}": "This action (stat) does not support async.\nAnsible's module cannot take over",
 		"stat: ":                   "missing required arguments: path",
-		"cron: ":                   "the module 'cron' cannot run: ansible-core was not found on the controller",
+		"debconf: ":                "the module 'debconf' cannot run: ansible-core was not found on the controller",
 		"plugin: ":                 "it is an action plugin written in Python (/drover-fs/action_plugins/plugin.py)",
 		"{own: , module_defaults: {group/no.such.group: {}}}": "could not resolve the module_defaults group no.such.group",
 		"own: some words": "Action 'own' does not support raw params.",

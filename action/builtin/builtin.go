@@ -26,6 +26,7 @@ func Actions() map[string]action.ActionPlugin {
 			table[alias] = plugin
 		}
 	}
+	table["ansible.posix.sysctl"] = Sysctl{}
 	return table
 }
 
@@ -48,5 +49,6 @@ func fileActions() []action.ActionPlugin {
 func systemActions() []action.ActionPlugin {
 	return []action.ActionPlugin{
 		Apt{}, Getent{}, Group{}, Package{}, PackageFacts{}, Service{}, ServiceFacts{}, Setup{}, SystemdService{}, User{},
+		Cron{}, Hostname{}, Sysctl{},
 	}
 }

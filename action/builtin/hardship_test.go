@@ -106,6 +106,8 @@ func TestEveryActionOnATargetHasATrial(t *testing.T) {
 	}
 	// These work on the controller, but for the last, which refuses this machine.
 	untried := "add_host approve assert debug fail group_by meta pause set_fact set_stats reboot"
+	// These must never run on this machine. TestSettingsAreRightOrFailWhateverAToolDoes tries them in a container.
+	untried += " cron hostname sysctl"
 	for _, a := range builtin.Actions() {
 		name := a.Info().Name
 		assert.NotEqual(t, tried[name], slices.Contains(strings.Fields(untried), name), name)

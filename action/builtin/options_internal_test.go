@@ -18,6 +18,7 @@ func TestEveryOptionReachesTheWorkings(t *testing.T) {
 	const edit = attrs + "Path Create Backup Validate Encoding"
 	handsOn(t, Apt.options, "ForceAptGet AutoInstallModuleDeps")
 	handsOn(t, BlockInFile.options, edit)
+	handsOn(t, Cron.options, "")
 	handsOn(t, File.options, attrs)
 	handsOn(t, Find.options, "Encoding")
 	handsOn(t, GetURL.options, attrs)
@@ -25,6 +26,7 @@ func TestEveryOptionReachesTheWorkings(t *testing.T) {
 	handsOn(t, LineInFile.options, edit)
 	handsOn(t, Replace.options, edit)
 	handsOn(t, Service.options, "Use")
+	handsOn(t, Sysctl.options, "")
 	handsOn(t, SystemdService.options, "")
 	handsOn(t, Unarchive.options, attrs+"ListFiles")
 	handsOn(t, URI.options, attrs)

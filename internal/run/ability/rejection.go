@@ -1,0 +1,18 @@
+package ability
+
+import "fmt"
+
+// A Rejection is the error of a system's program that ran and would not do as it was asked.
+type Rejection struct {
+	// Status is the program's exit status.
+	Status         int
+	Stdout, Stderr string
+}
+
+// Error returns what the program printed, or else its status.
+func (r *Rejection) Error() string {
+	if r.Stdout == "" && r.Stderr == "" {
+		return fmt.Sprintf("exit status %d", r.Status)
+	}
+	return r.Stdout + r.Stderr
+}
