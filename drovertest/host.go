@@ -15,7 +15,6 @@ import (
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest/internal/memfs"
-	"github.com/drover/drover/inventory"
 )
 
 // Rule says how a [Host] answers a command.
@@ -67,6 +66,8 @@ type Host struct {
 	files memfs.FS
 	life  context.Context // of its async jobs
 	jobs  sync.WaitGroup
+	// advice, if not empty, ends the error for a command with no rule, on a host that the test did not make.
+	advice string
 
 	mu      sync.Mutex
 	rules   []*armedRule
@@ -95,15 +96,6 @@ func NewHost(t testing.TB, name string, rules ...Rule) *Host {
 	return h
 }
 
-// Inventory returns an inventory of fake hosts.
-func Inventory(hosts ...*Host) inventory.Inventory {
-	var inv inventory.Inventory
-	for _, h := range hosts {
-		inv.Hosts = append(inv.Hosts, inventory.Host{Name: h.Name, Dialer: h, Groups: h.Groups, Vars: h.Vars})
-	}
-	return inv
-}
-
 // Add appends rules. The first that matches, and is not used up, answers a command.
 func (h *Host) Add(rules ...Rule) {
 	h.mu.Lock()
@@ -128,6 +120,9 @@ func (h *Host) answer(ctx context.Context, call Call) (Rule, error) {
 	err := fmt.Errorf("drovertest: host %s has no rule for the command %.300q", h.Name, call.Line)
 	if task, ok := pprof.Label(ctx, "task"); ok {
 		err = fmt.Errorf("drovertest: add a rule to host %s, or stub the task %q: it ran %.300q", h.Name, task, call.Line)
+	}
+	if h.advice != "" {
+		err = fmt.Errorf("%w. %s", err, h.advice)
 	}
 	h.t.Error(err)
 	return Rule{}, err
