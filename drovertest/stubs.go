@@ -9,7 +9,9 @@ import (
 	"sync"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/result"
@@ -17,8 +19,17 @@ import (
 
 // Stubs is an [executor.TaskExecutor] that replaces the actions of some tasks. It does
 // so as the innermost [executor.Interceptor], so the Runner's own see the real action.
-// All else about the tasks is original: conditions, loops, arguments and their checks,
-// retries, register and notify. A stubbed task is never async.
+// All else about the tasks is original: conditions, loops, retries, register, notify and
+// the action's [action.Info]. A stubbed task is never async.
+//
+// A stub is called only with arguments that its action would take:
+//   - A built-in action makes the checks that need neither the host nor a source file.
+//   - For a module of ansible-core 2.20, installed or not, those are the names of its options, their
+//     choices, and which are required or exclude each other. Nothing is known of other modules.
+//   - The program's own action is never run, so only the rules of its fields hold.
+//
+// In check mode, the stub of an action that is known to have none is not called, and the task is skipped.
+// Neither is that of command, shell, script or raw, which make their own predictions.
 type Stubs struct {
 	// Tasks are keyed by the task's name, with or without its "role : ".
 	Tasks map[string]*Stub
@@ -46,10 +57,21 @@ func (s Stubs) interceptor(job *executor.Job) executor.Interceptor {
 		}
 		// The stub goes on as the call's action, so that the task's Timeout holds for it.
 		own := *c
-		own.Action = stubbed{stub: stub, task: c.Info.Name, name: c.Info.Action, args: argsOf(c)}
+		own.Action = stubbed{stub: stub, real: c.Action, dialer: c.Target.Dialer, call: describeCall(c)}
 		own.Task.Async = nil
 		return next(ctx, &own)
 	}
+}
+
+func describeCall(c *executor.Call) StubCall {
+	call := StubCall{Host: c.Request.Host, Task: c.Info.Name, Args: argsOf(c), Check: c.Request.Check}
+	if become := c.Target.Become; become != nil {
+		call.User = cmp.Or(become.User, "root")
+	}
+	if c.Request.Target != c.Request.Host {
+		call.Delegate = c.Request.Target
+	}
+	return call
 }
 
 // argsOf returns a call's arguments as StubCall has them.
@@ -102,6 +124,10 @@ type StubCall struct {
 	// their playbook names. Text without a name is under "_raw_params".
 	Args  map[string]any
 	Check bool
+	// User is the become user, or empty.
+	User string
+	// Delegate is the host that the task is delegated to, or empty.
+	Delegate string
 }
 
 // Calls returns the uses so far, in order.
@@ -113,20 +139,41 @@ func (s *Stub) Calls() []StubCall {
 
 // stubbed is one task's stub.
 type stubbed struct {
-	stub       *Stub
-	task, name string
-	args       map[string]any
+	stub   *Stub
+	real   action.ActionPlugin // with its arguments
+	dialer connection.Dialer   // of the task's target, or nil
+	call   StubCall
 }
 
-func (s stubbed) Info() action.Info { return action.Info{Name: s.name, Check: true} }
+func (s stubbed) Info() action.Info { return s.real.Info() }
+
+// HeldArgs implements decode.Holder, so that a dry run shows the real action's settings.
+func (s stubbed) HeldArgs() any {
+	if holder, ok := s.real.(decode.Holder); ok {
+		return holder.HeldArgs()
+	}
+	return s.real
+}
+
+// commandActions are the built-in actions that run whatever they are given, and in check mode only look at their guards.
+var commandActions = []string{"command", "shell", "script", "raw"}
 
 func (s stubbed) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	call := StubCall{Host: req.Host, Task: s.task, Args: s.args, Check: req.Check}
+	if req.Check && isBuiltin(s.real) && slices.Contains(commandActions, s.real.Info().Name) {
+		return s.real.Run(ctx, req)
+	}
+	skipped, err := vet(ctx, req, s.real, s.dialer)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	if skipped {
+		return typed.NotInCheckMode(s.real.Info().Name), nil
+	}
 	s.stub.mu.Lock()
-	s.stub.calls = append(s.stub.calls, call)
+	s.stub.calls = append(s.stub.calls, s.call)
 	s.stub.mu.Unlock()
 	if s.stub.Run != nil {
-		return s.stub.Run(ctx, call)
+		return s.stub.Run(ctx, s.call)
 	}
 	return s.stub.Outcome, s.stub.Err
 }

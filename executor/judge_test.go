@@ -94,10 +94,8 @@ func TestRefusedBecomeIsNeitherJudgedNorRetried(t *testing.T) {
 }
 
 func TestHostWithNoDialerIsNotJudged(t *testing.T) {
-	fleet.Test(t, 1, func(t *testing.T, f *fleet.Fleet) {
-		_, err := f.Try(drover.Task{Action: builtin.Ping{}, DelegateTo: "elsewhere", FailedWhen: action.Bool(false)})
-		assert.ErrorIs(t, err, drover.ErrFailed)
-	})
+	_, err := fleet.RunHere(t, drover.Runner{}, drover.Task{Action: builtin.Ping{}, DelegateTo: "elsewhere", FailedWhen: action.Bool(false)})
+	assert.ErrorIs(t, err, drover.ErrFailed)
 }
 
 func TestAuthorsMistakesAreNotJudged(t *testing.T) {

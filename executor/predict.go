@@ -108,6 +108,10 @@ func (w *work) settings(call scope.Call, runs bool) map[string]string {
 
 func (w *work) isLocal() bool {
 	target, _ := w.lastTarget() // One that could not be worked out has no Dialer.
+	if _, enclosed := target.Dialer.(ability.Enclosure); enclosed {
+		standIn := w.scope.Task().StandIn
+		return standIn != nil && sameValue(target.Dialer, standIn())
+	}
 	dialer, ok := target.Dialer.(ability.LocalDialer)
 	return ok && dialer.OnController()
 }

@@ -96,6 +96,7 @@ func (w *work) bind() attempt {
 // describe names the action in the item's events.
 func (w *work) describe(info action.Info) {
 	w.info.Action = info.Name
+	w.running.Action = info.Name
 	if w.info.Kind != result.IncludeTask {
 		w.info.Kind = authored.KindOf(info)
 	}

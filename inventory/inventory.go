@@ -17,6 +17,7 @@ type Inventory struct {
 	Groups []Group
 	// Localhost reaches the controller when a play or a delegation names
 	// "localhost" and Hosts does not list it. Usually it is local.Dialer{}.
+	// Among the fakes of package drovertest, nil means a fake controller.
 	Localhost connection.Dialer
 	// Source is set by the playbook package, which adds group_vars, host_vars and
 	// connection variables through it. Leave it as it is.

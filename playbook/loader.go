@@ -50,6 +50,8 @@ type Lookup = action.Lookup
 
 // Connector returns the Dialer for a host whose ansible_connection names it. It
 // is called for every task; see connection.KeyedDialer for how logins are told apart.
+// A run that uses a builtin connection too calls it once more, for any one of its hosts, to
+// learn whether those are drovertest's fakes. It does not dial what that call returns.
 type Connector func(host string, v action.Vars) (connection.Dialer, error)
 
 // Load reads playbooks, with all that they import, and returns their plays in

@@ -8,6 +8,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/process"
 	"github.com/drover/drover/action/builtin/internal/wait"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/result"
 )
 
@@ -38,7 +39,16 @@ func (w WaitForConnection) Run(ctx context.Context, req *action.Request) (result
 	err := wait.Sleep(ctx, w.Delay)
 	if err == nil {
 		r := wait.Redial{Timeout: cmp.Or(w.Timeout, 10*time.Minute), Sleep: w.Sleep, Attempt: w.ConnectTimeout}
-		err = r.Until(ctx, req, "ping module test", func(ctx context.Context) error { return process.Ping(ctx, req) })
+		var mistake error // which no wait can mend, as when the run has no way to the host
+		err = r.Until(ctx, req, "ping module test", func(ctx context.Context) error {
+			err := process.Ping(ctx, req)
+			if scope.IsMistake(err) {
+				mistake = err
+				return nil
+			}
+			return err
+		})
+		err = cmp.Or(mistake, err)
 	}
 	return result.Outcome{Data: map[string]any{"elapsed": wait.SecondsSince(start)}}, err
 }

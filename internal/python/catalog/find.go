@@ -16,7 +16,7 @@ const legacy = "ansible.legacy"
 // Find returns the module that a task means by name, after any redirects.
 func (l *Library) Find(name string, s Search) (*Module, error) {
 	return l.modules.get(fmt.Sprintf("%q%q", name, s), func() (*Module, error) {
-		if name == "" || strings.ContainsAny(name, "/\\\x00") || slices.Contains(strings.Split(name, "."), "") {
+		if !isModuleName(name) {
 			return nil, fmt.Errorf("%q is not the name of a module", name)
 		}
 		f := &finder{Library: l, search: &s}
@@ -30,6 +30,20 @@ func (l *Library) Find(name string, s Search) (*Module, error) {
 		m.Names, m.Warnings = f.names, f.warnings
 		return m, nil
 	})
+}
+
+// IsForeign reports whether name leads to a module that is not ansible-core's, even if that cannot run.
+func (l *Library) IsForeign(name string, s Search) bool {
+	if !isModuleName(name) {
+		return false
+	}
+	f := &finder{Library: l, search: &s}
+	m, err := f.find(name)
+	return err == nil && !m.Builtin
+}
+
+func isModuleName(name string) bool {
+	return name != "" && !strings.ContainsAny(name, "/\\\x00") && !slices.Contains(strings.Split(name, "."), "")
 }
 
 // finder follows one name.

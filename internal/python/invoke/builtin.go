@@ -70,14 +70,10 @@ func namesFile(body any) bool {
 
 // resolve returns the module that does the call's work, and its arguments.
 func (c Call) resolve(ctx context.Context, req *action.Request) (*catalog.Module, map[string]any, error) {
-	m, err := c.find(c.Name)
+	m, err := c.findUsable(req)
 	if err != nil || !m.Builtin {
 		return m, c.Args, err
 	}
-	if err := Obstacle(m.Name, c.Args); err != nil {
-		return nil, nil, &NotRunError{err}
-	}
-	declareSecrets(scope.Of(req.Vars).Task().Secrets, m.Name, c.Args)
 	args := map[string]any{}
 	maps.Copy(args, c.Args)
 	name, err := c.standIn(ctx, req, m.Name, args)
@@ -91,6 +87,19 @@ func (c Call) resolve(ctx context.Context, req *action.Request) (*catalog.Module
 	}
 	m, err = c.find(name)
 	return m, args, err
+}
+
+// findUsable returns the call's module if that can do the work, and has the run mask the secrets among its arguments.
+func (c Call) findUsable(req *action.Request) (*catalog.Module, error) {
+	m, err := c.find(c.Name)
+	if err != nil || !m.Builtin {
+		return m, err
+	}
+	if err := Obstacle(m.Name, c.Args); err != nil {
+		return nil, &NotRunError{err}
+	}
+	declareSecrets(scope.Of(req.Vars).Task().Secrets, m.Name, c.Args)
+	return m, nil
 }
 
 // urlArgs names the argument by which a builtin takes a URL.

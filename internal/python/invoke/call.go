@@ -4,6 +4,7 @@ package invoke
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/value"
@@ -35,6 +37,8 @@ type Call struct {
 	// BackEndDefaults, if not nil, adds to args the defaults of the module that
 	// package or service hands its work to.
 	BackEndDefaults func(name string, args map[string]any) error
+	// Reason, if not nil, is why a native action has left its work to the module.
+	Reason error
 }
 
 // NotRunError reports that the module certainly did nothing, because it or its interpreter is missing.
@@ -85,7 +89,28 @@ func (c Call) Detach(ctx context.Context, req *action.Request) (*action.Detached
 	return work, nil
 }
 
+// Admit returns an error if the target runs no modules, or cannot be asked. Run and Detach call it themselves.
+func (c Call) Admit(ctx context.Context, req *action.Request) error {
+	refuser, refuses, err := connection.As[ability.ModuleRefuser](ctx, req.Conn)
+	if !refuses {
+		return err
+	}
+	m := ability.Module{Name: c.Name, Args: c.Args, Foreign: c.Library.IsForeign(c.Name, c.Search), Action: c.Name, Reason: c.Reason}
+	if running := scope.Of(req.Vars).Running(); running != nil {
+		m.Action = running.Action
+	}
+	return refuser.RefuseModule(ctx, m)
+}
+
 func (c Call) prepare(ctx context.Context, req *action.Request) (*prepared, error) {
+	if err := c.Admit(ctx, req); err != nil {
+		if shell.NoAnswer(err) {
+			// That the module could run on no host is the more useful answer.
+			_, missing := c.findUsable(req)
+			err = cmp.Or(missing, err)
+		}
+		return nil, err
+	}
 	m, args, err := c.resolve(ctx, req)
 	if err != nil {
 		return nil, err

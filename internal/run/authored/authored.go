@@ -134,14 +134,21 @@ type Defaults struct {
 // A Router finds the way to hosts from connection keywords and variables. The
 // loader supplies it, since the core knows no transport.
 type Router interface {
-	// Dialer returns the way to r.Host.
+	// Dialer returns the way to r.Host. It is nil if an enclosed run has none.
 	Dialer(r Route) (connection.Dialer, error)
+	// HasConnectors reports whether the program has connections of its own.
+	HasConnectors() bool
+	// Connectors returns, by name, those of them that some task may use for r.Host.
+	Connectors(r Route) map[string]Connector
 	// Login returns the user that d logs in as, or "" if that is not known.
 	Login(d connection.Dialer) string
 	// Implied returns what a pass over a task, on delegate unless that is empty,
 	// sees of connection variables that nobody set.
 	Implied(s *scope.Scope, k Keywords, delegate string) jinja.Vars
 }
+
+// Connector returns the Dialer for a host with these variables.
+type Connector = func(host string, v action.Vars) (connection.Dialer, error)
 
 // Route is what decides how a task reaches a host.
 type Route struct {
@@ -150,6 +157,11 @@ type Route struct {
 	Given connection.Dialer
 	// Localhost is the inventory's way to the controller, if it has one.
 	Localhost connection.Dialer
+	// Listed is the ansible_connection that the inventory gives the host, unevaluated, or nil.
+	Listed any
+	// Enclosed, if not nil, returns the way to the controller of a run that must
+	// make no Dialers of its own, and nil for any other run. See ability.Enclosure.
+	Enclosed func() connection.Dialer
 	// Keywords are evaluated in TaskVars. HostVars are those of Host, which may be a delegate.
 	Keywords           Keywords
 	TaskVars, HostVars *scope.Scope

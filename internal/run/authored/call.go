@@ -56,6 +56,14 @@ type Library interface {
 	Detach(ctx context.Context, req *action.Request, name string, args map[string]any) (*action.Detached, error)
 }
 
+// A Wrapper is an action that the loader has put around another, which does the work unless a module does.
+type Wrapper interface {
+	Inner(Seal) action.ActionPlugin
+}
+
+// Seal keeps a program's action from being taken for a [Wrapper].
+type Seal struct{}
+
 // KindOf returns how events describe an action.
 func KindOf(info action.Info) result.Kind {
 	switch {

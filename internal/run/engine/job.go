@@ -73,6 +73,7 @@ func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
 	task.Route = func(host string, s *scope.Scope, become *connection.Become) (connection.Target, error) {
 		return t.route(task, host, s, become)
 	}
+	task.StandIn = r.inventory.enclosure.standIn
 	task.Rescuable = t.rescuer != nil
 	_, standard := r.Executor.(executor.Default)
 	task.Wrapped = !standard

@@ -23,6 +23,7 @@ import (
 type registry struct {
 	source    *authored.Inventory
 	localhost connection.Dialer
+	enclosure enclosure
 
 	mu      sync.RWMutex
 	graph   *hosts.Graph
@@ -44,6 +45,7 @@ func newRegistry(inv inventory.Inventory, task *scope.Task) (*registry, error) {
 		return nil, err
 	}
 	reg := &registry{graph: graph, localhost: inv.Localhost, hosts: make(map[string]*host, len(inv.Hosts))}
+	reg.enclosure.noteInventory(inv)
 	reg.source, _ = inv.Source.(*authored.Inventory)
 	if reg.source == nil {
 		reg.source = &authored.Inventory{}
@@ -193,6 +195,7 @@ func (reg *registry) addHost(add result.AddHost) error {
 	if add.Name == "" || add.Dialer != nil && !ok {
 		return fmt.Errorf("cannot add host %q: it needs a name, and its Dialer must be a connection.Dialer", add.Name)
 	}
+	reg.enclosure.note(dialer)
 	h := reg.host(add.Name)
 	vars := value.Of(add.Vars).(*value.Dict)
 	return reg.change(func(g *hosts.Graph) error {

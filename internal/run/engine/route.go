@@ -7,6 +7,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/credential"
 )
@@ -29,15 +30,25 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 	if project := source.Project; project != nil {
 		target.Dialer, err = project.Router.Dialer(authored.Route{
 			Host: h.name, Given: target.Dialer, Localhost: r.inventory.localhost, Keywords: source.Keywords, TaskVars: s, HostVars: theirs,
+			Listed: t.listedConnection(h), Enclosed: func() connection.Dialer { return t.enclosed(task, s) },
 		})
 		if err != nil {
 			return target, err
 		}
+		r.inventory.enclosure.note(target.Dialer)
+	} else if target.Dialer == nil && hosts.IsLocalhost(h.name) {
+		target.Dialer = r.inventory.enclosure.reach()
 	}
 	target.Become, err = source.BecomeOn(s, theirs, become)
 	t.followCallers(&target, true)
 	r.secrets.Add(credential.Of(target)...)
 	return target, err
+}
+
+// listedConnection returns authored.Route.Listed for h.
+func (t *turn) listedConnection(h *host) any {
+	listed, _ := t.batch.run.inventory.static(h, t.batch.play.source.VarsDir).layers.Var("ansible_connection")
+	return listed
 }
 
 // binder returns Job.Bind for a job whose variables are own.
@@ -79,6 +90,9 @@ func sameUser(a, b *connection.Become) bool {
 
 func (t *turn) lease(target connection.Target) (connection.Binding, error) {
 	if target.Dialer == nil {
+		if found := t.batch.run.inventory.enclosure.found.Load(); found != nil {
+			return nil, scope.Mistake((*found).RefuseHost(target.Host))
+		}
 		return nil, fmt.Errorf("host %q has no Dialer: give it one in the inventory (for localhost, Inventory.Localhost) or when it is added", target.Host)
 	}
 	// Like Ansible, a project's task does not escalate to the user that it logs in as.

@@ -12,6 +12,8 @@ import (
 
 // Running is an action under way, for the actions and steps that it calls.
 type Running struct {
+	// Action is the name of its task's action, as events have it.
+	Action string
 	// Become is the field of its task, which a wrapper may have set. Nil means the login.
 	Become *connection.Become
 	// DelegateFacts is the field of its task.

@@ -52,6 +52,8 @@ type Task struct {
 	Delegate func(host string, s *Scope) (*Scope, error)
 	// Route, if not nil, returns the way to a host for a task with this Become, after the host's variables.
 	Route func(host string, s *Scope, become *connection.Become) (connection.Target, error)
+	// StandIn, if not nil, returns the Dialer that takes the controller's place in the run, or nil.
+	StandIn func() connection.Dialer
 	// Lookups are those that the program gave the run.
 	Lookups map[string]Lookup
 	// Cache, if not nil, keeps the run's compiled templates. Each user has a key type of its own.

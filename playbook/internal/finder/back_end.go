@@ -38,6 +38,9 @@ type backEnd struct {
 	scope    *scope.Scope
 }
 
+// Inner implements authored.Wrapper.
+func (b backEnd) Inner(authored.Seal) action.ActionPlugin { return b.ActionPlugin }
+
 func (b backEnd) BindArgs(args map[string]any) (action.ActionPlugin, error) {
 	if err := b.complete(args); err != nil {
 		return nil, err

@@ -60,6 +60,10 @@ func (m Module) Run(ctx context.Context, req *action.Request, name string, args 
 	m = m.named(name)
 	if m.refusal != nil {
 		if split, ok := m.staged(args); ok {
+			// No file is sent to a target that runs no modules.
+			if err := m.call(req, args).Admit(ctx, req); err != nil {
+				return result.Outcome{}, err
+			}
 			out, err := split.run(ctx, req)
 			return out, m.explain(err)
 		}
@@ -119,7 +123,7 @@ func (m Module) find(library *catalog.Library) (*catalog.Module, error) {
 
 func (m Module) call(req *action.Request, args map[string]any) invoke.Call {
 	library := m.place.Project.library(scope.Of(req.Vars))
-	return invoke.Call{Library: library, Search: m.place.search(), Name: m.name, Args: args, BackEndDefaults: backEndDefaults(req)}
+	return invoke.Call{Library: library, Search: m.place.search(), Name: m.name, Args: args, BackEndDefaults: backEndDefaults(req), Reason: m.refusal}
 }
 
 // explain puts the native action's refusal, if any, before the reason that the module could not take over.

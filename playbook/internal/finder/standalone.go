@@ -20,6 +20,9 @@ type standalone struct {
 
 func (s standalone) Info() action.Info { return s.native.Info() }
 
+// Inner implements authored.Wrapper.
+func (s standalone) Inner(authored.Seal) action.ActionPlugin { return s.native }
+
 // HeldArgs implements decode.Holder.
 func (s standalone) HeldArgs() any { return s.native }
 

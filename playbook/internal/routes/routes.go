@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/connection/container"
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/connection/ssh"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/setting"
@@ -30,7 +31,7 @@ type Router struct {
 }
 
 // Connector returns the Dialer for a host with these variables.
-type Connector = func(host string, v action.Vars) (connection.Dialer, error)
+type Connector = authored.Connector
 
 // Defaults is what the configuration says about connections.
 type Defaults struct {
@@ -83,6 +84,12 @@ func (r *route) dialer() (connection.Dialer, error) {
 	if err := r.checkShell(); err != nil {
 		return nil, err
 	}
+	if controller := r.enclosed(); controller != nil {
+		if plugins.Short(kind) == "local" {
+			return controller, nil
+		}
+		return nil, nil
+	}
 	switch plugins.Short(kind) {
 	case "ssh", "smart":
 		return r.ssh(), nil
@@ -98,9 +105,47 @@ func (r *route) dialer() (connection.Dialer, error) {
 	return r.container(plugin), nil
 }
 
+func (r *route) enclosed() connection.Dialer {
+	if r.Enclosed == nil {
+		return nil
+	}
+	return r.Enclosed()
+}
+
+// HasConnectors implements authored.Router.
+func (rt *Router) HasConnectors() bool { return len(rt.Own) > 0 }
+
+// Connectors implements authored.Router. A name that cannot be evaluated is passed over.
+func (rt *Router) Connectors(to authored.Route) map[string]Connector {
+	var byVariable, byKeyword string
+	authored.Variable(&authored.Evaluator{Scope: to.HostVars}, &byVariable, "ansible_connection")
+	authored.Get(&authored.Evaluator{Scope: to.TaskVars, Keywords: to.Keywords}, &byKeyword, authored.Connection)
+	// This task's variables and keywords may hide how other tasks reach the host.
+	byInventory := listedKind(to)
+	found := map[string]Connector{}
+	for _, kind := range []string{cmp.Or(byVariable, byKeyword), cmp.Or(byInventory, rt.Defaults.Kind())} {
+		if own := rt.Own[kind]; own != nil {
+			found[kind] = own
+		}
+	}
+	return found
+}
+
+// listedKind returns the name of the connection that the inventory gives the host, or "".
+func listedKind(to authored.Route) string {
+	listed, _ := to.HostVars.Resolve(to.Listed)
+	kind, _ := listed.(string)
+	return kind
+}
+
 // redirected reports whether the play asks for another kind of connection than
 // the host's own, for which the program's Dialer stands.
 func (r *route) redirected(kind string) bool {
+	// An enclosure stands in for the host that the inventory describes, so even an
+	// extra variable or a fact, which hostvars has too, leads from it to the controller.
+	if _, encloses := r.Given.(ability.Enclosure); encloses && plugins.Short(kind) == "local" {
+		return plugins.Short(listedKind(r.Route)) != "local"
+	}
 	own, _ := action.Get[string](action.Vars(r.HostVars.Handle()), "hostvars", r.Host, "ansible_connection")
 	return plugins.Short(kind) != plugins.Short(own) && plugins.Short(kind) != "ssh" && kind != "smart"
 }
