@@ -12,8 +12,13 @@ import (
 
 // AuthorizedKey adds SSH public keys to a user's authorized_keys file or removes them, as
 // ansible.posix.authorized_key does. A file that it changes becomes the user's, with mode 0600.
-// It fails rather than write through an ordinary user's link to a file or directory
-// of someone else's. Its result is an [AuthorizedKeyResult].
+// Its result is an [AuthorizedKeyResult].
+//
+// It fails if a link on the way to the file is an ordinary user's, or lies in such a user's
+// directory, and leads to what is not that user's. The links are checked before the write,
+// not during it, so a user who swaps one in at that moment can still redirect it.
+// For a user who may be hostile, run the task as that user, or give a Path that only root can change
+// and set ManageDir to false.
 type AuthorizedKey struct {
 	// User is a name. In check mode the user need not exist if Path is given.
 	User string `arg:"user,required"`

@@ -91,14 +91,12 @@ func (j *job) attempt(ctx context.Context) (result.Outcome, error) {
 		return result.Outcome{}, nil
 	}
 
-	// A link to nothing that is only replaced gives nothing away.
-	if j.Follow || file.Exists {
-		if err := checkLink(own, file); err != nil {
-			return result.Outcome{}, err
-		}
+	dir, err := j.findDir(ctx, file)
+	if err != nil {
+		return result.Outcome{}, err
 	}
 	var todo fileplan.Plan
-	if err := j.planDir(ctx, &todo, file); err != nil {
+	if err := j.planDir(&todo, dir); err != nil {
 		return result.Outcome{}, err
 	}
 	private := j.attrs("0600")
@@ -127,17 +125,28 @@ func (j *job) attrs(mode remote.Mode) remote.Attrs {
 	return remote.Attrs{Mode: mode, Owner: j.login.UID, Group: j.login.GID}
 }
 
-// planDir makes the file's directory if need be, and with ManageDir makes it the user's alone.
-func (j *job) planDir(ctx context.Context, todo *fileplan.Plan, file *remote.File) error {
+// findDir returns the file's directory, once all links on the way have proved safe.
+func (j *job) findDir(ctx context.Context, file *remote.File) (*remote.File, error) {
 	name := cmp.Or(fileplan.ParentOf(file.Path), path.Dir(file.Path))
-	found, err := remote.Observe(ctx, j.req.Conn, remote.Query{Path: name}, remote.Query{Path: name, Follow: true})
-	if err != nil {
-		return err
+	// A link to nothing that is only replaced gives nothing away.
+	end := name
+	if j.Follow || file.Exists {
+		end = file.Path
 	}
-	dir := &found[1]
-	if err := cmp.Or(dir.Err, checkLink(&found[0], dir)); err != nil {
-		return err
+	links := linkCheck{conn: j.req.Conn, found: map[string]*remote.File{}}
+	if err := links.walk(ctx, end, 0); err != nil {
+		return nil, err
 	}
+	dir := links.found[name]
+	if dir == nil {
+		return nil, fmt.Errorf("%s cannot be the name of a file", file.Path)
+	}
+	return dir, dir.Err
+}
+
+// planDir makes the file's directory if need be, and with ManageDir makes it the user's alone.
+func (j *job) planDir(todo *fileplan.Plan, dir *remote.File) error {
+	name := dir.Path
 	switch {
 	case dir.Exists && !dir.IsDir():
 		return fmt.Errorf("%s is not a directory", name)
@@ -154,13 +163,4 @@ func (j *job) planDir(ctx context.Context, todo *fileplan.Plan, file *remote.Fil
 		todo.Add(remote.Change{Op: remote.Mkdir, Path: name, Attrs: j.attrs("0700")})
 	}
 	return nil
-}
-
-// checkLink fails if own is an ordinary user's link to something of another's. The task
-// mostly runs as root, and would hand that, or a copy of it, to the user.
-func checkLink(own, target *remote.File) error {
-	if !own.IsLink() || own.UID == 0 || target.Exists && target.UID == own.UID {
-		return nil
-	}
-	return fmt.Errorf("%s is a link of %s to %s, which is not that user's", own.Path, fileplan.StatusOf(own).Owner, own.Target)
 }

@@ -11,8 +11,10 @@ import (
 // wanted returns the keys in text, with the task's options and comment.
 func (t Task) wanted(text string) ([]key, error) {
 	var keys []key
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\r\n")
+	isBreak := func(r rune) bool { return r == '\r' || r == '\n' }
+	for line := range strings.FieldsFuncSeq(text, isBreak) {
+		// Files that were joined each bring their byte order mark.
+		line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF"))
 		if line == "" || line[0] == '#' {
 			continue
 		}

@@ -14,8 +14,12 @@ type key struct {
 // isKind reports whether word names one of OpenSSH's kinds of public key, or its certificate.
 func isKind(word string) bool {
 	if plain, certified := strings.CutSuffix(word, "-cert-v01@openssh.com"); certified {
-		return isKind(plain) || isKind(plain+"@openssh.com")
+		return isPlainKind(plain) || isPlainKind(plain+"@openssh.com")
 	}
+	return isPlainKind(word)
+}
+
+func isPlainKind(word string) bool {
 	switch word {
 	case "ssh-rsa", "rsa-sha2-256", "rsa-sha2-512", "ssh-dss", "ssh-ed25519", "ssh-xmss@openssh.com",
 		"ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521",
