@@ -13,7 +13,7 @@ import (
 )
 
 func TestINIFileOnEachTarget(t *testing.T) {
-	onEachTarget(t, func(r *fileRig) {
+	test := func(r *fileRig) {
 		r.diffs = []result.Diff{}
 		set := builtin.INIFile{Path: r.at("new/app.ini"), Section: "db", Option: "port", Value: "5432", Mode: "0640"}
 		res := decodeAs[builtin.INIFileResult](r, r.converges(set))
@@ -42,6 +42,14 @@ func TestINIFileOnEachTarget(t *testing.T) {
 		r.fails(builtin.INIFile{Path: r.dir, Option: "a", Value: "b"}, "not a regular file")
 		missing := r.fails(builtin.INIFile{Path: r.at("none"), Option: "a", Value: "b", Create: new(false)}, "does not exist")
 		assert.Equal(r, 257, decodeAs[builtin.INIFileResult](r, missing).RC)
+	}
+	t.Run("fake", func(t *testing.T) { test(remoteRig(t, drovertest.NewHost(t, "fake"))) })
+	t.Run("machine", func(t *testing.T) {
+		m := newMachineRig(t, "useradd -m ann")
+		test(remoteRig(t, m.Dialer()))
+		ann := m.SSHDialer()
+		ann.User = "ann"
+		test(remoteRig(t, ann))
 	})
 }
 
@@ -60,6 +68,7 @@ func TestINIFileWhereAnsibleDiffers(t *testing.T) {
 		{"b=1\n", builtin.INIFile{Option: "a", Values: []string{""}, AllowNoValue: true}, "b=1\na\n"},
 		{"a=0\nb=1\n", builtin.INIFile{Option: "a", Value: "x\n  y"}, "a = x\n  y\nb=1\n"},
 		{"a = x\n  y\na=1\n", builtin.INIFile{Option: "a", Value: "x\n  y", State: builtin.Absent, Exclusive: new(false)}, "a=1\n"},
+		{"#\na = 1\r\n", builtin.INIFile{Option: "a", Values: []string{"1", "2"}}, "#\na = 1\r\na = 2\n"},
 		{"a=0\n", builtin.INIFile{Option: "a", Value: " 1", Exclusive: new(false)}, "a=0\na =  1\n"},
 	} {
 		r.write("f", c.before)
@@ -72,6 +81,21 @@ func TestINIFileWhereAnsibleDiffers(t *testing.T) {
 	r.ok(builtin.INIFile{Path: r.at("none/f"), Option: "a", State: builtin.Absent})
 	assert.Equal(t, []string{"f"}, r.names("."))
 	r.fails(builtin.INIFile{Path: r.at("f"), Option: "a", Value: "1", SectionHasValues: []builtin.INIOption{{Option: "k"}}}, "name a section")
+}
+
+func TestINIFileFailsRatherThanSpoilAFile(t *testing.T) {
+	r := remoteRig(t, drovertest.NewHost(t, "fake"))
+	for _, c := range []struct{ text, section, option, value, cause string }{
+		{"\xff\xfe[\x00s\x00]\x00\n\x00", "s", "a", "1", "UTF-16"},
+		{"[s]\ra = 1\r", "s", "a", "1", "CR alone"},
+		{"[s]\n", "t\n", "a", "1", "section cannot hold a line break"},
+		{"[s]\n", "s", "a\n", "1", "option cannot hold a line break"},
+		{"[s]\n", "s", "a", "1\n[t]", "would start a section"},
+	} {
+		r.write("f", c.text)
+		r.fails(builtin.INIFile{Path: r.at("f"), Section: c.section, Option: c.option, Value: c.value}, c.cause)
+		assert.Equal(t, c.text, r.read("f"))
+	}
 }
 
 func TestINIFileReplacesALinkWithAFileOfTheSameOwner(t *testing.T) {

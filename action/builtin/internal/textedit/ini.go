@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/fileplan"
@@ -50,8 +52,8 @@ type INIReport struct {
 // Apply makes the change or, in check mode, predicts it. The outcome has no Data.
 func (n INI) Apply(ctx context.Context, req *action.Request, file File) (result.Outcome, INIReport, error) {
 	var report INIReport
-	if n.State != option.Absent && len(n.Values) == 0 && !n.AllowNoValue {
-		return result.Outcome{}, report, errors.New("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.")
+	if err := n.validate(); err != nil {
+		return result.Outcome{}, report, err
 	}
 	done, err := fileplan.AwaitTurn(ctx, req, file.Path)
 	if err != nil {
@@ -64,6 +66,20 @@ func (n INI) Apply(ctx context.Context, req *action.Request, file File) (result.
 		return out, err
 	})
 	return out, report, err
+}
+
+func (n INI) validate() error {
+	startsSection := func(value string) bool { return strings.Contains(value, "\n[") }
+	switch {
+	case n.State == option.Absent:
+	case len(n.Values) == 0 && !n.AllowNoValue:
+		return errors.New("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.")
+	case strings.ContainsAny(n.Option, "\r\n"):
+		return errors.New("option cannot hold a line break")
+	case slices.ContainsFunc(n.Values, startsSection):
+		return errors.New("a later line of a value cannot start with [, which would start a section; indent it")
+	}
+	return nil
 }
 
 // An iniJob is one run of an INI.

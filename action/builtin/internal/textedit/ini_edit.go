@@ -20,6 +20,9 @@ type iniEditor struct {
 
 // edited returns the text with the change made, and what to say of it.
 func (n INI) edited(original string) (text, msg string, err error) {
+	if err := checkLines(original); err != nil {
+		return "", "", err
+	}
 	text, marked := strings.CutPrefix(original, byteOrderMark)
 	mark := ""
 	if marked {
@@ -44,6 +47,17 @@ func (n INI) edited(original string) (text, msg string, err error) {
 	return mark + all.String(), msg, nil
 }
 
+// checkLines fails for a text in which no section would be found, so that an edit would only spoil it.
+func checkLines(text string) error {
+	switch {
+	case strings.Contains(text, "\x00"):
+		return errors.New("the file holds NUL bytes, as UTF-16 does; save it as UTF-8")
+	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
+		return errors.New("the file's lines end with CR alone; save it with LF or CRLF")
+	}
+	return nil
+}
+
 // change returns the new lines, and what to say if they differ.
 func (e iniEditor) change(all lines) (lines, string, error) {
 	start, end, found := e.findSection(all)
@@ -53,6 +67,8 @@ func (e iniEditor) change(all lines) (lines, string, error) {
 		return all, "", nil
 	case !found && e.Section == "":
 		return nil, "", errors.New("the options before the first section do not have section_has_values; name a section to add one")
+	case !found && strings.ContainsAny(e.Section, "\r\n"):
+		return nil, "", errors.New("section cannot hold a line break")
 	case !found:
 		added, msg := e.newSection()
 		return append(all, added...), msg, nil
@@ -203,8 +219,10 @@ func (e iniEditor) set(section lines) (changed, missing lines) {
 			continue
 		}
 		delete(unplaced, value)
-		if !e.IgnoreSpaces || setting.commented || setting.value != value {
-			section[i] = e.line(e.Option, value)
+		// In a file with both kinds of line end, the other kind is no reason for a change.
+		wanted := e.line(e.Option, value)
+		if body(line) != body(wanted) && (!e.IgnoreSpaces || setting.commented || setting.value != value) {
+			section[i] = wanted
 		}
 	}
 	if !e.Exclusive || bare {
