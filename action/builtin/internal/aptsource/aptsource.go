@@ -124,13 +124,15 @@ func (j *job) attempt(ctx context.Context) error {
 
 func (j *job) plan(lists []remote.File) []rewrite {
 	var rewrites []rewrite
-	missing := j.State != option.Absent
+	missing := true
+	edit := withSource
+	if j.State == option.Absent {
+		missing = false
+		edit = withoutSource
+	}
 	for i := range lists {
 		before := string(lists[i].Content)
-		text, found := withSource(before, j.source)
-		if j.State == option.Absent {
-			text = withoutSource(before, j.source)
-		}
+		text, found := edit(before, j.source)
 		missing = missing && !found
 		if text != before {
 			rewrites = append(rewrites, rewrite{old: &lists[i], text: text})

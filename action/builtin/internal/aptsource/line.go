@@ -38,15 +38,15 @@ func withSource(text, source string) (edited string, found bool) {
 	return out.String(), found
 }
 
-// withoutSource returns text without the enabled lines for the source.
-func withoutSource(text, source string) string {
+// withoutSource returns text without the enabled lines for the source, and reports whether it had one.
+func withoutSource(text, source string) (edited string, found bool) {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		if e := parseEntry(line); e.source != source || e.disabled {
 			out.WriteString(line)
 		}
 	}
-	return out.String()
+	return out.String(), out.Len() < len(text)
 }
 
 func appended(text, source string) string {
