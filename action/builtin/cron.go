@@ -21,11 +21,12 @@ type Cron struct {
 	// the value. An empty one, as for MAILTO, must be given in the task's Args.
 	Job string `arg:"job,alias=value"`
 	// Minute, Hour, Day, Month and Weekday are in cron's notation. Each defaults to "*".
-	Minute  string
-	Hour    string
-	Day     string `arg:"day,alias=dom"`
-	Month   string
-	Weekday string `arg:"weekday,alias=dow"`
+	// One that is given as empty or null is an error, since the job would run more often than was meant.
+	Minute  string `arg:"minute,ordered"` // The tag "ordered" keeps a null from counting as not given.
+	Hour    string `arg:"hour,ordered"`
+	Day     string `arg:"day,alias=dom,ordered"`
+	Month   string `arg:"month,ordered"`
+	Weekday string `arg:"weekday,alias=dow,ordered"`
 	// SpecialTime stands in for those five.
 	SpecialTime string `arg:"special_time,choices=reboot|yearly|annually|monthly|weekly|daily|hourly"`
 	// Disabled writes the job as a comment.

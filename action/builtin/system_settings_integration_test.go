@@ -131,6 +131,31 @@ func TestCronCorners(t *testing.T) {
 	assert.Equal(t, "8", r.sh("crontab -l | grep -c ^#Ansible"))
 }
 
+func TestCronFileThatCronWouldMisread(t *testing.T) {
+	r := newIsolatedRig(t, `printf '#Ansible: a\r\n@daily root x\r\n\r\n#\351' >/etc/cron.d/f; cp /etc/cron.d/f /srv/old`)
+	job := builtin.Cron{Name: "a", Job: "y", User: "root", CronFile: "f", Minute: "0, 30", Backup: true}
+	r.fails(job, `minute cannot hold a space: "0, 30"`)
+
+	job.Minute = ""
+	for _, name := range []string{"minute", "hour", "day", "month", "weekday"} {
+		unset, err := action.Bind(job, action.Vars{}, map[string]any{name: nil})
+		require.NoError(t, err)
+		r.fails(unset, name+" cannot be empty")
+	}
+
+	odd := builtin.Cron{Name: "a", Job: "x\ny", User: "root", CronFile: "f.x"}
+	out, err := odd.Run(t.Context(), &action.Request{Conn: r.conn(), Check: true})
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		`Filename portion of cron_file ("f.x") should consist solely of upper- and lower-case letters, digits, underscores, and hyphens`,
+		"Job should not contain line breaks",
+	}, out.Warnings)
+
+	job.Minute = "0,30"
+	backup := decodeAs[builtin.CronResult](t, r.changes(job)).BackupFile
+	assert.Equal(t, "#Ansible: a\n0,30 * * * * root y\n\n#\xe9", r.sh("cmp /srv/old "+backup+"; cat /etc/cron.d/f"))
+}
+
 func TestSettingsWithBusyBoxsPrograms(t *testing.T) {
 	r := newIsolatedRig(t, `useradd -m ann; for name in crontab hostname sysctl; do ln -s /bin/busybox /usr/local/bin/$name; done
 rm /usr/bin/crontab /usr/bin/hostname /usr/sbin/sysctl`)

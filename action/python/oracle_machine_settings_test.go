@@ -11,7 +11,7 @@ var cronBackup = regexp.MustCompile(`^/tmp/crontab\w{8}$`)
 var showCrontabs = showFiles("/etc/cron.d /srv/jobs") + `for user in root ann; do crontab -u $user -l 2>&1 | cat -A; done
 for f in /tmp/crontab*; do [ ! -f "$f" ] || { stat -c '%A %U' "$f"; tr -d '\r' <"$f" | grep .; }; done`
 
-func cronCase(d *dice, _ bool) machineCase {
+func cronCase(d *dice, check bool) machineCase {
 	args := map[string]any{}
 	d.maybe(2, args, "user", "root", "ann")
 	d.maybe(2, args, "cron_file", "app", "app", "/etc/cron.d/app", "link", "app.cron", "new")
@@ -28,6 +28,9 @@ func cronCase(d *dice, _ bool) machineCase {
 		d.cronVariable(args)
 	} else {
 		d.cronJob(args)
+		if check && args["disabled"] != true {
+			d.maybe(3, args, "job", "x\n# more") // Ansible would add the second line on each real run.
+		}
 	}
 
 	job := func() string {
@@ -54,6 +57,9 @@ func (d *dice) cronVariable(args map[string]any) {
 	args["name"] = pick(d, "PATH", "PATH", "PATH", "MAILTO", "SHELL", "NEW", "A B")
 	args[pick(d, "job", "value")] = pick[any](d, "/bin", "/bin", "", "a b=c", 1)
 	d.maybe(3, args, pick(d, "insertafter", "insertbefore"), "PATH", "MAILTO")
+	if args["name"] == "A B" || args["insertafter"] != nil || args["insertbefore"] != nil {
+		delete(args, "backup") // Ansible leaves one behind if the task fails.
+	}
 }
 
 func (d *dice) cronJob(args map[string]any) {
@@ -122,7 +128,7 @@ func hostnameCase(d *dice, _ bool) machineCase {
 		plant += writeFile("/etc/hostname", name()+pick(d, "\n", "\n", "", " \r\n")) + "cp /etc/hostname /etc/HOSTNAME\n"
 	}
 	plant += writeFile("/etc/sysconfig/network", d.someOf(3, "NETWORKING=yes", "#HOSTNAME=old", "")+"HOSTNAME="+name()+pick(d, "\n", "", "\nA=1"))
-	plant += writeFile("/etc/conf.d/hostname", d.someOf(2, "# note", "")+`hostname="`+name()+"\"\n")
+	plant += writeFile("/etc/conf.d/hostname", d.someOf(2, "# note", `#hostname="old"`)+`hostname="`+name()+"\"\n")
 	if d.IntN(2) == 0 {
 		d.maybe(2, args, "use", "systemd", "debian")
 		return machineCase{plant, args}

@@ -112,9 +112,9 @@ func (c machineCase) observeBoth(h *pyhost.Target, name string, check bool, look
 		assert.Subset(h.T, ours.Diffs, theirs.Diffs)
 		ours.Diffs = theirs.Diffs
 	}
-	if name != "cron" {
-		// The other modules warn only of how they convert their arguments and make their files.
-		theirs.Warnings = nil
+	if theirs.Statuses[0] == result.Failed {
+		// A native action rejects its options before it looks at anything to warn of.
+		theirs.Warnings = ours.Warnings
 	}
 	return theirs, ours
 }
@@ -151,7 +151,11 @@ func (c machineCase) observe(h *pyhost.Target, task drover.Task, check bool, loo
 		o.Statuses = append(o.Statuses, r.Status)
 		o.Data = append(o.Data, data)
 	}
-	o.Warnings = h.Warnings
+	for _, warning := range h.Warnings {
+		if !strings.HasPrefix(warning, "Deprecated: Importing") { // That is about the module's own code.
+			o.Warnings = append(o.Warnings, warning)
+		}
+	}
 	o.State = fmt.Sprint(results[3].Data["stdout"])
 	return o
 }

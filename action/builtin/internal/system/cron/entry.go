@@ -66,6 +66,9 @@ func (e Entry) validateLine() error {
 		if strings.TrimSpace(field) == "" || hasLineBreak(field) {
 			return fmt.Errorf("%s cannot be empty or hold a line break", names[i])
 		}
+		if e.File != "" && len(strings.Fields(field)) > 1 {
+			return fmt.Errorf("%s cannot hold a space: %q", names[i], field)
+		}
 	}
 	return nil
 }
@@ -84,7 +87,8 @@ func (e Entry) times() []string {
 
 func (e Entry) command() string { return strings.Trim(*e.Job, "\r\n") }
 
-func (e Entry) jobLine() string {
+// jobLines has more than one line only if the command has.
+func (e Entry) jobLines() table {
 	fields := e.times()
 	if e.SpecialTime != "" {
 		fields = []string{"@" + e.SpecialTime}
@@ -92,11 +96,13 @@ func (e Entry) jobLine() string {
 	if e.File != "" {
 		fields = append(fields, e.User)
 	}
-	line := strings.Join(append(fields, e.command()), " ")
+	lines := parse(strings.Join(append(fields, e.command()), " "))
 	if e.Disabled {
-		return "#" + line
+		for i := range lines {
+			lines[i] = "#" + lines[i]
+		}
 	}
-	return line
+	return lines
 }
 
 // edit returns the table as it is wanted, and whether that is a change. It may overwrite t.
@@ -109,7 +115,7 @@ func (e Entry) edit(t table) (edited table, changed bool, err error) {
 	case e.State == option.Absent:
 		edited, changed = t.withoutJob(e.Name)
 	default:
-		edited, changed = t.withJob(e.Name, parse(e.jobLine()))
+		edited, changed = t.withJob(e.Name, e.jobLines())
 	}
 	return edited, changed, nil
 }

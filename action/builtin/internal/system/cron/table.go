@@ -70,16 +70,24 @@ func (t table) hasAt(i int, lines table) bool {
 	return slices.Equal(t[i:min(i+len(lines), len(t))], lines)
 }
 
-// replaceJob puts lines in place of each job of that name and its label.
-func (t table) replaceJob(name string, lines table) table {
+// replaceJob puts labelled, which is a label and its job or else empty, in place of each job of that name.
+func (t table) replaceJob(name string, labelled table) table {
+	// Nothing marks the later lines of a job of several. They are known only by being wanted again.
+	later := labelled[min(2, len(labelled)):]
+	alike := func(a, b string) bool { return strings.TrimPrefix(a, "#") == strings.TrimPrefix(b, "#") }
 	var edited table
-	for i, line := range t {
-		isItsJob := i > 0 && t[i-1] == label+name && !t.isLabel(i)
-		switch {
-		case line == label+name:
-			edited = append(edited, lines...)
-		case !isItsJob:
-			edited = append(edited, line)
+	for i := 0; i < len(t); i++ {
+		if t[i] != label+name {
+			edited = append(edited, t[i])
+			continue
+		}
+		edited = append(edited, labelled...)
+		if i+1 == len(t) || t.isLabel(i+1) {
+			continue
+		}
+		i++
+		if rest := t[i+1:]; len(rest) >= len(later) && slices.EqualFunc(rest[:len(later)], later, alike) {
+			i += len(later)
 		}
 	}
 	return edited

@@ -20,6 +20,8 @@ func TestEditsHarmNoOtherLineAndSettle(t *testing.T) {
 		{job, "#Ansible: a\n#Ansible: b\n@daily y\n", "#Ansible: a\n* * * * * x\n#Ansible: b\n@daily y\n"},
 		{Entry{Name: "a", State: option.Absent}, "#Ansible: a\n#Ansible: b\n@daily y\n", "#Ansible: b\n@daily y\n"},
 		{Entry{Name: "a", Job: new("x\n@daily y")}, "", "#Ansible: a\n* * * * * x\n@daily y\n"},
+		{Entry{Name: "a", Job: new("x\n@daily y"), Disabled: true}, "#Ansible: a\n* * * * * x\n@daily y\n", "#Ansible: a\n#* * * * * x\n#@daily y\n"},
+		{Entry{Name: "a", Job: new("z\n@daily y")}, "#Ansible: a\n#* * * * * x\n#@daily y\nA=1\n", "#Ansible: a\n* * * * * z\n@daily y\nA=1\n"},
 		{Entry{Name: "A.", Env: true, Job: new("1")}, "AB=2\n", "A.=\"1\"\nAB=2\n"},
 		{job, "@daily echo \f\u2028\xff\n", "@daily echo \f\u2028\xff\n#Ansible: a\n* * * * * x\n"},
 	} {
