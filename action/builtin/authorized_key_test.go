@@ -74,6 +74,9 @@ func TestAuthorizedKeyWhereAnsibleDiffers(t *testing.T) {
 	r.fails(builtin.AuthorizedKey{User: "ann", Key: "ssh-rsa AAAA", KeyOptions: new("no-pty\n#")}, "key_options must be one line")
 	r.fails(builtin.AuthorizedKey{User: "ann", Key: "ssh-rsa AAAA", KeyOptions: new(`from="a`)}, "not closed")
 	r.fails(builtin.AuthorizedKey{User: "ann", Key: "ssh-rsa"}, "invalid key specified: ssh-rsa")
+	for _, name := range []string{"keys", "/keys"} {
+		r.fails(builtin.AuthorizedKey{User: "ann", Key: "ssh-rsa AAAA", Path: name}, "manage_dir would give the directory")
+	}
 	private := r.fails(builtin.AuthorizedKey{User: "ann", Key: "-----BEGIN OPENSSH PRIVATE KEY----- HUSH"}, "it is a private key")
 	assert.NotContains(t, fmt.Sprint(private), "HUSH")
 	assert.Empty(t, r.read(keysFile))

@@ -127,7 +127,11 @@ func (j *job) attrs(mode remote.Mode) remote.Attrs {
 
 // findDir returns the file's directory, once all links on the way have proved safe.
 func (j *job) findDir(ctx context.Context, file *remote.File) (*remote.File, error) {
-	name := cmp.Or(fileplan.ParentOf(file.Path), path.Dir(file.Path))
+	parent := fileplan.ParentOf(file.Path)
+	if parent == "" && j.ManageDir {
+		return nil, fmt.Errorf("manage_dir would give the directory %q to %s; name another in path, or set it to false", path.Dir(file.Path), j.User)
+	}
+	name := cmp.Or(parent, path.Dir(file.Path))
 	// A link to nothing that is only replaced gives nothing away.
 	end := name
 	if j.Follow || file.Exists {
@@ -138,9 +142,6 @@ func (j *job) findDir(ctx context.Context, file *remote.File) (*remote.File, err
 		return nil, err
 	}
 	dir := links.found[name]
-	if dir == nil {
-		return nil, fmt.Errorf("%s cannot be the name of a file", file.Path)
-	}
 	return dir, dir.Err
 }
 
