@@ -36,7 +36,7 @@ func cronCase(d *dice, check bool) machineCase {
 	job := func() string {
 		return pick(d, "* * * * * ", "* * * * * ", "#* * * * * ", "@daily ", "0\t3 * * * ") + runAs + pick(d, "x", "x", "y é")
 	}
-	content := d.someOf(5, "#Ansible: a\n"+job(), "#Ansible: a\n"+job(), "#Ansible: b é\n"+job(), "#Ansible: \n"+job(), job(),
+	content := d.someOf(5, "#Ansible: a\n"+job(), "#Ansible: a\n"+job(), "#Ansible: b é\n"+job(), pick(d, "#Ansible: \n", "#Ansible: None\n")+job(), job(),
 		`PATH="/bin"`, "PATH=/usr/bin", `MAILTO=""`, "SHELL = /bin/sh", "# note", "")
 	plant := "rm -f /etc/cron.d/* /var/spool/cron/crontabs/* /tmp/crontab* /srv/jobs; cd /etc/cron.d\n"
 	switch {

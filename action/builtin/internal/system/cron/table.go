@@ -10,6 +10,9 @@ import (
 // label starts the comment that names the job on the next line.
 const label = "#Ansible: "
 
+// noName is the label that old versions of Ansible gave a job with no name.
+const noName = label + "None"
+
 // A table is the lines of a crontab, without their endings.
 type table []string
 
@@ -55,8 +58,13 @@ func (t table) withJob(name string, job table) (table, bool) {
 	}
 	// A job that is there with no name gets one, so that it does not run twice.
 	for i := range t {
-		if t.hasAt(i, job) && !t.isLabel(i-1) {
+		switch {
+		case !t.hasAt(i, job):
+		case !t.isLabel(i - 1):
 			return slices.Insert(t, i, label+name), true
+		case t[i-1] == noName:
+			t[i-1] = label + name
+			return t, true
 		}
 	}
 	return append(t, labelled...), true
