@@ -91,12 +91,14 @@ type NetworkSource interface {
 	TargetNetwork(ctx context.Context) (Network, error)
 }
 
-// Network is a [NetworkSource]'s answer. Proxies and authorities are those of the task's environment.
+// Network is a [NetworkSource]'s answer. Proxies are those of the task's environment.
 type Network struct {
 	// HTTPTool is the program that can make requests: "curl", "gnu-wget", "wget" or empty.
 	HTTPTool string
 	// PortTool reports that the target has bash or nc, with which to try a port.
 	PortTool bool
+	// Authorities are the certificates that the target trusts, in PEM.
+	Authorities []byte
 }
 
 // A LocalDialer is a connection.Dialer, not a connection, so that it can be asked without a login.

@@ -7,6 +7,8 @@ type Rejection struct {
 	// Status is the program's exit status.
 	Status         int
 	Stdout, Stderr string
+	// Step, where a method documents it, says which of several steps failed.
+	Step string
 }
 
 // Error returns what the program printed, or else its status.

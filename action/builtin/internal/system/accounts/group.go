@@ -1,16 +1,14 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/system"
-	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
@@ -42,77 +40,46 @@ func (g Group) Converge(ctx context.Context, req *action.Request) (result.Outcom
 	case g.NonUnique && g.GID == nil:
 		return result.Outcome{}, errors.New("non_unique needs gid")
 	}
-	observe := "say group; entries group " + quote.Word(g.Name) + "\n"
-	said, err := probe.Run(ctx, req.Conn, getentFunction+accountTools+observe)
+	accounts, err := of(ctx, req.Conn)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	plan, err := g.plan(said)
+	state, err := accounts.ReadGroup(ctx, g.Name)
+	if err = cmp.Or(err, needTools("group", state.Tools)); err != nil {
+		return result.Outcome{}, err
+	}
+	var plan system.Plan
+	change, err := g.plan(&plan, state)
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	if exists := accountEntry(said["group"], g.Name, 3) != nil; req.Check && exists == (g.State == option.Absent) {
+	if req.Check && (change.Add || change.Remove) {
 		return plan.Outcome(g.Name, nil), nil
 	}
 	if plan.Changed && !req.Check {
-		if said, err = plan.Apply(ctx, req, getentFunction, observe); err != nil {
+		if state, err = accounts.ChangeGroup(ctx, g.Name, change); err != nil {
 			return result.Outcome{Data: map[string]any{"name": g.Name}}, err
 		}
 	}
-	return plan.Outcome(g.Name, g.entry(said)), nil
+	return plan.Outcome(g.Name, GroupEntry{Exists: state.Exists, GID: state.GID}), nil
 }
 
-func (g Group) entry(said probe.Answers) GroupEntry {
-	fields := accountEntry(said["group"], g.Name, 3)
-	if fields == nil {
-		return GroupEntry{}
-	}
-	return GroupEntry{Exists: true, GID: accountID(fields[2])}
-}
-
-func (g Group) plan(said probe.Answers) (*system.Plan, error) {
-	busyBox, err := usesBusyBox("group", said)
-	if err != nil {
-		return nil, err
-	}
-	plan := new(system.Plan)
-	entry := accountEntry(said["group"], g.Name, 3)
-	var argv system.Flags
+// plan returns the change that is needed, if any, and notes it.
+func (g Group) plan(plan *system.Plan, state ability.GroupState) (change ability.GroupChange, _ error) {
 	var beyondBusyBox map[string]bool
 	switch {
-	case g.State == option.Absent && entry != nil:
+	case g.State == option.Absent && state.Exists:
 		plan.Note("state", option.Present, option.Absent)
-		argv = system.Flags{"groupdel"}
+		change = ability.GroupChange{Remove: true, Force: g.Force}
 		beyondBusyBox = map[string]bool{"force": g.Force}
-		argv.When(g.Force, "-f")
-	case g.State != option.Absent && entry == nil:
+	case g.State != option.Absent && !state.Exists:
 		plan.Note("state", option.Absent, option.Present)
-		argv = g.addition(busyBox)
+		change = ability.GroupChange{Add: true, GID: g.GID, GIDMin: g.GIDMin, GIDMax: g.GIDMax, NonUnique: g.NonUnique, System: g.System}
 		beyondBusyBox = map[string]bool{"non_unique": g.NonUnique, "gid_min": g.GIDMin != nil, "gid_max": g.GIDMax != nil}
-	case g.State != option.Absent && g.GID != nil && *g.GID != accountID(entry[2]):
-		plan.Note("gid", entry[2], *g.GID)
-		argv = system.Flags{"groupmod", "-g", fmt.Sprint(*g.GID)}
+	case g.State != option.Absent && g.GID != nil && *g.GID != state.GID:
+		plan.Note("gid", state.GID, *g.GID)
+		change = ability.GroupChange{GID: g.GID, NonUnique: g.NonUnique}
 		beyondBusyBox = map[string]bool{"gid": true}
-		argv.When(g.NonUnique, "-o")
-	default:
-		return plan, nil
 	}
-	if busyBox {
-		argv[0] = strings.TrimPrefix(argv[0], "group") + "group" // addgroup, delgroup
-		err = refuseOnBusyBox("group", beyondBusyBox)
-	}
-	argv.When(!busyBox || argv[0] != "delgroup", "--")
-	plan.Run(append(argv, g.Name)...)
-	return plan, err
-}
-
-func (g Group) addition(busyBox bool) system.Flags {
-	argv := system.Flags{"groupadd"}
-	argv.Number("-g", "", g.GID)
-	argv.When(g.NonUnique, "-o")
-	argv.When(g.System && busyBox, "-S")
-	argv.When(g.System && !busyBox, "-r")
-	argv.Number("-K", "GID_MIN=", g.GIDMin)
-	argv.Number("-K", "GID_MAX=", g.GIDMax)
-	return argv
+	return change, refuseOnBusyBox("group", state.Tools, beyondBusyBox)
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -69,10 +69,9 @@ type Account struct {
 type userJob struct {
 	User
 	system.Plan
-	said    probe.Answers
-	busyBox bool
-	// passwd and shadow are the account's fields. Both are nil if it does not exist.
-	passwd, shadow []string
+	// seen has a Shadow whenever it has a Passwd.
+	seen   ability.UserState
+	change ability.UserChange
 }
 
 // The fields of passwd(5) and shadow(5).
@@ -89,11 +88,20 @@ func (u User) Converge(ctx context.Context, req *action.Request) (result.Outcome
 	if err := expandPaths(ctx, req, &u.Home, &u.SSHKeyFile); err != nil {
 		return result.Outcome{}, err
 	}
-	j := &userJob{User: u}
-	if err := j.look(ctx, req); err != nil {
+	accounts, err := of(ctx, req.Conn)
+	if err != nil {
 		return result.Outcome{}, err
 	}
-	existed := j.passwd != nil
+	if u.Groups != nil {
+		u.Groups = strings.FieldsFunc(strings.Join(u.Groups, ","), func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	state, err := accounts.ReadUser(ctx, u.query())
+	if err = cmp.Or(err, needTools("user", state.Tools)); err != nil {
+		return result.Outcome{}, err
+	}
+	j := &userJob{User: u}
+	j.see(state)
+	existed := state.Passwd != nil
 	isNew := !existed && u.State != option.Absent
 	if !isNew || !req.Check { // A predicted account's groups may be predicted too.
 		if err := j.plan(); err != nil {
@@ -101,7 +109,6 @@ func (u User) Converge(ctx context.Context, req *action.Request) (result.Outcome
 		}
 	}
 	if isNew {
-		j.Changed = true
 		j.Before = ""
 		j.After = ""
 		j.Note("state", option.Absent, option.Present)
@@ -110,13 +117,13 @@ func (u User) Converge(ctx context.Context, req *action.Request) (result.Outcome
 		return j.Outcome(u.Name, nil), nil
 	}
 	if j.Changed && !req.Check {
-		said, err := j.Apply(ctx, req, getentFunction+userFunctions, u.observe())
-		if failure, ok := errors.AsType[*system.Failure](err); ok {
-			return result.Outcome{Data: value.NewDict("name", u.Name, "rc", failure.RC)}, err
+		state, err := accounts.ChangeUser(ctx, u.query(), j.change)
+		if rejection, ok := errors.AsType[*ability.Rejection](err); ok {
+			return result.Outcome{Data: value.NewDict("name", u.Name, "rc", rejection.Status)}, err
 		} else if err != nil {
 			return result.Outcome{}, err
 		}
-		j.read(said)
+		j.see(state)
 	}
 	return j.Outcome(u.Name, j.account(existed)), nil
 }
@@ -150,53 +157,32 @@ func expandPaths(ctx context.Context, req *action.Request, paths ...*string) err
 	return nil
 }
 
-// observe is the script that describes the account.
-func (u User) observe() string {
-	name := quote.Word(u.Name)
-	script := "account " + name + "; say passwd; printf %s \"$_account\"; say shadow; entries shadow " + name + "\n"
-	if u.Home != "" {
-		script += "_home=" + quote.Word(u.Home) + "\n"
-	}
-	script += `[ ! -e "$_home" ] || say home` + "\n"
+func (u User) query() ability.UserQuery {
+	groups := append([]string{cmp.Or(u.Group, u.Name)}, u.Groups...)
+	slices.Sort(groups)
+	q := ability.UserQuery{Name: u.Name, Home: u.Home, Groups: slices.Compact(groups), Memberships: u.Groups != nil}
 	if u.GenerateSSHKey {
-		script += "show_key " + quote.Word(u.keyFile()) + "\n"
+		q.KeyFile = cmp.Or(u.SSHKeyFile, ".ssh/id_"+u.keyType())
 	}
-	return script
+	return q
 }
 
-func (j *userJob) look(ctx context.Context, req *action.Request) error {
-	script := getentFunction + userFunctions + accountTools + j.observe()
-	if j.Groups != nil {
-		j.Groups = strings.FieldsFunc(strings.Join(j.Groups, ","), func(r rune) bool { return r == ',' || r == ' ' })
-		script += "say groups; groups_naming " + quote.Word(j.Name) + "\n"
+func (j *userJob) see(state ability.UserState) {
+	if state.Passwd != nil && state.Shadow == nil {
+		state.Shadow = []string{j.Name, state.Passwd[pwHash], "", "", "", "", "", ""}
 	}
-	script += `for _g; do say "group $_g"; entries group "$_g"; done`
-	said, err := probe.Run(ctx, req.Conn, script, slices.Compact(slices.Sorted(slices.Values(append([]string{cmp.Or(j.Group, j.Name)}, j.Groups...))))...)
-	if err != nil {
-		return err
-	}
-	j.read(said)
-	j.busyBox, err = usesBusyBox("user", said)
-	return err
-}
-
-func (j *userJob) read(said probe.Answers) {
-	j.said = said
-	j.passwd = accountEntry(said["passwd"], j.Name, 7)
-	j.shadow = accountEntry(said["shadow"], j.Name, 8)
-	if j.passwd != nil && j.shadow == nil {
-		j.shadow = []string{j.Name, j.passwd[pwHash], "", "", "", "", "", ""}
-	}
+	j.seen = state
 }
 
 func (j *userJob) account(existed bool) Account {
-	if j.passwd == nil {
+	passwd := j.seen.Passwd
+	if passwd == nil {
 		return Account{Existed: existed}
 	}
 	return Account{
 		Existed: existed, Exists: true, Groups: j.Groups,
-		UID: accountID(j.passwd[pwUID]), GID: accountID(j.passwd[pwGID]),
-		Comment: j.passwd[pwComment], Home: j.passwd[pwHome], Shell: j.passwd[pwShell],
-		KeyFile: j.said["key_file"], PublicKey: j.said.Text("public_key"), Fingerprint: j.said.Text("fingerprint"),
+		UID: accountID(passwd[pwUID]), GID: accountID(passwd[pwGID]),
+		Comment: passwd[pwComment], Home: passwd[pwHome], Shell: passwd[pwShell],
+		KeyFile: j.seen.Key.File, PublicKey: j.seen.Key.Public, Fingerprint: j.seen.Key.Fingerprint,
 	}
 }

@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/drover/drover/action/builtin/internal/system"
 )
 
 func (j *userJob) planPassword() {
-	isNew := j.passwd == nil
+	isNew := j.seen.Passwd == nil
 	have := "!"
 	if !isNew {
-		have = j.shadow[pwHash]
+		have = j.seen.Shadow[pwHash]
 	}
 	if j.Password != nil && (isNew || j.UpdatePassword != "on_create") {
 		want := j.withLock(*j.Password)
@@ -25,46 +22,20 @@ func (j *userJob) planPassword() {
 				j.Warn("password does not look like a hash, so nobody can log in with it; use the password_hash filter")
 			}
 			j.Note("password", "(old)", "(new)")
-			j.setPassword(want)
+			j.change.Password = &want
+			j.change.Secret = !noPassword.MatchString(*j.Password)
 			return
 		}
 	}
 	if lock := isLocked(j.withLock(have)); lock != isLocked(have) {
 		j.Note("password_lock", !lock, lock)
-		commands := map[bool][]string{true: {"usermod", "-L"}, false: {"usermod", "-U"}}
-		if j.busyBox {
-			commands = map[bool][]string{true: {"passwd", "-l"}, false: {"passwd", "-u"}}
-		}
-		j.Run(append(commands[lock], "--", j.Name)...)
+		j.change.Lock = &lock
 	}
 }
 
 // noPassword matches what stands in a hash's place to say that there is none, such as
 // "!!", "*LK*" or "!locked". The word is too short to be a hash, of which DES's have 13 letters.
 var noPassword = regexp.MustCompile(`^([!*]+[A-Za-z]{0,12}[!*]*|x|NP|)$`)
-
-// storeField reads a line "name:field", and stores the field as it is. With -e, newer shadow refuses
-// MD5, DES and a hash behind "!!". The method NONE does not come first, since BusyBox would hash the field.
-const storeField = `IFS= read -r entry
-said=$(plain chpasswd -e 2>&1 <<ENTRY
-$entry
-ENTRY
-) || case $said in
-*'invalid password hash'*) plain chpasswd -c NONE <<ENTRY
-$entry
-ENTRY
-;;
-*) printf '%s\n' "$said" >&2; false ;;
-esac`
-
-// setPassword keeps anything that may be a secret off the command line.
-func (j *userJob) setPassword(field string) {
-	if noPassword.MatchString(*j.Password) && !j.busyBox {
-		j.Run("usermod", "-p", field, "--", j.Name)
-		return
-	}
-	j.Feed(storeField, j.Name+":"+field)
-}
 
 // withLock applies PasswordLock to a hash. It never unlocks an empty one, which would let anybody in.
 func (u User) withLock(hash string) string {
@@ -87,35 +58,31 @@ func looksHashed(hash string) bool {
 }
 
 func (j *userJob) planAging() error {
-	var flags system.Flags
 	changing := map[string]bool{}
-	set := func(option, flag string, field int, days *int) {
+	// differing returns the days to set, or nil if the field has them.
+	differing := func(option string, field int, days *int) *int {
 		if days == nil {
-			return
+			return nil
 		}
-		want := strconv.Itoa(max(*days, -1))
+		want := max(*days, -1)
 		have := "unset"
-		if j.passwd != nil {
-			have = cmp.Or(j.shadow[field], "-1")
+		if j.seen.Passwd != nil {
+			have = cmp.Or(j.seen.Shadow[field], "-1")
 		}
-		if want != have {
-			changing[option] = true
-			j.Note(option, have, want)
-			flags.Text(flag, want)
+		if strconv.Itoa(want) == have {
+			return nil
 		}
+		changing[option] = true
+		j.Note(option, have, want)
+		return &want
 	}
+	aging := &j.change.Aging
 	if j.Expires != nil {
-		set("expires", "-E", shadowEnd, new(int(math.Floor(*j.Expires/(24*time.Hour).Seconds()))))
+		aging.Expires = differing("expires", shadowEnd, new(int(math.Floor(*j.Expires/(24*time.Hour).Seconds()))))
 	}
-	set("password_expire_min", "-m", shadowMin, j.PasswordExpireMin)
-	set("password_expire_max", "-M", shadowMax, j.PasswordExpireMax)
-	set("password_expire_warn", "-W", shadowWarn, j.PasswordExpireWarn)
-	set("password_expire_account_disable", "-I", shadowIdle, j.PasswordExpireAccountDisable)
-	if j.busyBox {
-		return refuseOnBusyBox("user", changing)
-	}
-	if len(flags) > 0 {
-		j.Run(slices.Concat([]string{"chage"}, flags, []string{"--", j.Name})...)
-	}
-	return nil
+	aging.Min = differing("password_expire_min", shadowMin, j.PasswordExpireMin)
+	aging.Max = differing("password_expire_max", shadowMax, j.PasswordExpireMax)
+	aging.Warn = differing("password_expire_warn", shadowWarn, j.PasswordExpireWarn)
+	aging.Inactive = differing("password_expire_account_disable", shadowIdle, j.PasswordExpireAccountDisable)
+	return refuseOnBusyBox("user", j.seen.Tools, changing)
 }

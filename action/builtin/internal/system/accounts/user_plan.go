@@ -2,23 +2,16 @@ package accounts
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/system"
-	"github.com/drover/drover/internal/posix/quote"
-	"github.com/drover/drover/internal/posix/scratch"
+	"github.com/drover/drover/internal/run/ability"
 )
 
-//go:embed user.sh
-var userScript string
-
-var userFunctions = scratch.Functions + userScript
-
+// plan fills in the change, and notes each part of it.
 func (j *userJob) plan() error {
 	if j.State == option.Absent {
 		j.planRemoval()
@@ -28,7 +21,7 @@ func (j *userJob) plan() error {
 	if err != nil {
 		return err
 	}
-	if j.passwd == nil {
+	if j.seen.Passwd == nil {
 		err = j.planCreation(groups)
 	} else {
 		err = j.planChanges(groups)
@@ -42,28 +35,10 @@ func (j *userJob) plan() error {
 }
 
 func (j *userJob) planRemoval() {
-	if j.passwd == nil {
-		return
+	if j.seen.Passwd != nil {
+		j.Note("state", option.Present, option.Absent)
+		j.change.Remove = &ability.UserRemoval{Home: j.Remove, Force: j.Force}
 	}
-	j.Note("state", option.Present, option.Absent)
-	argv := system.Flags{"userdel"}
-	if j.busyBox { // Its deluser does not ask whether the account is in use.
-		argv = system.Flags{"deluser"}
-		argv.When(j.Remove, "--remove-home")
-	} else {
-		argv.When(j.Force, "-f")
-		argv.When(j.Remove, "-r")
-		argv = append(argv, "--")
-	}
-	j.Run(append(argv, j.Name)...)
-}
-
-// group returns the name and id of a group that was looked up by either.
-func (j *userJob) group(key string) (name, id string) {
-	if fields := strings.Split(j.said.Text("group "+key), ":"); len(fields) > 2 {
-		return fields[0], fields[2]
-	}
-	return "", ""
 }
 
 // wantedGroups returns the names of Groups, sorted, once it knows that they and Group exist.
@@ -72,11 +47,11 @@ func (j *userJob) wantedGroups() (names []string, _ error) {
 		j.Warn("append does nothing without groups")
 	}
 	for i, key := range append([]string{j.Group}, j.Groups...) {
-		name, _ := j.group(key)
-		if name == "" && key != "" {
+		group, exists := j.seen.Groups[key]
+		if !exists && key != "" {
 			return nil, fmt.Errorf("Group %s does not exist", key)
 		} else if i > 0 {
-			names = append(names, name)
+			names = append(names, group.Name)
 		}
 	}
 	slices.Sort(names)
@@ -84,103 +59,68 @@ func (j *userJob) wantedGroups() (names []string, _ error) {
 }
 
 func (j *userJob) planCreation(groups []string) error {
-	if j.busyBox {
-		return j.planBusyBoxCreation(groups)
+	user := &ability.NewUser{
+		UID: j.UID, UIDMin: j.UIDMin, UIDMax: j.UIDMax, NonUnique: j.NonUnique, System: j.System,
+		Groups: groups, Comment: *cmp.Or(j.Comment, new("")), Home: j.Home, Shell: j.Shell, SEUser: j.SEUser,
 	}
-	argv := system.Flags{"useradd"}
-	argv.Number("-u", "", j.UID)
-	argv.When(j.UID != nil && j.NonUnique, "-o")
-	argv.When(j.System, "-r")
-	argv.Number("-K", "UID_MIN=", j.UIDMin)
-	argv.Number("-K", "UID_MAX=", j.UIDMax)
-	argv.Text("-Z", j.SEUser)
-	argv.Text("-g", j.Group)
-	namesake, _ := j.group(j.Name)
-	argv.When(j.Group == "" && namesake != "", "-N") // Or useradd would try to make that group.
-	argv.Text("-G", strings.Join(groups, ","))
-	if j.Comment != nil {
-		argv.Text("-c", *j.Comment)
-	}
-	argv.Text("-d", j.Home)
-	argv.Text("-s", j.Shell)
-	argv.When(!option.OrTrue(j.CreateHome), "-M")
-	if option.OrTrue(j.CreateHome) {
-		argv = append(argv, "-m")
-		argv.Text("-k", j.Skeleton)
-		argv.When(j.Umask != "", "-K", "UMASK="+j.Umask, "-K", "HOME_MODE="+j.homeMode())
-	}
-	j.Run(append(argv, "--", j.Name)...)
-	return nil
-}
-
-// homeMode is the mode that Umask gives, or empty.
-func (u User) homeMode() string {
-	mask, err := strconv.ParseUint(u.Umask, 8, 32)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("0%o", 0o777&^mask)
-}
-
-func (j *userJob) planBusyBoxCreation(groups []string) error {
-	argv := system.Flags{"adduser", "-D", "-H", "-g", *cmp.Or(j.Comment, new(""))}
-	argv.Number("-u", "", j.UID)
-	argv.When(j.System, "-S")
-	primary, _ := j.group(cmp.Or(j.Group, j.Name))
-	argv.Text("-G", primary)
-	argv.Text("-h", j.Home)
-	argv.Text("-s", j.Shell)
-	j.Run(append(argv, "--", j.Name)...)
-	for _, group := range groups {
-		j.Run("addgroup", "--", j.Name, group)
+	if group, given := j.seen.Groups[j.Group]; given {
+		user.Group = &group
+	} else {
+		_, user.HasNamesake = j.seen.Groups[j.Name]
 	}
 	if option.OrTrue(j.CreateHome) {
-		j.planHome()
+		user.MakeHome = j.newHome()
 	}
-	return refuseOnBusyBox("user", map[string]bool{
+	j.change.Add = user
+	return refuseOnBusyBox("user", j.seen.Tools, map[string]bool{
 		"non_unique": j.NonUnique, "uid_min": j.UIDMin != nil, "uid_max": j.UIDMax != nil, "seuser": j.SEUser != "",
 	})
 }
 
-func (j *userJob) planHome() {
-	j.Call("make_home", j.Name, cmp.Or(j.Skeleton, "/etc/skel"), j.homeMode())
+func (u User) newHome() *ability.NewHome {
+	home := &ability.NewHome{Skeleton: u.Skeleton, Umask: u.Umask}
+	if mask, err := strconv.ParseUint(u.Umask, 8, 32); err == nil {
+		home.Mode = fmt.Sprintf("0%o", 0o777&^mask)
+	}
+	return home
 }
 
 func (j *userJob) planChanges(groups []string) error {
-	var flags system.Flags
 	changing := map[string]bool{}
-	set := func(option, flag string, field int, want string, more ...string) {
-		if want != j.passwd[field] {
+	differs := func(option string, field int, want string) bool {
+		have := j.seen.Passwd[field]
+		if want != have {
 			changing[option] = true
-			j.Note(option, j.passwd[field], want)
-			flags = append(append(flags, flag, want), more...)
+			j.Note(option, have, want)
 		}
+		return want != have
 	}
-	var unique, move system.Flags
-	unique.When(j.NonUnique, "-o")
-	move.When(j.MoveHome, "-m")
-	_, gid := j.group(j.Group)
-	set("uid", "-u", pwUID, strconv.Itoa(*cmp.Or(j.UID, new(accountID(j.passwd[pwUID])))), unique...)
-	set("group", "-g", pwGID, cmp.Or(gid, j.passwd[pwGID]))
-	set("comment", "-c", pwComment, *cmp.Or(j.Comment, &j.passwd[pwComment]))
-	set("home", "-d", pwHome, cmp.Or(j.Home, j.passwd[pwHome]), move...)
-	set("shell", "-s", pwShell, cmp.Or(j.Shell, j.passwd[pwShell]))
-	flags = append(flags, j.planGroups(groups)...)
-	if len(flags) > 0 {
-		j.Run(slices.Concat([]string{"usermod"}, flags, []string{"--", j.Name})...)
+	fields := ability.UserFields{NonUnique: j.NonUnique, MoveHome: j.MoveHome}
+	if j.UID != nil && differs("uid", pwUID, strconv.Itoa(*j.UID)) {
+		fields.UID = j.UID
 	}
-	if option.OrTrue(j.CreateHome) && !j.said.Has("home") {
+	if group, given := j.seen.Groups[j.Group]; given && differs("group", pwGID, strconv.Itoa(group.GID)) {
+		fields.GID = &group.GID
+	}
+	if j.Comment != nil && differs("comment", pwComment, *j.Comment) {
+		fields.Comment = j.Comment
+	}
+	if j.Home != "" && differs("home", pwHome, j.Home) {
+		fields.Home = &j.Home
+	}
+	if j.Shell != "" && differs("shell", pwShell, j.Shell) {
+		fields.Shell = &j.Shell
+	}
+	j.change.Modify = fields
+	j.planGroups(groups)
+	if option.OrTrue(j.CreateHome) && !j.seen.HasHome {
 		j.Note("home directory", option.Absent, option.Present)
-		j.planHome()
+		j.change.MakeHome = j.newHome()
 	}
-	if j.busyBox {
-		return refuseOnBusyBox("user", changing)
-	}
-	return nil
+	return refuseOnBusyBox("user", j.seen.Tools, changing)
 }
 
-// planGroups returns usermod's flags for the memberships, or with BusyBox plans them itself.
-func (j *userJob) planGroups(want []string) system.Flags {
+func (j *userJob) planGroups(want []string) {
 	have := j.memberships(want)
 	without := func(all, some []string) []string {
 		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
@@ -191,52 +131,32 @@ func (j *userJob) planGroups(want []string) system.Flags {
 		leave = nil
 	}
 	if len(join)+len(leave) == 0 {
-		return nil
+		return
 	}
 	j.Note("groups", strings.Join(have, ","), strings.Join(append(without(have, leave), join...), ","))
-	switch {
-	case j.busyBox:
-		for _, group := range join {
-			j.Run("addgroup", "--", j.Name, group)
-		}
-		for _, group := range leave {
-			j.Run("delgroup", j.Name, group)
-		}
-		return nil
-	case j.Append:
-		return system.Flags{"-a", "-G", strings.Join(join, ",")}
-	}
-	return system.Flags{"-G", strings.Join(want, ",")}
+	j.change.Groups = &ability.Memberships{Join: join, Leave: leave, All: want, Append: j.Append}
 }
 
 // memberships lists the groups that name the account. BusyBox's adduser names it
 // in its primary group too, which therefore counts there only if it is wanted.
 func (j *userJob) memberships(want []string) (names []string) {
-	for _, line := range j.said.Lines("groups") {
-		fields := strings.Split(line, ":")
-		if len(fields) < 4 || j.busyBox && fields[2] == j.passwd[pwGID] && !slices.Contains(want, fields[0]) {
-			continue
-		}
-		if slices.Contains(strings.Split(fields[3], ","), j.Name) {
-			names = append(names, fields[0])
+	for _, group := range j.seen.Memberships {
+		isPrimary := group.GID == accountID(j.seen.Passwd[pwGID])
+		if j.seen.Tools != ability.BusyBoxTools || !isPrimary || slices.Contains(want, group.Name) {
+			names = append(names, group.Name)
 		}
 	}
 	return names
 }
 
-func (u User) keyFile() string { return cmp.Or(u.SSHKeyFile, ".ssh/id_"+cmp.Or(u.SSHKeyType, "rsa")) }
+func (u User) keyType() string { return cmp.Or(u.SSHKeyType, "rsa") }
 
 func (j *userJob) planKey() {
-	if !j.GenerateSSHKey || j.passwd != nil && j.said.Has("has_key") && !j.Force {
+	if !j.GenerateSSHKey || j.seen.Passwd != nil && j.seen.Key.Exists && !j.Force {
 		return
 	}
-	j.Note("ssh key", map[bool]string{true: "(old)", false: "absent"}[j.said.Has("has_key")], "(new)")
-	argv := system.Flags{"make_key", j.Name, j.keyFile(), strconv.FormatBool(j.Force), "-t", cmp.Or(j.SSHKeyType, "rsa")}
-	argv.When(j.SSHKeyBits > 0, "-b", strconv.Itoa(j.SSHKeyBits))
-	argv.Text("-C", j.SSHKeyComment)
-	if j.SSHKeyPassphrase == "" {
-		j.Call(append(argv, "-N", "")...)
-	} else {
-		j.Feed(quote.Words(argv...), j.SSHKeyPassphrase, j.SSHKeyPassphrase)
+	j.Note("ssh key", map[bool]string{true: "(old)", false: "absent"}[j.seen.Key.Exists], "(new)")
+	j.change.Key = &ability.NewKey{
+		Type: j.keyType(), Bits: j.SSHKeyBits, Comment: j.SSHKeyComment, Passphrase: j.SSHKeyPassphrase, Replace: j.Force,
 	}
 }

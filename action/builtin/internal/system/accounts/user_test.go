@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/internal/dev/testenv"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 func TestPasswordPlans(t *testing.T) {
@@ -37,15 +38,17 @@ func TestPasswordPlans(t *testing.T) {
 		{"!!", User{PasswordLock: yes}, ""},
 	} {
 		c.user.Name = "u"
-		j := userJob{User: c.user, passwd: []string{"u"}, shadow: []string{"u", c.have}}
+		j := userJob{User: c.user, seen: ability.UserState{Passwd: []string{"u"}, Shadow: []string{"u", c.have}}}
 		j.planPassword()
-		got := strings.TrimSpace(j.Input)
-		if strings.Contains(j.Script, "usermod") {
-			_, got, _ = strings.Cut(strings.ReplaceAll(j.Script, "'", ""), "usermod ")
+		commands := userCommands{name: "u"}
+		commands.add(j.change, "")
+		got := strings.TrimSpace(commands.Input)
+		if strings.Contains(commands.Text, "usermod") {
+			_, got, _ = strings.Cut(strings.ReplaceAll(commands.Text, "'", ""), "usermod ")
 			got, _, _ = strings.Cut(got, " -- ")
 		}
 		assert.Equal(t, c.want, got, "%+v", c)
-		assert.NotContains(t, j.Script+j.Before+j.After, "$6$")
+		assert.NotContains(t, commands.Text+j.Before+j.After, "$6$")
 	}
 }
 
@@ -64,12 +67,16 @@ func TestBusyBoxAccountPlans(t *testing.T) {
 		{existing, User{Shell: "/bin/ash"}, "shell (BusyBox's account tools cannot do that)"},
 	} {
 		c.user.Name = "u"
-		j := userJob{User: c.user, busyBox: true, said: said, passwd: c.passwd, shadow: []string{"u", "!"}}
+		j := userJob{User: c.user, seen: (&posix{tools: ability.BusyBoxTools}).userState(c.user.query(), said)}
+		j.seen.Passwd = c.passwd
+		j.seen.Shadow = []string{"u", "!"}
 		if err := j.plan(); err != nil {
 			assert.ErrorContains(t, err, c.want)
-		} else {
-			assert.Equal(t, c.want, strings.NewReplacer(" || stop ''", "", "'", "", "plain ", "").Replace(j.Script))
+			continue
 		}
+		commands := userCommands{name: "u", busyBox: true}
+		commands.add(j.change, "")
+		assert.Equal(t, c.want, strings.NewReplacer(" || stop ''", "", "'", "", "plain ", "").Replace(commands.Text))
 	}
 }
 
@@ -92,12 +99,12 @@ stop() { exit 1; }
 		{"u", "a\\ `b` $(c)", "chpasswd -c NONE u:a\\ `b` $(c)"},
 		{"nobody", "$1$a$b", "chpasswd: line 1: user 'nobody' does not exist"},
 	} {
-		j := userJob{User: User{Name: c.name, Password: &c.field}}
-		j.setPassword(c.field)
+		commands := userCommands{name: c.name}
+		commands.setPassword(c.field, true)
 		testenv.EachShell(t, func(t *testing.T, shell []string) {
-			cmd := exec.Command(shell[0], append(shell[1:], "-c", chpasswd+j.Script+"cat stored")...)
+			cmd := exec.Command(shell[0], append(shell[1:], "-c", chpasswd+commands.Text+"cat stored")...)
 			cmd.Dir = t.TempDir()
-			cmd.Stdin = strings.NewReader(j.Input)
+			cmd.Stdin = strings.NewReader(commands.Input)
 			out, err := cmd.CombinedOutput()
 			assert.Equal(t, c.want+"\n", string(out))
 			assert.Equal(t, c.name == "nobody", err != nil)

@@ -1,5 +1,6 @@
 // Package packages lists a target's installed packages, and installs and removes them
 // with apt-get. It starts apt only when dpkg's own records cannot tell that all is well.
+// An [ability.Packages] does the work, and the posix_ files are that of a target with a shell.
 package packages
 
 import (
@@ -10,11 +11,17 @@ import (
 	"time"
 
 	"github.com/drover/drover/action"
-	"github.com/drover/drover/action/builtin/internal/dpkg"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/builtin/internal/system"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/format/dpkg"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
+
+func of(ctx context.Context, conn connection.Connection) (ability.Packages, error) {
+	return system.AbilityOr[ability.Packages](ctx, conn, posix{conn})
+}
 
 // Apt is what apt-get is to bring about. Its fields are those of builtin.Apt.
 type Apt struct {
@@ -58,10 +65,11 @@ type AptReport struct {
 // An aptJob is one run of an Apt.
 type aptJob struct {
 	Apt
-	req   *action.Request
-	specs []dpkg.Spec
-	// said is the last look at the target.
-	said probe.Answers
+	req      *action.Request
+	packages ability.Packages
+	specs    []dpkg.Spec
+	// seen is the last look at the target.
+	seen ability.PackageState
 	res  AptReport
 	out  result.Outcome
 }
@@ -106,7 +114,10 @@ func (j *aptJob) prepare() error {
 	return nil
 }
 
-func (j *aptJob) run(ctx context.Context) error {
+func (j *aptJob) run(ctx context.Context) (err error) {
+	if j.packages, err = of(ctx, j.req.Conn); err != nil {
+		return err
+	}
 	if err := j.look(ctx, j.State == option.Latest && !j.UpdateCache && j.CacheValidTime == 0); err != nil {
 		return err
 	}
@@ -131,7 +142,7 @@ func (j *aptJob) converge(ctx context.Context) error {
 	case j.Deb != "":
 		return j.installFiles(ctx)
 	case j.State == option.Absent && len(j.specs) > 0:
-		if names := j.system().ToRemove(j.nativeSpecs(), j.Purge); len(names) > 0 {
+		if names := j.seen.System.ToRemove(j.nativeSpecs(), j.Purge); len(names) > 0 {
 			return j.change(ctx, "remove", names...)
 		}
 		return nil
@@ -187,29 +198,25 @@ func (j *aptJob) operands() (args []string) {
 // missing returns apt-get's arguments. It starts apt only if dpkg cannot tell that there are none.
 func (j *aptJob) missing(ctx context.Context) ([]string, error) {
 	goal := dpkg.Goal{Latest: j.State == option.Latest, OnlyUpgrade: j.OnlyUpgrade}
-	if goal == (dpkg.Goal{}) && j.system().Has(j.nativeSpecs()) {
+	if goal == (dpkg.Goal{}) && j.seen.System.Has(j.nativeSpecs()) {
 		return nil, nil
 	}
-	if !j.said.Has("lists") && !j.req.Check && !j.cacheIsDue() { // A fresh image has none, so nothing could be found.
+	if !j.seen.HasLists && !j.req.Check && !j.cacheIsDue() { // A fresh image has none, so nothing could be found.
 		if err := j.update(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if !j.said.Has("policy") {
+	if j.seen.System.Policies == nil {
 		if err := j.look(ctx, true); err != nil {
 			return nil, err
 		}
 	}
-	return j.system().ToInstall(j.nativeSpecs(), goal)
+	return j.seen.System.ToInstall(j.nativeSpecs(), goal)
 }
 
 func (j *aptJob) nativeSpecs() (specs []dpkg.Spec) {
 	for _, spec := range j.specs {
-		specs = append(specs, spec.Native(j.said.Text("arch")))
+		specs = append(specs, spec.Native(j.seen.Arch))
 	}
 	return specs
-}
-
-func (j *aptJob) system() dpkg.System {
-	return dpkg.System{Packages: dpkg.ParseQuery(j.said["installed"], j.said.Text("arch")), Policies: dpkg.ParsePolicies(j.said["policy"])}
 }

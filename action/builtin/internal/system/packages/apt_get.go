@@ -5,70 +5,22 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/drover/drover/action/builtin/internal/dpkg"
 	"github.com/drover/drover/action/builtin/internal/option"
-	"github.com/drover/drover/action/builtin/internal/probe"
-	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/posix/quote"
-	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/format/dpkg"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
-// aptFunction defines "unattended COMMAND...", which runs one of apt's programs so that it asks no questions.
-const aptFunction = `unattended() {
-theirs LC_ALL=C.UTF-8 LANGUAGE= DEBIAN_FRONTEND=noninteractive DEBIAN_PRIORITY=critical APT_LISTCHANGES_FRONTEND=none "$@"
-}
-`
-
-// aptPrelude adds "installed NAME...", which prints what dpkg knows of those packages, or of all.
-// A name that it does not know gives status 1, as may a failure, so its complaint is needed too.
-const aptPrelude = aptFunction + `dpkg_query() { plain ` + dpkg.Query + ` "$@" 2>&1; }
-installed() {
-ask dpkg_query "$@"
-case $?,$_found in
-0,?* | 1,*'o packages found matching'*) printf %s "$_found" ;;
-*) give_up "dpkg-query failed: $_found" ;;
-esac
-}
-`
-
-// aptObserve describes the package lists, and prints which of its arguments were installed automatically.
-const aptObserve = aptPrelude + `has apt-get && has dpkg-query || give_up 'it has no apt-get'
-_stamp=/var/lib/apt/periodic/update-success-stamp; [ -e $_stamp ] || _stamp=/var/lib/apt/lists
-say stamp; [ ! -e $_stamp ] || need stat -c '%Y %y' $_stamp
-say now; need date +%s
-for _f in /var/lib/apt/lists/*Packages*; do [ ! -e "$_f" ] || say lists; break; done
-for _f in /var/cache/apt/archives/*.deb /var/cache/apt/archives/partial/*; do [ ! -e "$_f" ] || { say archives; break; }; done
-_states=/var/lib/apt/extended_states
-say auto; [ ! -r $_states ] || for _p; do printf 'Package: %s\n' "${_p%:*}"; done |
-{ ask grep -x -F -A 2 -f - $_states; [ $? -lt 2 ] && printf %s "$_found"; } || exit
-` + dpkg.ArchScript
-
-// look asks dpkg about the named packages. With policy it asks about all, and asks apt too, which is slower.
-func (j *aptJob) look(ctx context.Context, policy bool) (err error) {
-	var names []string
-	for _, spec := range j.specs {
-		names = append(names, spec.Name)
-	}
-	text := aptObserve
-	switch {
-	case len(names) == 0:
-	case policy:
-		argv := system.Flags{"apt-cache"}
-		argv.Text("-t", j.DefaultRelease)
-		text += "say installed; installed\nsay policy; ask unattended " + quote.Words(argv...) + ` policy -- "$@" || exit; printf %s "$_found"`
-	default:
-		text += `say installed; for _p; do shift; set -- "$@" "${_p%:*}"; done; installed "$@"`
-	}
-	if j.said, err = probe.Run(ctx, j.req.Conn, text, names...); err == nil {
-		seconds, _, _ := strings.Cut(j.said.Text("stamp"), " ")
-		j.res.CacheUpdateTime, _ = strconv.ParseInt(seconds, 10, 64)
+// look asks dpkg about the named packages. With policies it asks about all, and asks apt too, which is slower.
+func (j *aptJob) look(ctx context.Context, policies bool) (err error) {
+	j.seen, err = j.packages.ReadPackages(ctx, ability.PackageQuery{Specs: j.specs, Policies: policies, Release: j.DefaultRelease})
+	if err == nil {
+		j.res.CacheUpdateTime = j.seen.Updated
 	}
 	return err
 }
@@ -77,8 +29,7 @@ func (j *aptJob) cacheIsDue() bool {
 	if j.CacheValidTime <= 0 {
 		return j.UpdateCache
 	}
-	now, _ := strconv.ParseInt(j.said.Text("now"), 10, 64)
-	return float64(now-j.res.CacheUpdateTime) > j.CacheValidTime.Seconds() || !j.said.Has("lists")
+	return float64(j.seen.Now-j.seen.Updated) > j.CacheValidTime.Seconds() || !j.seen.HasLists
 }
 
 func (j *aptJob) update(ctx context.Context) error {
@@ -89,24 +40,24 @@ func (j *aptJob) update(ctx context.Context) error {
 	tries := cmp.Or(j.UpdateCacheRetries, 5)
 	pause := time.Second
 	for try := 1; ; try, pause = try+1, min(2*pause, time.Hour) {
-		ran, err := j.exec(ctx, "", "apt-get", "-q", "update")
+		ran, err := j.exec(ctx, ability.AptCommand{Verb: "update"})
 		if err != nil {
 			return err
 		}
 		// apt-get only warns of a source that it cannot reach.
-		if ran.Code == 0 && !strings.Contains(string(ran.Stderr), "Some index files failed to download") {
+		if ran.Status == 0 && !strings.Contains(ran.Stderr, "Some index files failed to download") {
 			break
 		}
 		if try >= tries {
-			return fmt.Errorf("Failed to update apt cache after %d retries: %s", tries, strings.TrimSpace(string(ran.Stderr)))
+			return fmt.Errorf("Failed to update apt cache after %d retries: %s", tries, strings.TrimSpace(ran.Stderr))
 		}
 		if err := wait.Sleep(ctx, min(pause, cmp.Or(j.UpdateCacheRetryMaxDelay, 12*time.Second))); err != nil {
 			return err
 		}
 	}
-	before := j.said["stamp"]
+	before := j.seen.Stamp
 	err := j.look(ctx, j.State == option.Latest)
-	j.res.CacheUpdated = j.said["stamp"] != before
+	j.res.CacheUpdated = j.seen.Stamp != before
 	return err
 }
 
@@ -114,18 +65,16 @@ func (j *aptJob) clean(ctx context.Context) error {
 	if !j.Clean {
 		return nil
 	}
-	j.out.Changed = j.said.Has("archives")
+	j.out.Changed = j.seen.HasArchives
 	if j.req.Check {
 		return nil
 	}
-	return j.must(ctx, "", "apt-get", "clean")
+	return j.must(ctx, ability.AptCommand{Verb: "clean"})
 }
 
 func (j *aptJob) autoclean(ctx context.Context) error {
-	argv := system.Flags{"apt-get", "-y", "-o", "quiet=1", "autoclean"}
-	argv.When(j.req.Check, "--simulate")
 	before := len(j.res.Stdout)
-	err := j.must(ctx, "", argv...)
+	err := j.must(ctx, ability.AptCommand{Verb: "autoclean", Simulate: j.req.Check})
 	j.out.Changed = j.out.Changed || strings.Contains("\n"+j.res.Stdout[before:], "\nDel ")
 	return err
 }
@@ -135,30 +84,25 @@ func (j *aptJob) markManual(ctx context.Context) error {
 	var names []string
 	for _, spec := range j.nativeSpecs() {
 		name, _, _ := strings.Cut(spec.Name, ":")
-		_, entry, listed := strings.Cut(j.said["auto"], "Package: "+name+"\n")
-		entry, _, _ = strings.Cut(entry, "Package: ")
-		if listed && strings.Contains(entry, "Auto-Installed: 1") && j.system().Find(spec.Name).Installed() {
+		if slices.Contains(j.seen.Automatic, name) && j.seen.System.Find(spec.Name).Installed() {
 			names = append(names, spec.Name)
 		}
 	}
 	if names == nil || j.req.Check || j.OnlyUpgrade {
 		return nil
 	}
-	ran, err := j.exec(ctx, "", append([]string{"apt-mark", "manual", "--"}, names...)...)
-	if err == nil && ran.Code != 0 {
-		j.out.Warnings = append(j.out.Warnings, "cannot mark packages as wanted: "+ran.Err().Error())
+	ran, err := j.exec(ctx, ability.AptCommand{Verb: "manual", Operands: names})
+	if err == nil && ran.Status != 0 {
+		failure := remote.Output{Code: ran.Status, Stderr: []byte(ran.Stderr)}.Err()
+		j.out.Warnings = append(j.out.Warnings, "cannot mark packages as wanted: "+failure.Error())
 	}
 	return err
 }
 
 // change runs or simulates an apt-get command that installs or removes.
 func (j *aptJob) change(ctx context.Context, verb string, operands ...string) error {
-	wrapper := ""
-	if j.PolicyRcD != nil && !j.req.Check {
-		wrapper = fmt.Sprintf(aptPolicyScript, *j.PolicyRcD)
-	}
 	before := len(j.res.Stdout)
-	if err := j.must(ctx, wrapper, slices.Concat(j.command(verb), []string{verb, "--"}, operands)...); err != nil {
+	if err := j.must(ctx, j.command(verb, operands)); err != nil {
 		return err
 	}
 	if listing, changed := dpkg.Summary(j.res.Stdout[before:]); changed {
@@ -170,49 +114,37 @@ func (j *aptJob) change(ctx context.Context, verb string, operands ...string) er
 
 func (j *aptJob) lockTimeout() time.Duration { return *cmp.Or(j.LockTimeout, new(time.Minute)) }
 
-func (j *aptJob) command(verb string) []string {
-	argv := system.Flags{"apt-get", "-y", "-o", "quiet=1", "-o", fmt.Sprint("DPkg::Lock::Timeout=", int(j.lockTimeout().Seconds()))}
-	for option := range strings.SplitSeq(*cmp.Or(j.DpkgOptions, new("force-confdef,force-confold")), ",") {
-		argv.When(strings.TrimSpace(option) != "", "-o", "Dpkg::Options::=--"+strings.TrimSpace(option))
-	}
-	if j.InstallRecommends != nil {
-		argv.Text("-o", fmt.Sprint("APT::Install-Recommends=", *j.InstallRecommends))
-	}
+func (j *aptJob) command(verb string, operands []string) ability.AptCommand {
 	removes := verb == "remove" || verb == "autoremove"
-	argv.Text("-t", j.DefaultRelease)
-	argv.When(j.req.Check, "--simulate")
-	argv.When(verb == "upgrade", "--with-new-pkgs")
-	argv.When(j.State == option.Fixed, "--fix-broken")
-	argv.When(j.Autoremove && verb != "build-dep", "--auto-remove")
-	argv.When(j.Purge && (removes || j.Autoremove), "--purge")
-	argv.When(j.FailOnAutoremove && !removes, "--no-remove")
-	argv.When(j.OnlyUpgrade && verb == "install", "--only-upgrade")
-	argv.When(j.AllowDowngrade || j.Force, "--allow-downgrades")
-	argv.When(j.AllowUnauthenticated || j.Force, "--allow-unauthenticated")
-	argv.When(j.AllowChangeHeldPackages || j.Force, "--allow-change-held-packages")
-	argv.When(j.Force, "--allow-remove-essential")
-	return argv
+	cmd := ability.AptCommand{
+		Verb:                 verb,
+		Operands:             operands,
+		Simulate:             j.req.Check,
+		FixBroken:            j.State == option.Fixed,
+		AutoRemove:           j.Autoremove && verb != "build-dep",
+		Purge:                j.Purge && (removes || j.Autoremove),
+		NoRemove:             j.FailOnAutoremove && !removes,
+		OnlyUpgrade:          j.OnlyUpgrade && verb == "install",
+		AllowDowngrades:      j.AllowDowngrade || j.Force,
+		AllowUnauthenticated: j.AllowUnauthenticated || j.Force,
+		AllowChangeHeld:      j.AllowChangeHeldPackages || j.Force,
+		AllowRemoveEssential: j.Force,
+		Recommends:           j.InstallRecommends,
+		Release:              j.DefaultRelease,
+		LockTimeout:          j.lockTimeout(),
+		PolicyRcD:            j.PolicyRcD,
+	}
+	for option := range strings.SplitSeq(*cmp.Or(j.DpkgOptions, new("force-confdef,force-confold")), ",") {
+		if option = strings.TrimSpace(option); option != "" {
+			cmd.DpkgOptions = append(cmd.DpkgOptions, option)
+		}
+	}
+	return cmd
 }
-
-// aptPolicyScript puts a policy-rc.d in place while its arguments run. If it is
-// killed outright, the one left behind defers to the target's own, which the next run puts back.
-const aptPolicyScript = `_p=/usr/sbin/policy-rc.d
-restore() {
-_second=
-[ ! -f $_p ] || { read -r _first; read -r _second; } <$_p
-case $_second in '# Written by drover'*) rm -f $_p ;; esac
-if [ -e $_p.drover ] || [ -L $_p.drover ]; then [ -e $_p ] || mv $_p.drover $_p; fi
-}
-restore; trap restore EXIT; trap 'exit 1' HUP INT TERM PIPE
-if [ -e $_p ] || [ -L $_p ]; then mv $_p $_p.drover || exit; fi
-printf '%%s\n' '#!/bin/sh' '# Written by drover for one run of apt-get.' '[ "${DROVER_POLICY-}" != on ] || exit %d' \
-"[ ! -x $_p.drover ] || exec $_p.drover \"\$@\"" >$_p && chmod 755 $_p || exit
-export DROVER_POLICY=on
-`
 
 // must runs a command whose output belongs in the result, and whose failure is the task's.
-func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error {
-	ran, err := j.exec(ctx, wrapper, argv...)
+func (j *aptJob) must(ctx context.Context, cmd ability.AptCommand) error {
+	ran, err := j.exec(ctx, cmd)
 	if err != nil {
 		return err
 	}
@@ -223,25 +155,24 @@ func (j *aptJob) must(ctx context.Context, wrapper string, argv ...string) error
 		return all
 	}
 	j.res.Ran = true
-	j.res.RC = ran.Code
-	j.res.Stdout = j.res.Stdout + string(ran.Stdout)
-	j.res.Stderr = j.res.Stderr + string(ran.Stderr)
+	j.res.RC = ran.Status
+	j.res.Stdout += ran.Stdout
+	j.res.Stderr += ran.Stderr
 	j.res.StdoutLines = lines(j.res.Stdout)
 	j.res.StderrLines = lines(j.res.Stderr)
-	if ran.Code != 0 {
-		return fmt.Errorf("%s failed: %s", strings.Join(argv, " "), ran.Stderr)
+	if ran.Status != 0 {
+		return fmt.Errorf("%s failed: %s", strings.Join(commandLine(cmd), " "), ran.Stderr)
 	}
 	return nil
 }
 
-// exec runs a command after wrapper, and again while another program holds a lock that it needs.
-func (j *aptJob) exec(ctx context.Context, wrapper string, argv ...string) (remote.Output, error) {
-	cmd := probe.Cmd(script.Tools+script.Theirs+aptFunction+wrapper+`unattended "$@"`, argv...)
+// exec runs a command, and again while another program holds a lock that it needs.
+func (j *aptJob) exec(ctx context.Context, cmd ability.AptCommand) (ability.AptOutput, error) {
 	cmd.Stdout = j.req.Stdout
 	cmd.Stderr = j.req.Stderr
 	for deadline := time.Now().Add(j.lockTimeout()); ; {
-		ran, err := remote.Run(ctx, j.req.Conn, cmd)
-		if err != nil || ran.Code == 0 || !strings.Contains(string(ran.Stderr), "Could not get lock") || !time.Now().Before(deadline) {
+		ran, err := j.packages.RunApt(ctx, cmd)
+		if err != nil || ran.Status == 0 || !strings.Contains(ran.Stderr, "Could not get lock") || !time.Now().Before(deadline) {
 			return ran, err
 		}
 		if err := wait.Sleep(ctx, time.Second); err != nil {

@@ -1,6 +1,7 @@
 package services
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/action/builtin/internal/system"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/posix/quote"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
@@ -29,6 +32,12 @@ type Script struct {
 	Pattern   string
 	Sleep     time.Duration
 	Options   map[string]any
+}
+
+// A scriptPlan is what will change, with the commands that do it.
+type scriptPlan struct {
+	system.Plan
+	system.Script
 }
 
 // ErrSystemdRuns reports that nothing was done, as the service belongs to systemd.
@@ -56,6 +65,9 @@ for _t in update-rc.d chkconfig; do ! has $_t || say $_t; done
 // Converge makes the service so or, in check mode, predicts that. moves reports that it has to
 // start, stop or reload. Unless it is told to insist, it returns [ErrSystemdRuns] on a target that does.
 func (s Script) Converge(ctx context.Context, req *action.Request, insist bool) (out result.Outcome, moves bool, err error) {
+	if _, onlyUnits, err := connection.As[ability.Services](ctx, req.Conn); onlyUnits || err != nil {
+		return result.Outcome{}, false, cmp.Or(err, ErrSystemdRuns)
+	}
 	prelude := "_s=" + quote.Word(s.Name) + "\n" + servicePrelude
 	observe := serviceObserve
 	if s.State != "" && s.Pattern == "" {
@@ -71,13 +83,13 @@ func (s Script) Converge(ctx context.Context, req *action.Request, insist bool) 
 	if err != nil {
 		return result.Outcome{}, false, err
 	}
-	plan := new(system.Plan)
+	plan := new(scriptPlan)
 	if err := s.planBoot(plan, said); err != nil {
 		return result.Outcome{}, false, err
 	}
 	moves, err = s.planRunning(ctx, req, plan, said)
 	if err == nil && plan.Changed && !req.Check {
-		_, err = plan.Apply(ctx, req, prelude, "")
+		_, err = plan.Apply(ctx, req.Conn, prelude, "")
 	}
 	if err != nil {
 		return result.Outcome{}, false, err
@@ -103,7 +115,7 @@ func (s Script) checkScript(said probe.Answers, insist bool) error {
 	return nil
 }
 
-func (s Script) planBoot(plan *system.Plan, said probe.Answers) error {
+func (s Script) planBoot(plan *scriptPlan, said probe.Answers) error {
 	if s.Enabled == nil || *s.Enabled == said.Has("enabled") {
 		return nil
 	}
@@ -123,7 +135,7 @@ func (s Script) planBoot(plan *system.Plan, said probe.Answers) error {
 }
 
 // planRunning reports whether the service has to start, stop or reload.
-func (s Script) planRunning(ctx context.Context, req *action.Request, plan *system.Plan, said probe.Answers) (bool, error) {
+func (s Script) planRunning(ctx context.Context, req *action.Request, plan *scriptPlan, said probe.Answers) (bool, error) {
 	words, err := kv.Split(s.Arguments)
 	if err != nil {
 		return false, fmt.Errorf("cannot split arguments into words: %w", err)

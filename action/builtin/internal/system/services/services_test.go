@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 func TestSystemdProperties(t *testing.T) {
@@ -14,6 +15,8 @@ func TestSystemdProperties(t *testing.T) {
 }
 
 func TestRedHatsListOfServices(t *testing.T) {
-	assert.Equal(t, map[string]Fact{"crond": {"crond", "running", "", "sysv"}, "ntpd": {"ntpd", "stopped", "", "sysv"}},
-		serviceFactsOf(probe.Answers{"scripts": "crond (pid  12) is running...\nntpd is stopped\nConfigured devices:\n"}))
+	assert.Equal(t, map[string]ability.ServiceState{
+		"crond": {Name: "crond", State: "running", Source: "sysv"},
+		"ntpd":  {Name: "ntpd", State: "stopped", Source: "sysv"},
+	}, serviceFactsOf(probe.Answers{"scripts": "crond (pid  12) is running...\nntpd is stopped\nConfigured devices:\n"}))
 }

@@ -19,18 +19,18 @@ type Package struct {
 	// Name has ":ARCH" after it if that is a foreign one.
 	Name, Arch, Version, Section string
 	Provides                     []string
-	// state is the second letter of dpkg -l.
-	state byte
+	// State is the second letter of dpkg -l, such as 'i', or 'c' if only the configuration is left.
+	State byte
 }
 
 // Installed reports whether the package is there and configured.
-func (p Package) Installed() bool { return strings.IndexByte("iWt", p.state) >= 0 }
+func (p Package) Installed() bool { return strings.IndexByte("iWt", p.State) >= 0 }
 
 // HasFiles reports whether more than the package's configuration is there.
-func (p Package) HasFiles() bool { return p.state != 0 && p.state != 'n' && p.state != 'c' }
+func (p Package) HasFiles() bool { return p.State != 0 && p.State != 'n' && p.State != 'c' }
 
 // HasConfig reports whether there is anything to purge.
-func (p Package) HasConfig() bool { return p.HasFiles() || p.state == 'c' }
+func (p Package) HasConfig() bool { return p.HasFiles() || p.State == 'c' }
 
 // Qualify gives the name by which apt knows a package of some architecture.
 func Qualify(name, arch, native string) string {
@@ -47,7 +47,7 @@ func ParseQuery(text, native string) (packages []Package) {
 		if len(f) != 6 || len(f[2]) < 2 {
 			continue
 		}
-		p := Package{Name: Qualify(f[0], f[1], native), Arch: f[1], state: f[2][1], Version: f[3], Section: f[4]}
+		p := Package{Name: Qualify(f[0], f[1], native), Arch: f[1], State: f[2][1], Version: f[3], Section: f[4]}
 		for provided := range strings.SplitSeq(f[5], ",") {
 			if words := strings.Fields(provided); len(words) > 0 {
 				p.Provides = append(p.Provides, words[0])

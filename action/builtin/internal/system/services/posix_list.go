@@ -9,11 +9,8 @@ import (
 
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
-	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/ability"
 )
-
-// A Fact describes one service. Its fields are those of builtin.ServiceFact.
-type Fact struct{ Name, State, Status, Source string }
 
 const serviceFactsScript = `set -f
 if [ -d /run/openrc ] || ! is_linux; then stop; fi
@@ -32,9 +29,9 @@ printf '%s\n' "$_files" | while read -r _u _state _; do
 done
 fi`
 
-// List describes systemd's services and the init scripts, by name.
-func List(ctx context.Context, conn connection.Connection) (map[string]Fact, error) {
-	said, err := probe.Run(ctx, conn, serviceFactsScript)
+// ListServices implements [ability.Services]. It lists init scripts too.
+func (p posix) ListServices(ctx context.Context) (map[string]ability.ServiceState, error) {
+	said, err := probe.Run(ctx, p.conn, serviceFactsScript)
 	switch {
 	case err != nil:
 		return nil, err
@@ -47,13 +44,13 @@ func List(ctx context.Context, conn connection.Connection) (map[string]Fact, err
 // serviceListed matches a line of "service --status-all", in Debian's form or Red Hat's.
 var serviceListed = regexp.MustCompile(`^ *\[ (.) \] +(\S+)|^(\S+) (?:\(pid [\d ]+\) )?is (running|stopped)`)
 
-func serviceFactsOf(said probe.Answers) map[string]Fact {
-	services := map[string]Fact{}
+func serviceFactsOf(said probe.Answers) map[string]ability.ServiceState {
+	services := map[string]ability.ServiceState{}
 	state := map[bool]string{true: "running", false: "stopped"}
 	// Debian lists a script with no status on standard error.
 	for _, line := range slices.Concat(said.Lines("scripts"), said.Lines("stderr")) {
 		if m := serviceListed.FindStringSubmatch(line); m != nil {
-			services[m[2]+m[3]] = Fact{Name: m[2] + m[3], State: state[m[1] == "+" || m[4] == "running"], Source: "sysv"}
+			services[m[2]+m[3]] = ability.ServiceState{Name: m[2] + m[3], State: state[m[1] == "+" || m[4] == "running"], Source: "sysv"}
 		}
 	}
 	aliases := map[string]string{}
@@ -63,7 +60,7 @@ func serviceFactsOf(said probe.Answers) map[string]Fact {
 	}
 	for _, line := range said.Lines("files") {
 		if words := strings.Fields(line); len(words) > 1 {
-			fact := Fact{words[0], cmp.Or(aliases[words[0]], "inactive"), words[1], "systemd"}
+			fact := ability.ServiceState{Name: words[0], State: cmp.Or(aliases[words[0]], "inactive"), Status: words[1], Source: "systemd"}
 			if strings.HasSuffix(fact.Name, "@.service") {
 				fact.State = "unknown"
 			}
@@ -81,7 +78,7 @@ func serviceFactsOf(said probe.Answers) map[string]Fact {
 			} else if active == "failed" {
 				status = active
 			}
-			services[name] = Fact{name, state[words[3] == "running"], status, "systemd"}
+			services[name] = ability.ServiceState{Name: name, State: state[words[3] == "running"], Status: status, Source: "systemd"}
 		}
 	}
 	return services
