@@ -18,6 +18,7 @@ import (
 // With these, the built-in actions send none of their own scripts to a host's rules.
 var _ interface {
 	ability.BootSource
+	ability.FactSource
 	ability.Launcher
 	ability.LinkChecker
 	ability.NetworkSource
@@ -28,6 +29,10 @@ var _ interface {
 } = (*fakeConn)(nil)
 
 func (c *fakeConn) CheckLink(ctx context.Context) error { return c.live(ctx) }
+
+func (c *fakeConn) StateFacts(ctx context.Context, _ []string, _ string) (ability.StatedFacts, error) {
+	return ability.StatedFacts{Facts: c.host.Facts}, c.live(ctx)
+}
 
 // AdmitCommand does not look for the working directory, so a test need not make it.
 func (c *fakeConn) AdmitCommand(ctx context.Context, g ability.Guard) (ability.Admission, error) {

@@ -2,6 +2,7 @@ package drovertest
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"testing"
 
@@ -17,7 +18,7 @@ import (
 //
 // The action runs in check mode, for real, in check mode again and for real
 // again. The first two must report a change, with the same diffs, and the last
-// two none. On a [Host], the files must also stay as they were in all but the
+// two none. A [Host] must also stay as it was in all but the
 // second. An action without check mode is only run for real.
 func TestAction(t testing.TB, target connection.Dialer, a action.ActionPlugin) {
 	t.Helper()
@@ -34,15 +35,15 @@ func TestAction(t testing.TB, target connection.Dialer, a action.ActionPlugin) {
 		if pass.check && !a.Info().Check {
 			continue
 		}
-		before := filesOf(target)
+		before := stateOf(target)
 		res, diffs := runAlone(t.Context(), target, a, pass.check)
 		want := map[bool]result.Status{true: result.Changed, false: result.OK}[pass.changes]
 		makesChange := pass.changes && !pass.check
 		switch {
 		case res.Status != want:
 			t.Errorf("%s: the status is %s, not %s (%s)", pass.rule, res.Status, want, res.Msg)
-		case !makesChange && !reflect.DeepEqual(before, filesOf(target)):
-			t.Errorf("%s: files were changed", pass.rule)
+		case !makesChange && !maps.Equal(before, stateOf(target)):
+			t.Errorf("%s: the host was changed:\n%s", pass.rule, difference(before, stateOf(target)))
 		case makesChange && a.Info().Check && !reflect.DeepEqual(diffs, predicted):
 			t.Errorf("%s: the diffs are %+v, but check mode gave %+v", pass.rule, diffs, predicted)
 		default:
@@ -71,18 +72,10 @@ func runAlone(ctx context.Context, target connection.Dialer, a action.ActionPlug
 	return results[0].Report, diffs
 }
 
-// fileState is what counts as a file's state.
-type fileState struct{ mode, owner, content string }
-
-func filesOf(target connection.Dialer) map[string]fileState {
-	fake, ok := target.(*Host)
-	if !ok {
-		return nil
+// stateOf returns nil for a target that is no [Host].
+func stateOf(target connection.Dialer) map[string]string {
+	if fake, ok := target.(*Host); ok {
+		return fake.state()
 	}
-	state := map[string]fileState{}
-	for _, entry := range fake.files.Lstat("/").Entries {
-		f := fake.files.Lstat(entry.Path)
-		state[f.Path] = fileState{f.Mode.String(), f.Owner + ":" + f.Group, string(f.Content) + f.Target}
-	}
-	return state
+	return nil
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/drovertest/internal/machine"
+	"github.com/drover/drover/drovertest/internal/memfs"
 )
 
 // fakeConn is one login to a Host, as one user.
@@ -24,11 +26,18 @@ type fakeConn struct {
 	close context.CancelFunc
 }
 
-func newFakeConn(parent context.Context, h *Host, user string) *fakeConn {
+// connect returns a connection that ends with parent. user is the become user, or empty.
+func (h *Host) connect(parent context.Context, user string) connection.Connection {
 	c := &fakeConn{host: h, user: user}
 	c.open, c.close = context.WithCancel(parent)
-	return c
+	if h.machine == nil {
+		return c
+	}
+	return machineConn{c, machine.Session{Machine: h.machine, Login: h.Login, User: c.account(), Live: c.live}}
 }
+
+// account is whose rights the connection has on a machine.
+func (c *fakeConn) account() string { return cmp.Or(c.user, c.host.Login) }
 
 // ready returns why nothing can be started now, or nil.
 func (c *fakeConn) ready(ctx context.Context) error {
@@ -125,7 +134,11 @@ func (c *fakeConn) Escalate(ctx context.Context, b connection.Become) (connectio
 	if err := c.ready(ctx); err != nil {
 		return nil, err
 	}
-	return newFakeConn(c.open, c.host, cmp.Or(b.User, "root")), nil
+	user := cmp.Or(b.User, "root")
+	if _, err := c.host.identify(user); err != nil {
+		return nil, fmt.Errorf("cannot become %s: %w", user, err)
+	}
+	return c.host.connect(c.open, user), nil
 }
 
 // live is ready for the abilities below. A Pool redials only for a command, so
@@ -136,33 +149,45 @@ func (c *fakeConn) live(ctx context.Context) error {
 	}
 	c.host.mu.Lock()
 	defer c.host.mu.Unlock()
-	if c.host.down {
+	if c.host.isAway() {
 		return c.ready(ctx)
 	}
 	return ctx.Err()
 }
 
+// unloggedFiles returns the files as the connection's user has them.
+func (c *fakeConn) unloggedFiles() (memfs.View, error) {
+	user, err := c.host.identify(c.account())
+	return memfs.View{FS: c.host.files, User: user}, err
+}
+
+// files is unloggedFiles for an action's changes, over a link that works.
+func (c *fakeConn) files(ctx context.Context) (memfs.View, error) {
+	files, err := c.unloggedFiles()
+	files.Changed = c.host.fileLog(ctx)
+	return files, cmp.Or(c.live(ctx), err)
+}
+
 func (c *fakeConn) Files(ctx context.Context, req *remote.Request) ([]remote.File, error) {
-	if err := c.live(ctx); err != nil {
+	files, err := c.files(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return c.host.files.Files(ctx, req)
+	return files.Files(ctx, req)
 }
 
 func (c *fakeConn) Upload(ctx context.Context, dest string, r io.Reader, perm fs.FileMode) error {
-	if err := c.live(ctx); err != nil {
+	files, err := c.files(ctx)
+	if err != nil {
 		return err
 	}
-	return c.host.files.Upload(ctx, dest, r, perm)
+	return files.Upload(ctx, dest, r, perm)
 }
 
 func (c *fakeConn) Download(ctx context.Context, src string, w io.Writer) error {
-	if err := c.live(ctx); err != nil {
+	files, err := c.files(ctx)
+	if err != nil {
 		return err
 	}
-	return c.host.files.Download(ctx, src, w)
-}
-
-func (c *fakeConn) Facts(ctx context.Context) (map[string]any, error) {
-	return maps.Clone(c.host.Facts), c.live(ctx)
+	return files.Download(ctx, src, w)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"runtime/pprof"
 	"strings"
 	"time"
 
@@ -22,23 +23,28 @@ type runningJob struct {
 	done chan struct{}
 }
 
-func jobPath(dir, id string) string {
+// jobFile returns the files as the job's user has them, and the path of the job's among them.
+func (c *fakeConn) jobFile(ctx context.Context, dir, id string) (memfs.View, job.File, error) {
+	files, err := c.unloggedFiles()
 	if !path.IsAbs(dir) {
-		dir = path.Join(memfs.Home, strings.TrimPrefix(dir, "~"))
+		dir = path.Join(files.Home, strings.TrimPrefix(dir, "~"))
 	}
-	return path.Join(dir, id)
+	return files, job.File{Path: path.Join(dir, id)}, cmp.Or(c.live(ctx), err)
 }
 
 func (c *fakeConn) StartJob(ctx context.Context, dir, id string, spec job.Spec) (job.File, error) {
 	h := c.host
-	file := job.File{Path: jobPath(dir, id), Content: spec.Running(id)}
-	if err := c.live(ctx); err != nil {
+	files, file, err := c.jobFile(ctx, dir, id)
+	if err != nil {
 		return file, err
 	}
-	if err := h.files.WriteFile(file.Path, file.Content, 0o600); err != nil {
+	file.Content = spec.Running(id)
+	private := remote.Attrs{Mode: "0600"}
+	if err := files.WriteFile(file.Path, string(file.Content), private); err != nil {
 		return file, err
 	}
-	life, kill := context.WithTimeout(h.life, spec.Limit+job.Grace)
+	task, _ := pprof.Label(ctx, "task")
+	life, kill := context.WithTimeout(pprof.WithLabels(h.life, pprof.Labels("task", task)), spec.Limit+job.Grace)
 	running := &runningJob{kill: kill, done: make(chan struct{})}
 	h.mu.Lock()
 	h.running[file.Path] = running
@@ -47,8 +53,8 @@ func (c *fakeConn) StartJob(ctx context.Context, dir, id string, spec job.Spec) 
 		defer close(running.done)
 		defer kill()
 		ending := c.runJob(life, spec)
-		if h.files.Lstat(file.Path).Exists {
-			h.WriteFile(file.Path, string(spec.Finished(id, ending)), 0o600)
+		if files.Lstat(file.Path).Exists {
+			h.report(files.WriteFile(file.Path, string(spec.Finished(id, ending)), private))
 		}
 	})
 	return file, nil
@@ -77,13 +83,16 @@ func (c *fakeConn) runJob(ctx context.Context, spec job.Spec) job.Ending {
 }
 
 func (c *fakeConn) ReadJob(ctx context.Context, dir, id string) (job.File, error) {
-	file := job.File{Path: jobPath(dir, id)}
-	content, err := c.host.files.ReadFile(file.Path)
-	file.Content = content
-	if errors.Is(err, fs.ErrNotExist) {
-		err = job.ErrMissing
+	files, file, err := c.jobFile(ctx, dir, id)
+	if err != nil {
+		return file, err
 	}
-	return file, cmp.Or(c.live(ctx), err)
+	content, err := files.ReadFile(file.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, job.ErrMissing
+	}
+	file.Content = []byte(content)
+	return file, err
 }
 
 func (c *fakeConn) KillJob(ctx context.Context, dir, id string) (job.File, error) {
@@ -103,5 +112,5 @@ func (c *fakeConn) RemoveJob(ctx context.Context, dir, id string) (job.File, err
 	if err != nil {
 		return file, err
 	}
-	return file, remote.Apply(ctx, c, remote.Change{Op: remote.Remove, Path: file.Path})
+	return file, c.host.files.AsRoot().Remove(file.Path)
 }

@@ -39,7 +39,10 @@ func (p Package) Run(ctx context.Context, req *action.Request) (result.Outcome, 
 	if err != nil {
 		return result.Outcome{}, err
 	}
-	backEnd, ok := findBackEnd(req, manager)
+	backEnd, ok, err := packageBackEnd(ctx, req, manager)
+	if err != nil {
+		return result.Outcome{}, err
+	}
 	if !ok || backEnd.Info().Name == "package" {
 		return result.Outcome{}, fmt.Errorf("Could not find a matching action for the %q package manager.", manager)
 	}

@@ -10,9 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin/internal/hostfacts"
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/glob"
-	"github.com/drover/drover/internal/run/factvars"
 	"github.com/drover/drover/result"
 )
 
@@ -64,14 +62,6 @@ func (s Setup) Run(ctx context.Context, req *action.Request) (result.Outcome, er
 }
 
 func (s Setup) gather(ctx context.Context, req *action.Request) (hostfacts.Facts, []string, error) {
-	source, stated, err := connection.As[factvars.Source](ctx, req.Conn)
-	if err != nil {
-		return nil, nil, err
-	}
-	if stated {
-		found, err := source.Facts(ctx)
-		return found, nil, cmp.Or(err, hostfacts.CheckSubsets(s.GatherSubset))
-	}
 	opts := hostfacts.Options{
 		Subsets: s.GatherSubset, LocalDir: cmp.Or(s.FactPath, "/etc/ansible/facts.d"), Timeout: cmp.Or(max(s.GatherTimeout, 0), 10*time.Second),
 		Resolve: s.keeps("ansible_fqdn") || s.keeps("ansible_domain"),

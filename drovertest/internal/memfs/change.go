@@ -6,31 +6,40 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/value"
 )
 
-func (m *FS) change(c remote.Change) (err error) {
-	var data []byte
-	if c.Content != nil {
-		if data, err = io.ReadAll(c.Content); err != nil {
+// Apply makes changes as [remote.Apply] does. None has a validator.
+func (v View) Apply(changes ...remote.Change) error {
+	for _, c := range changes {
+		var data []byte
+		if c.Content != nil {
+			var err error
+			if data, err = io.ReadAll(c.Content); err != nil {
+				return err
+			}
+		}
+		if err := v.change(c, data); err != nil {
 			return err
 		}
 	}
-	m.lock()
-	defer m.mu.Unlock()
+	return nil
+}
+
+func (v View) change(c remote.Change, data []byte) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	if c.Op == remote.Mkdir {
-		if err := m.mkdirAll(c.Path); err != nil {
+		if err := v.mkdirAll(c.Path); err != nil {
 			return err
 		}
 	}
-	key, err := m.resolve(c.Path, c.Op == remote.Mkdir)
-	if c.Op == remote.Remove && errors.Is(err, fs.ErrNotExist) {
+	key, err := v.resolve(c.Path, c.Op == remote.Mkdir)
+	if c.Op == remote.Remove && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
 		return nil
 	}
 	if err != nil {
@@ -38,74 +47,114 @@ func (m *FS) change(c remote.Change) (err error) {
 	}
 	switch c.Op {
 	case remote.Remove:
-		m.remove(key)
-		return nil
+		return v.remove(key)
 	case remote.Rename:
-		return m.rename(c.From, key)
+		return v.rename(c.From, key)
 	case remote.Write:
-		err = m.write(key, data, c)
+		return v.write(key, data, c)
 	case remote.Symlink:
-		err = m.put(key, m.newNode(fs.ModeSymlink|0o777, []byte(c.From)))
+		err = v.symlink(c.From, key)
 	case remote.Link:
-		err = m.link(c.From, key)
+		err = v.link(c.From, key)
 	}
 	if err != nil {
 		return err
 	}
-	return m.setAttrs(key, c.Attrs)
+	if v.nodes[key] == nil {
+		return &fs.PathError{Op: "stat", Path: c.Path, Err: fs.ErrNotExist}
+	}
+	if c.Op != remote.SetAttrs {
+		v.Changed = nil // What is made counts as one change.
+	}
+	return v.setAttrs(key, v.nodes[key], c.Attrs)
 }
 
-// put stores n in place of anything but a directory.
-func (m *FS) put(key string, n *node) error {
-	if m.nodes[path.Dir(key)] == nil {
-		return &fs.PathError{Op: "create", Path: key, Err: fs.ErrNotExist}
+func (v View) report(verb, key string) {
+	if v.Changed != nil {
+		v.Changed(verb, key)
 	}
-	if old := m.nodes[key]; old != nil && old.mode.IsDir() {
+}
+
+// checkPut returns why nothing can be stored under key, in place of anything but a directory, or nil.
+func (v View) checkPut(key string) error {
+	if old := v.nodes[key]; old != nil && old.mode.IsDir() {
 		return &fs.PathError{Op: "create", Path: key, Err: syscall.EISDIR}
 	}
-	m.remove(key)
-	m.nodes[key] = n
-	return nil
+	return v.checkEntry("create", key)
 }
 
-func (m *FS) remove(key string) {
-	n := m.nodes[key]
+// put follows checkPut.
+func (v View) put(verb, key string, n *node) {
+	if old := v.nodes[key]; old != nil {
+		old.links--
+	}
+	v.attach(key, n)
+	v.report(verb, key)
+}
+
+// remove goes on after a file that it cannot remove, as rm does.
+func (v View) remove(key string) error {
+	n := v.nodes[key]
 	if n == nil {
-		return
+		return nil
 	}
-	if n.mode.IsDir() {
-		for _, k := range m.below(key) {
-			m.nodes[k].links--
-			delete(m.nodes, k)
-		}
+	if key == "/" {
+		return &fs.PathError{Op: "remove", Path: key, Err: syscall.EBUSY}
 	}
-	if key != "/" {
+	if len(n.children) > 0 && !v.may(read|execute, n) {
+		return denied("remove", key)
+	}
+	quiet := v
+	quiet.Changed = nil
+	var err error
+	for _, inner := range v.inside(key) {
+		err = errors.Join(err, quiet.remove(inner))
+	}
+	if err == nil {
+		err = v.checkEntry("remove", key)
+	}
+	if err == nil {
 		n.links--
-		delete(m.nodes, key)
+		v.detach(key)
+		v.report("remove", key)
 	}
+	return err
 }
 
-func (m *FS) write(key string, data []byte, c remote.Change) (err error) {
-	if c.IfUnchanged != nil && !m.nodes[key].isStill(c.IfUnchanged) {
+// write gives the new file its attributes first, so that a bad owner leaves the old one.
+func (v View) write(key string, data []byte, c remote.Change) (err error) {
+	if dir := v.nodes[path.Dir(key)]; dir != nil && !v.may(write, dir) {
+		return fmt.Errorf("Destination %s/ not writable: %w", strings.TrimSuffix(path.Dir(key), "/"), fs.ErrPermission)
+	}
+	if err := v.checkPut(key); err != nil {
+		return err
+	}
+	old := v.nodes[key]
+	if c.IfUnchanged != nil && !old.isStill(c.IfUnchanged) {
 		return remote.ErrChanged
 	}
 	if c.Content == nil && c.From != "" {
-		if data, err = m.content(c.From); err != nil {
+		if data, err = v.content(c.From); err != nil {
 			return err
 		}
 	}
-	n := m.newNode(0o666&^umask, data)
-	if old := m.nodes[key]; old != nil && old.mode.IsRegular() {
-		n.mode = old.mode
-		n.uid = old.uid
-		n.gid = old.gid
-		if c.Backup != "" {
-			if err := m.backUp(old, c.Backup); err != nil {
-				return err
-			}
+	n := v.create(key, 0o666&^umask, data)
+	replaces := old != nil && old.mode.IsRegular()
+	if replaces {
+		v.inherit(n, old)
+	}
+	quiet := v
+	quiet.Changed = nil
+	if err := quiet.setAttrs(key, n, c.Attrs); err != nil {
+		return err
+	}
+	if replaces && c.Backup != "" {
+		if err := v.backUp(key, c.Backup); err != nil {
+			return err
 		}
 	}
-	return m.put(key, n)
+	v.put("write", key, n)
+	return nil
 }
 
 // isStill reports whether n, which is nil for an absent file, is what was seen.
@@ -116,25 +165,32 @@ func (n *node) isStill(seen *remote.File) bool {
 	return n.mode.IsRegular() && value.Digest("sha1", n.data) == seen.Sum
 }
 
-func (m *FS) backUp(old *node, name string) error {
-	key, err := m.resolve(name, false)
+func (v View) backUp(from, name string) error {
+	data, err := v.content(from)
 	if err != nil {
 		return err
 	}
-	n := m.newNode(old.mode, old.data)
-	n.uid = old.uid
-	n.gid = old.gid
-	n.mtime = old.mtime
-	return m.put(key, n)
+	key, err := v.resolve(name, false)
+	if err == nil {
+		err = v.checkPut(key)
+	}
+	if err != nil {
+		return err
+	}
+	n := v.create(key, 0, data)
+	v.inherit(n, v.nodes[from])
+	n.mtime = v.nodes[from].mtime
+	v.put("write", key, n)
+	return nil
 }
 
 // mkdirAll makes each directory on the way to name, as "mkdir -p" does.
-func (m *FS) mkdirAll(name string) error {
+func (v View) mkdirAll(name string) error {
 	for end := 1; end <= len(name); end++ {
 		if end < len(name) && name[end] != '/' {
 			continue
 		}
-		if err := m.mkdir(name[:end]); err != nil {
+		if err := v.mkdir(name[:end]); err != nil {
 			return err
 		}
 	}
@@ -142,106 +198,75 @@ func (m *FS) mkdirAll(name string) error {
 }
 
 // mkdir accepts a link to a directory, but does not make what a dangling one leads to.
-func (m *FS) mkdir(name string) error {
-	if _, n, err := m.find(name, true); err == nil && n.mode.IsDir() {
+func (v View) mkdir(name string) error {
+	if _, n, err := v.find(name, true); err == nil && n.mode.IsDir() {
 		return nil
 	}
-	key, err := m.resolve(name, false)
+	key, err := v.resolve(name, false)
 	if err != nil {
 		return err
 	}
-	if m.nodes[key] != nil {
+	if v.nodes[key] != nil {
 		return &fs.PathError{Op: "mkdir", Path: key, Err: fs.ErrExist}
 	}
-	return m.put(key, m.newNode(fs.ModeDir|0o777&^umask, nil))
-}
-
-func (m *FS) link(from, key string) error {
-	_, n, err := m.find(from, false)
-	switch {
-	case err != nil:
-		return err
-	case n.mode.IsDir():
-		return &fs.PathError{Op: "link", Path: from, Err: syscall.EISDIR}
-	}
-	if err = m.put(key, n); err == nil {
-		n.links++
-	}
-	return err
-}
-
-func (m *FS) rename(from, key string) error {
-	old, n, err := m.find(from, false)
-	if err != nil || old == key {
+	if err := v.checkEntry("mkdir", key); err != nil {
 		return err
 	}
-	switch {
-	case strings.HasPrefix(key, old+"/"):
-		return &fs.PathError{Op: "rename", Path: key, Err: syscall.EINVAL}
-	case n.mode.IsDir() && m.nodes[key] != nil && !m.nodes[key].mode.IsDir():
-		return &fs.PathError{Op: "rename", Path: key, Err: syscall.ENOTDIR}
-	}
-	inside := m.below(old)
-	if err := m.put(key, n); err != nil {
-		return err
-	}
-	for _, k := range inside {
-		m.nodes[key+k[len(old):]] = m.nodes[k]
-		delete(m.nodes, k)
-	}
-	delete(m.nodes, old)
+	v.put("mkdir", key, v.create(key, fs.ModeDir|0o777&^umask, nil))
 	return nil
 }
 
-func (m *FS) setAttrs(key string, a remote.Attrs) error {
-	_, n, err := m.find(key, false)
-	if err != nil {
-		return err
-	}
-	if a.Owner != "" {
-		n.uid = m.idOf(a.Owner)
-	}
-	if a.Group != "" {
-		n.gid = m.idOf(a.Group)
-	}
-	setTime(&n.atime, a.Atime)
-	setTime(&n.mtime, a.Mtime)
-	if a.Mode != "" && n.mode&fs.ModeSymlink != 0 {
-		return fmt.Errorf("the symbolic link %q cannot have a mode", key)
-	}
-	mode, err := a.Mode.Apply(n.mode, umask)
+func (v View) symlink(text, key string) error {
+	err := v.checkPut(key)
 	if err == nil {
-		n.mode = mode
+		v.put("link", key, v.create(key, fs.ModeSymlink|0o777, []byte(text)))
 	}
 	return err
 }
 
-func setTime(field, to *time.Time) {
+func (v View) link(from, key string) error {
+	_, n, err := v.find(from, false)
 	switch {
-	case to == nil:
-	case to.IsZero():
-		*field = time.Now()
-	default:
-		*field = to.Truncate(time.Second)
+	case err != nil || n == v.nodes[key]:
+		return err
+	case n.mode.IsDir():
+		return &fs.PathError{Op: "link", Path: from, Err: syscall.EISDIR}
+	case !v.owns(n) && !(n.mode.IsRegular() && v.may(read|write, n)): // fs.protected_hardlinks
+		return denied("link", from)
 	}
+	if err = v.checkPut(key); err == nil {
+		n.links++
+		v.put("link", key, n)
+	}
+	return err
 }
 
-// idOf gives each new name the next free id.
-func (m *FS) idOf(name string) int {
-	if id, err := strconv.Atoi(name); err == nil {
-		return id
+func (v View) rename(from, key string) error {
+	old, n, err := v.find(from, false)
+	switch {
+	case err != nil || old == key:
+		return err
+	case strings.HasPrefix(key, strings.TrimSuffix(old, "/")+"/"):
+		return &fs.PathError{Op: "rename", Path: key, Err: syscall.EINVAL}
+	case n.mode.IsDir() && v.nodes[key] != nil && !v.nodes[key].mode.IsDir():
+		return &fs.PathError{Op: "rename", Path: key, Err: syscall.ENOTDIR}
 	}
-	if _, ok := m.ids[name]; !ok {
-		m.ids[name] = 999 + len(m.ids)
+	if err := errors.Join(v.checkPut(key), v.checkEntry("rename", old)); err != nil {
+		return err
 	}
-	return m.ids[name]
+	v.rekey(old, key)
+	v.detach(old)
+	v.report("remove", old)
+	v.put("write", key, n)
+	return nil
 }
 
-func (m *FS) nameOf(id int) string {
-	for name, known := range m.ids {
-		if known == id {
-			return name
-		}
+// rekey moves all that is below old to below key.
+func (m *FS) rekey(old, key string) {
+	for _, inner := range m.inside(old) {
+		moved := key + inner[len(old):]
+		m.rekey(inner, moved)
+		m.nodes[moved] = m.nodes[inner]
+		delete(m.nodes, inner)
 	}
-	return ""
 }

@@ -19,7 +19,7 @@ import (
 // fake is a connection that has files and nothing else.
 type fake struct {
 	connection.Connection
-	*memfs.FS
+	memfs.View
 }
 
 // A step is a change with paths below a root, and with text for its content.
@@ -118,14 +118,14 @@ func TestChangesEndAsOnARealDisk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			assert.Equal(t, outcome(t, conn, t.TempDir(), s), outcome(t, fake{FS: new(memfs.FS)}, "/srv", s))
+			assert.Equal(t, outcome(t, conn, t.TempDir(), s), outcome(t, fake{View: memfs.NewLenient().AsRoot()}, "/srv", s))
 		})
 	}
 }
 
 func TestAWriteStatesWhatItRead(t *testing.T) {
-	conn := fake{FS: new(memfs.FS)}
-	require.NoError(t, conn.WriteFile("app/f", []byte("seen"), 0o640))
+	conn := fake{View: memfs.NewLenient().AsRoot()}
+	require.NoError(t, conn.WriteFile("app/f", "seen", remote.Attrs{Mode: "0640"}))
 	seen, err := remote.Stat(t.Context(), conn, remote.Query{Path: "~/app/f", Expand: true, Hash: "sha1"})
 	require.NoError(t, err)
 	edit := func(text string) error {
@@ -135,7 +135,7 @@ func TestAWriteStatesWhatItRead(t *testing.T) {
 	}
 	require.NoError(t, edit("first"))
 	assert.ErrorIs(t, edit("second"), remote.ErrChanged)
-	for name, want := range map[string]string{memfs.Home + "/app/f": "first", "/tmp/backup": "seen"} {
+	for name, want := range map[string]string{"/root/app/f": "first", "/tmp/backup": "seen"} {
 		f := conn.Lstat(name)
 		assert.Equal(t, []any{want, fs.FileMode(0o640)}, []any{string(f.Content), f.Mode})
 	}

@@ -111,7 +111,7 @@ type NewUser struct {
 type UserFields struct {
 	UID, GID             *int
 	Comment, Home, Shell *string
-	// NonUnique allows a UID that is taken, and MoveHome moves the directory to Home.
+	// NonUnique comes with UID, and allows one that is taken. MoveHome comes with Home, and moves the directory there.
 	NonUnique, MoveHome bool
 }
 

@@ -3,7 +3,6 @@
 package factvars
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -69,10 +68,4 @@ var families = []string{
 	"async", "become", "buildah", "chroot", "connection", "dependent", "doas", "docker", "failed", "incus", "jail", "kubectl",
 	"local", "lookup", "lxc", "lxd", "machinectl", "nsenter", "paramiko", "parent", "play", "playbook", "podman", "psrp", "role",
 	"scp", "setns", "sftp", "shell", "ssh", "su", "sudo", "winrm",
-}
-
-// A Source is a Connection that states its facts itself, as a fake host does.
-type Source interface {
-	// Facts returns them by name, without the "ansible_" prefix.
-	Facts(ctx context.Context) (map[string]any, error)
 }

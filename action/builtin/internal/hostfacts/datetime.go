@@ -16,9 +16,14 @@ func (h *host) dateTime() {
 	}
 	_, offset := zone.Zone()
 	now := time.Unix(number(words[0]), number(at(words, 4))).In(time.FixedZone("", offset))
+	h.facts["date_time"] = dateTimeFacts(now, at(words, 2), h.summerZone(at(words, 2)))
+}
+
+func dateTimeFacts(now time.Time, zone, summerZone string) Facts {
 	weekday := int(now.Weekday())
+	epoch := strconv.FormatInt(now.Unix(), 10)
 	facts := Facts{
-		"epoch": words[0], "epoch_int": words[0], "tz": at(words, 2), "tz_dst": h.summerZone(at(words, 2)), "tz_offset": words[1],
+		"epoch": epoch, "epoch_int": epoch, "tz": zone, "tz_dst": summerZone, "tz_offset": now.Format("-0700"),
 		"weekday_number": strconv.Itoa(weekday),
 		// Week 1 starts on the year's first Monday.
 		"weeknumber":    fmt.Sprintf("%02d", (now.YearDay()+6-(weekday+6)%7)/7),
@@ -32,7 +37,7 @@ func (h *host) dateTime() {
 	} {
 		facts[name] = now.Format(layout)
 	}
-	h.facts["date_time"] = facts
+	return facts
 }
 
 // summerZone names the zone of January or July, whichever is further ahead.

@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/format/kv"
 	"github.com/drover/drover/internal/posix/script"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 // Facts are facts by name, without the "ansible_" prefix.
@@ -39,7 +40,14 @@ type Options struct {
 // Gather learns the facts in one round trip. It also returns warnings.
 func Gather(ctx context.Context, c connection.Connection, opts Options) (Facts, []string, error) {
 	chosen, err := choose(opts.Subsets)
-	if err != nil || len(chosen) == 0 {
+	if err != nil {
+		return Facts{}, nil, err
+	}
+	source, stated, err := connection.As[ability.FactSource](ctx, c)
+	switch {
+	case stated:
+		return ask(ctx, source, chosen, opts.LocalDir)
+	case err != nil || len(chosen) == 0:
 		return Facts{}, nil, err
 	}
 	seconds := strconv.Itoa(int(math.Ceil(opts.Timeout.Seconds())))

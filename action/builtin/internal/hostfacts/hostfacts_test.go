@@ -181,8 +181,10 @@ func TestSubsets(t *testing.T) {
 		}
 		assert.Equal(t, want, strings.Join(names, " "), subsets)
 	}
-	assert.ErrorContains(t, CheckSubsets([]string{"weather"}), "Bad subset 'weather'")
-	assert.ErrorIs(t, CheckSubsets([]string{"ohai"}), ErrForeign)
+	_, err := choose([]string{"weather"})
+	assert.ErrorContains(t, err, "Bad subset 'weather'")
+	_, err = choose([]string{"ohai"})
+	assert.ErrorIs(t, err, ErrForeign)
 }
 
 func here(t testing.TB) connection.Connection {

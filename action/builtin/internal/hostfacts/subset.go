@@ -62,12 +62,6 @@ func collectors() []collector {
 // ErrForeign reports a subset that another tool would have to gather.
 var ErrForeign = errors.New("facter and ohai are not run")
 
-// CheckSubsets returns the error that [Gather] would give for these subsets.
-func CheckSubsets(subsets []string) error {
-	_, err := choose(subsets)
-	return err
-}
-
 // choose applies gather_subset: "min" and what is named, less what is refused
 // with "!". A name that is spelled out beats a refusal.
 func choose(subsets []string) ([]collector, error) {

@@ -21,6 +21,9 @@ type site struct {
 	netrc             string
 	// tool is "curl", "wget", "gnu-wget" or empty.
 	tool string
+	// stated reports that the connection gave all this, and authorities too.
+	stated      bool
+	authorities []byte
 }
 
 // surveyScript prints the fields of a site, parted by NULs. A tool on the task's PATH comes first.
@@ -54,6 +57,7 @@ func survey(ctx context.Context, conn connection.Connection, env map[string]stri
 		return site{
 			proxies:  urllib.Proxies{HTTP: either("http_proxy"), HTTPS: either("https_proxy"), Except: either("no_proxy")},
 			certFile: env["SSL_CERT_FILE"], certDir: env["SSL_CERT_DIR"], tool: network.HTTPTool,
+			stated: true, authorities: network.Authorities,
 		}, err
 	}
 	out, err := remote.Run(ctx, conn, connection.Cmd{Argv: script.Argv(surveyScript), Env: script.Env()})

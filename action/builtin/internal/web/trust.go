@@ -63,6 +63,9 @@ func (c *Client) authorities(ctx context.Context, all bool) ([]byte, error) {
 		}
 		return pem, err
 	}
+	if c.site.stated {
+		return c.site.authorities, nil
+	}
 	text := script.Tools + c.listAuthorities(all) + `cat "$@" && printf '\0'`
 	out, err := remote.Run(ctx, c.conn, connection.Cmd{Argv: script.Argv(text), Env: script.Env()})
 	if err = cmp.Or(err, out.Err()); err != nil {

@@ -109,11 +109,11 @@ func fieldFlags(f ability.UserFields) (flags system.Flags) {
 		}
 	}
 	flags.Number("-u", "", f.UID)
-	flags.When(f.UID != nil && f.NonUnique, "-o")
+	flags.When(f.NonUnique, "-o")
 	flags.Number("-g", "", f.GID)
 	text("-c", f.Comment)
 	text("-d", f.Home)
-	flags.When(f.Home != nil && f.MoveHome, "-m")
+	flags.When(f.MoveHome, "-m")
 	text("-s", f.Shell)
 	return flags
 }

@@ -95,9 +95,10 @@ func (j *userJob) planChanges(groups []string) error {
 		}
 		return want != have
 	}
-	fields := ability.UserFields{NonUnique: j.NonUnique, MoveHome: j.MoveHome}
+	fields := &j.change.Modify
 	if j.UID != nil && differs("uid", pwUID, strconv.Itoa(*j.UID)) {
 		fields.UID = j.UID
+		fields.NonUnique = j.NonUnique
 	}
 	if group, given := j.seen.Groups[j.Group]; given && differs("group", pwGID, strconv.Itoa(group.GID)) {
 		fields.GID = &group.GID
@@ -107,11 +108,11 @@ func (j *userJob) planChanges(groups []string) error {
 	}
 	if j.Home != "" && differs("home", pwHome, j.Home) {
 		fields.Home = &j.Home
+		fields.MoveHome = j.MoveHome
 	}
 	if j.Shell != "" && differs("shell", pwShell, j.Shell) {
 		fields.Shell = &j.Shell
 	}
-	j.change.Modify = fields
 	j.planGroups(groups)
 	if option.OrTrue(j.CreateHome) && !j.seen.HasHome {
 		j.Note("home directory", option.Absent, option.Present)

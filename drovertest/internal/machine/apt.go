@@ -1,0 +1,183 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/internal/run/ability"
+)
+
+// RunApt implements [ability.Packages].
+func (s Session) RunApt(ctx context.Context, cmd ability.AptCommand) (ability.AptOutput, error) {
+	t, err := s.beginApt(ctx)
+	if err != nil {
+		return ability.AptOutput{}, err
+	}
+	stdout, err := t.apt(cmd)
+	t.end()
+	out := ability.AptOutput{Stdout: stdout}
+	if err != nil {
+		out.Status = 100
+		out.Stderr = "E: " + err.Error() + "\n"
+	}
+	return out, errors.Join(echo(cmd.Stdout, out.Stdout), echo(cmd.Stderr, out.Stderr))
+}
+
+func echo(w io.Writer, text string) (err error) {
+	if w != nil && text != "" {
+		_, err = io.WriteString(w, text)
+	}
+	return err
+}
+
+// apt returns what the command prints, and why it fails.
+func (t *turn) apt(cmd ability.AptCommand) (string, error) {
+	if !t.user.IsRoot() && !cmd.Simulate {
+		return "", errors.New("Could not open lock file /var/lib/dpkg/lock-frontend - open (13: Permission denied)\n" +
+			"E: Unable to acquire the dpkg frontend lock (/var/lib/dpkg/lock-frontend), are you root?")
+	}
+	switch cmd.Verb {
+	case "update":
+		t.updateLists()
+		return "Reading package lists...\n", nil
+	case "clean", "autoclean": // Nothing is ever downloaded.
+		return "", nil
+	case "manual":
+		for _, name := range cmd.Operands {
+			if have := t.packages.present(name); have != nil {
+				have.automatic = false
+			}
+		}
+		return "", nil
+	}
+	x, err := t.planApt(cmd)
+	if err != nil {
+		return "", err
+	}
+	summary := aptSummary(x, cmd.Purge)
+	if err := checkConsent(x, cmd); err != nil || cmd.Simulate {
+		return summary, err
+	}
+	return summary, t.commit(x, installOptions{
+		purge: cmd.Purge, overwrite: slices.Contains(cmd.DpkgOptions, "force-confnew"), enables: true, starts: t.policyAllowsStart(cmd.PolicyRcD),
+	})
+}
+
+// sources returns the text of all of apt's lists of sources.
+func (t *turn) sources() string {
+	text := t.text("/etc/apt/sources.list")
+	for _, f := range t.root.List("/etc/apt/sources.list.d", 1) {
+		text += "\n" + t.text(f.Path)
+	}
+	return text
+}
+
+// updateLists finds news the first time, and whenever the sources are others.
+func (t *turn) updateLists() {
+	if sources := t.sources(); t.packages.updates == 0 || sources != t.packages.listedSources {
+		t.packages.listedSources = sources
+		t.packages.listsUpdated = time.Now()
+		t.packages.updates++
+		t.record("update", "apt")
+	}
+}
+
+func (t *turn) planApt(cmd ability.AptCommand) (*transaction, error) {
+	if cmd.Release != "" && !slices.Contains(strings.Fields(t.sources()+" stable oldstable 12"), cmd.Release) {
+		return nil, fmt.Errorf("The value '%s' is invalid for APT::Default-Release as such a release is not available in the sources", cmd.Release)
+	}
+	x := &transaction{packageState: &t.packages}
+	var err error
+	switch cmd.Verb {
+	case "install":
+		err = t.planInstall(x, cmd.Operands)
+	case "remove":
+		for _, name := range cmd.Operands {
+			x.remove(name)
+		}
+	case "upgrade", "dist-upgrade":
+		err = x.upgradeAll()
+	case "build-dep":
+		err = errors.New("You must put some 'deb-src' URIs in your sources.list: the simulated machine has no source packages")
+	}
+	if cmd.AutoRemove || cmd.Verb == "autoremove" {
+		x.removeUnused()
+	}
+	return x, err
+}
+
+func (t *turn) planInstall(x *transaction, operands []string) error {
+	for _, operand := range operands {
+		p, err := t.packageFor(operand)
+		if err == nil {
+			err = x.install(p)
+		}
+		if err != nil {
+			return err
+		}
+		x.named = append(x.named, p.Name)
+	}
+	return nil
+}
+
+func (t *turn) packageFor(operand string) (Package, error) {
+	if strings.HasPrefix(operand, "/") {
+		_, p, err := t.readPackageFile(operand)
+		return p, err
+	}
+	name, version, _ := strings.Cut(operand, "=")
+	p, offered := t.packages.find(name, version)
+	if !offered {
+		return p, fmt.Errorf("Unable to locate package %s", operand)
+	}
+	return p, nil
+}
+
+// checkConsent refuses what apt-get does only when it is told that it may.
+func checkConsent(x *transaction, cmd ability.AptCommand) error {
+	_, _, downgraded := x.sorted()
+	switch {
+	case cmd.NoRemove && len(x.removals) > 0:
+		return errors.New("Packages need to be removed but remove is disabled.")
+	case len(downgraded) > 0 && !cmd.AllowDowngrades:
+		return errors.New("Packages were downgraded and -y was used without --allow-downgrades.")
+	case x.removesEssential() && !cmd.AllowRemoveEssential:
+		return errors.New("Essential packages were removed and -y was used without --allow-remove-essential.")
+	}
+	return nil
+}
+
+func aptSummary(x *transaction, purge bool) string {
+	text := "Reading package lists...\nBuilding dependency tree...\n"
+	list := func(heading, mark string, names []string) {
+		if len(names) > 0 {
+			text += "The following " + heading + ":\n  " + strings.Join(slices.Sorted(slices.Values(names)), mark+" ") + mark + "\n"
+		}
+	}
+	added, upgraded, downgraded := x.sorted()
+	list("packages will be REMOVED", map[bool]string{true: "*"}[purge], x.removals)
+	list("NEW packages will be installed", "", added)
+	list("packages will be upgraded", "", upgraded)
+	list("packages will be DOWNGRADED", "", downgraded)
+	text += fmt.Sprintf("%d upgraded, %d newly installed, ", len(upgraded), len(added))
+	if len(downgraded) > 0 {
+		text += fmt.Sprintf("%d downgraded, ", len(downgraded))
+	}
+	return text + fmt.Sprintf("%d to remove and 0 not upgraded.\n", len(x.removals))
+}
+
+var policyForbids = regexp.MustCompile(`(?m)^\s*exit 101\b`)
+
+// policyAllowsStart goes by the task's answer, or else by the usual policy-rc.d that forbids everything.
+func (t *turn) policyAllowsStart(answer *int) bool {
+	if answer != nil {
+		return *answer != 101
+	}
+	return !policyForbids.MatchString(t.text("/usr/sbin/policy-rc.d"))
+}

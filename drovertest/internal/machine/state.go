@@ -1,0 +1,22 @@
+package machine
+
+import (
+	"fmt"
+	"strings"
+)
+
+// State describes all that the machine has outside its files, by names such as "package nginx".
+func (m *Machine) State() map[string]string {
+	t := m.inspect()
+	defer t.end()
+	state := map[string]string{"boots": fmt.Sprintln(t.boots)}
+	for name, have := range t.packages.installed {
+		state["package "+name] = fmt.Sprintf("version: %s\nremoved: %t\n", have.Version, have.removed)
+	}
+	for key, run := range t.units {
+		active, _ := run.activity()
+		name := strings.TrimSpace("unit " + key.id + " " + key.user)
+		state[name] = fmt.Sprintf("state: %s\nstarts: %d\nreloads: %d\n", active, run.starts, run.reloads)
+	}
+	return state
+}

@@ -1,0 +1,181 @@
+package machine
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action/remote"
+)
+
+// A manager is one instance of systemd: the system's, or a user's.
+type manager struct {
+	// user is empty for the system's.
+	user string
+	// dirs hold its units. The first that has a name wins, and the very first gets the links that enable and mask.
+	dirs []string
+}
+
+func systemManager() manager {
+	return manager{dirs: []string{"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system", packagedUnits}}
+}
+
+const packagedUnits = "/lib/systemd/system"
+
+// managerOf returns the one that systemctl talks to with a scope.
+func (t *turn) managerOf(scope string) manager {
+	forAllUsers := []string{"/etc/systemd/user", "/usr/lib/systemd/user"}
+	switch scope {
+	case "global":
+		return manager{user: "*", dirs: forAllUsers}
+	case "user":
+		return manager{user: t.user.Name, dirs: append([]string{t.user.Home + "/.config/systemd/user"}, forAllUsers...)}
+	}
+	return systemManager()
+}
+
+// A unit is what the files say about one name.
+type unit struct {
+	// id is the unit's own name, which is another than was asked for if that is an alias.
+	id    string
+	alias bool
+	// file is empty if there is none.
+	file   string
+	masked bool
+	// text is the file's, followed by its drop-ins.
+	text string
+}
+
+var unitKinds = strings.Fields(".service .socket .timer .target .path .mount .automount .swap .slice")
+
+// unitName completes a name as systemctl does.
+func unitName(name string) string {
+	if slices.Contains(unitKinds, path.Ext(name)) {
+		return name
+	}
+	return name + ".service"
+}
+
+// templateOf returns the name of the file that an instance is made from, or name itself.
+func templateOf(name string) string {
+	if prefix, _, isInstance := strings.Cut(name, "@"); isInstance {
+		return prefix + "@" + path.Ext(name)
+	}
+	return name
+}
+
+// readUnit looks a name up on the disk.
+func (t *turn) readUnit(m manager, name string) unit {
+	u := unit{id: unitName(name)}
+	if strings.Contains(name, "/") {
+		return u
+	}
+	file := t.findUnitFile(m, u.id)
+	if !file.Exists {
+		file = t.findUnitFile(m, templateOf(u.id))
+	}
+	if !file.Exists {
+		return u
+	}
+	if own := path.Base(file.Resolved); file.Target != "" && path.Ext(own) == path.Ext(u.id) && own != path.Base(file.Path) {
+		// An alias stands for whichever file has the name that it leads to.
+		u.id = own
+		u.alias = true
+		if found := t.findUnitFile(m, own); found.Exists {
+			file = found
+		}
+	}
+	u.file = file.Path
+	u.text = t.text(file.Path)
+	u.masked = u.text == ""
+	if !u.masked {
+		u.text += t.dropIns(m, u.id)
+	}
+	return u
+}
+
+// findUnitFile passes over a link that leads nowhere.
+func (t *turn) findUnitFile(m manager, name string) remote.File {
+	for _, dir := range m.dirs {
+		if f := t.root.Stat(remote.Query{Path: dir + "/" + name, Follow: true}); f.IsRegular() {
+			return f
+		}
+	}
+	return remote.File{}
+}
+
+func (t *turn) dropIns(m manager, id string) (text string) {
+	for _, name := range slices.Compact([]string{templateOf(id), id}) {
+		for _, dir := range slices.Backward(m.dirs) {
+			for _, f := range t.root.List(dir+"/"+name+".d", 1) {
+				if path.Ext(f.Path) == ".conf" {
+					text += "\n" + t.text(f.Path)
+				}
+			}
+		}
+	}
+	return text
+}
+
+// values returns a setting's lines since the last empty one, which resets it.
+func (u unit) values(section, key string) (values []string) {
+	current := ""
+	for line := range strings.Lines(strings.ReplaceAll(u.text, "\\\n", " ")) {
+		line = strings.TrimSpace(line)
+		name, value, _ := strings.Cut(line, "=")
+		value = strings.TrimSpace(value)
+		switch {
+		case strings.HasPrefix(line, "["):
+			current = strings.Trim(line, "[]")
+		case current != section || strings.TrimSpace(name) != key:
+		case value == "":
+			values = nil
+		default:
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// value returns the last of a setting's values, or "".
+func (u unit) value(section, key string) string {
+	values := u.values(section, key)
+	if len(values) == 0 {
+		return ""
+	}
+	return values[len(values)-1]
+}
+
+// words returns what a list holds.
+func (u unit) words(section, key string) []string {
+	return strings.Fields(strings.Join(u.values(section, key), " "))
+}
+
+func (u unit) isService() bool { return path.Ext(u.id) == ".service" }
+
+func (u unit) serviceType() string {
+	if len(u.values("Service", "ExecStart")) == 0 {
+		return cmp.Or(u.value("Service", "Type"), "oneshot")
+	}
+	return cmp.Or(u.value("Service", "Type"), "simple")
+}
+
+func (u unit) remains() bool {
+	return slices.Contains([]string{"1", "yes", "true", "on"}, strings.ToLower(u.value("Service", "RemainAfterExit")))
+}
+
+// loadState is that of "systemctl show".
+func (u unit) loadState() string {
+	starts := len(u.values("Service", "ExecStart"))
+	switch {
+	case u.file == "":
+		return "not-found"
+	case u.masked:
+		return "masked"
+	case !u.isService():
+	case starts != 1 && u.serviceType() != "oneshot", starts == 0 && (!u.remains() || len(u.values("Service", "ExecStop")) == 0):
+		return "bad-setting"
+	}
+	return "loaded"
+}
