@@ -14,13 +14,13 @@ var (
 	_ ability.Enclosure = noController{}
 )
 
-const controllerAdvice = `To give the fake controller rules, set inv.Localhost = drovertest.NewHost(t, "localhost", rules...); ` +
+const controllerAdvice = `To give the fake controller rules, set inv.Localhost = drovertest.NewMachine(t, "localhost") and add them to that; ` +
 	`to use this machine, set inv.Localhost = local.Dialer{}`
 
-// StandInController returns a new host named localhost, with no rules. The engine
+// StandInController returns a new machine named localhost, with no rules. The engine
 // calls it for a run whose inventory has h and no Localhost: see [Inventory].
 func (h *Host) StandInController() connection.Dialer {
-	controller := NewHost(h.t, "localhost")
+	controller := NewMachine(h.t, "localhost")
 	controller.advice = controllerAdvice
 	return controller
 }

@@ -130,6 +130,9 @@ func TestTheControllerAmongFakesIsAFake(t *testing.T) {
 			if way == "a connector" && strings.Contains(text, " connection:") {
 				continue // The host's variable beats the keyword.
 			}
+			if strings.HasPrefix(way, "a connector") && !strings.Contains(text, "hosts: web") {
+				continue // No task has shown yet what the connector returns.
+			}
 			t.Run(way+"/"+text, func(t *testing.T) {
 				text := strings.ReplaceAll(text, "TOUCH", "touch "+marker)
 				synctest.Test(t, func(t *testing.T) {
@@ -137,7 +140,7 @@ func TestTheControllerAmongFakesIsAFake(t *testing.T) {
 					web := drovertest.NewHost(test, "web")
 					l, inv := build(t, web)
 					assert.Equal(t, result.Failed, runText(t, l, drover.Runner{}, inv, text).Status)
-					assert.Regexp(t, `host localhost.*inv.Localhost = drovertest.NewHost.*local.Dialer`, test.only(t))
+					assert.Regexp(t, `host localhost.*inv.Localhost = drovertest.NewMachine.*local.Dialer`, test.only(t))
 
 					controller := drovertest.NewHost(t, "controller", drovertest.Rule{Command: "touch *"})
 					inv.Localhost = controller
@@ -160,6 +163,9 @@ func TestALocalConnectionInTheInventoryOrExtraVarsStaysAmongFakes(t *testing.T) 
 			runText(t, l, drover.Runner{ExtraVars: map[string]any{"ansible_connection": "local"}}, inv, onWeb("command: touch "+marker))
 			assert.Regexp(t, "host localhost.*"+marker, test.only(t))
 
+			if strings.HasPrefix(way, "a connector") {
+				return
+			}
 			test.texts = nil
 			inv.Hosts = append(inv.Hosts, inventory.Host{Name: "here", Vars: map[string]any{"ansible_connection": "local"}})
 			runText(t, l, drover.Runner{}, inv, "- {hosts: here, tasks: [command: touch "+marker+"]}")
@@ -173,11 +179,11 @@ func TestGoPlaysReachOneFakeController(t *testing.T) {
 	web := drovertest.NewHost(t, "web")
 	var read string
 	res := lastResult(t, drover.Runner{}, drovertest.Inventory(web),
-		drover.Play{Hosts: "localhost", Tasks: []drover.Task{{Action: builtin.Copy{Content: "kept", Dest: "/drover-test-note"}}}},
+		drover.Play{Hosts: "localhost", Tasks: []drover.Task{{Action: builtin.Copy{Content: "kept", Dest: "/tmp/drover-test-note"}}}},
 		drover.Play{Hosts: "web", Tasks: []drover.Task{
-			{Action: builtin.Slurp{Src: "/drover-test-note"}, DelegateTo: "::1"},
+			{Action: builtin.Slurp{Src: "/tmp/drover-test-note"}, DelegateTo: "::1"},
 			{Action: drover.Steps(func(ctx context.Context, h *drover.Host) error {
-				note, err := drover.Do(ctx, h.On("localhost"), builtin.Slurp{Src: "/drover-test-note"})
+				note, err := drover.Do(ctx, h.On("localhost"), builtin.Slurp{Src: "/tmp/drover-test-note"})
 				read = note.Content
 				return err
 			})},

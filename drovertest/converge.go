@@ -2,16 +2,11 @@ package drovertest
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"context"
 	"testing"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/drover/drover"
-	"github.com/drover/drover/drovertest/internal/history"
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )
@@ -20,7 +15,7 @@ import (
 // It runs them three times, and stops at the first run that breaks its rule:
 //
 //  1. Check mode changes nothing. A task may fail in it, as one does that starts
-//     a service whose package is only predicted. That is logged, and no fault.
+//     a service whose package is only predicted. That is logged, and the host goes on.
 //  2. The first real run succeeds.
 //  3. The second succeeds, reports no change and makes none.
 //
@@ -38,21 +33,28 @@ func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, pla
 		own := *cmp.Or(runner, &drover.Runner{})
 		own.Check = check
 		own.Diff = true
+		if check {
+			own.Executor = forgiving(own.Executor)
+		}
 		return watch(t, own, inv, plays)
 	}
 
+	failedBefore := t.Failed()
 	predicted := run(true)
+	if t.Failed() && !failedBefore {
+		return // A fake has said what it lacks, and would say so again.
+	}
 	if changes := predicted.madeChanges(); changes != "" {
 		t.Errorf("check mode must change nothing, but:\n%s", changes)
 		return
 	}
 	first := run(false)
 	if first.err != nil {
-		t.Errorf("the first run must succeed, but: %v", first.err)
+		t.Errorf("the first run must succeed, but %v\n%s", first.err, first.failures(false))
 		return
 	}
-	if predicted.err != nil {
-		t.Logf("check mode ended early, which is no fault: %v", predicted.err)
+	if failures := predicted.failures(true) + predicted.failures(false); failures != "" {
+		t.Logf("in check mode, where that is no fault:\n%s", failures)
 	}
 	if len(Events[*result.TaskResult](&first.events)) == 0 {
 		t.Error("the plays ran no task: do their Hosts match the inventory?")
@@ -60,127 +62,21 @@ func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, pla
 	}
 	second := run(false)
 	if second.err != nil {
-		t.Errorf("the second run must succeed, but: %v", second.err)
+		t.Errorf("the second run must succeed, but %v\n%s", second.err, second.failures(false))
 	} else if changes := cmp.Or(second.reportedChanges(), second.madeChanges()); changes != "" {
 		t.Errorf("the second run must change nothing, but:\n%s", changes)
 	}
 }
 
-// A watchedRun is a run that has ended, with what it did to the fake hosts.
-type watchedRun struct {
-	events Recorder
-	err    error
-	hosts  []watchedHost
-}
-
-type watchedHost struct {
-	*Host
-	before, after map[string]string
-	entries       []history.Entry
-}
-
-func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []drover.Play) *watchedRun {
-	run := new(watchedRun)
-	for _, h := range append(slices.Clip(inv.Hosts), inventory.Host{Dialer: inv.Localhost}) {
-		fake, ok := h.Dialer.(*Host)
-		if ok && !slices.ContainsFunc(run.hosts, func(w watchedHost) bool { return w.Host == fake }) {
-			run.hosts = append(run.hosts, watchedHost{Host: fake, before: fake.state(), entries: fake.log.Entries()})
-		}
+// forgiving lets a host go on after a task fails, so that the rest is tried too. What only judges, such as assert, still stops it.
+func forgiving(next executor.TaskExecutor) executor.TaskExecutor {
+	if next == nil {
+		next = executor.Default{}
 	}
-	runner.Callbacks = append(slices.Clip(runner.Callbacks), &run.events)
-	_, run.err = runner.Run(t.Context(), inv, plays...)
-	for i, h := range run.hosts {
-		run.hosts[i].after = h.state()
-		run.hosts[i].entries = h.log.Entries()[len(h.entries):]
-	}
-	return run
-}
-
-// reportedChanges describes the tasks whose results say that they changed something.
-func (r *watchedRun) reportedChanges() string {
-	var text strings.Builder
-	pending := map[string]string{} // by host: a task's diffs come before its result
-	for _, e := range Events[result.Event](&r.events) {
-		switch e := e.(type) {
-		case *result.FileDiff:
-			pending[e.Host] += diffText(e.Diff)
-		case *result.TaskResult:
-			if e.Changed && e.Steps == 0 {
-				fmt.Fprintf(&text, "%s changed %s\n%s", describeTask(e.Task), e.Host, cmp.Or(pending[e.Host], r.deeds(e.Origin)))
-			}
-			delete(pending, e.Host)
+	return executor.Func(func(ctx context.Context, job *executor.Job) *result.TaskResult {
+		if !job.Task.Action.Info().Pure {
+			job.Task.IgnoreErrors = true
 		}
-	}
-	return text.String()
-}
-
-func diffText(d result.Diff) string {
-	text := udiff.Unified("before: "+d.BeforeName, "after: "+d.AfterName, d.Before, d.After)
-	if d.Note != "" {
-		text += strings.TrimSuffix(d.Note, "\n") + "\n"
-	}
-	return text
-}
-
-func describeTask(task result.TaskInfo) string {
-	if task.Position == "" {
-		return fmt.Sprintf("the task %q", task.Name)
-	}
-	return fmt.Sprintf("the task %q (%s)", task.Name, task.Position)
-}
-
-// deeds lists what a task that has no diff did to its fake host.
-func (r *watchedRun) deeds(of result.Origin) (text string) {
-	for _, h := range r.hosts {
-		for _, entry := range h.entries {
-			if h.Name == cmp.Or(of.Delegate, of.Host) && entry.Task == of.Task.Name && !of.Task.NoLog {
-				text += "  " + entry.String() + "\n"
-			}
-		}
-	}
-	return text
-}
-
-// madeChanges describes how the fake hosts differ from before, and which tasks made them so.
-func (r *watchedRun) madeChanges() (text string) {
-	tasks := map[string]result.TaskInfo{}
-	for _, e := range Events[*result.TaskResult](&r.events) {
-		if !tasks[e.Task.Name].NoLog { // Of two with one name, that one counts.
-			tasks[e.Task.Name] = e.Task
-		}
-	}
-	for _, h := range r.hosts {
-		if maps.Equal(h.before, h.after) {
-			continue
-		}
-		hidden := false
-		for _, name := range changingTasks(h.entries) {
-			task := cmp.Or(tasks[name], result.TaskInfo{Name: name})
-			hidden = hidden || task.NoLog
-			text += fmt.Sprintf("%s changed %s\n", describeTask(task), h.Name)
-		}
-		if !hidden {
-			text += difference(h.before, h.after)
-		}
-	}
-	return text
-}
-
-// changingTasks names those that changed something. What the test did meanwhile was for the last command's sake.
-func changingTasks(entries []history.Entry) (tasks []string) {
-	commanding := ""
-	for _, entry := range entries {
-		task := entry.Task
-		switch {
-		case entry.Seeded:
-			task = commanding
-		case entry.Verb == history.Run:
-			commanding = task
-			continue
-		}
-		if !slices.Contains(tasks, task) {
-			tasks = append(tasks, task)
-		}
-	}
-	return tasks
+		return next.Execute(ctx, job)
+	})
 }

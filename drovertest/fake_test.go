@@ -170,12 +170,12 @@ func TestActionCatchesEachFlaw(t *testing.T) {
 	}
 	assert.Empty(t, complaint(drovertest.NewHost(t, "web"), flaws{}))
 	for want, is := range map[string]flaws{
-		"predicts the change: files were changed":          {WritesInCheck: true},
-		"predicts the change: the status is ok":            {NeverChanged: true},
-		"predicts no second change: the status is changed": {NeverWrites: true},
-		"no second change: the status is changed":          {AlwaysChanged: true},
-		"a second run changes nothing: files were changed": {RewritesQuietly: true},
-		"but check mode gave":                              {OtherDiff: true},
+		"predicts the change: the host was changed":          {WritesInCheck: true},
+		"predicts the change: the status is ok":              {NeverChanged: true},
+		"predicts no second change: the status is changed":   {NeverWrites: true},
+		"no second change: the status is changed":            {AlwaysChanged: true},
+		"a second run changes nothing: the host was changed": {RewritesQuietly: true},
+		"but check mode gave":                                {OtherDiff: true},
 	} {
 		assert.Contains(t, complaint(drovertest.NewHost(t, "web"), is), want)
 	}

@@ -5,7 +5,7 @@ import "github.com/drover/drover/inventory"
 // Inventory returns an inventory of fake hosts.
 //
 // A run that has a [Host], however its inventory was made, connects only through the Dialers that
-// the test gives it. What would run on the controller goes to a new Host named localhost, which has no
+// the test gives it. What would run on the controller goes to a new machine named localhost, which has no
 // rules. To give it some, or to look at it, set the inventory's Localhost to a Host of your own; for
 // the real machine, set it to local.Dialer{}. A task that needs any other host with no Dialer fails the test.
 //

@@ -66,6 +66,8 @@ type listener struct {
 // A network joins the machines of one test.
 type network struct {
 	authority func() (*memnet.Authority, error)
+	// refusals has the lines that have been logged.
+	refusals sync.Map
 
 	mu        sync.Mutex
 	machines  []*Host
@@ -178,7 +180,12 @@ func (c machineConn) DialContext(ctx context.Context, kind, address string) (net
 		why = l.closed()
 	}
 	if why != "" {
-		return nil, fmt.Errorf("dial %s: %w (drovertest: %s)", address, syscall.ECONNREFUSED, why)
+		// The actions report a refusal in Ansible's words, which have no room for the reason.
+		line := fmt.Sprintf("drovertest: host %s cannot connect to %s: %s", c.host.Name, address, why)
+		if _, said := n.refusals.LoadOrStore(line, true); !said {
+			c.host.t.Log(line)
+		}
+		return nil, fmt.Errorf("dial %s: %w", address, syscall.ECONNREFUSED)
 	}
 	server := memnet.Server{Banner: l.Banner, Handler: l.Handler, Certificate: func() (*tls.Certificate, error) {
 		authority, err := n.authority()

@@ -16,10 +16,11 @@ import (
 	"github.com/drover/drover/result"
 )
 
-// packageBackEnd finds the action of a package manager. A connection may do dnf's work by itself.
+// packageBackEnd finds the action of a package manager. A connection that runs no modules may do dnf's work by itself.
 func packageBackEnd(ctx context.Context, req *action.Request, manager string) (action.ActionPlugin, bool, error) {
 	if slices.Contains([]string{"dnf", "dnf5", "yum"}, plugins.Short(manager)) {
-		if _, able, err := connection.As[ability.RPMInstaller](ctx, req.Conn); able || err != nil {
+		refuser, _, err := connection.As[ability.ModuleRefuser](ctx, req.Conn)
+		if _, able := refuser.(ability.RPMInstaller); able || err != nil {
 			return ownDNF{}, true, err
 		}
 	}

@@ -136,9 +136,7 @@ type Defaults struct {
 type Router interface {
 	// Dialer returns the way to r.Host. It is nil if an enclosed run has none.
 	Dialer(r Route) (connection.Dialer, error)
-	// HasConnectors reports whether the program has connections of its own.
-	HasConnectors() bool
-	// Connectors returns, by name, those of them that some task may use for r.Host.
+	// Connectors returns, by name, those of the program's own connections that some task may use for r.Host.
 	Connectors(r Route) map[string]Connector
 	// Login returns the user that d logs in as, or "" if that is not known.
 	Login(d connection.Dialer) string

@@ -22,9 +22,8 @@ type enclosure struct {
 	controller connection.Dialer
 	made       sync.Once
 
-	// These are for once.
-	searches   sync.Map // by authored.Router, the search through the inventory
-	connectors sync.Map // by connectorKey, the one call
+	// connectors is for once, by connectorKey.
+	connectors sync.Map
 }
 
 type connectorKey struct {
@@ -88,44 +87,25 @@ func (e *enclosure) standIn() connection.Dialer {
 
 // enclosed is authored.Route.Enclosed for the turn's task, whose variables are s.
 //
-// What the program's connectors return is not known until they are called, and a run may begin
-// with a task on the controller. So each connector that a host would use is called once here.
-func (t *turn) enclosed(task *scope.Task, s *scope.Scope) connection.Dialer {
+// What the program's connectors return is not known until they are called, and a host's first
+// task may be on the controller. So each connector that leads to the turn's host is called once here.
+func (t *turn) enclosed(s *scope.Scope) connection.Dialer {
 	reg := t.batch.run.inventory
-	router := t.step.source.Project.Router
-	if reg.enclosure.found.Load() == nil && router.HasConnectors() {
-		t.askConnectors(task, s, t.member.name)
-		once(&reg.enclosure.searches, router, func() {
-			for _, name := range reg.hostNames() {
-				t.askConnectors(task, s, name)
-			}
-		})
-	}
-	return reg.enclosure.reach()
-}
-
-// askConnectors calls those of the program's connectors that may lead to a host, and have not been asked yet.
-func (t *turn) askConnectors(task *scope.Task, s *scope.Scope, name string) {
-	reg := t.batch.run.inventory
-	h := reg.host(name)
-	if reg.dialer(h) != nil {
-		return
-	}
-	// A host whose settings are broken fails its own tasks, not this one.
-	theirs, err := task.Delegate(name, s)
-	if err != nil {
-		return
+	h := t.member.host
+	if reg.enclosure.found.Load() != nil || reg.dialer(h) != nil {
+		return reg.enclosure.reach()
 	}
 	source := t.step.source
 	router := source.Project.Router
-	route := authored.Route{Host: name, Listed: t.listedConnection(h), Keywords: source.Keywords, TaskVars: s, HostVars: theirs}
+	route := authored.Route{Host: h.name, Listed: t.listedConnection(h), Keywords: source.Keywords, TaskVars: s, HostVars: s}
 	for kind, connect := range router.Connectors(route) {
 		once(&reg.enclosure.connectors, connectorKey{router, kind}, func() {
-			if dialer, err := connect(name, action.Vars(theirs.Handle())); err == nil {
+			if dialer, err := connect(h.name, action.Vars(s.Handle())); err == nil {
 				reg.enclosure.note(dialer)
 			}
 		})
 	}
+	return reg.enclosure.reach()
 }
 
 // once calls f unless that has been done for key. Other callers wait until it

@@ -30,7 +30,7 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 	if project := source.Project; project != nil {
 		target.Dialer, err = project.Router.Dialer(authored.Route{
 			Host: h.name, Given: target.Dialer, Localhost: r.inventory.localhost, Keywords: source.Keywords, TaskVars: s, HostVars: theirs,
-			Listed: t.listedConnection(h), Enclosed: func() connection.Dialer { return t.enclosed(task, s) },
+			Listed: t.listedConnection(h), Enclosed: func() connection.Dialer { return t.enclosed(s) },
 		})
 		if err != nil {
 			return target, err

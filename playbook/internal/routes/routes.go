@@ -112,11 +112,11 @@ func (r *route) enclosed() connection.Dialer {
 	return r.Enclosed()
 }
 
-// HasConnectors implements authored.Router.
-func (rt *Router) HasConnectors() bool { return len(rt.Own) > 0 }
-
 // Connectors implements authored.Router. A name that cannot be evaluated is passed over.
 func (rt *Router) Connectors(to authored.Route) map[string]Connector {
+	if len(rt.Own) == 0 {
+		return nil
+	}
 	var byVariable, byKeyword string
 	authored.Variable(&authored.Evaluator{Scope: to.HostVars}, &byVariable, "ansible_connection")
 	authored.Get(&authored.Evaluator{Scope: to.TaskVars, Keywords: to.Keywords}, &byKeyword, authored.Connection)

@@ -1,0 +1,2 @@
+inbox_port: 8025
+inbox_keep_days: 30

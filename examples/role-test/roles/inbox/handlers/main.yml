@@ -1,0 +1,4 @@
+- name: Restart inboxd
+  ansible.builtin.service:
+    name: inboxd
+    state: restarted
