@@ -2,7 +2,6 @@ package drovertest
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -53,14 +52,9 @@ func (h *Host) fileLog(ctx context.Context) func(verb, name string) {
 // state describes all that counts as the host's state, by path or by a name such as "package nginx".
 // Times do not count, nor do the records of async jobs.
 func (h *Host) state() map[string]string {
-	state := map[string]string{}
+	state := h.files.Snapshot()
 	if h.machine != nil {
-		state = h.machine.State()
-	}
-	files := h.files.AsRoot()
-	for _, entry := range files.List("", -1) {
-		f := files.Lstat(entry.Path)
-		state[f.Path] = fmt.Sprintf("%v %s:%s (%d:%d)\n%s%s", f.Mode, f.Owner, f.Group, f.UID, f.GID, f.Target, f.Content)
+		maps.Copy(state, h.machine.State())
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -19,7 +19,7 @@ import (
 //  2. The first real run succeeds.
 //  3. The second succeeds, reports no change and makes none.
 //
-// A failure names the task and shows the difference, unless the task has NoLog. On a [Host] it also finds a change
+// A failure names the task and shows the difference, unless the task has NoLog or turns Diff off. On a [Host] it also finds a change
 // that its task does not report. Of other hosts it knows only the results. runner may be nil; its Check and Diff are not used.
 func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, plays ...drover.Play) {
 	t.Helper()
@@ -57,7 +57,7 @@ func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, pla
 		t.Logf("in check mode, where that is no fault:\n%s", failures)
 	}
 	if len(Events[*result.TaskResult](&first.events)) == 0 {
-		t.Error("the plays ran no task: do their Hosts match the inventory?")
+		t.Error("the plays ran no task, so there is nothing to check")
 		return
 	}
 	second := run(false)

@@ -2,16 +2,19 @@ package drovertest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/drovertest/internal/history"
+	"github.com/drover/drover/executor"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )
@@ -21,6 +24,8 @@ type watchedRun struct {
 	events Recorder
 	err    error
 	hosts  []watchedHost
+	// discreet has the names of the tasks whose changes must not be shown.
+	discreet sync.Map
 }
 
 type watchedHost struct {
@@ -38,12 +43,25 @@ func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []
 		}
 	}
 	runner.Callbacks = append(slices.Clip(runner.Callbacks), &run.events)
+	runner.Interceptors = append(slices.Clip(runner.Interceptors), run.noteDiscretion)
 	_, run.err = runner.Run(t.Context(), inv, plays...)
 	for i, h := range run.hosts {
 		run.hosts[i].after = h.state()
 		run.hosts[i].entries = h.log.Entries()[len(h.entries):]
 	}
 	return run
+}
+
+func (r *watchedRun) noteDiscretion(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
+	if c.Request.NoLog || !c.Request.Diff {
+		r.discreet.Store(c.Info.Name, true)
+	}
+	return next(ctx, c)
+}
+
+func (r *watchedRun) isDiscreet(task string) bool {
+	_, discreet := r.discreet.Load(task)
+	return discreet
 }
 
 // failures describes the tasks that failed or lost their host, and either were or were not forgiven.
@@ -111,7 +129,7 @@ func describeTask(task result.TaskInfo) string {
 func (r *watchedRun) deeds(of result.Origin) (text string) {
 	for _, h := range r.hosts {
 		for _, entry := range h.entries {
-			if h.Name == cmp.Or(of.Delegate, of.Host) && entry.Task == of.Task.Name && !of.Task.NoLog {
+			if h.Name == cmp.Or(of.Delegate, of.Host) && entry.Task == of.Task.Name && !r.isDiscreet(entry.Task) {
 				text += "  " + entry.String() + "\n"
 			}
 		}
@@ -123,9 +141,7 @@ func (r *watchedRun) deeds(of result.Origin) (text string) {
 func (r *watchedRun) madeChanges() (text string) {
 	tasks := map[string]result.TaskInfo{}
 	for _, e := range Events[*result.TaskResult](&r.events) {
-		if !tasks[e.Task.Name].NoLog { // Of two with one name, that one counts.
-			tasks[e.Task.Name] = e.Task
-		}
+		tasks[e.Task.Name] = e.Task
 	}
 	for _, h := range r.hosts {
 		if maps.Equal(h.before, h.after) {
@@ -134,7 +150,7 @@ func (r *watchedRun) madeChanges() (text string) {
 		hidden := false
 		for _, name := range changingTasks(h.entries) {
 			task := cmp.Or(tasks[name], result.TaskInfo{Name: name})
-			hidden = hidden || task.NoLog
+			hidden = hidden || r.isDiscreet(name)
 			text += fmt.Sprintf("%s changed %s\n", describeTask(task), h.Name)
 		}
 		if !hidden {

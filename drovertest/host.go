@@ -39,8 +39,10 @@ type Host struct {
 	// machine and network are nil for a host from NewHost.
 	machine *machine.Machine
 	network *network
-	life    context.Context // of its async jobs and its servers
-	jobs    sync.WaitGroup
+	// managers has a machine's own facts pkg_mgr and service_mgr.
+	managers map[string]string
+	life     context.Context // of its async jobs and its servers
+	jobs     sync.WaitGroup
 	// advice, if not empty, ends the error for a command with no rule, on a host that the test did not make.
 	advice string
 

@@ -1,6 +1,7 @@
 package drovertest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (h *Host) managerOf(action string) string {
 		return ""
 	}
 	manager, _ := h.Facts[frontEnd.fact].(string)
-	return manager
+	return cmp.Or(manager, h.managers[frontEnd.fact])
 }
 
 // declarationOf returns what a module declares, or nil if that is not known.

@@ -32,8 +32,8 @@ func (h *Host) reboot(ctx context.Context) {
 	h.report(h.machine.Reboot(ctx))
 }
 
-// rebootCommand has shutdown's minutes as its group.
-var rebootCommand = regexp.MustCompile(`^(?s)(?:/\S*/)?(?:reboot|systemctl reboot|shutdown -r (?:now|\+?(\d+))(?: .*)?)$`)
+// rebootCommand has as its groups the seconds of a sleep before it, and shutdown's minutes.
+var rebootCommand = regexp.MustCompile(`^(?s)(?:sleep (\d+) *(?:&&|;) *)?(?:/\S*/)?(?:reboot|systemctl reboot|shutdown -r (?:now|\+?(\d+))(?: .*)?)$`)
 
 // rebootRule returns a machine's own answer to a command that restarts it.
 func (h *Host) rebootRule(ctx context.Context, call Call) (Rule, bool) {
@@ -44,8 +44,10 @@ func (h *Host) rebootRule(ctx context.Context, call Call) (Rule, bool) {
 	if user, err := h.identify(cmp.Or(call.User, h.Login)); err != nil || !user.IsRoot() {
 		return Rule{Code: 1, Stderr: "Failed to reboot system: Access denied\n"}, true
 	}
-	minutes, _ := strconv.Atoi(match[1]) // None means now.
-	return Rule{Run: func(context.Context, Call, io.Writer, io.Writer) int {
+	// A group that is empty means no wait.
+	seconds, _ := strconv.Atoi(match[1])
+	minutes, _ := strconv.Atoi(match[2])
+	return Rule{Delay: time.Duration(seconds) * time.Second, Run: func(context.Context, Call, io.Writer, io.Writer) int {
 		if minutes == 0 {
 			h.reboot(ctx)
 			return 0

@@ -1,7 +1,9 @@
 package drovertest
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 
 	"github.com/drover/drover"
@@ -11,6 +13,7 @@ import (
 	"github.com/drover/drover/drovertest/internal/history"
 	"github.com/drover/drover/drovertest/internal/machine"
 	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
 )
 
 // WriteFile puts a file on the host as root would, making the folders above it.
@@ -34,9 +37,11 @@ func (h *Host) Seed(actions ...action.ActionPlugin) {
 		play.Tasks = append(play.Tasks, drover.Task{Action: a})
 	}
 	inv := inventory.Inventory{Hosts: []inventory.Host{{Name: h.Name, Dialer: console{h}, Vars: h.Vars}}}
-	var runner drover.Runner
-	_, err := runner.Run(history.Seeding(h.life), inv, play)
-	h.report(err)
+	var run watchedRun
+	runner := drover.Runner{Callbacks: []result.Handler{&run.events}}
+	if _, err := runner.Run(history.Seeding(h.life), inv, play); err != nil {
+		h.report(fmt.Errorf("cannot seed it: %s", cmp.Or(run.failures(false), err.Error())))
+	}
 }
 
 // A console is root's way into a host, which needs no network.

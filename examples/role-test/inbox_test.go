@@ -51,3 +51,9 @@ func checkRole(t testing.TB, project fs.FS) {
 		t.Error("the server does not survive a reboot")
 	}
 }
+
+func BenchmarkInbox(b *testing.B) {
+	for b.Loop() {
+		checkRole(b, os.DirFS("."))
+	}
+}
