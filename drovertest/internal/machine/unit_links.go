@@ -100,7 +100,7 @@ const maskTarget = "/dev/null"
 
 func (t *turn) mask(m manager, u unit, force bool) error {
 	link := t.root.Stat(remote.Query{Path: m.dirs[0] + "/" + u.id})
-	if link.Exists && link.Target != maskTarget && !(force && link.IsLink()) {
+	if link.Exists && link.Target != maskTarget && (!force || !link.IsLink()) {
 		return reject(1, "Failed to mask unit: File %s already exists.", link.Path)
 	}
 	return t.own().Symlink(maskTarget, link.Path)

@@ -231,7 +231,7 @@ func (v View) link(from, key string) error {
 		return err
 	case n.mode.IsDir():
 		return &fs.PathError{Op: "link", Path: from, Err: syscall.EISDIR}
-	case !v.owns(n) && !(n.mode.IsRegular() && v.may(read|write, n)): // fs.protected_hardlinks
+	case !v.owns(n) && (!n.mode.IsRegular() || !v.may(read|write, n)): // fs.protected_hardlinks
 		return denied("link", from)
 	}
 	if err = v.checkPut(key); err == nil {
