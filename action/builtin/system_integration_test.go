@@ -148,6 +148,12 @@ open("/run/locked", "w"); time.sleep(600)'; until [ -e /run/locked ]; do sleep 0
 	overSSH.fails(builtin.Apt{Deb: "http://127.0.0.1:8080/none.deb"}, "404")
 	assert.Equal(t, "1.0", r.sh("cat /usr/share/tiny-hello/version; ls /tmp | grep ^tmp || :"))
 
+	t.Log("a package file costs a look at the lists and one at the file, and dpkg is asked once for its architecture")
+	r.spy.seen = nil
+	r.ok(builtin.Apt{Deb: "/srv/repo/tiny-hello_1.0.deb"})
+	assert.Len(t, r.spy.seen, 2)
+	assert.Equal(t, 1, strings.Count(fmt.Sprint(r.spy.seen), "--print-architecture"))
+
 	t.Log("names stay names")
 	for _, name := range []string{"--purge", "tiny-lib-", "?installed", "$(touch /run/ran)", "tiny-extra tiny-conf"} {
 		r.fails(builtin.Apt{Name: []string{name}}, "No package")

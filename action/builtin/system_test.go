@@ -23,6 +23,7 @@ func TestSetupTakesAFakeHostsFacts(t *testing.T) {
 	assert.Equal(t, map[string]any{"ansible_os_family": "Suse"}, got.Facts)
 	r.fails(builtin.Setup{GatherSubset: []string{"weather"}}, "Bad subset 'weather'")
 	assert.Empty(t, host.Calls())
+	assert.Zero(t, host.Logins())
 }
 
 // backEndRun runs a on a host with the given facts, where every other action only reports its name and arguments.

@@ -46,16 +46,19 @@ func (p *posix) groupCommand(c ability.GroupChange) []string {
 		argv.When(c.Force, "-f")
 	case c.Add && p.busyBox():
 		argv = system.Flags{"addgroup"}
+		argv.Number("-g", "", c.GID)
 		argv.When(c.System, "-S")
 	case c.Add:
 		argv = system.Flags{"groupadd"}
+		argv.Number("-g", "", c.GID)
+		argv.When(c.NonUnique, "-o")
 		argv.When(c.System, "-r")
 		argv.Number("-K", "GID_MIN=", c.GIDMin)
 		argv.Number("-K", "GID_MAX=", c.GIDMax)
 	default:
 		argv = system.Flags{"groupmod"}
+		argv.Number("-g", "", c.GID)
+		argv.When(c.NonUnique, "-o")
 	}
-	argv.Number("-g", "", c.GID)
-	argv.When(c.NonUnique, "-o")
 	return append(argv, "--")
 }

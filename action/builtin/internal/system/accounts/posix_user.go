@@ -32,7 +32,7 @@ func (p *posix) ReadUser(ctx context.Context, q ability.UserQuery) (ability.User
 // ChangeUser implements [ability.Accounts].
 func (p *posix) ChangeUser(ctx context.Context, q ability.UserQuery, c ability.UserChange) (ability.UserState, error) {
 	commands := userCommands{name: q.Name, busyBox: p.busyBox()}
-	commands.add(c, q.KeyFile)
+	commands.add(c, q)
 	said, err := commands.Apply(ctx, p.conn, userFunctions, observeUser(q))
 	return p.userState(q, said), err
 }

@@ -18,14 +18,14 @@ type userCommands struct {
 	busyBox bool
 }
 
-func (s *userCommands) add(c ability.UserChange, keyFile string) {
+func (s *userCommands) add(c ability.UserChange, q ability.UserQuery) {
 	switch {
 	case c.Remove != nil:
 		s.remove(*c.Remove)
 	case c.Add != nil && s.busyBox:
 		s.createWithBusyBox(*c.Add)
 	case c.Add != nil:
-		s.create(*c.Add)
+		s.create(*c.Add, q.Groups)
 	default:
 		s.runIfAny("usermod", append(fieldFlags(c.Modify), s.groupFlags(c.Groups)...))
 	}
@@ -38,7 +38,7 @@ func (s *userCommands) add(c ability.UserChange, keyFile string) {
 	}
 	s.runIfAny("chage", agingFlags(c.Aging))
 	if c.Key != nil {
-		s.makeKey(keyFile, *c.Key)
+		s.makeKey(q.KeyFile, *c.Key)
 	}
 }
 
@@ -62,7 +62,7 @@ func (s *userCommands) remove(r ability.UserRemoval) {
 	s.Run(append(argv, s.name)...)
 }
 
-func (s *userCommands) create(u ability.NewUser) {
+func (s *userCommands) create(u ability.NewUser, groupKeys []string) {
 	argv := system.Flags{"useradd"}
 	argv.Number("-u", "", u.UID)
 	argv.When(u.UID != nil && u.NonUnique, "-o")
@@ -71,7 +71,7 @@ func (s *userCommands) create(u ability.NewUser) {
 	argv.Number("-K", "UID_MAX=", u.UIDMax)
 	argv.Text("-Z", u.SEUser)
 	if u.Group != nil {
-		argv.Number("-g", "", &u.Group.GID)
+		argv.Text("-g", groupKey(*u.Group, groupKeys))
 	}
 	argv.When(u.Group == nil && u.HasNamesake, "-N") // Or useradd would try to make that group.
 	argv.Text("-G", strings.Join(u.Groups, ","))
@@ -85,6 +85,14 @@ func (s *userCommands) create(u ability.NewUser) {
 		argv.When(home.Umask != "", "-K", "UMASK="+home.Umask, "-K", "HOME_MODE="+home.Mode)
 	}
 	s.Run(append(argv, "--", s.name)...)
+}
+
+// groupKey returns that of the keys by which the group was found. A name service that knows a name need not know its number.
+func groupKey(group ability.Group, keys []string) string {
+	if _, err := strconv.Atoi(group.Name); err != nil && slices.Contains(keys, group.Name) {
+		return group.Name
+	}
+	return strconv.Itoa(group.GID)
 }
 
 func (s *userCommands) createWithBusyBox(u ability.NewUser) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
@@ -41,7 +42,7 @@ func TestPasswordPlans(t *testing.T) {
 		j := userJob{User: c.user, seen: ability.UserState{Passwd: []string{"u"}, Shadow: []string{"u", c.have}}}
 		j.planPassword()
 		commands := userCommands{name: "u"}
-		commands.add(j.change, "")
+		commands.add(j.change, c.user.query())
 		got := strings.TrimSpace(commands.Input)
 		if strings.Contains(commands.Text, "usermod") {
 			_, got, _ = strings.Cut(strings.ReplaceAll(commands.Text, "'", ""), "usermod ")
@@ -49,6 +50,40 @@ func TestPasswordPlans(t *testing.T) {
 		}
 		assert.Equal(t, c.want, got, "%+v", c)
 		assert.NotContains(t, commands.Text+j.Before+j.After, "$6$")
+	}
+}
+
+// bare takes from a script all but its commands' words.
+var bare = strings.NewReplacer(" || stop ''", "", "'", "", "plain ", "")
+
+func TestUseraddGetsTheGroupAsTheTaskNamesIt(t *testing.T) {
+	said := probe.Answers{"group staff": "staff:x:50:", "group 50": "staff:x:50:", "group 60": "50:x:60:"}
+	for _, group := range []string{"staff", "50", "60"} {
+		user := User{Name: "u", Group: group, CreateHome: new(false)}
+		if group == "60" { // Its name is the number of another.
+			user.Groups = []string{"50"}
+		}
+		j := userJob{User: user, seen: (&posix{tools: ability.ShadowTools}).userState(user.query(), said)}
+		require.NoError(t, j.plan())
+		commands := userCommands{name: "u"}
+		commands.add(j.change, user.query())
+		assert.Contains(t, bare.Replace(commands.Text), "useradd -g "+group+" ")
+	}
+}
+
+func TestGroupCommands(t *testing.T) {
+	for _, c := range []struct {
+		tools  ability.AccountTools
+		change ability.GroupChange
+		want   string
+	}{
+		{ability.ShadowTools, ability.GroupChange{Add: true, GID: new(7), NonUnique: true, System: true, GIDMin: new(5)}, "groupadd -g 7 -o -r -K GID_MIN=5 --"},
+		{ability.ShadowTools, ability.GroupChange{GID: new(7), NonUnique: true}, "groupmod -g 7 -o --"},
+		{ability.ShadowTools, ability.GroupChange{Remove: true, Force: true}, "groupdel -f --"},
+		{ability.BusyBoxTools, ability.GroupChange{Add: true, GID: new(7), System: true}, "addgroup -g 7 -S --"},
+		{ability.BusyBoxTools, ability.GroupChange{Remove: true}, "delgroup"},
+	} {
+		assert.Equal(t, c.want, strings.Join((&posix{tools: c.tools}).groupCommand(c.change), " "))
 	}
 }
 
@@ -75,8 +110,8 @@ func TestBusyBoxAccountPlans(t *testing.T) {
 			continue
 		}
 		commands := userCommands{name: "u", busyBox: true}
-		commands.add(j.change, "")
-		assert.Equal(t, c.want, strings.NewReplacer(" || stop ''", "", "'", "", "plain ", "").Replace(commands.Text))
+		commands.add(j.change, c.user.query())
+		assert.Equal(t, c.want, bare.Replace(commands.Text))
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 func of(ctx context.Context, conn connection.Connection) (ability.Packages, error) {
-	return system.AbilityOr[ability.Packages](ctx, conn, posix{conn})
+	return system.AbilityOr[ability.Packages](ctx, conn, &posix{conn: conn})
 }
 
 // Apt is what apt-get is to bring about. Its fields are those of builtin.Apt.

@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,7 +20,11 @@ import (
 )
 
 // posix is the [ability.Packages] of a target with a shell. Each method takes one round trip.
-type posix struct{ conn connection.Connection }
+type posix struct {
+	conn connection.Connection
+	// arch is the native architecture, once a read has found it.
+	arch string
+}
 
 // aptFunction defines "unattended COMMAND...", which runs one of apt's programs so that it asks no questions.
 const aptFunction = `unattended() {
@@ -52,7 +57,7 @@ say auto; [ ! -r $_states ] || for _p; do printf 'Package: %s\n' "${_p%:*}"; don
 ` + dpkg.ArchScript
 
 // ReadPackages implements [ability.Packages].
-func (p posix) ReadPackages(ctx context.Context, q ability.PackageQuery) (ability.PackageState, error) {
+func (p *posix) ReadPackages(ctx context.Context, q ability.PackageQuery) (ability.PackageState, error) {
 	var names []string
 	for _, spec := range q.Specs {
 		names = append(names, spec.Name)
@@ -72,6 +77,7 @@ func (p posix) ReadPackages(ctx context.Context, q ability.PackageQuery) (abilit
 		Arch: said.Text("arch"), Automatic: automatic(said["auto"]),
 		HasLists: said.Has("lists"), HasArchives: said.Has("archives"), Stamp: said.Text("stamp"),
 	}
+	p.arch = state.Arch
 	state.System.Packages = dpkg.ParseQuery(said["installed"], state.Arch)
 	if said.Has("policy") {
 		state.System.Policies = dpkg.ParsePolicies(said["policy"])
@@ -109,7 +115,7 @@ export DROVER_POLICY=on
 `
 
 // RunApt implements [ability.Packages].
-func (p posix) RunApt(ctx context.Context, c ability.AptCommand) (ability.AptOutput, error) {
+func (p *posix) RunApt(ctx context.Context, c ability.AptCommand) (ability.AptOutput, error) {
 	text := script.Tools + script.Theirs + aptFunction
 	if c.PolicyRcD != nil && !c.Simulate {
 		text += fmt.Sprintf(aptPolicyScript, *c.PolicyRcD)
@@ -159,8 +165,12 @@ func commandLine(c ability.AptCommand) []string {
 }
 
 // ReadPackageFile implements [ability.Packages].
-func (p posix) ReadPackageFile(ctx context.Context, path string) (ability.PackageFile, error) {
-	said, err := probe.Run(ctx, p.conn, aptPrelude+dpkg.ArchScript+"_f="+quote.Expanded(path)+`
+func (p *posix) ReadPackageFile(ctx context.Context, path string) (ability.PackageFile, error) {
+	text := aptPrelude
+	if p.arch == "" {
+		text += dpkg.ArchScript
+	}
+	said, err := probe.Run(ctx, p.conn, text+"_f="+quote.Expanded(path)+`
 case $_f in /*) ;; *) _f=$PWD/$_f ;; esac
 say path; printf %s "$_f"
 _whole unattended dpkg-deb -W --showformat '${Package} ${Architecture} ${Version}\n' "$_f" || stop
@@ -170,15 +180,16 @@ say fields; printf %s "$_answer"; say installed; installed "${_answer%% *}"`)
 	}
 	fields := strings.Fields(said["fields"])
 	if len(fields) != 3 {
-		return ability.PackageFile{}, &ability.Rejection{Stderr: said.Text("stderr")}
+		status, _ := strconv.Atoi(said.Text("status"))
+		return ability.PackageFile{}, &ability.Rejection{Status: status, Stderr: said.Text("stderr")}
 	}
-	native := said.Text("arch")
+	native := cmp.Or(p.arch, said.Text("arch"))
 	have := dpkg.System{Packages: dpkg.ParseQuery(said["installed"], native)}.Find(dpkg.Qualify(fields[0], fields[1], native))
 	return ability.PackageFile{Path: said["path"], Version: fields[2], Have: have}, nil
 }
 
 // MakeDownloadDir implements [ability.Packages].
-func (p posix) MakeDownloadDir(ctx context.Context) (string, func(), error) {
+func (p *posix) MakeDownloadDir(ctx context.Context) (string, func(), error) {
 	// apt reads a file as an unprivileged user.
 	folder, err := scratch.Make(ctx, p.conn, `chmod 755 "$_scratch"`)
 	if err != nil {

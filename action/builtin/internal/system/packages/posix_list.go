@@ -36,7 +36,7 @@ fi; fi`, aptPackageFacts},
 }
 
 // ListPackages implements [ability.Packages].
-func (p posix) ListPackages(ctx context.Context, managers []string) (ability.PackageList, error) {
+func (p *posix) ListPackages(ctx context.Context, managers []string) (ability.PackageList, error) {
 	listers := packageListers()
 	script := reportFunction
 	for _, manager := range managers {

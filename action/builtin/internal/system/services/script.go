@@ -65,6 +65,9 @@ for _t in update-rc.d chkconfig; do ! has $_t || say $_t; done
 // Converge makes the service so or, in check mode, predicts that. moves reports that it has to
 // start, stop or reload. Unless it is told to insist, it returns [ErrSystemdRuns] on a target that does.
 func (s Script) Converge(ctx context.Context, req *action.Request, insist bool) (out result.Outcome, moves bool, err error) {
+	if strings.Contains(s.Name, "/") || strings.HasPrefix(s.Name, "-") {
+		return result.Outcome{}, false, serviceMissing(s.Name)
+	}
 	if _, onlyUnits, err := connection.As[ability.Services](ctx, req.Conn); onlyUnits || err != nil {
 		return result.Outcome{}, false, cmp.Or(err, ErrSystemdRuns)
 	}
@@ -72,9 +75,6 @@ func (s Script) Converge(ctx context.Context, req *action.Request, insist bool) 
 	observe := serviceObserve
 	if s.State != "" && s.Pattern == "" {
 		observe += "say report; status"
-	}
-	if strings.Contains(s.Name, "/") || strings.HasPrefix(s.Name, "-") {
-		return result.Outcome{}, false, serviceMissing(s.Name)
 	}
 	said, err := probe.Run(ctx, req.Conn, prelude+observe)
 	if err == nil {
