@@ -3,8 +3,8 @@
 //
 // An action finds one with connection.As, and falls back on its script. Each stands
 // alone: that a connection has one, or is a remote.FileSystem, says nothing of the others.
-// The methods are called concurrently. When the link is lost, their errors wrap
-// connection.ErrUnreachable.
+// A connection's methods are called concurrently; a fallback serves one task. When the link
+// is lost, their errors wrap connection.ErrUnreachable, and when the context ends, its error.
 package ability
 
 import (

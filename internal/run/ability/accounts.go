@@ -5,12 +5,12 @@ import "context"
 // Accounts are a target's users and groups. What the account tools will not do is a *[Rejection].
 type Accounts interface {
 	// ReadEntries returns the lines of a name service database: all of them, or those of the query's key.
-	// A rejection has getent's status, which is 2 if the key has no entry.
+	// A rejection has getent's status: 1 for an unknown database, and 2 if the key has no entry that may be read.
 	ReadEntries(ctx context.Context, q EntryQuery) ([]string, error)
-	// ReadUser describes a user, who need not exist.
+	// ReadUser describes a user, who need not exist, and is found by name, never by a number.
 	ReadUser(ctx context.Context, q UserQuery) (UserState, error)
 	// ChangeUser follows a ReadUser with the same query. It does what c lists, in the order of its
-	// fields, and stops at the first failure. The state that it returns has no groups.
+	// fields, and stops at the first failure, which undoes nothing. The state that it returns has no groups.
 	ChangeUser(ctx context.Context, q UserQuery, c UserChange) (UserState, error)
 	// ReadGroup finds a group by its name, never by a number.
 	ReadGroup(ctx context.Context, name string) (GroupState, error)
@@ -50,7 +50,7 @@ type UserState struct {
 	// Passwd and Shadow are the fields of the user's entries, or nil if there is none that may be read.
 	Passwd, Shadow []string
 	HasHome        bool
-	// Groups has those of the query's that exist.
+	// Groups has those of the query's that exist, by the name or number that the query has.
 	Groups      map[string]Group
 	Memberships []Group
 	Key         UserKey
@@ -67,11 +67,12 @@ type UserKey struct {
 	// File is absolute. Exists reports that it is there, or its public half is.
 	File   string
 	Exists bool
-	// Public and Fingerprint are empty unless the public half is a regular file that may be read.
+	// Public and Fingerprint are empty unless the public half is a regular file, not a link, that may be read.
 	Public, Fingerprint string
 }
 
 // A UserChange is what to do to a user. Empty fields are left out.
+// Remove comes alone, and Add comes with neither Modify nor Groups.
 type UserChange struct {
 	Remove *UserRemoval
 	Add    *NewUser
@@ -83,7 +84,7 @@ type UserChange struct {
 	// Password is stored as it is. Secret keeps it off every command line.
 	Password *string
 	Secret   bool
-	// Lock puts a "!" before the stored password, or takes one away.
+	// Lock puts a "!" before the stored password unless it has one, or takes one away.
 	Lock  *bool
 	Aging Aging
 	Key   *NewKey

@@ -6,6 +6,7 @@ import "context"
 // What the kernel will not take is a *[Rejection]. With ignoreUnknown, a name that it lacks is passed over.
 type KernelParameters interface {
 	// ReadKernelParameter returns the value, which is empty if the parameter is unknown or may not be read.
+	// Several numbers have tabs between them.
 	ReadKernelParameter(ctx context.Context, name string) (string, error)
 	// SetKernelParameter gives a parameter its value until the next boot.
 	SetKernelParameter(ctx context.Context, name, value string, ignoreUnknown bool) error

@@ -8,8 +8,8 @@ import (
 	"github.com/drover/drover/internal/format/dpkg"
 )
 
-// Packages are what a target has installed, and what its apt can install. On a target
-// without apt, all methods but ListPackages return an error.
+// Packages are what a target has installed, and what its apt can install. On a target without apt,
+// ReadPackages returns an error, and only ListPackages is of use.
 type Packages interface {
 	// ListPackages asks each of the managers "apt", "rpm" and "apk" that is named.
 	ListPackages(ctx context.Context, managers []string) (PackageList, error)
@@ -31,7 +31,7 @@ type PackageList struct {
 	Remarks string
 }
 
-// An InstalledPackage has the fields of builtin.PackageFact.
+// An InstalledPackage has the fields of builtin.PackageFact. Source is left for the caller to set.
 type InstalledPackage struct {
 	Name, Version, Source string
 	Arch, Release         string
@@ -42,7 +42,7 @@ type InstalledPackage struct {
 // A PackageQuery says which packages to describe. With no Specs, it is about the lists alone.
 type PackageQuery struct {
 	Specs []dpkg.Spec
-	// Policies asks what apt could install for Specs, and for every package that dpkg knows. That is slower.
+	// Policies asks what apt could install for Specs, and has every package that dpkg knows described. That is slower.
 	Policies bool
 	// Release is the one to prefer, or empty.
 	Release string
@@ -50,11 +50,11 @@ type PackageQuery struct {
 
 // PackageState answers a [PackageQuery].
 type PackageState struct {
-	// System has at least what was asked for. Its Policies are nil unless they were.
+	// System has at least what was asked for. Its Policies are nil unless they were, with Specs.
 	System dpkg.System
 	// Arch is the native architecture.
 	Arch string
-	// Automatic names those of the query's packages that were installed only for another's sake.
+	// Automatic names packages that were installed only for another's sake: at least all such that the query names.
 	Automatic []string
 	// HasLists reports that apt has any list of packages, and HasArchives any downloaded package.
 	HasLists, HasArchives bool
@@ -87,7 +87,7 @@ type AptCommand struct {
 	Stdout, Stderr io.Writer
 }
 
-// AptOutput is how an [AptCommand] ended. Stdout has the summary that [dpkg.Summary] reads.
+// AptOutput is how an [AptCommand] ended. For a verb that takes the options, Stdout has the summary that [dpkg.Summary] reads.
 type AptOutput struct {
 	Status         int
 	Stdout, Stderr string

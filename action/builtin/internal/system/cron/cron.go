@@ -14,9 +14,14 @@ import (
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
+
+func of(ctx context.Context, conn connection.Connection) (ability.Crontabs, error) {
+	return system.AbilityOr[ability.Crontabs](ctx, conn, newProgram(conn))
+}
 
 // A Report is the Data of an outcome that is no failure. Its fields are those of builtin.CronResult.
 type Report struct {
@@ -50,7 +55,7 @@ func (e Entry) Converge(ctx context.Context, req *action.Request) (result.Outcom
 	if err := e.validate(); err != nil {
 		return result.Outcome{}, err
 	}
-	crontabs, err := system.AbilityOr[ability.Crontabs](ctx, req.Conn, newProgram(req.Conn))
+	crontabs, err := of(ctx, req.Conn)
 	if err != nil {
 		return result.Outcome{}, err
 	}

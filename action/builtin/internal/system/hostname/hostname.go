@@ -14,9 +14,14 @@ import (
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
+
+func of(ctx context.Context, conn connection.Connection) (ability.Hostnames, error) {
+	return system.AbilityOr[ability.Hostnames](ctx, conn, programs{conn})
+}
 
 // maxLength is Linux's limit.
 const maxLength = 64
@@ -33,7 +38,7 @@ func (n Naming) Converge(ctx context.Context, req *action.Request) (out result.O
 	if err := n.validate(); err != nil {
 		return out, "", err
 	}
-	names, err := system.AbilityOr[ability.Hostnames](ctx, req.Conn, programs{req.Conn})
+	names, err := of(ctx, req.Conn)
 	if err != nil {
 		return out, "", err
 	}

@@ -13,9 +13,14 @@ import (
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/system"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
+
+func of(ctx context.Context, conn connection.Connection) (ability.KernelParameters, error) {
+	return system.AbilityOr[ability.KernelParameters](ctx, conn, newProgram(conn))
+}
 
 // A Parameter is one as it is wanted. Its fields are those of builtin.Sysctl.
 type Parameter struct {
@@ -34,7 +39,7 @@ func (p Parameter) Converge(ctx context.Context, req *action.Request) (result.Ou
 	if err := p.validate(); err != nil {
 		return result.Outcome{}, err
 	}
-	kernel, err := system.AbilityOr[ability.KernelParameters](ctx, req.Conn, newProgram(req.Conn))
+	kernel, err := of(ctx, req.Conn)
 	if err != nil {
 		return result.Outcome{}, err
 	}
