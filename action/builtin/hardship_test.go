@@ -34,8 +34,6 @@ type trial struct {
 	// listers are the only tools to break, of a slow task that runs in the integration tests.
 	// They start tools of their own, and nothing shows a list that was cut between its lines.
 	listers []string
-	// slow leaves the task to the integration tests.
-	slow bool
 }
 
 // trials has at least one for each native action that works on a target.
@@ -66,9 +64,6 @@ func trials(t testing.TB, dir, site string) map[string]trial {
 		"lineinfile":       {action: builtin.LineInFile{Path: at("link"), Line: "added", Validate: "/bin/sh -n %s"}},
 		"blockinfile":      {action: builtin.BlockInFile{Path: at("conf"), Block: "added", Backup: true}},
 		"replace":          {action: builtin.Replace{Path: at("conf"), Regexp: "^last", Replace: "final"}},
-		"ini_file":         {action: builtin.INIFile{Path: at("link"), Section: "db", Option: "port", Value: "5432", Follow: true}, slow: true},
-		"authorized_key":   {action: builtin.AuthorizedKey{User: "root", Key: "ssh-rsa AAAA", Path: at("conf"), ManageDir: new(false)}, check: true},
-		"apt_repository":   {action: builtin.AptRepository{Repo: "deb file:/none ./"}, check: true, slow: true},
 		"file absent":      {action: builtin.File{Path: at("tree"), State: builtin.Absent}},
 		"file directory":   {action: builtin.File{Path: at("a/b"), State: builtin.Directory, Mode: "0750"}},
 		"file recurse":     {action: builtin.File{Path: at("tree"), Recurse: true, Mode: "0700"}},
@@ -107,7 +102,7 @@ func TestEveryActionOnATargetHasATrial(t *testing.T) {
 	// These work on the controller, but for the last, which refuses this machine.
 	untried := "add_host approve assert debug fail group_by meta pause set_fact set_stats reboot"
 	// These must never run on this machine. TestSettingsAreRightOrFailWhateverAToolDoes tries them in a container.
-	untried += " cron hostname sysctl"
+	untried += " apt_repository authorized_key cron hostname ini_file sysctl"
 	for _, a := range builtin.Actions() {
 		name := a.Info().Name
 		assert.NotEqual(t, tried[name], slices.Contains(strings.Fields(untried), name), name)
@@ -207,7 +202,7 @@ func forEachTrial(t *testing.T, test func(r *fileRig, tools *toolbox, c trial, w
 			r := rigThrough(t, tools).offline()
 			r.vars = map[string]any{"ansible_async_dir": t.TempDir()}
 			c := trials(t, r.dir, site)[name]
-			if c.listers != nil || c.slow {
+			if c.listers != nil {
 				testenv.Integration(t)
 			}
 			if _, readsJob := c.action.(builtin.AsyncStatus); readsJob {

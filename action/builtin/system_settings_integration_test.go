@@ -1,6 +1,7 @@
 package builtin_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -90,7 +91,7 @@ func TestDoFillsTheResultsOfSettings(t *testing.T) {
 }
 
 func TestCronCorners(t *testing.T) {
-	r := newIsolatedRig(t, "useradd -m ann; echo '@daily mine' | crontab -")
+	r := newIsolatedRig(t, "echo '@daily mine' | crontab -")
 	// wrap puts shell text in front of the real crontab.
 	wrap := func(text string) {
 		r.sh("cat >/usr/local/bin/crontab <<'END'\n#!/bin/sh\n" + text + "\nexec /usr/bin/crontab \"$@\"\nEND\nchmod 755 /usr/local/bin/crontab")
@@ -102,9 +103,6 @@ func TestCronCorners(t *testing.T) {
 	r.fails(job, "Input/output error")
 	wrap(`[ "$1" != -l ] || exit 1`)
 	r.fails(job, "gave no reason")
-	ann := r.SSHDialer()
-	ann.User = "ann"
-	newFileRig(t, ann).fails(builtin.Cron{Name: "a", State: builtin.Absent, User: "root"}, "must be privileged")
 
 	t.Log("another writer gets in between")
 	wrap(`[ -e /run/once ] || { touch /run/once; /usr/bin/crontab -l; printf '@daily mine\n@daily theirs\n' | /usr/bin/crontab -; exit; }`)
@@ -172,12 +170,6 @@ rm /usr/bin/crontab /usr/bin/hostname /usr/sbin/sysctl`)
 
 func TestSysctlAndHostnameCorners(t *testing.T) {
 	r := newIsolatedRig(t, "")
-	t.Log("a bad name changes nothing")
-	for _, name := range []string{"a b", "a..b", "-x"} {
-		r.fails(builtin.Hostname{Name: name}, "Invalid hostname")
-	}
-	assert.Equal(t, "box\nbox", r.sh("uname -n; cat /etc/hostname"))
-
 	t.Log("a mounted /etc/hostname is left to the module")
 	r.sh("mv /run/systemd/system /run/systemd/hidden; mount --bind /etc/hostname /etc/hostname")
 	r.fails(builtin.Hostname{Name: "web"}, "is a mount point")
@@ -192,27 +184,55 @@ func TestSysctlAndHostnameCorners(t *testing.T) {
 	assert.Empty(t, r.sh("cat /etc/sysctl.conf"))
 }
 
+// toolsUsed returns those of targetTools that work starts on the machine.
+func (r machineRig) toolsUsed(work func()) string {
+	r.sh(`cd /usr/local/bin; for tool in ` + strings.Join(strings.Fields(targetTools), " ") + `; do
+real=$(command -v $tool) || continue
+printf '#!/bin/sh\necho %s >>/run/used; exec %s "$@"\n' $tool $real >$tool
+done; chmod 755 *; : >/run/used`)
+	work()
+	return r.sh("/bin/rm /usr/local/bin/*; sort -u /run/used")
+}
+
 func TestSettingsAreRightOrFailWhateverAToolDoes(t *testing.T) {
 	r := newIsolatedRig(t, "")
-	r.env = oddEnvironment()
+	const (
+		layOut  = "rm -rf /srv/own; mkdir /srv/own; cd /srv/own; printf '# first\\n# last\\n' >conf; ln -s conf link"
+		noLists = "cd /etc/apt/sources.list.d; find . -type f -delete; echo 'deb file:/old ./' >own.list"
+		// Without rm, a draft has to stay.
+		files = `; find . ! -name '.drover-*' -printf '%p %m %u %l\n' | sort; grep -r --exclude='.drover-*' '' . | sort`
+	)
 	for _, c := range []struct {
-		do                 action.ActionPlugin
+		do action.ActionPlugin
+		// If there are no tools to break, they are all that the task starts.
 		reset, look, tools string
 	}{
+		{builtin.INIFile{Path: "/srv/own/link", Section: "db", Option: "port", Value: "5432", Follow: true}, layOut, "cd /srv/own" + files, ""},
+		{builtin.AuthorizedKey{User: "root", Key: "ssh-rsa AAAA", Path: "/srv/own/conf", ManageDir: new(false)}, layOut, "cd /srv/own" + files, ""},
+		{builtin.AptRepository{Repo: "deb file:/new ./", Filename: "own", UpdateCache: new(false)}, noLists, "cd /etc/apt/sources.list.d" + files, ""},
 		{builtin.Cron{Name: "a", Job: "x", User: "root"}, "echo @daily mine | crontab -", "crontab -l", "cat id mktemp rm sha1sum uname"},
 		{builtin.Sysctl{Name: ttl, Value: "70"}, "echo '# mine' >/etc/sysctl.conf", "cat /etc/sysctl.conf", "head mv sysctl uname"},
 		{builtin.Hostname{Name: "web"}, "hostnamectl set-hostname box", "uname -n; cat /etc/hostname", "grep hostnamectl uname"},
 	} {
+		r.env = nil
 		before := r.sh(c.reset + "; " + c.look)
-		want := r.changes(c.do)
+		var want result.Report
+		used := r.toolsUsed(func() { want = r.changes(c.do) })
+		require.NotEmpty(t, used)
 		after := r.sh(c.look)
-		for tool := range strings.FieldsSeq(c.tools) {
+
+		r.env = oddEnvironment()
+		r.sh(c.reset)
+		assert.Equal(t, want.Data, r.changes(c.do).Data)
+		assert.Equal(t, after, r.sh(c.look))
+		for tool := range strings.FieldsSeq(cmp.Or(c.tools, used)) {
 			original := r.sh("command -v " + tool)
 			for _, fault := range []string{"exit 127", "exit 1", original + ` "$@" | /bin/busybox head -c 2`} {
 				r.sh(fmt.Sprintf("%s; cd /usr/local/bin; printf '#!/bin/sh\\n%%s\\n' '%s' >%s; chmod 755 *", c.reset, fault, tool))
 				got := r.runIn(t.Context(), c.do)
 				r.sh("/bin/rm /usr/local/bin/" + tool)
 				if got.Status == result.Failed {
+					assert.NotEmpty(t, got.Msg)
 					assert.Contains(t, []string{before, after}, r.sh(c.look), "%s does: %s", tool, fault)
 					continue
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,89 +18,62 @@ import (
 	"github.com/drover/drover/internal/run/ability"
 )
 
-// A settingsHost is a fake host that has crontabs, kernel parameters and names in memory.
-type settingsHost struct {
-	host *drovertest.Host
-
-	crontabs, kernel map[string]string
-	names            ability.HostnameState
-	loaded           []string
-	// rival, if set, is added to a crontab just after the next read.
-	rival string
+// newSettingsRig is root on a simulated machine, where no command may run.
+func newSettingsRig(t *testing.T) (*fileRig, *drovertest.Host) {
+	h := drovertest.NewMachine(t, "box")
+	h.Login = "root"
+	return newFileRig(t, h), h
 }
 
-type settingsConn struct {
+const rootsCrontab = "/var/spool/cron/crontabs/root"
+
+// An alteredDialer gives connections that have the files of a simulated machine, and what alter makes of its abilities.
+type alteredDialer struct {
+	host  *drovertest.Host
+	alter func(*alteredConn)
+}
+
+type alteredConn struct {
 	connection.Connection
 	remote.FileSystem
-	*settingsHost
+	ability.Crontabs
+	ability.Hostnames
 }
 
-func newSettingsRig(t *testing.T) (*fileRig, *settingsHost) {
-	h := &settingsHost{host: drovertest.NewHost(t, "fake"), crontabs: map[string]string{}, kernel: map[string]string{}}
-	r := newFileRig(t, h)
-	r.apply(remote.Change{Op: remote.Mkdir, Path: "/etc/cron.d"})
-	t.Cleanup(func() { assert.Empty(t, h.host.Calls(), "no command may run") })
-	return r, h
-}
-
-func (h *settingsHost) Dial(ctx context.Context) (connection.Connection, error) {
-	conn, err := h.host.Dial(ctx)
+func (d *alteredDialer) Dial(ctx context.Context) (connection.Connection, error) {
+	conn, err := d.host.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	files, _, err := connection.As[remote.FileSystem](ctx, conn)
-	return settingsConn{conn, files, h}, err
+	altered := &alteredConn{conn, conn.(remote.FileSystem), conn.(ability.Crontabs), conn.(ability.Hostnames)}
+	d.alter(altered)
+	return altered, nil
 }
 
-func (h *settingsHost) FindCrontabProgram(context.Context) error { return nil }
-
-func (h *settingsHost) ReadCrontab(_ context.Context, user string) (string, error) {
-	text := h.crontabs[user]
-	h.crontabs[user] += h.rival
-	h.rival = ""
-	return text, nil
+// otherSystem describes a target as one that no simulated machine is.
+type otherSystem struct {
+	ability.Hostnames
+	state ability.HostnameState
 }
 
-func (h *settingsHost) InstallCrontab(_ context.Context, user, was, text string) error {
-	if h.crontabs[user] != was {
-		return remote.ErrChanged
-	}
-	h.crontabs[user] = text
-	return nil
+func (o otherSystem) ReadHostnames(context.Context) (ability.HostnameState, error) {
+	return o.state, nil
 }
 
-func (h *settingsHost) ReadKernelParameter(_ context.Context, name string) (string, error) {
-	return h.kernel[name], nil
+func newOtherSystemRig(t *testing.T, state ability.HostnameState) (*fileRig, *drovertest.Host) {
+	_, h := newSettingsRig(t)
+	return newFileRig(t, &alteredDialer{h, func(c *alteredConn) { c.Hostnames = otherSystem{c.Hostnames, state} }}), h
 }
 
-func (h *settingsHost) SetKernelParameter(_ context.Context, name, value string, _ bool) error {
-	h.kernel[name] = value
-	return nil
+// rivalled crontabs let another writer in after each read.
+type rivalled struct {
+	ability.Crontabs
+	rival func()
 }
 
-func (h *settingsHost) LoadKernelParameters(_ context.Context, file string, _ bool) error {
-	h.loaded = append(h.loaded, file)
-	return nil
-}
-
-func (h *settingsHost) ReadHostnames(context.Context) (ability.HostnameState, error) {
-	return h.names, nil
-}
-
-func (h *settingsHost) SetHostname(ctx context.Context, name string, permanent bool) error {
-	if permanent {
-		h.names.Permanent = name
-	}
-	return h.SetKernelHostname(ctx, name)
-}
-
-func (h *settingsHost) SetKernelHostname(_ context.Context, name string) error {
-	h.names.Current = name
-	return nil
-}
-
-func (h *settingsHost) ResolveHostname(context.Context) (string, error) {
-	return h.names.Current + ".test", nil
+func (r rivalled) ReadCrontab(ctx context.Context, user string) (string, error) {
+	defer r.rival()
+	return r.Crontabs.ReadCrontab(ctx, user)
 }
 
 // settles checks that a is predicted, is done, and is then done with.
@@ -121,35 +95,38 @@ func (r *fileRig) textOf(name string) string {
 
 func TestSettingsNeedNoShellOnATargetWithTheAbilities(t *testing.T) {
 	r, h := newSettingsRig(t)
-	r.settles(builtin.Cron{Name: "a", Job: "x", Hour: "3", User: "ann"})
-	assert.Equal(t, map[string]string{"ann": "#Ansible: a\n* 3 * * * x\n"}, h.crontabs)
-	r.settles(builtin.Cron{Name: "a", Job: "x", User: "ann", CronFile: "app"})
-	assert.Equal(t, "#Ansible: a\n* * * * * ann x\n", r.textOf("/etc/cron.d/app"))
+	r.settles(builtin.Cron{Name: "a", Job: "x", Hour: "3", User: "tester"})
+	assert.Equal(t, "#Ansible: a\n* 3 * * * x\n", r.textOf("/var/spool/cron/crontabs/tester"))
+	r.settles(builtin.Cron{Name: "a", Job: "x", User: "tester", CronFile: "app"})
+	assert.Equal(t, "#Ansible: a\n* * * * * tester x\n", r.textOf("/etc/cron.d/app"))
 
-	r.settles(builtin.Sysctl{Name: "a.b", Value: "yes", SysctlSet: true})
-	assert.Equal(t, map[string]string{"a.b": "1"}, h.kernel)
-	assert.Equal(t, []string{"/etc/sysctl.conf"}, h.loaded)
-	assert.Equal(t, "a.b=1\n", r.textOf("/etc/sysctl.conf"))
+	// Only a reload of the file gives the kernel its first line.
+	h.WriteFile("/etc/sysctl.conf", ttl+"=70\n", 0o644)
+	r.settles(builtin.Sysctl{Name: "net.ipv4.ip_forward", Value: "yes", SysctlSet: true})
+	assert.Equal(t, "1\n", r.textOf("/proc/sys/net/ipv4/ip_forward"))
+	assert.Equal(t, ttl+"=70\nnet.ipv4.ip_forward=1\n", r.textOf("/etc/sysctl.conf"))
 
-	h.names.Systemd = true
 	r.settles(builtin.Hostname{Name: "web"})
-	assert.Equal(t, ability.HostnameState{Systemd: true, Current: "web", Permanent: "web"}, h.names)
-	h.names = ability.HostnameState{Distribution: "alpine"}
+	assert.Equal(t, "web\nweb\n", r.textOf("/proc/sys/kernel/hostname")+r.textOf("/etc/hostname"))
+	assert.Equal(t, []string{
+		"crontab tester", "write /etc/cron.d/app", "sysctl net.ipv4.ip_forward", "write /etc/sysctl.conf", "sysctl " + ttl, "hostname web",
+	}, h.Changes())
+
+	r, _ = newOtherSystemRig(t, ability.HostnameState{Distribution: "alpine"})
 	r.settles(builtin.Hostname{Name: "db"})
-	assert.Equal(t, "db", h.names.Current)
-	assert.Equal(t, "db\n", r.textOf("/etc/hostname"))
+	assert.Equal(t, "db\ndb\n", r.textOf("/proc/sys/kernel/hostname")+r.textOf("/etc/hostname"))
 }
 
 func TestCronKeepsWhatAnotherWriterAdded(t *testing.T) {
-	r, h := newSettingsRig(t)
-	h.rival = "@daily theirs\n"
+	_, h := newSettingsRig(t)
+	rival := sync.OnceFunc(func() { h.WriteFile(rootsCrontab, "@daily theirs\n", 0o600) })
+	r := newFileRig(t, &alteredDialer{h, func(c *alteredConn) { c.Crontabs = rivalled{c.Crontabs, rival} }})
 	r.changes(builtin.Cron{Name: "a", Job: "x"})
-	assert.Equal(t, "@daily theirs\n#Ansible: a\n* * * * * x\n", h.crontabs[""])
+	assert.Equal(t, "@daily theirs\n#Ansible: a\n* * * * * x\n", r.textOf(rootsCrontab))
 }
 
 func TestSettingsRejectWhatWouldBeMisread(t *testing.T) {
-	r, h := newSettingsRig(t)
-	h.names.Distribution = "debian"
+	r, h := newOtherSystemRig(t, ability.HostnameState{Distribution: "debian"})
 	noMinute, err := action.Bind(builtin.Cron{Name: "a", Job: "x"}, action.Vars{}, map[string]any{"minute": ""})
 	require.NoError(t, err)
 	for cause, a := range map[string]action.ActionPlugin{
@@ -170,12 +147,10 @@ func TestSettingsRejectWhatWouldBeMisread(t *testing.T) {
 	} {
 		r.fails(a, cause)
 	}
-	assert.Empty(t, h.crontabs)
-	assert.Empty(t, h.loaded)
+	assert.Empty(t, h.Changes())
 }
 
 func TestHostnameLeavesOtherSystemsToTheModule(t *testing.T) {
-	r, h := newSettingsRig(t)
 	for _, c := range []struct {
 		use   string
 		names ability.HostnameState
@@ -184,20 +159,20 @@ func TestHostnameLeavesOtherSystemsToTheModule(t *testing.T) {
 		{"", ability.HostnameState{Distribution: "slackware"}},
 		{"", ability.HostnameState{Distribution: "debian", FileIsMounted: true}},
 	} {
-		h.names = c.names
+		r, h := newOtherSystemRig(t, c.names)
 		_, err := builtin.Hostname{Name: "a", Use: c.use}.Run(t.Context(), &action.Request{Conn: r.conn()})
 		_, refused := errors.AsType[*action.UnsupportedError](err)
 		assert.True(t, refused, fmt.Sprint(c, err))
-		assert.Equal(t, c.names, h.names)
+		assert.Empty(t, h.Changes())
 	}
 }
 
 func TestCronTakesAnEmptyValueFromArgs(t *testing.T) {
-	r, h := newSettingsRig(t)
+	r, _ := newSettingsRig(t)
 	mail := builtin.Cron{Name: "MAILTO", Env: true}
 	r.fails(mail, "You must specify 'job'")
 	bound, err := action.Bind(mail, action.Vars{}, map[string]any{"job": ""})
 	require.NoError(t, err)
 	r.settles(bound)
-	assert.Equal(t, "MAILTO=\"\"\n", h.crontabs[""])
+	assert.Equal(t, "MAILTO=\"\"\n", r.textOf(rootsCrontab))
 }
