@@ -42,6 +42,7 @@ func TestContract(t *testing.T) {
 		{Says: "a dependency is automatic until it is marked", Test: marks},
 		{Says: "configuration stays until it is purged", Test: purges},
 		{Says: "a package file is described, and installs", Test: readsFiles},
+		{Says: "options limit what a command may do", Test: obeysLimits},
 		{Says: "a command that fails is no error, and its output is copied", Test: reportsFailure},
 		{Says: "without privileges apt only simulates", Test: needsRoot},
 		{Says: "a download directory is open to apt, and goes", Test: makesADirectory},
@@ -188,6 +189,18 @@ func readsFiles(t *testing.T, s target) {
 		assert.Equal(t, 2, rejection.Status)
 		assert.ErrorContains(t, rejection, path)
 	}
+}
+
+func obeysLimits(t *testing.T, s target) {
+	older := apt("install", "tiny-hello=1.0")
+	older.AllowDowngrades = true
+	succeed(t, s.Root, older)
+	upgrade := ability.AptCommand{Verb: "upgrade", Simulate: true}
+	assert.Contains(t, succeed(t, s.Root, upgrade), "1 upgraded")
+
+	assert.Contains(t, fail(t, s.Root, ability.AptCommand{Verb: "remove", Operands: []string{"tiny-hello"}, NoRemove: true}), "remove is disabled")
+	assert.Contains(t, fail(t, s.Root, ability.AptCommand{Verb: "upgrade", Release: "none"}), "APT::Default-Release")
+	assert.Equal(t, "1.0", installed(t, s, "tiny-hello").Version)
 }
 
 func reportsFailure(t *testing.T, s target) {
