@@ -31,7 +31,16 @@ var _ interface {
 func (c *fakeConn) CheckLink(ctx context.Context) error { return c.live(ctx) }
 
 func (c *fakeConn) StateFacts(ctx context.Context, _ []string, _ string) (ability.StatedFacts, error) {
-	return ability.StatedFacts{Facts: c.host.Facts}, c.live(ctx)
+	return ability.StatedFacts{Facts: c.host.statedFacts()}, c.live(ctx)
+}
+
+// statedFacts returns Facts, whose names may have been written with the prefix of their variables.
+func (h *Host) statedFacts() map[string]any {
+	facts := map[string]any{}
+	for name, fact := range h.Facts {
+		facts[strings.TrimPrefix(name, "ansible_")] = fact
+	}
+	return facts
 }
 
 // AdmitCommand does not look for the working directory, so a test need not make it.

@@ -2,66 +2,49 @@ package drovertest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
-	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/drover/drover"
 	"github.com/drover/drover/drovertest/internal/history"
-	"github.com/drover/drover/executor"
-	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
 
-// A watchedRun is a run that has ended, with what it did to the fake hosts.
-type watchedRun struct {
-	events Recorder
-	err    error
-	hosts  []watchedHost
-	// discreet has the names of the tasks whose changes must not be shown.
-	discreet sync.Map
+// failure says why the run failed, or returns "".
+func (r *watchedRun) failure() string {
+	if r.err == nil {
+		return ""
+	}
+	return fmt.Sprintf("%v\n%s", r.err, r.failures(false))
 }
 
-type watchedHost struct {
-	*Host
-	before, after map[string]string
-	entries       []history.Entry
-}
-
-func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []drover.Play) *watchedRun {
-	run := new(watchedRun)
-	for _, h := range append(slices.Clip(inv.Hosts), inventory.Host{Dialer: inv.Localhost}) {
-		fake, ok := h.Dialer.(*Host)
-		if ok && !slices.ContainsFunc(run.hosts, func(w watchedHost) bool { return w.Host == fake }) {
-			run.hosts = append(run.hosts, watchedHost{Host: fake, before: fake.state(), entries: fake.log.Entries()})
+// failedServices describes the units that tasks have started, and that have failed without those noticing.
+func (r *watchedRun) failedServices() (text string) {
+	results := Events[*result.TaskResult](&r.events)
+	for _, h := range r.hosts {
+		lastStarts := map[string]history.Entry{}
+		for _, entry := range h.entries {
+			if !entry.Seeded && (entry.Verb == "start" || entry.Verb == "restart") {
+				lastStarts[entry.Name] = entry
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(lastStarts)) {
+			starter := lastStarts[name]
+			noticed := func(res *result.TaskResult) bool { return res.Status == result.Failed && isOf(starter, res.Task) }
+			if service, _ := h.Service(name); service.Failed && !slices.ContainsFunc(results, noticed) {
+				text += fmt.Sprintf("the service %s has failed on %s, after %s started it\n", name, h.Name, describeTask(starter.Task, starter.Position))
+			}
 		}
 	}
-	runner.Callbacks = append(slices.Clip(runner.Callbacks), &run.events)
-	runner.Interceptors = append(slices.Clip(runner.Interceptors), run.noteDiscretion)
-	_, run.err = runner.Run(t.Context(), inv, plays...)
-	for i, h := range run.hosts {
-		run.hosts[i].after = h.state()
-		run.hosts[i].entries = h.log.Entries()[len(h.entries):]
-	}
-	return run
+	return text
 }
 
-func (r *watchedRun) noteDiscretion(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
-	if c.Request.NoLog || !c.Request.Diff {
-		r.discreet.Store(c.Info.Name, true)
-	}
-	return next(ctx, c)
-}
-
-func (r *watchedRun) isDiscreet(task string) bool {
-	_, discreet := r.discreet.Load(task)
-	return discreet
+func isOf(entry history.Entry, task result.TaskInfo) bool {
+	return entry.Task == task.Name && entry.Position == task.Position
 }
 
 // failures describes the tasks that failed or lost their host, and either were or were not forgiven.
@@ -75,7 +58,7 @@ func (r *watchedRun) failures(forgiven bool) (text string) {
 			}
 		case *result.TaskResult:
 			if (e.Status == result.Failed || e.Status == result.Unreachable) && (e.Ignored || e.Rescued) == forgiven {
-				text += fmt.Sprintf("%s failed on %s: %s\n%s", describeTask(e.Task), e.Host, reason(e.Report), items[e.Host])
+				text += fmt.Sprintf("%s failed on %s: %s\n%s", describeTask(e.Task.Name, e.Task.Position), e.Host, reason(e.Report), items[e.Host])
 			}
 			delete(items, e.Host)
 		}
@@ -101,8 +84,9 @@ func (r *watchedRun) reportedChanges() string {
 		case *result.FileDiff:
 			pending[e.Host] += diffText(e.Diff)
 		case *result.TaskResult:
-			if e.Changed && e.Steps == 0 {
-				fmt.Fprintf(&text, "%s changed %s\n%s", describeTask(e.Task), e.Host, cmp.Or(pending[e.Host], r.deeds(e.Origin)))
+			// What is only predicted is no change.
+			if _, groups := r.grouping.Load(e.Task.Key); e.Changed && e.Steps == 0 && !e.Task.Check && !groups {
+				fmt.Fprintf(&text, "%s changed %s\n%s", describeTask(e.Task.Name, e.Task.Position), e.Host, cmp.Or(pending[e.Host], r.deeds(e.Origin)))
 			}
 			delete(pending, e.Host)
 		}
@@ -118,63 +102,48 @@ func diffText(d result.Diff) string {
 	return text
 }
 
-func describeTask(task result.TaskInfo) string {
-	if task.Position == "" {
-		return fmt.Sprintf("the task %q", task.Name)
+func describeTask(name, position string) string {
+	if position == "" {
+		return fmt.Sprintf("the task %q", name)
 	}
-	return fmt.Sprintf("the task %q (%s)", task.Name, task.Position)
+	return fmt.Sprintf("the task %q (%s)", name, position)
+}
+
+func describeEntry(entry history.Entry) string {
+	if entry.NoLog {
+		return ""
+	}
+	return "  " + entry.String() + "\n"
 }
 
 // deeds lists what a task that has no diff did to its fake host.
 func (r *watchedRun) deeds(of result.Origin) (text string) {
 	for _, h := range r.hosts {
 		for _, entry := range h.entries {
-			if h.Name == cmp.Or(of.Delegate, of.Host) && entry.Task == of.Task.Name && !r.isDiscreet(entry.Task) {
-				text += "  " + entry.String() + "\n"
+			if h.Name == cmp.Or(of.Delegate, of.Host) && isOf(entry, of.Task) {
+				text += describeEntry(entry)
 			}
 		}
 	}
 	return text
 }
 
-// madeChanges describes how the fake hosts differ from before, and which tasks made them so.
+// madeChanges describes the tasks that have changed the fake hosts, and how those differ from before.
 func (r *watchedRun) madeChanges() (text string) {
-	tasks := map[string]result.TaskInfo{}
-	for _, e := range Events[*result.TaskResult](&r.events) {
-		tasks[e.Task.Name] = e.Task
-	}
 	for _, h := range r.hosts {
-		if maps.Equal(h.before, h.after) {
-			continue
+		discreet := false
+		var last ability.Caller
+		for i, entry := range h.changes() {
+			if i == 0 || entry.Caller != last {
+				text += fmt.Sprintf("%s changed %s\n", describeTask(entry.Task, entry.Position), h.Name)
+			}
+			last = entry.Caller
+			discreet = discreet || entry.NoLog || !entry.Diff
+			text += describeEntry(entry)
 		}
-		hidden := false
-		for _, name := range changingTasks(h.entries) {
-			task := cmp.Or(tasks[name], result.TaskInfo{Name: name})
-			hidden = hidden || r.isDiscreet(name)
-			text += fmt.Sprintf("%s changed %s\n", describeTask(task), h.Name)
-		}
-		if !hidden {
+		if !discreet {
 			text += difference(h.before, h.after)
 		}
 	}
 	return text
-}
-
-// changingTasks names those that changed something. What the test did meanwhile was for the last command's sake.
-func changingTasks(entries []history.Entry) (tasks []string) {
-	commanding := ""
-	for _, entry := range entries {
-		task := entry.Task
-		switch {
-		case entry.Seeded:
-			task = commanding
-		case entry.Verb == history.Run:
-			commanding = task
-			continue
-		}
-		if !slices.Contains(tasks, task) {
-			tasks = append(tasks, task)
-		}
-	}
-	return tasks
 }

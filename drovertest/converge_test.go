@@ -37,6 +37,8 @@ func TestPlaysThatConverge(t *testing.T) {
 		"{block: [{command: 'false', changed_when: false}], rescue: [debug: ]}",
 		"{copy: content=a dest=/tmp/a, delegate_to: localhost}",
 		"{apt: update_cache=true, changed_when: false}",
+		"group_by: key=debian\n  - add_host: name=new",
+		"{block: [{service: name=cron state=started}, {file: path=/none}], rescue: [meta: end_host]}\n  - {user: name=app, check_mode: false}",
 		"{tempfile: , register: made, changed_when: false}\n  - {file: 'path={{ made.path }} state=absent', changed_when: false}",
 		"user: name=app\n  - {file: path=/home/app/a state=directory, become_user: app}", // That fails in check mode.
 	} {
@@ -47,13 +49,22 @@ func TestPlaysThatConverge(t *testing.T) {
 func TestPlaysThatDoNot(t *testing.T) {
 	const check, first, second = "check mode must change nothing", "the first run must succeed", "the second run must change nothing"
 	for tasks, want := range map[string][]string{
-		"{name: Eager, copy: content=a dest=/etc/a, check_mode: false}":                                                                                  {check, `"Eager"`, "site.yml:5", "+a"},
-		"service: name=none state=started\n  - {name: Late, user: name=app, check_mode: false}":                                                          {check, `"Late"`, "+app:x:"},
-		"{name: Hidden, command: append, check_mode: false, changed_when: false}":                                                                        {check, `"Hidden"`, "+line"},
-		"{name: Bad, command: 'false'}":                                                                                                                  {first, `"Bad"`, "no good"},
-		"{name: Items, command: '{{ item }}', loop: ['true', 'false']}":                                                                                  {first, `"Items"`, "item false", "no good"},
-		"{stat: path=/etc/a, register: a}\n  - copy: content=a dest=/etc/a\n  - {name: Twice, fail: , when: a.stat.exists}":                              {"second run must succeed", `"Twice"`},
-		"{name: Always, command: 'true'}":                                                                                                                {second, `"Always"`, "run true"},
+		"{name: Eager, copy: content=a dest=/etc/a, check_mode: false}":                            {check, `"Eager"`, "site.yml:5", "+a"},
+		"service: name=none state=started\n  - {name: Late, user: name=app, check_mode: false}":    {check, `"Late"`, "+app:x:"},
+		"{name: Hidden, command: append, check_mode: false, changed_when: false}":                  {check, `"Hidden"`, "+line"},
+		"{block: [file: path=/none], rescue: [{name: Rescue, user: name=app, check_mode: false}]}": {check, `"Rescue"`},
+		"{set_fact: {a: '{{ none_such }}'}}\n  - {name: After, user: name=app, check_mode: false}": {check, `"After"`},
+		"{name: Real, command: 'true', check_mode: false}":                                         {check, `"Real"`, "run true"},
+		"{copy: content=a dest=/etc/a, check_mode: false}\n  - copy: content=a dest=/etc/b":        {check, "site.yml:5"},
+		"setup:\n  - {debug: , when: false}":                                                       {"ran no task"},
+		`{copy: {content: "[Service]\nUser=app\nExecStart=/bin/true", dest: /etc/systemd/system/app.service}, notify: Start}` +
+			"\n  handlers: [{name: Start, service: name=app state=restarted}]": {first, "the service app has failed", `"Start"`},
+		"setup:\n  - {name: Stamp, copy: 'content={{ ansible_facts.date_time.iso8601 }} dest=/etc/a'}":     {second, `"Stamp"`},
+		"{name: Flip, package: 'name=app state={{ item }}', loop: [absent, present], changed_when: false}": {second, `"Flip"`, "uninstall app"},
+		"{name: Bad, command: 'false'}":                                 {first, `"Bad"`, "no good"},
+		"{name: Items, command: '{{ item }}', loop: ['true', 'false']}": {first, `"Items"`, "item false", "no good"},
+		"{stat: path=/etc/a, register: a}\n  - copy: content=a dest=/etc/a\n  - {name: Twice, fail: , when: a.stat.exists}": {"second run must succeed", `"Twice"`},
+		"{name: Always, command: 'true'}": {second, `"Always"`, "run true"},
 		"{name: A, copy: content=a dest=/etc/a}\n  - {name: B, copy: content=b dest=/etc/a}":                                                             {second, `"A"`, `"B"`, "-b", "+a"},
 		"{name: Grows, lineinfile: path=/etc/hosts regexp=^x line=y insertafter=EOF}\n  - {name: Spoils, replace: path=/etc/hosts regexp=^y$ replace=z}": {second, `"Grows"`, "+y"},
 		"{name: Quiet, command: append, changed_when: false}":                                                                                            {second, `"Quiet"`, "/srv/log", "+line"},
@@ -69,6 +80,7 @@ func TestPlaysThatDoNot(t *testing.T) {
 
 func TestConvergenceKeepsSecrets(t *testing.T) {
 	for _, tasks := range []string{
+		"{name: Secret, command: login hunter2, no_log: true}",
 		"{name: Secret, copy: content=hunter2 dest=/etc/a, no_log: true, check_mode: false}",
 		"{name: Secret, copy: 'content=hunter2{{ 999999999 | random }} dest=/etc/a', no_log: true}",
 		"{name: Secret, copy: 'content=hunter2{{ 999999999 | random }} dest=/etc/a', no_log: true, changed_when: false}",

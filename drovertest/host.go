@@ -20,7 +20,8 @@ import (
 // One from [NewMachine] also has accounts, packages, services and a network. One from [NewHost] has
 // none of those, and enforces no permission: stub the actions that need them with [Stubs].
 //
-// Set its fields before the first run. The methods are safe for concurrent use.
+// Set its fields before the first run. For fake time, make it inside the synctest bubble.
+// The methods are safe for concurrent use.
 type Host struct {
 	Name   string
 	Groups []string
@@ -52,6 +53,8 @@ type Host struct {
 	logins     int
 	down       bool
 	bootsUntil time.Time
+	// clockAhead is what a machine adds to the time in its facts.
+	clockAhead time.Duration
 	link       *link
 	running    map[string]*runningJob
 }
@@ -59,6 +62,7 @@ type Host struct {
 // NewHost returns a host that follows rules and reports mistakes to t. Its jobs end with the test.
 func NewHost(t testing.TB, name string, rules ...Rule) *Host {
 	life, end := context.WithCancel(context.Background())
+	life.Done() // This makes its channel now, and not within a synctest bubble that ends before the test.
 	h := &Host{Name: name, t: t, files: memfs.NewLenient(), life: life, running: map[string]*runningJob{}}
 	t.Cleanup(func() {
 		end()

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"runtime/pprof"
 	"strings"
 	"time"
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/drovertest/internal/memfs"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/job"
 )
 
@@ -43,8 +43,7 @@ func (c *fakeConn) StartJob(ctx context.Context, dir, id string, spec job.Spec) 
 	if err := files.WriteFile(file.Path, string(file.Content), private); err != nil {
 		return file, err
 	}
-	task, _ := pprof.Label(ctx, "task")
-	life, kill := context.WithTimeout(pprof.WithLabels(h.life, pprof.Labels("task", task)), spec.Limit+job.Grace)
+	life, kill := context.WithTimeout(ability.WithCaller(h.life, ability.CallerOf(ctx)), spec.Limit+job.Grace)
 	running := &runningJob{kill: kill, done: make(chan struct{})}
 	h.mu.Lock()
 	h.running[file.Path] = running

@@ -84,7 +84,12 @@ func (c machineConn) PossibleOwners(ctx context.Context, wanted ability.Owners) 
 
 func (c machineConn) StateFacts(ctx context.Context, subsets []string, localDir string) (ability.StatedFacts, error) {
 	stated, err := c.Session.StateFacts(ctx, subsets, localDir)
-	maps.Copy(stated.Facts, c.host.Facts)
+	maps.Copy(stated.Facts, c.host.statedFacts())
+	if !stated.Now.IsZero() {
+		c.host.mu.Lock()
+		defer c.host.mu.Unlock()
+		stated.Now = stated.Now.Add(c.host.clockAhead)
+	}
 	return stated, err
 }
 

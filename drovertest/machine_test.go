@@ -125,6 +125,8 @@ func TestTheLoginIsUnprivilegedUnlessTheTestSaysOtherwise(t *testing.T) {
 	assert.Contains(t, tryTasks(t, task, m).Msg, "not writable")
 	assert.Contains(t, tryTasks(t, "\n  - {ping: , become_user: app}", m).Msg, "unknown user app")
 
+	assert.Contains(t, tryTasks(t, "\n  - {apt: update_cache=true, become: false}", m).Msg, "Failed to lock apt", "it is not retried")
+
 	m.Login = "root"
 	runTasks(t, task, m)
 	m.Login = "nobody-at-all"
@@ -133,7 +135,7 @@ func TestTheLoginIsUnprivilegedUnlessTheTestSaysOtherwise(t *testing.T) {
 
 func TestFactsFollowTheMachine(t *testing.T) {
 	m := drovertest.NewMachine(t, "web.example.com")
-	m.Facts = map[string]any{"memtotal_mb": 64}
+	m.Facts = map[string]any{"memtotal_mb": 64, "ansible_kernel": "7"}
 	runTasks(t, `
   - setup: gather_subset=min
     become: false
@@ -152,7 +154,7 @@ func TestFactsFollowTheMachine(t *testing.T) {
       that:
       - ansible_facts.hostname == 'db' and ansible_facts.user_id == 'root'
       - ansible_local.app.version == 3
-      - ansible_facts.memtotal_mb == 64
+      - ansible_facts.memtotal_mb == 64 and ansible_facts.kernel == '7'
       - ansible_facts.default_ipv4.address is match('10[.]')`, m)
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/pprof"
 	"strings"
 
 	"github.com/drover/drover/drovertest/internal/modspec"
@@ -19,7 +18,7 @@ var _ ability.ModuleRefuser = (*fakeConn)(nil)
 
 // RefuseModule fails the test as well as the task, which is neither retried nor judged.
 func (c *fakeConn) RefuseModule(ctx context.Context, m ability.Module) error {
-	task, _ := pprof.Label(ctx, "task")
+	task := ability.CallerOf(ctx).Task
 	text := fmt.Sprintf("drovertest: the task %q needs Ansible's module %s, which the fake host %s cannot run: "+
 		"stub it, with the key %q in Stubs.Actions or %[1]q in Stubs.Tasks", task, m.Name, c.host.Name, m.Action)
 	if fault := vetModule(m, c.host.managerOf(m.Name)); fault != nil {
@@ -50,8 +49,16 @@ func (h *Host) managerOf(action string) string {
 	if h == nil || !ok {
 		return ""
 	}
-	manager, _ := h.Facts[frontEnd.fact].(string)
+	manager, _ := h.statedFacts()[frontEnd.fact].(string)
 	return cmp.Or(manager, h.managers[frontEnd.fact])
+}
+
+// moduleName returns the short name of one of ansible-core's modules, and follows its one redirect among them.
+func moduleName(name string) string {
+	if name = plugins.Short(name); name == "yum" {
+		return "dnf"
+	}
+	return name
 }
 
 // declarationOf returns what a module declares, or nil if that is not known.
@@ -63,7 +70,7 @@ func declarationOf(m ability.Module) *modspec.Module {
 	if m.Foreign {
 		return nil
 	}
-	return modspec.Find(plugins.Short(m.Name))
+	return modspec.Find(moduleName(m.Name))
 }
 
 // vetModule returns the fault that a module is known to find in its arguments.

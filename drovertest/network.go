@@ -1,8 +1,6 @@
 package drovertest
 
 import (
-	"context"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,10 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
-	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest/internal/memnet"
 )
 
@@ -28,7 +24,8 @@ type Port struct {
 	Service string
 	// Banner is what the port sends first. Without a Handler, it then hangs up.
 	Banner string
-	// Handler, if not nil, answers HTTP and HTTPS, with a certificate that the machines trust.
+	// Handler, if not nil, answers HTTP on port 80, HTTPS on port 443, and both on
+	// any other. The machines trust its certificate. If it panics, the test fails.
 	Handler http.Handler
 }
 
@@ -36,7 +33,7 @@ type Port struct {
 // Every other address refuses connections, except port 22 of a machine whose sshd runs.
 //
 // The machines that were made with the same testing.TB, and the fake controller, reach each other
-// by name, by the address in their facts, or by "ansible_host" in Vars. Nothing reaches a real network.
+// by name, by the address in their facts, or by "ansible_host" in Vars. No task on them reaches a real network.
 func (h *Host) Listen(ports ...Port) {
 	h.t.Helper()
 	if !h.isMachine("Listen") {
@@ -143,58 +140,4 @@ func (n *network) find(from *Host, host, number string) (listener, bool) {
 		}
 	}
 	return listener{}, false
-}
-
-// closed says why a listener takes no connection now, or returns "".
-func (l listener) closed() string {
-	h := l.owner
-	h.mu.Lock()
-	away := h.isAway()
-	h.mu.Unlock()
-	if away && isAnyAddress(l.host) {
-		return h.Name + " is unreachable"
-	}
-	if service, _ := h.machine.Service(l.Service); l.Service != "" && !service.Running {
-		return "the service " + l.Service + " is not running"
-	}
-	return ""
-}
-
-var _ connection.NetDialer = machineConn{}
-
-func (c machineConn) DialContext(ctx context.Context, kind, address string) (net.Conn, error) {
-	if err := c.live(ctx); err != nil {
-		return nil, err
-	}
-	host, number := "", address
-	if kind != "unix" {
-		var err error
-		if host, number, err = net.SplitHostPort(address); err != nil {
-			return nil, err
-		}
-	}
-	n := c.host.network
-	l, found := n.find(c.host, host, number)
-	why := "nothing listens there; see Host.Listen"
-	if found {
-		why = l.closed()
-	}
-	if why != "" {
-		// The actions report a refusal in Ansible's words, which have no room for the reason.
-		line := fmt.Sprintf("drovertest: host %s cannot connect to %s: %s", c.host.Name, address, why)
-		if _, said := n.refusals.LoadOrStore(line, true); !said {
-			c.host.t.Log(line)
-		}
-		return nil, fmt.Errorf("dial %s: %w", address, syscall.ECONNREFUSED)
-	}
-	server := memnet.Server{Banner: l.Banner, Handler: l.Handler, Certificate: func() (*tls.Certificate, error) {
-		authority, err := n.authority()
-		if err != nil {
-			return nil, err
-		}
-		return authority.Issue(host)
-	}}
-	near, far := net.Pipe()
-	c.host.jobs.Go(func() { server.Serve(c.host.life, far) })
-	return near, nil
 }

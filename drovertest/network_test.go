@@ -40,7 +40,7 @@ func TestWhoReachesWhichPort(t *testing.T) {
 		"url=http://localhost/":                       "web",
 		"url=http://[::1]/":                           "web",
 		"url=http://web/":                             "web",
-		"url=https://127.0.0.1:80/":                   "web",
+		"url=https://127.0.0.1:81/":                   "web's own",
 		"url=http://site.test/":                       "web",
 		"url=http://localhost:81/":                    "web's own",
 		"url=http://web:81/":                          refused,
@@ -118,4 +118,20 @@ func TestAPortFollowsItsService(t *testing.T) {
   - wait_for: port=6379 state=stopped`, m)
 		assert.Equal(t, 5*time.Minute, time.Since(began))
 	})
+}
+
+func TestTheUsualPortsSpeakOneProtocol(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	m.Listen(drovertest.Port{Address: ":80", Handler: says("plain")}, drovertest.Port{Address: ":443", Handler: says("secure")})
+	for _, url := range []string{"https://web:80/", "http://web:443/"} {
+		assert.Equal(t, result.Failed, tryTasks(t, "\n  - uri: url="+url, m).Status, url)
+	}
+}
+
+func TestAHandlersPanicFailsTheTest(t *testing.T) {
+	test := &complaints{TB: t}
+	m := drovertest.NewMachine(test, "web")
+	m.Listen(drovertest.Port{Address: ":80", Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("oops") })})
+	assert.Equal(t, result.Failed, tryTasks(t, "\n  - uri: url=http://web/", m).Status)
+	assert.Contains(t, test.only(t), "the handler of :80 panicked: oops")
 }

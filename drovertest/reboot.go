@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/drovertest/internal/history"
+	"github.com/drover/drover/internal/run/hosts"
 )
 
 // Reboot restarts a machine, as builtin.Reboot and the command "reboot" do. Its connections and
@@ -40,6 +41,9 @@ func (h *Host) rebootRule(ctx context.Context, call Call) (Rule, bool) {
 	match := rebootCommand.FindStringSubmatch(call.Line)
 	if h.machine == nil || match == nil {
 		return Rule{}, false
+	}
+	if hosts.IsLocalhost(h.Name) {
+		return Rule{Code: 1, Stderr: "that would reboot the controller\n"}, true
 	}
 	if user, err := h.identify(cmp.Or(call.User, h.Login)); err != nil || !user.IsRoot() {
 		return Rule{Code: 1, Stderr: "Failed to reboot system: Access denied\n"}, true

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/drovertest"
 )
 
@@ -51,4 +52,18 @@ func TestARebootTakesFakeTime(t *testing.T) {
 		assert.Contains(t, tryTasks(t, "\n  - reboot: reboot_timeout=60", m).Msg, "timed out")
 		assert.Len(t, m.Changes("reboot"), 4)
 	})
+}
+
+func TestARebootCanBeRefused(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	assert.Contains(t, tryTasks(t, "\n  - {reboot: , delegate_to: localhost}", m).Msg, "would reboot the controller")
+	m.Add(drovertest.Rule{Command: "*shutdown *", Code: 1, Stderr: "inhibited"})
+	assert.Contains(t, tryTasks(t, "\n  - reboot:", m).Msg, "inhibited")
+	assert.Empty(t, m.Changes("reboot"))
+}
+
+func TestAMachineOutlivesABubbleThatUsedIt(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	synctest.Test(t, func(*testing.T) { m.Seed(builtin.User{Name: "app"}) })
+	assert.Equal(t, "/home/app", found(m.User("app")).Home)
 }

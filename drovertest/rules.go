@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/drover/drover/drovertest/internal/history"
+	"github.com/drover/drover/internal/run/ability"
 )
 
 // Rule says how a [Host] answers a command.
@@ -72,28 +72,40 @@ func (h *Host) answer(ctx context.Context, call Call) (Rule, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.calls = append(h.calls, call)
-	if rule, isOwn := h.rebootRule(ctx, call); isOwn {
-		return rule, nil
-	}
-	h.log.Add(ctx, history.Run, call.Line)
+	reboot, reboots := h.rebootRule(ctx, call)
 	for _, rule := range h.rules {
-		if (rule.Times == 0 || rule.used < rule.Times) && rule.pattern.MatchString(call.Line) {
+		// Only a rule that is meant for it keeps a machine from rebooting.
+		if (rule.Times == 0 || rule.used < rule.Times) && rule.pattern.MatchString(call.Line) && (!reboots || rule.Command != "*") {
 			rule.used++
+			h.log.Add(ctx, history.Run, call.Line)
 			return rule.Rule, nil
 		}
 	}
-	if h.machine != nil && call.Line == "whoami" { // That is how builtin.Reboot sees that a machine is back.
+	switch {
+	case reboots:
+		return reboot, nil
+	case h.machine != nil && call.Line == "whoami": // That is how builtin.Reboot sees that a machine is back.
 		return Rule{Stdout: cmp.Or(call.User, h.Login) + "\n"}, nil
 	}
-	err := fmt.Errorf("drovertest: host %s has no rule for the command %.300q", h.Name, call.Line)
-	if task, ok := pprof.Label(ctx, "task"); ok {
-		err = fmt.Errorf("drovertest: add a rule to host %s, or stub the task %q: it ran %.300q", h.Name, task, call.Line)
+	return Rule{}, h.refuse(ability.CallerOf(ctx), call)
+}
+
+// refuse fails the test for a command that has no rule, and returns the error.
+func (h *Host) refuse(caller ability.Caller, call Call) error {
+	var err error
+	switch {
+	case caller.NoLog:
+		err = fmt.Errorf("drovertest: add a rule to host %s, or stub the task %q: it ran a command that no_log hides", h.Name, caller.Task)
+	case caller.Task != "":
+		err = fmt.Errorf("drovertest: add a rule to host %s, or stub the task %q: it ran %.300q", h.Name, caller.Task, call.Line)
+	default:
+		err = fmt.Errorf("drovertest: host %s has no rule for the command %.300q", h.Name, call.Line)
 	}
 	if h.advice != "" {
 		err = fmt.Errorf("%w. %s", err, h.advice)
 	}
 	h.t.Error(err)
-	return Rule{}, err
+	return err
 }
 
 // Calls returns the commands so far, in order.

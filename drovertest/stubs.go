@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/drovertest/internal/modspec"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/value"
@@ -88,7 +89,7 @@ func (s Stubs) find(job *executor.Job, c *executor.Call) *Stub {
 	}
 	wanted := trueName(job, c.Info.Action)
 	for _, name := range slices.Sorted(maps.Keys(s.Actions)) {
-		if trueName(job, name) == wanted {
+		if isSameAction(trueName(job, name), wanted) {
 			return s.Actions[name]
 		}
 	}
@@ -102,7 +103,16 @@ func trueName(job *executor.Job, name string) string {
 			name = found.Info().Name
 		}
 	}
-	return strings.TrimPrefix(name, "ansible.builtin.")
+	return moduleName(name)
+}
+
+// isSameAction compares two true names. A short one stands for a collection's module of that
+// name too, as timezone does for community.general.timezone, unless it is one of ansible-core's.
+func isSameAction(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return a == b || !strings.Contains(a, ".") && strings.HasSuffix(b, "."+a) && modspec.Find(a) == nil
 }
 
 // A Stub stands in for an action, and records how it was called. The zero value reports ok.

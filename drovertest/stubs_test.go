@@ -199,3 +199,24 @@ func TestAStubRecordsTheUserAndTheDelegate(t *testing.T) {
 		assert.Equal(t, want, [2]string{calls[0].User, calls[0].Delegate}, keywords)
 	}
 }
+
+func TestAStubAnswersToAModulesOtherNames(t *testing.T) {
+	for key, task := range map[string]string{
+		"dnf":                        "yum: name=a",
+		"yum":                        "ansible.builtin.dnf: name=a",
+		"timezone":                   "community.general.timezone: name=UTC",
+		"community.general.timezone": "timezone: name=UTC",
+	} {
+		stub := new(drovertest.Stub)
+		runner := drover.Runner{Executor: drovertest.Stubs{Actions: map[string]*drovertest.Stub{key: stub}}}
+		runText(t, playbook.Loader{}, runner, drovertest.Inventory(drovertest.NewHost(t, "web")), onWeb(task))
+		assert.Len(t, stub.Calls(), 1, key)
+	}
+
+	test := &complaints{TB: t}
+	runner := drover.Runner{Executor: drovertest.Stubs{Actions: map[string]*drovertest.Stub{"dnf": {}, "user": {}}}}
+	inv := drovertest.Inventory(drovertest.NewHost(test, "web"))
+	assert.Contains(t, runText(t, playbook.Loader{}, runner, inv, onWeb("yum: nmae=a")).Msg, "nmae")
+	runText(t, playbook.Loader{}, runner, inv, onWeb("other.collection.user: name=a"))
+	assert.Contains(t, test.only(t), "other.collection.user")
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/python/printed"
+	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/typed"
@@ -178,6 +179,7 @@ type invocation struct {
 // invoke is the innermost part of a call.
 func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, err error) {
 	ctx = printed.WithLimit(ctx, w.limit)
+	ctx = ability.WithCaller(ctx, ability.Caller{Task: w.info.Name, Position: w.info.Position, NoLog: in.request.NoLog, Diff: in.request.Diff})
 	w.last = in
 	info := in.action.Info()
 	switch {

@@ -35,10 +35,11 @@ type ownDNF struct {
 	Options map[string]any `arg:"options,rest"`
 }
 
-// dnfSourceOptions choose repositories or tune a download. An RPMInstaller has one source, and downloads nothing.
+// dnfSourceOptions choose repositories, or tune a download or the search for a solution. An RPMInstaller
+// has one source, downloads nothing and knows no conflicts.
 const dnfSourceOptions = "enablerepo disablerepo enable_plugin disable_plugin disable_excludes disable_gpg_check " +
 	"update_cache expire-cache cacheonly conf_file releasever lock_timeout sslverify validate_certs use_backend " +
-	"install_weak_deps nobest best allowerasing"
+	"install_weak_deps nobest best allowerasing allow_downgrade skip_broken"
 
 func (ownDNF) Info() action.Info { return action.Info{Name: "dnf", Check: true} }
 
@@ -47,7 +48,7 @@ func (d ownDNF) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 		return slices.Contains(strings.Fields(dnfSourceOptions), name)
 	})
 	if len(others) > 0 {
-		return result.Outcome{}, &action.UnsupportedError{Action: "package", Options: others, Reason: "the target's dnf has no such option"}
+		return result.Outcome{}, &action.UnsupportedError{Action: "package", Options: others, Reason: "only Ansible's dnf module could do that"}
 	}
 	installer, _, err := connection.As[ability.RPMInstaller](ctx, req.Conn)
 	if err != nil {

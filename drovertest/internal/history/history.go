@@ -3,17 +3,18 @@ package history
 
 import (
 	"context"
-	"runtime/pprof"
 	"slices"
 	"sync"
+
+	"github.com/drover/drover/internal/run/ability"
 )
 
 // An Entry is one thing that happened.
 type Entry struct {
 	// Verb and Name say what it was, as with "restart" and "nginx". Name may be empty.
 	Verb, Name string
-	// Task is the one that did it, or empty.
-	Task string
+	// Caller is the task that did it, or zero.
+	ability.Caller
 	// Seeded reports that the test did it, and no play.
 	Seeded bool
 }
@@ -36,10 +37,9 @@ type Log struct {
 
 // Add appends an entry for the work that ctx belongs to.
 func (l *Log) Add(ctx context.Context, verb, name string) {
-	task, _ := pprof.Label(ctx, "task")
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries = append(l.entries, Entry{Verb: verb, Name: name, Task: task, Seeded: IsSeeding(ctx)})
+	l.entries = append(l.entries, Entry{Verb: verb, Name: name, Caller: ability.CallerOf(ctx), Seeded: IsSeeding(ctx)})
 }
 
 // Entries returns all so far, in order.

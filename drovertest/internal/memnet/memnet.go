@@ -16,8 +16,12 @@ type Server struct {
 	Banner string
 	// Handler may be nil.
 	Handler http.Handler
-	// Certificate is asked for if the client starts with TLS.
+	// Certificate is asked for if the client starts with TLS. If it is nil, the server speaks none.
 	Certificate func() (*tls.Certificate, error)
+	// OnlyTLS turns away plain HTTP.
+	OnlyTLS bool
+	// Panicked is called, on the handler's stack, with what that panics with.
+	Panicked func(value any)
 }
 
 // Serve answers conn until either end closes it, or ctx ends. It leaves nothing running.
@@ -40,7 +44,7 @@ func (s Server) Serve(ctx context.Context, raw net.Conn) {
 		return
 	}
 	var served net.Conn = conn
-	if first[0] == tlsHandshake {
+	if s.OnlyTLS || first[0] == tlsHandshake && s.Certificate != nil {
 		served = tls.Server(conn, &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.Certificate() }})
 	}
 	s.serveHTTP(ctx, served)
@@ -49,7 +53,7 @@ func (s Server) Serve(ctx context.Context, raw net.Conn) {
 func (s Server) serveHTTP(ctx context.Context, conn net.Conn) {
 	l := &soleListener{conn: conn, done: make(chan struct{})}
 	server := http.Server{ //nolint:gosec // The client is the test's own.
-		Handler:     s.Handler,
+		Handler:     s,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    log.New(io.Discard, "", 0),
 		ConnState: func(_ net.Conn, state http.ConnState) {
@@ -59,6 +63,21 @@ func (s Server) serveHTTP(ctx context.Context, conn net.Conn) {
 		},
 	}
 	_ = server.Serve(l) // It ends with the listener's error.
+}
+
+// ServeHTTP calls the Handler.
+func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer func() {
+		switch value := recover(); value {
+		case nil:
+			return
+		case http.ErrAbortHandler: // That is the way to hang up.
+		default:
+			s.Panicked(value)
+		}
+		panic(http.ErrAbortHandler)
+	}()
+	s.Handler.ServeHTTP(w, r)
 }
 
 // A soleListener accepts one connection, and fails once that is done with.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,8 @@ func (j *aptJob) cacheIsDue() bool {
 	return float64(j.seen.Now-j.seen.Updated) > j.CacheValidTime.Seconds() || !j.seen.HasLists
 }
 
+var lockDenied = regexp.MustCompile(`Could not open lock file .*Permission denied`)
+
 func (j *aptJob) update(ctx context.Context) error {
 	if j.req.Check {
 		j.res.CacheUpdated = true
@@ -47,6 +50,9 @@ func (j *aptJob) update(ctx context.Context) error {
 		// apt-get only warns of a source that it cannot reach.
 		if ran.Status == 0 && !strings.Contains(ran.Stderr, "Some index files failed to download") {
 			break
+		}
+		if lockDenied.MatchString(ran.Stderr) { // No wait gives the user more rights.
+			return fmt.Errorf("Failed to lock apt for exclusive operation: %s", strings.TrimSpace(ran.Stderr))
 		}
 		if try >= tries {
 			return fmt.Errorf("Failed to update apt cache after %d retries: %s", tries, strings.TrimSpace(ran.Stderr))

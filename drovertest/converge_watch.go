@@ -1,0 +1,87 @@
+package drovertest
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/drover/drover"
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/drovertest/internal/history"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/ability"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/result"
+)
+
+// A watchedRun is a run that has ended, with what it did to the fake hosts.
+type watchedRun struct {
+	events Recorder
+	err    error
+	hosts  []watchedHost
+	// worked reports that some action has run, other than to gather facts.
+	worked atomic.Bool
+	// grouping has the keys of the tasks whose change is to the run's own inventory.
+	grouping sync.Map
+}
+
+type watchedHost struct {
+	*Host
+	before, after map[string]string
+	entries       []history.Entry
+}
+
+func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []drover.Play) *watchedRun {
+	run := new(watchedRun)
+	for _, h := range append(slices.Clip(inv.Hosts), inventory.Host{Dialer: inv.Localhost}) {
+		fake, ok := h.Dialer.(*Host)
+		if ok && !slices.ContainsFunc(run.hosts, func(w watchedHost) bool { return w.Host == fake }) {
+			run.hosts = append(run.hosts, watchedHost{Host: fake, before: fake.state(), entries: fake.log.Entries()})
+		}
+	}
+	runner.Callbacks = append(slices.Clip(runner.Callbacks), &run.events)
+	runner.Interceptors = append(slices.Clip(runner.Interceptors), run.note)
+	_, run.err = runner.Run(t.Context(), inv, plays...)
+	for i, h := range run.hosts {
+		run.hosts[i].after = h.state()
+		run.hosts[i].entries = h.log.Entries()[len(h.entries):]
+	}
+	return run
+}
+
+// note is an [executor.Interceptor].
+func (r *watchedRun) note(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
+	info := c.Action.Info()
+	if !info.Gathers && c.Info.Kind != result.IncludeTask {
+		r.worked.Store(true)
+	}
+	if info.Sets == action.SetsGroups {
+		r.grouping.Store(c.Info.Key, true)
+	}
+	return next(ctx, c)
+}
+
+// changes returns the entries that have changed the host, even if a later one undid that. One that
+// the test made meanwhile counts as that of the last command, and only if the host now differs.
+func (h watchedHost) changes() (entries []history.Entry) {
+	differs := !maps.Equal(h.before, h.after)
+	var commanding ability.Caller
+	for _, entry := range h.entries {
+		isTemporary := strings.HasPrefix(entry.Name, "/") && h.before[entry.Name] == "" && h.after[entry.Name] == ""
+		switch {
+		case entry.Verb == history.Run && !entry.Seeded:
+			commanding = entry.Caller
+		case isTemporary, slices.Contains([]string{history.Run, "touch", "update", "daemon-reload", "daemon-reexec"}, entry.Verb):
+		case !entry.Seeded:
+			entries = append(entries, entry)
+		case differs:
+			entry.Caller = commanding
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
