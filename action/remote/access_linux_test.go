@@ -89,3 +89,17 @@ func TestListingNeedsNoWorkingDirectory(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEmpty(t, dir.Entries)
 }
+
+func TestHardLinkToAnothersFileInAStickyDirectory(t *testing.T) {
+	testenv.Integration(t)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(dir+"/a", nil, 0o600))
+	require.NoError(t, os.Chmod(dir+"/a", 0o666))
+	require.NoError(t, os.Chmod(dir, os.ModeSticky|0o777))
+	conn := shellConn{shell: []string{"env", "-C", dir, "setpriv", "--reuid", "4321", "--regid", "4321", "--clear-groups", "/bin/sh"}}
+	require.NoError(t, remote.Apply(t.Context(), conn, remote.Change{Op: remote.Link, From: "a", Path: "b"}))
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Len(t, entries, 2)
+	assert.Equal(t, "b", entries[1].Name())
+}

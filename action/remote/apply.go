@@ -106,8 +106,11 @@ func (s *trip) link(c *Change) {
 	if c.Op == Symlink {
 		command = "ln -s -- " + quote.Word(c.From)
 	} else {
+		// In a sticky directory, a draft that is a link to another user's file could be neither renamed nor removed.
+		s.line("if", s.use("_is_absent"), word(c.Path)+"; then")
+		s.must(command, word(c.Path))
 		// Renaming one name of a file to another does nothing, and leaves both.
-		s.line("if [ -L", word(c.Path), "] || [ !", word(c.From), "-ef", word(c.Path), "]; then")
+		s.line("elif [ -L", word(c.Path), "] || [ !", word(c.From), "-ef", word(c.Path), "]; then")
 	}
 	s.line("_tmp=" + word(sibling(c.Path)))
 	s.must(command, `"$_tmp"`)

@@ -27,6 +27,9 @@ _ancestor() {
 _exists() { [ -e "$1" ] || { [ -L "$1" ] && [ ! "$_follow" ]; }; }
 _regular() { [ -f "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; }
 
+# Reports whether the link $1 leads round in a circle. GNU's readlink -f never returns from one that grows, as "l -> l/a" does.
+_loops() { [ ! -e "$1" ] && case $(stat -L "$1" 2>&1) in *'symbolic links') ;; *) false ;; esac; }
+
 # Reports what the shell can tell of $1 by itself, and sets $_there if it exists.
 _glance() {
 	_access= _there=
@@ -37,7 +40,7 @@ _glance() {
 	_note P "$_access$_there"
 	if [ -L "$1" ]; then
 		_say T; readlink "$1"
-		_say R; readlink -f "$1" 2>/dev/null
+		_say R; _loops "$1" || readlink -f "$1" 2>/dev/null
 	fi
 	[ -e "$1" ] || _ancestor "$1"
 }

@@ -126,3 +126,14 @@ func TestModeAgreesWithChmod(t *testing.T) {
 		assert.ErrorContains(t, err, fmt.Sprintf("%q", mode))
 	}
 }
+
+func TestLinkThatLeadsBelowItself(t *testing.T) {
+	inEachShell(t, func(t *testing.T, conn shellConn, dir string) {
+		link := filepath.Join(dir, "l")
+		require.NoError(t, os.Symlink("l/a", link))
+		f, err := remote.Stat(t.Context(), conn, remote.Query{Path: link})
+		require.NoError(t, err)
+		assert.Equal(t, "l/a", f.Target)
+		assert.Equal(t, link+"/a", f.Resolved)
+	})
+}
