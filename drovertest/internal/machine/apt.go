@@ -39,8 +39,7 @@ func echo(w io.Writer, text string) (err error) {
 // apt returns what the command prints, and why it fails.
 func (t *turn) apt(cmd ability.AptCommand) (string, error) {
 	if !t.user.IsRoot() && !cmd.Simulate {
-		return "", errors.New("Could not open lock file /var/lib/dpkg/lock-frontend - open (13: Permission denied)\n" +
-			"E: Unable to acquire the dpkg frontend lock (/var/lib/dpkg/lock-frontend), are you root?")
+		return "", lockDenied(cmd.Verb)
 	}
 	switch cmd.Verb {
 	case "update":
@@ -65,8 +64,21 @@ func (t *turn) apt(cmd ability.AptCommand) (string, error) {
 		return summary, err
 	}
 	return summary, t.commit(x, installOptions{
-		purge: cmd.Purge, overwrite: slices.Contains(cmd.DpkgOptions, "force-confnew"), enables: true, starts: t.policyAllowsStart(cmd.PolicyRcD),
+		purge: cmd.Purge, enables: true, starts: t.policyAllowsStart(cmd.PolicyRcD),
+		overwrite: slices.Contains(cmd.DpkgOptions, "force-confnew"), restore: slices.Contains(cmd.DpkgOptions, "force-confmiss"),
 	})
+}
+
+// lockDenied is what a command says to a user who is not root.
+func lockDenied(verb string) error {
+	const denied = "Could not open lock file %s - open (13: Permission denied)\nE: Unable to "
+	switch verb {
+	case "update":
+		return fmt.Errorf(denied+"lock directory /var/lib/apt/lists/", "/var/lib/apt/lists/lock")
+	case "clean", "autoclean":
+		return fmt.Errorf(denied+"lock directory /var/cache/apt/archives/", "/var/cache/apt/archives/lock")
+	}
+	return fmt.Errorf(denied+"acquire the dpkg frontend lock (%[1]s), are you root?", "/var/lib/dpkg/lock-frontend")
 }
 
 // sources returns the text of all of apt's lists of sources.
@@ -88,9 +100,17 @@ func (t *turn) updateLists() {
 	}
 }
 
+// checkRelease refuses one that the sources do not have.
+func (t *turn) checkRelease(release string) error {
+	if release != "" && !slices.Contains(strings.Fields(t.sources()+" stable oldstable 12"), release) {
+		return fmt.Errorf("The value '%s' is invalid for APT::Default-Release as such a release is not available in the sources", release)
+	}
+	return nil
+}
+
 func (t *turn) planApt(cmd ability.AptCommand) (*transaction, error) {
-	if cmd.Release != "" && !slices.Contains(strings.Fields(t.sources()+" stable oldstable 12"), cmd.Release) {
-		return nil, fmt.Errorf("The value '%s' is invalid for APT::Default-Release as such a release is not available in the sources", cmd.Release)
+	if err := t.checkRelease(cmd.Release); err != nil {
+		return nil, err
 	}
 	x := &transaction{packageState: &t.packages}
 	var err error

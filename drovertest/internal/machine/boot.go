@@ -68,12 +68,9 @@ func (t *turn) loadBootParameters() {
 // startWanted starts each unit that another wants. A boot goes on after one that fails.
 func (t *turn) startWanted() {
 	m := systemManager()
-	for _, dir := range m.dirs {
-		for _, f := range t.root.List(dir, 2) {
-			if isWantedBy(f.Path) {
-				_ = t.start(m, t.readUnit(m, path.Base(f.Path)), "start", false)
-			}
-		}
+	t.reloadManager(m)
+	for _, name := range t.wantedUnits(m) {
+		_ = t.start(m, t.readUnit(m, name), "start", false)
 	}
 }
 

@@ -70,7 +70,7 @@ func (s Session) InstallCrontab(ctx context.Context, user, was, text string) err
 			return reject(1, "\"-\":%d: bad %s\nerrors in crontab file, can't install.", i, fault)
 		}
 	}
-	if err := t.root.WriteFile(t.crontabFile(user), text, remote.Attrs{Owner: user, Mode: "0600"}); err != nil {
+	if err := t.root.WriteFile(t.crontabFile(user), text, remote.Attrs{Owner: user, Group: forFamily(t, "crontab", ""), Mode: "0600"}); err != nil {
 		return fmt.Errorf("cannot store the crontab: %w", err)
 	}
 	t.record("crontab", user)

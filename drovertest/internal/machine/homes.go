@@ -21,8 +21,8 @@ func (e userEdit) makeHome(h ability.NewHome) error {
 	mask, _ := strconv.ParseUint(e.setting("UMASK", "022"), 8, 32) // What is not octal masks nothing.
 	attrs := ownedBy(user)
 	attrs.Mode = remote.Mode(cmp.Or(h.Mode, e.setting("HOME_MODE", string(remote.ModeOf(fs.ModePerm&^fs.FileMode(mask))))))
-	if err := e.root.Apply(remote.Change{Op: remote.Mkdir, Path: user[pwHome], Attrs: attrs}); err != nil {
-		return reject(12, "useradd: cannot create directory %s", user[pwHome])
+	if err := e.own().Apply(remote.Change{Op: remote.Mkdir, Path: user[pwHome], Attrs: attrs}); err != nil {
+		return reject(12, "cannot create directory %s: %v", user[pwHome], err)
 	}
 	return e.copyTree(cmp.Or(h.Skeleton, "/etc/skel"), user[pwHome], ownedBy(user))
 }

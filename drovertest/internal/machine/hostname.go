@@ -39,24 +39,25 @@ func (s Session) SetHostname(ctx context.Context, name string, permanent bool) e
 		return reject(1, "Could not set transient hostname: Invalid hostname '%s'", name)
 	}
 	if permanent {
-		return s.setName(ctx, name, kernelHostnameFile, hostnameFile)
+		return s.setName(ctx, name, "Could not set pretty hostname: Access denied", kernelHostnameFile, hostnameFile)
 	}
-	return s.SetKernelHostname(ctx, name)
+	return s.setName(ctx, name, "Could not set transient hostname: Access denied", kernelHostnameFile)
 }
 
 // SetKernelHostname implements [ability.Hostnames].
 func (s Session) SetKernelHostname(ctx context.Context, name string) error {
-	return s.setName(ctx, name, kernelHostnameFile)
+	return s.setName(ctx, name, "hostname: you must be root to change the host name", kernelHostnameFile)
 }
 
-func (s Session) setName(ctx context.Context, name string, files ...string) error {
+// setName writes the name to the files. All but root get the refusal.
+func (s Session) setName(ctx context.Context, name, refusal string, files ...string) error {
 	t, err := s.begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer t.end()
 	if !t.user.IsRoot() {
-		return reject(1, "Could not set hostname: Access denied")
+		return reject(1, "%s", refusal)
 	}
 	for _, file := range files {
 		if err := t.root.WriteFile(file, name+"\n", remote.Attrs{}); err != nil {

@@ -11,8 +11,8 @@ import (
 
 // installOptions say how a transaction is carried out.
 type installOptions struct {
-	// purge removes configuration too, and overwrite replaces configuration that was changed.
-	purge, overwrite bool
+	// purge removes configuration too. overwrite replaces configuration that was changed, and restore what was removed.
+	purge, overwrite, restore bool
 	// enables and starts say what is done with a package's units.
 	enables, starts bool
 }
@@ -33,9 +33,6 @@ func (t *turn) commit(x *transaction, o installOptions) error {
 	}
 	return nil
 }
-
-// isConfiguration reports whether a package's file is one that the administrator may change.
-func (f File) isConfiguration() bool { return strings.HasPrefix(f.Path, "/etc/") && !f.Mode.IsDir() }
 
 // contents returns a package's files, with one for each unit that has none among them.
 func (p Package) contents() []File {
@@ -72,10 +69,8 @@ func (t *turn) install(p Package, o installOptions) error {
 	}
 	files := p.contents()
 	for _, f := range files {
-		if t.takesFile(f, old.Files, o.overwrite) {
-			if err := t.place(f); err != nil {
-				return err
-			}
+		if err := t.unpack(f, old.Files, o); err != nil {
+			return err
 		}
 	}
 	dropped := slices.DeleteFunc(old.contents(), func(was File) bool {
@@ -87,22 +82,6 @@ func (t *turn) install(p Package, o installOptions) error {
 	t.packages.installed[p.Name] = &installation{Package: p, automatic: old.automatic || old.removed}
 	t.record("install", p.Name)
 	return t.setUpUnits(p, old, o)
-}
-
-// takesFile reports whether a package's file is written. The package has had old.
-// Configuration that the administrator wrote, changed or removed stays so.
-func (t *turn) takesFile(f File, old []File, overwrite bool) bool {
-	now := t.root.Lstat(f.Path)
-	i := slices.IndexFunc(old, func(was File) bool { return was.Path == f.Path })
-	switch {
-	case f.Mode.IsDir():
-		return !now.Exists
-	case !f.isConfiguration() || overwrite && now.Exists:
-		return true
-	case i < 0:
-		return !now.Exists
-	}
-	return now.Exists && string(now.Content) == old[i].Content && f.Content != old[i].Content
 }
 
 // addPackageUser makes a system account with a group of its own, numbered upwards as adduser does.
@@ -173,17 +152,5 @@ func (t *turn) uninstall(have *installation, o installOptions) (err error) {
 		delete(t.packages.installed, have.Name)
 	}
 	t.record("uninstall", have.Name)
-	return err
-}
-
-// removeFiles leaves a directory that still holds something and, without purge, configuration.
-func (t *turn) removeFiles(files []File, purge bool) (err error) {
-	// What lies in a directory comes before it.
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(b.Path, a.Path) })
-	for _, f := range files {
-		if (purge || !f.isConfiguration()) && (f.Link != "" || len(t.root.List(f.Path, 1)) == 0) {
-			err = cmp.Or(err, t.root.Remove(path.Clean(f.Path)))
-		}
-	}
 	return err
 }

@@ -104,6 +104,9 @@ func (t *turn) loadParameters(file string, ignoreUnknown bool) error {
 	for _, s := range sysctlSettings(text) {
 		name, mayFail := strings.CutPrefix(s.name, "-")
 		err := t.setParameter(name, s.value, ignoreUnknown)
+		if _, known := t.parameter(name); known && err == nil {
+			all.Stdout += name + " = " + s.value + "\n"
+		}
 		if rejection, rejected := errors.AsType[*ability.Rejection](err); rejected && !mayFail {
 			all.Stderr += rejection.Stderr
 		} else if err != nil && !rejected {

@@ -70,6 +70,9 @@ func (s Session) ReadPackages(ctx context.Context, q ability.PackageQuery) (abil
 		}
 	}
 	if q.Policies && len(q.Specs) > 0 {
+		if err := t.checkRelease(q.Release); err != nil {
+			return ability.PackageState{}, fmt.Errorf("E: %w", err)
+		}
 		state.System.Policies = t.packages.policies(q.Specs)
 	}
 	return state, nil

@@ -52,7 +52,7 @@ func (t *turn) installStateAs(m manager, u unit) string {
 
 func (t *turn) takeStep(m manager, step ability.UnitStep, wait bool) (remarks string, err error) {
 	if !t.user.IsRoot() && m.user != t.user.Name {
-		return "", reject(1, "Failed to %s: Access denied", strings.TrimSpace(step.Verb+" "+step.Unit))
+		return "", accessDenied(step)
 	}
 	u := t.readUnit(m, step.Unit)
 	switch step.Verb {
@@ -85,6 +85,16 @@ func (t *turn) takeStep(m manager, step ability.UnitStep, wait bool) (remarks st
 	return remarks, err
 }
 
+func accessDenied(step ability.UnitStep) error {
+	switch step.Verb {
+	case "daemon-reload":
+		return reject(1, "Reload daemon failed: Access denied")
+	case "start", "stop", "restart", "reload":
+		return reject(4, "Failed to %s %s: Access denied", step.Verb, unitName(step.Unit))
+	}
+	return reject(1, "Failed to %s unit: Access denied", step.Verb)
+}
+
 // properties are the commonest of what "systemctl show" prints.
 func (t *turn) properties(m manager, u, onDisk unit) map[string]string {
 	yes := map[bool]string{true: "yes", false: "no"}
@@ -93,8 +103,8 @@ func (t *turn) properties(m manager, u, onDisk unit) map[string]string {
 	properties := map[string]string{
 		"Id": u.id, "Description": cmp.Or(u.value("Unit", "Description"), u.id),
 		"LoadState": u.loadState(), "ActiveState": active, "SubState": sub,
-		"Result":    map[bool]string{true: "exit-code", false: "success"}[run.failed],
-		"CanReload": yes[u.canReload()], "NeedDaemonReload": yes[u.text != onDisk.text],
+		"Result":    cmp.Or(run.result, "success"),
+		"CanReload": yes[u.canReload()], "NeedDaemonReload": yes[u.stamp != onDisk.stamp],
 	}
 	optional := map[string]string{"FragmentPath": u.file, "UnitFileState": t.installState(m, onDisk)}
 	if u.isService() {
@@ -135,8 +145,8 @@ func (s Session) ListServices(ctx context.Context) (map[string]ability.ServiceSt
 			names = append(names, path.Base(f.Path))
 		}
 	}
-	for key, run := range t.units {
-		if key.user == m.user && (run.active || run.failed) {
+	for key := range t.units {
+		if key.user == m.user && t.isHeld(m, key.id) {
 			names = append(names, key.id)
 		}
 	}
@@ -162,14 +172,16 @@ func (t *turn) serviceState(m manager, name string) ability.ServiceState {
 		state.State = "unknown"
 	case sub == "running":
 		state.State = "running"
-	case !run.active && !run.failed && state.Status != "enabled":
-		state.State = "inactive" // Nothing keeps it loaded.
+	case !t.isHeld(m, u.id):
+		state.State = "inactive"
 	}
-	switch {
-	case u.alias || u.masked:
-	case u.file == "" && (run.active || run.failed):
-		state.Status = "not-found"
-	case run.failed, name != templateOf(name) && run.active:
+	if u.alias || !t.isHeld(m, u.id) {
+		return state
+	}
+	switch load := run.loaded.loadState(); {
+	case load == "not-found", load == "masked":
+		state.Status = load
+	case run.failed, !t.findUnitFile(m, name).Exists:
 		state.Status = active
 	}
 	return state

@@ -14,6 +14,9 @@ func (m *Machine) State() map[string]string {
 		state["package "+name] = fmt.Sprintf("version: %s\nremoved: %t\n", have.Version, have.removed)
 	}
 	for key, run := range t.units {
+		if run.starts == 0 {
+			continue
+		}
 		active, _ := run.activity()
 		name := strings.TrimSpace("unit " + key.id + " " + key.user)
 		state[name] = fmt.Sprintf("state: %s\nstarts: %d\nreloads: %d\n", active, run.starts, run.reloads)

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -38,13 +39,15 @@ func (t *turn) managerOf(scope string) manager {
 // A unit is what the files say about one name.
 type unit struct {
 	// id is the unit's own name, which is another than was asked for if that is an alias.
-	id    string
-	alias bool
+	id, asked string
+	alias     bool
 	// file is empty if there is none.
 	file   string
 	masked bool
 	// text is the file's, followed by its drop-ins.
 	text string
+	// stamp is different whenever one of those is written.
+	stamp string
 }
 
 var unitKinds = strings.Fields(".service .socket .timer .target .path .mount .automount .swap .slice")
@@ -67,7 +70,7 @@ func templateOf(name string) string {
 
 // readUnit looks a name up on the disk.
 func (t *turn) readUnit(m manager, name string) unit {
-	u := unit{id: unitName(name)}
+	u := unit{id: unitName(name), asked: unitName(name)}
 	if strings.Contains(name, "/") {
 		return u
 	}
@@ -88,9 +91,13 @@ func (t *turn) readUnit(m manager, name string) unit {
 	}
 	u.file = file.Path
 	u.text = t.text(file.Path)
+	u.stamp = fmt.Sprint(file.Inode)
 	u.masked = u.text == ""
 	if !u.masked {
-		u.text += t.dropIns(m, u.id)
+		for _, f := range t.dropIns(m, u.id) {
+			u.text += "\n" + t.text(f.Path)
+			u.stamp += fmt.Sprint(" ", f.Inode)
+		}
 	}
 	return u
 }
@@ -105,17 +112,17 @@ func (t *turn) findUnitFile(m manager, name string) remote.File {
 	return remote.File{}
 }
 
-func (t *turn) dropIns(m manager, id string) (text string) {
+func (t *turn) dropIns(m manager, id string) (files []remote.File) {
 	for _, name := range slices.Compact([]string{templateOf(id), id}) {
 		for _, dir := range slices.Backward(m.dirs) {
 			for _, f := range t.root.List(dir+"/"+name+".d", 1) {
 				if path.Ext(f.Path) == ".conf" {
-					text += "\n" + t.text(f.Path)
+					files = append(files, f)
 				}
 			}
 		}
 	}
-	return text
+	return files
 }
 
 // values returns a setting's lines since the last empty one, which resets it.
@@ -153,6 +160,15 @@ func (u unit) words(section, key string) []string {
 }
 
 func (u unit) isService() bool { return path.Ext(u.id) == ".service" }
+
+// triggers returns the unit that a timer or a path starts, and "" for other kinds.
+func (u unit) triggers() string {
+	section := map[string]string{".timer": "Timer", ".path": "Path"}[path.Ext(u.id)]
+	if section == "" {
+		return ""
+	}
+	return unitName(cmp.Or(u.value(section, "Unit"), strings.TrimSuffix(u.id, path.Ext(u.id))))
+}
 
 func (u unit) serviceType() string {
 	if len(u.values("Service", "ExecStart")) == 0 {

@@ -9,16 +9,23 @@ import (
 // A unitKey is a manager's user and a unit's id.
 type unitKey struct{ user, id string }
 
-// A unitRun is what a manager remembers of a unit that it has started.
+// A unitRun is what a manager remembers of a unit that it has loaded.
 type unitRun struct {
-	// loaded is the unit as the manager last read it. While it is active, only a daemon-reload reads it again.
+	// loaded is the unit as the manager last read it. While it is held, only a daemon-reload reads it again.
 	loaded         unit
 	active, failed bool
+	// exited reports that it was started as a oneshot, and so has no process. user is who it was started as.
+	exited bool
+	user   string
+	// result says how it last failed, as "systemctl show" does.
+	result string
+	// wanted reports that it was enabled when the manager last read the links.
+	wanted bool
 	// starts counts its starts, and reloads its reloads.
 	starts, reloads int
 }
 
-// runOf returns a zero run, which is not kept, for a unit that was never started.
+// runOf returns a zero run, which is not kept, for a unit that was never loaded.
 func (t *turn) runOf(m manager, id string) *unitRun {
 	if run := t.units[unitKey{m.user, id}]; run != nil {
 		return run
@@ -26,74 +33,129 @@ func (t *turn) runOf(m manager, id string) *unitRun {
 	return &unitRun{}
 }
 
-// loadUnit returns a unit as its manager has it.
+// isHeld reports whether the manager has a reason to keep a unit in memory.
+func (t *turn) isHeld(m manager, id string) bool {
+	for key, run := range t.units {
+		if key.user == m.user && (run.active || run.failed || run.wanted) && (key.id == id || run.loaded.triggers() == id) {
+			return true
+		}
+	}
+	return false
+}
+
+// loadUnit returns a unit as its manager has it. One that had no file is looked for again.
 func (t *turn) loadUnit(m manager, name string) unit {
 	u := t.readUnit(m, name)
-	if run := t.runOf(m, u.id); run.active {
-		run.loaded.alias = u.alias
-		return run.loaded
+	run := t.runOf(m, u.id)
+	if !t.isHeld(m, u.id) {
+		return u
 	}
-	return u
+	if run.loaded.file == "" {
+		t.keep(m, u)
+		return u
+	}
+	run.loaded.asked = u.asked
+	run.loaded.alias = u.alias
+	return run.loaded
+}
+
+// keep has the manager remember a unit, and the one that it triggers.
+func (t *turn) keep(m manager, u unit) *unitRun {
+	if id := u.triggers(); id != "" && !t.isHeld(m, id) && path.Ext(id) == ".service" {
+		t.keep(m, t.readUnit(m, id))
+	}
+	run := t.runOf(m, u.id)
+	run.loaded = u
+	t.units[unitKey{m.user, u.id}] = run
+	return run
 }
 
 func (t *turn) reloadManager(m manager) {
 	for key, run := range t.units {
 		if key.user == m.user {
 			run.loaded = t.readUnit(m, key.id)
+			run.wanted = false
 		}
 	}
+	for _, name := range t.wantedUnits(m) {
+		t.keep(m, t.readUnit(m, name)).wanted = true
+	}
+}
+
+// wantedUnits returns the names of the units that another wants.
+func (t *turn) wantedUnits(m manager) (names []string) {
+	for _, dir := range m.dirs {
+		for _, f := range t.root.List(dir, 2) {
+			if isWantedBy(f.Path) {
+				names = append(names, path.Base(f.Path))
+			}
+		}
+	}
+	return names
 }
 
 // start starts or restarts a unit, as verb says.
 func (t *turn) start(m manager, u unit, verb string, wait bool) error {
 	switch u.loadState() {
 	case "not-found":
-		return reject(5, "Failed to %s %s: Unit %[2]s not found.", verb, u.id)
+		return reject(5, "Failed to %s %s: Unit %s not found.", verb, u.asked, u.id)
 	case "masked":
-		return reject(1, "Failed to %s %s: Unit %[2]s is masked.", verb, u.id)
+		return reject(1, "Failed to %s %s: Unit %s is masked.", verb, u.asked, u.id)
 	case "bad-setting":
-		return reject(1, "Failed to %s %s: Unit %[2]s has a bad unit file setting.", verb, u.id)
+		return reject(1, "Failed to %s %s: Unit %s has a bad unit file setting.", verb, u.asked, u.id)
 	}
 	if strings.Contains(u.id, "@.") {
 		return reject(1, "Failed to %s %s: Unit name %[2]s is missing the instance name.", verb, u.id)
 	}
-	run := t.runOf(m, u.id)
-	if run.active && verb == "start" {
+	if t.runOf(m, u.id).active && verb == "start" {
 		return nil
 	}
-	t.units[unitKey{m.user, u.id}] = run
-	cause, noticed := t.startFault(m, u)
-	run.loaded = u
+	if id := u.triggers(); id != "" && t.loadUnit(m, id).loadState() != "loaded" {
+		t.stop(m, u)
+		if !wait {
+			return nil
+		}
+		return reject(1, "Job failed. See \"journalctl -xe\" for details.\nThe unit %s, which it triggers, is not loaded.", id)
+	}
+	cause, noticed := t.startFault(u)
+	run := t.keep(m, u)
 	run.starts++
 	run.failed = cause != ""
-	run.active = !run.failed && (!u.isService() || u.serviceType() != "oneshot" || u.remains())
+	run.exited = u.isService() && u.serviceType() == "oneshot"
+	run.user = u.value("Service", "User")
+	run.active = !run.failed && (!run.exited || u.remains())
+	run.result = ""
 	t.recordUnit(verb, u)
-	if run.failed && noticed && wait {
-		return jobFailure(u, cause)
+	if !run.failed {
+		return nil
+	}
+	because := "the control process exited with error code"
+	run.result = "exit-code"
+	if t.missingEnvironment(u) != "" {
+		because = "of unavailable resources or another system error"
+		run.result = "resources"
+	}
+	if noticed && wait {
+		// The second line stands for what the journal would say.
+		return reject(1, "Job for %s failed because %s.\n%s.", u.id, because, cause)
 	}
 	return nil
 }
 
-func jobFailure(u unit, cause string) error {
-	return reject(1, "Job for %s failed because %s.", u.id, cause)
+// missingEnvironment returns an EnvironmentFile that must exist and does not, or "".
+func (t *turn) missingEnvironment(u unit) string {
+	files := u.values("Service", "EnvironmentFile")
+	if i := slices.IndexFunc(files, t.isMissing); i >= 0 {
+		return files[i]
+	}
+	return ""
 }
 
 // startFault says why a unit fails at once, if it does, and whether the caller of systemctl gets to know.
 // For a simple service systemd reports success as soon as it has a process.
-func (t *turn) startFault(m manager, u unit) (cause string, noticed bool) {
-	if section := map[string]string{".timer": "Timer", ".path": "Path"}[path.Ext(u.id)]; section != "" {
-		triggered := u.value(section, "Unit")
-		if triggered == "" {
-			triggered = strings.TrimSuffix(u.id, path.Ext(u.id))
-		}
-		if t.readUnit(m, triggered).file == "" {
-			return "the unit " + unitName(triggered) + " that it triggers is not found", true
-		}
-	}
-	for _, file := range u.values("Service", "EnvironmentFile") {
-		if t.isMissing(file) {
-			return "its EnvironmentFile " + file + " is missing", true
-		}
+func (t *turn) startFault(u unit) (cause string, noticed bool) {
+	if file := t.missingEnvironment(u); file != "" {
+		return "Its EnvironmentFile " + file + " is missing", true
 	}
 	before := len(u.values("Service", "ExecStartPre")) > 0
 	noticed = before || u.serviceType() != "simple" && u.serviceType() != "idle"
@@ -104,20 +166,18 @@ func (t *turn) startFault(m manager, u unit) (cause string, noticed bool) {
 	}
 	switch {
 	case lacks(accounts.users, u.value("Service", "User")):
-		return "its User " + u.value("Service", "User") + " does not exist", noticed
+		return "Its User " + u.value("Service", "User") + " does not exist", noticed
 	case lacks(accounts.groups, u.value("Service", "Group")):
-		return "its Group " + u.value("Service", "Group") + " does not exist", noticed
+		return "Its Group " + u.value("Service", "Group") + " does not exist", noticed
 	case t.isMissing(u.value("Service", "WorkingDirectory")) && !u.makesDirectories():
-		return "its WorkingDirectory is missing", noticed
+		return "Its WorkingDirectory is missing", noticed
 	case u.runsFalse("ExecStartPre"):
-		return controlFailure, true
+		return "Its ExecStartPre failed", true
 	case u.runsFalse("ExecStart"):
-		return controlFailure, u.serviceType() != "simple" && u.serviceType() != "idle" && u.serviceType() != "exec"
+		return "Its ExecStart failed", u.serviceType() != "simple" && u.serviceType() != "idle" && u.serviceType() != "exec"
 	}
 	return "", false
 }
-
-const controlFailure = "the control process exited with error code"
 
 // isMissing reports whether a setting names a path that must exist, and does not.
 func (t *turn) isMissing(setting string) bool {
@@ -151,13 +211,13 @@ func (t *turn) reload(m manager, u unit, wait bool) error {
 	run := t.runOf(m, u.id)
 	switch {
 	case u.masked:
-		return reject(1, "Failed to reload %s: Unit %[1]s is masked.", u.id)
+		return reject(1, "Failed to reload %s: Unit %s is masked.", u.asked, u.id)
 	case !u.canReload():
-		return reject(3, "Failed to reload %s: Job type reload is not applicable for unit %[1]s.", u.id)
+		return reject(3, "Failed to reload %s: Job type reload is not applicable for unit %s.", u.asked, u.id)
 	case !run.active:
 		return reject(1, "%s is not active, cannot reload.", u.id)
 	case u.runsFalse("ExecReload") && wait:
-		return jobFailure(u, controlFailure)
+		return reject(1, "Job for %s failed.\nIts ExecReload failed.", u.id)
 	}
 	run.reloads++
 	t.recordUnit("reload", u)
@@ -169,7 +229,7 @@ func (t *turn) recordUnit(verb string, u unit) { t.record(verb, strings.TrimSuff
 // runsUnit reports whether an active service runs as a user.
 func (t *turn) runsUnit(user string) bool {
 	for _, run := range t.units {
-		if run.active && run.loaded.serviceType() != "oneshot" && run.loaded.value("Service", "User") == user {
+		if run.active && !run.exited && run.user == user {
 			return true
 		}
 	}
@@ -183,7 +243,7 @@ func (r *unitRun) activity() (active, sub string) {
 		return "failed", "failed"
 	case !r.active:
 		return "inactive", "dead"
-	case r.loaded.isService() && r.loaded.text != "" && r.loaded.serviceType() == "oneshot":
+	case r.exited:
 		return "active", "exited"
 	}
 	subStates := map[string]string{".service": "running", ".socket": "listening", ".timer": "waiting", ".path": "waiting", ".mount": "mounted"}

@@ -74,7 +74,7 @@ func (e userEdit) makeKey(name string, k ability.NewKey) error {
 		{Op: remote.Write, Path: file + ".pub", Content: strings.NewReader(line), Attrs: with("0644")},
 	}
 	if dir := path.Dir(file); !e.exists(dir) && e.exists(path.Dir(dir)) {
-		changes = append([]remote.Change{{Op: remote.Mkdir, Path: dir, Attrs: with("0700")}}, changes...)
+		changes = append([]remote.Change{{Op: remote.Mkdir, Path: dir, Attrs: with("go-rwx")}}, changes...)
 	}
 	if err := e.own().Apply(changes...); err != nil {
 		return reject(1, "%v", err)

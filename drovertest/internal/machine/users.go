@@ -33,10 +33,6 @@ func (s Session) ChangeUser(ctx context.Context, q ability.UserQuery, c ability.
 	} else if c.Remove != nil {
 		program = "userdel"
 	}
-	// Users may make a key of their own.
-	if onlyKey := (ability.UserChange{Key: c.Key}); !t.user.IsRoot() && c != onlyKey {
-		return ability.UserState{}, reject(1, "%[1]s: Permission denied.\n%[1]s: cannot lock /etc/passwd; try again later.", program)
-	}
 	e := userEdit{turn: t, accountFiles: readAccounts(t.root), name: q.Name, login: s.Login}
 	if err := e.apply(c, q.KeyFile); err != nil {
 		return ability.UserState{}, err
@@ -68,6 +64,14 @@ func (e userEdit) apply(c ability.UserChange, keyFile string) (err error) {
 	return err
 }
 
+// lock refuses all but root. A program has checked its arguments by then.
+func (e userEdit) lock(program string) error {
+	if e.user.IsRoot() {
+		return nil
+	}
+	return reject(1, "%[1]s: Permission denied.\n%[1]s: cannot lock /etc/passwd; try again later.", program)
+}
+
 // checkFields refuses what passwd cannot hold.
 func checkFields(program string, f ability.UserFields) error {
 	breaks := func(text string) bool { return strings.ContainsAny(text, ":\n") }
@@ -75,7 +79,7 @@ func checkFields(program string, f ability.UserFields) error {
 	case f.UID != nil && *f.UID < 0:
 		return reject(3, "%s: invalid user ID '%d'", program, *f.UID)
 	case f.Comment != nil && breaks(*f.Comment):
-		return reject(3, "%s: invalid comment '%s'", program, *f.Comment)
+		return reject(3, "%s: invalid %s '%s'", program, map[string]string{"useradd": "comment", "usermod": "field"}[program], *f.Comment)
 	case f.Home != nil && (breaks(*f.Home) || !strings.HasPrefix(*f.Home, "/")):
 		return reject(3, "%s: invalid home directory '%s'", program, *f.Home)
 	case f.Shell != nil && (breaks(*f.Shell) || !strings.HasPrefix(*f.Shell, "/") && !strings.HasPrefix(*f.Shell, "*")):
@@ -99,6 +103,8 @@ func (e userEdit) add(u ability.NewUser) error {
 		return reject(9, "useradd: user '%s' already exists", e.name)
 	case u.SEUser != "":
 		return reject(3, "useradd: -Z requires SELinux enabled kernel")
+	case !e.user.IsRoot():
+		return e.lock("useradd")
 	case u.UID == nil && !found:
 		return reject(4, "useradd: Can't get unique UID (no more available UIDs)")
 	case u.UID == nil:
@@ -170,6 +176,9 @@ func (e userEdit) checkIdle(program string) error {
 }
 
 func (e userEdit) modify(f ability.UserFields, groups *ability.Memberships) error {
+	if f == (ability.UserFields{}) && groups == nil {
+		return nil
+	}
 	if err := checkFields("usermod", f); err != nil {
 		return err
 	}
@@ -177,6 +186,9 @@ func (e userEdit) modify(f ability.UserFields, groups *ability.Memberships) erro
 		return reject(4, "usermod: UID '%d' already exists", *f.UID)
 	}
 	if err := e.checkIdle("usermod"); err != nil && (f.UID != nil || f.Home != nil) {
+		return err
+	}
+	if err := e.lock("usermod"); err != nil {
 		return err
 	}
 	user := e.users.named(e.name)
@@ -214,6 +226,12 @@ func (e userEdit) changeShadow(c ability.UserChange) error {
 	if c.Password == nil && c.Lock == nil && c.Aging == (ability.Aging{}) {
 		return nil
 	}
+	if c.Password == nil && c.Lock == nil && !e.user.IsRoot() {
+		return reject(1, "chage: Permission denied.")
+	}
+	if err := e.lock("usermod"); err != nil {
+		return err
+	}
 	if e.shadow.named(e.name) == nil {
 		e.shadow = append(e.shadow, e.newShadow(true))
 	}
@@ -239,6 +257,9 @@ func (e userEdit) changeShadow(c ability.UserChange) error {
 
 func (e userEdit) remove(r ability.UserRemoval) error {
 	if err := e.checkIdle("userdel"); err != nil && !r.Force {
+		return err
+	}
+	if err := e.lock("userdel"); err != nil {
 		return err
 	}
 	user := e.users.named(e.name)

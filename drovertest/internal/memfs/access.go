@@ -54,9 +54,11 @@ func (v View) checkEntry(op, key string) error {
 	old := v.nodes[key]
 	switch {
 	case dir == nil:
-		return &fs.PathError{Op: op, Path: key, Err: fs.ErrNotExist}
-	case !v.may(write|execute, dir), old != nil && dir.mode&fs.ModeSticky != 0 && !v.owns(dir) && !v.owns(old):
+		return missing(op, key)
+	case !v.may(write|execute, dir):
 		return denied(op, key)
+	case old != nil && dir.mode&fs.ModeSticky != 0 && !v.owns(dir) && !v.owns(old):
+		return forbidden(op, key)
 	}
 	return nil
 }
@@ -92,5 +94,3 @@ func (v View) inherit(n, old *node) {
 		n.mode &^= 0o070 &^ (n.mode << 3)
 	}
 }
-
-func denied(op, name string) error { return &fs.PathError{Op: op, Path: name, Err: fs.ErrPermission} }

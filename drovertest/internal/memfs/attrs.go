@@ -32,7 +32,7 @@ func (v View) chown(key string, n *node, owner, group string) error {
 		return err
 	}
 	if !v.IsRoot() && (!v.owns(n) || uid != n.uid || gid != n.gid && !v.isIn(gid)) {
-		return denied("chown", key)
+		return forbidden("chown", key)
 	}
 	if uid != n.uid || gid != n.gid {
 		v.report("chown", key)
@@ -67,7 +67,7 @@ func (v View) chmod(key string, n *node, wanted remote.Mode) error {
 	case n.isLink():
 		return fmt.Errorf("the symbolic link %q cannot have a mode", key)
 	case !v.owns(n):
-		return denied("chmod", key)
+		return forbidden("chmod", key)
 	}
 	mode, err := wanted.Apply(n.mode, umask)
 	if err != nil {
@@ -88,7 +88,10 @@ func (v View) touch(key string, n *node, atime, mtime *time.Time) error {
 		return nil
 	}
 	bothNow := atime != nil && atime.IsZero() && mtime != nil && mtime.IsZero()
-	if !v.owns(n) && (!bothNow || !v.may(write, n)) {
+	if !v.owns(n) && !bothNow {
+		return forbidden("touch", key)
+	}
+	if !v.owns(n) && !v.may(write, n) {
 		return denied("touch", key)
 	}
 	setTime(&n.atime, atime)

@@ -1,6 +1,7 @@
 package memfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,7 +25,7 @@ func (v View) Apply(changes ...remote.Change) error {
 			}
 		}
 		if err := v.change(c, data); err != nil {
-			return err
+			return toolError{err}
 		}
 	}
 	return nil
@@ -61,7 +62,7 @@ func (v View) change(c remote.Change, data []byte) error {
 		return err
 	}
 	if v.nodes[key] == nil {
-		return &fs.PathError{Op: "stat", Path: c.Path, Err: fs.ErrNotExist}
+		return missing("stat", c.Path)
 	}
 	if c.Op != remote.SetAttrs {
 		v.Changed = nil // What is made counts as one change.
@@ -124,10 +125,12 @@ func (v View) remove(key string) error {
 // write gives the new file its attributes first, so that a bad owner leaves the old one.
 func (v View) write(key string, data []byte, c remote.Change) (err error) {
 	if dir := v.nodes[path.Dir(key)]; dir != nil && !v.may(write, dir) {
-		return fmt.Errorf("Destination %s/ not writable: %w", strings.TrimSuffix(path.Dir(key), "/"), fs.ErrPermission)
+		return fmt.Errorf("Destination %s/ not writable: %w", strings.TrimSuffix(path.Dir(key), "/"), syscall.EACCES)
 	}
-	if err := v.checkPut(key); err != nil {
-		return err
+	// That a file in a sticky directory is another's shows only when it is to be replaced.
+	refusal := v.checkPut(key)
+	if refusal != nil && !errors.Is(refusal, syscall.EPERM) {
+		return refusal
 	}
 	old := v.nodes[key]
 	if c.IfUnchanged != nil && !old.isStill(c.IfUnchanged) {
@@ -153,8 +156,10 @@ func (v View) write(key string, data []byte, c remote.Change) (err error) {
 			return err
 		}
 	}
-	v.put("write", key, n)
-	return nil
+	if refusal == nil {
+		v.put("write", key, n)
+	}
+	return refusal
 }
 
 // isStill reports whether n, which is nil for an absent file, is what was seen.
@@ -190,7 +195,11 @@ func (v View) mkdirAll(name string) error {
 		if end < len(name) && name[end] != '/' {
 			continue
 		}
-		if err := v.mkdir(name[:end]); err != nil {
+		err := v.mkdir(name[:end])
+		if _, _, below := v.find(name, true); errors.Is(err, fs.ErrExist) && !errors.Is(below, fs.ErrNotExist) {
+			return cmp.Or(below, err) // That says what is in the way.
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -207,7 +216,7 @@ func (v View) mkdir(name string) error {
 		return err
 	}
 	if v.nodes[key] != nil {
-		return &fs.PathError{Op: "mkdir", Path: key, Err: fs.ErrExist}
+		return &fs.PathError{Op: "mkdir", Path: key, Err: syscall.EEXIST}
 	}
 	if err := v.checkEntry("mkdir", key); err != nil {
 		return err
@@ -217,6 +226,14 @@ func (v View) mkdir(name string) error {
 }
 
 func (v View) symlink(text, key string) error {
+	target := text
+	if !path.IsAbs(text) {
+		target = path.Dir(key) + "/" + text
+	}
+	// mv would not lose a file to a link to itself.
+	if end, _, err := v.find(target, true); err == nil && end == key && v.nodes[key].mode.IsRegular() && v.may(write, v.nodes[path.Dir(key)]) {
+		return fmt.Errorf("link %s: '%s' and '%s' are the same file", key, text, key)
+	}
 	err := v.checkPut(key)
 	if err == nil {
 		v.put("link", key, v.create(key, fs.ModeSymlink|0o777, []byte(text)))
@@ -232,7 +249,11 @@ func (v View) link(from, key string) error {
 	case n.mode.IsDir():
 		return &fs.PathError{Op: "link", Path: from, Err: syscall.EISDIR}
 	case !v.owns(n) && (!n.mode.IsRegular() || !v.may(read|write, n)): // fs.protected_hardlinks
-		return denied("link", from)
+		return forbidden("link", from)
+	}
+	// What replaces a file is renamed into its place.
+	if dir := v.nodes[path.Dir(key)]; v.nodes[key] != nil && dir.mode&fs.ModeSticky != 0 && !v.owns(dir) && !v.owns(n) {
+		return forbidden("link", key)
 	}
 	if err = v.checkPut(key); err == nil {
 		n.links++

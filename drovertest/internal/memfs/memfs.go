@@ -73,6 +73,7 @@ func (m *FS) newNode(mode fs.FileMode, data []byte) *node {
 	n := &node{mode: mode, data: data, atime: now, mtime: now, inode: m.inodes, links: 1}
 	if mode.IsDir() {
 		n.children = map[string]bool{}
+		n.links++ // Its own ".".
 	}
 	return n
 }
@@ -83,12 +84,18 @@ func (m *FS) attach(key string, n *node) {
 	dir := m.nodes[path.Dir(key)]
 	dir.children[path.Base(key)] = true
 	dir.mtime = time.Now()
+	if n.mode.IsDir() {
+		dir.links++ // The new directory's "..".
+	}
 }
 
 // detach drops one key, and nothing below it.
 func (m *FS) detach(key string) {
-	delete(m.nodes, key)
 	dir := m.nodes[path.Dir(key)]
+	if m.nodes[key].mode.IsDir() {
+		dir.links--
+	}
+	delete(m.nodes, key)
 	delete(dir.children, path.Base(key))
 	dir.mtime = time.Now()
 }
@@ -112,7 +119,7 @@ func (v View) resolve(name string, follow bool) (string, error) {
 	for links := 0; len(rest) > 0; {
 		switch dir := v.nodes[at]; {
 		case dir == nil && rest[0] == "..":
-			return "", &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
+			return "", missing("stat", name)
 		case dir == nil:
 		case !dir.mode.IsDir():
 			return "", &fs.PathError{Op: "stat", Path: name, Err: syscall.ENOTDIR}
@@ -142,7 +149,7 @@ func (v View) resolve(name string, follow bool) (string, error) {
 func (v View) find(name string, follow bool) (string, *node, error) {
 	key, err := v.resolve(name, follow)
 	if err == nil && v.nodes[key] == nil {
-		err = &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
+		err = missing("stat", name)
 	}
 	return key, v.nodes[key], err
 }

@@ -44,17 +44,14 @@ func (v View) answer(q remote.Query) remote.File {
 	if q.Expand {
 		q.Path = v.expand(q.Path)
 	}
-	key, n, err := v.find(q.Path, q.Follow)
+	key, n, _ := v.find(q.Path, q.Follow) // The ancestor says why there is none.
 	f := v.describe(q.Path, n)
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ELOOP) {
-		f.Err = err
-	}
 	if q.Clock && f.Exists {
 		f.Now = time.Now()
 	}
 	if _, link, err := v.find(q.Path, false); err == nil && link.isLink() {
 		f.Target = string(link.data)
-		f.Resolved, _ = v.resolve(q.Path, true) // a loop leads nowhere
+		f.Resolved = v.linkEnd(q.Path, f.Target)
 	}
 	// Access is always judged by what a link leads to.
 	if _, end, err := v.find(q.Path, true); err == nil {
@@ -64,7 +61,7 @@ func (v View) answer(q remote.Query) remote.File {
 	}
 	switch {
 	case !f.Exists:
-		f.Ancestor = v.ancestor(q.Path)
+		f.Ancestor, f.Err = v.ancestor(q.Path)
 	case f.IsRegular() && !f.Readable && (q.Read > 0 || q.Hash != ""):
 		f.Err = denied("read", q.Path)
 	case f.IsRegular():
@@ -105,11 +102,34 @@ func (v View) expand(name string) string {
 	return name
 }
 
-func (v View) ancestor(name string) string {
-	for {
-		name = path.Dir(name)
-		if _, _, err := v.find(name, true); err == nil || name == path.Dir(name) {
-			return name
+// linkEnd returns where a link leads. If the way is broken before its last step, that is what the text says.
+func (v View) linkEnd(name, text string) string {
+	if key, err := v.resolve(name, true); err == nil && v.nodes[path.Dir(key)] != nil {
+		return key
+	}
+	if path.IsAbs(text) {
+		return text
+	}
+	return path.Join(path.Dir(name), text)
+}
+
+// ancestor returns the nearest thing above an absent path, and an error if that cannot be entered.
+// As on a real target, it goes by the name, so whatever a broken link leads through is no error.
+func (v View) ancestor(name string) (string, error) {
+	for above := name; ; {
+		if slash := strings.LastIndex(above, "/"); slash >= 0 {
+			above = above[:max(slash, 1)]
+		} else {
+			return ".", nil
+		}
+		switch _, n, err := v.find(above, true); {
+		case err != nil:
+		case !n.mode.IsDir():
+			return above, &fs.PathError{Op: "stat", Path: name, Err: syscall.ENOTDIR}
+		case !v.may(execute, n):
+			return above, denied("stat", name)
+		default:
+			return above, nil
 		}
 	}
 }
@@ -126,8 +146,18 @@ func (v View) list(top *remote.File, shown string, dirs []string, q remote.Query
 	}
 	for _, key := range v.inside(dir) {
 		name := shown + "/" + path.Base(key)
-		top.Entries = append(top.Entries, v.describe(name, v.nodes[key]))
-		if to, n, err := v.find(key, q.Follow); err == nil && n.mode.IsDir() && !slices.Contains(dirs, to) {
+		to, n, err := v.find(key, q.Follow)
+		if err == nil && slices.Contains(dirs, to) {
+			err = &fs.PathError{Op: "read", Path: name, Err: syscall.ELOOP}
+		}
+		// Like "find -L", this passes over a link that leads nowhere in silence, but no other that cannot be followed.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			top.Err = toolError{err}
+		}
+		if !errors.Is(err, syscall.ELOOP) {
+			top.Entries = append(top.Entries, v.describe(name, v.nodes[key]))
+		}
+		if err == nil && n.mode.IsDir() {
 			v.list(top, name, append(dirs, to), q)
 		}
 	}
