@@ -103,3 +103,17 @@ func TestHardLinkToAnothersFileInAStickyDirectory(t *testing.T) {
 	require.Len(t, entries, 2)
 	assert.Equal(t, "b", entries[1].Name())
 }
+
+func TestFilesWrittenTogetherInheritAGroupThatTheUserIsNotIn(t *testing.T) {
+	testenv.Integration(t)
+	dir := t.TempDir()
+	require.NoError(t, os.Chown(dir, 4321, 50))
+	require.NoError(t, os.Chmod(dir, os.ModeSetgid|0o755))
+	conn := shellConn{shell: []string{"env", "-C", dir, "setpriv", "--reuid", "4321", "--regid", "4321", "--clear-groups", "/bin/sh"}}
+	require.NoError(t, remote.Apply(t.Context(), conn,
+		remote.Change{Op: remote.Write, Path: "a", Content: strings.NewReader("one")},
+		remote.Change{Op: remote.Write, Path: "b", Content: strings.NewReader("two")}))
+	var made unix.Stat_t
+	require.NoError(t, unix.Stat(dir+"/b", &made))
+	assert.EqualValues(t, 50, made.Gid)
+}

@@ -58,6 +58,18 @@ _draft_directly() {
 	_direct=1 _tmp=${1%/*}/.drover-$_n
 }
 
+# Closes new directories to others, since a default ACL takes the umask's place. A symbolic mode keeps an
+# inherited set-group-id bit, but not for a user outside the group, so such a directory is left alone if it can be.
+_make_private() {
+	_index=0 _kept=
+	for _folder; do
+		_index=$((_index + 1))
+		[ ! -g "$_folder" ] || case $(ls -ldn "$_folder" 2>/dev/null) in drwx--S---*) continue ;; esac
+		_keep
+	done
+	[ ! "$_kept" ] || eval "chmod u+rwx,go-rwx $_kept"
+}
+
 # Fails unless each of the new directories is empty. Under a default ACL, another user
 # could put a file or a link there before it was made private, and so receive a draft.
 _check_empty() {

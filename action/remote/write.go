@@ -184,8 +184,7 @@ func (s *trip) stage(run []Change) error {
 	s.each("rm -rf", dirs)
 	s.line("}")
 	s.each("(umask 077; exec mkdir", dirs, ")")
-	// A default ACL takes the umask's place. A symbolic mode keeps an inherited set-group-id bit.
-	s.each("chmod u+rwx,go-rwx", dirs)
+	s.each(s.use("_make_private"), dirs)
 	s.each(s.use("_check_empty"), dirs)
 	for i := range run {
 		text, err := escaped(&run[i])

@@ -46,6 +46,15 @@ case $_status in 0 | 2) return $_status ;; esac
 give_up "getent $1 failed with status $_status"
 }
 entries() { lookup "$@" && printf %s "$_found"; }
+# getent takes a key of digits for a number, so such a name is looked for among all entries.
+lookup_name() {
+case $2 in '' | *[!0-9]*) lookup "$@"; return ;; esac
+lookup "$1" || return
+_eol='
+'
+_rest=$_eol$_found _found=
+case $_rest in *"$_eol$2:"*) _rest=${_rest#*"$_eol$2:"}; _found=$2:${_rest%%"$_eol"*}$_eol ;; *) return 2 ;; esac
+}
 `
 
 // accountTools prints which programs manage accounts.

@@ -24,7 +24,9 @@ func (p *posix) ChangeGroup(ctx context.Context, name string, c ability.GroupCha
 	return p.groupState(name, said), err
 }
 
-func observeGroup(name string) string { return "say group; entries group " + quote.Word(name) + "\n" }
+func observeGroup(name string) string {
+	return "say group; lookup_name group " + quote.Word(name) + ` && printf %s "$_found"` + "\n"
+}
 
 func (p *posix) groupState(name string, said probe.Answers) ability.GroupState {
 	state := ability.GroupState{Tools: p.tools}

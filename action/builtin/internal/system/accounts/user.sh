@@ -1,6 +1,6 @@
 # account NAME sets $_account, $_owner and $_home.
 account() {
-	lookup passwd "$1"
+	lookup_name passwd "$1"
 	_account=${_found%?}
 	_owner=${_account#*:*:}; _home=${_owner#*:*:*:}; _home=${_home%%:*}; _owner=${_owner%:*:*:*}
 }

@@ -146,3 +146,15 @@ stop() { exit 1; }
 		})
 	}
 }
+
+func TestNameOfDigitsIsNotTakenForANumber(t *testing.T) {
+	const stubs = `lookup() { _found='ann:x:1001:1::/home/ann:
+1001:x:1002:1::/home/1001:
+'; }
+`
+	for name, want := range map[string]string{"1001": "1001:x:1002:1::/home/1001:\n", "1002": ""} {
+		out, err := exec.Command("/bin/sh", "-c", getentFunction+stubs+`lookup_name passwd "$1"; printf %s "$_found"`, "sh", name).Output()
+		require.NoError(t, err)
+		assert.Equal(t, want, string(out))
+	}
+}
