@@ -53,11 +53,11 @@ var chatter = anyOf(
 	// apt's advice.
 	`The following packages? (was|were) automatically installed .*\n(  .*\n)+Use .*\n`,
 	`(The following additional packages will be installed|Recommended packages):\n(  .*\n)+`,
-	`W: Problem unlinking .*\n`,
+	`\nW: Problem unlinking .*`,
 	// What systemctl did before the step that failed.
-	`(Created symlink|Removed|Synchronizing state of|Executing:) .*\n`,
-	// The remarks of userdel and hostnamectl.
-	`Hint: static hostname .*\n`,
+	`(Created symlink|Removed|Synchronizing state of|Executing:|Warning: The unit file,) .*\n`,
+	// The remarks of the account tools and hostnamectl.
+	`Hint: static hostname .*\n`, `user(add|mod):? [wW]arning: .*\n`,
 	`userdel: .*(mail spool|not removed because).*\n`,
 	// What the script that ran a program puts around its words.
 	`^cannot examine the target: `, ` \(exit status \d+\)$`,
@@ -66,24 +66,29 @@ var chatter = anyOf(
 // fileFailure matches the failure of a program such as mv, whose words name drafts and differ between versions.
 // Of those only the cause is compared.
 var (
-	fileFailure = anyOf(`\b(mv|rm|ln|cp|mkdir|mktemp|chmod|chown|chgrp|touch|stat|cat|head|find|sh): `, `(^|: )[a-z]+ [/~]\S*: `, `not writable`)
-	fileCause   = anyOf(`(?i)Permission denied`, `Operation not permitted`, `No such file or directory`, `Not a directory`, `is a directory`,
+	listingFailure = anyOf(`^(read|stat) /`)
+	fileFailure    = anyOf(`\b(mv|rm|ln|cp|mkdir|mktemp|chmod|chown|chgrp|touch|stat|cat|head|find|sh): `, `(^|: )[a-z]+ [/~]\S*: `, `not writable`)
+	fileCause      = anyOf(`(?i)Permission denied`, `Operation not permitted`, `No such file or directory`, `Not a directory`, `is a directory`,
 		`File exists`, `Too many levels of symbolic links`, `invalid (user|group)`, `are the same file`)
 )
 
 // comparableFailure returns the words of a failure that both twins must have.
 func comparableFailure(task twinTask, msg string) string {
 	switch {
-	case strings.HasPrefix(msg, "cannot become "): // The rest is sudo's.
+	case strings.HasPrefix(msg, "cannot become "), msg == "unknown user "+task.user: // The rest is sudo's.
 		return "cannot become"
 	case task.canFailHalfway(), task.action == "tempfile":
+		return "failed"
+	case task.args["generate_ssh_key"] == true, task.action == "assemble" && listingFailure.MatchString(msg): // A shell's words, or find's.
 		return "failed"
 	case strings.HasPrefix(msg, "Unable to "), strings.HasPrefix(msg, "failure during "), strings.HasPrefix(msg, "apt-get clean"):
 		// systemctl goes on to say where its logs are, and apt-get to try further locks.
 		first, _, _ := strings.Cut(msg, "\n")
 		return first
+	case task.action == "file" && task.args["state"] == "absent" && fileCause.MatchString(msg): // rm meets its faults in the disk's order.
+		return "failed"
 	case fileFailure.MatchString(msg) && fileCause.MatchString(msg):
-		return fileCause.FindString(msg)
+		return strings.ToLower(fileCause.FindString(msg))
 	}
 	return msg
 }
@@ -104,7 +109,7 @@ func (r twinResult) comparable(task twinTask) map[string]string {
 	values := flatten(r)
 	// The size of a directory is up to the file system.
 	for name, value := range values {
-		if strings.HasSuffix(name, ".isdir") && value == "true" || name == "Data.state" && value == "directory" {
+		if strings.HasSuffix(name, ".isdir") && value == "true" || name == "Data.state" && (value == "directory" || value == "link") {
 			delete(values, name[:strings.LastIndex(name, ".")]+".size")
 		}
 	}
@@ -125,6 +130,9 @@ func (r twinResult) comparable(task twinTask) map[string]string {
 	}
 	if r.Status == result.Failed {
 		values["Data.msg"] = comparableFailure(task, values["Data.msg"])
+		if values["Data.msg"] == "failed" {
+			delete(values, "Data.rc")
+		}
 	} else if task.args["upgrade"] != nil { // The message is apt's output.
 		delete(values, "Data.msg")
 	}

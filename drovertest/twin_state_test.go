@@ -151,6 +151,7 @@ func (p *twins) sameSystem(after string) bool {
 		}
 	}
 
+	p.describeUnits()
 	for i, active := range strings.Fields(p.shell(`systemctl is-active "$@" || :`, twinUnits...)) {
 		name := twinUnits[i]
 		service, _ := p.machine.Service(name)
@@ -168,8 +169,17 @@ func (p *twins) sameSystem(after string) bool {
 	return p.same(after, want, got)
 }
 
+// describeUnits asks the simulation about each unit. Whenever the container is asked, systemd may load one.
+func (p *twins) describeUnits() {
+	for _, name := range twinUnits {
+		_, err := p.simulated.console.(ability.Services).ControlUnits(p.t.Context(), ability.UnitRequest{Describe: name})
+		require.NoError(p.t, err)
+	}
+}
+
 // settle waits until systemd has no job left, and each service has either failed or become its program.
 func (p *twins) settle() {
+	p.describeUnits()
 	p.shell(`settled() {
 	[ -z "$(systemctl list-jobs --no-legend)" ] || return
 	for pid in $(systemctl show --value -p MainPID "$@"); do

@@ -11,7 +11,7 @@ func userTask(d *twinDice) twinTask {
 	case d.chance(20):
 		return d.task("user", twinArgs{"name": name, "state": "absent", "remove": maybe(60, true), "force": maybe(25, true)})
 	case d.chance(3):
-		name = pickOf(d, "bad:name", "Capital.Dot", "1234", "two words")
+		name = pickOf(d, "bad:name", "Capital.Dot", "4321", "4321", "two words")
 	}
 	args := twinArgs{
 		"name": name, "uid": maybe(15, 1001, 1500, 1501, 900), "non_unique": maybe(10, true), "system": maybe(15, true),
@@ -36,7 +36,7 @@ func userTask(d *twinDice) twinTask {
 const sha512Body = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789abcdefghijklmn"
 
 func groupTask(d *twinDice) twinTask {
-	name := d.word("crew crew team team bob cat")
+	name := d.word("crew crew crew team team team bob bob cat cat 4321")
 	if d.chance(25) {
 		return d.task("group", twinArgs{"name": name, "state": "absent", "force": maybe(20, true)})
 	}

@@ -102,7 +102,7 @@ func otherFileTask(d *twinDice) twinTask {
 		return d.task("tempfile", where, twinArgs{"prefix": "twintemp", "suffix": maybe(30, ".txt")})
 	case 1:
 		return d.task("assemble", twinAttributes, twinArgs{
-			"src": d.directory(), "dest": d.path(), "delimiter": maybe(30, "--"), "regexp": maybe(30, "^a"), "backup": maybe(15, true),
+			"src": d.directory(), "dest": always(d.path(), "/home/tester/a"), "delimiter": maybe(30, "--"), "regexp": maybe(30, "^a"), "backup": maybe(15, true),
 		})
 	}
 	return d.task("unarchive", twinAttributes, twinArgs{

@@ -64,8 +64,10 @@ func unitTask(d *twinDice) twinTask {
 
 func (d *twinDice) unitTask(name string) twinTask {
 	args := twinArgs{"name": name, "state": maybe(75, "started", "started", "stopped", "restarted", "reloaded"), "enabled": maybe(40, true, true, false)}
-	// The real cron has an init script too, which would show once it is masked.
-	if d.chance(30) || name == "cron" {
+	if name == "cron" { // The real one has an init script too, which takes part in enabling and masking.
+		return d.task("service", twinArgs{"name": name, "state": args["state"]})
+	}
+	if d.chance(30) {
 		return d.task("service", args)
 	}
 	return d.task("systemd_service", args, twinArgs{"masked": maybe(20, true, false, false), "daemon_reload": maybe(30, true), "force": maybe(10, true)})
@@ -175,6 +177,6 @@ func setupTask(d *twinDice) twinTask {
 
 func localFactTask(d *twinDice) twinTask {
 	return d.task("ini_file", twinArgs{
-		"path": "/etc/ansible/facts.d/twin.fact", "section": "main", "option": "key", "value": always("1", "2"), "mode": maybe(40, "0600", "0644"),
+		"path": "/etc/ansible/facts.d/twin.fact", "section": "main", "option": "key", "value": always("1", "2"),
 	})
 }

@@ -56,6 +56,8 @@ var twinOpening = []twinTask{
 	{action: "user", user: "root", args: twinArgs{"name": "ann", "groups": []any{"staff"}}},
 	{action: "file", user: "root", args: twinArgs{"path": "/srv/twin", "state": "directory", "mode": "1777"}},
 	{action: "file", user: "root", args: twinArgs{"path": "/srv/twin/d", "state": "directory", "mode": "2775", "owner": "tester", "group": "staff"}},
+	{action: "copy", args: twinArgs{"dest": "/srv/twin/a", "content": "one\n"}},
+	{action: "copy", args: twinArgs{"dest": "/srv/twin/d/a", "content": "one\n", "mode": "0664"}},
 }
 
 func (s twinSubject) sequence(d *twinDice) []twinTask {
@@ -68,16 +70,17 @@ func (s twinSubject) sequence(d *twinDice) []twinTask {
 	tasks := slices.Clone(twinOpening)
 	for len(tasks) < s.tasks {
 		task := pickOf(d, generators...)(d)
-		// Only a repeated task is likely to find all as it should be.
-		if d.chance(12) {
-			task = tasks[len(tasks)-1]
-		}
 		task.user = "root"
 		if !d.chance(s.rootShare) {
 			task.user = pickOf(d, "", "", "", "ann", "ann", "nobody")
 		}
 		task.check = d.chance(12)
 		tasks = append(tasks, task)
+		// Only a repeated task is likely to find all as it should be. Some actions have no other way.
+		if d.chance(12) || slices.Contains([]string{"assemble", "template", "unarchive"}, task.action) && d.chance(50) {
+			task.check = d.chance(12)
+			tasks = append(tasks, task)
+		}
 	}
 	return tasks
 }

@@ -22,7 +22,11 @@ func (s Session) RunApt(ctx context.Context, cmd ability.AptCommand) (ability.Ap
 	stdout, err := t.apt(cmd)
 	t.end()
 	out := ability.AptOutput{Stdout: stdout}
-	if err != nil {
+	switch {
+	case cmd.PolicyRcD != nil && !cmd.Simulate && !t.user.IsRoot():
+		out.Status = 2
+		out.Stderr = "sh: cannot create /usr/sbin/policy-rc.d: Permission denied\n"
+	case err != nil:
 		out.Status = 100
 		out.Stderr = "E: " + err.Error() + "\n"
 	}
@@ -56,6 +60,10 @@ func (t *turn) apt(cmd ability.AptCommand) (string, error) {
 		return "", nil
 	}
 	x, err := t.planApt(cmd)
+	if _, unmet := errors.AsType[unmetError](err); unmet {
+		return "The following packages have unmet dependencies:\n " + err.Error() + "\n",
+			errors.New("Unable to correct problems, you have held broken packages.")
+	}
 	if err != nil {
 		return "", err
 	}

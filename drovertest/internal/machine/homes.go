@@ -12,8 +12,8 @@ import (
 // ownedBy returns the attributes that give a file to a user.
 func ownedBy(user entry) remote.Attrs { return remote.Attrs{Owner: user[fieldID], Group: user[pwGID]} }
 
-// makeHome leaves one that exists as it is.
-func (e userEdit) makeHome(h ability.NewHome) error {
+// makeHome leaves one that exists as it is. status is that of a failure.
+func (e userEdit) makeHome(h ability.NewHome, status int) error {
 	user := e.users.named(e.name)
 	if e.exists(user[pwHome]) {
 		return nil
@@ -22,7 +22,7 @@ func (e userEdit) makeHome(h ability.NewHome) error {
 	attrs := ownedBy(user)
 	attrs.Mode = remote.Mode(cmp.Or(h.Mode, e.setting("HOME_MODE", string(remote.ModeOf(fs.ModePerm&^fs.FileMode(mask))))))
 	if err := e.own().Apply(remote.Change{Op: remote.Mkdir, Path: user[pwHome], Attrs: attrs}); err != nil {
-		return reject(12, "cannot create directory %s: %v", user[pwHome], err)
+		return reject(status, "cannot create directory %s: %v", user[pwHome], err)
 	}
 	return e.copyTree(cmp.Or(h.Skeleton, "/etc/skel"), user[pwHome], ownedBy(user))
 }

@@ -37,7 +37,7 @@ func (s Session) ControlUnits(ctx context.Context, req ability.UnitRequest) (sta
 		state.Properties = t.properties(m, t.loadUnit(m, req.Describe), onDisk)
 	}
 	if req.AskInstall || state.Properties == nil {
-		state.Install = t.installStateAs(m, onDisk)
+		state.Install = cmp.Or(t.installStateAs(m, onDisk), state.Properties["UnitFileState"])
 	}
 	return state, nil
 }
@@ -106,7 +106,7 @@ func (t *turn) properties(m manager, u, onDisk unit) map[string]string {
 		"Result":    cmp.Or(run.result, "success"),
 		"CanReload": yes[u.canReload()], "NeedDaemonReload": yes[u.stamp != onDisk.stamp],
 	}
-	optional := map[string]string{"FragmentPath": u.file, "UnitFileState": t.installState(m, onDisk)}
+	optional := map[string]string{"FragmentPath": u.file, "UnitFileState": t.installState(m, u)}
 	if u.isService() {
 		optional["User"] = u.value("Service", "User")
 		optional["Group"] = u.value("Service", "Group")
@@ -121,6 +121,7 @@ func (t *turn) properties(m manager, u, onDisk unit) map[string]string {
 	optional["LoadError"] = map[string]string{
 		"not-found":   `org.freedesktop.systemd1.NoSuchUnit "Unit ` + u.id + ` not found."`,
 		"masked":      `org.freedesktop.systemd1.UnitMasked "Unit ` + u.id + ` is masked."`,
+		"error":       `System.Error.EBUSY "Unit ` + u.id + " " + busyFault + `"`,
 		"bad-setting": `org.freedesktop.systemd1.BadUnitSetting "Unit ` + u.id + ` has a bad unit file setting."`,
 	}[u.loadState()]
 	for name, value := range optional {

@@ -19,6 +19,13 @@ type transaction struct {
 	named []string
 }
 
+// An unmetError says that a package depends on one that is not offered.
+type unmetError struct{ name, needs string }
+
+func (e unmetError) Error() string {
+	return fmt.Sprintf("%s : Depends: %s but it is not installable", e.name, e.needs)
+}
+
 // after returns a package as it will be once the transaction is done.
 func (x *transaction) after(name string) (Package, bool) {
 	if i := slices.IndexFunc(x.installs, func(p Package) bool { return p.Name == name }); i >= 0 {
@@ -41,7 +48,7 @@ func (x *transaction) install(p Package, others ...string) error {
 		}
 		needed, offered := x.find(name, "")
 		if !offered {
-			return fmt.Errorf("%s : Depends: %s but it is not installable", p.Name, name)
+			return unmetError{p.Name, name}
 		}
 		if err := x.install(needed, append(others, p.Name)...); err != nil {
 			return err

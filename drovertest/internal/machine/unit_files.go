@@ -44,6 +44,8 @@ type unit struct {
 	// file is empty if there is none.
 	file   string
 	masked bool
+	// busy reports that systemd would not take the file on, as it knew the unit as started without one.
+	busy bool
 	// text is the file's, followed by its drop-ins.
 	text string
 	// stamp is different whenever one of those is written.
@@ -79,6 +81,11 @@ func (t *turn) readUnit(m manager, name string) unit {
 		file = t.findUnitFile(m, templateOf(u.id))
 	}
 	if !file.Exists {
+		// An alias outlives the file that it led to, until the manager reads them again.
+		own := path.Base(t.root.Lstat(m.dirs[0] + "/" + u.id).Target)
+		if t.isHeld(m, own) && t.runOf(m, own).loaded.file != "" {
+			u.id = own
+		}
 		return u
 	}
 	if own := path.Base(file.Resolved); file.Target != "" && path.Ext(own) == path.Ext(u.id) && own != path.Base(file.Path) {
@@ -105,7 +112,7 @@ func (t *turn) readUnit(m manager, name string) unit {
 // findUnitFile passes over a link that leads nowhere.
 func (t *turn) findUnitFile(m manager, name string) remote.File {
 	for _, dir := range m.dirs {
-		if f := t.root.Stat(remote.Query{Path: dir + "/" + name, Follow: true}); f.IsRegular() {
+		if f := t.root.Stat(remote.Query{Path: dir + "/" + name, Follow: true}); f.Exists && !f.IsDir() {
 			return f
 		}
 	}
@@ -189,6 +196,8 @@ func (u unit) loadState() string {
 		return "not-found"
 	case u.masked:
 		return "masked"
+	case u.busy:
+		return "error"
 	case !u.isService():
 	case starts != 1 && u.serviceType() != "oneshot", starts == 0 && (!u.remains() || len(u.values("Service", "ExecStop")) == 0):
 		return "bad-setting"

@@ -49,6 +49,8 @@ func (t *turn) installState(m manager, u unit) string {
 		return ""
 	case u.masked:
 		return "masked"
+	case len(t.presentLinks(m, u.id)) > 0 && strings.Contains(u.id, "@."): // It is an instance that is enabled.
+		return "indirect"
 	case len(t.presentLinks(m, u.id)) > 0:
 		return "enabled"
 	case len(u.installLinks(m)) > 0:

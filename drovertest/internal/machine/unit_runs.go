@@ -51,6 +51,7 @@ func (t *turn) loadUnit(m manager, name string) unit {
 		return u
 	}
 	if run.loaded.file == "" {
+		u.busy = u.file != "" && (run.active || run.failed)
 		t.keep(m, u)
 		return u
 	}
@@ -94,6 +95,8 @@ func (t *turn) wantedUnits(m manager) (names []string) {
 	return names
 }
 
+const busyFault = "failed to load properly, please adjust/correct and reload service manager: Device or resource busy"
+
 // start starts or restarts a unit, as verb says.
 func (t *turn) start(m manager, u unit, verb string, wait bool) error {
 	switch u.loadState() {
@@ -101,6 +104,8 @@ func (t *turn) start(m manager, u unit, verb string, wait bool) error {
 		return reject(5, "Failed to %s %s: Unit %s not found.", verb, u.asked, u.id)
 	case "masked":
 		return reject(1, "Failed to %s %s: Unit %s is masked.", verb, u.asked, u.id)
+	case "error":
+		return reject(1, "Failed to %s %s: Unit %s %s", verb, u.asked, u.id, busyFault)
 	case "bad-setting":
 		return reject(1, "Failed to %s %s: Unit %s has a bad unit file setting.", verb, u.asked, u.id)
 	}
@@ -201,6 +206,11 @@ func (u unit) runsFalse(setting string) bool {
 func (t *turn) stop(m manager, u unit) {
 	if run := t.runOf(m, u.id); run.active {
 		run.active = false
+		// For a oneshot, which its file may have become since, to be killed is a failure.
+		if !run.exited && run.loaded.isService() && run.loaded.loadState() == "loaded" && run.loaded.serviceType() == "oneshot" {
+			run.failed = true
+			run.result = "signal"
+		}
 		t.recordUnit("stop", u)
 	}
 }
@@ -220,6 +230,7 @@ func (t *turn) reload(m manager, u unit, wait bool) error {
 		return reject(1, "Job for %s failed.\nIts ExecReload failed.", u.id)
 	}
 	run.reloads++
+	run.active = !run.exited || u.remains() // Its file may have changed since it was started.
 	t.recordUnit("reload", u)
 	return nil
 }

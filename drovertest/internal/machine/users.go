@@ -53,7 +53,7 @@ func (e userEdit) apply(c ability.UserChange, keyFile string) (err error) {
 		err = e.modify(c.Modify, c.Groups)
 	}
 	if err == nil && c.MakeHome != nil {
-		err = e.makeHome(*c.MakeHome)
+		err = e.makeHome(*c.MakeHome, 1)
 	}
 	if err == nil {
 		err = e.changeShadow(c)
@@ -91,18 +91,22 @@ func checkFields(program string, f ability.UserFields) error {
 func (e userEdit) add(u ability.NewUser) error {
 	u.Home = cmp.Or(u.Home, "/home/"+e.name)
 	u.Shell = cmp.Or(u.Shell, e.setting("SHELL", "/bin/sh"))
-	if !accountName.MatchString(e.name) {
-		return reject(3, "useradd: invalid user name '%s': use --badname to ignore", e.name)
+	if u.SEUser != "" {
+		return reject(3, "useradd: -Z requires SELinux enabled kernel")
 	}
 	if err := checkFields("useradd", ability.UserFields{UID: u.UID, Comment: &u.Comment, Home: &u.Home, Shell: &u.Shell}); err != nil {
 		return err
 	}
 	uid, found := e.idRange("UID", u.System, u.UIDMin, u.UIDMax).free(e.users)
 	switch {
+	case !accountName.MatchString(e.name):
+		return reject(3, "useradd: invalid user name '%s': use --badname to ignore", e.name)
 	case e.users.named(e.name) != nil:
 		return reject(9, "useradd: user '%s' already exists", e.name)
-	case u.SEUser != "":
-		return reject(3, "useradd: -Z requires SELinux enabled kernel")
+	case u.Group == nil && !u.HasNamesake && e.groups.named(e.name) != nil:
+		return reject(9, "useradd: group %s exists - if you want to add this user to that group, use -g.", e.name)
+	case !e.user.IsRoot() && len(u.Groups) > 0:
+		return reject(10, "useradd: Permission denied.\nuseradd: cannot lock /etc/group; try again later.")
 	case !e.user.IsRoot():
 		return e.lock("useradd")
 	case u.UID == nil && !found:
@@ -123,7 +127,7 @@ func (e userEdit) add(u ability.NewUser) error {
 	if err := e.save(); err != nil || u.MakeHome == nil {
 		return err
 	}
-	return e.makeHome(*u.MakeHome)
+	return e.makeHome(*u.MakeHome, 12)
 }
 
 // primaryGroup returns the number of a new user's group, which it makes if need be.
@@ -167,9 +171,9 @@ func (e userEdit) setGroups(m ability.Memberships) {
 	}
 }
 
-// checkIdle refuses a user who has a process.
+// checkIdle refuses a user who has a process. Only root sees those of others.
 func (e userEdit) checkIdle(program string) error {
-	if e.name == "root" || e.name == e.login || e.runsUnit(e.name) {
+	if e.name == e.user.Name || e.user.IsRoot() && (e.name == "root" || e.name == e.login || e.runsUnit(e.name)) {
 		return reject(8, "%s: user %s is currently used by process 1", program, e.name)
 	}
 	return nil
@@ -229,7 +233,11 @@ func (e userEdit) changeShadow(c ability.UserChange) error {
 	if c.Password == nil && c.Lock == nil && !e.user.IsRoot() {
 		return reject(1, "chage: Permission denied.")
 	}
-	if err := e.lock("usermod"); err != nil {
+	program := "usermod"
+	if c.Password != nil && c.Secret {
+		program = "chpasswd"
+	}
+	if err := e.lock(program); err != nil {
 		return err
 	}
 	if e.shadow.named(e.name) == nil {

@@ -87,7 +87,7 @@ func (v View) inherit(n, old *node) {
 		n.gid = old.gid
 	}
 	if n.uid != old.uid || n.gid != old.gid {
-		n.mode &^= fs.ModeSetuid | fs.ModeSetgid
+		n.mode &^= fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 	}
 	if n.gid != old.gid {
 		// Another group gets no more than everybody had.

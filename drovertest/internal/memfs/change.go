@@ -16,7 +16,12 @@ import (
 
 // Apply makes changes as [remote.Apply] does. None has a validator.
 func (v View) Apply(changes ...remote.Change) error {
-	for _, c := range changes {
+	for i, c := range changes {
+		if i == 0 || changes[i-1].Op != remote.Mkdir {
+			if err := v.makeDirectories(changes[i:]); err != nil {
+				return toolError{err}
+			}
+		}
 		var data []byte
 		if c.Content != nil {
 			var err error
@@ -31,20 +36,35 @@ func (v View) Apply(changes ...remote.Change) error {
 	return nil
 }
 
-func (v View) change(c remote.Change, data []byte) error {
+// makeDirectories makes those that the leading changes ask for. As on a real target, all are made
+// before any gets its attributes, which matters for what they inherit.
+func (v View) makeDirectories(changes []remote.Change) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if c.Op == remote.Mkdir {
+	for _, c := range changes {
+		if c.Op != remote.Mkdir {
+			break
+		}
 		if err := v.mkdirAll(c.Path); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (v View) change(c remote.Change, data []byte) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	key, err := v.resolve(c.Path, c.Op == remote.Mkdir)
 	if c.Op == remote.Remove && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
 		return nil
 	}
 	if err != nil {
 		return err
+	}
+	// Such a name can only be a directory's.
+	if strings.HasSuffix(c.Path, "/") && v.nodes[key] == nil && c.Op != remote.Remove && c.Op != remote.Rename {
+		return missing("create", c.Path)
 	}
 	switch c.Op {
 	case remote.Remove:
@@ -103,7 +123,7 @@ func (v View) remove(key string) error {
 		return &fs.PathError{Op: "remove", Path: key, Err: syscall.EBUSY}
 	}
 	if len(n.children) > 0 && !v.may(read|execute, n) {
-		return denied("remove", key)
+		return cmp.Or(v.checkEntry("remove", key), denied("remove", key))
 	}
 	quiet := v
 	quiet.Changed = nil
@@ -134,6 +154,10 @@ func (v View) write(key string, data []byte, c remote.Change) (err error) {
 	}
 	old := v.nodes[key]
 	if c.IfUnchanged != nil && !old.isStill(c.IfUnchanged) {
+		// To read again would only find such a link again.
+		if _, _, err := v.find(key, true); err != nil && old != nil && !c.IfUnchanged.Exists {
+			return fmt.Errorf("%s is a link that cannot be followed", c.Path)
+		}
 		return remote.ErrChanged
 	}
 	if c.Content == nil && c.From != "" {
@@ -225,16 +249,20 @@ func (v View) mkdir(name string) error {
 	return nil
 }
 
-func (v View) symlink(text, key string) error {
+// checkKeepsFile refuses, as mv does, to replace a file with a link whose text leads to that very file.
+func (v View) checkKeepsFile(text, key string) error {
 	target := text
 	if !path.IsAbs(text) {
 		target = path.Dir(key) + "/" + text
 	}
-	// mv would not lose a file to a link to itself.
 	if end, _, err := v.find(target, true); err == nil && end == key && v.nodes[key].mode.IsRegular() && v.may(write, v.nodes[path.Dir(key)]) {
 		return fmt.Errorf("link %s: '%s' and '%s' are the same file", key, text, key)
 	}
-	err := v.checkPut(key)
+	return nil
+}
+
+func (v View) symlink(text, key string) error {
+	err := cmp.Or(v.checkKeepsFile(text, key), v.checkPut(key))
 	if err == nil {
 		v.put("link", key, v.create(key, fs.ModeSymlink|0o777, []byte(text)))
 	}
@@ -255,7 +283,10 @@ func (v View) link(from, key string) error {
 	if dir := v.nodes[path.Dir(key)]; v.nodes[key] != nil && dir.mode&fs.ModeSticky != 0 && !v.owns(dir) && !v.owns(n) {
 		return forbidden("link", key)
 	}
-	if err = v.checkPut(key); err == nil {
+	if n.isLink() {
+		err = v.checkKeepsFile(string(n.data), key)
+	}
+	if err = cmp.Or(err, v.checkPut(key)); err == nil {
 		n.links++
 		v.put("link", key, n)
 	}

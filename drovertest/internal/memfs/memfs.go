@@ -35,15 +35,17 @@ type node struct {
 	links        int
 }
 
-// New returns an empty tree. Its files' owners have the names in its own /etc/passwd and /etc/group.
+// New returns a tree that has only /dev/null. Its files' owners have the names in its own /etc/passwd and /etc/group.
 func New() *FS {
 	m := &FS{nodes: map[string]*node{}}
 	m.nodes["/"] = m.newNode(fs.ModeDir|0o755, nil)
 	m.owners = &listedOwners{fs: m}
+	m.attach("/dev", m.newNode(fs.ModeDir|0o755, nil))
+	m.attach("/dev/null", m.newNode(fs.ModeDevice|fs.ModeCharDevice|0o666, nil))
 	return m
 }
 
-// NewLenient returns a tree in which every owner's name exists. It holds the empty
+// NewLenient returns a tree in which every owner's name exists. It also holds the empty
 // directories /etc, /opt, /root, /srv, /tmp, /usr/local/bin and /var/log.
 func NewLenient() *FS {
 	m := New()

@@ -140,7 +140,7 @@ func (v View) list(top *remote.File, shown string, dirs []string, q remote.Query
 		return
 	}
 	dir := dirs[len(dirs)-1]
-	if !v.may(read|execute, v.nodes[dir]) {
+	if n := v.nodes[dir]; !v.may(read, n) || len(n.children) > 0 && !v.may(execute, n) {
 		top.Err = denied("read", shown)
 		return
 	}
