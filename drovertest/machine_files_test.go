@@ -54,3 +54,11 @@ func TestFileThatReplacesAMaskIsNotLikeDevNull(t *testing.T) {
   - copy: {dest: /etc/systemd/system/app.service, content: x}`, m)
 	assert.Equal(t, fs.FileMode(0o644), found(m.File("/etc/systemd/system/app.service")).Mode)
 }
+
+func TestBackupOfALinkIsACopyOfItsFile(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	res := runTasks(t, `
+  - file: {path: /tmp/link, src: /etc/hostname, state: link}
+  - copy: {dest: /tmp/link, content: new, backup: true}`, m)
+	assert.Equal(t, "web\n", found(m.ReadFile(res.Data["backup_file"].(string))))
+}

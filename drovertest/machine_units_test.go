@@ -80,3 +80,13 @@ func TestFailedUnitWhoseFileWentAndCameBackNeedsAReload(t *testing.T) {
 	assert.Contains(t, tryTasks(t, ` [{service: {name: app, state: started}}]`, m).Msg, "failed to load properly")
 	runTasks(t, ` [{systemd_service: {name: app, state: started, daemon_reload: true}}]`, m)
 }
+
+func TestReloadFailsForAUserThatDoesNotExist(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	m.WriteFile(appUnitFile, goodUnit, 0o644)
+	runTasks(t, ` [{service: {name: app, state: started}}]`, m)
+	m.WriteFile(appUnitFile, badUnit+"ExecReload=/bin/true\n", 0o644)
+	res := tryTasks(t, ` [{systemd_service: {name: app, state: reloaded, daemon_reload: true}}]`, m)
+	assert.Contains(t, res.Msg, "Job for app.service failed.")
+	assert.True(t, found(m.Service("app")).Running)
+}

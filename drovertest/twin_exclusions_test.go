@@ -56,9 +56,10 @@ var chatter = anyOf(
 	`\nW: Problem unlinking .*`,
 	// What systemctl did before the step that failed.
 	`(Created symlink|Removed|Synchronizing state of|Executing:|Warning: The unit file,) .*\n`,
+	`Unit \S+ does not exist, proceeding anyway\.\n`,
 	// The remarks of the account tools and hostnamectl.
 	`Hint: static hostname .*\n`, `user(add|mod):? [wW]arning: .*\n`,
-	`userdel: .*(mail spool|not removed because).*\n`,
+	`userdel: .*(mail spool|not removed because|is not removed).*\n`,
 	// What the script that ran a program puts around its words.
 	`^cannot examine the target: `, ` \(exit status \d+\)$`,
 )
@@ -135,6 +136,12 @@ func (r twinResult) comparable(task twinTask) map[string]string {
 		}
 	} else if task.args["upgrade"] != nil { // The message is apt's output.
 		delete(values, "Data.msg")
+	}
+	// systemd reads the drop-ins of a masked unit, to no effect.
+	if values["Data.status.LoadState"] == "masked" {
+		delete(values, "Data.status.User")
+		delete(values, "Data.status.NeedDaemonReload")
+		delete(values, "Data.status.UnitFileState")
 	}
 	// systemd remembers this from whenever it was first asked.
 	if values["Data.status.NeedDaemonReload"] == "yes" {

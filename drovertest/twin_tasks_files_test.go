@@ -35,7 +35,7 @@ func fileTask(d *twinDice) twinTask {
 	case "touch":
 		args["state"] = state
 		args["modification_time"] = maybe(30, "preserve", "202001020304.05")
-		args["access_time"] = maybe(30, "preserve", "202001020304.05")
+		args["access_time"] = maybe(30, "preserve") // No time is given, as on a real disk each reading changes it.
 	case "file":
 		args["state"] = state
 	}

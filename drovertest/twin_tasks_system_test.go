@@ -92,6 +92,15 @@ func unitFileTask(d *twinDice) twinTask {
 	return d.task("copy", twinArgs{"dest": dir + name, "content": text})
 }
 
+// firstUnits writes some, so that few tasks fail for the mere lack of a file.
+func (d *twinDice) firstUnits() (tasks []twinTask) {
+	for _, name := range []string{"twin-a.service", "twin-b.service", "twin-t@.service"} {
+		args := twinArgs{"dest": "/etc/systemd/system/" + name, "content": d.serviceSection() + d.installSection(name)}
+		tasks = append(tasks, twinTask{action: "copy", user: "root", args: args})
+	}
+	return tasks
+}
+
 func (d *twinDice) serviceSection() string {
 	const sleep = "ExecStart=/bin/sleep infinity\n"
 	text := "[Service]\n" + pickOf(d, sleep, sleep, sleep, sleep, "Type=exec\n"+sleep, "ExecStart=/bin/false\n", "Type=oneshot\nExecStart=/bin/true\n",
@@ -99,8 +108,11 @@ func (d *twinDice) serviceSection() string {
 	if d.chance(50) {
 		text += pickOf(d, "ExecReload=/bin/true\n", "ExecReload=/bin/true\n", "ExecReload=/bin/false\n")
 	}
-	if d.chance(35) {
-		text += pickOf(d, "User=worker\n", "User=worker\n", "Group=worker\n", "ExecStartPre=/bin/false\n", "WorkingDirectory=/home/worker\n",
+	if d.chance(30) {
+		text += "User=worker\n"
+	}
+	if d.chance(25) {
+		text += pickOf(d, "Group=worker\n", "ExecStartPre=/bin/false\n", "WorkingDirectory=/home/worker\n",
 			"EnvironmentFile=/srv/twin/none\n", "EnvironmentFile=-/srv/twin/none\n", "ExecStart=\n")
 	}
 	return text
@@ -115,7 +127,7 @@ func (d *twinDice) installSection(name string) string {
 }
 
 func unitUserTask(d *twinDice) twinTask {
-	return d.task("user", twinArgs{"name": "worker", "state": maybe(35, "absent")})
+	return d.task("user", twinArgs{"name": "worker", "state": maybe(55, "absent")})
 }
 
 func serviceFactsTask(d *twinDice) twinTask { return d.task("service_facts") }

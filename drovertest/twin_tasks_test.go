@@ -47,7 +47,7 @@ var twinSubjects = []twinSubject{
 	{"files", 350, 50, []weighted{{10, fileTask}, {6, copyTask}, {6, editTask}, {5, lookTask}, {3, otherFileTask}}},
 	{"accounts", 180, 88, []weighted{{12, userTask}, {4, groupTask}, {2, getentTask}, {3, keyTask}, {2, homeTask}, {1, cronTask}, {1, setupTask}}},
 	{"packages", 60, 90, []weighted{{12, aptTask}, {1, packageFactsTask}, {2, repositoryTask}, {3, configurationTask}, {3, serverTask}}},
-	{"units", 100, 92, []weighted{{5, unitFileTask}, {14, unitTask}, {1, serviceFactsTask}, {1, unitUserTask}}},
+	{"units", 140, 92, []weighted{{7, unitFileTask}, {14, unitTask}, {1, serviceFactsTask}, {1, unitUserTask}}},
 	{"settings", 110, 75, []weighted{{6, cronTask}, {6, sysctlTask}, {2, hostnameTask}, {2, setupTask}, {1, localFactTask}}},
 }
 
@@ -68,6 +68,9 @@ func (s twinSubject) sequence(d *twinDice) []twinTask {
 		}
 	}
 	tasks := slices.Clone(twinOpening)
+	if s.name == "units" {
+		tasks = append(tasks, d.firstUnits()...)
+	}
 	for len(tasks) < s.tasks {
 		task := pickOf(d, generators...)(d)
 		task.user = "root"

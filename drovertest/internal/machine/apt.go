@@ -83,6 +83,9 @@ func lockDenied(verb string) error {
 	switch verb {
 	case "update":
 		return fmt.Errorf(denied+"lock directory /var/lib/apt/lists/", "/var/lib/apt/lists/lock")
+	case "manual":
+		const states = "/var/lib/apt/extended_states"
+		return errors.New("Could not create temporary file for " + states + " - mkstemp (13: Permission denied)\nE: Failed to write temporary StateFile " + states)
 	case "clean", "autoclean":
 		return fmt.Errorf(denied+"lock directory /var/cache/apt/archives/", "/var/cache/apt/archives/lock")
 	}

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -164,6 +165,19 @@ func (t *turn) startFault(u unit) (cause string, noticed bool) {
 	}
 	before := len(u.values("Service", "ExecStartPre")) > 0
 	noticed = before || u.serviceType() != "simple" && u.serviceType() != "idle"
+	switch cause := t.processFault(u); {
+	case cause != "":
+		return cause, noticed
+	case u.runsFalse("ExecStartPre"):
+		return "Its ExecStartPre failed", true
+	case u.runsFalse("ExecStart"):
+		return "Its ExecStart failed", u.serviceType() != "simple" && u.serviceType() != "idle" && u.serviceType() != "exec"
+	}
+	return "", false
+}
+
+// processFault says why none of a service's commands can run, or returns "".
+func (t *turn) processFault(u unit) string {
 	accounts := readAccounts(t.root)
 	lacks := func(db database, name string) bool {
 		isName := name != "" && !strings.Contains(name, "%") && strings.Trim(name, "0123456789") != ""
@@ -171,17 +185,13 @@ func (t *turn) startFault(u unit) (cause string, noticed bool) {
 	}
 	switch {
 	case lacks(accounts.users, u.value("Service", "User")):
-		return "Its User " + u.value("Service", "User") + " does not exist", noticed
+		return "Its User " + u.value("Service", "User") + " does not exist"
 	case lacks(accounts.groups, u.value("Service", "Group")):
-		return "Its Group " + u.value("Service", "Group") + " does not exist", noticed
+		return "Its Group " + u.value("Service", "Group") + " does not exist"
 	case t.isMissing(u.value("Service", "WorkingDirectory")) && !u.makesDirectories():
-		return "Its WorkingDirectory is missing", noticed
-	case u.runsFalse("ExecStartPre"):
-		return "Its ExecStartPre failed", true
-	case u.runsFalse("ExecStart"):
-		return "Its ExecStart failed", u.serviceType() != "simple" && u.serviceType() != "idle" && u.serviceType() != "exec"
+		return "Its WorkingDirectory is missing"
 	}
-	return "", false
+	return ""
 }
 
 // isMissing reports whether a setting names a path that must exist, and does not.
@@ -226,11 +236,13 @@ func (t *turn) reload(m manager, u unit, wait bool) error {
 		return reject(3, "Failed to reload %s: Job type reload is not applicable for unit %s.", u.asked, u.id)
 	case !run.active:
 		return reject(1, "%s is not active, cannot reload.", u.id)
-	case u.runsFalse("ExecReload") && wait:
-		return reject(1, "Job for %s failed.\nIts ExecReload failed.", u.id)
+	}
+	// Its file may have changed since it was started.
+	run.active = !run.exited || u.remains()
+	if cause := t.processFault(u); wait && (cause != "" || u.runsFalse("ExecReload") || t.missingEnvironment(u) != "") {
+		return reject(1, "Job for %s failed.\n%s.", u.id, cmp.Or(cause, "Its ExecReload failed"))
 	}
 	run.reloads++
-	run.active = !run.exited || u.remains() // Its file may have changed since it was started.
 	t.recordUnit("reload", u)
 	return nil
 }

@@ -89,14 +89,14 @@ func checkFields(program string, f ability.UserFields) error {
 }
 
 func (e userEdit) add(u ability.NewUser) error {
-	u.Home = cmp.Or(u.Home, "/home/"+e.name)
 	u.Shell = cmp.Or(u.Shell, e.setting("SHELL", "/bin/sh"))
 	if u.SEUser != "" {
 		return reject(3, "useradd: -Z requires SELinux enabled kernel")
 	}
-	if err := checkFields("useradd", ability.UserFields{UID: u.UID, Comment: &u.Comment, Home: &u.Home, Shell: &u.Shell}); err != nil {
+	if err := checkFields("useradd", ability.UserFields{UID: u.UID, Comment: &u.Comment, Home: new(cmp.Or(u.Home, "/home")), Shell: &u.Shell}); err != nil {
 		return err
 	}
+	u.Home = cmp.Or(u.Home, "/home/"+e.name)
 	uid, found := e.idRange("UID", u.System, u.UIDMin, u.UIDMax).free(e.users)
 	switch {
 	case !accountName.MatchString(e.name):

@@ -166,8 +166,7 @@ func (v View) write(key string, data []byte, c remote.Change) (err error) {
 		}
 	}
 	n := v.create(key, 0o666&^umask, data)
-	replaces := old != nil && old.mode.IsRegular()
-	if replaces {
+	if old != nil && old.mode.IsRegular() {
 		v.inherit(n, old)
 	}
 	quiet := v
@@ -175,8 +174,9 @@ func (v View) write(key string, data []byte, c remote.Change) (err error) {
 	if err := quiet.setAttrs(key, n, c.Attrs); err != nil {
 		return err
 	}
-	if replaces && c.Backup != "" {
-		if err := v.backUp(key, c.Backup); err != nil {
+	// The backup of a link is a copy of what it leads to.
+	if end, file, err := v.find(key, true); err == nil && file.mode.IsRegular() && c.Backup != "" {
+		if err := v.backUp(end, c.Backup); err != nil {
 			return err
 		}
 	}
