@@ -62,3 +62,10 @@ func TestBackupOfALinkIsACopyOfItsFile(t *testing.T) {
   - copy: {dest: /tmp/link, content: new, backup: true}`, m)
 	assert.Equal(t, "web\n", found(m.ReadFile(res.Data["backup_file"].(string))))
 }
+
+func TestFileThatIsGivenAGroupKeepsTheGroupsRights(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	m.WriteFile("/home/tester/roots", "old", 0o664)
+	runTasks(t, ` [{copy: {dest: ~/roots, content: new, group: sudo}, become: false}]`, m)
+	assert.Equal(t, fs.FileMode(0o664), found(m.File("/home/tester/roots")).Mode)
+}

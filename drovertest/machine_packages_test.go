@@ -62,10 +62,11 @@ func TestRemovalTakesThePackagesOwnDirectories(t *testing.T) {
 func TestAptRefusesInItsOwnWords(t *testing.T) {
 	m := machineWithApp(t)
 	for task, words := range map[string]string{
-		`apt: {update_cache: true}, become: false`:                   "Unable to lock directory /var/lib/apt/lists/",
-		`apt: {clean: true}, become: false`:                          "Unable to lock directory /var/cache/apt/archives/",
-		`apt: {name: app, state: absent}, become: false`:             "are you root?",
-		`apt: {name: app, state: latest, default_release: nonsense}`: "E: The value 'nonsense' is invalid",
+		`apt: {update_cache: true}, become: false`:                         "Unable to lock directory /var/lib/apt/lists/",
+		`apt: {name: app=2.0, autoremove: true, fail_on_autoremove: true}`: "E: Handler silently failed",
+		`apt: {clean: true}, become: false`:                                "Unable to lock directory /var/cache/apt/archives/",
+		`apt: {name: app, state: absent}, become: false`:                   "are you root?",
+		`apt: {name: app, state: latest, default_release: nonsense}`:       "E: The value 'nonsense' is invalid",
 	} {
 		assert.Contains(t, tryTasks(t, " [{"+task+"}]", m).Msg, words, task)
 	}

@@ -55,7 +55,7 @@ var chatter = anyOf(
 	`(The following additional packages will be installed|Recommended packages):\n(  .*\n)+`,
 	`\nW: Problem unlinking .*`,
 	// What systemctl did before the step that failed.
-	`(Created symlink|Removed|Synchronizing state of|Executing:|Warning: The unit file,) .*\n`,
+	`(Created symlink|Removed|Synchronizing state of|Executing:|Failed to enable auxiliary unit|Warning: The unit file,) .*\n`,
 	`Unit \S+ does not exist, proceeding anyway\.\n`,
 	// The remarks of the account tools and hostnamectl.
 	`Hint: static hostname .*\n`, `user(add|mod):? [wW]arning: .*\n`,

@@ -59,6 +59,9 @@ func (t *turn) apt(cmd ability.AptCommand) (string, error) {
 		}
 		return "", nil
 	}
+	if cmd.AutoRemove && cmd.NoRemove {
+		return "We are not supposed to delete stuff, can't start AutoRemover\n", errors.New("Handler silently failed")
+	}
 	x, err := t.planApt(cmd)
 	if _, unmet := errors.AsType[unmetError](err); unmet {
 		return "The following packages have unmet dependencies:\n " + err.Error() + "\n",

@@ -78,7 +78,8 @@ func (v View) create(key string, mode fs.FileMode, data []byte) *node {
 }
 
 // inherit gives n what the user can of the attributes of the file that it replaces.
-func (v View) inherit(n, old *node) {
+// namesGroup reports that n is about to get a group of the task's choice.
+func (v View) inherit(n, old *node, namesGroup bool) {
 	n.mode = old.mode
 	if v.IsRoot() {
 		n.uid = old.uid
@@ -89,7 +90,7 @@ func (v View) inherit(n, old *node) {
 	if n.uid != old.uid || n.gid != old.gid {
 		n.mode &^= fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 	}
-	if n.gid != old.gid {
+	if n.gid != old.gid && !namesGroup {
 		// Another group gets no more than everybody had.
 		n.mode &^= 0o070 &^ (n.mode << 3)
 	}

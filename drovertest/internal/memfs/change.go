@@ -153,13 +153,6 @@ func (v View) write(key string, data []byte, c remote.Change) (err error) {
 		return refusal
 	}
 	old := v.nodes[key]
-	if c.IfUnchanged != nil && !old.isStill(c.IfUnchanged) {
-		// To read again would only find such a link again.
-		if _, _, err := v.find(key, true); err != nil && old != nil && !c.IfUnchanged.Exists {
-			return fmt.Errorf("%s is a link that cannot be followed", c.Path)
-		}
-		return remote.ErrChanged
-	}
 	if c.Content == nil && c.From != "" {
 		if data, err = v.content(c.From); err != nil {
 			return err
@@ -167,12 +160,19 @@ func (v View) write(key string, data []byte, c remote.Change) (err error) {
 	}
 	n := v.create(key, 0o666&^umask, data)
 	if old != nil && old.mode.IsRegular() {
-		v.inherit(n, old)
+		v.inherit(n, old, c.Group != "")
 	}
 	quiet := v
 	quiet.Changed = nil
 	if err := quiet.setAttrs(key, n, c.Attrs); err != nil {
 		return err
+	}
+	if c.IfUnchanged != nil && !old.isStill(c.IfUnchanged) {
+		// To read again would only find such a link again.
+		if _, _, err := v.find(key, true); err != nil && old != nil && !c.IfUnchanged.Exists {
+			return fmt.Errorf("%s is a link that cannot be followed", c.Path)
+		}
+		return remote.ErrChanged
 	}
 	// The backup of a link is a copy of what it leads to.
 	if end, file, err := v.find(key, true); err == nil && file.mode.IsRegular() && c.Backup != "" {
@@ -207,7 +207,7 @@ func (v View) backUp(from, name string) error {
 		return err
 	}
 	n := v.create(key, 0, data)
-	v.inherit(n, v.nodes[from])
+	v.inherit(n, v.nodes[from], false)
 	n.mtime = v.nodes[from].mtime
 	v.put("write", key, n)
 	return nil
