@@ -57,6 +57,7 @@ var chatter = anyOf(
 	// What systemctl did before the step that failed.
 	`(Created symlink|Removed|Synchronizing state of|Executing:|Failed to enable auxiliary unit|Warning: The unit file,) .*\n`,
 	`Unit \S+ does not exist, proceeding anyway\.\n`,
+	`(?s:The unit files have no installation config.*?specified\.\n)`,
 	// The remarks of the account tools and hostnamectl.
 	`Hint: static hostname .*\n`, `user(add|mod):? [wW]arning: .*\n`,
 	`userdel: .*(mail spool|not removed because|is not removed).*\n`,
