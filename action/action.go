@@ -15,7 +15,7 @@
 // The other tag options are freeform (takes a playbook's text without a name),
 // rest (a map[string]any that takes arguments with no field), ordered
 // (dictionaries in an any keep their order, as opaque values that can be handed
-// back in a result), and secret (from then on the run masks the value in its
+// back in a result, and a null counts as given), and secret (from then on the run masks the value in its
 // events and errors, but not in what is registered). A field of type
 // [Condition] or [Value] is set unevaluated. An argument with no field is refused
 // with an [UnsupportedError]. Empty text is an error for an argument that has

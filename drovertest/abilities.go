@@ -96,13 +96,16 @@ func (c *fakeConn) MakeTemp(ctx context.Context, t ability.Temp) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if !dir.IsDir() {
-		return "", fmt.Errorf("%s is not a directory", dir.Path)
+	switch {
+	case !dir.Exists:
+		return "", fmt.Errorf("%s: No such file or directory", dir.Path)
+	case !dir.IsDir():
+		return "", fmt.Errorf("%s: Not a directory", dir.Path)
 	}
 	change := remote.Change{Op: remote.Write, Path: path.Join(dir.Path, t.Name), Attrs: remote.Attrs{Mode: "0600"}}
 	if t.Directory {
 		change.Op = remote.Mkdir
-		change.Mode = "0700"
+		change.Mode = "go-rwx" // That keeps an inherited set-group-id bit.
 	}
 	return change.Path, remote.Apply(ctx, c, change)
 }

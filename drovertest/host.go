@@ -97,7 +97,7 @@ func (h *Host) identify(user string) (memfs.User, error) {
 	if h.machine == nil {
 		return memfs.Root(), nil
 	}
-	return h.machine.Identify(user)
+	return h.machine.Identify(user, h.Login)
 }
 
 // link is the network path that all of a host's current connections share.

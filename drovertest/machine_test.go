@@ -198,6 +198,51 @@ func TestARedHatMachine(t *testing.T) {
 	assert.Equal(t, []string{"stop httpd", "uninstall httpd", "uninstall apr"}, m.Changes("stop *", "uninstall *"))
 }
 
+func TestTheWaysToNameAnRPM(t *testing.T) {
+	for spec, name := range map[string]string{
+		"nodejs-16.*":        "nodejs",
+		"foo >= 2":           "foo",
+		"@Development Tools": "development-tools",
+		"https://example.com/epel-release-latest-9.noarch.rpm": "epel-release",
+		"/tmp/tool-1.2-3.el9.x86_64.rpm":                       "tool",
+	} {
+		m := drovertest.NewRedHatMachine(t, "web")
+		drovertest.TestPlays(t, nil, drovertest.Inventory(m), playsOf(t, "\n  - package: {name: '"+spec+"', allow_downgrade: true}")...)
+		assert.Equal(t, []string{"install " + name}, m.Changes(), spec)
+	}
+}
+
+func TestAUnitNeedsTheRightToWhatExists(t *testing.T) {
+	for settings, fails := range map[string]bool{
+		"ExecStart=/opt/missing":                                 false,
+		"ExecStart=/opt/private":                                 false,
+		"ExecStart=/opt/plain -v":                                true,
+		"ExecStart=/opt/private\nUser=nobody":                    true,
+		"ExecStart=/bin/sh\nUser=nobody\nWorkingDirectory=/root": true,
+	} {
+		m := drovertest.NewMachine(t, "web")
+		m.WriteFile("/opt/plain", "", 0o644)
+		m.WriteFile("/opt/private", "", 0o700)
+		m.WriteFile("/etc/systemd/system/app.service", "[Service]\n"+settings, 0o644)
+		runTasks(t, "\n  - service: name=app state=started", m)
+		assert.Equal(t, fails, found(m.Service("app")).Failed, settings)
+	}
+}
+
+func TestARelativePathStartsAtTheLoginsHome(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	runTasks(t, "\n  - copy: content=a dest=./here\n  - copy: content=a dest=~/there", m)
+	assert.Equal(t, []string{"write /home/tester/here", "write /root/there"}, m.Changes())
+}
+
+func TestMachinesShareNoFiles(t *testing.T) {
+	drovertest.NewMachine(t, "first").Seed(builtin.Copy{Dest: "/etc/cron.d/a", Content: "a"}, builtin.File{Path: "/etc/motd", State: builtin.Absent})
+	m := drovertest.NewMachine(t, "second")
+	assert.Zero(t, found(m.File("/etc/cron.d/a")))
+	assert.NotZero(t, found(m.File("/etc/motd")))
+	assert.Equal(t, "0\n", found(m.ReadFile("/proc/sys/net/ipv6/conf/all/disable_ipv6")))
+}
+
 func TestMisuseFailsTheTestAndNamesTheCause(t *testing.T) {
 	for want, misuse := range map[string]func(t testing.TB){
 		"User needs a host from NewMachine":   func(t testing.TB) { drovertest.NewHost(t, "web").User("app") },

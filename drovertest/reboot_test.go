@@ -27,7 +27,7 @@ func TestARebootKeepsOnlyWhatIsPermanent(t *testing.T) {
 	assert.False(t, found(m.Service("cron")).Running)
 	assert.True(t, found(m.Service("ssh")).Running)
 	assert.Equal(t, "10\n", found(m.ReadFile("/proc/sys/vm/swappiness")))
-	assert.NotEqual(t, "1\n", found(m.ReadFile("/proc/sys/net/ipv4/ip_forward")))
+	assert.Equal(t, "0\n", found(m.ReadFile("/proc/sys/net/ipv4/ip_forward")))
 	assert.Zero(t, found(m.File("/run/reboot-required")))
 	assert.Equal(t, []string{"reboot"}, m.Changes("reboot"))
 	assert.Equal(t, 2, m.Logins())

@@ -216,7 +216,7 @@ func TestAStubAnswersToAModulesOtherNames(t *testing.T) {
 	test := &complaints{TB: t}
 	runner := drover.Runner{Executor: drovertest.Stubs{Actions: map[string]*drovertest.Stub{"dnf": {}, "user": {}}}}
 	inv := drovertest.Inventory(drovertest.NewHost(test, "web"))
-	assert.Contains(t, runText(t, playbook.Loader{}, runner, inv, onWeb("yum: nmae=a")).Msg, "nmae")
+	assert.Contains(t, runText(t, playbook.Loader{}, runner, inv, onWeb("yum: naem=a")).Msg, "naem")
 	runText(t, playbook.Loader{}, runner, inv, onWeb("other.collection.user: name=a"))
 	assert.Contains(t, test.only(t), "other.collection.user")
 }

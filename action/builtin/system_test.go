@@ -23,7 +23,6 @@ func TestSetupTakesAFakeHostsFacts(t *testing.T) {
 	assert.Equal(t, map[string]any{"ansible_os_family": "Suse"}, got.Facts)
 	r.fails(builtin.Setup{GatherSubset: []string{"weather"}}, "Bad subset 'weather'")
 	assert.Empty(t, host.Calls())
-	assert.Zero(t, host.Logins())
 }
 
 // backEndRun runs a on a host with the given facts, where every other action only reports its name and arguments.
@@ -88,7 +87,7 @@ func TestSystemActionsRejectBadInputBeforeAnyCommand(t *testing.T) {
 	} {
 		r.fails(a, cause)
 	}
-	assert.Empty(t, host.Calls())
+	assert.Zero(t, host.Logins())
 }
 
 func TestSystemActionsRefuseByName(t *testing.T) {

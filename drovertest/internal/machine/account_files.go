@@ -131,7 +131,7 @@ func (a *accountFiles) identify(name string) (memfs.User, error) {
 	if e == nil {
 		return memfs.User{}, fmt.Errorf("unknown user %s", name)
 	}
-	user := memfs.User{Name: name, UID: e.id(), GID: number(e[pwGID]), Home: e[pwHome]}
+	user := memfs.User{Name: name, UID: e.id(), GID: number(e[pwGID]), Home: e[pwHome], Dir: e[pwHome]}
 	for _, group := range a.memberships(name) {
 		user.Groups = append(user.Groups, group.id())
 	}

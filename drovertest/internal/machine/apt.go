@@ -130,7 +130,7 @@ func (t *turn) planApt(cmd ability.AptCommand) (*transaction, error) {
 	var err error
 	switch cmd.Verb {
 	case "install":
-		err = t.planInstall(x, cmd.Operands)
+		err = t.planInstall(x, cmd.Operands, cmd.OnlyUpgrade)
 	case "remove":
 		for _, name := range cmd.Operands {
 			x.remove(name)
@@ -146,9 +146,12 @@ func (t *turn) planApt(cmd ability.AptCommand) (*transaction, error) {
 	return x, err
 }
 
-func (t *turn) planInstall(x *transaction, operands []string) error {
+func (t *turn) planInstall(x *transaction, operands []string, onlyUpgrade bool) error {
 	for _, operand := range operands {
 		p, err := t.packageFor(operand)
+		if err == nil && onlyUpgrade && x.present(p.Name) == nil {
+			continue
+		}
 		if err == nil {
 			err = x.install(p)
 		}

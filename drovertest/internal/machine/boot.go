@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -27,19 +26,13 @@ func (m *Machine) Reboot(ctx context.Context) error {
 func (t *turn) boot() (err error) {
 	t.boots++
 	t.units = map[unitKey]*unitRun{}
-	volatile := []string{"/run", "/proc/sys"}
-	if t.family == Debian {
-		volatile = append(volatile, "/tmp")
-	}
-	for _, dir := range volatile {
-		for _, f := range t.root.List(dir, 1) {
-			err = cmp.Or(err, t.root.Remove(f.Path))
+	if t.boots > 1 {
+		for _, dir := range forFamily(t, []string{"/run", "/proc/sys", "/dev/shm", "/tmp"}, []string{"/run", "/proc/sys", "/dev/shm"}) {
+			t.Files.Restore(dir, t.image)
 		}
 	}
 	id := sha256.Sum256(fmt.Append(nil, t.Name, t.boots))
 	for _, f := range []File{
-		{Path: "/run/systemd/system", Mode: fs.ModeDir},
-		{Path: "/run/lock", Mode: fs.ModeDir | fs.ModeSticky | fs.ModePerm},
 		{Path: kernelHostnameFile, Content: cmp.Or(t.text(hostnameFile), "localhost\n")},
 		{Path: bootIDFile, Content: fmt.Sprintf("%x-%x-%x-%x-%x\n", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]), Mode: 0o444},
 	} {

@@ -64,6 +64,8 @@ func (s Session) InstallCrontab(ctx context.Context, user, was, text string) err
 		return remote.ErrChanged
 	case readAccounts(t.root).users.named(user) == nil:
 		return reject(1, "crontab:  user `%s' unknown", user)
+	case text != "" && !strings.HasSuffix(text, "\n"):
+		return reject(1, "new crontab file is missing newline before EOF, can't install.")
 	}
 	for i, line := range strings.Split(text, "\n") {
 		if fault := crontabFault(line); fault != "" {

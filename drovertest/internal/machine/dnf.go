@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func (s Session) ChangeRPMs(ctx context.Context, names []string, state string, s
 	}
 	x := &transaction{packageState: &t.packages}
 	for _, spec := range names {
-		if err := x.planRPM(strings.TrimSpace(spec), state); err != nil {
+		if err := x.planRPM(x.plainRPM(strings.TrimSpace(spec)), state); err != nil {
 			return nil, &ability.Rejection{Status: 1, Stderr: "Failed to install some of the specified packages: " + err.Error()}
 		}
 	}
@@ -103,4 +104,24 @@ func (x *transaction) rpmsMeant(spec string) (meant []Package) {
 		return []Package{p}
 	}
 	return meant
+}
+
+// These are other ways to name a package: a file or a URL, and a name with a comparison or a pattern of versions.
+var (
+	rpmFile    = regexp.MustCompile(`([^/]+?)(-latest)?(-\d[^/]*)?(\.noarch|\.x86_64)?\.rpm$`)
+	rpmCompare = regexp.MustCompile(`^([\w+.-]+?)( *[<>=].*|-\d[^-]*\*)$`)
+)
+
+// plainRPM returns the name alone where spec says more than the simulation can tell apart. A group counts as a package.
+func (x *transaction) plainRPM(spec string) string {
+	if group, isGroup := strings.CutPrefix(spec, "@"); isGroup {
+		return strings.NewReplacer(" ", "-", ":", "-", "/", "-").Replace(strings.ToLower(group))
+	}
+	if match := rpmFile.FindStringSubmatch(spec); match != nil {
+		return match[1]
+	}
+	if match := rpmCompare.FindStringSubmatch(spec); match != nil && (!x.closed || !strings.HasSuffix(spec, "*")) {
+		return match[1]
+	}
+	return spec
 }

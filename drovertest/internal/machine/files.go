@@ -49,7 +49,12 @@ func (t *turn) copyTree(from, to string, owner remote.Attrs) (err error) {
 	return err
 }
 
-// Identify returns a user's numbers and home, as they are now.
-func (m *Machine) Identify(name string) (memfs.User, error) {
-	return readAccounts(m.Files.AsRoot()).identify(name)
+// Identify returns a user's numbers and home, as they are now. Becoming that user has not left the login's directory.
+func (m *Machine) Identify(name, login string) (memfs.User, error) {
+	a := readAccounts(m.Files.AsRoot())
+	user, err := a.identify(name)
+	if e := a.users.named(login); e != nil {
+		user.Dir = e[pwHome]
+	}
+	return user, err
 }

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/drovertest/internal/memfs"
 )
 
 //go:embed image
@@ -77,20 +79,35 @@ func imageEntries(words []string, content string) (files []File) {
 	return files
 }
 
-// unpackImage fills an empty machine.
-func (t *turn) unpackImage() error {
-	const week = 7 * 24 * time.Hour
-	image := images()[t.family]
-	t.packages = packageState{base: image[1:], installed: map[string]*installation{}, listsUpdated: time.Now().Add(-week)}
-	for _, p := range image {
+// imageTrees has the files of each family's image, from which a machine copies them.
+var imageTrees = map[Family]func() (*memfs.FS, error){
+	Debian: sync.OnceValues(func() (*memfs.FS, error) { return unpackImage(Debian) }),
+	RedHat: sync.OnceValues(func() (*memfs.FS, error) { return unpackImage(RedHat) }),
+}
+
+func unpackImage(family Family) (*memfs.FS, error) {
+	tree := memfs.New()
+	t := turn{root: tree.AsRoot()}
+	for _, p := range append(slices.Clip(images()[family]), Package{Files: kernelFiles()}) {
 		for _, file := range p.Files {
 			if err := t.place(file); err != nil {
-				return fmt.Errorf("%s: %w", file.Path, err)
+				return nil, fmt.Errorf("%s: %w", file.Path, err)
 			}
 		}
-		if p.Name != "" {
-			t.packages.installed[p.Name] = &installation{Package: p}
-		}
+	}
+	return tree, nil
+}
+
+// installImage fills an empty machine.
+func (t *turn) installImage() (err error) {
+	const week = 7 * 24 * time.Hour
+	if t.image, err = imageTrees[t.family](); err != nil {
+		return err
+	}
+	t.Files.Restore("/", t.image)
+	t.packages = packageState{base: images()[t.family][1:], installed: map[string]*installation{}, listsUpdated: time.Now().Add(-week)}
+	for _, p := range t.packages.base {
+		t.packages.installed[p.Name] = &installation{Package: p}
 	}
 	return t.personalize()
 }

@@ -7,23 +7,25 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/run/ability"
 )
 
-// kernelDefaults has the value of each parameter at boot, by its file. One gets its file when it is set.
-var kernelDefaults = sync.OnceValue(func() map[string]string {
+// kernelFiles returns each parameter as it is at boot.
+func kernelFiles() (files []File) {
 	text, _ := imageFiles.ReadFile("image/sysctl.conf") // It is embedded.
-	defaults := map[string]string{}
 	for _, s := range sysctlSettings(string(text)) {
-		for _, device := range []string{"all", "default", "lo", "eth0"} {
-			defaults[parameterFile(strings.Replace(s.name, "*", device, 1))] = s.value
+		devices := []string{"all", "default", "lo", "eth0"}
+		if !strings.Contains(s.name, "*") {
+			devices = devices[:1]
+		}
+		for _, device := range devices {
+			files = append(files, File{Path: parameterFile(strings.Replace(s.name, "*", device, 1)), Content: s.value + "\n"})
 		}
 	}
-	return defaults
-})
+	return files
+}
 
 // parameterFile follows sysctl, for which dots and slashes swap places unless a slash comes first.
 func parameterFile(name string) string {
@@ -35,11 +37,8 @@ func parameterFile(name string) string {
 
 // parameter returns a value, and whether the kernel has that parameter.
 func (t *turn) parameter(name string) (string, bool) {
-	if text, err := t.root.ReadFile(parameterFile(name)); err == nil {
-		return strings.TrimSpace(text), true
-	}
-	value, known := kernelDefaults()[parameterFile(name)]
-	return value, known
+	text, err := t.root.ReadFile(parameterFile(name))
+	return strings.TrimSpace(text), err == nil
 }
 
 // ReadKernelParameter implements [ability.KernelParameters].

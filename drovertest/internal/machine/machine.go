@@ -32,7 +32,9 @@ type Machine struct {
 	Name string
 
 	family Family
-	log    *history.Log
+	// image has the files that it started with, and is shared.
+	image *memfs.FS
+	log   *history.Log
 
 	// mu makes each call of an ability one step. Files has a lock of its own.
 	mu       sync.Mutex
@@ -48,7 +50,7 @@ func New(name string, family Family, log *history.Log) (*Machine, error) {
 	t := m.turn(context.Background(), memfs.Root())
 	defer t.end()
 	t.quiet = true
-	if err := t.unpackImage(); err != nil {
+	if err := t.installImage(); err != nil {
 		return nil, err
 	}
 	return m, t.boot()
@@ -101,7 +103,7 @@ func (s Session) begin(ctx context.Context) (*turn, error) {
 	if err := s.Live(ctx); err != nil {
 		return nil, err
 	}
-	user, err := s.Machine.Identify(s.User)
+	user, err := s.Machine.Identify(s.User, s.Login)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (s Session) ListPackages(ctx context.Context, managers []string) (ability.P
 // beginApt is begin for a machine that must have apt.
 func (s Session) beginApt(ctx context.Context) (*turn, error) {
 	if s.Machine.family != Debian {
-		return nil, errors.New("cannot examine the target: it has no apt-get")
+		return nil, cmp.Or(s.Live(ctx), errors.New("cannot examine the target: it has no apt-get"))
 	}
 	return s.begin(ctx)
 }
@@ -141,7 +141,7 @@ func (t *turn) readPackageFile(name string) (file string, p Package, _ error) {
 	p.Name = fields["Package"]
 	p.Version = fields["Version"]
 	if !strings.HasPrefix(f.Path, "/") {
-		f.Path = t.user.Home + "/" + f.Path
+		f.Path = t.user.Dir + "/" + f.Path
 	}
 	return f.Path, p, nil
 }

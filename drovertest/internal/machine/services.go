@@ -61,6 +61,9 @@ func (t *turn) takeStep(m manager, step ability.UnitStep, wait bool) (remarks st
 	case "reload":
 		return "", t.reload(m, t.loadUnit(m, step.Unit), wait)
 	case "stop":
+		if u.file == "" && !t.isHeld(m, u.id) {
+			return "", reject(5, "Failed to stop %s: Unit %[1]s not loaded.", u.id)
+		}
 		t.stop(m, u)
 		return "", nil
 	case "daemon-reload", "daemon-reexec":

@@ -30,12 +30,24 @@ func isWantedBy(link string) bool {
 
 // presentLinks returns the links that enable a unit now, whatever its file says today.
 func (t *turn) presentLinks(m manager, id string) (links []string) {
-	for _, f := range t.root.List(m.dirs[0], 2) {
-		if !f.IsLink() {
-			continue
+	for _, f := range t.root.List(m.dirs[0], 1) {
+		wanted := f.Path + "/" + id
+		switch {
+		case isWantedBy(wanted) && t.root.Lstat(wanted).Target != "":
+			links = append(links, wanted)
+		case isWantedBy(wanted) && strings.Contains(id, "@."):
+			links = append(links, t.linksTo(id, t.root.List(f.Path, 1)...)...)
+		default:
+			links = append(links, t.linksTo(id, f)...)
 		}
-		name := path.Base(f.Path)
-		if isWantedBy(f.Path) && name == id || name != id && path.Base(t.root.Lstat(f.Path).Target) == id {
+	}
+	return links
+}
+
+// linksTo returns those of the files that lead to a unit under another name, as an alias or an instance does.
+func (t *turn) linksTo(id string, files ...remote.File) (links []string) {
+	for _, f := range files {
+		if f.IsLink() && path.Base(f.Path) != id && path.Base(t.root.Lstat(f.Path).Target) == id {
 			links = append(links, f.Path)
 		}
 	}

@@ -3,7 +3,6 @@ package machine
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -36,13 +35,18 @@ func (t *turn) runOf(m manager, id string) *unitRun {
 
 // isHeld reports whether the manager has a reason to keep a unit in memory.
 func (t *turn) isHeld(m manager, id string) bool {
+	if t.runOf(m, id).holds() {
+		return true
+	}
 	for key, run := range t.units {
-		if key.user == m.user && (run.active || run.failed || run.wanted) && (key.id == id || run.loaded.triggers() == id) {
+		if key.user == m.user && run.holds() && run.loaded.triggers() == id {
 			return true
 		}
 	}
 	return false
 }
+
+func (r *unitRun) holds() bool { return r.active || r.failed || r.wanted }
 
 // loadUnit returns a unit as its manager has it. One that had no file is looked for again.
 func (t *turn) loadUnit(m manager, name string) unit {
@@ -146,71 +150,6 @@ func (t *turn) start(m manager, u unit, verb string, wait bool) error {
 		return reject(1, "Job for %s failed because %s.\n%s.", u.id, because, cause)
 	}
 	return nil
-}
-
-// missingEnvironment returns an EnvironmentFile that must exist and does not, or "".
-func (t *turn) missingEnvironment(u unit) string {
-	files := u.values("Service", "EnvironmentFile")
-	if i := slices.IndexFunc(files, t.isMissing); i >= 0 {
-		return files[i]
-	}
-	return ""
-}
-
-// startFault says why a unit fails at once, if it does, and whether the caller of systemctl gets to know.
-// For a simple service systemd reports success as soon as it has a process.
-func (t *turn) startFault(u unit) (cause string, noticed bool) {
-	if file := t.missingEnvironment(u); file != "" {
-		return "Its EnvironmentFile " + file + " is missing", true
-	}
-	before := len(u.values("Service", "ExecStartPre")) > 0
-	noticed = before || u.serviceType() != "simple" && u.serviceType() != "idle"
-	switch cause := t.processFault(u); {
-	case cause != "":
-		return cause, noticed
-	case u.runsFalse("ExecStartPre"):
-		return "Its ExecStartPre failed", true
-	case u.runsFalse("ExecStart"):
-		return "Its ExecStart failed", u.serviceType() != "simple" && u.serviceType() != "idle" && u.serviceType() != "exec"
-	}
-	return "", false
-}
-
-// processFault says why none of a service's commands can run, or returns "".
-func (t *turn) processFault(u unit) string {
-	accounts := readAccounts(t.root)
-	lacks := func(db database, name string) bool {
-		isName := name != "" && !strings.Contains(name, "%") && strings.Trim(name, "0123456789") != ""
-		return isName && db.named(name) == nil && u.value("Service", "DynamicUser") == ""
-	}
-	switch {
-	case lacks(accounts.users, u.value("Service", "User")):
-		return "Its User " + u.value("Service", "User") + " does not exist"
-	case lacks(accounts.groups, u.value("Service", "Group")):
-		return "Its Group " + u.value("Service", "Group") + " does not exist"
-	case t.isMissing(u.value("Service", "WorkingDirectory")) && !u.makesDirectories():
-		return "Its WorkingDirectory is missing"
-	}
-	return ""
-}
-
-// isMissing reports whether a setting names a path that must exist, and does not.
-func (t *turn) isMissing(setting string) bool {
-	return strings.HasPrefix(setting, "/") && !strings.ContainsAny(setting, "%*") && !t.exists(setting)
-}
-
-// makesDirectories reports whether systemd would make one for the unit, which might be the working directory.
-func (u unit) makesDirectories() bool {
-	return slices.ContainsFunc([]string{"State", "Runtime", "Cache", "Logs"}, func(kind string) bool {
-		return u.value("Service", kind+"Directory") != ""
-	})
-}
-
-// runsFalse reports whether one of a setting's commands is false, the only program whose result is known.
-func (u unit) runsFalse(setting string) bool {
-	return slices.ContainsFunc(u.values("Service", setting), func(line string) bool {
-		return line[0] != '-' && path.Base(strings.Fields(line)[0]) == "false"
-	})
 }
 
 func (t *turn) stop(m manager, u unit) {

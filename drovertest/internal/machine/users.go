@@ -38,6 +38,8 @@ func (s Session) ChangeUser(ctx context.Context, q ability.UserQuery, c ability.
 		return ability.UserState{}, err
 	}
 	t.record(program, q.Name)
+	q.Groups = nil
+	q.Memberships = false
 	return t.userState(q), nil
 }
 

@@ -12,12 +12,12 @@ type User struct {
 	UID, GID int
 	// Groups are the user's others.
 	Groups []int
-	// Home is where relative paths and ~ lead.
-	Home string
+	// Home is where ~ leads, and Dir where a relative path starts.
+	Home, Dir string
 }
 
 // Root returns the user to whom permissions do not apply.
-func Root() User { return User{Name: "root", Home: "/root"} }
+func Root() User { return User{Name: "root", Home: "/root", Dir: "/root"} }
 
 // IsRoot reports whether u has the id 0.
 func (u User) IsRoot() bool { return u.UID == 0 }

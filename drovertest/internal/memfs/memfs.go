@@ -114,7 +114,7 @@ func (m *FS) inside(key string) []string {
 // resolve returns the key of name, which need not exist.
 func (v View) resolve(name string, follow bool) (string, error) {
 	if !path.IsAbs(name) {
-		name = v.Home + "/" + name
+		name = v.Dir + "/" + name
 	}
 	at := "/"
 	rest := strings.Split(name, "/")

@@ -146,7 +146,10 @@ func (v View) list(top *remote.File, shown string, dirs []string, q remote.Query
 	}
 	for _, key := range v.inside(dir) {
 		name := shown + "/" + path.Base(key)
-		to, n, err := v.find(key, q.Follow)
+		to, n, err := key, v.nodes[key], error(nil)
+		if q.Follow && n.isLink() {
+			to, n, err = v.find(key, true)
+		}
 		if err == nil && slices.Contains(dirs, to) {
 			err = &fs.PathError{Op: "read", Path: name, Err: syscall.ELOOP}
 		}

@@ -38,6 +38,7 @@ type UnitState struct {
 	// Install is the answer of "systemctl is-enabled", if that was asked for or there are no Properties.
 	Install string
 	// HasScript reports an init script of that name, and ScriptStarts that a runlevel starts it.
+	// A target that runs no init scripts has neither.
 	HasScript, ScriptStarts bool
 	// Remarks is what systemctl wrote to standard error, such as the links that it made.
 	Remarks string

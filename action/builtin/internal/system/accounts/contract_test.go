@@ -51,6 +51,8 @@ func changeUser(t *testing.T, s target, q ability.UserQuery, c ability.UserChang
 	t.Helper()
 	state, err := tryUser(t, s.Root, q, c)
 	require.NoError(t, err)
+	assert.Empty(t, state.Groups)
+	assert.Empty(t, state.Memberships)
 	found := readUser(t, s.Root, q)
 	found.Groups = state.Groups
 	found.Memberships = state.Memberships

@@ -65,6 +65,7 @@ func rejectsWhole(t *testing.T, s target) {
 	for text, cause := range map[string]string{
 		"@daily good\n77 * * * * x\n": "bad minute",
 		"* * * 13 * x\n":              "bad month",
+		"@daily unended":              "missing newline",
 		"@never x\n":                  "bad time specifier",
 	} {
 		assert.ErrorContains(t, contract.Rejection(t, s.Root.InstallCrontab(t.Context(), "sys", old, text)), cause)

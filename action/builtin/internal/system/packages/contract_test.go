@@ -49,6 +49,21 @@ func TestContract(t *testing.T) {
 	}}.Run(t)
 }
 
+func TestContractWithoutApt(t *testing.T) {
+	contract.Suite[ability.Packages]{
+		Open: of, Simulated: drovertest.NewRedHatMachine, Setup: "rm /usr/bin/apt-get /usr/bin/dpkg-query",
+		Rules: []contract.Rule[ability.Packages]{{Says: "nothing is listed, and a read is an error", Test: needsApt}},
+	}.Run(t)
+}
+
+func needsApt(t *testing.T, s target) {
+	list, err := s.Root.ListPackages(t.Context(), []string{"apt"})
+	require.NoError(t, err)
+	assert.Empty(t, list.Installed["apt"])
+	_, err = s.Root.ReadPackages(t.Context(), ability.PackageQuery{})
+	assert.ErrorContains(t, err, "it has no apt-get")
+}
+
 func look(t *testing.T, packages ability.Packages, policies bool, names ...string) ability.PackageState {
 	t.Helper()
 	q := ability.PackageQuery{Policies: policies}
@@ -197,6 +212,8 @@ func obeysLimits(t *testing.T, s target) {
 	succeed(t, s.Root, older)
 	upgrade := ability.AptCommand{Verb: "upgrade", Simulate: true}
 	assert.Contains(t, succeed(t, s.Root, upgrade), "1 upgraded")
+	onlyUpgrade := ability.AptCommand{Verb: "install", Operands: []string{"tiny-hello", "tiny-c++"}, OnlyUpgrade: true, Simulate: true}
+	assert.Contains(t, succeed(t, s.Root, onlyUpgrade), "1 upgraded, 0 newly installed")
 
 	assert.Contains(t, fail(t, s.Root, ability.AptCommand{Verb: "remove", Operands: []string{"tiny-hello"}, NoRemove: true}), "remove is disabled")
 	assert.Contains(t, fail(t, s.Root, ability.AptCommand{Verb: "upgrade", Release: "none"}), "APT::Default-Release")

@@ -87,7 +87,7 @@ func stopsAtAFailure(t *testing.T, s target) {
 	assert.NotZero(t, rejection.Status)
 	assert.ErrorContains(t, rejection, "not active")
 	assert.Equal(t, "loaded inactive enabled", brief(control(t, s.Root, request("half"))))
-	for _, verb := range []string{"start", "restart", "reload", "enable"} {
+	for _, verb := range []string{"start", "restart", "reload", "enable", "stop"} {
 		assert.Equal(t, verb, refusal(t, s.Root, request("none", verb)).Step)
 	}
 }

@@ -23,6 +23,7 @@ func TestContract(t *testing.T) {
 	contract.Suite[ability.KernelParameters]{Open: of, Rules: []contract.Rule[ability.KernelParameters]{
 		{Says: "a value is read back as the kernel spells it", Test: readsBack},
 		{Says: "what is unknown reads as empty", Test: unknownIsEmpty},
+		{Says: "what may not be read is empty", Test: unreadableIsEmpty},
 		{Says: "what the kernel will not take is rejected", Test: rejects},
 		{Says: "a file is loaded past a line that is rejected", Test: loadsAll},
 		{Says: "nothing is set without privileges", Test: needsRoot},
@@ -47,6 +48,10 @@ func readsBack(t *testing.T, s target) {
 func unknownIsEmpty(t *testing.T, s target) {
 	assert.Empty(t, read(t, s.Root, unknown))
 	assert.Empty(t, read(t, s.Tester, unknown))
+}
+
+func unreadableIsEmpty(t *testing.T, s target) {
+	assert.Empty(t, read(t, s.Tester, "net.ipv4.route.flush"))
 }
 
 func rejects(t *testing.T, s target) {
