@@ -2,11 +2,14 @@ package drovertest
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 )
@@ -71,7 +74,19 @@ func difference(before, after map[string]string) string {
 	maps.Copy(all, after)
 	text := ""
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		text += udiff.Unified("before: "+name, "after: "+name, before[name], after[name])
+		if before[name] != after[name] {
+			text += udiff.Unified("before: "+name, "after: "+name, readable(before[name]), readable(after[name]))
+		}
 	}
 	return text
+}
+
+// readable replaces content that is long or no text, after the first line of a state, by its size and digest.
+func readable(state string) string {
+	const maxShown = 64 << 10
+	if len(state) <= maxShown && utf8.ValidString(state) && !strings.ContainsAny(state, "\x00\x1b") {
+		return state
+	}
+	first, content, _ := strings.Cut(state, "\n")
+	return fmt.Sprintf("%s\n%d bytes with the SHA-256 %x\n", first, len(content), sha256.Sum256([]byte(content)))
 }

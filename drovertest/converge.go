@@ -3,15 +3,20 @@ package drovertest
 import (
 	"cmp"
 	"context"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/result"
 )
+
+// exemptTag is Molecule's, which published roles already have on the tasks that cannot converge.
+const exemptTag = "molecule-idempotence-notest"
 
 // TestPlays checks that plays converge, and leaves the hosts as the plays make them.
 // It runs them three times, and stops at the first run that breaks its rule:
@@ -19,7 +24,9 @@ import (
 //  1. Check mode changes nothing. A task may fail in it, as one does that starts a service whose
 //     package is only predicted. That is logged, and the host goes on unless it was assert or fail.
 //  2. The first real run succeeds, does something, and leaves no service failed.
-//  3. The second succeeds, reports no change and makes none. A machine's facts say that a minute has passed.
+//  3. The second succeeds, reports no change and makes none. To its templates and facts, a minute has passed.
+//
+// A task with the tag "molecule-idempotence-notest" is left out of all but the first real run.
 //
 // A failure names the task and shows the difference, unless the task has NoLog or turns Diff off. On a [Host] it also finds
 // a change that its task does not report. Of other hosts it knows only the results. runner may be nil; its Check and Diff are not used.
@@ -31,18 +38,17 @@ func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, pla
 			inv.Localhost = fake.StandInController()
 		}
 	}
-	run := func(check bool) *watchedRun {
-		own := *cmp.Or(runner, &drover.Runner{})
-		own.Check = check
-		own.Diff = true
-		if check {
-			own.Executor = forgiving(own.Executor)
-		}
-		return watch(t, own, inv, plays)
-	}
+	applying := *cmp.Or(runner, &drover.Runner{})
+	applying.Check = false
+	applying.Diff = true
+	repeating := applying
+	repeating.SkipTags = append(slices.Clip(applying.SkipTags), exemptTag)
+	predicting := repeating
+	predicting.Check = true
+	predicting.Executor = forgiving(applying.Executor)
 
 	failedBefore := t.Failed()
-	predicted := run(true)
+	predicted := watch(t.Context(), predicting, inv, plays)
 	if t.Failed() && !failedBefore {
 		return // A fake has said what it lacks, and would say so again.
 	}
@@ -51,25 +57,20 @@ func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, pla
 		return
 	}
 
-	first := run(false)
+	first := watch(t.Context(), applying, inv, plays)
 	if fault := cmp.Or(first.failure(), first.failedServices()); fault != "" {
 		t.Errorf("the first run must succeed, but %s", fault)
 		return
 	}
 	if !first.worked.Load() {
-		t.Error("the plays ran no task but to gather facts, so there is nothing to check")
+		t.Error("the plays ran no task on a host, so there is nothing to check")
 		return
 	}
 	if failures := predicted.failures(true) + predicted.failures(false); failures != "" {
 		t.Logf("in check mode, where that is no fault:\n%s", failures)
 	}
 
-	for _, h := range first.hosts {
-		h.mu.Lock()
-		h.clockAhead += time.Minute + time.Second
-		h.mu.Unlock()
-	}
-	second := run(false)
+	second := watch(jinja.WithClockAhead(t.Context(), time.Minute+time.Second), repeating, inv, plays)
 	if fault := second.failure(); fault != "" {
 		t.Errorf("the second run must succeed, but %s", fault)
 	} else if changes := cmp.Or(second.reportedChanges(), second.madeChanges()); changes != "" {
@@ -88,6 +89,12 @@ func forgiving(next executor.TaskExecutor) executor.TaskExecutor {
 		judges := info.Pure && !info.Prints && info.Sets == 0
 		if !judges && !scope.Of(job.Vars).Task().Rescuable {
 			job.Task.IgnoreErrors = true
+		}
+		// What a retry waits for is only predicted.
+		if job.Task.Retry != nil {
+			once := *job.Task.Retry
+			once.Retries = -1
+			job.Task.Retry = &once
 		}
 		return next.Execute(ctx, job)
 	})

@@ -3,13 +3,13 @@ package drovertest
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/drover/drover/drovertest/internal/history"
+	"github.com/drover/drover/drovertest/internal/machine"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/result"
 )
@@ -26,16 +26,15 @@ func (r *watchedRun) failure() string {
 func (r *watchedRun) failedServices() (text string) {
 	results := Events[*result.TaskResult](&r.events)
 	for _, h := range r.hosts {
-		lastStarts := map[string]history.Entry{}
-		for _, entry := range h.entries {
-			if !entry.Seeded && (entry.Verb == "start" || entry.Verb == "restart") {
-				lastStarts[entry.Name] = entry
+		for _, name := range machine.NewlyFailed(h.before, h.after) {
+			var starter history.Entry
+			for _, entry := range h.entries {
+				if entry.Verb == "reboot" || entry.Name == name && (entry.Verb == "start" || entry.Verb == "restart") {
+					starter = entry
+				}
 			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(lastStarts)) {
-			starter := lastStarts[name]
-			noticed := func(res *result.TaskResult) bool { return res.Status == result.Failed && isOf(starter, res.Task) }
-			if service, _ := h.Service(name); service.Failed && !slices.ContainsFunc(results, noticed) {
+			noticed := func(res *result.TaskResult) bool { return res.Status == result.Failed && isOf(starter, res.Origin) }
+			if !starter.Seeded && !slices.ContainsFunc(results, noticed) {
 				text += fmt.Sprintf("the service %s has failed on %s, after %s started it\n", name, h.Name, describeTask(starter.Task, starter.Position))
 			}
 		}
@@ -43,8 +42,8 @@ func (r *watchedRun) failedServices() (text string) {
 	return text
 }
 
-func isOf(entry history.Entry, task result.TaskInfo) bool {
-	return entry.Task == task.Name && entry.Position == task.Position
+func isOf(entry history.Entry, task result.Origin) bool {
+	return entry.ID == task.Task.ID && entry.Host == task.Host
 }
 
 // failures describes the tasks that failed or lost their host, and either were or were not forgiven.
@@ -113,6 +112,9 @@ func describeEntry(entry history.Entry) string {
 	if entry.NoLog {
 		return ""
 	}
+	if entry.Verb == history.Run {
+		return "  " + entry.String() + " (a rule makes no file, not even that of creates, unless its Run does)\n"
+	}
 	return "  " + entry.String() + "\n"
 }
 
@@ -120,7 +122,7 @@ func describeEntry(entry history.Entry) string {
 func (r *watchedRun) deeds(of result.Origin) (text string) {
 	for _, h := range r.hosts {
 		for _, entry := range h.entries {
-			if h.Name == cmp.Or(of.Delegate, of.Host) && isOf(entry, of.Task) {
+			if isOf(entry, of) {
 				text += describeEntry(entry)
 			}
 		}

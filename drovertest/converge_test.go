@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -37,7 +38,8 @@ func TestPlaysThatConverge(t *testing.T) {
 		"{block: [{command: 'false', changed_when: false}], rescue: [debug: ]}",
 		"{copy: content=a dest=/tmp/a, delegate_to: localhost}",
 		"{apt: update_cache=true, changed_when: false}",
-		"group_by: key=debian\n  - add_host: name=new",
+		"group_by: key=debian\n  - add_host: name=new\n  - ping:",
+		"ping:\n  - {command: append, check_mode: false, tags: molecule-idempotence-notest}",
 		"{block: [{service: name=cron state=started}, {file: path=/none}], rescue: [meta: end_host]}\n  - {user: name=app, check_mode: false}",
 		"{tempfile: , register: made, changed_when: false}\n  - {file: 'path={{ made.path }} state=absent', changed_when: false}",
 		"user: name=app\n  - {file: path=/home/app/a state=directory, become_user: app}", // That fails in check mode.
@@ -56,15 +58,19 @@ func TestPlaysThatDoNot(t *testing.T) {
 		"{set_fact: {a: '{{ none_such }}'}}\n  - {name: After, user: name=app, check_mode: false}": {check, `"After"`},
 		"{name: Real, command: 'true', check_mode: false}":                                         {check, `"Real"`, "run true"},
 		"{copy: content=a dest=/etc/a, check_mode: false}\n  - copy: content=a dest=/etc/b":        {check, "site.yml:5"},
-		"setup:\n  - {debug: , when: false}":                                                       {"ran no task"},
+		"setup:\n  - set_fact: a=1\n  - {ping: , when: false}":                                     {"ran no task"},
 		`{copy: {content: "[Service]\nUser=app\nExecStart=/bin/true", dest: /etc/systemd/system/app.service}, notify: Start}` +
 			"\n  handlers: [{name: Start, service: name=app state=restarted}]": {first, "the service app has failed", `"Start"`},
 		"setup:\n  - {name: Stamp, copy: 'content={{ ansible_facts.date_time.iso8601 }} dest=/etc/a'}":     {second, `"Stamp"`},
 		"{name: Flip, package: 'name=app state={{ item }}', loop: [absent, present], changed_when: false}": {second, `"Flip"`, "uninstall app"},
-		"{name: Bad, command: 'false'}":                                 {first, `"Bad"`, "no good"},
-		"{name: Items, command: '{{ item }}', loop: ['true', 'false']}": {first, `"Items"`, "item false", "no good"},
-		"{stat: path=/etc/a, register: a}\n  - copy: content=a dest=/etc/a\n  - {name: Twice, fail: , when: a.stat.exists}": {"second run must succeed", `"Twice"`},
-		"{name: Always, command: 'true'}": {second, `"Always"`, "run true"},
+		`{name: Now, copy: {content: "{{ '%F %T' | strftime }}", dest: /etc/a}}`:                           {second, `"Now"`},
+		`{copy: {content: "[Service]\nUser=app\nExecStart=/bin/true\n[Install]\nWantedBy=a.target", dest: /etc/systemd/system/app.service}}` +
+			"\n  - {service: name=app enabled=true, notify: Boot}\n  handlers: [{name: Boot, reboot: }]": {first, "the service app has failed", `"Boot"`},
+		`{name: Binary, copy: {content: "\e[2J", dest: /etc/a}, check_mode: false}`:                                                                      {check, "4 bytes with the SHA-256"},
+		"{name: Bad, command: 'false'}":                                                                                                                  {first, `"Bad"`, "no good"},
+		"{name: Items, command: '{{ item }}', loop: ['true', 'false']}":                                                                                  {first, `"Items"`, "item false", "no good"},
+		"{stat: path=/etc/a, register: a}\n  - copy: content=a dest=/etc/a\n  - {name: Twice, fail: , when: a.stat.exists}":                              {"second run must succeed", `"Twice"`},
+		"{name: Always, command: 'true'}":                                                                                                                {second, `"Always"`, "run true"},
 		"{name: A, copy: content=a dest=/etc/a}\n  - {name: B, copy: content=b dest=/etc/a}":                                                             {second, `"A"`, `"B"`, "-b", "+a"},
 		"{name: Grows, lineinfile: path=/etc/hosts regexp=^x line=y insertafter=EOF}\n  - {name: Spoils, replace: path=/etc/hosts regexp=^y$ replace=z}": {second, `"Grows"`, "+y"},
 		"{name: Quiet, command: append, changed_when: false}":                                                                                            {second, `"Quiet"`, "/srv/log", "+line"},
@@ -115,4 +121,21 @@ func TestPlaysOnARealHostAndOnNone(t *testing.T) {
 	test = &complaints{TB: t}
 	drovertest.TestPlays(test, &drover.Runner{Tags: []string{"none"}}, drovertest.Inventory(drovertest.NewMachine(t, "web")), plays...)
 	assert.Contains(t, test.only(t), "ran no task")
+}
+
+func TestCheckModeDoesNotWaitForARetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		assert.Empty(t, convergenceFault(t, "{command: 'true', register: r, until: r is not skipped, retries: 30, delay: 10, changed_when: false}"))
+		assert.Zero(t, time.Since(began))
+	})
+}
+
+func TestOneHostsFailureDoesNotExcuseAnothersService(t *testing.T) {
+	test := &complaints{TB: t}
+	lacking := drovertest.NewMachine(test, "lacking")
+	broken := drovertest.NewMachine(test, "broken")
+	broken.WriteFile("/etc/systemd/system/app.service", "[Service]\nExecStart=/bin/false\n", 0o644)
+	drovertest.TestPlays(test, nil, drovertest.Inventory(lacking, broken), playsOf(t, "\n  - {service: name=app state=started, ignore_errors: true}")...)
+	assert.Contains(t, test.only(t), "the service app has failed on broken")
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"testing"
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/action"
@@ -23,7 +22,7 @@ type watchedRun struct {
 	events Recorder
 	err    error
 	hosts  []watchedHost
-	// worked reports that some action has run, other than to gather facts.
+	// worked reports that some action has run, other than to gather facts, set variables or steer the play.
 	worked atomic.Bool
 	// grouping has the keys of the tasks whose change is to the run's own inventory.
 	grouping sync.Map
@@ -35,7 +34,7 @@ type watchedHost struct {
 	entries       []history.Entry
 }
 
-func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []drover.Play) *watchedRun {
+func watch(ctx context.Context, runner drover.Runner, inv inventory.Inventory, plays []drover.Play) *watchedRun {
 	run := new(watchedRun)
 	for _, h := range append(slices.Clip(inv.Hosts), inventory.Host{Dialer: inv.Localhost}) {
 		fake, ok := h.Dialer.(*Host)
@@ -45,7 +44,7 @@ func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []
 	}
 	runner.Callbacks = append(slices.Clip(runner.Callbacks), &run.events)
 	runner.Interceptors = append(slices.Clip(runner.Interceptors), run.note)
-	_, run.err = runner.Run(t.Context(), inv, plays...)
+	_, run.err = runner.Run(ctx, inv, plays...)
 	for i, h := range run.hosts {
 		run.hosts[i].after = h.state()
 		run.hosts[i].entries = h.log.Entries()[len(h.entries):]
@@ -56,7 +55,7 @@ func watch(t testing.TB, runner drover.Runner, inv inventory.Inventory, plays []
 // note is an [executor.Interceptor].
 func (r *watchedRun) note(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
 	info := c.Action.Info()
-	if !info.Gathers && c.Info.Kind != result.IncludeTask {
+	if !info.Gathers && !info.Pure && !info.Reloads && c.Info.Kind == "" {
 		r.worked.Store(true)
 	}
 	if info.Sets == action.SetsGroups {

@@ -46,6 +46,8 @@ type Host struct {
 	jobs     sync.WaitGroup
 	// advice, if not empty, ends the error for a command with no rule, on a host that the test did not make.
 	advice string
+	// hints has the lines that have been logged.
+	hints sync.Map
 
 	mu         sync.Mutex
 	rules      []*armedRule
@@ -53,8 +55,6 @@ type Host struct {
 	logins     int
 	down       bool
 	bootsUntil time.Time
-	// clockAhead is what a machine adds to the time in its facts.
-	clockAhead time.Duration
 	link       *link
 	running    map[string]*runningJob
 }

@@ -52,6 +52,14 @@ func (h *Host) report(err error) {
 	}
 }
 
+// hint logs something about the host, once. It shows if the test fails.
+func (h *Host) hint(format string, args ...any) {
+	line := "drovertest: host " + h.Name + " " + fmt.Sprintf(format, args...)
+	if _, said := h.hints.LoadOrStore(line, true); !said {
+		h.t.Log(line)
+	}
+}
+
 // isMachine fails the test if it is not so.
 func (h *Host) isMachine(method string) bool {
 	h.t.Helper()
@@ -85,12 +93,16 @@ func (c machineConn) PossibleOwners(ctx context.Context, wanted ability.Owners) 
 func (c machineConn) StateFacts(ctx context.Context, subsets []string, localDir string) (ability.StatedFacts, error) {
 	stated, err := c.Session.StateFacts(ctx, subsets, localDir)
 	maps.Copy(stated.Facts, c.host.statedFacts())
-	if !stated.Now.IsZero() {
-		c.host.mu.Lock()
-		defer c.host.mu.Unlock()
-		stated.Now = stated.Now.Add(c.host.clockAhead)
-	}
 	return stated, err
+}
+
+// ControlUnits explains a missing unit, for which the action has only Ansible's words.
+func (c machineConn) ControlUnits(ctx context.Context, req ability.UnitRequest) (ability.UnitState, error) {
+	state, err := c.Session.ControlUnits(ctx, req)
+	if state.Properties["LoadState"] == "not-found" {
+		c.host.hint("has no unit %s at present; a package brings one only if SetCatalogue says so", state.Properties["Id"])
+	}
+	return state, err
 }
 
 // TargetNetwork needs no tool, as the connection dials by itself.

@@ -63,8 +63,6 @@ type listener struct {
 // A network joins the machines of one test.
 type network struct {
 	authority func() (*memnet.Authority, error)
-	// refusals has the lines that have been logged.
-	refusals sync.Map
 
 	mu        sync.Mutex
 	machines  []*Host

@@ -40,18 +40,14 @@ func (c machineConn) DialContext(ctx context.Context, kind, address string) (net
 			return nil, err
 		}
 	}
-	n := c.host.network
-	l, found := n.find(c.host, host, number)
+	l, found := c.host.network.find(c.host, host, number)
 	why := "nothing listens there; see Host.Listen"
 	if found {
 		why = l.closed()
 	}
 	if why != "" {
 		// The actions report a refusal in Ansible's words, which have no room for the reason.
-		line := fmt.Sprintf("drovertest: host %s cannot connect to %s: %s", c.host.Name, address, why)
-		if _, said := n.refusals.LoadOrStore(line, true); !said {
-			c.host.t.Log(line)
-		}
+		c.host.hint("cannot connect to %s: %s", address, why)
 		return nil, fmt.Errorf("dial %s: %w", address, syscall.ECONNREFUSED)
 	}
 	near, far := net.Pipe()

@@ -179,7 +179,9 @@ type invocation struct {
 // invoke is the innermost part of a call.
 func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, err error) {
 	ctx = printed.WithLimit(ctx, w.limit)
-	ctx = ability.WithCaller(ctx, ability.Caller{Task: w.info.Name, Position: w.info.Position, NoLog: in.request.NoLog, Diff: in.request.Diff})
+	ctx = ability.WithCaller(ctx, ability.Caller{
+		ID: w.info.ID, Host: in.request.Host, Task: w.info.Name, Position: w.info.Position, NoLog: in.request.NoLog, Diff: in.request.Diff,
+	})
 	w.last = in
 	info := in.action.Info()
 	switch {

@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/drover/drover/internal/run/ability"
+	"github.com/drover/drover/internal/template/jinja"
 )
 
 type facts = map[string]any
@@ -25,7 +25,7 @@ func (s Session) StateFacts(ctx context.Context, subsets []string, localDir stri
 		maps.Copy(stated.Facts, t.factsOf(subset))
 	}
 	if slices.Contains(subsets, "date_time") {
-		stated.Now = time.Now().UTC()
+		stated.Now = jinja.Now(ctx).UTC()
 	}
 	if slices.Contains(subsets, "local") {
 		stated.Local = map[string]string{}

@@ -170,6 +170,8 @@ func (t *turn) serviceState(m manager, name string) ability.ServiceState {
 	active, sub := run.activity()
 	state := ability.ServiceState{Name: name, State: "stopped", Status: t.installStateAs(m, u), Source: "systemd"}
 	switch {
+	case u.file == "" && t.root.Lstat(m.dirs[0]+"/"+name).Target != "": // The link leads nowhere.
+		return ability.ServiceState{Name: name, State: "inactive", Status: "bad", Source: "systemd"}
 	case u.alias:
 		state.State = active
 	case strings.Contains(name, "@."):

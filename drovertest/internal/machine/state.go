@@ -2,6 +2,8 @@ package machine
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -22,4 +24,15 @@ func (m *Machine) State() map[string]string {
 		state[name] = fmt.Sprintf("state: %s\nstarts: %d\nreloads: %d\n", active, run.starts, run.reloads)
 	}
 	return state
+}
+
+// NewlyFailed compares two results of [Machine.State], and returns the units that have failed in between, named as in the log.
+func NewlyFailed(before, after map[string]string) (names []string) {
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		words := strings.Fields(key)
+		if words[0] == "unit" && after[key] != before[key] && strings.HasPrefix(after[key], "state: failed") {
+			names = append(names, strings.TrimSuffix(words[1], ".service"))
+		}
+	}
+	return names
 }

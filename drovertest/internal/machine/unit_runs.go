@@ -81,6 +81,12 @@ func (t *turn) reloadManager(m manager) {
 		if key.user == m.user {
 			run.loaded = t.readUnit(m, key.id)
 			run.wanted = false
+			// A timer that is gone no longer knows what to start.
+			if run.active && path.Ext(key.id) == ".timer" && run.loaded.loadState() != "loaded" {
+				run.active = false
+				run.failed = true
+				run.result = "resources"
+			}
 		}
 	}
 	for _, name := range t.wantedUnits(m) {

@@ -4,6 +4,9 @@ import "context"
 
 // A Caller is the task for which a connection is used, for one that keeps a record or has to complain.
 type Caller struct {
+	// ID is that of its events, and Host the inventory host that it runs for.
+	ID   int
+	Host string
 	// Task is its name, and Position is empty unless it comes from a file.
 	Task, Position string
 	// NoLog forbids showing anything of its work. Without Diff, the content of its changes is not to be shown.

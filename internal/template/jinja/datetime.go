@@ -46,13 +46,13 @@ func dateOf(t time.Time) value.Date {
 func WallClock(t time.Time) time.Time { return inZone(t.Truncate(time.Microsecond), time.UTC) }
 
 // clock returns the time with no zone: the local one, or else UTC.
-func clock(utc bool) time.Time {
-	t := time.Now()
+func (c *call) clock(utc bool) time.Time {
+	t := Now(c.Ctx)
 	return WallClock(choose(utc, t.UTC(), t))
 }
 
 func now(c *call) any {
-	t := clock(c.flag("utc", false))
+	t := c.clock(c.flag("utc", false))
 	if format := c.string("fmt", ""); format != "" {
 		return strftime(t, format)
 	}
@@ -109,8 +109,8 @@ func timeMethods() table {
 			return choose[any](pytext.IsNaive(t), nil, duration(offset)*second)
 		}),
 
-		"now":              onTime(func(time.Time) any { return clock(false) }),
-		"utcnow":           onTime(func(time.Time) any { return clock(true) }),
+		"now":              def("", func(c *call) any { return c.clock(false) }),
+		"utcnow":           def("", func(c *call) any { return c.clock(true) }),
 		"strptime":         def("string format", func(c *call) any { return strptime(asString(c.arg("string")), asString(c.arg("format"))) }),
 		"fromisoformat":    def("string", func(c *call) any { return likeTime(c.self, fromISOFormat(asString(c.arg("string")))) }),
 		"fromtimestamp":    def("timestamp", func(c *call) any { return inZone(fromEpoch(c.arg("timestamp")), time.UTC) }),

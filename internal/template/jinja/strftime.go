@@ -23,7 +23,7 @@ func timeFilters() table {
 }
 
 func formatEpoch(c *call) any {
-	t := time.Now()
+	t := Now(c.Ctx)
 	if seconds := c.arg("second"); seconds != nil {
 		t = fromEpoch(numericSubject(seconds))
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
@@ -49,7 +48,7 @@ func (f File) Render(c jinja.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Vars = overlay{f.variables(found, info, c.Vars), c.Vars}
+	c.Vars = overlay{f.variables(found, info, c), c.Vars}
 	f.Files.Dirs = append(slices.Clone(f.Files.Dirs), path.Dir(found))
 	return c.Resolve(f.template(src, found))
 }
@@ -106,14 +105,15 @@ func (f File) load(name string) (src, found string, err error) {
 	return string(data), found, nil
 }
 
-func (f File) variables(found string, info fs.FileInfo, base jinja.Vars) *value.Dict {
+func (f File) variables(found string, info fs.FileInfo, c jinja.Context) *value.Dict {
+	base := c.Vars
 	host, _ := os.Hostname() // an unknown name stays empty
 	vars := value.NewDict(
 		"template_host", host,
 		"template_path", f.Name,
 		"template_fullpath", found,
 		"template_mtime", jinja.WallClock(info.ModTime().Local()),
-		"template_run_date", jinja.WallClock(time.Now()),
+		"template_run_date", jinja.WallClock(jinja.Now(c.Ctx)),
 		"template_uid", owner(info),
 		"template_destpath", nil,
 	)
