@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/inventory"
@@ -32,12 +33,7 @@ const exemptTag = "molecule-idempotence-notest"
 // a change that its task does not report. Of other hosts it knows only the results. runner may be nil; its Check and Diff are not used.
 func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, plays ...drover.Play) {
 	t.Helper()
-	for _, h := range inv.Hosts {
-		// All three runs need the same controller.
-		if fake, ok := h.Dialer.(*Host); ok && inv.Localhost == nil {
-			inv.Localhost = fake.StandInController()
-		}
-	}
+	inv = withController(inv)
 	applying := *cmp.Or(runner, &drover.Runner{})
 	applying.Check = false
 	applying.Diff = true
@@ -76,6 +72,17 @@ func TestPlays(t testing.TB, runner *drover.Runner, inv inventory.Inventory, pla
 	} else if changes := cmp.Or(second.reportedChanges(), second.madeChanges()); changes != "" {
 		t.Errorf("the second run must change nothing, but:\n%s", changes)
 	}
+}
+
+// withController gives an inventory of fakes the controller that a run would make, so that several runs share it.
+func withController(inv inventory.Inventory) inventory.Inventory {
+	listed := slices.ContainsFunc(inv.Hosts, func(h inventory.Host) bool { return hosts.IsLocalhost(h.Name) && h.Dialer != nil })
+	for _, h := range inv.Hosts {
+		if fake, ok := h.Dialer.(*Host); ok && inv.Localhost == nil && !listed {
+			inv.Localhost = fake.StandInController()
+		}
+	}
+	return inv
 }
 
 // forgiving lets a host go on after a task fails, so that the rest is tried too. A rescue still

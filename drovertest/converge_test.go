@@ -139,3 +139,12 @@ func TestOneHostsFailureDoesNotExcuseAnothersService(t *testing.T) {
 	drovertest.TestPlays(test, nil, drovertest.Inventory(lacking, broken), playsOf(t, "\n  - {service: name=app state=started, ignore_errors: true}")...)
 	assert.Contains(t, test.only(t), "the service app has failed on broken")
 }
+
+func TestPlaysUsesAListedController(t *testing.T) {
+	listed := drovertest.NewMachine(t, "localhost")
+	inv := drovertest.Inventory(drovertest.NewMachine(t, "web"), listed)
+	plays := playsOf(t, "\n  - {copy: content=a dest=/tmp/a, connection: local}")
+	plays[0].Hosts = "web"
+	drovertest.TestPlays(t, nil, inv, plays...)
+	assert.Equal(t, []string{"write /tmp/a"}, listed.Changes())
+}

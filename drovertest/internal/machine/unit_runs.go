@@ -56,7 +56,7 @@ func (t *turn) loadUnit(m manager, name string) unit {
 		return u
 	}
 	if run.loaded.file == "" {
-		u.busy = u.file != "" && (run.active || run.failed)
+		u.busy = u.isService() && u.file != "" && (run.active || run.failed)
 		t.keep(m, u)
 		return u
 	}
