@@ -9,30 +9,33 @@ import json
 import pathlib
 import subprocess
 import sys
+from typing import Any, NoReturn
 
-import ansible.modules
-from ansible.module_utils import basic
+# Ansible is not installed where types are checked, and what it declares is dynamic.
+basic: Any = importlib.import_module("ansible.module_utils.basic")
+builtin: Any = importlib.import_module("ansible.modules")
+Table = dict[str, Any]
 
 # The modules of collections that drover has native actions for.
 OTHERS = ["community.general.ini_file", "ansible.posix.authorized_key", "ansible.posix.sysctl"]
 # An action plugin rewrites the arguments of these, so only the names of options hold for a task.
-REWRITTEN = "assemble command copy gather_facts package service shell template unarchive uri".split()
+REWRITTEN = ["assemble", "command", "copy", "gather_facts", "package", "service", "shell", "template", "unarchive", "uri"]
 # These hand the options that they do not know to another module.
 HANDED_ON = {"gather_facts": "setup", "shell": "command", "template": "copy"}
 # These are no modules to a task, or take whatever their back end does.
-LEFT_OUT = "__init__ async_wrapper package service".split()
+LEFT_OUT = ["__init__", "async_wrapper", "package", "service"]
 
 
 class Declared(BaseException):
     pass
 
 
-def stop(self, argument_spec, add_file_common_args=False, **rest):
+def stop(self: object, argument_spec: Table, add_file_common_args: bool = False, **rest: Any) -> NoReturn:
     common = basic.FILE_COMMON_ARGUMENTS if add_file_common_args else {}
     raise Declared({**common, **argument_spec}, rest)
 
 
-def declaration(name):
+def declaration(name: str) -> tuple[Table, Table] | None:
     """Returns a module's options and its other settings, or None if it is only documentation."""
     space, collection, short = name.split(".")
     package = "ansible.modules" if collection == "builtin" else f"ansible_collections.{space}.{collection}.plugins.modules"
@@ -40,22 +43,23 @@ def declaration(name):
     try:
         getattr(module, "main", lambda: None)()
     except Declared as declared:
-        return declared.args
+        return declared.args[0], declared.args[1]
     return None
 
 
-def describe(name, documented):
+def describe(name: str, documented: Table) -> Table:
+    """Returns a module's entry, which is empty if nothing is known of it."""
     short = name.split(".")[-1]
     declared = declaration(name)
     if declared is None and short not in REWRITTEN:
-        return None
+        return {}
     spec, settings = declared or ({}, {"supports_check_mode": True})
     options = {}
     aliases = {alias for about in spec.values() for alias in about.get("aliases", [])}
     for option, about in {**documented, **spec}.items():
         if option not in spec and (option in aliases or option == "free_form"):
             continue
-        entry = {"aliases": sorted(about.get("aliases", []))}
+        entry: Table = {"aliases": sorted(about.get("aliases", []))}
         if option in spec and short not in REWRITTEN:
             entry["required"] = about.get("required", False)
             if about.get("type", "str") == "str":
@@ -73,9 +77,9 @@ def describe(name, documented):
     return described | {key: value for key, value in groups.items() if value}
 
 
-def main():
+def main() -> None:
     basic.AnsibleModule.__init__ = stop
-    files = pathlib.Path(ansible.modules.__file__).parent.glob("*.py")
+    files = pathlib.Path(builtin.__file__).parent.glob("*.py")
     names = sorted("ansible.builtin." + file.stem for file in files if file.stem not in LEFT_OUT) + OTHERS
     program = pathlib.Path(sys.executable).with_name("ansible-doc")
     docs = json.loads(subprocess.run([program, "--json", *names], check=True, stdout=subprocess.PIPE).stdout)
