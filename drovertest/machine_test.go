@@ -229,6 +229,35 @@ func TestAUnitNeedsTheRightToWhatExists(t *testing.T) {
 	}
 }
 
+func TestADropInMakesARestartFail(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	m.WriteFile("/etc/systemd/system/cron.service.d/fail.conf", "[Service]\nExecStartPre=/bin/false\n", 0o644)
+	m.Seed(builtin.SystemdService{DaemonReload: true})
+	assert.Contains(t, tryTasks(t, "\n  - service: name=cron state=restarted", m).Msg, "Its ExecStartPre failed")
+}
+
+func TestAUserHasUnitsOfTheirOwn(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	drovertest.TestPlays(t, nil, drovertest.Inventory(m), playsOf(t, `
+  - become: false
+    block:
+    - file: path=~/.config/systemd/user state=directory
+    - copy: {dest: ~/.config/systemd/user/app.service, content: "[Service]\nExecStart=/bin/app\n[Install]\nWantedBy=default.target\n"}
+    - systemd_service: name=app scope=user state=started enabled=true`)...)
+	assert.Equal(t, []string{"enable app", "start app"}, m.Changes("* app"))
+	assert.Zero(t, found(m.Service("app")), "the system has no such unit")
+}
+
+func TestAPackageFileIsDownloadedAndInstalled(t *testing.T) {
+	m := drovertest.NewMachine(t, "web")
+	m.SetCatalogue(drovertest.Package{Name: "agent", Units: []string{"agent"}})
+	m.Listen(drovertest.Port{Address: "example.com:443", Handler: says("Package: agent\nVersion: 3.1\n")})
+	drovertest.TestPlays(t, nil, drovertest.Inventory(m), playsOf(t, "\n  - apt: deb=https://example.com/agent.deb")...)
+	assert.Equal(t, "3.1", found(m.Package("agent")))
+	assert.Equal(t, []string{"install agent", "start agent"}, m.Changes())
+	assert.Contains(t, tryTasks(t, "\n  - apt: deb=/etc/hosts", m).Msg, `"Package: NAME"`)
+}
+
 func TestARelativePathStartsAtTheLoginsHome(t *testing.T) {
 	m := drovertest.NewMachine(t, "web")
 	runTasks(t, "\n  - copy: content=a dest=./here\n  - copy: content=a dest=~/there", m)
