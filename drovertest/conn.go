@@ -33,11 +33,11 @@ func (h *Host) connect(parent context.Context, user string) connection.Connectio
 	if h.machine == nil {
 		return c
 	}
-	return machineConn{c, machine.Session{Machine: h.machine, Login: h.Login, User: c.account(), Live: c.live}}
+	return machineConn{c, machine.Session{Machine: h.machine, Login: h.Login, User: h.account(user), Live: c.live}}
 }
 
-// account is whose rights the connection has on a machine.
-func (c *fakeConn) account() string { return cmp.Or(c.user, c.host.Login) }
+// account returns whose rights a connection has on a machine. become is its become user, or empty.
+func (h *Host) account(become string) string { return cmp.Or(become, h.Login) }
 
 // ready returns why nothing can be started now, or nil.
 func (c *fakeConn) ready(ctx context.Context) error {
@@ -157,7 +157,7 @@ func (c *fakeConn) live(ctx context.Context) error {
 
 // unloggedFiles returns the files as the connection's user has them.
 func (c *fakeConn) unloggedFiles() (memfs.View, error) {
-	user, err := c.host.identify(c.account())
+	user, err := c.host.identify(c.host.account(c.user))
 	return memfs.View{FS: c.host.files, User: user}, err
 }
 

@@ -36,10 +36,12 @@ type watchedHost struct {
 
 func watch(ctx context.Context, runner drover.Runner, inv inventory.Inventory, plays []drover.Play) *watchedRun {
 	run := new(watchedRun)
+	earlier := map[*Host]int{} // how many entries each had before the run
 	for _, h := range append(slices.Clip(inv.Hosts), inventory.Host{Dialer: inv.Localhost}) {
-		fake, ok := h.Dialer.(*Host)
-		if ok && !slices.ContainsFunc(run.hosts, func(w watchedHost) bool { return w.Host == fake }) {
-			run.hosts = append(run.hosts, watchedHost{Host: fake, before: fake.state(), entries: fake.log.Entries()})
+		fake, isFake := h.Dialer.(*Host)
+		if _, watched := earlier[fake]; isFake && !watched {
+			earlier[fake] = len(fake.log.Entries())
+			run.hosts = append(run.hosts, watchedHost{Host: fake, before: fake.state()})
 		}
 	}
 	runner.Callbacks = append(slices.Clip(runner.Callbacks), &run.events)
@@ -47,7 +49,7 @@ func watch(ctx context.Context, runner drover.Runner, inv inventory.Inventory, p
 	_, run.err = runner.Run(ctx, inv, plays...)
 	for i, h := range run.hosts {
 		run.hosts[i].after = h.state()
-		run.hosts[i].entries = h.log.Entries()[len(h.entries):]
+		run.hosts[i].entries = h.log.Entries()[earlier[h.Host]:]
 	}
 	return run
 }

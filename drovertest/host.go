@@ -40,10 +40,8 @@ type Host struct {
 	// machine and network are nil for a host from NewHost.
 	machine *machine.Machine
 	network *network
-	// managers has a machine's own facts pkg_mgr and service_mgr.
-	managers map[string]string
-	life     context.Context // of its async jobs and its servers
-	jobs     sync.WaitGroup
+	life    context.Context // of its async jobs and its servers
+	jobs    sync.WaitGroup
 	// advice, if not empty, ends the error for a command with no rule, on a host that the test did not make.
 	advice string
 	// hints has the lines that have been logged.

@@ -20,16 +20,16 @@ import (
 // docs/testing.md lists what else is not modelled.
 func NewMachine(t testing.TB, name string) *Host {
 	t.Helper()
-	return newMachine(t, name, machine.Debian, "apt")
+	return newMachine(t, name, machine.Debian)
 }
 
 // NewRedHatMachine is [NewMachine] for Rocky Linux 9. The package action works on it without Ansible's dnf module.
 func NewRedHatMachine(t testing.TB, name string) *Host {
 	t.Helper()
-	return newMachine(t, name, machine.RedHat, "dnf")
+	return newMachine(t, name, machine.RedHat)
 }
 
-func newMachine(t testing.TB, name string, family machine.Family, packageManager string) *Host {
+func newMachine(t testing.TB, name string, family machine.Family) *Host {
 	t.Helper()
 	h := NewHost(t, name)
 	m, err := machine.New(name, family, &h.log)
@@ -39,7 +39,6 @@ func newMachine(t testing.TB, name string, family machine.Family, packageManager
 	h.Login = "tester"
 	h.machine = m
 	h.files = m.Files
-	h.managers = map[string]string{"pkg_mgr": packageManager, "service_mgr": "systemd"}
 	h.network = joinNetwork(t, h)
 	return h
 }

@@ -1,7 +1,6 @@
 package drovertest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,10 @@ func (h *Host) managerOf(action string) string {
 		return ""
 	}
 	manager, _ := h.statedFacts()[frontEnd.fact].(string)
-	return cmp.Or(manager, h.managers[frontEnd.fact])
+	if manager == "" && h.machine != nil {
+		return h.machine.Manager(frontEnd.fact)
+	}
+	return manager
 }
 
 // moduleName returns the short name of one of ansible-core's modules, and follows its one redirect among them.

@@ -1,7 +1,6 @@
 package drovertest
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"regexp"
@@ -45,7 +44,7 @@ func (h *Host) rebootRule(ctx context.Context, call Call) (Rule, bool) {
 	if hosts.IsLocalhost(h.Name) {
 		return Rule{Code: 1, Stderr: "that would reboot the controller\n"}, true
 	}
-	if user, err := h.identify(cmp.Or(call.User, h.Login)); err != nil || !user.IsRoot() {
+	if user, err := h.identify(h.account(call.User)); err != nil || !user.IsRoot() {
 		return Rule{Code: 1, Stderr: "Failed to reboot system: Access denied\n"}, true
 	}
 	// A group that is empty means no wait.

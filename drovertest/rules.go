@@ -1,7 +1,6 @@
 package drovertest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -85,7 +84,7 @@ func (h *Host) answer(ctx context.Context, call Call) (Rule, error) {
 	case reboots:
 		return reboot, nil
 	case h.machine != nil && call.Line == "whoami": // That is how builtin.Reboot sees that a machine is back.
-		return Rule{Stdout: cmp.Or(call.User, h.Login) + "\n"}, nil
+		return Rule{Stdout: h.account(call.User) + "\n"}, nil
 	}
 	return Rule{}, h.refuse(ability.CallerOf(ctx), call)
 }

@@ -27,7 +27,7 @@ func (t *turn) boot() (err error) {
 	t.boots++
 	t.units = map[unitKey]*unitRun{}
 	if t.boots > 1 {
-		for _, dir := range forFamily(t, []string{"/run", "/proc/sys", "/dev/shm", "/tmp"}, []string{"/run", "/proc/sys", "/dev/shm"}) {
+		for _, dir := range forFamily(t.family, []string{"/run", "/proc/sys", "/dev/shm", "/tmp"}, []string{"/run", "/proc/sys", "/dev/shm"}) {
 			t.Files.Restore(dir, t.image)
 		}
 	}

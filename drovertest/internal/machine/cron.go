@@ -42,10 +42,7 @@ func (t *turn) crontab(user string) (string, error) {
 }
 
 func (t *turn) crontabFile(user string) string {
-	if t.family == RedHat {
-		return "/var/spool/cron/" + user
-	}
-	return "/var/spool/cron/crontabs/" + user
+	return forFamily(t.family, "/var/spool/cron/crontabs/", "/var/spool/cron/") + user
 }
 
 // InstallCrontab implements [ability.Crontabs].
@@ -72,7 +69,7 @@ func (s Session) InstallCrontab(ctx context.Context, user, was, text string) err
 			return reject(1, "\"-\":%d: bad %s\nerrors in crontab file, can't install.", i, fault)
 		}
 	}
-	if err := t.root.WriteFile(t.crontabFile(user), text, remote.Attrs{Owner: user, Group: forFamily(t, "crontab", ""), Mode: "0600"}); err != nil {
+	if err := t.root.WriteFile(t.crontabFile(user), text, remote.Attrs{Owner: user, Group: forFamily(t.family, "crontab", ""), Mode: "0600"}); err != nil {
 		return fmt.Errorf("cannot store the crontab: %w", err)
 	}
 	t.record("crontab", user)

@@ -39,12 +39,12 @@ func (s Session) StateFacts(ctx context.Context, subsets []string, localDir stri
 	return stated, nil
 }
 
-// forFamily returns the value that fits the machine.
-func forFamily[T any](t *turn, debian, redHat T) T {
-	if t.family == RedHat {
-		return redHat
+// Manager returns the fact pkg_mgr or service_mgr, whichever is named.
+func (m *Machine) Manager(fact string) string {
+	if fact == "pkg_mgr" {
+		return forFamily(m.family, "apt", "dnf")
 	}
-	return debian
+	return "systemd"
 }
 
 func (t *turn) factsOf(subset string) facts {
@@ -52,7 +52,7 @@ func (t *turn) factsOf(subset string) facts {
 	case "platform":
 		return t.platformFacts()
 	case "distribution":
-		return forFamily(t, facts{
+		return forFamily(t.family, facts{
 			"distribution": "Debian", "distribution_major_version": "12", "distribution_minor_version": "5", "distribution_version": "12.5",
 			"distribution_release": "bookworm", "os_family": "Debian",
 			"distribution_file_parsed": true, "distribution_file_path": "/etc/os-release", "distribution_file_variety": "Debian",
@@ -62,13 +62,11 @@ func (t *turn) factsOf(subset string) facts {
 			"distribution_file_parsed": true, "distribution_file_path": "/etc/redhat-release", "distribution_file_variety": "RedHat",
 		})
 	case "lsb":
-		return facts{"lsb": forFamily(t, facts{
+		return facts{"lsb": forFamily(t.family, facts{
 			"id": "Debian", "release": "12", "major_release": "12", "codename": "bookworm", "description": "Debian GNU/Linux 12 (bookworm)",
 		}, facts{})}
-	case "pkg_mgr":
-		return facts{"pkg_mgr": forFamily(t, "apt", "dnf")}
-	case "service_mgr":
-		return facts{"service_mgr": "systemd"}
+	case "pkg_mgr", "service_mgr":
+		return facts{subset: t.Manager(subset)}
 	case "systemd":
 		return facts{"systemd": facts{"version": 252, "features": ""}}
 	case "user":
@@ -79,7 +77,7 @@ func (t *turn) factsOf(subset string) facts {
 			"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8",
 		}}
 	case "python":
-		minor, micro := forFamily(t, 11, 9), forFamily(t, 2, 18)
+		minor, micro := forFamily(t.family, 11, 9), forFamily(t.family, 2, 18)
 		return facts{"python": facts{
 			"executable": "/usr/bin/python3", "type": "cpython", "version_info": []any{3, minor, micro, "final", 0},
 			"version": facts{"major": 3, "minor": minor, "micro": micro, "releaselevel": "final", "serial": 0},
@@ -101,9 +99,9 @@ func (t *turn) platformFacts() facts {
 	_, domain, _ := strings.Cut(t.fullName(), ".")
 	return facts{
 		"hostname": short, "nodename": t.hostname(), "fqdn": t.fullName(), "domain": domain,
-		"system": "Linux", "kernel": forFamily(t, "6.1.0-18-amd64", "5.14.0-427.13.1.el9_4.x86_64"), "kernel_version": "#1 SMP PREEMPT_DYNAMIC",
+		"system": "Linux", "kernel": forFamily(t.family, "6.1.0-18-amd64", "5.14.0-427.13.1.el9_4.x86_64"), "kernel_version": "#1 SMP PREEMPT_DYNAMIC",
 		"machine": "x86_64", "architecture": "x86_64", "userspace_architecture": "x86_64", "userspace_bits": "64",
-		"machine_id": strings.TrimSpace(t.text("/etc/machine-id")), "python_version": forFamily(t, "3.11.2", "3.9.18"),
+		"machine_id": strings.TrimSpace(t.text("/etc/machine-id")), "python_version": forFamily(t.family, "3.11.2", "3.9.18"),
 	}
 }
 

@@ -27,7 +27,7 @@ func (s Session) ReadHostnames(ctx context.Context) (ability.HostnameState, erro
 	defer t.end()
 	return ability.HostnameState{
 		Systemd: true, Current: t.hostname(), Permanent: strings.TrimSpace(t.text(hostnameFile)),
-		Distribution: map[Family]string{Debian: "debian", RedHat: "rocky"}[t.family],
+		Distribution: forFamily(t.family, "debian", "rocky"),
 	}, nil
 }
 

@@ -25,6 +25,14 @@ const (
 	RedHat Family = "RedHat" // Rocky Linux 9
 )
 
+// forFamily returns the value that fits a family.
+func forFamily[T any](family Family, debian, redHat T) T {
+	if family == RedHat {
+		return redHat
+	}
+	return debian
+}
+
 // A Machine is one system. Its methods are safe for concurrent use.
 type Machine struct {
 	Files *memfs.FS
@@ -39,7 +47,7 @@ type Machine struct {
 	// mu makes each call of an ability one step. Files has a lock of its own.
 	mu       sync.Mutex
 	packages packageState
-	// units has those that were started since the boot, by manager and name.
+	// units has those that were loaded since the boot, by manager and name.
 	units map[unitKey]*unitRun
 	boots int
 }

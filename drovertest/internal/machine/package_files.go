@@ -49,7 +49,7 @@ func (t *turn) unpack(f File, old []File, o installOptions) error {
 
 const replacedSuffix = ".dpkg-old"
 
-func (t *turn) rejectedSuffix() string { return forFamily(t, ".dpkg-dist", ".rpmnew") }
+func (t *turn) rejectedSuffix() string { return forFamily(t.family, ".dpkg-dist", ".rpmnew") }
 
 // removeFiles leaves a directory that still holds something and, without purge, configuration.
 func (t *turn) removeFiles(files []File, purge bool) (err error) {

@@ -61,9 +61,12 @@ func (t *turn) installState(m manager, u unit) string {
 		return ""
 	case u.masked:
 		return "masked"
-	case len(t.presentLinks(m, u.id)) > 0 && strings.Contains(u.id, "@."): // It is an instance that is enabled.
+	}
+	linked := len(t.presentLinks(m, u.id)) > 0
+	switch {
+	case linked && strings.Contains(u.id, "@."): // It is an instance that is enabled.
 		return "indirect"
-	case len(t.presentLinks(m, u.id)) > 0:
+	case linked:
 		return "enabled"
 	case len(u.installLinks(m)) > 0:
 		return "disabled"

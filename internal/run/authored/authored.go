@@ -155,8 +155,8 @@ type Route struct {
 	Given connection.Dialer
 	// Localhost is the inventory's way to the controller, if it has one.
 	Localhost connection.Dialer
-	// Listed is the ansible_connection that the inventory gives the host, unevaluated, or nil.
-	Listed any
+	// Listed returns the ansible_connection that the inventory gives the host, unevaluated, or nil. Few routes need it.
+	Listed func() any
 	// Enclosed, if not nil, returns the way to the controller of a run that must
 	// make no Dialers of its own, and nil for any other run. See ability.Enclosure.
 	Enclosed func() connection.Dialer

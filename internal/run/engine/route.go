@@ -46,9 +46,11 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 }
 
 // listedConnection returns authored.Route.Listed for h.
-func (t *turn) listedConnection(h *host) any {
-	listed, _ := t.batch.run.inventory.static(h, t.batch.play.source.VarsDir).layers.Var("ansible_connection")
-	return listed
+func (t *turn) listedConnection(h *host) func() any {
+	return func() any {
+		listed, _ := t.batch.run.inventory.static(h, t.batch.play.source.VarsDir).layers.Var("ansible_connection")
+		return listed
+	}
 }
 
 // binder returns Job.Bind for a job whose variables are own.

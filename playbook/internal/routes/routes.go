@@ -133,7 +133,7 @@ func (rt *Router) Connectors(to authored.Route) map[string]Connector {
 
 // listedKind returns the name of the connection that the inventory gives the host, or "".
 func listedKind(to authored.Route) string {
-	listed, _ := to.HostVars.Resolve(to.Listed)
+	listed, _ := to.HostVars.Resolve(to.Listed())
 	kind, _ := listed.(string)
 	return kind
 }

@@ -12,7 +12,7 @@ import (
 // ReadText reads the file name whole, through any link and with ~ and $NAME expanded. It may be absent.
 func ReadText(ctx context.Context, req *action.Request, name string) (*remote.File, error) {
 	f, err := remote.Stat(ctx, req.Conn, remote.Query{Path: name, Expand: true, Follow: true, Read: MaxWhole + 1})
-	if err == nil && (f.Exists || f.Err != nil) {
+	if err == nil && f.Exists {
 		err = CheckWhole(&f)
 	}
 	return &f, err

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/drover/drover/action/remote"
@@ -49,6 +50,12 @@ func (a Answers) Has(section string) bool {
 
 // Text returns a section without the white space around it.
 func (a Answers) Text(section string) string { return strings.TrimSpace(a[section]) }
+
+// Status returns the exit status with which the script stopped, or 0 if it did not.
+func (a Answers) Status() int {
+	status, _ := strconv.Atoi(a.Text("status")) // stop prints a number.
+	return status
+}
 
 // Lines returns a section's lines, less the empty ones.
 func (a Answers) Lines(section string) []string {

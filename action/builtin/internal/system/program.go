@@ -3,7 +3,6 @@ package system
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/action/builtin/internal/probe"
@@ -38,8 +37,7 @@ func (p Program) Run(ctx context.Context, input, text string, args ...string) (p
 	case said.Has("missing"):
 		return nil, fmt.Errorf("Failed to find required executable %q in paths: %s", p.Name, said["missing"])
 	case said.Has("stopped"):
-		status, _ := strconv.Atoi(said.Text("status"))
-		return said, &ability.Rejection{Status: status, Stdout: said["stdout"], Stderr: said["stderr"]}
+		return said, &ability.Rejection{Status: said.Status(), Stdout: said["stdout"], Stderr: said["stderr"]}
 	}
 	return said, nil
 }

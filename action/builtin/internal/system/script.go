@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/drover/drover/action/builtin/internal/probe"
 	"github.com/drover/drover/connection"
@@ -45,8 +44,7 @@ func (s *Script) Feed(text string, lines ...string) {
 func (s *Script) Apply(ctx context.Context, conn connection.Connection, prelude, observe string) (probe.Answers, error) {
 	said, err := probe.RunWithInput(ctx, conn, s.Input, prelude+"say stdout\n"+s.Text+observe)
 	if err == nil && said.Has("stopped") {
-		status, _ := strconv.Atoi(said.Text("status"))
-		err = &ability.Rejection{Status: status, Stderr: cmp.Or(said["stderr"], said["stdout"]), Step: said["stopped"]}
+		err = &ability.Rejection{Status: said.Status(), Stderr: cmp.Or(said["stderr"], said["stdout"]), Step: said["stopped"]}
 	}
 	return said, err
 }

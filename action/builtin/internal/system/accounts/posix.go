@@ -82,7 +82,7 @@ func (p *posix) ReadEntries(ctx context.Context, q ability.EntryQuery) ([]string
 	}
 	said, err := probe.Run(ctx, p.conn, getentFunction+command+` || stop; say out; printf %s "$_found"`, args...)
 	if said.Has("stopped") {
-		return nil, &ability.Rejection{Status: accountID(said.Text("status")), Stderr: said["stderr"]}
+		return nil, &ability.Rejection{Status: said.Status(), Stderr: said["stderr"]}
 	}
 	return said.Lines("out"), err
 }

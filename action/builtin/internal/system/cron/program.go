@@ -2,12 +2,11 @@ package cron
 
 import (
 	"context"
-	"crypto/sha1"
-	"fmt"
 
 	"github.com/drover/drover/action/builtin/internal/system"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/value"
 )
 
 // A program is the ability.Crontabs of a target that has crontab. Each method takes one round trip.
@@ -80,4 +79,4 @@ func (p program) InstallCrontab(ctx context.Context, user, was, text string) err
 	return err
 }
 
-func digest(text string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(text))) }
+func digest(text string) string { return value.Digest("sha1", []byte(text)) }

@@ -180,8 +180,7 @@ say fields; printf %s "$_answer"; say installed; installed "${_answer%% *}"`)
 	}
 	fields := strings.Fields(said["fields"])
 	if len(fields) != 3 {
-		status, _ := strconv.Atoi(said.Text("status"))
-		return ability.PackageFile{}, &ability.Rejection{Status: status, Stderr: said.Text("stderr")}
+		return ability.PackageFile{}, &ability.Rejection{Status: said.Status(), Stderr: said.Text("stderr")}
 	}
 	native := cmp.Or(p.arch, said.Text("arch"))
 	have := dpkg.System{Packages: dpkg.ParseQuery(said["installed"], native)}.Find(dpkg.Qualify(fields[0], fields[1], native))
