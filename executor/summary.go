@@ -147,29 +147,26 @@ func (s *summary) verdict() (result.Status, string) {
 // so a loop that builds up a list keeps only its last state.
 type effects struct {
 	list     []result.Effect
-	vars     map[varsOwner]map[string]any
-	notified []string // by the last Notify
-}
-
-type varsOwner struct {
-	host string
-	weak bool
+	vars     map[string]map[string]any // by host
+	notified []string                  // by the last Notify
 }
 
 func (all *effects) add(effect result.Effect) {
 	switch e := effect.(type) {
 	case result.SetVars:
-		owner := varsOwner{e.Host, e.Weak}
-		if known, ok := all.vars[owner]; ok {
+		if e.Weak {
+			break // The engine may have to merge each with the one before.
+		}
+		if known, ok := all.vars[e.Host]; ok {
 			maps.Copy(known, e.Vars)
 			return
 		}
 		if all.vars == nil {
-			all.vars = map[varsOwner]map[string]any{}
+			all.vars = map[string]map[string]any{}
 		}
 		own := map[string]any{}
 		maps.Copy(own, e.Vars)
-		all.vars[owner] = own
+		all.vars[e.Host] = own
 		e.Vars = own
 		effect = e
 	case result.Notify:

@@ -69,6 +69,21 @@ type Config struct {
 	// BecomeSameUser runs the method even to become the user that is logged in.
 	BecomeSameUser bool
 
+	// HashBehaviour is what a variable that is a dictionary does to a weaker one of its name:
+	// "replace" (the default) or "merge".
+	HashBehaviour string
+	// PrivateRoleVars keeps a role's defaults and vars from the rest of the play, unless it is imported or included as public.
+	PrivateRoleVars bool
+	// JinjaExtensions lists Jinja's extensions, of which there are jinja2.ext.do and jinja2.ext.loopcontrols.
+	JinjaExtensions []string
+	// AllowMissingHandlers makes it a warning, and no error, to notify a handler that the play lacks.
+	AllowMissingHandlers bool
+	// AnsibleVersion, such as "2.18.1", is what the variable ansible_version says. It changes
+	// nothing else. Empty means the version that drover behaves as.
+	AnsibleVersion string
+	// LogPath is the file in which the program is asked to log its runs. The Loader only tells it to the config lookup.
+	LogPath string
+
 	// Gathering is "implicit" (the default), "explicit" or "smart".
 	Gathering string
 	// NoFactVariables leaves facts in ansible_facts alone, as inject_facts_as_vars = False does.
@@ -113,10 +128,27 @@ func (c *Config) check() error {
 	if !slices.Contains([]string{"", "warn", "error", "ignore"}, c.DuplicateKeys) {
 		return fmt.Errorf("DuplicateKeys must be warn, error or ignore, not %q", c.DuplicateKeys)
 	}
+	if !slices.Contains([]string{"", "replace", "merge"}, c.HashBehaviour) {
+		return fmt.Errorf("HashBehaviour must be replace or merge, not %q", c.HashBehaviour)
+	}
+	for _, name := range c.JinjaExtensions {
+		if setting.JinjaExtension(name) == "" {
+			return fmt.Errorf("JinjaExtensions: %q is not supported; there are %s and %s", name, setting.JinjaDo, setting.JinjaLoopControls)
+		}
+	}
+	if _, ok := versionVar(c.AnsibleVersion); !ok && c.AnsibleVersion != "" {
+		return fmt.Errorf("the version of Ansible must be three numbers, such as 2.18.1, not %q", c.AnsibleVersion)
+	}
 	if err := setting.Values(c.PluginOptions).Check(); err != nil {
 		return fmt.Errorf("PluginOptions: %w", err)
 	}
 	return nil
+}
+
+func (c *Config) mergesVars() bool { return c.HashBehaviour == "merge" }
+
+func (c *Config) hasExtension(wanted string) bool {
+	return slices.ContainsFunc(c.JinjaExtensions, func(name string) bool { return setting.JinjaExtension(name) == wanted })
 }
 
 // ModulePolicy says when a task runs one of Ansible's modules. The Loader's own Actions run under each.
@@ -152,7 +184,7 @@ type Settings struct {
 	AskPassword, AskBecomePassword, AskVaultPassword bool
 	// These name files that hold Config.Password and Config.BecomePassword or, if they are executable, print them.
 	PasswordFile, BecomePasswordFile string
-	// Warnings name settings that would change results and are not supported.
+	// Warnings name settings that are not supported, and have no effect.
 	Warnings []string
 }
 
@@ -228,6 +260,12 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		NoTargetSyslog:            c.NoTargetSyslog,
 		SyslogFacility:            c.SyslogFacility,
 		PluginOptions:             c.PluginOptions,
+		HashBehaviour:             c.HashBehaviour,
+		PrivateRoleVars:           c.PrivateRoleVars,
+		JinjaExtensions:           c.JinjaExtensions,
+		AllowMissingHandlers:      c.AllowMissingHandlers,
+		AnsibleVersion:            c.AnsibleVersion,
+		LogPath:                   c.LogPath,
 		generalBecomeUser:         c.GeneralBecomeUser,
 	}
 	if c.VaultPasswordFile != "" {

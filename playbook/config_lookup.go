@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -14,14 +15,32 @@ import (
 // configLookup is the config lookup, for the settings that drover has.
 func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
 	onMissing := "error"
+	var kind, plugin string
 	for name, v := range req.Options.All() {
-		if name != "on_missing" {
+		switch name {
+		case "on_missing":
+			onMissing = decode.Text(v)
+		case "plugin_type":
+			kind = decode.Text(v)
+		case "plugin_name":
+			plugin = decode.Text(v)
+		default:
 			return nil, fmt.Errorf("the option '%v' is not supported", name)
 		}
-		onMissing = decode.Text(v)
 	}
-	settings := s.settingsByName()
-	for _, name := range decode.Texts(req.Terms) {
+	names := decode.Texts(req.Terms)
+	var settings map[string]any
+	switch {
+	case (kind == "") != (plugin == ""):
+		return nil, errors.New("plugin_type and plugin_name must be given together")
+	case plugin == "":
+		settings = s.settingsByName()
+	default:
+		if settings, err = s.optionsByName(req, kind, short(plugin), names); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range names {
 		v, known := settings[name]
 		switch {
 		case known:
@@ -51,11 +70,14 @@ func (s *session) settingsByName() map[string]any {
 		"DEFAULT_BECOME_USER":       cmp.Or(c.BecomeUser, c.generalBecomeUser, "root"),
 		"DEFAULT_FORCE_HANDLERS":    c.ForceHandlers,
 		"DEFAULT_GATHERING":         cmp.Or(c.Gathering, "implicit"),
-		"DEFAULT_HASH_BEHAVIOUR":    "replace",
+		"DEFAULT_HASH_BEHAVIOUR":    cmp.Or(c.HashBehaviour, "replace"),
+		"DEFAULT_JINJA2_EXTENSIONS": c.JinjaExtensions,
+		"DEFAULT_LOG_PATH":          orNone(c.LogPath),
 		"DEFAULT_MANAGED_STR":       cmp.Or(c.AnsibleManaged, "Ansible managed"),
 		"DEFAULT_MODULE_PATH":       c.Library,
 		"DEFAULT_MODULE_UTILS_PATH": c.ModuleUtils,
 		"DEFAULT_PRIVATE_KEY_FILE":  orNone(ofSSH.SSH("private_key_file")),
+		"DEFAULT_PRIVATE_ROLE_VARS": c.PrivateRoleVars,
 		"DEFAULT_REMOTE_PORT":       orNone(port),
 		"DEFAULT_REMOTE_USER":       orNone(ofSSH.SSH("remote_user")),
 		"DEFAULT_ROLES_PATH":        c.RolesPath,
@@ -64,6 +86,7 @@ func (s *session) settingsByName() map[string]any {
 		"DEFAULT_TRANSPORT":         ofSSH.Kind(),
 		"DEFAULT_VAULT_IDENTITY":    c.vaultIdentity(),
 		"DUPLICATE_YAML_DICT_KEY":   cmp.Or(c.DuplicateKeys, "warn"),
+		"ERROR_ON_MISSING_HANDLER":  !c.AllowMissingHandlers,
 		"HOST_KEY_CHECKING":         checking || !isSet,
 		"HOST_PATTERN_MISMATCH":     cmp.Or(c.HostPatternMismatch, "warning"),
 		"INJECT_FACTS_AS_VARS":      !c.NoFactVariables,

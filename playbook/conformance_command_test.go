@@ -22,6 +22,7 @@ type caseCommand struct {
 	runner                            drover.Runner
 	playbooks, inventories, extraVars []string
 	vaultFiles                        []string
+	forceHandlers                     bool
 }
 
 // runCase returns the exit status.
@@ -57,6 +58,7 @@ func (c *caseCommand) parse(args []string) {
 	flags.IntVar(&c.runner.Forks, "forks", 0, "")
 	flags.BoolVar(&c.runner.Check, "check", false, "")
 	flags.BoolVar(&c.runner.Diff, "diff", false, "")
+	flags.BoolVar(&c.forceHandlers, "force-handlers", false, "")
 	flags.Bool("flush-cache", false, "every run starts with no cached facts")
 	for _, name := range []string{"v", "vv", "vvv"} {
 		flags.BoolFunc(name, "", func(string) error {
@@ -80,6 +82,7 @@ func (c *caseCommand) run(ctx context.Context) (*result.Recap, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings.Config.ForceHandlers = settings.Config.ForceHandlers || c.forceHandlers
 	loader := playbook.Loader{
 		Config: settings.Config,
 		// Warnings too are searched for secrets.

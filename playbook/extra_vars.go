@@ -18,15 +18,17 @@ import (
 // is trusted like a playbook's, so templates in it are evaluated; values may be opaque.
 func (l *Loader) Vars(ctx context.Context, specs ...string) (map[string]any, error) {
 	s := l.session()
-	all := map[string]any{}
+	all := value.NewDict()
 	for _, spec := range specs {
 		vars, err := s.extraVars(ctx, spec)
 		if err != nil {
 			return nil, public(fmt.Errorf("extra variables: %w", err))
 		}
-		maps.Copy(all, value.Map(vars))
+		all.Overlay(vars, s.Config.mergesVars())
 	}
-	return all, nil
+	vars := map[string]any{}
+	maps.Copy(vars, value.Map(all))
+	return vars, nil
 }
 
 const extraVarsFile = "<extra variables>"

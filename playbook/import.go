@@ -57,11 +57,11 @@ func (p *place) importRole(ctx context.Context, f *fields, resolved any) ([]exec
 	if p.handlers {
 		return nil, errors.New("Using a role as a handler is not supported")
 	}
-	args, err := decodeArgs(roleArgs{Public: true, AllowDuplicates: true, RolespecValidate: true}, resolved)
+	args, err := decodeArgs(roleArgs{Public: !p.Config.PrivateRoleVars, AllowDuplicates: true, RolespecValidate: true}, resolved)
 	if err != nil {
 		return nil, err
 	}
 	// Imports of a role with different vars count as different uses of it.
 	vars, _ := f.get("vars").Value().(*value.Dict)
-	return p.useRole(ctx, roleRequest{roleArgs: args, node: f.node, included: true, identity: vars})
+	return p.useRole(ctx, roleRequest{roleArgs: args, node: f.node, included: true, identity: vars, taskVars: vars})
 }

@@ -51,6 +51,7 @@ func (p *place) dynamicInclude(f *fields, l *leaf, t *executor.Task) error {
 	outer.collections = l.collections
 	outer.byHandler = p.byHandler || p.handlers
 	later := &include{inclusion: in, place: &outer, apply: apply}
+	later.vars, _ = f.get("vars").Value().(*value.Dict)
 	p.survey.include(later, t)
 	t.Include = later.load
 	return nil
@@ -61,6 +62,7 @@ type include struct {
 	inclusion
 	place *place
 	apply *fields
+	vars  *value.Dict
 }
 
 type includeKey struct {
@@ -142,7 +144,7 @@ func (in *include) read(ctx context.Context, args any, item *value.Dict) (includ
 	switch args := args.(type) {
 	case roleArgs:
 		included.Name = args.Name
-		wrapper.Block.Tasks, err = p.useRole(ctx, roleRequest{roleArgs: args, node: in.call.node, included: true, identity: p.blockVars})
+		wrapper.Block.Tasks, err = p.useRole(ctx, roleRequest{roleArgs: args, node: in.call.node, included: true, identity: p.blockVars, taskVars: in.vars})
 	case tasksArgs:
 		if included.Name, err = p.findTasks(args.File, false); err == nil {
 			wrapper.Block.Tasks, err = p.namedTasks(ctx, args.File, included.Name)

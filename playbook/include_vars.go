@@ -66,7 +66,8 @@ func (a includeVars) read(ctx context.Context, s *scope.Scope) (all *value.Dict,
 		if err != nil {
 			return nil, nil, err
 		}
-		all = a.combine(all, vars)
+		// The files of a folder replace one another's variables, whatever hash_behaviour says.
+		all.Update(vars)
 	}
 	return all, names, nil
 }
@@ -147,13 +148,6 @@ func searches(pattern, text string) (bool, error) {
 	}
 	match, err := re.Search(text)
 	return match != nil, err
-}
-
-func (a includeVars) combine(all, more *value.Dict) *value.Dict {
-	if a.HashBehaviour == "merge" {
-		return value.Merge(all, more)
-	}
-	return merged(all, more).Clone()
 }
 
 func mergeWithKnown(s *scope.Scope, vars *value.Dict) *value.Dict {

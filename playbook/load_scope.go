@@ -27,24 +27,28 @@ func (p *place) loadScope(ctx context.Context) *scope.Scope {
 	if p.role != nil {
 		own = p.role.use
 	}
+	merge := p.Config.mergesVars()
 	var vars, defaults *value.Dict
 	for _, r := range slices.Concat(p.top.Roles, p.found.exposed) {
-		vars = merged(vars, r.PublicVars)
-		defaults = merged(defaults, r.PublicDefaults)
+		vars = combined(merge, vars, r.PublicVars)
+		defaults = combined(merge, defaults, r.PublicDefaults)
 	}
 	// Both lists are strongest first. In Ansible's order, vars_files lie between them.
 	strong := layers(p.source(yaml.Pos{}).Magic, p.project.Shared, p.extra, own.Params, p.blockVars, own.Vars, vars)
 	weak := layers(p.vars, own.Defaults, defaults)
+	overWeak := func(above ...jinja.Vars) *scope.Scope {
+		return scope.New(ctx, task, scope.Stack(slices.Concat(above, weak), merge))
+	}
 	naming := func(fromFiles jinja.Vars) *scope.Scope {
-		return scope.New(ctx, task, layers(p.project.Shared, p.extra), fromFiles, weak)
+		return overWeak(append(layers(p.project.Shared, p.extra), fromFiles)...)
 	}
 	if read := p.top.VarsFiles; read != nil {
 		// A file that cannot be read yet is reported when the play runs.
 		if fromFiles, err := read(naming); err == nil {
-			return scope.New(ctx, task, strong, fromFiles, weak)
+			return overWeak(append(strong, fromFiles)...)
 		}
 	}
-	return scope.New(ctx, task, strong, weak)
+	return overWeak(strong...)
 }
 
 // static evaluates v, which node holds, while loading.

@@ -23,7 +23,8 @@ func (s *session) newPlace(dir string) *place {
 	project.Defaults.NoLog = s.Config.NoLog
 	project.Defaults.AnyErrorsFatal = s.Config.AnyErrorsFatal
 	project.Defaults.Timeout = max(s.Config.TaskTimeout, 0)
-	project.Shared = value.NewDict("playbook_dir", dir, "ansible_config_file", orNone(s.Config.File), "ansible_playbook_python", s.python)
+	project.Shared = merged(project.Shared,
+		value.NewDict("playbook_dir", dir, "ansible_config_file", orNone(s.Config.File), "ansible_playbook_python", s.python))
 	top := &playsource.Play{VarsDir: s.varsDir(dir), FactsApart: s.Config.NoFactVariables, PatternMismatch: s.Config.HostPatternMismatch, Strategy: s.strategy}
 	state := &playState{session: s, dir: dir, project: project, top: top}
 	return &place{playState: state, found: &findings{}, collections: homeCollections(dir)}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/drover/drover/internal/run/plugins"
+	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
 	"github.com/drover/drover/playbook/internal/finder"
@@ -16,6 +17,7 @@ func (s *session) newEnv() *jinja.Env {
 	return &jinja.Env{
 		Filters: plugins.Funcs(s.Filters), Tests: plugins.Funcs(s.Tests), Lookup: s.lookups.Call, Files: s.tree,
 		Authored: s.wrote, Missing: missingPlugin, Replaced: s.replaced, AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
+		Do: s.Config.hasExtension(setting.JinjaDo), LoopControls: s.Config.hasExtension(setting.JinjaLoopControls),
 	}
 }
 

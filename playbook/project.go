@@ -1,6 +1,9 @@
 package playbook
 
 import (
+	"regexp"
+	"strconv"
+
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/value"
@@ -18,7 +21,30 @@ func (s *session) newProject(dir string) *authored.Project {
 		Options:        s.options,
 		As:             connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
 	}
-	return &authored.Project{Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults}
+	project := &authored.Project{
+		Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults,
+		MergeVars: c.mergesVars(), MissingHandlersWarn: c.AllowMissingHandlers,
+	}
+	if version, ok := versionVar(c.AnsibleVersion); ok {
+		project.Shared = value.NewDict("ansible_version", version)
+	}
+	return project
+}
+
+var versionForm = regexp.MustCompile(`^(\d{1,9})\.(\d{1,9})\.(\d{1,9})$`)
+
+// versionVar returns ansible_version for a version such as 2.18.1, or false if the text is none.
+func versionVar(text string) (*value.Dict, bool) {
+	parts := versionForm.FindStringSubmatch(text)
+	if parts == nil {
+		return nil, false
+	}
+	version := value.NewDict("string", text, "full", text)
+	for i, name := range []string{"major", "minor", "revision"} {
+		number, _ := strconv.Atoi(parts[i+1]) // The form admits only numbers.
+		version.Set(name, number)
+	}
+	return version, true
 }
 
 // configVars are the variables whose defaults the configuration sets.

@@ -23,6 +23,7 @@ type roleRequest struct {
 	entry    *fields // its keywords, in a list of roles or dependencies
 	params   *value.Dict
 	identity *value.Dict // what else tells this use from others
+	taskVars *value.Dict // of the include_role or import_role
 }
 
 // role is one use of a role.
@@ -36,6 +37,7 @@ type role struct {
 	handlers               []executor.Task
 	use                    *authored.Role
 	magic                  *value.Dict
+	merges                 bool // hash_behaviour is merge
 }
 
 // roleEntry reads one entry of a list of roles or dependencies.
@@ -44,7 +46,7 @@ func (p *place) roleEntry(ctx context.Context, node *yaml.Node) (roleRequest, er
 		node:     node,
 		entry:    &fields{},
 		params:   value.NewDict(),
-		roleArgs: roleArgs{Public: true, RolespecValidate: true},
+		roleArgs: roleArgs{Public: !p.Config.PrivateRoleVars, RolespecValidate: true},
 	}
 	name := node
 	if node.Kind == yaml.Map {
@@ -125,7 +127,7 @@ func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, 
 
 // openRole reads a role's variables and those of its dependencies.
 func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*role, error) {
-	r := &role{roleRequest: req, parent: parent}
+	r := &role{roleRequest: req, parent: parent, merges: p.Config.mergesVars()}
 	if err := p.locateRole(r); err != nil {
 		return nil, at(req.node, err)
 	}

@@ -11,14 +11,17 @@ import (
 	"github.com/drover/drover/internal/value"
 )
 
+// combined lays dictionaries over each other as hash_behaviour says.
+func (r *role) combined(dicts ...*value.Dict) *value.Dict { return combined(r.merges, dicts...) }
+
 // exports returns what a role and its dependencies offer to others.
 func (r *role) exports() (defaults, vars *value.Dict) {
 	for _, dependency := range r.dependencies {
 		moreDefaults, moreVars := dependency.exports()
-		defaults = merged(defaults, moreDefaults)
-		vars = merged(vars, moreVars)
+		defaults = r.combined(defaults, moreDefaults)
+		vars = r.combined(vars, moreVars)
 	}
-	return merged(defaults, r.defaults), merged(vars, r.vars)
+	return r.combined(defaults, r.defaults), r.combined(vars, r.vars)
 }
 
 // given returns the vars of the role's entry in a list of roles or dependencies.
@@ -27,6 +30,15 @@ func (r *role) given() (vars *value.Dict) {
 		vars, _ = r.entry.get("vars").Value().(*value.Dict)
 	}
 	return vars
+}
+
+// mergedIn returns the vars of the task that includes or imports the role, if dictionaries are merged.
+// They reach its tasks anyway, but only as the role's are they merged with those of a task or an include within it.
+func (r *role) mergedIn() *value.Dict {
+	if !r.merges {
+		return nil
+	}
+	return r.taskVars
 }
 
 // inheritance is what a role takes from those that need or include it.
@@ -41,9 +53,9 @@ func (r *role) inheritance() (in inheritance) {
 	for inner := r; inner.parent != nil; inner = inner.parent {
 		by := inner.parent
 		// What is gathered so far is nearer, and so goes on top.
-		in.defaults = merged(by.defaults, in.defaults)
-		in.vars = merged(by.given(), by.vars, in.vars)
-		in.params = merged(by.params, in.params)
+		in.defaults = r.combined(by.defaults, in.defaults)
+		in.vars = r.combined(by.given(), by.vars, by.mergedIn(), in.vars)
+		in.params = r.combined(by.params, in.params)
 		if inner.included && in.prevailing == nil {
 			in.prevailing = by.use.Params.Clone()
 		}
@@ -62,9 +74,9 @@ func (r *role) layerVars() {
 		ShortName:  r.shortName(),
 		Key:        r.key(),
 		Repeatable: r.AllowDuplicates,
-		Defaults:   merged(defaults, in.defaults, r.defaults),
-		Vars:       merged(in.vars, vars, r.given()),
-		Params:     merged(in.params, r.params, in.prevailing),
+		Defaults:   r.combined(defaults, in.defaults, r.defaults),
+		Vars:       r.combined(in.vars, vars, r.given(), r.mergedIn()),
+		Params:     r.combined(in.params, r.params, in.prevailing),
 	}
 	if r.Public {
 		r.use.PublicDefaults = defaults

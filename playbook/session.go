@@ -94,7 +94,7 @@ func (s *session) abs(name string) string {
 }
 
 func (s *session) read(ctx context.Context) invfile.Options {
-	return invfile.Options{Tree: s.tree, YAML: s.yaml, Ctx: ctx, Warn: s.warn}
+	return invfile.Options{Tree: s.tree, YAML: s.yaml, Ctx: ctx, Warn: s.warn, Merge: s.Config.mergesVars()}
 }
 
 func (s *session) parse(name string) (*yaml.Node, error) {

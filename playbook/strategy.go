@@ -20,5 +20,5 @@ func (s *session) strategy(name string) (strategy.Strategy, error) {
 	case "host_pinned":
 		return strategy.HostPinned{}, nil
 	}
-	return nil, fmt.Errorf("Invalid play strategy specified: %s", name)
+	return nil, fmt.Errorf("Invalid play strategy specified: %s. A strategy plugin in Python does not run in drover; the program can supply one in Go", name)
 }

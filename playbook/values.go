@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -45,20 +46,23 @@ func deferred(v any) bool {
 }
 
 // merged returns the dictionaries laid over each other, the last on top. It may return one of them.
-func merged(dicts ...*value.Dict) (all *value.Dict) {
+func merged(dicts ...*value.Dict) *value.Dict { return combined(false, dicts...) }
+
+// combined is merged, which with deep merges the dictionaries within too.
+func combined(deep bool, dicts ...*value.Dict) (all *value.Dict) {
 	for _, d := range dicts {
 		if all.Len() == 0 {
 			all = d
 		} else if d.Len() > 0 {
 			// all may be one of dicts, which are shared.
 			all = all.Clone()
-			all.Update(d)
+			all.Overlay(d, deep)
 		}
 	}
 	return all
 }
 
-func layers(dicts ...*value.Dict) (l scope.Layers) {
+func layers(dicts ...*value.Dict) (l []jinja.Vars) {
 	for _, d := range dicts {
 		l = append(l, scope.Dict{Dict: d})
 	}

@@ -24,8 +24,9 @@ type varsFiles struct {
 // read returns the files' variables. naming gives the scope of the files' names.
 func (v *varsFiles) read(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error) {
 	var read scope.Layers
+	merge := v.Config.mergesVars()
 	for _, entry := range v.entries {
-		s := naming(read)
+		s := naming(scope.Stack(read, merge))
 		vars, err := v.readEntry(s, decode.Items(entry))
 		_, undefined := errors.AsType[*jinja.UndefinedError](err)
 		switch {
@@ -39,7 +40,7 @@ func (v *varsFiles) read(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.
 			read = slices.Insert(read, 0, jinja.Vars(scope.Dict{Dict: vars}))
 		}
 	}
-	return read, nil
+	return scope.Stack(read, merge), nil
 }
 
 func (v *varsFiles) readEntry(s *scope.Scope, names []any) (vars *value.Dict, err error) {

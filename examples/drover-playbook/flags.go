@@ -114,10 +114,11 @@ func (c *command) selectionFlags(f *pflag.FlagSet) {
 	f.BoolVarP(&r.Check, "check", "C", false, "predict changes instead of making them")
 	f.BoolVarP(&r.Diff, "diff", "D", false, "show what changes in files")
 	f.IntVarP(&r.Forks, "forks", "f", 0, "run `N` tasks at once (default 50)")
-	f.BoolVar(&r.ForceHandlers, "force-handlers", false, "run handlers on hosts that have failed")
+	f.BoolVar(&c.config.ForceHandlers, "force-handlers", false, "run handlers on hosts that have failed, unless a play says otherwise")
 	f.FuncP("module-path", "M", "more `folders` of modules, with colons between", appendTo(&c.modulePath, colons))
 	f.StringVar((*string)(&c.config.Modules), "modules", "", "the `policy`: auto (native actions, else Ansible's modules), native or python")
 	f.StringVar(&c.config.AnsibleCore, "ansible", "", "the `path` of the ansible-core to take modules from (default the one on PATH)")
+	f.StringVar(&c.config.AnsibleVersion, "ansible-version", "", "the `version` that the variable ansible_version gives, such as 2.18.1")
 	f.Func("vault-id", "a vault password's `[id@]source`: a file, a script, or prompt", appendTo(&c.vaultIDs, whole))
 	f.Func("vault-password-file", "a vault password `file`", appendTo(&c.vaultIDs, unnamedVaultID))
 	f.BoolVarP(&c.askVaultPass, "ask-vault-password", "J", false, "ask for the vault password")
@@ -190,5 +191,7 @@ func (c *command) override(cfg playbook.Config) playbook.Config {
 	cfg.BecomeUser, cfg.BecomeMethod = cmp.Or(o.BecomeUser, cfg.BecomeUser), cmp.Or(o.BecomeMethod, cfg.BecomeMethod)
 	cfg.Library = slices.Concat(c.modulePath, cfg.Library)
 	cfg.Modules, cfg.AnsibleCore = cmp.Or(o.Modules, cfg.Modules), cmp.Or(o.AnsibleCore, cfg.AnsibleCore)
+	cfg.AnsibleVersion = cmp.Or(o.AnsibleVersion, cfg.AnsibleVersion)
+	cfg.ForceHandlers = cfg.ForceHandlers || o.ForceHandlers
 	return cfg
 }

@@ -52,6 +52,7 @@ type command struct {
 	options
 	loader playbook.Loader
 	runner drover.Runner
+	log    *runLog // nil without log_path
 	warned sync.Map
 	began  bool // the runner has accepted the plays
 }
@@ -63,13 +64,14 @@ func (c *command) main(ctx context.Context, args []string) int {
 		fmt.Fprintf(c.stderr, "drover-playbook: %v\nTry --help.\n", err)
 		return exitUsage
 	}
+	defer c.closeLog()
 	err := c.run(ctx)
 	code, explained := exitCode(err)
 	if !explained {
-		fmt.Fprintf(c.stderr, "[ERROR]: %s\n", printable(err.Error()))
+		c.say("[ERROR]: " + err.Error())
 	}
 	if advice := c.journalAdvice(err); code != 0 && advice != "" {
-		fmt.Fprintln(c.stderr, printable(advice))
+		c.say(advice)
 	}
 	return code
 }
@@ -149,6 +151,9 @@ func (c *command) setUp(ctx context.Context) (inv inventory.Inventory, err error
 	if err != nil {
 		return inv, err
 	}
+	if err := c.openLog(settings.Config.LogPath); err != nil {
+		return inv, err
+	}
 	for _, msg := range settings.Warnings {
 		c.warn(msg)
 	}
@@ -194,7 +199,7 @@ func readLimit(limit string) (string, error) {
 
 func (c *command) warn(msg string) {
 	if _, seen := c.warned.LoadOrStore(msg, nil); !seen {
-		fmt.Fprintf(c.stderr, "[WARNING]: %s\n", printable(msg))
+		c.say("[WARNING]: " + msg)
 	}
 }
 

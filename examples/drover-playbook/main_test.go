@@ -78,6 +78,8 @@ func TestFlags(t *testing.T) {
 		{"--frks 3", 2, "frks", "PLAY"},
 		{"-l nobody", 1, `limit "nobody"`, "PLAY"},
 		{"-e @absent.yml", 1, "absent.yml", "PLAY"},
+		{"--ansible-version 2.18.1 -v -e word={{ansible_version.full}}", 0, `"stdout": "2.18.1"`, ""},
+		{"--ansible-version new", 1, "three numbers", "PLAY"},
 		{"--help", 0, "-i, --inventory", "PLAY"},
 	} {
 		t.Run(tt.args, func(t *testing.T) {

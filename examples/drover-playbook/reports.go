@@ -36,6 +36,9 @@ func (c *command) addReports() (finish func(refused bool) error, err error) {
 		return err
 	})
 	c.runner.Callbacks = []result.Handler{emptyAll, c.report(c.output, c.stdout)}
+	if c.log != nil {
+		c.runner.Callbacks = append(c.runner.Callbacks, &report.Console{Out: c.log, Color: report.NeverColor, Verbosity: c.runner.Verbosity})
+	}
 	for format, name := range map[string]string{"json": c.jsonFile, "junit": c.junitFile, "slog": c.slogFile} {
 		if name == "" {
 			continue
@@ -65,10 +68,8 @@ func (c *command) openReport(name string) (*reportFile, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	for _, needed := range []string{c.journalFile, c.journalKeyFile} {
-		if other, err := os.Stat(needed); err == nil && os.SameFile(info, other) {
-			return nil, errors.Join(fmt.Errorf("a report cannot be stored in %s, which is the journal or its key", name), file.Close())
-		}
+	if c.isJournalOrKey(info) {
+		return nil, errors.Join(fmt.Errorf("a report cannot be stored in %s, which is the journal or its key", name), file.Close())
 	}
 	return &reportFile{file, sync.OnceValue(func() error {
 		if !info.Mode().IsRegular() {
@@ -76,6 +77,15 @@ func (c *command) openReport(name string) (*reportFile, error) {
 		}
 		return file.Truncate(0)
 	})}, nil
+}
+
+func (c *command) isJournalOrKey(info os.FileInfo) bool {
+	for _, needed := range []string{c.journalFile, c.journalKeyFile} {
+		if other, err := os.Stat(needed); err == nil && os.SameFile(info, other) {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *reportFile) Write(data []byte) (int, error) {

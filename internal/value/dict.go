@@ -202,16 +202,22 @@ func (d *Dict) GetString(key string) (any, bool) {
 	return nil, false
 }
 
+// Overlay is Update, unless merge is set: a dictionary that d already has under the same key is then merged with the new one.
+func (d *Dict) Overlay(other *Dict, merge bool) {
+	for k, v := range other.All() {
+		if add, isDict := v.(*Dict); merge && isDict {
+			before, _ := d.Get(k)
+			if inner, wasDict := before.(*Dict); wasDict {
+				v = Merge(inner, add)
+			}
+		}
+		d.Set(k, v)
+	}
+}
+
 // Merge returns a copy of old with more laid over it, dictionaries within both included.
 func Merge(old, more *Dict) *Dict {
 	merged := old.Clone()
-	for k, v := range more.All() {
-		before, _ := old.Get(k)
-		inner, wasDict := before.(*Dict)
-		if add, isDict := v.(*Dict); wasDict && isDict {
-			v = Merge(inner, add)
-		}
-		merged.Set(k, v)
-	}
+	merged.Overlay(more, true)
 	return merged
 }

@@ -38,7 +38,7 @@ func (c *Client) Become(b Become) (*Client, error) {
 	b.Exe = strings.TrimSpace(b.Exe)
 	switch {
 	case !slices.Contains([]string{"sudo", "su", "doas"}, b.Method):
-		return nil, fmt.Errorf("become method %q is not supported: use sudo, su or doas", b.Method)
+		return nil, fmt.Errorf("become method %q is not supported: use sudo, su or doas; a become plugin in Python does not run in drover", b.Method)
 	case b.User[0] == '-' || strings.ContainsAny(b.User, "\x00\n"):
 		return nil, fmt.Errorf("become user %q is not a user name", b.User)
 	case strings.ContainsAny(b.Password, "\x00\r\n"):

@@ -110,6 +110,10 @@ type Project struct {
 	Shared *value.Dict
 	// Vars are variables that the configuration sets, below all others.
 	Vars *value.Dict
+	// MergeVars merges a variable that is a dictionary with those that it would replace.
+	MergeVars bool
+	// MissingHandlersWarn makes it a warning to notify a handler that there is not.
+	MissingHandlersWarn bool
 	// Defaults are keywords that the configuration sets, below the play's.
 	Defaults Defaults
 	// Actions finds an action by name. It may be nil.

@@ -20,7 +20,7 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 		case result.SetFacts:
 			t.setFacts(e)
 		case result.AddHost:
-			err = r.inventory.addHost(e)
+			err = r.inventory.addHost(e, t.step.project().MergeVars)
 		case result.JoinGroup:
 			err = r.inventory.joinGroup(t.member.name, e)
 		case result.SetStats:
@@ -61,7 +61,8 @@ func (b *batch) hosts() []*host {
 func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
 	for _, h := range t.recipients(name) {
 		if weak {
-			h.weak.update(vars)
+			// Ansible merges what include_vars gives with its earlier values, but not what set_fact and register give.
+			h.weak.overlay(vars, t.step.project().MergeVars)
 		} else {
 			h.set.update(vars)
 		}
@@ -96,7 +97,12 @@ func (t *turn) steer(res *result.TaskResult) (events []result.Event) {
 
 func (t *turn) notify(res *result.TaskResult, notices []string) (events []result.Event) {
 	for _, notice := range notices {
-		if err := t.batch.handlers.check(notice); err != nil {
+		err := t.batch.handlers.check(notice)
+		if err != nil && t.step.project().MissingHandlersWarn {
+			events = append(events, warning(res.Origin, err.Error()))
+			continue
+		}
+		if err != nil {
 			// This is run.abort, under the lock that is held already.
 			if t.batch.run.aborted == nil {
 				t.batch.run.aborted = err

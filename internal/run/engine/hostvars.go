@@ -41,9 +41,11 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 	}
 	h := r.inventory.host(name)
 	s := make(stack, 0, 8)
-	s.dicts(v.play.root.project().Shared, r.magic, r.extra)
-	s.add(h.set.readBy(v.reader), h.weak.readBy(v.reader), v.play.factsOf(h), inventoryVars{name, r.inventory.static(h, v.play.source.VarsDir)})
-	return jinja.Scoped{Vars: otherHost{scope.Layers(s), v}}, true
+	project := v.play.root.project()
+	static := r.inventory.static(h, v.play.source.VarsDir)
+	s.dicts(project.Shared, r.magic, r.extra)
+	s.add(h.set.readBy(v.reader), h.weak.readBy(v.reader), v.play.factsOf(h), inventoryVars{name, static, project.MergeVars})
+	return jinja.Scoped{Vars: otherHost{scope.Layers(s.combined(project.MergeVars)), v}}, true
 }
 
 func (v hostvarsVar) All() iter.Seq2[any, any] { return each(v, v.play.run.inventory.hostNames()) }

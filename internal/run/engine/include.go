@@ -70,6 +70,7 @@ func (in includer) parent(locals *value.Dict) *step {
 	st := in.turn.step
 	parent := *st.parent
 	parent.includes++
+	parent.vars = st.vars // The include's replace those of its blocks, even where dictionaries are merged.
 	parent.params = st.params.Clone()
 	parent.params.Update(in.turn.batch.play.ownVars(st.level))
 	if st.source.IncludesRole {

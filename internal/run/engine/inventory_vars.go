@@ -84,6 +84,7 @@ func (v *staticVars) add(layer *value.Dict, err error) {
 type inventoryVars struct {
 	name string
 	*staticVars
+	merge bool
 }
 
 func (v inventoryVars) Var(name string) (any, bool) {
@@ -98,6 +99,9 @@ func (v inventoryVars) Var(name string) (any, bool) {
 	if v.err != nil {
 		// A file that cannot be read might have set any variable.
 		return jinja.Broken{Err: v.err}, true
+	}
+	if v.merge {
+		return scope.Stack(v.layers, true).Var(name)
 	}
 	return v.layers.Var(name)
 }

@@ -52,7 +52,7 @@ func (r *run) newPlay(ctx context.Context, def executor.Play, prompt bool) (*pla
 	p.ownRoles = new(exposedVars)
 	loaded := p.source != nil
 	if loaded {
-		p.ownRoles = p.ownRoles.with(p.source.Roles, true)
+		p.ownRoles = p.ownRoles.with(p.source.Roles, true, p.source.Root.Project.MergeVars)
 	} else {
 		p.source = &playsource.Play{Root: &authored.Task{}}
 	}

@@ -190,7 +190,7 @@ func (reg *registry) change(edit func(*hosts.Graph) error) error {
 	return nil
 }
 
-func (reg *registry) addHost(add result.AddHost) error {
+func (reg *registry) addHost(add result.AddHost, merge bool) error {
 	dialer, ok := add.Dialer.(connection.Dialer)
 	if add.Name == "" || add.Dialer != nil && !ok {
 		return fmt.Errorf("cannot add host %q: it needs a name, and its Dialer must be a connection.Dialer", add.Name)
@@ -208,7 +208,7 @@ func (reg *registry) addHost(add result.AddHost) error {
 		entry := g.AddHost(add.Name)
 		// Running tasks read the old variables without the lock.
 		entry.Vars = entry.Vars.Clone()
-		entry.Vars.Update(vars)
+		entry.Vars.Overlay(vars, merge)
 		for _, group := range add.Groups {
 			g.Join(add.Name, group)
 		}

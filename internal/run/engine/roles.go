@@ -18,18 +18,18 @@ type exposedVars struct {
 // expose lets the whole play see roles that were included. The caller holds run.mu.
 func (p *play) expose(roles []*authored.Role) {
 	if len(roles) > 0 {
-		p.exposed.Store(p.exposed.Load().with(roles, false))
+		p.exposed.Store(p.exposed.Load().with(roles, false, p.root.project().MergeVars))
 	}
 }
 
 // with returns e and more roles, of which the later win. Unless repeats is set, a name is listed once.
-func (e *exposedVars) with(roles []*authored.Role, repeats bool) *exposedVars {
+func (e *exposedVars) with(roles []*authored.Role, repeats, merge bool) *exposedVars {
 	now := &exposedVars{
 		defaults: e.defaults.Clone(), vars: e.vars.Clone(), roles: slices.Clone(e.roles), dependencies: slices.Clone(e.dependencies),
 	}
 	for _, role := range roles {
-		now.defaults.Update(role.PublicDefaults)
-		now.vars.Update(role.PublicVars)
+		now.defaults.Overlay(role.PublicDefaults, merge)
+		now.vars.Overlay(role.PublicVars, merge)
 		if repeats || !slices.Contains(now.roles, role.Name) {
 			now.roles = append(now.roles, role.Name)
 		}

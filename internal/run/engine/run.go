@@ -67,6 +67,7 @@ const defaultForks = 50
 type run struct {
 	// These are set before the first play. Those that change have locks of their own.
 	Config
+	project   *authored.Project // for the settings that hold for a whole run
 	inventory *registry
 	queue     *result.Queue
 	backlog   *backlog      // nil unless there are both handlers and a Prompt
@@ -109,7 +110,7 @@ func newRun(cfg Config, inv inventory.Inventory, plays []executor.Play) (r *run,
 }
 
 func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, error) {
-	r := &run{Config: cfg, seeking: cfg.StartAt != ""}
+	r := &run{Config: cfg, seeking: cfg.StartAt != "", project: mainProject(inv, plays), plugins: newTemplatePlugins(cfg)}
 	if err := r.validate(inv, plays); err != nil {
 		return nil, err
 	}
@@ -119,7 +120,6 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 	if r.Executor == nil {
 		r.Executor = executor.Default{}
 	}
-	r.plugins = newTemplatePlugins(cfg)
 	task := &scope.Task{Cache: &r.templates}
 	var err error
 	r.inventory, err = newRegistry(inv, task)
@@ -131,6 +131,19 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 	// Secrets come first, since an error about the hosts may quote one.
 	r.learnGiven(inv, plays)
 	return r, r.secrets.Error(r.validateHosts(plays))
+}
+
+// mainProject returns the project of the first loaded play, or else the inventory's, or else an empty one.
+func mainProject(inv inventory.Inventory, plays []executor.Play) *authored.Project {
+	for _, p := range plays {
+		if source, ok := p.Source.(*playsource.Play); ok && source.Root.Project != nil {
+			return source.Root.Project
+		}
+	}
+	if source, ok := inv.Source.(*authored.Inventory); ok && source.Project != nil {
+		return source.Project
+	}
+	return &authored.Project{}
 }
 
 // Run runs the plays in turn. The recap is nil only if the input was refused.

@@ -29,10 +29,12 @@ func (s *store) Names() []string {
 	return scope.Dict{Dict: &s.vars}.Names()
 }
 
-func (s *store) update(vars *value.Dict) {
+func (s *store) update(vars *value.Dict) { s.overlay(vars, false) }
+
+func (s *store) overlay(vars *value.Dict, merge bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.vars.Update(vars)
+	s.vars.Overlay(vars, merge)
 }
 
 const factsVar = "ansible_facts"

@@ -62,7 +62,7 @@ func (r *run) validate(inv inventory.Inventory, plays []executor.Play) error {
 }
 
 func (r *run) newSyntaxCheck() *syntaxCheck {
-	return &syntaxCheck{compiler: &scope.Task{Cache: &r.templates}}
+	return &syntaxCheck{compiler: &scope.Task{Env: r.plugins.env(r.project.Env), Cache: &r.templates}}
 }
 
 func (r *run) validateIncluded(included executor.Included) error {

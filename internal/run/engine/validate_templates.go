@@ -93,8 +93,7 @@ func (c *syntaxCheck) text(v reflect.Value) error {
 	if !isExpr && v.Type() != reflect.TypeFor[action.Template]() {
 		return nil
 	}
-	_, _, _, err := c.compiler.Compile(v.String(), isExpr).Uses()
-	if err != nil {
+	if err := c.compiler.Env.Check(c.compiler.Compile(v.String(), isExpr)); err != nil {
 		return fmt.Errorf("the %s %q is malformed: %w", v.Type().Name(), excerpt(v.String()), err)
 	}
 	return nil

@@ -45,6 +45,14 @@ func (s *stack) dicts(dicts ...*value.Dict) {
 	}
 }
 
+// combined returns the layers of a scope over s.
+func (s stack) combined(merge bool) []jinja.Vars {
+	if !merge {
+		return s
+	}
+	return []jinja.Vars{scope.Stack(s, true)}
+}
+
 // layers returns the variables of one step in Ansible's order of precedence. h
 // and inPlay are nil for what is evaluated once for the whole play.
 func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, inPlay *playHosts) ([]jinja.Vars, error) {
@@ -75,17 +83,17 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		if static.err != nil {
 			return nil, static.err
 		}
-		s.add(p.factsOf(h), inventoryVars{h.name, static})
+		s.add(p.factsOf(h), inventoryVars{h.name, static, project.MergeVars})
 	}
 	s.dicts(role.Defaults, exposed.defaults, project.Vars)
 	if p.source.VarsFiles == nil {
-		return s, nil
+		return s.combined(project.MergeVars), nil
 	}
 	// Of what beats vars_files, their names see only extra and magic variables.
 	fromFiles, err := p.source.VarsFiles(func(earlier jinja.Vars) *scope.Scope {
-		return scope.New(ctx, task, scope.Layers(s[:strongest]), earlier, scope.Layers(s[files:]))
+		return scope.New(ctx, task, slices.Concat(s[:strongest], stack{earlier}, s[files:]).combined(project.MergeVars)...)
 	})
-	return slices.Insert(s, files, fromFiles), err
+	return slices.Insert(s, files, fromFiles).combined(project.MergeVars), err
 }
 
 // scope returns what a step's templates see on h.

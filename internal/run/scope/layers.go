@@ -56,3 +56,50 @@ func (l Layers) Names() []string {
 	}
 	return names
 }
+
+// Stack returns layers, strongest first, as one. With merge, as under hash_behaviour = merge,
+// a variable that is a dictionary is merged with those below it.
+func Stack(layers []jinja.Vars, merge bool) jinja.Vars {
+	if merge {
+		return merging{layers}
+	}
+	return Layers(layers)
+}
+
+type merging struct{ Layers }
+
+// Var merges down to the first value that is no dictionary. A template is none, whatever it would give.
+func (m merging) Var(name string) (any, bool) {
+	var dicts []*value.Dict
+	for _, layer := range m.Layers {
+		v, ok := layer.Var(name)
+		if !ok {
+			continue
+		}
+		if dict, isDict := v.(*value.Dict); isDict {
+			dicts = append(dicts, dict)
+			continue
+		}
+		// What cannot be read might be a dictionary, and part of the answer.
+		if dicts == nil || isUnknown(v) {
+			return v, true
+		}
+		break
+	}
+	if dicts == nil {
+		return nil, false
+	}
+	all := dicts[len(dicts)-1]
+	for _, dict := range slices.Backward(dicts[:len(dicts)-1]) {
+		all = value.Merge(all, dict)
+	}
+	return all, true
+}
+
+func isUnknown(v any) bool {
+	switch v.(type) {
+	case jinja.Broken, value.Missing:
+		return true
+	}
+	return false
+}

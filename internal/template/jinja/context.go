@@ -44,6 +44,8 @@ type Env struct {
 	Files files.Tree
 	// AllowBrokenConditionals lets a condition be empty or give any type.
 	AllowBrokenConditionals bool
+	// Do and LoopControls turn on Jinja's extensions of those names: the tag do, and the tags break and continue.
+	Do, LoopControls bool
 	// Missing, if set, may explain an unknown name of kind "filter" or "test".
 	Missing func(kind, name string) error
 	// Replaced, if set, returns an error for the name of a builtin that the author means something else by.
@@ -66,6 +68,7 @@ func (e *Env) With(filters, tests map[string]Func) *Env {
 	return &Env{
 		Filters: under(filters, e.Filters), Tests: under(tests, e.Tests), Lookup: e.Lookup, Files: e.Files,
 		AllowBrokenConditionals: e.AllowBrokenConditionals, Missing: e.Missing, Replaced: e.Replaced, Authored: e.Authored,
+		Do: e.Do, LoopControls: e.LoopControls,
 	}
 }
 

@@ -19,6 +19,7 @@ type run struct {
 	blind   bool // to the variables, as an import without context is; its lookups are not
 	loaded  map[string]*Template
 	modules map[*Template]*module
+	jump    *syntax.Jump // that is on its way to its loop; no statement runs until it gets there
 }
 
 // A frame is a lexical scope, and where its output goes.
@@ -87,7 +88,7 @@ func (f *frame) variable(name string) any {
 
 // render evaluates t. If it fails or uses an undefined value, the result is undefined.
 func (s *scope) render(t *Template) any {
-	tree, err := t.compile()
+	tree, err := s.Env.compile(t)
 	if err != nil {
 		return s.failed(err)
 	}
@@ -190,6 +191,9 @@ func (f *frame) exec(body []syntax.Stmt) {
 			f.allocated(grown)
 		}
 		f.release(height + 1)
+		if f.jump != nil {
+			break
+		}
 	}
 	f.release(height)
 }
@@ -201,15 +205,25 @@ func (f *frame) execOne(s syntax.Stmt) {
 			f.out.write(s.Text)
 		}
 	case *syntax.Print:
-		if !f.silenced() {
-			f.out.print(f.eval(s.X))
+		if f.silenced() {
+			return
 		}
+		// A jump out of a filter block, as out of a set block, drops what the block has gathered.
+		if v := f.eval(s.X); f.jump == nil {
+			f.out.print(v)
+		}
+	case *syntax.Do:
+		f.eval(s.X)
+	case *syntax.Jump:
+		f.jump = s
 	case *syntax.If:
 		f.exec(choose(truthy(f.eval(s.Test)), s.Then, s.Else))
 	case *syntax.For:
 		f.execFor(s, f.eval(s.Over), 1)
 	case *syntax.Set:
-		f.assign(s.Target, f.eval(s.Value))
+		if v := f.eval(s.Value); f.jump == nil {
+			f.assign(s.Target, v)
+		}
 	case *syntax.With:
 		inner := f.child()
 		for i, target := range s.Targets {

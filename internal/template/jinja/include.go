@@ -61,7 +61,7 @@ func (f *frame) execOther(t *Template, out *output, withContext bool) *frame {
 		inner = &frame{run: &isolated}
 	}
 	inner.out, inner.source = out, t
-	inner.execTemplate(must(t.compile()))
+	inner.execTemplate(must(f.Env.compile(t)))
 	f.restore(m)
 	return inner
 }

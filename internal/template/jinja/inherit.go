@@ -32,7 +32,7 @@ func (f *frame) execTemplate(tree *syntax.Tree) {
 			failLimit("recursive loop detected: more than %d templates extend one another", maxDepth)
 		}
 		f.source, f.family.parent = f.family.parent, nil
-		tree = must(f.source.compile())
+		tree = must(f.Env.compile(f.source))
 	}
 }
 

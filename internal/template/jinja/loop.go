@@ -27,14 +27,23 @@ func (f *frame) execFor(s *syntax.For, over any, depth int) {
 	if l.live == nil {
 		f.pay(l, 0, len(l.source)*2*slotSize) // its items were listed for it
 	}
+	// As in Jinja, the else part runs unless some turn has got to the end of the body.
+	completed := false
 	for ; l.reach(l.index + 1); l.index++ {
 		f.spend(1)
 		inner.locals = append(inner.locals[:0], binding{"loop", l})
 		f.at = place{f.source, s.SourceLine()}
 		inner.assign(s.Target, l.items[l.index])
 		inner.exec(s.Body)
+		jump := f.jump
+		f.jump = nil
+		completed = completed || jump == nil
+		if jump != nil && jump.Break {
+			break
+		}
 	}
-	if l.index == 0 {
+	if !completed {
+		inner.locals = nil
 		inner.exec(s.Else)
 	}
 }

@@ -120,6 +120,31 @@ func (t *Template) compile() (*syntax.Tree, error) {
 	return t.tree, t.err
 }
 
+// Check returns the syntax error of t, for which a tag counts too if its extension is not on.
+func (e *Env) Check(t *Template) error {
+	_, err := e.compile(t)
+	return err
+}
+
+// compile judges extensions apart from parsing, since a template may be rendered under more than one Env.
+func (e *Env) compile(t *Template) (*syntax.Tree, error) {
+	tree, err := t.compile()
+	switch {
+	case err != nil:
+		return nil, err
+	case tree.Do != 0 && !e.Do:
+		return nil, t.needs(tree.Do, "the tag 'do' needs jinja2.ext.do")
+	case tree.Jump != 0 && !e.LoopControls:
+		return nil, t.needs(tree.Jump, "the tags 'break' and 'continue' need jinja2.ext.loopcontrols")
+	}
+	return tree, nil
+}
+
+func (t *Template) needs(at syntax.At, what string) error {
+	line := at.SourceLine()
+	return &Error{place{t, line}.pos(), &syntax.Error{Line: line, Msg: what + " in the setting jinja2_extensions"}}
+}
+
 func (t *Template) parse() (*syntax.Tree, error) {
 	switch o := t.file; {
 	case t.inherited != nil:

@@ -21,7 +21,7 @@ import (
 // that is absent is zero, except where a default is given.
 type Config struct {
 	File     string   // the file that was read, if any
-	Warnings []string // settings that would change results and are not supported
+	Warnings []string // settings that are not supported, and have no effect
 
 	RolesPath                               []string            // default: ~/.ansible/roles, /usr/share/ansible/roles, /etc/ansible/roles
 	CollectionsPath                         []string            // default: ~/.ansible/collections, /usr/share/ansible/collections
@@ -81,10 +81,17 @@ type Config struct {
 	DuplicateKeys           string // warn, error or ignore
 	NoTargetSyslog          bool
 	SyslogFacility          string
+	AllowMissingHandlers    bool
+	LogPath                 string
+
+	HashBehaviour   string // replace or merge
+	PrivateRoleVars bool
+	JinjaExtensions []string // those that drover has
 
 	// drover's own, from the section [drover] and DROVER_* variables.
-	Modules     string // auto, native or python
-	AnsibleCore string
+	Modules        string // auto, native or python
+	AnsibleCore    string
+	AnsibleVersion string
 }
 
 // Load reads the first that exists of $ANSIBLE_CONFIG, ansible.cfg in dir (the
@@ -108,6 +115,8 @@ func Load(dir string, getenv func(string) string) (*Config, error) {
 	r.readPlugins()
 	r.readConnection()
 	r.readExecution()
+	r.readVariables()
+	r.checkCallbacks()
 	r.checkLacking()
 	if len(r.PluginOptions) == 0 {
 		r.PluginOptions = nil

@@ -63,17 +63,33 @@ ssh_args = -o ControlPath=%h
 		Timeout:         5 * time.Second,
 		SSHArgs:         "-o ControlPath=%h",
 		Become:          true,
+		HashBehaviour:   "replace",
 	}, c)
 }
 
 func TestSettingsThatWouldChangeVariablesAreRefused(t *testing.T) {
 	for setting, text := range map[string]string{
-		"hash_behaviour": "merge", "private_role_vars": "yes", "playbook_vars_root": "all",
+		"playbook_vars_root":   "all",
 		"vars_plugins_enabled": "host_group_vars,acme.x.y", "precedence": "all_inventory", "force_valid_group_names": "always",
 	} {
 		_, err := Load(folderWith(t, "ansible.cfg", "[defaults]\n"+setting+" = "+text), environ(nil))
 		require.ErrorContains(t, err, setting)
 	}
+}
+
+func TestPluginsThatDoNotRunAreNamedInWarnings(t *testing.T) {
+	dir := folderWith(t, "ansible.cfg", `[defaults]
+jinja2_extensions = jinja2.ext.do,jinja2.ext.i18n
+stdout_callback = ansible.builtin.default
+callbacks_enabled = default, profile_tasks,timer
+`)
+	c, err := Load(dir, environ(nil))
+	require.NoError(t, err)
+	require.Equal(t, []string{"jinja2.ext.do"}, c.JinjaExtensions)
+	require.Equal(t, []string{
+		dir + "/ansible.cfg: jinja2_extensions: the extension jinja2.ext.i18n is not supported, so its tags are errors",
+		dir + "/ansible.cfg: callbacks_enabled: callback plugins do not run in drover, so there is no profile_tasks, timer",
+	}, c.Warnings)
 }
 
 func TestSettingsThatSayWhatDroverDoesAreAccepted(t *testing.T) {
@@ -137,7 +153,7 @@ func TestEveryImplementedSettingIsRead(t *testing.T) {
 				c := load("[" + section + "]\n" + key + "=" + text)
 				return c != nil && !reflect.DeepEqual(c, plain)
 			}
-			require.True(t, slices.ContainsFunc([]string{"1", "0", "error", "smart"}, changes), place)
+			require.True(t, slices.ContainsFunc([]string{"1", "0", "error", "smart", "merge", "jsonfile"}, changes), place)
 		}
 	}
 }

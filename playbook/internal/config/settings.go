@@ -3,7 +3,9 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/setting"
 )
 
@@ -93,8 +95,35 @@ func (r *reader) readExecution() {
 	r.Tags = r.base("TAGS_RUN").list(",")
 	r.SkipTags = r.base("TAGS_SKIP").list(",")
 	r.Diff = r.boolean(r.base("DIFF_ALWAYS"), false)
+	r.AllowMissingHandlers = !r.boolean(r.base("ERROR_ON_MISSING_HANDLER"), true)
+	r.LogPath = r.path(r.base("DEFAULT_LOG_PATH"))
+	r.AnsibleVersion = r.own("DROVER_ANSIBLE_VERSION", "drover.ansible_version").text
 	r.Modules = r.choice(r.own("DROVER_MODULES", "drover.modules"), "auto", "native", "python")
 	r.AnsibleCore = r.path(r.own("DROVER_ANSIBLE", "drover.ansible"))
+}
+
+func (r *reader) readVariables() {
+	r.HashBehaviour = r.choice(r.base("DEFAULT_HASH_BEHAVIOUR"), "replace", "merge")
+	r.PrivateRoleVars = r.boolean(r.base("DEFAULT_PRIVATE_ROLE_VARS"), false)
+	extensions := r.base("DEFAULT_JINJA2_EXTENSIONS")
+	for _, name := range extensions.list(",") {
+		if setting.JinjaExtension(name) != "" {
+			r.JinjaExtensions = append(r.JinjaExtensions, name)
+		} else if name != "[]" { // which ansible-config init writes for none
+			r.warn(extensions, "the extension %s is not supported, so its tags are errors", name)
+		}
+	}
+}
+
+// checkCallbacks warns of the callback plugins that are asked for. The default one is what a console does anyway.
+func (r *reader) checkCallbacks() {
+	for _, name := range []string{"DEFAULT_STDOUT_CALLBACK", "CALLBACKS_ENABLED"} {
+		w := r.base(name)
+		asked := slices.DeleteFunc(w.list(","), func(plugin string) bool { return plugins.Short(plugin) == "default" })
+		if len(asked) > 0 {
+			r.warn(w, "callback plugins do not run in drover, so there is no %s", strings.Join(asked, ", "))
+		}
+	}
 }
 
 // checkLacking refuses, or warns of, each setting that asks for what drover does not do.

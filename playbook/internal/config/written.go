@@ -65,6 +65,10 @@ func (r *reader) refuse(s written, want string) {
 	r.errs = append(r.errs, fmt.Errorf("%s must be %s, not %q", s.origin, want, s.text))
 }
 
+func (r *reader) warn(s written, format string, args ...any) {
+	r.Warnings = append(r.Warnings, s.origin+": "+fmt.Sprintf(format, args...))
+}
+
 func (r *reader) path(s written) string {
 	if s.text == "" {
 		return ""

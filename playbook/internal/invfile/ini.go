@@ -143,7 +143,7 @@ func (p *iniReader) variable(line string) error {
 	if !ok {
 		return errors.New("expected key=value")
 	}
-	return setGroupVar(p.graph.Group(p.group), strings.TrimSpace(key), p.value(strings.TrimSpace(text)))
+	return p.setGroupVar(p.graph.Group(p.group), strings.TrimSpace(key), p.value(strings.TrimSpace(text)))
 }
 
 func (p *iniReader) host(line string) error {

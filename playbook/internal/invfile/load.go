@@ -39,6 +39,8 @@ type Options struct {
 	IgnoreEndings, IgnorePatterns []string
 	// Formats, if not nil, names the inventory plugins whose formats may be read.
 	Formats []string
+	// Merge merges a variable that is a dictionary with the one that it would replace.
+	Merge bool
 }
 
 func (o Options) withDefaults() Options {
@@ -246,7 +248,7 @@ func (r reader) addHosts(entry, group string, vars *value.Dict) error {
 		return fmt.Errorf("the inventory lists hosts more than %d times, with its ranges and aliases expanded", maxEntries)
 	}
 	for _, name := range names {
-		r.addHost(name, port, group).Vars.Update(vars)
+		r.addHost(name, port, group).Vars.Overlay(vars, r.Merge)
 	}
 	return err
 }
@@ -266,9 +268,9 @@ func (r reader) addHost(name string, port int, group string) *hosts.Host {
 	return h
 }
 
-func setGroupVar(group *hosts.Group, key, val any) error {
+func (r reader) setGroupVar(group *hosts.Group, key, val any) error {
 	if key != "ansible_group_priority" {
-		group.Vars.Set(key, val)
+		group.Vars.Overlay(value.NewDict(key, val), r.Merge)
 		return nil
 	}
 	priority, err := strconv.Atoi(fmt.Sprint(val))

@@ -103,7 +103,7 @@ func (s *scriptReader) setVars(host string, n *yaml.Node) error {
 		return nil
 	}
 	vars, err := variables(n)
-	s.graph.Host(host).Vars.Update(vars)
+	s.graph.Host(host).Vars.Overlay(vars, s.Merge)
 	return err
 }
 

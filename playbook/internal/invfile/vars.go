@@ -66,7 +66,7 @@ func readVarsPath(o Options, name string, depth int) (*value.Dict, error) {
 		if err != nil {
 			return nil, err
 		}
-		merged.Update(vars)
+		merged.Overlay(vars, o.Merge)
 	}
 	return merged, nil
 }

@@ -73,7 +73,7 @@ func (r reader) yamlGroup(group string, _, body *yaml.Node) error {
 func (r reader) groupVars(group string, n *yaml.Node) error {
 	vars, err := variables(n)
 	for key, val := range vars.All() {
-		if err := setGroupVar(r.graph.Group(group), key, val); err != nil {
+		if err := r.setGroupVar(r.graph.Group(group), key, val); err != nil {
 			return n.Errorf("%w", err)
 		}
 	}

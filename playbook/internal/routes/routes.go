@@ -100,7 +100,7 @@ func (r *route) dialer() (connection.Dialer, error) {
 	}
 	plugin, known := containerPlugins[plugins.Short(kind)]
 	if !known {
-		return nil, fmt.Errorf("the connection plugin '%s' was not found", kind)
+		return nil, fmt.Errorf("the connection plugin '%s' was not found. One in Python does not run in drover; the program can supply it in Go", kind)
 	}
 	return r.container(plugin), nil
 }

@@ -143,6 +143,16 @@ type (
 		Recursive            bool
 		Body, Else           []Stmt
 	}
+	// Jump is a break or a continue, which ends the turn of the loop around it.
+	Jump struct {
+		At
+		Break bool
+	}
+	// Do evaluates X for its effect.
+	Do struct {
+		At
+		X Expr
+	}
 	// Set assigns to a Name, a Tuple of targets, or an Attr of a namespace.
 	Set struct {
 		At
@@ -205,6 +215,8 @@ type Tree struct {
 
 	// The names that the template mentions, in order and with repeats.
 	Filters, Tests, Lookups []string
+	// Do and Jump are the last lines that need the extensions do and loopcontrols, or zero.
+	Do, Jump At
 }
 
 // Error is a mistake in a template's text.

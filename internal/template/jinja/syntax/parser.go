@@ -65,6 +65,7 @@ type parser struct {
 	tree   *Tree
 	bare   bool     // the text is an expression, not a template
 	macros []*Macro // being parsed, outermost first
+	inLoop bool     // a break here would have a loop to leave
 }
 
 func (p *parser) peek() token { return p.tokens[p.pos] }

@@ -34,6 +34,15 @@ func (p *parser) statement(at At, tag string, ends []string) Stmt {
 		return p.fromStatement(at)
 	case "print":
 		return &Print{at, p.expression()}
+	case "do":
+		p.tree.Do = at
+		return &Do{at, p.tuple(p.expression)}
+	case "break", "continue":
+		if !p.inLoop {
+			p.fail("'%s' is outside a loop", tag)
+		}
+		p.tree.Jump = at
+		return &Jump{at, tag == "break"}
 	case "autoescape": // Ansible's native output is never escaped, so this only opens a scope
 		p.expression()
 		return &With{At: at, Body: p.bodyUntil("endautoescape")}
@@ -78,11 +87,26 @@ func (p *parser) forStatement(at At) Stmt {
 		s.Filter = p.expression()
 	}
 	s.Recursive = p.accept("recursive")
+	outer := p.inLoop
+	p.inLoop = true
 	var end string
-	if s.Body, end = p.suite("else", "endfor"); end == "else" {
+	s.Body, end = p.suite("else", "endfor")
+	// A jump in the else part belongs to the loop around this one, which a recursive call could not reach.
+	p.inLoop = outer && !s.Recursive
+	if end == "else" {
 		s.Else = p.bodyUntil("endfor")
 	}
+	p.inLoop = outer
 	return s
+}
+
+// bodyApart is bodyUntil for a body that may run elsewhere than in the loop around it.
+func (p *parser) bodyApart(end string) []Stmt {
+	outer := p.inLoop
+	p.inLoop = false
+	body := p.bodyUntil(end)
+	p.inLoop = outer
+	return body
 }
 
 func (p *parser) target() Expr {
@@ -164,7 +188,7 @@ func (p *parser) parameters(m *Macro) {
 
 func (p *parser) macroBody(m *Macro, end string) {
 	p.macros = append(p.macros, m)
-	m.Body = p.bodyUntil(end)
+	m.Body = p.bodyApart(end)
 	p.macros = p.macros[:len(p.macros)-1]
 }
 
@@ -187,7 +211,7 @@ func (p *parser) blockStatement(at At) Stmt {
 		p.fail("block '%s' defined twice", b.Name)
 	}
 	p.tree.Blocks = append(p.tree.Blocks, b)
-	b.Body = p.bodyUntil("endblock")
+	b.Body = p.bodyApart("endblock")
 	p.accept(b.Name)
 	return b
 }

@@ -1,0 +1,1 @@
+- {name: "inner {{ x | default('unset') | to_json(sort_keys=true) }}", debug: {msg: shown}, vars: {x: {inner: 1, last: inner, in: {inner: 1}, list: [inner]}}}

@@ -1,0 +1,1 @@
+x: {default: 1, last: default, in: {default: 1}, list: [default]}

@@ -1,0 +1,1 @@
+x: {role: 1, last: role, in: {role: 1}, list: [role]}

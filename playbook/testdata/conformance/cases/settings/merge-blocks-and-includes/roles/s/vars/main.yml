@@ -1,0 +1,1 @@
+x: {s: 1, last: s, in: {s: 1}, list: [s]}

@@ -1,0 +1,1 @@
+x: {other_default: 1, last: other_default, in: {other_default: 1}, list: [other_default]}

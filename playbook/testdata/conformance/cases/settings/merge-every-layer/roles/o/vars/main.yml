@@ -1,0 +1,1 @@
+x: {other: 1, last: other, in: {other: 1}, list: [other]}

@@ -1,0 +1,1 @@
+inc: {f: 1, last: f, in: {f: 1}, list: [f]}

@@ -1,0 +1,1 @@
+dir: {a: 1, last: a, in: {a: 1}, list: [a]}

@@ -1,0 +1,1 @@
+- {name: late, debug: {msg: ran}}

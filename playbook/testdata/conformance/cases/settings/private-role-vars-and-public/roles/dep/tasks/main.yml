@@ -1,0 +1,1 @@
+- {name: "sees {{ q('varnames', '^[vd]_') | sort | default('unset') | to_json(sort_keys=true) }}", debug: {msg: shown}}

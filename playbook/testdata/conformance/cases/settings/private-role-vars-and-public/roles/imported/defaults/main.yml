@@ -1,0 +1,1 @@
+d_imported: 1

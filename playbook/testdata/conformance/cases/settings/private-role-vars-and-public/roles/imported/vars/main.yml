@@ -1,0 +1,1 @@
+v_imported: 1

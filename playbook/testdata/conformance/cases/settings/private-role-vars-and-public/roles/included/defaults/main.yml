@@ -1,0 +1,1 @@
+d_included: 1

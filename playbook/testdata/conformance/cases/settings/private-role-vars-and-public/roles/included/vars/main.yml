@@ -1,0 +1,1 @@
+v_included: 1

@@ -1,0 +1,1 @@
+- {name: h, debug: {msg: shown}, changed_when: v_listed is defined}

@@ -1,0 +1,1 @@
+d_private: 1

@@ -1,0 +1,1 @@
+v_private: 1
