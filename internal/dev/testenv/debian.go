@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-const debianPackages = "systemd,systemd-sysv,dbus,python3,python3-apt,sudo,openssh-server,cron,git,systemd-container,procps,iproute2,busybox-static"
+const debianPackages = "systemd,systemd-sysv,dbus,python3,python3-apt,sudo,openssh-server,cron,git,rsync,systemd-container,procps,iproute2,busybox-static"
 
 // debootstrapScript makes $1 with the packages $2, from the mirror and through
 // the proxy that this machine's apt uses. The lock lets tests share one build.
