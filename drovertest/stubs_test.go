@@ -87,7 +87,7 @@ func TestAStubTakesGoodArgumentsAndTouchesNothing(t *testing.T) {
 		"script: absent.sh", "service: {name: a, state: started}", "service_facts: {}", "set_fact: {a: b}", "set_stats: {data: {a: 1}}",
 		"setup: {}", "shell: a", "slurp: {src: /a}", "stat: {path: /a}", "sysctl: {name: a, value: 1}", "systemd_service: {name: a}",
 		"tempfile: {}", "template: {src: pipe.j2, dest: /a}", "unarchive: {src: absent.tar, dest: /a}", "uri: {url: 'http://a.invalid'}",
-		"user: {name: a}", "wait_for: {timeout: 60}", "wait_for_connection: {delay: 5}",
+		"user: {name: a}", "wait_for: {timeout: 60}", "wait_for_connection: {delay: 5}", "synchronize: {src: absent, dest: /a}",
 
 		"wait_for: {port: 1, delay: 5}", "wait_for_connection: {}", "pause: {}", "uri: {url: 'http://a.invalid', src: absent}",
 		"user: {name: a, login_class: b}", "apt: {upgrade: yes, update_cache: yes}, async: 5", "apt: {autoclean: true}, async: 5",

@@ -21,6 +21,7 @@ func Actions() map[string]action.ActionPlugin {
 	for alias, name := range map[string]string{
 		"systemd": "systemd_service", "gather_facts": "setup",
 		"community.general.ini_file": "ini_file", "ansible.posix.authorized_key": "authorized_key",
+		"ansible.posix.synchronize": "synchronize",
 	} {
 		if plugin, ok := table[name]; ok {
 			table[alias] = plugin
@@ -40,7 +41,7 @@ func fileActions() []action.ActionPlugin {
 	return []action.ActionPlugin{
 		Command{}, Ping{}, Raw{}, Script{}, Shell{},
 		Assemble{}, BlockInFile{}, Copy{}, Fetch{}, File{}, Find{}, LineInFile{}, Replace{},
-		Slurp{}, Stat{}, Tempfile{}, Template{}, Unarchive{},
+		Slurp{}, Stat{}, Synchronize{}, Tempfile{}, Template{}, Unarchive{},
 		AptRepository{}, AuthorizedKey{}, INIFile{},
 		GetURL{}, Reboot{}, URI{}, WaitFor{}, WaitForConnection{},
 	}

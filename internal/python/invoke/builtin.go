@@ -22,8 +22,8 @@ import (
 
 // controllerOnly names the builtins for which no module does the work.
 var controllerOnly = strings.Fields(`add_host approve assert async_status async_wrapper debug fail fetch group_by import_playbook
-import_role import_tasks include_role include_tasks include_vars meta pause raw reboot script set_fact set_stats template
-validate_argument_spec wait_for_connection`)
+import_role import_tasks include_role include_tasks include_vars meta pause raw reboot script set_fact set_stats synchronize
+template validate_argument_spec wait_for_connection`)
 
 // HasModule reports whether a module can do the work of the builtin name, for some arguments.
 func HasModule(name string) bool { return !slices.Contains(controllerOnly, name) }

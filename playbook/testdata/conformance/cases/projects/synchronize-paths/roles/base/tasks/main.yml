@@ -1,0 +1,1 @@
+- include_role: {name: site}
