@@ -12,6 +12,8 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest/internal/modspec"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/run/ability"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/typed"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
@@ -43,6 +45,9 @@ type Stubs struct {
 
 // Execute implements [executor.TaskExecutor].
 func (s Stubs) Execute(ctx context.Context, job *executor.Job) *result.TaskResult {
+	if watcher, ok := scope.Of(job.Vars).Task().Turn.(ability.StubWatcher); ok {
+		watcher.Stubbed()
+	}
 	job.Interceptors = append(slices.Clip(job.Interceptors), s.interceptor(job))
 	if s.Next == nil {
 		return executor.Default{}.Execute(ctx, job)

@@ -86,6 +86,8 @@ type Config struct {
 
 	// Gathering is "implicit" (the default), "explicit" or "smart".
 	Gathering string
+	// FactCache keeps facts between runs. With smart gathering, a host that it has is not asked again.
+	FactCache FactCache
 	// NoFactVariables leaves facts in ansible_facts alone, as inject_facts_as_vars = False does.
 	NoFactVariables bool
 	// Strategy names the strategy of plays that name none.
@@ -138,6 +140,9 @@ func (c *Config) check() error {
 	}
 	if _, ok := versionVar(c.AnsibleVersion); !ok && c.AnsibleVersion != "" {
 		return fmt.Errorf("the version of Ansible must be three numbers, such as 2.18.1, not %q", c.AnsibleVersion)
+	}
+	if err := c.FactCache.check(); err != nil {
+		return err
 	}
 	if err := setting.Values(c.PluginOptions).Check(); err != nil {
 		return fmt.Errorf("PluginOptions: %w", err)
@@ -266,6 +271,7 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		AllowMissingHandlers:      c.AllowMissingHandlers,
 		AnsibleVersion:            c.AnsibleVersion,
 		LogPath:                   c.LogPath,
+		FactCache:                 FactCache{Dir: c.CacheDir, Prefix: c.CachePrefix, Timeout: c.CacheTimeout},
 		generalBecomeUser:         c.GeneralBecomeUser,
 	}
 	if c.VaultPasswordFile != "" {

@@ -22,7 +22,7 @@ type caseCommand struct {
 	runner                            drover.Runner
 	playbooks, inventories, extraVars []string
 	vaultFiles                        []string
-	forceHandlers                     bool
+	forceHandlers, flushCache         bool
 }
 
 // runCase returns the exit status.
@@ -59,7 +59,7 @@ func (c *caseCommand) parse(args []string) {
 	flags.BoolVar(&c.runner.Check, "check", false, "")
 	flags.BoolVar(&c.runner.Diff, "diff", false, "")
 	flags.BoolVar(&c.forceHandlers, "force-handlers", false, "")
-	flags.Bool("flush-cache", false, "every run starts with no cached facts")
+	flags.BoolVar(&c.flushCache, "flush-cache", false, "")
 	for _, name := range []string{"v", "vv", "vvv"} {
 		flags.BoolFunc(name, "", func(string) error {
 			c.runner.Verbosity += len(name)
@@ -83,6 +83,7 @@ func (c *caseCommand) run(ctx context.Context) (*result.Recap, error) {
 		return nil, err
 	}
 	settings.Config.ForceHandlers = settings.Config.ForceHandlers || c.forceHandlers
+	settings.Config.FactCache.Flush = c.flushCache
 	loader := playbook.Loader{
 		Config: settings.Config,
 		// Warnings too are searched for secrets.

@@ -23,7 +23,7 @@ func (s *session) newProject(dir string) *authored.Project {
 	}
 	project := &authored.Project{
 		Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults,
-		MergeVars: c.mergesVars(), MissingHandlersWarn: c.AllowMissingHandlers,
+		MergeVars: c.mergesVars(), MissingHandlersWarn: c.AllowMissingHandlers, FactCache: c.FactCache.open(),
 	}
 	if version, ok := versionVar(c.AnsibleVersion); ok {
 		project.Shared = value.NewDict("ansible_version", version)

@@ -122,7 +122,7 @@ func (c *command) selectionFlags(f *pflag.FlagSet) {
 	f.Func("vault-id", "a vault password's `[id@]source`: a file, a script, or prompt", appendTo(&c.vaultIDs, whole))
 	f.Func("vault-password-file", "a vault password `file`", appendTo(&c.vaultIDs, unnamedVaultID))
 	f.BoolVarP(&c.askVaultPass, "ask-vault-password", "J", false, "ask for the vault password")
-	f.Bool("flush-cache", false, "start with no cached facts, as every run does")
+	f.BoolVar(&c.config.FactCache.Flush, "flush-cache", false, "start by removing the cached facts of every host in the inventory")
 	f.BoolVar(&c.syntaxCheck, "syntax-check", false, "load the playbooks and stop")
 	f.BoolVar(&c.listHosts, "list-hosts", false, "list each play's hosts and stop")
 	f.BoolVar(&c.listTasks, "list-tasks", false, "list each play's tasks and stop")
@@ -193,5 +193,6 @@ func (c *command) override(cfg playbook.Config) playbook.Config {
 	cfg.Modules, cfg.AnsibleCore = cmp.Or(o.Modules, cfg.Modules), cmp.Or(o.AnsibleCore, cfg.AnsibleCore)
 	cfg.AnsibleVersion = cmp.Or(o.AnsibleVersion, cfg.AnsibleVersion)
 	cfg.ForceHandlers = cfg.ForceHandlers || o.ForceHandlers
+	cfg.FactCache.Flush = o.FactCache.Flush
 	return cfg
 }

@@ -11,3 +11,9 @@ type Enclosure interface {
 	// RefuseHost returns the error of a task that needs a host which the run has no Dialer for.
 	RefuseHost(name string) error
 }
+
+// A StubWatcher is the engine's record of a task, which keeps what stubs make up out of a real fact cache.
+type StubWatcher interface {
+	// Stubbed says that the run has stubs in the place of actions.
+	Stubbed()
+}

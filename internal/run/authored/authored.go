@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/run/factcache"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/setting"
@@ -112,6 +113,8 @@ type Project struct {
 	Vars *value.Dict
 	// MergeVars merges a variable that is a dictionary with those that it would replace.
 	MergeVars bool
+	// FactCache, if not nil, keeps facts between runs. A run uses that of its first loaded play.
+	FactCache *factcache.Cache
 	// MissingHandlersWarn makes it a warning to notify a handler that there is not.
 	MissingHandlersWarn bool
 	// Defaults are keywords that the configuration sets, below the play's.

@@ -32,9 +32,7 @@ func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result
 	case result.RefreshInventory:
 		return t.batch.run.inventory.refresh(ctx)
 	case result.ClearFacts:
-		for _, h := range t.batch.hosts() {
-			h.facts.clear()
-		}
+		t.clearFacts(ctx)
 	case result.FlushHandlers:
 		if t.info.Handler {
 			return errors.New("flush_handlers cannot be used as a handler")

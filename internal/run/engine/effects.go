@@ -18,7 +18,7 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 		case result.SetVars:
 			t.setVars(e.Host, value.Of(e.Vars).(*value.Dict), e.Weak)
 		case result.SetFacts:
-			t.setFacts(e)
+			err = t.setFacts(ctx, e)
 		case result.AddHost:
 			err = r.inventory.addHost(e, t.step.project().MergeVars)
 		case result.JoinGroup:
@@ -69,13 +69,14 @@ func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
 	}
 }
 
-func (t *turn) setFacts(e result.SetFacts) {
+func (t *turn) setFacts(ctx context.Context, e result.SetFacts) error {
+	gathered := t.batch.play.gathers(t.step) || t.step.source.GathersAll
 	for _, h := range t.recipients(e.Host) {
-		h.facts.learn(e.Facts)
-		if t.batch.play.gathers(t.step) || t.step.source.GathersAll {
-			h.facts.gathered.Store(true)
+		if err := t.learnFacts(ctx, h, e.Facts, gathered); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // steer does what changes the course of hosts, and returns the events for it. The caller holds run.mu.

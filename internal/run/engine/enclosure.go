@@ -90,14 +90,18 @@ func (e *enclosure) standIn() connection.Dialer {
 // What the program's connectors return is not known until they are called, and a host's first
 // task may be on the controller. So each connector that leads to the turn's host is called once here.
 func (t *turn) enclosed(s *scope.Scope) connection.Dialer {
-	reg := t.batch.run.inventory
-	h := t.member.host
+	t.batch.play.tryConnectors(t.member.host, t.step.source, s)
+	return t.batch.run.inventory.enclosure.reach()
+}
+
+// tryConnectors notes what the connectors give that may lead a task with this source to h.
+func (p *play) tryConnectors(h *host, source *authored.Task, s *scope.Scope) {
+	reg := p.run.inventory
 	if reg.enclosure.found.Load() != nil || reg.dialer(h) != nil {
-		return reg.enclosure.reach()
+		return
 	}
-	source := t.step.source
 	router := source.Project.Router
-	route := authored.Route{Host: h.name, Listed: t.listedConnection(h), Keywords: source.Keywords, TaskVars: s, HostVars: s}
+	route := authored.Route{Host: h.name, Listed: p.listedConnection(h), Keywords: source.Keywords, TaskVars: s, HostVars: s}
 	for kind, connect := range router.Connectors(route) {
 		once(&reg.enclosure.connectors, connectorKey{router, kind}, func() {
 			if dialer, err := connect(h.name, action.Vars(s.Handle())); err == nil {
@@ -105,7 +109,6 @@ func (t *turn) enclosed(s *scope.Scope) connection.Dialer {
 			}
 		})
 	}
-	return reg.enclosure.reach()
 }
 
 // once calls f unless that has been done for key. Other callers wait until it

@@ -40,6 +40,9 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 		name = r.inventory.controllerName(name)
 	}
 	h := r.inventory.host(name)
+	if err := r.recall(h); err != nil {
+		return jinja.Broken{Err: err}, true
+	}
 	s := make(stack, 0, 8)
 	project := v.play.root.project()
 	static := r.inventory.static(h, v.play.source.VarsDir)

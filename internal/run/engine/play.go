@@ -156,6 +156,9 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	p.index = r.begun
 	r.begun++
 	r.loaded = r.loaded || def.Source != nil
+	if err := p.recallFacts(ctx); err != nil {
+		return err
+	}
 	if len(names) == 0 {
 		p.announce(nil)
 		return nil

@@ -30,7 +30,7 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 	if project := source.Project; project != nil {
 		target.Dialer, err = project.Router.Dialer(authored.Route{
 			Host: h.name, Given: target.Dialer, Localhost: r.inventory.localhost, Keywords: source.Keywords, TaskVars: s, HostVars: theirs,
-			Listed: t.listedConnection(h), Enclosed: func() connection.Dialer { return t.enclosed(s) },
+			Listed: t.batch.play.listedConnection(h), Enclosed: func() connection.Dialer { return t.enclosed(s) },
 		})
 		if err != nil {
 			return target, err
@@ -46,9 +46,9 @@ func (t *turn) route(task *scope.Task, name string, s *scope.Scope, become *conn
 }
 
 // listedConnection returns authored.Route.Listed for h.
-func (t *turn) listedConnection(h *host) func() any {
+func (p *play) listedConnection(h *host) func() any {
 	return func() any {
-		listed, _ := t.batch.run.inventory.static(h, t.batch.play.source.VarsDir).layers.Var("ansible_connection")
+		listed, _ := p.run.inventory.static(h, p.source.VarsDir).layers.Var("ansible_connection")
 		return listed
 	}
 }

@@ -79,6 +79,7 @@ type run struct {
 	extra     *value.Dict
 	magic     *value.Dict
 	journal   *replay.Journal // nil unless there is a Journal
+	cache     *factCache      // nil unless facts outlast the run
 	cleanup   context.Context // of cleanup tasks: it outlasts the run's by CleanupTimeout
 
 	mayCleanUp atomic.Bool // a host has got to a block that has Cleanup, or to steps
@@ -128,6 +129,7 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 	}
 	r.extra = authored.Vars(task, cfg.ExtraVars)
 	r.magic = r.magicVars()
+	r.cache = newFactCache(r.project.FactCache)
 	// Secrets come first, since an error about the hosts may quote one.
 	r.learnGiven(inv, plays)
 	return r, r.secrets.Error(r.validateHosts(plays))

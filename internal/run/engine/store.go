@@ -43,6 +43,9 @@ const factsVar = "ansible_facts"
 type factStore struct {
 	store
 	gathered atomic.Bool // by a play or by gather_facts; setup may have taken only a few
+
+	recalled   sync.Once // from the cache
+	unreadable error     // set only within recalled
 }
 
 func (s *factStore) Var(name string) (any, bool) {

@@ -83,6 +83,9 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		if static.err != nil {
 			return nil, static.err
 		}
+		if err := p.run.recall(h); err != nil {
+			return nil, err
+		}
 		s.add(p.factsOf(h), inventoryVars{h.name, static, project.MergeVars})
 	}
 	s.dicts(role.Defaults, exposed.defaults, project.Vars)

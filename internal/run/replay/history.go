@@ -17,9 +17,10 @@ type history struct {
 	definitions map[string]*Definition // by digest
 	secrets     []string
 	answers     map[playKey]string
-	answered    map[int]bool           // by play
-	batches     map[int]map[string]int // by play and host
-	plays       int                    // how many have begun
+	answered    map[int]bool            // by play
+	batches     map[int]map[string]int  // by play and host
+	cached      map[string]*storedCache // by host
+	plays       int                     // how many have begun
 	hosts       map[string]*hostHistory
 	toMend      map[playKey]bool // by digest: tasks that a host has failed at or gone back to, and not got past as they were
 
@@ -65,6 +66,7 @@ func newReader(keys []string) *reader {
 	return &reader{keys: keys, history: history{
 		definitions: map[string]*Definition{}, answers: map[playKey]string{}, answered: map[int]bool{},
 		batches: map[int]map[string]int{}, hosts: map[string]*hostHistory{}, toMend: map[playKey]bool{},
+		cached: map[string]*storedCache{},
 	}}
 }
 
@@ -91,6 +93,8 @@ func (rd *reader) read(line []byte) error {
 		for _, text := range r.Secrets {
 			rd.secrets = append(rd.secrets, string(text))
 		}
+	case r.Kind == kindCached && r.Cached != nil:
+		rd.cached[r.Host] = r.Cached
 	case r.Kind == kindBatch:
 		rd.noteBatch(r)
 	case r.Kind == kindClear:

@@ -12,6 +12,7 @@ const (
 	kindDefinition kind = "definition" // what a Digest stands for: Definition
 	kindAnswer     kind = "answer"     // to a question of a play: Play, Digest, Answer
 	kindSecrets    kind = "secrets"    // that the run has learned, if it has a key: Secrets
+	kindCached     kind = "cached"     // what the fact cache had of Host: Cached
 	kindBatch      kind = "batch"      // a batch begins: Play, Batch, Hosts
 	kindClear      kind = "clear"      // Hosts that had failed are back
 	kindDone       kind = "done"       // Host has finished the Play
@@ -58,15 +59,16 @@ type record struct {
 	Restart  bool   `json:"restart,omitempty"`
 	Was      *was   `json:"was,omitempty"`
 
-	Name       string      `json:"name,omitempty"`
-	List       *storedList `json:"list,omitempty"`
-	Hosts      []string    `json:"hosts,omitempty"`
-	Secrets    [][]byte    `json:"secrets,omitempty"`
-	Answer     *string     `json:"answer,omitempty"`
-	Move       *Move       `json:"move,omitempty"`
-	Settings   *settings   `json:"settings,omitempty"`
-	Definition *Definition `json:"definition,omitempty"`
-	Result     *stored     `json:"result,omitempty"`
+	Name       string       `json:"name,omitempty"`
+	List       *storedList  `json:"list,omitempty"`
+	Hosts      []string     `json:"hosts,omitempty"`
+	Secrets    [][]byte     `json:"secrets,omitempty"`
+	Answer     *string      `json:"answer,omitempty"`
+	Move       *Move        `json:"move,omitempty"`
+	Settings   *settings    `json:"settings,omitempty"`
+	Definition *Definition  `json:"definition,omitempty"`
+	Cached     *storedCache `json:"cached,omitempty"`
+	Result     *stored      `json:"result,omitempty"`
 }
 
 // was names a task of the same host and play as an earlier run knew it.

@@ -17,6 +17,10 @@ var Base = slices.Concat(
 		"ANY_ERRORS_FATAL ANSIBLE_ANY_ERRORS_FATAL defaults.any_errors_fatal",
 		"BECOME_ALLOW_SAME_USER ANSIBLE_BECOME_ALLOW_SAME_USER privilege_escalation.become_allow_same_user",
 		"BECOME_PASSWORD_FILE ANSIBLE_BECOME_PASSWORD_FILE defaults.become_password_file",
+		"CACHE_PLUGIN ANSIBLE_CACHE_PLUGIN defaults.fact_caching",
+		"CACHE_PLUGIN_CONNECTION ANSIBLE_CACHE_PLUGIN_CONNECTION defaults.fact_caching_connection",
+		"CACHE_PLUGIN_PREFIX ANSIBLE_CACHE_PLUGIN_PREFIX defaults.fact_caching_prefix",
+		"CACHE_PLUGIN_TIMEOUT ANSIBLE_CACHE_PLUGIN_TIMEOUT defaults.fact_caching_timeout",
 		"COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH defaults.collections_path",
 		"CONNECTION_PASSWORD_FILE ANSIBLE_CONNECTION_PASSWORD_FILE defaults.connection_password_file",
 		"DEFAULT_ACTION_PLUGIN_PATH ANSIBLE_ACTION_PLUGINS defaults.action_plugins",
@@ -108,7 +112,6 @@ var Base = slices.Concat(
 		"ENABLE_TASK_DEBUGGER ANSIBLE_ENABLE_TASK_DEBUGGER defaults.enable_task_debugger",
 		"RETRY_FILES_ENABLED ANSIBLE_RETRY_FILES_ENABLED defaults.retry_files_enabled",
 	),
-	warnedUnless(oneOf("memory", "ansible.builtin.memory"), "CACHE_PLUGIN ANSIBLE_CACHE_PLUGIN defaults.fact_caching"),
 	warnedUnless(not("error"),
 		"COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH defaults.collections_on_ansible_version_mismatch",
 	),
@@ -234,9 +237,6 @@ var Base = slices.Concat(
 		"DEFAULT_STRATEGY_PLUGIN_PATH ANSIBLE_STRATEGY_PLUGINS defaults.strategy_plugins",
 	),
 	harmless("it counts only beside a setting that gives a warning",
-		"CACHE_PLUGIN_CONNECTION ANSIBLE_CACHE_PLUGIN_CONNECTION defaults.fact_caching_connection",
-		"CACHE_PLUGIN_PREFIX ANSIBLE_CACHE_PLUGIN_PREFIX defaults.fact_caching_prefix",
-		"CACHE_PLUGIN_TIMEOUT ANSIBLE_CACHE_PLUGIN_TIMEOUT defaults.fact_caching_timeout",
 		"DEFAULT_CACHE_PLUGIN_PATH ANSIBLE_CACHE_PLUGINS defaults.cache_plugins",
 		"RETRY_FILES_SAVE_PATH ANSIBLE_RETRY_FILES_SAVE_PATH defaults.retry_files_save_path",
 		"TASK_DEBUGGER_IGNORE_ERRORS ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS defaults.task_debugger_ignore_errors",
@@ -274,6 +274,11 @@ var Base = slices.Concat(
 
 // OfRun has the options of the core's plugins that serve a whole run, each named kind/plugin/option.
 var OfRun = slices.Concat(
+	implemented(
+		"cache/jsonfile/_prefix ANSIBLE_CACHE_PLUGIN_PREFIX defaults.fact_caching_prefix",
+		"cache/jsonfile/_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT defaults.fact_caching_timeout",
+		"cache/jsonfile/_uri ANSIBLE_CACHE_PLUGIN_CONNECTION defaults.fact_caching_connection",
+	),
 	refusedUnless(inAnyOrder(yamlExtensions),
 		"inventory/yaml/yaml_extensions ANSIBLE_YAML_FILENAME_EXT ANSIBLE_INVENTORY_PLUGIN_EXTS defaults.yaml_valid_extensions inventory_plugin_yaml.yaml_valid_extensions",
 	),
@@ -308,9 +313,6 @@ var OfRun = slices.Concat(
 		"inventory/script/always_show_stderr ANSIBLE_INVENTORY_PLUGIN_SCRIPT_STDERR inventory_plugin_script.always_show_stderr",
 	),
 	harmless("it counts only for a plugin that is refused or gives a warning",
-		"cache/jsonfile/_prefix ANSIBLE_CACHE_PLUGIN_PREFIX defaults.fact_caching_prefix",
-		"cache/jsonfile/_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT defaults.fact_caching_timeout",
-		"cache/jsonfile/_uri ANSIBLE_CACHE_PLUGIN_CONNECTION defaults.fact_caching_connection",
 		"inventory/constructed/use_extra_vars ANSIBLE_INVENTORY_USE_EXTRA_VARS inventory_plugins.use_extra_vars",
 	),
 )

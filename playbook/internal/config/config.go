@@ -84,6 +84,10 @@ type Config struct {
 	AllowMissingHandlers    bool
 	LogPath                 string
 
+	// These are zero unless fact_caching is jsonfile. The timeout is negative if facts never expire.
+	CacheDir, CachePrefix string
+	CacheTimeout          time.Duration
+
 	HashBehaviour   string // replace or merge
 	PrivateRoleVars bool
 	JinjaExtensions []string // those that drover has
@@ -116,6 +120,7 @@ func Load(dir string, getenv func(string) string) (*Config, error) {
 	r.readConnection()
 	r.readExecution()
 	r.readVariables()
+	r.readFactCache()
 	r.checkCallbacks()
 	r.checkLacking()
 	if len(r.PluginOptions) == 0 {

@@ -151,6 +151,12 @@ func TestEveryImplementedSettingIsRead(t *testing.T) {
 			section, key, _ := strings.Cut(place, ".")
 			changes := func(text string) bool {
 				c := load("[" + section + "]\n" + key + "=" + text)
+				// These count only for a cache that is on.
+				if strings.HasPrefix(key, "fact_caching_") {
+					const on = "[defaults]\nfact_caching=jsonfile\n"
+					others := strings.ReplaceAll("fact_caching_connection=/facts\n", key, "unknown")
+					return !reflect.DeepEqual(load(on+others+key+"="+text), load(on+others))
+				}
 				return c != nil && !reflect.DeepEqual(c, plain)
 			}
 			require.True(t, slices.ContainsFunc([]string{"1", "0", "error", "smart", "merge", "jsonfile"}, changes), place)

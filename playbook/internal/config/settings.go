@@ -115,6 +115,27 @@ func (r *reader) readVariables() {
 	}
 }
 
+func (r *reader) readFactCache() {
+	plugin := r.base("CACHE_PLUGIN")
+	if name := plugins.Short(plugin.text); name != "jsonfile" {
+		if name != "" && name != "memory" {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s = %s is not supported and has no effect", plugin.origin, plugin.text))
+		}
+		return
+	}
+	r.CacheDir = r.path(r.base("CACHE_PLUGIN_CONNECTION"))
+	if r.CacheDir == "" {
+		r.warn(plugin, "jsonfile needs a folder in fact_caching_connection, so no facts are kept")
+		return
+	}
+	r.CachePrefix = r.base("CACHE_PLUGIN_PREFIX").text
+	timeout := r.base("CACHE_PLUGIN_TIMEOUT")
+	r.CacheTimeout = r.seconds(timeout)
+	if timeout.text != "" && r.CacheTimeout == 0 {
+		r.CacheTimeout = -1
+	}
+}
+
 // checkCallbacks warns of the callback plugins that are asked for. The default one is what a console does anyway.
 func (r *reader) checkCallbacks() {
 	for _, name := range []string{"DEFAULT_STDOUT_CALLBACK", "CALLBACKS_ENABLED"} {
