@@ -2,6 +2,7 @@ package playbook_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
@@ -13,6 +14,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/drovertest"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/journal"
 	"github.com/drover/drover/playbook"
 	"github.com/drover/drover/result"
@@ -181,4 +183,36 @@ func TestAResumedRunStartsFromTheSameCachedFacts(t *testing.T) {
 			assert.NotContains(t, string(data), "hidden-word")
 		})
 	}
+}
+
+// The journal was written by a real run that had its facts from the cache, and never changes.
+func TestAStoredJournalWithCachedFactsResumes(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("../testdata/formats/journal-cached")))
+	text, err := os.ReadFile(filepath.Join(dir, "site.yml"))
+	require.NoError(t, err)
+	s := newCachingSite(t)
+	s.files["gate.yml"] = &fstest.MapFile{Data: []byte("open: true")}
+	s.runner.Journal = journal.File(filepath.Join(dir, "v1-clear"))
+	s.expect(0, string(text))
+}
+
+func TestAnsibleAndDroverShareACache(t *testing.T) {
+	program := filepath.Join(testenv.Ansible(t), "bin", "ansible-playbook")
+	s := newCachingSite(t)
+	const values = `{text: !unsafe "{{ 1 }}", more: [1.0, é, null], day: 2020-01-02, moment: 2020-01-02 03:04:05.5}`
+	s.expect(1, gathering("a", "set_fact: {ours: "+values+", cacheable: true}"))
+
+	work := t.TempDir()
+	text := gathering("a", "set_fact: {theirs: "+values+", cacheable: true}", "assert: {that: ours == theirs}")
+	require.NoError(t, os.WriteFile(filepath.Join(work, "site.yml"), []byte(text), 0o600))
+	cmd := exec.CommandContext(t.Context(), program, "-i", "a,", "-c", "local", "site.yml")
+	cmd.Dir = work
+	cmd.Env = append(os.Environ(), "HOME="+work, "LC_ALL=C.UTF-8",
+		"ANSIBLE_GATHERING=smart", "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+s.dir)
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(out))
+	assert.NotContains(t, string(out), "Gathering Facts")
+
+	s.expect(0, gathering("a", "assert: {that: [ours == theirs, theirs.text | length == 7]}"))
 }

@@ -50,8 +50,8 @@ type Lookup = action.Lookup
 
 // Connector returns the Dialer for a host whose ansible_connection names it. It
 // is called for every task; see connection.KeyedDialer for how logins are told apart.
-// Once in a run, it may also be called for a task that such a host delegates, to learn
-// whether the host is one of drovertest's fakes. What that call returns is not dialled.
+// Once in a run, it may also be called for a task that such a host delegates, or before a fact cache
+// is used, to learn whether the host is one of drovertest's fakes. What that call returns is not dialled.
 type Connector func(host string, v action.Vars) (connection.Dialer, error)
 
 // Load reads playbooks, with all that they import, and returns their plays in

@@ -22,7 +22,7 @@ func (s *session) newProject(dir string) *authored.Project {
 		As:             connection.Become{User: c.BecomeUser, Method: c.BecomeMethod, Password: c.BecomePassword, Exe: c.BecomeExe},
 	}
 	project := &authored.Project{
-		Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults,
+		Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults, HasConnectors: len(s.Connections) > 0,
 		MergeVars: c.mergesVars(), MissingHandlersWarn: c.AllowMissingHandlers, FactCache: c.FactCache.open(),
 	}
 	if version, ok := versionVar(c.AnsibleVersion); ok {

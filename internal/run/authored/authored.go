@@ -122,6 +122,8 @@ type Project struct {
 	// Actions finds an action by name. It may be nil.
 	Actions func(name string) (action.ActionPlugin, bool)
 	Router  Router
+	// HasConnectors says that the Router knows connections of the program's own.
+	HasConnectors bool
 }
 
 // Defaults is the keywords that a configuration can set.

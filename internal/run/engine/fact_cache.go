@@ -80,12 +80,12 @@ func (p *play) recallFacts(ctx context.Context) error {
 
 // findEnclosure learns before the play's first task whether one of the program's connectors leads to fakes.
 func (p *play) findEnclosure(ctx context.Context) {
-	if p.root.project().Router == nil {
+	if !p.root.project().HasConnectors {
 		return
 	}
 	for _, m := range p.members {
 		// The host's first task reports any error.
-		if s, err := p.scope(ctx, m.host, p.root, nil, func(string) {}); err == nil {
+		if s, err := p.scope(ctx, m.host, p.root, nil, p.run.warnAlone); err == nil {
 			p.tryConnectors(m.host, p.root.source, s)
 		}
 	}

@@ -47,7 +47,7 @@ func (v hostvarsVar) Get(key any) (any, bool) {
 	project := v.play.root.project()
 	static := r.inventory.static(h, v.play.source.VarsDir)
 	s.dicts(project.Shared, r.magic, r.extra)
-	s.add(h.set.readBy(v.reader), h.weak.readBy(v.reader), v.play.factsOf(h), inventoryVars{name, static, project.MergeVars})
+	s.add(h.set.readBy(v.reader), h.weak.readBy(v.reader), v.play.factsOf(h), static.layer(name, project.MergeVars))
 	return jinja.Scoped{Vars: otherHost{scope.Layers(s.combined(project.MergeVars)), v}}, true
 }
 

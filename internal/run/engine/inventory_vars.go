@@ -84,7 +84,16 @@ func (v *staticVars) add(layer *value.Dict, err error) {
 type inventoryVars struct {
 	name string
 	*staticVars
-	merge bool
+}
+
+// layer returns v as the variables of the host of that name.
+func (v *staticVars) layer(name string, merge bool) jinja.Vars {
+	if !merge {
+		return inventoryVars{name, v}
+	}
+	merged := *v
+	merged.layers = scope.Layers{scope.Stack(v.layers, true)}
+	return inventoryVars{name, &merged}
 }
 
 func (v inventoryVars) Var(name string) (any, bool) {
@@ -99,9 +108,6 @@ func (v inventoryVars) Var(name string) (any, bool) {
 	if v.err != nil {
 		// A file that cannot be read might have set any variable.
 		return jinja.Broken{Err: v.err}, true
-	}
-	if v.merge {
-		return scope.Stack(v.layers, true).Var(name)
 	}
 	return v.layers.Var(name)
 }

@@ -86,7 +86,7 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		if err := p.run.recall(h); err != nil {
 			return nil, err
 		}
-		s.add(p.factsOf(h), inventoryVars{h.name, static, project.MergeVars})
+		s.add(p.factsOf(h), static.layer(h.name, project.MergeVars))
 	}
 	s.dicts(role.Defaults, exposed.defaults, project.Vars)
 	if p.source.VarsFiles == nil {

@@ -1,0 +1,1 @@
+x: {named: 1, last: named}

@@ -1,0 +1,1 @@
+- {name: "one {{ x | default('unset') | to_json(sort_keys=true) }}", debug: {msg: shown}}

@@ -1,0 +1,1 @@
+- {name: "sees {{ [x, d] | default('unset') | to_json(sort_keys=true) }}", debug: {msg: shown}}

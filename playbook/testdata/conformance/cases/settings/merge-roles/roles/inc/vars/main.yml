@@ -1,0 +1,1 @@
+x: {inc_v: 1, last: inc_v}

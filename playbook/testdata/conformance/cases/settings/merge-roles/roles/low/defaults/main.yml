@@ -1,0 +1,2 @@
+x: {low_d: 1, last: low_d}
+d: {low: 1, last: low}

@@ -1,0 +1,1 @@
+x: {low_v: 1, last: low_v}

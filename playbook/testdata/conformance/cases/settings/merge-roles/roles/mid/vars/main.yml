@@ -1,0 +1,1 @@
+x: {mid_v: 1, last: mid_v}

@@ -1,0 +1,1 @@
+- {name: h, debug: {msg: shown}, loop: ["{{ x | to_json(sort_keys=true) }}"]}

@@ -1,0 +1,1 @@
+x: {top_v: 1, last: top_v}
