@@ -6,7 +6,7 @@ import (
 
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/safety/credential"
-	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -26,10 +26,10 @@ func (r *item) learnSecrets(out *result.Outcome) {
 	}
 }
 
-// limitFetches has the task's Timeout bound each wait for a secret in what the item evaluates.
+// limitFetches has the task's Timeout bound each wait for a secret or a plugin in what the item evaluates.
 func (r *item) limitFetches() {
 	if r.task.Timeout > 0 {
-		r.scope = r.scope.Until(secret.WithTimeout(r.vars().Context(), r.task.Timeout))
+		r.scope = r.scope.Until(lifetime.WithTimeout(r.vars().Context(), r.task.Timeout))
 	}
 }
 

@@ -17,7 +17,17 @@ type timeoutError struct {
 }
 
 func (e *timeoutError) Error() string {
-	return fmt.Sprintf("Task failed: Timed out after %v second(s).", e.limit.Seconds())
+	msg := fmt.Sprintf("Task failed: Timed out after %v second(s).", e.limit.Seconds())
+	if stuck, ok := errors.AsType[tracedError](e.cause); ok {
+		msg += "\n" + stuck.Traceback()
+	}
+	return msg
+}
+
+// tracedError knows where a plugin in Python was when it was stopped.
+type tracedError interface {
+	error
+	Traceback() string
 }
 
 func (e *timeoutError) Unwrap() error { return e.cause }

@@ -30,6 +30,7 @@ type work struct {
 	way     *way // nil until findWay
 	routed  sync.Once
 	last    invocation // zero until an action is invoked
+	nested  bool       // it is a part of another's call
 
 	running        scope.Running
 	request        action.Request
@@ -57,6 +58,7 @@ func (r *item) newWork() (*work, error) {
 	w.stderr = liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}}
 	w.conn.journal = r.journal
 	w.running.Journal = r.journal
+	w.running.Nester = nester{w}
 	w.running.Become = r.become()
 	w.running.DelegateFacts = r.task.DelegateFacts
 	vars := action.Vars(r.scope.Within(&w.running).Handle())
@@ -90,6 +92,9 @@ func (w *work) bind() attempt {
 	if err != nil && !leftToModule {
 		// Like a module's own complaint, a bad argument is open to FailedWhen.
 		return failing(err, false)
+	}
+	if w.nested {
+		return w.nestedAttempt
 	}
 	return w.attempt
 }
@@ -129,13 +134,21 @@ func failing(err error, final bool) attempt {
 	return func(context.Context) (*result.TaskResult, bool) { return verdict.Failure(err), final }
 }
 
-// attempt calls the action once, and then the module behind it if the action refuses.
+// attempt does the work once.
 func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	defer w.stderr.flush()
 	defer w.stdout.flush()
 	if res := w.noteStart(ctx); res != nil {
 		return res, true
 	}
+	out, err := w.callOrModule(ctx)
+	res := w.report(out, err)
+	w.noteCall(out, res)
+	return res, isFinal(ctx, out, err)
+}
+
+// callOrModule calls the action, and then the module behind it if the action refuses.
+func (w *work) callOrModule(ctx context.Context) (result.Outcome, error) {
 	w.refusal = nil
 	out, err := w.call(ctx, w.action)
 	// An interceptor may have made something else of the refusal, or returned one of its own.
@@ -145,9 +158,7 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	if w.action.Info().Gate {
 		err = scope.Barred(out, err)
 	}
-	res := w.report(out, err)
-	w.noteCall(out, res)
-	return res, isFinal(ctx, out, err)
+	return out, err
 }
 
 // isFinal reports whether a call ended without the action's answer, so that there is nothing to judge or retry.
@@ -161,6 +172,9 @@ func isFinal(ctx context.Context, out result.Outcome, err error) bool {
 func (w *work) call(ctx context.Context, plugin action.ActionPlugin) (result.Outcome, error) {
 	w.resultType = resultTypeOf(plugin)
 	w.limit = w.outputLimit()
+	if w.nested {
+		w.limit = printed.WholeLimit() // The outer action reads it.
+	}
 	w.request.MaxOutput = w.limit.Max
 	if len(w.job.Interceptors) > 0 {
 		return w.intercept(ctx, plugin)

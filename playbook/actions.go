@@ -24,6 +24,9 @@ func (s *session) newFinder() *finder.Project {
 		ModuleUtils:     s.Config.ModuleUtils,
 		CollectionsPath: s.Config.CollectionsPath,
 		PluginPaths:     s.Config.PluginPaths,
+		ConfigFile:      s.Config.File,
+		PluginTimeout:   s.Config.PluginTimeout,
+		YAML:            s.yaml,
 	})
 }
 
@@ -49,13 +52,8 @@ func (p *place) action(name string) (finder.Action, bool) {
 // standaloneAction is Request.Actions for the tasks here.
 func (p *place) standaloneAction(name string) (action.ActionPlugin, bool) {
 	found, known := p.action(name)
-	return found.Standalone(), known
-}
-
-// replacedAction returns an error if a plugin written in Python replaces the native action of a name.
-func (p *place) replacedAction(name string) error {
-	if plugin, ok := p.names().ActionPlugin(name); ok {
-		return plugin.Refusal()
+	if plugin, replaced := p.names().Replacement(name); replaced {
+		found = plugin
 	}
-	return nil
+	return found.Standalone(), known
 }

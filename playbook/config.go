@@ -19,14 +19,21 @@ type Config struct {
 	// after those beside the playbook.
 	RolesPath, CollectionsPath, Library, ModuleUtils []string
 	// PluginPaths lists more folders of Python plugins, by kind: action, filter, lookup,
-	// test or vars. drover runs none, and reads them to refuse what they would change.
+	// test, vars or inventory.
 	PluginPaths map[string][]string
+	// PluginTimeout is how long such a plugin may go without a word before it is killed, unless its task
+	// has a timeout. Zero means a minute for a filter or test and 30 for the others. Less means for ever.
+	PluginTimeout time.Duration
 	// Files in an inventory's folder are passed over if their names have one of these
 	// endings, for which nil means Ansible's list, or match one of these regular expressions.
 	InventoryIgnoreExtensions, InventoryIgnorePatterns []string
-	// InventoryPlugins, if not nil, lists the formats that a source may have, as enable_plugins
-	// does: host_list, script, yaml and ini. Other names allow nothing.
+	// InventoryPlugins, if not nil, lists the formats that a source may have, as enable_plugins does.
+	// drover reads host_list, script, yaml and ini itself. auto allows a YAML file that names its plugin.
 	InventoryPlugins []string
+	// VarsPlugins, if not nil, is vars_plugins_enabled. Without host_group_vars in it, no group_vars or host_vars are read.
+	VarsPlugins []string
+	// PlaybookDir, if not empty, is a playbook's folder whose plugins and collections serve [Loader.Inventory] too.
+	PlaybookDir string
 	// RequireInventory makes it an error if no source holds an inventory, and RequireEveryInventory
 	// if one is a folder that holds none. A file that cannot be read is always an error.
 	RequireInventory, RequireEveryInventory bool
@@ -255,6 +262,7 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		Modules:                   ModulePolicy(c.Modules),
 		AnsibleCore:               c.AnsibleCore,
 		InventoryPlugins:          c.InventoryPlugins,
+		VarsPlugins:               c.VarsPlugins,
 		RequireInventory:          c.RequireInventory,
 		RequireEveryInventory:     c.RequireEveryInventory,
 		HostPatternMismatch:       c.HostPatternMismatch,

@@ -5,25 +5,34 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 
 // Inventory reads and merges inventories. A source is an INI, YAML or JSON file,
-// a script, a folder of those, or a list of hosts with a comma in it.
+// a script, a file for an inventory plugin, a folder of those, or a list of hosts with a comma in it.
 //
 // The hosts have no Dialer: their connection variables decide for each task. One
 // that the caller sets is used instead. Values in Vars may be opaque, and
 // group_vars and host_vars are not among them.
 func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.Inventory, error) {
-	if err := l.Config.check(); err != nil {
+	s := l.session()
+	s.forInventory = true
+	err := s.prepare()
+	if dir := s.Config.PlaybookDir; dir != "" && err == nil {
+		err = s.finder.AddPlaybookDir(s.abs(dir))
+	}
+	if err != nil {
 		return inventory.Inventory{}, err
 	}
-	s := l.session()
 	source := &authored.Inventory{Project: s.newProject("")}
 	for _, name := range sources {
 		// A name with a comma is a list of hosts, unless there is such a file.
@@ -33,13 +42,13 @@ func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.In
 		}
 		source.Sources = append(source.Sources, name)
 	}
-	graph, dirs, err := s.loadGraph(ctx, source.Sources)
+	graph, dirs, err := s.loadGraph(ctx, source.Sources, false)
 	if err != nil {
 		return inventory.Inventory{}, err
 	}
 	source.VarsDirs = dirs
 	source.Reload = func(ctx context.Context) (*hosts.Graph, error) {
-		graph, _, err := s.loadGraph(ctx, source.Sources)
+		graph, _, err := s.loadGraph(ctx, source.Sources, true)
 		for _, dir := range dirs {
 			dir.(*varsDir).forget()
 		}
@@ -50,7 +59,9 @@ func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.In
 	return inv, nil
 }
 
-func (s *session) loadGraph(ctx context.Context, sources []string) (*hosts.Graph, []authored.VarsDir, error) {
+func (s *session) loadGraph(ctx context.Context, sources []string, refresh bool) (*hosts.Graph, []authored.VarsDir, error) {
+	ctx, end := withPython(ctx)
+	defer end()
 	graph := hosts.New()
 	var dirs []authored.VarsDir
 	options := s.read(ctx)
@@ -58,7 +69,8 @@ func (s *session) loadGraph(ctx context.Context, sources []string) (*hosts.Graph
 	options.IgnorePatterns = s.Config.InventoryIgnorePatterns
 	options.Formats = s.Config.InventoryPlugins
 	anyRead := false
-	for _, name := range sources {
+	for i, name := range sources {
+		options.Plugin = s.inventoryPlugin(ctx, sources[:i], refresh)
 		dir, err := invfile.Load(graph, name, options)
 		anyRead = anyRead || err == nil
 		tolerated := errors.Is(err, invfile.ErrEmpty) && !s.Config.RequireEveryInventory
@@ -67,12 +79,31 @@ func (s *session) loadGraph(ctx context.Context, sources []string) (*hosts.Graph
 		}
 		if dir != "" {
 			dirs = append(dirs, s.varsDir(dir))
+			s.warnOfUnusedVarsPlugins(dir)
 		}
 	}
 	if !anyRead && s.Config.RequireInventory {
 		return nil, nil, errors.New("No inventory was parsed, and the settings require one")
 	}
 	return graph, dirs, nil
+}
+
+// inventoryPlugin returns what runs an inventory plugin, after the earlier sources have been read.
+func (s *session) inventoryPlugin(ctx context.Context, earlier []string, refresh bool) invfile.Plugin {
+	return func(g *hosts.Graph, name, source string) (bool, error) {
+		plugin, err := s.finder.Plugin(ctx, helper.Inventory, name, false)
+		if err != nil {
+			return false, fmt.Errorf("%w: %w", invfile.ErrNoPlugin, err)
+		}
+		basedir := s.abs(s.Config.PlaybookDir)
+		task := &scope.Task{Env: s.env, Files: files.Search{Tree: s.tree, Dirs: []string{basedir}}, Keys: s.keys, Warn: s.warn, Cache: new(sync.Map)}
+		from := helper.Source{Name: source, Earlier: earlier, Basedir: basedir, ExtraVars: s.extra, Refresh: refresh}
+		taken, err := plugin.Parse(scope.New(ctx, task).Jinja(), g, from)
+		if err != nil {
+			return false, fmt.Errorf("%v failed: %w", plugin, err)
+		}
+		return taken, nil
+	}
 }
 
 func flatten(graph *hosts.Graph) (inv inventory.Inventory) {

@@ -75,6 +75,8 @@ func (s *session) load(ctx context.Context, names []string) ([]executor.Play, er
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
+	ctx, end := withPython(ctx)
+	defer end()
 	var plays []executor.Play
 	all := newExpansion(s.maxEntries)
 	for _, name := range names {

@@ -43,7 +43,7 @@ func (l *leaf) readLoop(f *fields, t *executor.Task) error {
 // isLookup reports whether name could be a lookup that is written in Python.
 func (p *place) isLookup(name string) bool {
 	// A survey reports an unknown name as missing, and goes on.
-	return p.survey != nil || p.names().MayBeLookup(name)
+	return p.survey != nil || p.finder.MayBeLookup(name)
 }
 
 func (l *leaf) readLoopControl(node *yaml.Node, t *executor.Task) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/template/jinja"
 )
 
@@ -32,8 +33,10 @@ const (
 	Native  Support = "native"  // by Go code
 	Program Support = "program" // by a module that is a binary or a script, and needs no module_utils
 	Python  Support = "python"  // by a module that needs Python on the target
-	Missing Support = "missing" // not at all: a task that gets that far fails
-	Unknown Support = "unknown" // only a run can tell
+	// Controller is by a plugin written in Python, which needs ansible-core on the controller.
+	Controller Support = "controller"
+	Missing    Support = "missing" // not at all: a task that gets that far fails
+	Unknown    Support = "unknown" // only a run can tell
 )
 
 // Needs reads playbooks and reports what they use, sorted by kind and name. It
@@ -44,8 +47,10 @@ const (
 // match counts. It sees that a native action lacks an option, but not that it
 // would refuse a value or a particular host.
 func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
+	ctx, end := withPython(ctx)
+	defer end()
 	s := l.session()
-	s.survey = &survey{session: s, uses: map[needKey][]jinja.Pos{}, seen: map[any]bool{}}
+	s.survey = &survey{session: s, uses: map[needKey][]jinja.Pos{}, seen: map[any]bool{}, plugins: map[needKey]needKey{}}
 	if _, err := s.load(ctx, names); err != nil {
 		return nil, err
 	}
@@ -64,6 +69,8 @@ type survey struct {
 	*session
 	uses map[needKey][]jinja.Pos
 	seen map[any]bool
+	// plugins has what has been found out for a kind and a name.
+	plugins map[needKey]needKey
 	// pending waits until every role, and so every library folder, is known.
 	pending []func(context.Context)
 }
@@ -122,17 +129,38 @@ func (v *survey) template(t *jinja.Template) *jinja.Template {
 }
 
 func (v *survey) plugin(pos jinja.Pos, kind, name string, present bool) {
-	v.pending = append(v.pending, func(context.Context) {
-		err := v.replaced(kind, name)
-		switch {
-		case !present:
-			v.add(pos, needKey{kind, name, Missing, missingPlugin(kind, name).Error()})
-		case err != nil && !v.supplies(kind, name):
-			v.add(pos, needKey{kind, name, Missing, err.Error()})
-		default:
-			v.add(pos, needKey{kind, short(name), Native, ""})
+	v.pending = append(v.pending, func(ctx context.Context) {
+		named := needKey{kind: kind, name: name}
+		if _, known := v.plugins[named]; !known {
+			v.plugins[named] = v.pluginNeed(ctx, kind, name, present)
 		}
+		v.add(pos, v.plugins[named])
 	})
+}
+
+// pluginNeed says how a filter, test or lookup is provided. It imports one that is written in Python.
+func (v *survey) pluginNeed(ctx context.Context, kind, name string, present bool) needKey {
+	native := needKey{kind, short(name), Native, ""}
+	if v.supplies(kind, name) {
+		return native
+	}
+	plugin, err := v.finder.Plugin(ctx, helper.Kind(kind), name, present)
+	if plugin != nil {
+		err = plugin.Load(ctx)
+	}
+	switch {
+	case err != nil:
+		return needKey{kind, name, Missing, withoutTraceback(err)}
+	case plugin != nil:
+		return needKey{kind, name, Controller, plugin.File}
+	}
+	return native
+}
+
+// withoutTraceback returns an error's own text, in one line.
+func withoutTraceback(err error) string {
+	text, _, _ := strings.Cut(err.Error(), "\nTraceback")
+	return strings.ReplaceAll(text, "\n", " ")
 }
 
 // supplies reports whether the program has a filter, test or lookup of a name, which beats one in Python.
@@ -157,7 +185,7 @@ func (v *survey) task(l *leaf, t *executor.Task) {
 	async := t.Async != nil
 	v.loop(pos, t)
 	v.pending = append(v.pending, func(ctx context.Context) {
-		support, reason := v.action(l.call, args, async)
+		support, reason := v.action(ctx, l.call, args, async)
 		v.add(pos, needKey{"action", short(l.call.name), support, reason})
 		v.filesOf(ctx, l.place, pos, l.call.meaning.Name(), args)
 	})

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -14,22 +15,25 @@ import (
 // This file tells how a task's action would be served.
 
 // action returns how a call would be served, and why if that is not natively.
-func (v *survey) action(c *call, args map[string]any, async bool) (Support, string) {
-	if err := c.replacedAction(c.name); err != nil {
-		return Missing, err.Error()
-	}
+func (v *survey) action(ctx context.Context, c *call, args map[string]any, async bool) (Support, string) {
 	if jinja.HasTemplate(c.name) {
 		return Unknown, "its name is a template"
 	}
 	native := c.meaning.Native
 	module := c.meaning.Module
+	if plugin, replaced := c.names().Replacement(c.name); replaced {
+		native, module = nil, plugin.Module
+	}
 	if _, raw := args[freeForm]; raw && !c.takesFreeForm() && len(decode.FieldsOf(native)) > 0 {
 		return Missing, "it takes no text without a name"
 	}
 	if native == nil || module != nil && module.Preferred(args) {
-		found, err := module.Foresee(args)
-		if err != nil {
-			return Missing, err.Error()
+		found, err := module.Foresee(ctx, args)
+		switch {
+		case err != nil:
+			return Missing, withoutTraceback(err)
+		case found.Action != "":
+			return Controller, found.Path
 		}
 		return supportOf(found), ""
 	}
@@ -40,7 +44,7 @@ func (v *survey) action(c *call, args map[string]any, async bool) (Support, stri
 	case module == nil:
 		return Missing, refusal
 	}
-	found, err := module.ForeseeTakeover(args, async)
+	found, err := module.ForeseeTakeover(ctx, args, async)
 	if err != nil {
 		return Missing, refusal + ", and " + err.Error()
 	}

@@ -1,13 +1,16 @@
 package playbook
 
 import (
-	"fmt"
+	"cmp"
+	"context"
 
+	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/plugins"
+	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/setting"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
-	"github.com/drover/drover/playbook/internal/finder"
 )
 
 // short drops the prefix by which a name says that it is builtin.
@@ -16,13 +19,9 @@ func short(name string) string { return plugins.Short(name) }
 func (s *session) newEnv() *jinja.Env {
 	return &jinja.Env{
 		Filters: plugins.Funcs(s.Filters), Tests: plugins.Funcs(s.Tests), Lookup: s.lookups.Call, Files: s.tree,
-		Authored: s.wrote, Missing: missingPlugin, Replaced: s.replaced, AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
 		Do: s.Config.hasExtension(setting.JinjaDo), LoopControls: s.Config.hasExtension(setting.JinjaLoopControls),
+		Authored: s.wrote, Foreign: pythonPlugins{s}, AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
 	}
-}
-
-func missingPlugin(kind, name string) error {
-	return fmt.Errorf("No %s named '%s'. One written in Python cannot run in drover; the program can supply it in Go", kind, name)
 }
 
 func (s *session) hasLookup(name string) bool {
@@ -41,22 +40,44 @@ func (s *session) builtinLookup(name string) (lookup.Func, bool) {
 	return builtin, ok
 }
 
-// findLookup returns the builtin lookup that a name means in the project.
-func (s *session) findLookup(name string) (lookup.Func, error) {
-	if err := s.replaced("lookup", name); err != nil {
-		return nil, err
+// findLookup returns the lookup that a name means in the project, if the program has none of that name.
+func (s *session) findLookup(ctx context.Context, name string) (lookup.Func, error) {
+	builtin, isBuiltin := s.builtinLookup(name)
+	plugin, err := s.finder.Plugin(ctx, helper.Lookup, name, isBuiltin)
+	if plugin == nil {
+		return builtin, err
 	}
-	builtin, ok := s.builtinLookup(name)
-	if !ok {
-		return nil, missingPlugin("lookup", name)
-	}
-	return builtin, nil
+	return func(r *lookup.Request) ([]any, error) {
+		scope.TaskOf(r.Call.Ctx).Looked.Store(true) // It may have the name of a pure one.
+		return plugin.Lookup(r.Call, r.PlaybookDir(), r.Terms, r.Options)
+	}, nil
 }
 
-// replaced returns an error if the name of a filter, test or lookup means a plugin written in Python.
-func (s *session) replaced(kind, name string) error {
-	if plugin, ok := s.finder.Plugin(finder.Kind(kind), name); ok {
-		return plugin.Refusal()
+// pythonPlugins implements jinja.ForeignPlugins.
+type pythonPlugins struct{ session *session }
+
+func (p pythonPlugins) Function(ctx context.Context, kind, name string, builtin bool) (jinja.ForeignFunc, error) {
+	plugin, err := p.session.finder.Plugin(cmp.Or(ctx, context.Background()), helper.Kind(kind), name, builtin)
+	if plugin == nil {
+		return nil, err
 	}
-	return nil
+	return plugin.Call, nil
+}
+
+func (p pythonPlugins) HasLookup(ctx context.Context, name string) bool {
+	_, isBuiltin := p.session.builtinLookup(name)
+	if p.session.lookups.Supplied(ctx, name) != nil {
+		return false
+	}
+	plugin, _ := p.session.finder.Plugin(cmp.Or(ctx, context.Background()), helper.Lookup, name, isBuiltin) // The call reports it.
+	return plugin != nil
+}
+
+// withPython returns a context in which plugins share one Python, until end is called.
+func withPython(ctx context.Context) (_ context.Context, end func()) {
+	if lifetime.RunOf(ctx) != nil {
+		return ctx, func() {}
+	}
+	ctx, life := lifetime.StartRun(ctx)
+	return ctx, life.End
 }

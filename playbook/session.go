@@ -35,6 +35,8 @@ type session struct {
 
 	maxEntries int64 // of an expansion
 
+	forInventory bool // it reads inventories, and no playbook
+
 	python value.Lazy // ansible_playbook_python
 	survey *survey    // nil unless the files are being read for Loader.Needs
 

@@ -70,8 +70,15 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 		if _, byTemplate := plugin.(unnamed); byTemplate {
 			settled.Action = meaning.Plain()
 		}
-		// A module would not get the fields that a program has set on the native action.
-		if reflect.ValueOf(settled.Action).IsZero() {
+		// A module or a plugin would not get the fields that a program has set on the native action.
+		untouched := reflect.ValueOf(settled.Action).IsZero() || reflect.DeepEqual(decode.Given(plugin), decode.Given(c.meaning.Plain()))
+		replacement, replaced := c.names().Replacement(name)
+		switch {
+		case replaced && !untouched:
+			return settled, fmt.Errorf("the program has set fields of the action '%s', which an action plugin of the project replaces", name)
+		case replaced:
+			settled.Action = replacement.Plain()
+		case reflect.ValueOf(settled.Action).IsZero():
 			settled.Module = meaning.Behind()
 		}
 	}
@@ -133,8 +140,7 @@ func (c *call) identify(s *scope.Scope) (string, finder.Action, error) {
 			return name, meaning, fmt.Errorf("couldn't resolve module/action '%s'", name)
 		}
 	}
-	// This cannot be told while loading, since a later role may bring the plugin.
-	return name, meaning, c.replacedAction(name)
+	return name, meaning, nil
 }
 
 // arguments works out the names of the arguments, with their defaults. Their values are

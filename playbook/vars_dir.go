@@ -5,16 +5,23 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/drover/drover/internal/python/helper"
+	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 
-// varsDir reads the group_vars and host_vars of one folder, each file once.
+// varsDir reads the group_vars and host_vars of one folder, each file once, and has vars plugins read it.
 type varsDir struct {
 	session       *session
+	path          string
+	ofInventory   bool
 	groups, hosts string // empty if there is no such folder
 	known         sync.Map
+	refreshes     atomic.Int64
 }
 
 func (s *session) varsDir(dir string) *varsDir {
@@ -24,13 +31,49 @@ func (s *session) varsDir(dir string) *varsDir {
 		}
 		return ""
 	}
-	d, _ := s.dirs.LoadOrStore(dir, &varsDir{session: s, groups: folder("group_vars"), hosts: folder("host_vars")})
+	d, _ := s.dirs.LoadOrStore(dir, &varsDir{session: s, path: dir, ofInventory: s.forInventory, groups: folder("group_vars"), hosts: folder("host_vars")})
 	return d.(*varsDir)
 }
 
-func (d *varsDir) GroupVars(group string) (*value.Dict, error) { return d.read(d.groups, group) }
-func (d *varsDir) HostVars(host string) (*value.Dict, error)   { return d.read(d.hosts, host) }
-func (d *varsDir) forget()                                     { d.known.Clear() }
+func (d *varsDir) forget() {
+	d.known.Clear()
+	d.refreshes.Add(1)
+}
+
+// Version implements authored.VarsDir.
+func (d *varsDir) Version() int { return d.session.finder.CountPlugins(helper.Vars) }
+
+// Read implements authored.VarsDir.
+func (d *varsDir) Read(c jinja.Context, dir authored.VarsDir, about authored.Entities) ([]*value.Dict, error) {
+	var layers []*value.Dict
+	from := dir.(*varsDir)
+	if d.session.enablesVars(hostGroupVars) {
+		var err error
+		if layers, err = from.readFiles(about); err != nil {
+			return nil, err
+		}
+	}
+	more, err := d.runPlugins(c, from, about)
+	return append(layers, more...), err
+}
+
+func (d *varsDir) readFiles(about authored.Entities) ([]*value.Dict, error) {
+	folder, names := d.groups, about.Groups
+	if about.Host != "" {
+		folder, names = d.hosts, []string{about.Host}
+	}
+	var layers []*value.Dict
+	for _, name := range names {
+		vars, err := d.read(folder, name)
+		if err != nil {
+			return nil, err
+		}
+		if vars.Len() > 0 {
+			layers = append(layers, vars)
+		}
+	}
+	return layers, nil
+}
 
 func (d *varsDir) read(folder, name string) (*value.Dict, error) {
 	// A name may come from a host, through add_host or group_by: it must not lead elsewhere.

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -176,6 +177,9 @@ func (c *command) setUp(ctx context.Context) (inv inventory.Inventory, err error
 	}
 	if len(c.inventories) == 0 {
 		c.warn("No inventory was parsed, only implicit localhost is available")
+	}
+	if len(c.playbooks) > 0 {
+		c.loader.Config.PlaybookDir = filepath.Dir(c.playbooks[0])
 	}
 	return c.loader.Inventory(ctx, c.inventories...)
 }

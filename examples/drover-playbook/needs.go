@@ -16,6 +16,7 @@ var needHeadings = []struct {
 	{playbook.Native, "native"},
 	{playbook.Program, "run as programs on the target"},
 	{playbook.Python, "need Python on the target"},
+	{playbook.Controller, "need Python on the controller"},
 	{playbook.Unknown, "known only during the run"},
 	{playbook.Missing, "missing"},
 }

@@ -13,15 +13,15 @@ import (
 
 const legacy = "ansible.legacy"
 
-// Find returns the module that a task means by name, after any redirects.
+// Find returns the module or the action plugin that a task means by name, after any redirects.
 func (l *Library) Find(name string, s Search) (*Module, error) {
-	return l.modules.get(fmt.Sprintf("%q%q", name, s), func() (*Module, error) {
+	return l.modules.get(fmt.Sprintf("%q%#v", name, s), func() (*Module, error) {
 		if !isModuleName(name) {
 			return nil, fmt.Errorf("%q is not the name of a module", name)
 		}
 		f := &finder{Library: l, search: &s}
 		m, err := f.find(name)
-		if err == nil {
+		if err == nil && m.Action == "" {
 			err = l.load(m, &s)
 		}
 		if err != nil {
@@ -30,6 +30,20 @@ func (l *Library) Find(name string, s Search) (*Module, error) {
 		m.Names, m.Warnings = f.names, f.warnings
 		return m, nil
 	})
+}
+
+// FindAction returns the action plugin that a task means by name, or nil. known is false if the name means nothing at all.
+func (l *Library) FindAction(name string, s Search) (plugin *Module, known bool) {
+	if !isModuleName(name) {
+		return nil, false
+	}
+	f := &finder{Library: l, search: &s}
+	m, err := f.find(name)
+	if err != nil || m.Action == "" {
+		return nil, err == nil
+	}
+	m.Names, m.Warnings = f.names, f.warnings
+	return m, true
 }
 
 // IsForeign reports whether name leads to a module that is not ansible-core's, even if that cannot run.
@@ -96,8 +110,8 @@ func (f *finder) follow(full string) (*Module, error) {
 }
 
 func (f *finder) inLibrary(name string) (*Module, error) {
-	if file := Plugins(f.Tree, f.search.ActionPlugins...)[name]; file != "" {
-		return nil, actionPluginError(file)
+	if file := Plugins(f.Tree, f.search.ActionPlugins...)[name]; path.Ext(file) == ".py" && !f.search.ModulesOnly {
+		return &Module{Name: name, Path: file, Action: name}, nil
 	}
 	if file := Plugins(f.Tree, f.search.ModuleDirs(f.Tree)...)[name]; file != "" {
 		return &Module{Name: name, Path: file, pkg: legacy}, nil
@@ -135,11 +149,11 @@ func (f *finder) inCollection(collection, name string) (*Module, error) {
 		return nil, err
 	}
 	relative, route := strings.ReplaceAll(name, ".", "/"), r.route("modules", name)
-	if file := path.Join(dir, "plugins/action", relative+".py"); f.Tree.IsFile(file) {
-		return nil, actionPluginError(file)
+	if file := path.Join(dir, "plugins/action", relative+".py"); f.Tree.IsFile(file) && !f.search.ModulesOnly {
+		return &Module{Name: path.Base(relative), Path: file, Action: collection + "." + name}, nil
 	}
-	if plugin := cmp.Or(route.actionPlugin, r.route("action", name).redirect); plugin != "" && plugin != route.redirect {
-		return nil, actionPluginError(plugin)
+	if plugin := cmp.Or(route.actionPlugin, r.route("action", name).redirect); plugin != "" && plugin != route.redirect && !f.search.ModulesOnly {
+		return &Module{Name: path.Base(relative), Action: qualify(plugin, collection)}, nil
 	}
 	if m, routed, err := f.reroute(collection, name, route); routed {
 		return m, err
@@ -165,10 +179,6 @@ func (f *finder) reroute(collection, name string, r route) (_ *Module, routed bo
 	}
 	m, err := f.follow(qualify(r.redirect, collection))
 	return m, true, err
-}
-
-func actionPluginError(where string) error {
-	return fmt.Errorf("it is an action plugin written in Python (%s), which drover cannot run; the program can supply it in Go", where)
 }
 
 // moduleFile returns the file that is named stem, with any extension or none.

@@ -34,6 +34,8 @@ type Search struct {
 	CollectionDirs []string
 	// Collections are tried for a short name, as with the collections keyword.
 	Collections []string
+	// ModulesOnly passes over action plugins, as when one of them runs the module of its own name.
+	ModulesOnly bool
 }
 
 // Core returns the installation of ansible-core.

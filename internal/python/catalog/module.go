@@ -33,6 +33,9 @@ type Module struct {
 	Path string
 	// Builtin reports that it is ansible-core's.
 	Builtin bool
+	// Action, if not empty, says that the name means no module but the action plugin that
+	// Ansible knows by this name. Path is its file, if that is known. Nothing below is set.
+	Action string
 	// Names are the full names that led to it, in order.
 	Names    []string
 	Warnings []string

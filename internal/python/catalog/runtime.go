@@ -132,3 +132,21 @@ func qualify(name, collection string) string {
 	}
 	return collection + "." + name
 }
+
+// InCore returns the full name that ansible-core gives a plugin of some kind: its own, if it has
+// the file, or else that of the collection which has taken it over. It returns "" if there is none.
+func (l *Library) InCore(kind, name string) string {
+	core, err := l.Core()
+	if err != nil || !isModuleName(name) {
+		return ""
+	}
+	// A file of filters or tests is named after none of them.
+	if kind != "filter" && kind != "test" && l.Tree.IsFile(path.Join(core.Dir, "plugins", kind, name+".py")) {
+		return builtin + "." + name
+	}
+	r, err := l.runtime(builtin, nil)
+	if err != nil {
+		return ""
+	}
+	return r.route(kind, name).redirect
+}

@@ -17,8 +17,8 @@ import (
 	"github.com/drover/drover/internal/value/decode"
 )
 
-// Ansible does some builtins' work on the controller, in Python that cannot run
-// here. This file has what stands between such a name and a real module.
+// Ansible does some builtins' work on the controller, in their action plugins.
+// This file has what stands between such a name and a real module.
 
 // controllerOnly names the builtins for which no module does the work.
 var controllerOnly = strings.Fields(`add_host approve assert async_status async_wrapper debug fail fetch group_by import_playbook
@@ -31,7 +31,7 @@ func HasModule(name string) bool { return !slices.Contains(controllerOnly, name)
 // Obstacle says why no module can do the work of the builtin name with these arguments, or returns nil.
 func Obstacle(name string, args map[string]any) error {
 	if part := controllerPart(name, args); part != "" {
-		return fmt.Errorf("Ansible's %s is an action plugin written in Python, which drover cannot run: its module alone does not handle %s", name, part)
+		return fmt.Errorf("Ansible's %s is an action plugin, and its module alone does not handle %s", name, part)
 	}
 	return nil
 }
@@ -129,6 +129,9 @@ func declareSecrets(secrets *secret.Set, name string, args map[string]any) {
 
 func (c Call) find(name string) (*catalog.Module, error) {
 	m, err := c.Library.Find(name, c.Search)
+	if err == nil && m.Action != "" {
+		err = fmt.Errorf("'%s' is an action plugin written in Python, which runs only as a task of a loaded playbook", name)
+	}
 	if err != nil {
 		return nil, &NotRunError{err}
 	}

@@ -204,8 +204,20 @@ type Inventory struct {
 // String returns the inventory's sources.
 func (i *Inventory) String() string { return fmt.Sprint(i.Sources) }
 
-// VarsDir reads one folder's group_vars and host_vars. It is safe for concurrent use.
+// VarsDir is the folder of an inventory or a playbook, for which vars plugins give variables. The
+// usual plugin reads its group_vars and host_vars. It is safe for concurrent use.
 type VarsDir interface {
-	GroupVars(group string) (*value.Dict, error)
-	HostVars(host string) (*value.Dict, error)
+	// Read returns what this folder's project's plugins have for dir, weakest first. c is the run's.
+	Read(c jinja.Context, dir VarsDir, about Entities) ([]*value.Dict, error)
+	// Version changes when a role brings more plugins.
+	Version() int
+}
+
+// Entities are what variables are wanted for: groups, or else one host.
+type Entities struct {
+	// Groups are weakest first. With a Host, they are its groups.
+	Groups []string
+	Host   string
+	// HostVars are on the host's own entry in the inventory.
+	HostVars *value.Dict
 }

@@ -78,3 +78,6 @@ func each(m value.Mapping, keys []string) iter.Seq2[any, any] {
 		}
 	}
 }
+
+// HoldsScopes implements jinja.ScopedMapping.
+func (hostvarsVar) HoldsScopes() {}

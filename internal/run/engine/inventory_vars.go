@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 type staticVars struct {
 	version int
 	playDir authored.VarsDir
+	plugins int          // playDir's Version
 	layers  scope.Layers // strongest first
 	groups  []any        // group_names
 	err     error
@@ -22,16 +24,20 @@ type staticVars struct {
 
 // static returns h's inventory variables, with those of the playbook's folder.
 func (reg *registry) static(h *host, playDir authored.VarsDir) *staticVars {
+	plugins := 0
+	if playDir != nil {
+		plugins = playDir.Version()
+	}
 	reg.mu.RLock()
-	if known := h.static.Load(); known != nil && known.version == reg.version && known.playDir == playDir {
+	if known := h.static.Load(); known != nil && known.version == reg.version && known.playDir == playDir && known.plugins == plugins {
 		reg.mu.RUnlock()
 		return known
 	}
-	vars := &staticVars{version: reg.version, playDir: playDir, groups: []any{}}
+	vars := &staticVars{version: reg.version, playDir: playDir, plugins: plugins, groups: []any{}}
 	var groups []string
 	for _, g := range reg.graph.GroupsOf(h.name) {
 		groups = append(groups, g.Name)
-		vars.add(g.Vars, nil)
+		vars.add(g.Vars)
 	}
 	var own *value.Dict
 	if entry := reg.graph.Host(h.name); entry != nil {
@@ -46,24 +52,25 @@ func (reg *registry) static(h *host, playDir authored.VarsDir) *staticVars {
 	if playDir != nil {
 		dirs = append(slices.Clip(dirs), playDir)
 	}
-	vars.complete(h.name, own, groups, dirs)
+	vars.complete(reg.forPlugins, h.name, own, groups, dirs)
 	h.static.Store(vars)
 	return vars
 }
 
 // complete stacks the folders' variables in Ansible's order. groups starts with "all".
-func (v *staticVars) complete(name string, own *value.Dict, groups []string, dirs []authored.VarsDir) {
-	for _, tier := range [][]string{groups[:1], groups[1:]} {
+func (v *staticVars) complete(c jinja.Context, name string, own *value.Dict, groups []string, dirs []authored.VarsDir) {
+	read := func(about authored.Entities) {
 		for _, dir := range dirs {
-			for _, group := range tier {
-				v.add(dir.GroupVars(group))
-			}
+			// The last is the playbook's if there is one, whose plugins serve the inventory's folders too.
+			layers, err := dirs[len(dirs)-1].Read(c, dir, about)
+			v.add(layers...)
+			v.err = cmp.Or(v.err, err)
 		}
 	}
-	v.add(own, nil)
-	for _, dir := range dirs {
-		v.add(dir.HostVars(name))
-	}
+	read(authored.Entities{Groups: groups[:1]})
+	read(authored.Entities{Groups: groups[1:]})
+	v.add(own)
+	read(authored.Entities{Groups: groups, Host: name, HostVars: own})
 	// They were added weakest first.
 	slices.Reverse(v.layers)
 	for _, group := range slices.Sorted(slices.Values(groups[1:])) {
@@ -71,12 +78,11 @@ func (v *staticVars) complete(name string, own *value.Dict, groups []string, dir
 	}
 }
 
-func (v *staticVars) add(layer *value.Dict, err error) {
-	if v.err == nil {
-		v.err = err
-	}
-	if layer.Len() > 0 {
-		v.layers = append(v.layers, scope.Dict{Dict: layer})
+func (v *staticVars) add(layers ...*value.Dict) {
+	for _, layer := range layers {
+		if layer.Len() > 0 {
+			v.layers = append(v.layers, scope.Dict{Dict: layer})
+		}
 	}
 }
 

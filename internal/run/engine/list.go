@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/inventory"
 )
@@ -34,6 +35,9 @@ func List(ctx context.Context, cfg Config, inv inventory.Inventory, plays []exec
 		return nil, err
 	}
 	ctx = secret.WithStore(ctx, &secret.Store{Refusal: errors.New("a listing fetches no secrets")})
+	ctx, life := lifetime.StartRun(ctx)
+	defer life.End()
+	r.inventory.forPlugins.Ctx = ctx
 	var listings []Listing
 	err = contain.Call(func() (err error) {
 		listings, err = r.list(ctx, plays)

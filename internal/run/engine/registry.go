@@ -24,6 +24,8 @@ type registry struct {
 	source    *authored.Inventory
 	localhost connection.Dialer
 	enclosure enclosure
+	// forPlugins is what vars plugins run in. It lasts as long as the run.
+	forPlugins jinja.Context
 
 	mu      sync.RWMutex
 	graph   *hosts.Graph
@@ -45,6 +47,7 @@ func newRegistry(inv inventory.Inventory, task *scope.Task) (*registry, error) {
 		return nil, err
 	}
 	reg := &registry{graph: graph, localhost: inv.Localhost, hosts: make(map[string]*host, len(inv.Hosts))}
+	reg.forPlugins = jinja.Context{Ctx: context.Background(), Cache: task.Cache}
 	reg.enclosure.noteInventory(inv)
 	reg.source, _ = inv.Source.(*authored.Inventory)
 	if reg.source == nil {

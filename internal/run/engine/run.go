@@ -170,6 +170,8 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	defer life.End()
 	cleanup, endCleanup := outlasting(ctx, r.CleanupTimeout)
 	r.cleanup = cleanup
+	r.inventory.forPlugins.Ctx = ctx
+	r.inventory.forPlugins.Warn = r.warnAlone
 	if err := r.openJournal(ctx, cfg, inv, plays); err != nil {
 		endCleanup()
 		return nil, r.secrets.Error(err)

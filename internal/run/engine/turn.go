@@ -143,6 +143,9 @@ func (t *turn) perform(ctx context.Context) (res *result.TaskResult) {
 			res = t.crashResult(fmt.Errorf("panic: %v", p))
 		}
 	}()
+	life := new(lifetime.Span)
+	defer life.End()
+	t.scope.Task().Life = life
 	// Any task can print a variable, so the host's passwords must be known before its first.
 	if !t.member.searched {
 		t.member.searched = true

@@ -97,12 +97,18 @@ type Graph struct {
 
 // New returns a graph with only the groups "all" and "ungrouped".
 func New() *Graph {
-	g := &Graph{hostByName: map[string]*Host{}, groupByName: map[string]*Group{}}
+	g := new(Graph)
+	g.Clear()
+	return g
+}
+
+// Clear makes g as New returns it. It needs exclusive access.
+func (g *Graph) Clear() {
+	*g = Graph{hostByName: map[string]*Host{}, groupByName: map[string]*Group{}}
 	all := g.AddGroup(All)
 	ungrouped := g.AddGroup(Ungrouped)
 	all.depth = 0
 	link(all, ungrouped)
-	return g
 }
 
 // Host returns the named host, or nil.

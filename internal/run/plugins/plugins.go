@@ -3,6 +3,8 @@
 package plugins
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -55,8 +57,8 @@ func recoverInto(err *error) {
 type Finder struct {
 	// Own come first, before those of the run.
 	Own map[string]scope.Lookup
-	// Builtin, if not nil, finds the builtin lookups, or says why a name is none.
-	Builtin func(name string) (lookup.Func, error)
+	// Builtin, if not nil, finds the other lookups, or says why a name is none.
+	Builtin func(ctx context.Context, name string) (lookup.Func, error)
 
 	writing sync.Mutex // of password files
 }
@@ -72,14 +74,10 @@ func (f *Finder) Run(name string, req *lookup.Request) ([]any, error) {
 	if !lookup.IsPure(name) {
 		task.Looked.Store(true)
 	}
-	for _, supplied := range [...]map[string]scope.Lookup{f.Own, task.Lookups} {
-		for _, key := range [...]string{name, Short(name)} {
-			if own := supplied[key]; own != nil {
-				return own(req.Call, req.Terms, req.Options)
-			}
-		}
+	if own := f.Supplied(req.Call.Ctx, name); own != nil {
+		return own(req.Call, req.Terms, req.Options)
 	}
-	builtin, err := f.builtin(name)
+	builtin, err := f.builtin(cmp.Or(req.Call.Ctx, context.Background()), name)
 	if err != nil {
 		return nil, jinja.Refusal{Err: err}
 	}
@@ -91,9 +89,21 @@ func (f *Finder) Run(name string, req *lookup.Request) ([]any, error) {
 	return builtin(req)
 }
 
-func (f *Finder) builtin(name string) (lookup.Func, error) {
+// Supplied returns the program's lookup of that name, for the task that ctx renders for, or nil.
+func (f *Finder) Supplied(ctx context.Context, name string) scope.Lookup {
+	for _, supplied := range [...]map[string]scope.Lookup{f.Own, scope.TaskOf(ctx).Lookups} {
+		for _, key := range [...]string{name, Short(name)} {
+			if own := supplied[key]; own != nil {
+				return own
+			}
+		}
+	}
+	return nil
+}
+
+func (f *Finder) builtin(ctx context.Context, name string) (lookup.Func, error) {
 	if f.Builtin != nil {
-		return f.Builtin(name)
+		return f.Builtin(ctx, name)
 	}
 	found, ok := lookup.Find(name)
 	if !ok {

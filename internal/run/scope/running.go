@@ -22,6 +22,8 @@ type Running struct {
 	Way *Way
 	// Journal is its task or loop item as the run's journal knows it: see replay.Of.
 	Journal any
+	// Nester makes calls as parts of it: see authored.NesterOf.
+	Nester any
 
 	mu      sync.Mutex
 	carried result.Outcome

@@ -8,6 +8,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -56,6 +57,8 @@ type Task struct {
 	StandIn func() connection.Dialer
 	// Lookups are those that the program gave the run.
 	Lookups map[string]Lookup
+	// Life, if not nil, ends when the task has its result.
+	Life *lifetime.Span
 	// Cache, if not nil, keeps the run's compiled templates. Each user has a key type of its own.
 	Cache *sync.Map
 }

@@ -3,12 +3,15 @@ package scope
 type warningKey string
 
 // WarnOnce gives a warning once in the run that s belongs to, and none while loading.
-func (s *Scope) WarnOnce(msg string) {
-	if s.task.Cache == nil || s.task.Warn == nil {
+func (s *Scope) WarnOnce(msg string) { s.task.WarnOnce(msg) }
+
+// WarnOnce is that of the task's scopes.
+func (t *Task) WarnOnce(msg string) {
+	if t.Cache == nil || t.Warn == nil {
 		return
 	}
-	_, given := s.task.Cache.LoadOrStore(warningKey(msg), nil)
+	_, given := t.Cache.LoadOrStore(warningKey(msg), nil)
 	if !given {
-		s.task.Warn(msg)
+		t.Warn(msg)
 	}
 }

@@ -5,15 +5,11 @@ package lifetime
 
 import (
 	"context"
-	"sync"
+	"time"
 )
 
 // A Run stands for one run, from [StartRun] until its End.
-type Run struct {
-	mu    sync.Mutex
-	ended bool
-	atEnd []func()
-}
+type Run struct{ Span }
 
 type runKey struct{}
 
@@ -27,28 +23,6 @@ func StartRun(ctx context.Context) (context.Context, *Run) {
 func RunOf(ctx context.Context) *Run {
 	r, _ := ctx.Value(runKey{}).(*Run)
 	return r
-}
-
-// AtEnd has End call f. It reports false, and f is never called, if the run has ended.
-func (r *Run) AtEnd(f func()) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.ended {
-		r.atEnd = append(r.atEnd, f)
-	}
-	return !r.ended
-}
-
-// End calls the functions that were given to AtEnd, with no lock held.
-func (r *Run) End() {
-	r.mu.Lock()
-	r.ended = true
-	atEnd := r.atEnd
-	r.atEnd = nil
-	r.mu.Unlock()
-	for _, f := range atEnd {
-		f()
-	}
 }
 
 // A Task stands for one task on one host, with its items, or for one step.
@@ -83,4 +57,17 @@ func TaskOf(ctx context.Context) *Task {
 func Join(ctx, other context.Context) context.Context {
 	ctx = context.WithValue(ctx, runKey{}, RunOf(other))
 	return context.WithValue(ctx, taskKey{}, TaskOf(other))
+}
+
+type timeoutKey struct{}
+
+// WithTimeout returns a context in which no wait for a secret or a plugin is longer than a task's timeout.
+func WithTimeout(ctx context.Context, timeout time.Duration) context.Context {
+	return context.WithValue(ctx, timeoutKey{}, timeout)
+}
+
+// TimeoutOf returns what WithTimeout was given, or zero.
+func TimeoutOf(ctx context.Context) time.Duration {
+	timeout, _ := ctx.Value(timeoutKey{}).(time.Duration)
+	return timeout
 }

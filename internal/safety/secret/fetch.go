@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/internal/safety/contain"
+	"github.com/drover/drover/internal/safety/lifetime"
 )
 
 // A Source is a function of the program's that gives a secret. It never holds the
@@ -79,13 +80,6 @@ func WithStore(ctx context.Context, s *Store) context.Context {
 	return context.WithValue(ctx, storeKey{}, s)
 }
 
-type timeoutKey struct{}
-
-// WithTimeout returns a context in which no wait for a secret is longer than a task's timeout.
-func WithTimeout(ctx context.Context, timeout time.Duration) context.Context {
-	return context.WithValue(ctx, timeoutKey{}, timeout)
-}
-
 // StoreOf returns ctx's Store, or nil.
 func StoreOf(ctx context.Context) *Store {
 	s, _ := ctx.Value(storeKey{}).(*Store)
@@ -118,7 +112,7 @@ func (s *Store) get(ctx context.Context, source *Source) (string, error) {
 		return source.call(ctx)
 	}
 	var expired <-chan time.Time
-	limit, _ := ctx.Value(timeoutKey{}).(time.Duration)
+	limit := lifetime.TimeoutOf(ctx)
 	// A secret's function works for the whole run, whichever task asked first.
 	if limit > 0 && len(pending(ctx)) == 0 {
 		expired = time.After(limit)

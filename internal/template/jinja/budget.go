@@ -78,6 +78,8 @@ type budget struct {
 	markup  markupSet          // nil until there is some
 	shared  *shared            // nil until it is needed
 	turn    turnState
+
+	foreignCalls int // that are under way, one within another
 }
 
 const (

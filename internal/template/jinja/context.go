@@ -46,10 +46,8 @@ type Env struct {
 	AllowBrokenConditionals bool
 	// Do and LoopControls turn on Jinja's extensions of those names: the tag do, and the tags break and continue.
 	Do, LoopControls bool
-	// Missing, if set, may explain an unknown name of kind "filter" or "test".
-	Missing func(kind, name string) error
-	// Replaced, if set, returns an error for the name of a builtin that the author means something else by.
-	Replaced func(kind, name string) error
+	// Foreign, if set, finds the plugins that run outside the program.
+	Foreign ForeignPlugins
 	// Authored reports whether the play's author wrote text as a whole value.
 	// Only such text is evaluated when it is what `when: "{{ x }}"` gives.
 	Authored func(text string) bool
@@ -67,8 +65,8 @@ func (e *Env) With(filters, tests map[string]Func) *Env {
 	}
 	return &Env{
 		Filters: under(filters, e.Filters), Tests: under(tests, e.Tests), Lookup: e.Lookup, Files: e.Files,
-		AllowBrokenConditionals: e.AllowBrokenConditionals, Missing: e.Missing, Replaced: e.Replaced, Authored: e.Authored,
 		Do: e.Do, LoopControls: e.LoopControls,
+		AllowBrokenConditionals: e.AllowBrokenConditionals, Foreign: e.Foreign, Authored: e.Authored,
 	}
 }
 

@@ -90,8 +90,15 @@ func (w *walk) export(v any) any {
 	case *list:
 		return w.exportList(x)
 	case tuple, rangeValue:
-		return w.exportItems(items(v))
+		all := w.exportItems(items(v))
+		if w.foreign && is[tuple](v) {
+			return Tuple(all.([]any))
+		}
+		return all
 	case *dict:
+		if scopes, ok := x.scopes(); ok && w.foreign {
+			return scopes
+		}
 		return w.exportDict(x)
 	case nothing:
 		return ""

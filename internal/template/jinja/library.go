@@ -113,14 +113,13 @@ func (lib *library) find(env *Env, kind, name string) *builtin {
 
 func (s *session) function(kind, name string) *builtin {
 	fn := s.lib.find(s.Env, kind, name)
-	if fn == nil {
-		if s.Env.Missing != nil {
-			check(s.Env.Missing(kind, name))
+	if s.Env.Foreign != nil && (fn == nil || !fn.ofHost) {
+		if f := must(s.Env.Foreign.Function(s.Ctx, kind, name, fn != nil)); f != nil {
+			return foreignFunction(kind, name, f)
 		}
-		failf("No %s named '%s'.", kind, name)
 	}
-	if s.Env.Replaced != nil && !fn.ofHost {
-		check(s.Env.Replaced(kind, name))
+	if fn == nil {
+		failf("No %s named '%s'.", kind, name)
 	}
 	return fn
 }

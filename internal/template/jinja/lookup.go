@@ -16,6 +16,9 @@ func runLookup(c *call, wantList bool) any {
 	short := name[strings.LastIndexByte(name, '.')+1:]
 	// first_found is given guesses, of which some may be undefined.
 	w := walk{undefined: choose[undefinedPolicy](short == "first_found", dropUndefined, nil)}
+	if c.Env.Foreign != nil && c.Env.Foreign.HasLookup(c.Ctx, name) {
+		w = foreignWalk()
+	}
 	terms := w.exportItems(c.args[1:]).([]any)
 
 	c.spend(w.members/itemsPerStep + choose(short == "vars" || short == "env", itemsPerStep, stepsPerFile))

@@ -42,6 +42,9 @@ func (s *scope) wrap(raw any) any {
 		return &dict{entries: v, lazy: lazy{raw: true, from: s}}
 	case *value.Names:
 		return &list{items: v.Items(), names: v, lazy: lazy{stored: true}}
+	case Tuple:
+		s.wrapped()
+		return tuple(mapSlice(v, s.wrap))
 	case Scoped:
 		return &dict{entries: varsMapping(v), lazy: lazy{raw: true, from: s.sibling(v.Vars)}}
 	case value.Deferred:

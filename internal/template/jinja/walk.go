@@ -5,6 +5,7 @@ type walk struct {
 	depth, members int
 	trusted        bool // the value is canonical, so needs no guard
 	undefined      undefinedPolicy
+	foreign        bool // see foreignWalk
 	// structure and text are the bytes of what has been passed, with shared parts
 	// counted each time, as whatever prints or sends the value will. stored is the
 	// text of the largest part that is only handed on, such as a command's output.

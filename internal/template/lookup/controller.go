@@ -41,7 +41,7 @@ func lines(r *Request, _ *options) ([]any, error) {
 // shell runs command in the playbook's folder or, if that is not on disk, in
 // the working directory.
 func (r *Request) shell(command string) (string, error) {
-	dir := r.playbookDir()
+	dir := r.PlaybookDir()
 	if !r.Files.OnDisk(dir) {
 		dir = ""
 	}

@@ -141,7 +141,8 @@ func (r *Request) eachText(f func(term string) ([]any, error)) (results []any, e
 	return results, nil
 }
 
-func (r *Request) playbookDir() string {
+// PlaybookDir returns the playbook's folder, or else the working directory.
+func (r *Request) PlaybookDir() string {
 	if len(r.Files.Dirs) == 0 {
 		return r.Files.Abs(".")
 	}

@@ -79,7 +79,7 @@ func (r *Request) credential(name string, o *options) (credential, error) {
 		return fresh, *o.err
 	}
 	if name = files.ExpandHome(name); !files.IsAbs(name) {
-		name = path.Join(r.playbookDir(), name)
+		name = path.Join(r.PlaybookDir(), name)
 	}
 	if r.Writing != nil {
 		r.Writing.Lock()

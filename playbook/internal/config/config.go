@@ -30,7 +30,7 @@ type Config struct {
 	PluginPaths                             map[string][]string // by kind; default: as Library, with the kind
 	Inventory                               []string
 	IgnoreExtensions, IgnorePatterns        []string // of the files in an inventory's folder
-	InventoryPlugins                        []string
+	InventoryPlugins, VarsPlugins           []string
 	RequireInventory, RequireEveryInventory bool
 	HostPatternMismatch                     string // warning, error or ignore
 

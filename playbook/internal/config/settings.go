@@ -19,11 +19,12 @@ func (r *reader) readPaths() {
 	r.ModuleUtils = r.searchPath(r.base("DEFAULT_MODULE_UTILS_PATH"), "plugins/module_utils")
 	r.PluginPaths = map[string][]string{}
 	for kind, name := range map[string]string{
-		"action": "DEFAULT_ACTION_PLUGIN_PATH",
-		"filter": "DEFAULT_FILTER_PLUGIN_PATH",
-		"lookup": "DEFAULT_LOOKUP_PLUGIN_PATH",
-		"test":   "DEFAULT_TEST_PLUGIN_PATH",
-		"vars":   "DEFAULT_VARS_PLUGIN_PATH",
+		"action":    "DEFAULT_ACTION_PLUGIN_PATH",
+		"filter":    "DEFAULT_FILTER_PLUGIN_PATH",
+		"inventory": "DEFAULT_INVENTORY_PLUGIN_PATH",
+		"lookup":    "DEFAULT_LOOKUP_PLUGIN_PATH",
+		"test":      "DEFAULT_TEST_PLUGIN_PATH",
+		"vars":      "DEFAULT_VARS_PLUGIN_PATH",
 	} {
 		r.PluginPaths[kind] = r.searchPath(r.base(name), "plugins/"+kind)
 	}
@@ -37,6 +38,7 @@ func (r *reader) readInventory() {
 	r.IgnoreExtensions = r.base("INVENTORY_IGNORE_EXTS").list(",")
 	r.IgnorePatterns = r.base("INVENTORY_IGNORE_PATTERNS").list(",")
 	r.InventoryPlugins = r.base("INVENTORY_ENABLED").list(",")
+	r.VarsPlugins = r.base("VARIABLE_PLUGINS_ENABLED").list(",")
 	r.RequireInventory = r.boolean(r.base("INVENTORY_UNPARSED_IS_FAILED"), false)
 	r.RequireEveryInventory = r.boolean(r.base("INVENTORY_ANY_UNPARSED_IS_FAILED"), false)
 	r.HostPatternMismatch = r.choice(r.base("HOST_PATTERN_MISMATCH"), "warning", "error", "ignore")

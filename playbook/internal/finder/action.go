@@ -120,7 +120,7 @@ func (p Place) mayBeModule(name string) bool {
 func (p Place) hasOwnModule(name string) bool {
 	short := plugins.Short(name)
 	// A builtin that sends a file is an action plugin in Ansible, which beats any module.
-	if strings.HasPrefix(name, "ansible.builtin.") || senderOptions[short] != "" {
+	if strings.HasPrefix(name, "ansible.builtin.") || senderOptions[short] != "" && !p.modulesOnly {
 		return false
 	}
 	dirs := append(p.dirsNamed("library", nil), p.Project.libraryDirs()...)

@@ -24,6 +24,8 @@ type Module struct {
 	native action.ActionPlugin
 	// refusal, if not nil, is why native will not do, so that the module takes over.
 	refusal error
+	// plugin, if not nil, is the action plugin that takes the place of a native action of that name.
+	plugin *catalog.Module
 }
 
 func (m Module) String() string { return "the modules of " + m.place.Dir }
@@ -52,12 +54,21 @@ func (m Module) Info(name string) action.Info {
 	if m.named(name).refusal != nil {
 		return m.native.Info() // The task stays what it was, whoever does the work.
 	}
-	return invoke.Info(plugins.Short(name))
+	info := invoke.Info(plugins.Short(name))
+	if plugin := m.named(name).actionPlugin(); plugin != nil {
+		info.Once = m.place.Project.sourceMatches(plugin.Path, bypassing)
+		info.Sets = action.SetsVars
+	}
+	return info
 }
 
 // Run implements authored.Library.
 func (m Module) Run(ctx context.Context, req *action.Request, name string, args map[string]any) (result.Outcome, error) {
 	m = m.named(name)
+	if plugin := m.actionPlugin(); plugin != nil {
+		out, _, err := m.runPlugin(ctx, req, plugin, args, false)
+		return out, err
+	}
 	if m.refusal != nil {
 		if split, ok := m.staged(args); ok {
 			// No file is sent to a target that runs no modules.
@@ -82,6 +93,9 @@ func (m Module) run(ctx context.Context, req *action.Request, args map[string]an
 // Detach implements authored.Library.
 func (m Module) Detach(ctx context.Context, req *action.Request, name string, args map[string]any) (*action.Detached, error) {
 	m = m.named(name)
+	if plugin := m.actionPlugin(); plugin != nil {
+		return m.detachPlugin(ctx, req, plugin, args)
+	}
 	if err := m.forbidden(); err != nil {
 		return nil, err
 	}
@@ -89,8 +103,15 @@ func (m Module) Detach(ctx context.Context, req *action.Request, name string, ar
 	return work, m.explain(err)
 }
 
-// Foresee returns the module that would run with args, or why none could. It contacts no host.
-func (m Module) Foresee(args map[string]any) (*catalog.Module, error) {
+// Foresee returns the module or the action plugin that would run with args, or why none could. It contacts no host.
+func (m Module) Foresee(ctx context.Context, args map[string]any) (*catalog.Module, error) {
+	if found := m.actionPlugin(); found != nil {
+		plugin, err := m.runnable(found)
+		if err == nil {
+			err = plugin.Load(ctx)
+		}
+		return found, err
+	}
 	found, err := m.find(m.place.Project.installed)
 	if err == nil && found.Builtin {
 		err = invoke.Obstacle(found.Name, args)
@@ -99,12 +120,12 @@ func (m Module) Foresee(args map[string]any) (*catalog.Module, error) {
 }
 
 // ForeseeTakeover is Foresee for a task that the native action refuses.
-func (m Module) ForeseeTakeover(args map[string]any, async bool) (*catalog.Module, error) {
+func (m Module) ForeseeTakeover(ctx context.Context, args map[string]any, async bool) (*catalog.Module, error) {
 	// Detach sends no file first.
 	if split, ok := m.staged(args); ok && !async {
-		return split.module.Foresee(split.args)
+		return split.module.Foresee(ctx, split.args)
 	}
-	return m.Foresee(args)
+	return m.Foresee(ctx, args)
 }
 
 func (m Module) forbidden() error {

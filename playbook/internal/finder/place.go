@@ -15,6 +15,9 @@ type Place struct {
 	Dir string
 	// Collections are tried for a short name, as with the collections keyword.
 	Collections []string
+
+	// modulesOnly is set for the names that an action plugin runs as modules.
+	modulesOnly bool
 }
 
 // InCollection returns where an installed collection would keep what a full name
@@ -26,19 +29,24 @@ func (p Place) InCollection(name, kind string) (stem, collection string) {
 		return "", ""
 	}
 	collection = parts[0] + "." + parts[1]
-	dir, err := p.Project.installed.Collection(collection, &catalog.Search{CollectionDirs: p.collectionDirs()})
+	dir, err := p.Project.installed.Collection(collection, p.collectionSearch())
 	if err != nil {
 		return "", ""
 	}
 	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
 }
 
-func (p Place) collectionDirs() []string {
+func (p Place) collectionSearch() *catalog.Search {
+	return p.Project.collectionSearch(append(p.Project.playbookDirs.all(), p.Dir))
+}
+
+// collectionSearch looks beside the playbooks in these folders, and then in the configured ones.
+func (p *Project) collectionSearch(playbookDirs []string) *catalog.Search {
 	var dirs []string
-	for _, dir := range append(p.Project.playbookDirs.all(), p.Dir) {
+	for _, dir := range playbookDirs {
 		dirs = append(dirs, path.Join(dir, "collections"))
 	}
-	return append(slices.Compact(dirs), p.Project.absolute(p.Project.settings.CollectionsPath)...)
+	return &catalog.Search{CollectionDirs: append(slices.Compact(dirs), p.absolute(p.settings.CollectionsPath)...)}
 }
 
 // search returns where modules are looked for now. A role that is read later adds to it.
@@ -48,9 +56,10 @@ func (p Place) search() catalog.Search {
 		Modules:        p.dirsNamed("library", nil),
 		ModuleTrees:    p.Project.absolute(settings.Library),
 		ModuleUtils:    p.dirsNamed("module_utils", settings.ModuleUtils),
-		ActionPlugins:  p.dirsNamed("action_plugins", settings.PluginPaths["action"]),
+		ActionPlugins:  p.Project.actionDirs(),
 		Collections:    p.Collections,
-		CollectionDirs: p.collectionDirs(),
+		CollectionDirs: p.collectionSearch().CollectionDirs,
+		ModulesOnly:    p.modulesOnly,
 	}
 }
 

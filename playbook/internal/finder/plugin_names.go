@@ -18,18 +18,21 @@ var (
 	gathers = regexp.MustCompile(`\*\*|\.update\(`)
 )
 
+// spelledOut matches a method that does nothing but return a table whose names are all written in it.
+var spelledOut = regexp.MustCompile(`^def\([^)]*\)[^:]*:\s*(""\s*)?return\s*\{(\s*['"]\w+['"]\s*:\s*[\w.]+\s*,?)*\s*\}\s*$`)
+
 // offeredNames returns the names in the table that a plugin's method returns, as
 // far as its source spells them out. A table that the method only hands on is
-// sought in the code that runs before it or that it calls.
-func offeredNames(source, method string) []string {
+// sought in the code that runs before it or that it calls. certain says that running the file would give no others.
+func offeredNames(source, method string) (names []string, certain bool) {
 	outside, functions := splitFunctions(codeOnly(source))
 	body, defined := functions[method]
 	if !defined && !strings.Contains(outside, "Module") {
-		return nil // a helper of the plugins beside it
+		return nil, !strings.Contains(source, "import *") // a helper of the plugins beside it
 	}
-	names := tableKeys(body, true)
+	names = tableKeys(body, true)
 	if len(names) > 0 && !gathers.MatchString(body) {
-		return names
+		return names, spelledOut.MatchString(body)
 	}
 	reached := []string{body, outside, functions["__init__"]}
 	// reached grows by each function that its code calls. Each is taken once.
@@ -42,7 +45,7 @@ func offeredNames(source, method string) []string {
 			}
 		}
 	}
-	return names
+	return names, false
 }
 
 // codeOnly drops comments, and empties the strings that could be no name.

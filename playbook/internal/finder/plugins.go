@@ -1,97 +1,158 @@
 package finder
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/plugins"
+	"github.com/drover/drover/internal/run/scope"
 )
 
-// Kind is a kind of plugin, as Ansible names it.
-type Kind string
+// This file says which plugin in Python, if any, a name means.
 
-// The kinds that a playbook asks for by name.
-const (
-	ActionKind Kind = "action"
-	FilterKind Kind = "filter"
-	LookupKind Kind = "lookup"
-	TestKind   Kind = "test"
-)
-
-// Plugin is a project's own plugin, written in Python. It replaces the builtin one of the same name.
-type Plugin struct {
-	Kind Kind
-	// Name is as the playbook asks for it.
-	Name string
-	File string
-}
-
-// Refusal returns the error for a use of the plugin. Going on with the builtin
-// one would give other results without a word.
-func (p Plugin) Refusal() error {
-	return fmt.Errorf("the %s '%s' is the plugin %s, which is written in Python and cannot run in drover; "+
-		"the program can supply it in Go, and the builtin one can be asked for as ansible.builtin.%s",
-		p.Kind, p.Name, p.File, plugins.Short(p.Name))
-}
-
-// Plugin returns the plugin that a name means, among those added so far.
-func (p *Project) Plugin(kind Kind, name string) (Plugin, bool) {
-	if !p.plugins.hasAny.Load() {
-		return Plugin{}, false
+// Plugin returns the plugin that a name means, among those added so far. builtin says that drover has
+// one of that name, and the result is nil if that is the one. An error says why there is none that can run.
+// Python is started only for a file of filters or tests whose source does not spell out their names.
+func (p *Project) Plugin(ctx context.Context, kind helper.Kind, name string, builtin bool) (*helper.Plugin, error) {
+	known := p.plugins.current.Load()
+	if builtin && len(known.byKind[kind]) == 0 {
+		return nil, nil
 	}
-	// A name that starts with ansible.builtin means the builtin one, and is never found here.
-	file, ok := p.plugins.files.Load(pluginName{kind, strings.TrimPrefix(name, "ansible.legacy.")})
-	if !ok {
-		return Plugin{}, false
-	}
-	return Plugin{Kind: kind, Name: name, File: file.(string)}, true
-}
-
-// ActionPlugin returns the plugin that replaces the builtin action of a name. For
-// other names, the search for a module comes upon an action plugin by itself.
-func (p Place) ActionPlugin(name string) (Plugin, bool) {
-	if !p.Project.plugins.hasAny.Load() && len(p.Collections) == 0 {
-		return Plugin{}, false
-	}
-	_, isOwn := p.lookUp(p.Project.settings.Own, name)
-	_, isNative := p.Native(name)
-	if isOwn || !isNative {
-		return Plugin{}, false
-	}
-	for _, collection := range p.Collections {
-		if file := p.collectionAction(collection, name); file != "" {
-			return Plugin{Kind: ActionKind, Name: name, File: file}, true
+	short := plugins.Short(name)
+	var broken error
+	// A name that starts with ansible.builtin means the builtin one, whatever the project has.
+	if !strings.HasPrefix(name, "ansible.builtin.") && !strings.Contains(short, ".") {
+		var file string
+		file, broken = p.fileWith(ctx, kind, short, known)
+		if file != "" {
+			return p.runnable(kind, short, file, known)
+		}
+		// Passing over a file that has not answered could give the builtin's result for the project's.
+		if _, interrupted := errors.AsType[*helper.Killed](broken); interrupted || ctx.Err() != nil {
+			return nil, errors.Join(broken, ctx.Err())
 		}
 	}
-	plugin, ok := p.Project.Plugin(ActionKind, name)
-	if !ok && plugins.Short(name) == "template" {
-		return p.Project.Plugin(ActionKind, "copy") // Ansible's template hands its work to that.
+	if builtin {
+		if broken != nil {
+			scope.TaskOf(ctx).WarnOnce(broken.Error())
+		}
+		return nil, nil
 	}
-	return plugin, ok
+	full := short
+	if strings.Count(full, ".") < 2 {
+		full = p.installed.InCore(string(kind), short)
+	}
+	if full == "" {
+		return nil, errors.Join(fmt.Errorf("No %s named '%s'.", kind, name), broken)
+	}
+	if collection := collectionOf(full); collection != "ansible.builtin" {
+		if _, err := p.installed.Collection(collection, p.collectionSearch(known.search.Playbooks)); err != nil {
+			return nil, fmt.Errorf("No %s named '%s': %w", kind, name, err)
+		}
+	}
+	return p.runnable(kind, full, "", known)
 }
 
-type collectionActionKey struct{ dir, collection, name string }
+func collectionOf(full string) string {
+	parts := strings.SplitN(full, ".", 3)
+	return strings.Join(parts[:min(len(parts), 2)], ".")
+}
 
-// collectionAction returns the file of a collection's action plugin, or "".
-func (p Place) collectionAction(collection, name string) string {
-	if name != plugins.Short(name) {
-		return ""
-	}
-	return cached(&p.Project.collectionActions, collectionActionKey{p.Dir, collection, name}, func() string {
-		stem, _ := p.InCollection(collection+"."+name, "plugins/action")
-		if stem == "" || !p.Project.settings.Tree.IsFile(stem+".py") {
-			return ""
+// fileWith returns the first file that defines a name, or "" and why some files could not be looked into.
+func (p *Project) fileWith(ctx context.Context, kind helper.Kind, name string, known *knownPlugins) (string, error) {
+	var broken error
+	for _, file := range known.byKind[kind] {
+		names := file.names
+		if !file.certain && p.canRunPython() == nil {
+			listed, err := p.plugin(kind, "", file.path, known).Names(ctx)
+			if err == nil {
+				names = listed
+			} else {
+				// If it was meant to have the name, the call fails as the listing did.
+				broken = errors.Join(broken, fmt.Errorf("Skipping the plugin %s, which cannot be imported: %w", file.path, err))
+			}
 		}
-		return stem + ".py"
-	})
+		if slices.Contains(names, name) {
+			return file.path, nil
+		}
+	}
+	return "", broken
+}
+
+func (p *Project) plugin(kind helper.Kind, name, file string, known *knownPlugins) *helper.Plugin {
+	return &helper.Plugin{Project: p.python, Search: &known.search, Kind: kind, Name: name, File: file}
+}
+
+// runnable returns a plugin, or why it cannot run.
+func (p *Project) runnable(kind helper.Kind, name, file string, known *knownPlugins) (*helper.Plugin, error) {
+	plugin := p.plugin(kind, name, file, known)
+	if err := p.canRunPython(); err != nil {
+		return nil, fmt.Errorf("%v is written in Python, and %w", plugin, err)
+	}
+	return plugin, nil
+}
+
+func (p *Project) canRunPython() error {
+	if p.settings.Policy == NativeOnly {
+		return errors.New("the module policy 'native' starts no Python")
+	}
+	_, err := p.installed.Core()
+	return err
 }
 
 // MayBeLookup reports whether name could be a lookup that is written in Python.
-func (p Place) MayBeLookup(name string) bool {
+func (p *Project) MayBeLookup(name string) bool {
 	if strings.Contains(name, ".") {
 		return true // of a collection, which need not be installed
 	}
-	dirs := p.dirsNamed("lookup_plugins", p.Project.settings.PluginPaths["lookup"])
-	return catalog.Plugins(p.Project.settings.Tree, dirs...)[name] != ""
+	named := func(file pluginFile) bool { return file.names[0] == name }
+	return slices.ContainsFunc(p.plugins.current.Load().byKind[helper.Lookup], named) || p.installed.InCore("lookup", name) != ""
+}
+
+// PluginNames lists the plugins of a kind that belong to no collection, in order of priority.
+// The kind must be one that has a plugin in each file.
+func (p *Project) PluginNames(kind helper.Kind) []string {
+	var names []string
+	for _, file := range p.plugins.current.Load().byKind[kind] {
+		if !slices.Contains(names, file.names[0]) {
+			names = append(names, file.names[0])
+		}
+	}
+	return names
+}
+
+// CountPlugins returns a number that grows whenever a playbook or a role brings plugins of a kind.
+func (p *Project) CountPlugins(kind helper.Kind) int {
+	return len(p.plugins.current.Load().byKind[kind])
+}
+
+var optedOut = regexp.MustCompile(`(?m)^\s+REQUIRES_ENABLED\s*=\s*True\b`)
+
+// MustBeEnabled reports whether the source of a vars plugin says that it runs only if the settings name it.
+// Python need not be started for such a plugin, and has the last word on any other.
+func (p *Project) MustBeEnabled(name string) bool {
+	for _, file := range p.plugins.current.Load().byKind[helper.Vars] {
+		if file.names[0] == name {
+			return p.sourceMatches(file.path, optedOut)
+		}
+	}
+	return false
+}
+
+type sourceQuestion struct {
+	file    string
+	pattern *regexp.Regexp
+}
+
+// sourceMatches answers from a plugin's source what must be known before it runs.
+func (p *Project) sourceMatches(file string, pattern *regexp.Regexp) bool {
+	return cached(&p.sourceAnswers, sourceQuestion{file, pattern}, func() bool {
+		source, _ := p.settings.Tree.ReadFile(file) // Running it reports that it cannot be read.
+		return pattern.Match(source)
+	})
 }

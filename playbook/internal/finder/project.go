@@ -3,8 +3,8 @@
 //
 // A [Project] collects folders as playbooks and roles are read. A [Place] is a point
 // in it from which names are looked up. It gives an [Action], which is a native
-// action, a [Module], or the first with the second behind it. A [Plugin] is only
-// found: its caller decides what to do with it.
+// action, a [Module], or the first with the second behind it. A Module may turn out
+// to be an action plugin, which it then runs. [Project.Plugin] finds the other kinds.
 package finder
 
 import (
@@ -12,10 +12,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/scope"
 )
 
@@ -43,6 +46,10 @@ type Settings struct {
 	AnsibleCore                           string
 	Library, ModuleUtils, CollectionsPath []string
 	PluginPaths                           map[string][]string
+	ConfigFile                            string
+	PluginTimeout                         time.Duration
+	// YAML parses what plugins load.
+	YAML *yaml.Loader
 }
 
 // Project is the folders in which the playbooks of one load find things. It grows as
@@ -52,6 +59,8 @@ type Project struct {
 	native    map[string]action.ActionPlugin // Builtin, with Own over it
 	installed *catalog.Library               // for look-ups outside a run; each run has another
 
+	python *helper.Project
+
 	libraryDirs func() []string // Settings.Library and the folders in it
 
 	// As in Ansible, any task may use what lies beside the playbooks and in the roles read so far.
@@ -60,6 +69,8 @@ type Project struct {
 
 	modulesIn         sync.Map // a folder to the modules in it
 	collectionActions sync.Map // a collectionActionKey to the plugin's file, or ""
+	actionPlugins     sync.Map // an actionPluginKey to a *catalog.Module, which may be nil
+	sourceAnswers     sync.Map // a sourceQuestion to a bool
 }
 
 // New returns a project with no playbooks or roles. It reads nothing yet.
@@ -68,17 +79,23 @@ func New(settings Settings) *Project {
 	maps.Copy(p.native, settings.Builtin)
 	maps.Copy(p.native, settings.Own)
 	p.installed = p.newLibrary()
+	p.python = &helper.Project{
+		Installed: p.installed, ConfigFile: settings.ConfigFile, Timeout: settings.PluginTimeout, YAML: settings.YAML,
+		Collections: p.absolute(settings.CollectionsPath), Configured: map[helper.Kind][]string{},
+	}
+	for kind, dirs := range settings.PluginPaths {
+		p.python.Configured[helper.Kind(kind)] = p.absolute(dirs)
+	}
+	p.plugins.roots = map[string]bool{}
+	p.plugins.current.Store(&knownPlugins{})
 	p.libraryDirs = sync.OnceValue(func() []string { return p.withSubfolders(settings.Library) })
 	return p
 }
 
 // AddPlaybookDir adds the modules, collections and plugins beside a playbook.
 func (p *Project) AddPlaybookDir(dir string) error {
-	if err := p.addPluginsBelow(dir); err != nil {
-		return err
-	}
 	p.playbookDirs.add(dir)
-	return nil
+	return p.addPluginsBelow(dir, true)
 }
 
 // AddRole adds the modules and plugins of a role.
@@ -87,7 +104,7 @@ func (p *Project) AddRole(root string, inCollection bool) error {
 	if inCollection {
 		return nil // Ansible reads no plugins from a collection's role.
 	}
-	return p.addPluginsBelow(root)
+	return p.addPluginsBelow(root, false)
 }
 
 // Python returns the controller's interpreter.

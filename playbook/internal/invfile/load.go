@@ -41,6 +41,8 @@ type Options struct {
 	Formats []string
 	// Merge merges a variable that is a dictionary with the one that it would replace.
 	Merge bool
+	// Plugin, if not nil, reads the formats that this package lacks.
+	Plugin Plugin
 }
 
 func (o Options) withDefaults() Options {
@@ -69,7 +71,7 @@ func Load(g *hosts.Graph, source string, o Options) (varsDir string, err error) 
 	info, err := o.Tree.Stat(name)
 	switch {
 	case err != nil && strings.Contains(source, ","):
-		return "", r.hostList(source)
+		return "", r.withPlugins(source, "host_list", func() error { return r.hostList(source) })
 	case err != nil:
 		return "", fmt.Errorf("cannot read inventory: %w", err)
 	case source == "":
@@ -187,11 +189,15 @@ func (r reader) read(name string) error {
 	switch {
 	// Being executable is not enough: some file systems mark every file so.
 	case (script || textErr != nil) && subproc.IsExecutable(r.Tree, name):
-		return r.script()
+		return r.withPlugins(name, "script", r.script)
 	case path.Ext(name) == ".toml":
-		return fmt.Errorf("%s: TOML inventories are not supported", name)
+		return r.withPlugins(name, "toml", func() error { return r.byPlugin("toml", "toml") })
 	}
-	err = r.static(data)
+	format := "ini"
+	if ext := path.Ext(name); ext != "" && slices.Contains(varsExtensions, ext) {
+		format = "yaml"
+	}
+	err = r.withPlugins(name, format, func() error { return r.static(data) })
 	if err != nil && script {
 		return errors.Join(fmt.Errorf("%s looks like a script, but is not an executable file on disk", name), err)
 	}

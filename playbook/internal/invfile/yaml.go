@@ -8,11 +8,11 @@ import (
 )
 
 func (r reader) yaml(root *yaml.Node) error {
+	if plugin, ok := root.Get("plugin").Text(); ok {
+		return errorAt(root.Get("plugin"), r.byPlugin("auto", plugin))
+	}
 	if err := r.allow("yaml"); err != nil {
 		return err
-	}
-	if plugin, ok := root.Get("plugin").Text(); ok {
-		return root.Get("plugin").Errorf("inventory plugins such as '%s' are not supported; use a script", plugin)
 	}
 	return eachEntry(root, "an inventory", r.yamlGroup)
 }

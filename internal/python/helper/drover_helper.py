@@ -1,0 +1,152 @@
+"""The helper process. It imports Ansible and the plugins, and forks the workers that run them.
+
+Its arguments are its private folder and the folder that holds the package "ansible".
+"""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import gc
+import importlib.util
+import os
+import shutil
+import signal
+import socket
+import sys
+import traceback
+from typing import Any, NoReturn
+
+FOLDER, SITE = sys.argv[1:]
+CONTROL = 3  # the descriptor of the socket to drover
+leave = os._exit
+
+
+def log_to_own_file() -> None:
+    """Send all output where drover looks after a crash, and add the stack if there is one or drover asks."""
+    log = os.open(os.path.join(FOLDER, f"{os.getpid()}.log"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    os.close(log)
+    faulthandler.enable(2)
+    faulthandler.register(signal.SIGUSR1, 2, chain=True)
+
+
+def leave_with_stack(status: int) -> NoReturn:
+    os.write(2, b"The plugin ended the process with status %d.\n" % status)
+    faulthandler.dump_traceback(2, all_threads=False)
+    leave(status)
+
+
+log_to_own_file()
+found = importlib.util.find_spec("ansible")
+if not found or not os.path.samefile(os.path.dirname(found.origin or "/"), os.path.join(SITE, "ansible")):
+    sys.path.insert(1, SITE)
+
+import drover_core as core  # noqa: E402
+import drover_plugins  # noqa: E402
+import drover_templar  # noqa: E402
+from drover_link import flatten, link  # noqa: E402
+
+
+def prepare(request: dict[str, Any]) -> None:
+    if "folders" in request:
+        core.search(request["folders"], request["playbooks"])
+    drover_plugins.load(request)
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    """Return an exception as a reply."""
+    source = getattr(error, "source", None)  # the undefined value that was used
+    handed = link.handed.get(id(error)) or link.handed.get(id(source))
+    if handed:
+        return {"handed": handed[1]}
+    reply = {"error": core.message_of(error)}
+    if isinstance(error, (core.jinja2.UndefinedError, core.errors.AnsibleUndefinedVariable)):
+        reply["kind"] = "undefined"
+    elif isinstance(error, core.errors.AnsibleConnectionFailure):
+        reply["kind"] = "unreachable"
+    elif not isinstance(error, core.errors.AnsibleError):
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not os.path.basename(frame.filename).startswith("drover_")]
+        reply["error"] = f"{type(error).__name__}: {error}"
+        reply["traceback"] = "Traceback (most recent call last):\n" + "".join(traceback.format_list(frames))
+    return {key: flatten(text) for key, text in reply.items()}
+
+
+def work(sock: socket.socket) -> NoReturn:
+    """Answer requests, one at a time, until drover closes the socket."""
+    os.setsid()  # What the plugin starts can then be killed with it.
+    log_to_own_file()
+    link.open(sock)
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            link.handed.clear()
+            link.calls += 1
+            request = link.receive()
+            try:
+                prepare(request)
+                reply = {"value": drover_plugins.HANDLERS[request["do"]](request)}
+            except BaseException as error:  # noqa: BLE001
+                reply = describe(error)
+            link.send(reply)
+    leave(0)
+
+
+def fork_workers(control: socket.socket, workers: set[int]) -> None:
+    """Fork a worker for each socket that drover sends, until it hangs up."""
+    ended: set[int] = set()
+    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        request = link.receive()
+        # Until it is waited for, no other process can get the number that drover may still kill.
+        ended |= workers.intersection(request["ended"])
+        gone = {pid for pid in ended if os.waitpid(pid, os.WNOHANG)[0]}
+        ended -= gone
+        workers -= gone
+        # What is imported here, no worker has to import. A worker meets the same error, and reports it.
+        with contextlib.suppress(BaseException):
+            prepare(request)
+        gc.freeze()  # The collector would make the worker copy every page.
+        with socket.socket(fileno=descriptors[0]) as sock:
+            sock.set_inheritable(False)
+            pid = os.fork()
+            if pid == 0:
+                link.reader.close()
+                control.close()
+                try:
+                    work(sock)
+                finally:
+                    traceback.print_exc()
+                    leave(1)
+        workers.add(pid)
+        link.send({"value": pid})
+
+
+def show(level: str, text: str) -> None:
+    if link.calls:  # The parent process has nobody to tell.
+        link.ask("show", level=level, text=flatten(text))
+
+
+def main() -> NoReturn:
+    control = socket.socket(fileno=CONTROL)
+    control.set_inheritable(False)
+    control.setblocking(True)
+    link.open(control)
+    core.redirect_display(show)
+    core.start()
+    drover_templar.install()
+    os._exit = leave_with_stack
+    workers: set[int] = set()
+    with contextlib.suppress(EOFError, ConnectionError):
+        fork_workers(control, workers)
+    # The run has ended, or drover has been killed.
+    for pid in workers:
+        with contextlib.suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    leave(0)
+
+
+main()

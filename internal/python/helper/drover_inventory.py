@@ -1,0 +1,80 @@
+"""Runs inventory plugins and vars plugins, whose trusted text is the author's templates."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import drover_core as core
+import drover_templar
+from drover_link import flatten
+
+InventoryData = core.module("ansible.inventory.data").InventoryData
+Group = core.module("ansible.inventory.group").Group
+Host = core.module("ansible.inventory.host").Host
+
+
+def build(inventory: dict[str, Any]) -> Any:
+    data = InventoryData()
+    for name, variables in inventory["hosts"]:
+        data.add_host(name)
+        data.hosts[name].vars = variables
+    for name, variables, priority, _, _ in inventory["groups"]:
+        # Ansible's add_group would warn once more of a name that it frowns on.
+        group = data.groups.setdefault(name, Group())
+        group.name = name
+        group.vars = variables
+        group.priority = priority
+    for name, _, _, hosts, children in inventory["groups"]:
+        for host in hosts:
+            data.groups[name].add_host(data.hosts[host])
+        for child in children:
+            data.groups[name].add_child_group(data.groups[child])
+    return data
+
+
+def describe(data: Any) -> Any:
+    hosts = [[host.name, host.vars] for host in data.hosts.values()]
+    groups = [
+        [group.name, group.vars, group.priority, [host.name for host in group.hosts], [child.name for child in group.child_groups]]
+        for group in data.groups.values()
+    ]
+    return flatten({"hosts": hosts, "groups": groups}, templates=True)
+
+
+def run_inventory(request: dict[str, Any]) -> Any:
+    """Return the inventory with the source added, or None if the plugin does not take the source."""
+    plugin = core.load("inventory", request["name"])
+    source = request["source"]
+    if not plugin.verify_file(source):
+        return None
+    data = build(request["inventory"])
+    data.current_source = source
+    data.processed_sources = request["earlier"]
+    core.module("ansible.utils.vars").load_extra_vars = lambda loader: dict(request["extra_vars"])
+    core.module("ansible.plugins.inventory").load_extra_vars = lambda loader: dict(request["extra_vars"])
+    plugin.parse(data, drover_templar.new_loader(request["basedir"]), source, cache=not request["refresh"])
+    if getattr(plugin, "_cache", None) is not None and hasattr(plugin, "update_cache_if_changed"):
+        plugin.update_cache_if_changed()
+    return describe(data)
+
+
+def run_vars(request: dict[str, Any]) -> Any:
+    plugin = core.load("vars", request["name"])
+    if not request["enabled"] and (getattr(plugin, "REQUIRES_ENABLED", False) or getattr(plugin, "REQUIRES_WHITELIST", False)):
+        return {}
+    if not request["of_inventory"] and plugin.has_option("stage") and plugin.get_option("stage") == "inventory":
+        return {}
+    entities = [Group(name) for name in request["groups"]]
+    if request["host"]:
+        host = Host(request["host"])
+        host.vars = request["host_vars"]
+        for group in entities:
+            group.add_host(host)
+        entities = [host]
+    loader = drover_templar.new_loader(request["basedir"])
+    if hasattr(plugin, "get_vars"):
+        found = plugin.get_vars(loader, request["source"], entities)
+    else:
+        read = plugin.get_host_vars if request["host"] else plugin.get_group_vars
+        found = {key: value for entity in entities for key, value in read(entity.name).items()}
+    return flatten(found or {}, templates=True)

@@ -1,0 +1,283 @@
+"""The link to drover: messages, the values in them, and variables that are fetched when they are read.
+
+wire.go describes the format.
+"""
+
+from __future__ import annotations
+
+import base64
+import copy
+import datetime
+import json
+import socket
+import threading
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from typing import Any
+
+import drover_core as core
+
+TAG = "\0"
+TASK_VARIABLES = 0  # their number in every call
+
+
+class Link:
+    """One process's socket. A call and the questions that it asks take turns on it."""
+
+    def __init__(self) -> None:
+        self.turn = threading.Lock()  # A plugin may ask from threads of its own.
+        self.calls = 0  # how many this process has begun to serve
+        # Objects that stand for a value of drover's, by their id, with drover's number for it.
+        self.handed: dict[int, tuple[object, int]] = {}
+
+    def open(self, sock: socket.socket) -> None:
+        self.sock = sock
+        self.reader = sock.makefile("rb")
+
+    def send(self, message: Mapping[str, object]) -> None:
+        data = json.dumps(message, ensure_ascii=False).encode()
+        self.sock.sendall(len(data).to_bytes(4, "big") + data)
+
+    def receive(self) -> dict[str, Any]:
+        size = self.reader.read(4)
+        if len(size) < 4:
+            raise EOFError("drover has closed the link")
+        message: dict[str, Any] = json.loads(self.reader.read(int.from_bytes(size, "big")), object_hook=revive)
+        return message
+
+    def ask(self, question: str, **members: object) -> Any:
+        """Return drover's answer, or raise its error. The members have been through flatten."""
+        with self.turn:
+            self.send({"ask": question, **members})
+            answer = self.receive()
+        if "error" in answer:
+            raise error_from(*answer["error"])
+        return answer["value"]
+
+    def hand(self, value: Any, number: int) -> Any:
+        self.handed[id(value)] = (value, number)
+        return value
+
+
+link = Link()
+
+
+def error_from(kind: str, message: str, number: int) -> Exception:
+    classes = {"undefined": core.errors.AnsibleUndefinedVariable, "unreachable": core.errors.AnsibleConnectionFailure}
+    error: Exception = classes.get(kind, core.errors.AnsibleError)(message)
+    link.hand(error, number)
+    return error
+
+
+def broken(kind: str, message: str, number: int) -> Any:
+    """Return a value that raises drover's error when it is used."""
+    if kind == "undefined":
+        return link.hand(core.undefined(message), number)
+    return link.hand(core.jinja2.StrictUndefined(hint=message, exc=lambda _: error_from(kind, message, number)), number)
+
+
+def defined(value: Any) -> Any:
+    if isinstance(value, core.jinja2.Undefined):
+        value._fail_with_undefined_error()
+    return value
+
+
+class Remote(Mapping[str, Any]):
+    """A mapping of drover's, such as hostvars or one host's variables."""
+
+    def __init__(self, number: int, holds_hosts: bool = False, raw: bool = False) -> None:
+        self.handed_as = (number, link.calls)
+        self.holds_hosts = holds_hosts
+        self.raw = raw  # Its templates are left to the plugin.
+        self.known: dict[str, tuple[Any, ...]] = {}  # Each tuple has the member, or is empty.
+        link.hand(self, number)
+
+    @property
+    def number(self) -> int:
+        number, call = self.handed_as
+        if call != link.calls:
+            raise core.errors.AnsibleError("the plugin has kept variables from an earlier call, which cannot be read any more")
+        return number
+
+    def fetch(self, key: str) -> tuple[Any, ...]:
+        if key not in self.known:
+            self.known[key] = link.ask("get", of=self.number, key=flatten(key), raw=self.raw)
+        return self.known[key]
+
+    def __getitem__(self, key: str) -> Any:
+        if self.fetch(key):
+            return defined(self.known[key][0])
+        if self.holds_hosts:
+            return core.undefined(f"hostvars['{key}']")
+        raise KeyError(key)
+
+    def __contains__(self, key: object) -> bool:
+        return bool(link.ask("has", of=self.number, key=flatten(key)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(link.ask("keys", of=self.number))
+
+    def __len__(self) -> int:
+        return len(link.ask("keys", of=self.number))
+
+    def __deepcopy__(self, memo: object) -> Remote:
+        return self
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def raw_get(self, host: str) -> Any:
+        """Return a host's variables with their templates, as Ansible's HostVars does."""
+        found = self[host]
+        return Variables(found.number) if isinstance(found, Remote) else found
+
+
+class Variables(MutableMapping[str, Any], dict[str, Any]):  # type: ignore[misc]
+    """A task's variables, with their templates. Plugins take it for a dict, and may change it."""
+
+    def __init__(self, number: int) -> None:
+        dict.__init__(self, {TAG: None})  # Some of Python's C code takes a dict with no storage for empty.
+        self.base = Remote(number, raw=True)
+        self.changed: dict[str, Any] = {}
+        self.removed: set[str] = set()
+
+    def __getitem__(self, key: str) -> Any:
+        if key in self.changed:
+            return self.changed[key]
+        if key in self.removed or not self.base.fetch(key):
+            raise KeyError(key)
+        return self.base.known[key][0]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self.changed[key] = value
+        self.removed.discard(key)
+
+    def __delitem__(self, key: str) -> None:
+        if key not in self:
+            raise KeyError(key)
+        self.changed.pop(key, None)
+        self.removed.add(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({key: None for key in (*self.base, *self.changed) if key not in self.removed})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __or__(self, other: Any) -> Any:
+        both = self.copy()
+        both.update(other)
+        return both
+
+    def __ior__(self, other: Any) -> Any:
+        self.update(other)
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Variables:
+        twin = self.copy()
+        twin.changed = copy.deepcopy(self.changed, memo)
+        return twin
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def copy(self) -> Variables:
+        twin = Variables(self.base.number)
+        twin.changed = dict(self.changed)
+        twin.removed = set(self.removed)
+        return twin
+
+    __copy__ = copy
+
+
+class PartialDict(dict[Any, Any]):
+    """A dict with a member that is undefined or fails, which matters only if the plugin reads it."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return defined(super().__getitem__(key))
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return defined(super().get(key, default))
+
+    def items(self) -> Any:
+        return {key: self[key] for key in self}.items()
+
+    def values(self) -> Any:
+        return [self[key] for key in self]
+
+
+class PartialList(list[Any]):
+    """The same for a list."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return defined(super().__getitem__(index))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(defined, super().__iter__())
+
+
+REVIVERS: dict[str, Any] = {
+    "broken": broken,
+    "bytes": base64.b64decode,
+    "date": datetime.date.fromisoformat,
+    "datetime": datetime.datetime.fromisoformat,
+    "mapping": Remote,
+    "omit": lambda: core.OMIT,
+    "pairs": dict,
+    "partial": lambda value: PartialList(value) if isinstance(value, list) else PartialDict(value),
+    "rawtext": lambda text: core.literal(base64.b64decode(text).decode(errors="surrogateescape")),
+    "template": core.trusted,
+    "text": core.literal,
+    "tuple": lambda *members: members,
+    "vault": lambda plain, encrypted, number: link.hand(core.vaulted(plain, encrypted), number),
+}
+
+
+def revive(members: dict[str, Any]) -> Any:
+    if TAG not in members:
+        return members
+    tag, *parts = members[TAG]
+    return REVIVERS[tag](*parts)
+
+
+def tagged(*parts: object) -> dict[str, object]:
+    return {TAG: parts}
+
+
+def flatten(value: Any, templates: bool = False) -> Any:
+    """Return value as JSON can hold it. Trusted text stays a template only if templates is set."""
+    if value is None or isinstance(value, (bool, int, float)):
+        return value
+    if id(value) in link.handed:
+        return tagged("handed", link.handed[id(value)][1])
+    if isinstance(value, core.jinja2.Undefined):
+        return tagged("undefined", str(value._undefined_message))
+    if isinstance(value, str) or core.is_sealed(value):
+        return flatten_text(value if isinstance(value, str) else core.literal(str(value)), templates)
+    if isinstance(value, (bytes, bytearray)):
+        return tagged("bytes", base64.b64encode(value).decode())
+    if isinstance(value, datetime.date):
+        return tagged("datetime" if isinstance(value, datetime.datetime) else "date", value.isoformat())
+    if isinstance(value, Mapping):
+        entries = dict.items(value) if isinstance(value, PartialDict) else value.items()
+        if all(type(key) is str and key.isascii() and key != TAG for key in value):
+            return {key: flatten(member, templates) for key, member in entries}
+        return tagged("pairs", [[flatten(key), flatten(member, templates)] for key, member in entries])
+    if isinstance(value, Iterable):
+        members = [flatten(member, templates) for member in (list.copy(value) if isinstance(value, PartialList) else value)]
+        return tagged("tuple", members) if isinstance(value, tuple) else members
+    raise core.errors.AnsibleError(f"Type '{type(value).__name__}' is unsupported for variable storage.")
+
+
+def flatten_text(text: str, templates: bool) -> Any:
+    if text == core.OMIT:
+        return tagged("omit")
+    if templates and "{" in text and core.is_trusted(text):
+        return tagged("template", text)
+    try:
+        str.encode(text)
+    except UnicodeEncodeError:
+        return tagged("rawtext", base64.b64encode(str.encode(text, errors="surrogateescape")).decode())
+    return text

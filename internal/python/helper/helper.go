@@ -1,0 +1,229 @@
+// Package helper runs a project's Python plugins on the controller, on the user's own ansible-core.
+//
+// A run has one helper process for a [Project], from the first call of a [Plugin] until it ends.
+// The helper imports Ansible and the plugins, and forks the workers that run them, one call at a
+// time each. So a slow plugin keeps no other call waiting, and a crash fails one task. During a
+// call the worker asks for what only drover has: variables, templates, vaults and the host.
+//
+// No goroutine runs between calls, which would keep a fake clock from advancing.
+package helper
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/value"
+)
+
+//go:embed drover_*.py
+var sources embed.FS
+
+// Project is what the plugins of one load have in common. Nothing in it may change once it is used.
+type Project struct {
+	// Installed finds ansible-core. Its Tree has the project's files.
+	Installed *catalog.Library
+	// ConfigFile is the ansible.cfg from which plugins take their options, or empty.
+	ConfigFile string
+	// Collections and Configured are the full paths of the folders that the settings name.
+	Collections []string
+	Configured  map[Kind][]string
+	// Timeout is how long a plugin may go without a word. Zero means a default for its kind, and less means for ever.
+	Timeout time.Duration
+	// YAML parses what plugins load, and has the keys of vaults.
+	YAML *yaml.Loader
+
+	names sync.Map // a file of filters or tests, by Plugin, to the []string that it has
+}
+
+// helper is a run's helper process and its workers.
+type helper struct {
+	project *Project
+	// forking is full while a call has the parent process, which guards parent and dir.
+	forking chan struct{}
+	parent  *process
+	dir     string
+	// mirror is where the project's mounted files are copied, since Python cannot read them. It may be empty.
+	mirror string
+
+	shared *pool // the workers that any task may use
+
+	unlisted sync.Map // as Project.names, to the error of a file that could not be imported
+
+	mu      sync.Mutex
+	workers map[*process]bool
+	ended   []any // the ids of the workers that have been closed since the last fork
+}
+
+func (p *Project) newHelper() *helper {
+	h := &helper{project: p, forking: make(chan struct{}, 1), workers: map[*process]bool{}}
+	h.shared = h.newPool()
+	return h
+}
+
+// fork returns a new worker that has the plugin loaded, if it can be. The caller holds h.forking.
+func (h *helper) fork(ctx context.Context, plugin Plugin, limit time.Duration) (*process, error) {
+	if h.parent == nil {
+		if err := h.start(); err != nil {
+			return nil, err
+		}
+	}
+	worker, theirs, err := newProcess(h.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	h.mu.Lock()
+	request := h.parent.request(plugin, value.NewDict("ended", h.ended))
+	h.ended = nil
+	h.mu.Unlock()
+
+	c := &conversation{helper: h, process: h.parent, limit: limit}
+	c.process.sendFile(theirs)
+	pid, err := c.converse(ctx, request)
+	if err != nil {
+		worker.close()
+		h.stopParent()
+		return nil, fmt.Errorf("starting Python: %w", err)
+	}
+	worker.pid, _ = pid.(int)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.workers[worker] = true
+	return worker, nil
+}
+
+func (h *helper) start() error {
+	installed := h.project.Installed
+	core, err := installed.Core()
+	if err != nil {
+		return err
+	}
+	if h.dir == "" {
+		if err := h.makeFolder(); err != nil {
+			return fmt.Errorf("preparing for Python: %w", err)
+		}
+	}
+	parent, theirs, err := newProcess(h.dir)
+	if err != nil {
+		return err
+	}
+	defer theirs.Close()
+	// -B keeps Python from writing its caches into the project.
+	parent.cmd = exec.Command(installed.Python(), "-B", filepath.Join(h.dir, "drover_helper.py"), h.dir, path.Dir(core.Dir)) //nolint:noctx // Close ends it.
+	parent.cmd.Env = append(os.Environ(), h.environment()...)
+	parent.cmd.ExtraFiles = []*os.File{theirs}
+	// Ctrl-C is for drover, whose cleanup may still need plugins.
+	parent.cmd.SysProcAttr = ownSession()
+	if err := shell.Start(parent.cmd); err != nil {
+		parent.close()
+		return fmt.Errorf("starting ansible-core's Python: %w", err)
+	}
+	parent.pid = parent.cmd.Process.Pid
+	h.parent = parent
+	return nil
+}
+
+func (h *helper) makeFolder() error {
+	dir, err := os.MkdirTemp("", "drover-python-")
+	if err != nil {
+		return err
+	}
+	err = errors.Join(os.CopyFS(dir, sources), os.WriteFile(filepath.Join(dir, "empty.cfg"), nil, 0o600))
+	if mount := h.project.Installed.Tree.Mount; mount != nil && err == nil {
+		h.mirror = filepath.Join(dir, "files")
+		err = os.CopyFS(h.mirror, mount)
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+	h.dir = dir
+	return nil
+}
+
+// environment has Ansible look where drover does, and write only in the helper's folder.
+func (h *helper) environment() []string {
+	list := func(dirs []string) string {
+		// An empty variable would bring back Ansible's default folders.
+		onDisk := []string{filepath.Join(h.dir, "nothing")}
+		for _, dir := range dirs {
+			onDisk = append(onDisk, h.toDisk(dir))
+		}
+		return strings.Join(onDisk, string(filepath.ListSeparator))
+	}
+	config := h.project.ConfigFile
+	if config == "" {
+		config = filepath.Join(h.dir, "empty.cfg")
+	}
+	env := []string{
+		"ANSIBLE_CONFIG=" + config,
+		"ANSIBLE_LOCAL_TEMP=" + h.dir,
+		"ANSIBLE_LOG_PATH=" + os.DevNull,
+		"ANSIBLE_COLLECTIONS_PATH=" + list(h.project.Collections),
+	}
+	for _, kind := range Kinds {
+		env = append(env, "ANSIBLE_"+strings.ToUpper(string(kind))+"_PLUGINS="+list(h.project.Configured[kind]))
+	}
+	return env
+}
+
+// toDisk returns text, with the mirror's path if it starts with a mounted one.
+func (h *helper) toDisk(text string) string { return h.movePath(text, files.MountPoint, h.mirror) }
+
+// fromDisk undoes toDisk.
+func (h *helper) fromDisk(text string) string { return h.movePath(text, h.mirror, files.MountPoint) }
+
+func (h *helper) movePath(text, from, to string) string {
+	rest, found := strings.CutPrefix(text, from)
+	if h.mirror == "" || !found || rest != "" && rest[0] != '/' {
+		return text
+	}
+	return to + rest
+}
+
+// retire closes a worker, which then exits.
+func (h *helper) retire(worker *process) {
+	worker.close()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.workers, worker)
+	h.ended = append(h.ended, worker.pid)
+}
+
+// stopParent waits for a parent process that has been killed, or whose socket is closed.
+func (h *helper) stopParent() {
+	h.parent.close()
+	_ = h.parent.cmd.Wait() // Its reply, or its log, has said how it went.
+	h.parent = nil
+}
+
+// Close ends the helper and its workers, and removes its folder.
+func (h *helper) Close() {
+	h.forking <- struct{}{}
+	defer func() { <-h.forking }()
+	h.mu.Lock()
+	for worker := range h.workers {
+		worker.close()
+	}
+	h.mu.Unlock()
+	if h.parent != nil {
+		h.parent.hangUp()
+		h.stopParent()
+	}
+	if h.dir != "" {
+		_ = os.RemoveAll(h.dir) // The helper has, unless it was killed.
+		h.dir = ""
+	}
+}

@@ -1,0 +1,164 @@
+package finder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/python/helper"
+	"github.com/drover/drover/internal/python/invoke"
+	"github.com/drover/drover/internal/run/plugins"
+	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/result"
+)
+
+// This file finds action plugins that are written in Python, and runs them in a Module's place.
+
+// actionDirs lists the folders that have action plugins, in order of priority.
+func (p *Project) actionDirs() []string {
+	var dirs []string
+	for _, file := range p.plugins.current.Load().byKind[helper.Action] {
+		dirs = append(dirs, path.Dir(file.path))
+	}
+	return slices.Compact(dirs)
+}
+
+// Replacement returns the action plugin that takes the place of the native action of a name, if there is one.
+// That cannot be told while loading, since a later role may bring it.
+func (p Place) Replacement(name string) (Action, bool) {
+	known := p.Project.plugins.current.Load()
+	if len(known.byKind[helper.Action]) == 0 && len(p.Collections) == 0 {
+		return Action{}, false
+	}
+	_, isOwn := p.lookUp(p.Project.settings.Own, name)
+	if _, isNative := p.Native(name); isOwn || !isNative {
+		return Action{}, false
+	}
+	plugin := p.ownAction(name, known)
+	if plugin == nil && plugins.Short(name) == "template" && p.ownAction("copy", known) != nil {
+		// Ansible's template hands its work to that copy, so it has to run too.
+		plugin = &catalog.Module{Name: "template", Action: "ansible.builtin.template"}
+	}
+	return Action{Module: &Module{place: p, name: name, plugin: plugin}}, plugin != nil
+}
+
+// ownAction returns the project's action plugin that has a short name, or nil.
+func (p Place) ownAction(name string, known *knownPlugins) *catalog.Module {
+	for _, collection := range p.Collections {
+		if file := p.collectionAction(collection, name); file != "" {
+			return &catalog.Module{Name: name, Path: file, Action: collection + "." + name}
+		}
+	}
+	name = strings.TrimPrefix(name, "ansible.legacy.")
+	for _, file := range known.byKind[helper.Action] {
+		if file.names[0] == name {
+			return &catalog.Module{Name: name, Path: file.path, Action: name}
+		}
+	}
+	return nil
+}
+
+type collectionActionKey struct{ dir, collection, name string }
+
+// collectionAction returns the file of a collection's action plugin, or "".
+func (p Place) collectionAction(collection, name string) string {
+	// A native action that has the collection's full name stands for that very plugin.
+	if _, native := p.Project.native[collection+"."+name]; native || name != plugins.Short(name) {
+		return ""
+	}
+	return cached(&p.Project.collectionActions, collectionActionKey{p.Dir, collection, name}, func() string {
+		stem, _ := p.InCollection(collection+"."+name, "plugins/action")
+		if stem == "" || !p.Project.settings.Tree.IsFile(stem+".py") {
+			return ""
+		}
+		return stem + ".py"
+	})
+}
+
+// actionPlugin returns the action plugin that the name means, or nil if it means a module or nothing.
+func (m Module) actionPlugin() *catalog.Module {
+	if m.plugin != nil || m.native != nil || m.place.modulesOnly {
+		return m.plugin
+	}
+	project := m.place.Project
+	key := actionPluginKey{project.plugins.current.Load(), m.place.Dir, strings.Join(m.place.Collections, " "), m.name}
+	if found, known := project.actionPlugins.Load(key); known {
+		return found.(*catalog.Module)
+	}
+	found, known := project.installed.FindAction(m.name, m.place.search())
+	if known { // Otherwise a task may yet install it.
+		project.actionPlugins.Store(key, found)
+	}
+	return found
+}
+
+type actionPluginKey struct {
+	among                  *knownPlugins
+	dir, collections, name string
+}
+
+// bypassing matches an action plugin that runs once for all hosts.
+var bypassing = regexp.MustCompile(`(?m)^\s+BYPASS_HOST_LOOP\s*=\s*True\b`)
+
+func (m Module) runnable(found *catalog.Module) (*helper.Plugin, error) {
+	file := found.Path
+	if strings.Contains(found.Action, ".") {
+		file = ""
+	}
+	return m.place.Project.runnable(helper.Action, found.Action, file, m.place.Project.plugins.current.Load())
+}
+
+// runPlugin runs an action plugin. With async, job is what the plugin has asked to have detached, if anything.
+func (m Module) runPlugin(ctx context.Context, req *action.Request, found *catalog.Module, args map[string]any, async bool) (_ result.Outcome, job *action.Detached, _ error) {
+	plugin, err := m.runnable(found)
+	if err != nil {
+		return result.Outcome{}, nil, err
+	}
+	host, err := newPluginHost(m.place, req, async)
+	if err != nil {
+		return result.Outcome{}, nil, err
+	}
+	written := value.NewDict()
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		written.Set(name, value.Of(args[name]))
+	}
+	returned, err := plugin.Act(ctx, host.scope.Jinja(), host.task(ctx, m.name, written), host)
+	cleanupErr := host.removeTemps(ctx)
+	// The plugin may have caught an interceptor's refusal, which nothing gets round.
+	if host.refusal != nil {
+		err = host.refusal
+	}
+	if err != nil {
+		return result.Outcome{Via: invoke.Via}, nil, err
+	}
+	out := pluginOutcome(plugins.Short(m.name), returned)
+	out.Warnings = slices.Concat(found.Warnings, out.Warnings)
+	if cleanupErr != nil {
+		out.Warnings = append(out.Warnings, cleanupErr.Error())
+	}
+	return out, host.job, nil
+}
+
+func (m Module) detachPlugin(ctx context.Context, req *action.Request, found *catalog.Module, args map[string]any) (*action.Detached, error) {
+	out, job, err := m.runPlugin(ctx, req, found, args, true)
+	switch {
+	case err != nil:
+		return nil, err
+	case out.Failed:
+		data, _ := out.Data.(*value.Dict)
+		msg, _ := data.Get("msg")
+		return nil, fmt.Errorf("%v", msg)
+	case job != nil:
+		return job, nil
+	case out.Changed:
+		return nil, errors.New("the action plugin has made its change without starting a job")
+	}
+	return &action.Detached{Data: value.Map(out.Data.(*value.Dict)), Via: invoke.Via}, nil
+}
