@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/drover/drover"
@@ -89,6 +90,7 @@ func (c *caseCommand) run(ctx context.Context) (*result.Recap, error) {
 		// Warnings too are searched for secrets.
 		Warn: func(msg string) { fmt.Fprintln(os.Stderr, "[WARNING]:", msg) },
 	}
+	loader.Config.PlaybookDir = filepath.Dir(c.playbooks[0])
 	for _, source := range append(c.vaultFiles, settings.VaultIDs...) {
 		key, err := loader.VaultKey(ctx, source)
 		if err != nil {

@@ -47,3 +47,14 @@ func TestConformanceOfModules(t *testing.T) {
 	testenv.Integration(t)
 	conformance.Self(t).Replay(t, "testdata/conformance/modules")
 }
+
+// TestConformanceOfPlugins replays the cases that have plugins in Python, on the reference and on the system's older ansible-core.
+func TestConformanceOfPlugins(t *testing.T) {
+	for name, prefix := range map[string]string{"reference": testenv.Ansible(t), "system": "/usr"} {
+		t.Run(name, func(t *testing.T) {
+			command := conformance.Self(t)
+			command.Env = append(command.Env, "DROVER_ANSIBLE="+prefix)
+			command.Replay(t, "testdata/conformance/plugins")
+		})
+	}
+}

@@ -46,15 +46,14 @@ func (d *varsDir) Version() int { return d.session.finder.CountPlugins(helper.Va
 // Read implements authored.VarsDir.
 func (d *varsDir) Read(c jinja.Context, dir authored.VarsDir, about authored.Entities) ([]*value.Dict, error) {
 	var layers []*value.Dict
-	from := dir.(*varsDir)
-	if d.session.enablesVars(hostGroupVars) {
-		var err error
-		if layers, err = from.readFiles(about); err != nil {
+	for _, name := range d.session.varsPlugins() {
+		more, err := d.runPlugin(c, name, dir.(*varsDir), about)
+		if err != nil {
 			return nil, err
 		}
+		layers = append(layers, more...)
 	}
-	more, err := d.runPlugins(c, from, about)
-	return append(layers, more...), err
+	return layers, nil
 }
 
 func (d *varsDir) readFiles(about authored.Entities) ([]*value.Dict, error) {

@@ -18,61 +18,65 @@ import (
 // hostGroupVars is the vars plugin that drover has itself.
 const hostGroupVars = "host_group_vars"
 
-// enablesVars reports whether the settings name a vars plugin.
-func (s *session) enablesVars(name string) bool {
+// enabledVars lists the vars plugins that the settings name.
+func (s *session) enabledVars() []string {
 	if s.Config.VarsPlugins == nil {
-		return name == hostGroupVars
+		return defaultVarsPlugins
 	}
-	return slices.ContainsFunc(s.Config.VarsPlugins, func(enabled string) bool { return short(enabled) == name })
+	return s.Config.VarsPlugins
+}
+
+var defaultVarsPlugins = []string{hostGroupVars}
+
+func (s *session) enablesVars(name string) bool {
+	return slices.ContainsFunc(s.enabledVars(), func(enabled string) bool { return short(enabled) == short(name) })
 }
 
 // varsPlugins lists those that may run, weakest first: the project's own, and then the others that the settings name.
 func (s *session) varsPlugins() []string {
 	own := s.finder.PluginNames(helper.Vars)
-	names := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return !s.enablesVars(name) && s.finder.MustBeEnabled(name) })
-	for _, name := range s.Config.VarsPlugins {
-		if name != "" && short(name) != hostGroupVars && !slices.Contains(own, short(name)) {
+	if len(own) == 0 {
+		return s.enabledVars()
+	}
+	names := slices.DeleteFunc(own, func(name string) bool { return !s.enablesVars(name) && s.finder.MustBeEnabled(name) })
+	for _, name := range s.enabledVars() {
+		if !slices.Contains(names, strings.TrimPrefix(name, "ansible.legacy.")) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// runPlugins returns what the vars plugins of d's project have for a folder.
-func (d *varsDir) runPlugins(c jinja.Context, from *varsDir, about authored.Entities) ([]*value.Dict, error) {
+// runPlugin returns what a vars plugin of d's project has for a folder, weakest first.
+func (d *varsDir) runPlugin(c jinja.Context, name string, from *varsDir, about authored.Entities) ([]*value.Dict, error) {
 	s := d.session
-	c.Env = s.env
-	var layers []*value.Dict
-	for _, name := range s.varsPlugins() {
-		plugin, err := s.finder.Plugin(c.Ctx, helper.Vars, name, false)
-		if err != nil {
-			return nil, err
-		}
-		folder := helper.Folder{Path: from.path, OfInventory: from.ofInventory, Basedir: d.path, Entities: about}
-		run := func() (*value.Dict, error) { return plugin.Variables(c, folder, s.enablesVars(short(name))) }
-		if about.Host == "" && c.Cache != nil {
-			// Many hosts have the same groups, and all get the same answer.
-			run = shared(c, groupsKey{d, from, from.refreshes.Load(), name, strings.Join(about.Groups, "\n")}, run)
-		}
-		vars, err := run()
-		if err != nil {
-			return nil, fmt.Errorf("%v failed: %w", plugin, err)
-		}
-		layers = append(layers, vars)
+	plugin, err := s.finder.Plugin(c.Ctx, helper.Vars, name, short(name) == hostGroupVars)
+	if err != nil {
+		return nil, err
 	}
-	return layers, nil
+	if plugin == nil {
+		return from.readFiles(about)
+	}
+	c.Env = s.env
+	folder := helper.Folder{Path: from.path, OfInventory: from.ofInventory, Basedir: d.path, Entities: about}
+	run := func() (*value.Dict, error) { return plugin.Variables(c, folder, s.enablesVars(name)) }
+	if about.Host == "" {
+		// Many hosts have the same groups, and all get the same answer.
+		key := groupsKey{d, from, from.refreshes.Load(), name, strings.Join(about.Groups, "\n")}
+		first, _ := c.Cache.LoadOrStore(key, sync.OnceValues(run))
+		run = first.(func() (*value.Dict, error))
+	}
+	vars, err := run()
+	if err != nil {
+		return nil, fmt.Errorf("%v failed: %w", plugin, err)
+	}
+	return []*value.Dict{vars}, nil
 }
 
 type groupsKey struct {
 	project, from  *varsDir
 	refreshes      int64
 	plugin, groups string
-}
-
-// shared returns a function that calls run once in c's run for a key.
-func shared(c jinja.Context, key groupsKey, run func() (*value.Dict, error)) func() (*value.Dict, error) {
-	first, _ := c.Cache.LoadOrStore(key, sync.OnceValues(run))
-	return first.(func() (*value.Dict, error))
 }
 
 // warnOfUnusedVarsPlugins tells of vars plugins that lie beside an inventory, where Ansible does not look for them.

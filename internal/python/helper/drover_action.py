@@ -31,6 +31,15 @@ class Shell:
     wants_tmpdir = False
     made_tmpdir: str | None = None
 
+    @functools.cached_property
+    def plugin(self) -> Any:
+        plugin = core.load("shell", "sh")
+        plugin.set_options()
+        return plugin
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.plugin, name)
+
     @property
     def tmpdir(self) -> str | None:
         if self.wants_tmpdir and not self.made_tmpdir:
@@ -62,9 +71,7 @@ class Connection:
         self.become: Any = None
         if settings["become"]:
             self.become = types.SimpleNamespace(name=settings["become_method"], get_option=self.get_option)
-        self._shell = core.load("shell", "sh")
-        self._shell.set_options()
-        self._shell.__class__ = core.extend(type(self._shell), Shell)
+        self._shell = Shell()
 
     def get_option(self, option: str, *_args: object, **_kwargs: object) -> Any:
         return self.settings[{"host": "remote_addr", "user": "remote_user"}.get(option, option)]

@@ -57,17 +57,18 @@ def prepare(request: dict[str, Any]) -> None:
 
 def describe(error: BaseException) -> dict[str, Any]:
     """Return an exception as a reply."""
-    source = getattr(error, "source", None)  # the undefined value that was used
-    handed = link.handed.get(id(error)) or link.handed.get(id(source))
+    # Only the use of an undefined value makes the result undefined. Any other error is a failure.
+    handed = link.handed.get(id(error)) or link.handed.get(id(getattr(error, "source", None)))
     if handed:
         return {"handed": handed[1]}
     reply = {"error": core.message_of(error)}
-    if isinstance(error, (core.jinja2.UndefinedError, core.errors.AnsibleUndefinedVariable)):
+    if isinstance(error, core.jinja2.UndefinedError):
         reply["kind"] = "undefined"
     elif isinstance(error, core.errors.AnsibleConnectionFailure):
         reply["kind"] = "unreachable"
     elif not isinstance(error, core.errors.AnsibleError):
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not os.path.basename(frame.filename).startswith("drover_")]
+        stack = traceback.extract_tb(error.__traceback__)
+        frames = [frame for frame in stack if os.path.dirname(frame.filename) != FOLDER] or stack
         reply["error"] = f"{type(error).__name__}: {error}"
         reply["traceback"] = "Traceback (most recent call last):\n" + "".join(traceback.format_list(frames))
     return {key: flatten(text) for key, text in reply.items()}

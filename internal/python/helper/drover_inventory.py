@@ -20,7 +20,7 @@ def build(inventory: dict[str, Any]) -> Any:
         data.hosts[name].vars = variables
     for name, variables, priority, _, _ in inventory["groups"]:
         # Ansible's add_group would warn once more of a name that it frowns on.
-        group = data.groups.setdefault(name, Group())
+        group = data.groups.setdefault(name, Group("unnamed"))
         group.name = name
         group.vars = variables
         group.priority = priority

@@ -62,9 +62,13 @@ link = Link()
 
 
 def error_from(kind: str, message: str, number: int) -> Exception:
-    classes = {"undefined": core.errors.AnsibleUndefinedVariable, "unreachable": core.errors.AnsibleConnectionFailure}
-    error: Exception = classes.get(kind, core.errors.AnsibleError)(message)
-    link.hand(error, number)
+    error: Exception
+    if kind == "undefined":
+        error = core.errors.AnsibleUndefinedVariable(message)
+    elif kind == "unreachable":
+        error = link.hand(core.errors.AnsibleConnectionFailure(message), number)
+    else:
+        error = link.hand(core.errors.AnsibleError(message), number)
     return error
 
 

@@ -50,16 +50,14 @@ func describeGraph(g *hosts.Graph) *value.Dict {
 	for _, group := range g.Groups() {
 		members := []any{}
 		children := []any{}
-		// Ansible fills in these two only after the last source.
+		// Ansible fills in ungrouped only after the last source.
 		if group.Name != hosts.Ungrouped {
 			for _, h := range group.Hosts() {
 				members = append(members, h.Name)
 			}
 		}
-		if group.Name != hosts.All {
-			for _, child := range group.Children() {
-				children = append(children, child.Name)
-			}
+		for _, child := range group.Nested() {
+			children = append(children, child.Name)
 		}
 		groups = append(groups, []any{group.Name, group.Vars, group.Priority, members, children})
 	}

@@ -61,6 +61,9 @@ func (g *Group) Children() []*Group {
 	return children
 }
 
+// Nested is Children without those that are under "all" only for want of another parent.
+func (g *Group) Nested() []*Group { return g.children }
+
 // Hosts returns the hosts directly in g; those with no other group are in
 // "ungrouped". The caller must not change the list.
 func (g *Group) Hosts() []*Host {

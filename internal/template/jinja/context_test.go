@@ -3,7 +3,6 @@ package jinja
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"math"
 	"os"
@@ -164,13 +163,12 @@ func TestHostProgramFunctions(t *testing.T) {
 	env := &Env{
 		Filters: map[string]Func{"my.ns.echo": echo, "upper": echo, "boom": func([]any, *value.Dict) (any, error) { panic("boom") }},
 		Tests:   map[string]Func{"big": func(args []any, _ *value.Dict) (any, error) { return args[0].(int) > 9, nil }},
-		Missing: func(kind, name string) error { return fmt.Errorf("%s %s needs Python", kind, name) },
 	}
 	c := Context{Env: env}
 	assert.Equal(t, "[[1], 2, {'k': 3}]", show(t, c, "{{ (1,) | my.ns.echo(2, k=3) }}"))
 	assert.Equal(t, "[['a', {}], 'A', [10]]", show(t, c, "{{ ['a' | upper, 'a' | ansible.builtin.upper, [1, 10] | select('big')] }}"))
 	_, err := c.Resolve(tmpl("{{ 1 is nope }}"))
-	assert.EqualError(t, err, "test nope needs Python")
+	assert.EqualError(t, err, "No test named 'nope'.")
 	_, err = c.Resolve(tmpl("{{ 1 | boom }}"))
 	assert.ErrorContains(t, err, "boom")
 	assert.Equal(t, []bool{true, true, false}, []bool{env.HasTest("big"), env.HasFilter("ansible.utils.ipaddr"), env.HasFilter("big")})

@@ -88,7 +88,7 @@ func TestPolicies(t *testing.T) {
 
 	strict := place(t, finder.Settings{Policy: finder.NativeOnly}, "library/mine", script)
 	assert.Nil(t, find(t, strict, "stat").Behind())
-	_, err = find(t, strict, "mine").Module.Foresee(nil)
+	_, err = find(t, strict, "mine").Module.Foresee(t.Context(), nil)
 	assert.ErrorContains(t, err, "allows only native ones")
 }
 

@@ -1,0 +1,1 @@
+# The action plugin does the work.

@@ -1,0 +1,3 @@
+class TestModule:
+    def tests(self):
+        return {"longer": lambda value, than=1: len(value) > than}

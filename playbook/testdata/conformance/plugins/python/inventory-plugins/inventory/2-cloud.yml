@@ -1,0 +1,3 @@
+plugin: cloud
+compose: {ansible_port: 2200 + size}
+keyed_groups: [{key: role, prefix: cloud}]

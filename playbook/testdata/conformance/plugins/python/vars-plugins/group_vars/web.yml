@@ -1,0 +1,1 @@
+level: group_vars
