@@ -21,7 +21,8 @@ import (
 // whatever its FailedWhen and Retry say. To stand in for an action that ran and failed,
 // return an Outcome with Failed set.
 //
-// An action that another one calls, as package calls apt, is part of that one's call. A
+// An action that another one calls, as package calls apt, is part of that one's call. But each
+// module, command and transfer of an action plugin in Python is a call within that plugin's. A
 // native action that finds it cannot do its work returns an [action.UnsupportedError],
 // and the module that takes over from it is then a call of its own.
 type Interceptor func(ctx context.Context, c *Call, next Invoker) (result.Outcome, error)

@@ -88,7 +88,7 @@ func TestWithoutAnsibleCore(t *testing.T) {
 		"{stat: path=/, async: 9}": "This action (stat) does not support async.\nAnsible's module cannot take over",
 		"stat: ":                   "missing required arguments: path",
 		"debconf: ":                "the module 'debconf' cannot run: ansible-core was not found on the controller",
-		"plugin: ":                 "it is an action plugin written in Python (/drover-fs/action_plugins/plugin.py)",
+		"plugin: ":                 "the action plugin /drover-fs/action_plugins/plugin.py is written in Python",
 		"{own: , module_defaults: {group/no.such.group: {}}}": "could not resolve the module_defaults group no.such.group",
 		"own: some words": "Action 'own' does not support raw params.",
 	} {

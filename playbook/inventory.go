@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/playbook/internal/helper"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/template/jinja"
+	"github.com/drover/drover/playbook/internal/helper"
 )
 
 // Need is something that a playbook uses, and how drover would provide it. A name

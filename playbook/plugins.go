@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/lookup"
+	"github.com/drover/drover/playbook/internal/helper"
 )
 
 // short drops the prefix by which a name says that it is builtin.

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/playbook/internal/helper"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 

@@ -114,8 +114,6 @@ func TestFind(t *testing.T) {
 	for name, want := range map[string]string{
 		"my.tools.gone":           "my.tools.gone has been removed. It was no use.",
 		"my.tools.here":           "my.tools.here -> my.tools.there -> my.tools.here",
-		"my.tools.plugin":         "action plugin written in Python",
-		"my.tools.routed":         "action plugin written in Python (my.tools.plugin)",
 		"my.tools.absent":         "has no module absent",
 		"ansible.builtin.ancient": "nor in ansible-core 2.18.1",
 		"my..tools":               "is not the name of a module",
@@ -123,6 +121,14 @@ func TestFind(t *testing.T) {
 		_, err := l.Find(name, s)
 		assert.ErrorContains(t, err, want)
 	}
+	for _, name := range []string{"my.tools.plugin", "my.tools.routed"} {
+		m, err := l.Find(name, s)
+		require.NoError(t, err)
+		assert.Equal(t, "my.tools.plugin", m.Action)
+	}
+	s.ModulesOnly = true
+	_, err = l.Find("my.tools.plugin", s)
+	assert.ErrorContains(t, err, "has no module plugin")
 }
 
 func TestAModuleInstalledLaterIsFound(t *testing.T) {

@@ -123,7 +123,7 @@ func TestAnUnknownLookupCannotBeIgnored(t *testing.T) {
 
 func TestABuiltinLookupGetsWhatTheTaskKnows(t *testing.T) {
 	secrets := new(secret.Set)
-	task := withLookups(&plugins.Finder{Builtin: func(name string) (lookup.Func, error) {
+	task := withLookups(&plugins.Finder{Builtin: func(_ context.Context, name string) (lookup.Func, error) {
 		return func(req *lookup.Request) ([]any, error) {
 			assert.Same(t, secrets, req.Secrets)
 			assert.NotNil(t, req.Writing)

@@ -69,8 +69,8 @@ ssh_args = -o ControlPath=%h
 
 func TestSettingsThatWouldChangeVariablesAreRefused(t *testing.T) {
 	for setting, text := range map[string]string{
-		"playbook_vars_root":   "all",
-		"vars_plugins_enabled": "host_group_vars,acme.x.y", "precedence": "all_inventory", "force_valid_group_names": "always",
+		"playbook_vars_root": "all",
+		"run_vars_plugins":   "start", "precedence": "all_inventory", "force_valid_group_names": "always",
 	} {
 		_, err := Load(folderWith(t, "ansible.cfg", "[defaults]\n"+setting+" = "+text), environ(nil))
 		require.ErrorContains(t, err, setting)

@@ -124,7 +124,7 @@ func TestAStandaloneActionTurnsToItsModule(t *testing.T) {
 func TestTemplateIsTakenOverByCopy(t *testing.T) {
 	template := find(t, place(t, finder.Settings{}), "template")
 	args := map[string]any{"src": "a", "dest": "/a"}
-	_, err := template.Module.ForeseeTakeover(args, false)
+	_, err := template.Module.ForeseeTakeover(t.Context(), args, false)
 	assert.ErrorContains(t, err, "ansible.builtin.copy")
 	assert.Equal(t, map[string]any{"src": "a", "dest": "/a"}, args)
 }

@@ -3,7 +3,6 @@ package finder
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -12,10 +11,11 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/python/catalog"
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/helper"
 	"github.com/drover/drover/result"
 )
 
@@ -143,7 +143,10 @@ func (m Module) runPlugin(ctx context.Context, req *action.Request, found *catal
 	if cleanupErr != nil {
 		out.Warnings = append(out.Warnings, cleanupErr.Error())
 	}
-	return out, host.job, nil
+	if !out.Failed {
+		err = editInventory(ctx, req, returned)
+	}
+	return out, host.job, err
 }
 
 func (m Module) detachPlugin(ctx context.Context, req *action.Request, found *catalog.Module, args map[string]any) (*action.Detached, error) {
@@ -152,9 +155,7 @@ func (m Module) detachPlugin(ctx context.Context, req *action.Request, found *ca
 	case err != nil:
 		return nil, err
 	case out.Failed:
-		data, _ := out.Data.(*value.Dict)
-		msg, _ := data.Get("msg")
-		return nil, fmt.Errorf("%v", msg)
+		return nil, errors.New(decode.Text(member(out.Data.(*value.Dict), "msg")))
 	case job != nil:
 		return job, nil
 	case out.Changed:

@@ -15,7 +15,6 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/shell"
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/plugins"
@@ -23,6 +22,7 @@ import (
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/helper"
 	"github.com/drover/drover/result"
 )
 
@@ -233,13 +233,8 @@ func (h *pluginHost) shell(ctx context.Context, text string, asLogin bool) (stri
 	if err != nil {
 		return "", err
 	}
-	member := func(key string) string {
-		v, _ := got.Get(key)
-		text, _ := v.(string)
-		return text
-	}
 	if _, failed := got.Get("failed"); failed {
-		return "", errors.New(cmp.Or(member("stderr"), member("msg")))
+		return "", errors.New(decode.Text(cmp.Or(member(got, "stderr"), member(got, "msg"))))
 	}
-	return member("stdout"), nil
+	return decode.Text(member(got, "stdout")), nil
 }

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/drover/drover/internal/python/catalog"
-	"github.com/drover/drover/internal/python/helper"
+	"github.com/drover/drover/playbook/internal/helper"
 )
 
 // This file reads a project's plugin folders. It runs no code.

@@ -1,6 +1,10 @@
 package finder
 
 import (
+	"context"
+
+	"github.com/drover/drover/action"
+	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/template/jinja"
@@ -17,31 +21,12 @@ var steeringKeys = []string{"add_host", "add_group", "parent_groups", "ansible_s
 // pluginOutcome interprets what an action plugin has returned for a task that names it so.
 func pluginOutcome(name string, returned *value.Dict) result.Outcome {
 	returned = returned.Clone()
-	member := func(d *value.Dict, key string) any {
-		v, _ := d.Get(key)
-		return v
-	}
-	dict := func(d *value.Dict, key string) *value.Dict {
-		v, _ := member(d, key).(*value.Dict)
-		return v
-	}
 	show := jinja.Truthy(member(returned, "_ansible_verbose_always"))
 	out := printed.Outcome(returned)
 	out.Show = show
 	out.Via = invoke.Via
 	if facts := dict(returned, "ansible_facts"); facts != nil && (name == "set_fact" || name == "include_vars") {
 		out.Effects = []result.Effect{result.SetVars{Vars: value.Map(facts), Weak: name == "include_vars"}}
-	}
-	if add := dict(returned, "add_host"); add != nil {
-		out.Effects = append(out.Effects, result.AddHost{
-			Name:   decode.Text(member(add, "host_name")),
-			Groups: decode.Texts(decode.Items(member(add, "groups"))),
-			Vars:   value.Map(dict(add, "host_vars")),
-		})
-	}
-	if group := member(returned, "add_group"); group != nil {
-		parents := decode.Texts(decode.Items(member(returned, "parent_groups")))
-		out.Effects = append(out.Effects, result.JoinGroup{Group: decode.Text(group), Parents: parents})
 	}
 	if stats := dict(returned, "ansible_stats"); stats != nil {
 		aggregate := member(stats, "aggregate")
@@ -52,6 +37,33 @@ func pluginOutcome(name string, returned *value.Dict) result.Outcome {
 		})
 	}
 	return out
+}
+
+// editInventory adds the host or the group that a plugin's result asks for to the outcome of its task.
+func editInventory(ctx context.Context, req *action.Request, returned *value.Dict) error {
+	if add := dict(returned, "add_host"); add != nil {
+		groups := decode.Texts(decode.Items(member(add, "groups")))
+		host := builtin.AddHost{Name: decode.Text(member(add, "host_name")), Groups: groups, Vars: value.Map(dict(add, "host_vars"))}
+		if _, err := action.Call(ctx, req, host); err != nil {
+			return err
+		}
+	}
+	if group := member(returned, "add_group"); group != nil {
+		parents := decode.Texts(decode.Items(member(returned, "parent_groups")))
+		_, err := action.Call(ctx, req, builtin.GroupBy{Key: decode.Text(group), Parents: parents})
+		return err
+	}
+	return nil
+}
+
+func member(d *value.Dict, key string) any {
+	v, _ := d.Get(key)
+	return v
+}
+
+func dict(d *value.Dict, key string) *value.Dict {
+	v, _ := member(d, key).(*value.Dict)
+	return v
 }
 
 // resultForPlugin returns the result of something that an action plugin has run.

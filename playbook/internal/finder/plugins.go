@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/plugins"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/playbook/internal/helper"
 )
 
 // This file says which plugin in Python, if any, a name means.

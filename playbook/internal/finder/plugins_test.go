@@ -1,6 +1,7 @@
 package finder_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/playbook/internal/finder"
+	"github.com/drover/drover/playbook/internal/helper"
 )
 
 func TestOnlyTheKeysOfAPluginsTableAreItsNames(t *testing.T) {
@@ -28,21 +31,23 @@ func TestOnlyTheKeysOfAPluginsTableAreItsNames(t *testing.T) {
 		"T = {'upper': f}\n" + class + "return {'a': f, **T}":                true,
 	} {
 		p := place(t, finder.Settings{}, "filter_plugins/a.py", source)
-		_, found := p.Project.Plugin(finder.FilterKind, "upper")
-		assert.Equal(t, replaces, found, source)
+		// With no ansible-core to ask, the source decides between the builtin and an error.
+		_, err := p.Project.Plugin(t.Context(), helper.Filter, "upper", true)
+		assert.Equal(t, replaces, errors.Is(err, catalog.ErrNoCore), source)
 	}
 }
 
 func TestTheFirstPluginOfANameWins(t *testing.T) {
 	p := place(t, finder.Settings{}, "lookup_plugins/env.py", "", "r/lookup_plugins/env.py", "", "r/lookup_plugins/late.py", "")
-	assert.False(t, p.MayBeLookup("late"))
+	assert.False(t, p.Project.MayBeLookup("late"))
 	require.NoError(t, p.Project.AddRole(root+"/r", false))
-	assert.True(t, p.MayBeLookup("late"))
+	assert.True(t, p.Project.MayBeLookup("late"))
 
-	plugin, _ := p.Project.Plugin(finder.LookupKind, "ansible.legacy.env")
-	assert.Equal(t, finder.Plugin{Kind: finder.LookupKind, Name: "ansible.legacy.env", File: root + "/lookup_plugins/env.py"}, plugin)
-	_, found := p.Project.Plugin(finder.LookupKind, "ansible.builtin.env")
-	assert.False(t, found)
+	_, err := p.Project.Plugin(t.Context(), helper.Lookup, "ansible.legacy.env", true)
+	assert.ErrorContains(t, err, "the lookup plugin "+root+"/lookup_plugins/env.py is written in Python")
+	plugin, err := p.Project.Plugin(t.Context(), helper.Lookup, "ansible.builtin.env", true)
+	require.NoError(t, err)
+	assert.Nil(t, plugin)
 }
 
 func TestWhichActionsAPluginReplaces(t *testing.T) {
@@ -50,20 +55,21 @@ func TestWhichActionsAPluginReplaces(t *testing.T) {
 	p := place(t, settings, "action_plugins/copy.py", "", "action_plugins/fail.py", "",
 		"collections/ansible_collections/my/own/plugins/action/debug.py", "")
 	p.Collections = []string{"my.own"}
-	for name, want := range map[string]string{
-		"copy": "copy", "template": "copy", "debug": "debug", "ansible.builtin.copy": "", "ansible.legacy.debug": "", "fail": "",
+	for name, want := range map[string]bool{
+		"copy": true, "template": true, "debug": true, "ansible.builtin.copy": false, "ansible.legacy.debug": false, "fail": false,
 	} {
-		plugin, found := p.ActionPlugin(name)
-		assert.Equal(t, want != "", found, name)
-		assert.Equal(t, want, plugin.Name, name)
+		_, replaced := p.Replacement(name)
+		assert.Equal(t, want, replaced, name)
 	}
 }
 
-func TestAVarsPluginIsRefusedEachTimeButNotInACollectionsRole(t *testing.T) {
+func TestACollectionsRoleBringsNoPlugins(t *testing.T) {
 	project := place(t, finder.Settings{}, "r/vars_plugins/v.py", "").Project
-	assert.NoError(t, project.AddRole(root+"/r", true))
+	require.NoError(t, project.AddRole(root+"/r", true))
+	assert.Empty(t, project.PluginNames(helper.Vars))
 	for range 2 {
-		assert.ErrorContains(t, project.AddRole(root+"/r", false), "v.py is a vars plugin")
+		require.NoError(t, project.AddRole(root+"/r", false))
+		assert.Equal(t, 1, project.CountPlugins(helper.Vars))
 	}
 }
 

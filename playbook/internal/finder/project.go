@@ -18,8 +18,8 @@ import (
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/python/catalog"
-	"github.com/drover/drover/internal/python/helper"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/playbook/internal/helper"
 )
 
 // Policy chooses between a native action and the module of the same name.

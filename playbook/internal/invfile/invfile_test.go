@@ -125,7 +125,7 @@ func TestErrors(t *testing.T) {
 		{"h", "all:\n  hosts: [", "YAML parsing failed"},
 		{"h", "#!/bin/sh\necho {}", "not an executable file"},
 		{"h.yml", "all:\n  hosts: [a]", "h.yml:2:10: a group's hosts must be a mapping"},
-		{"h.yml", "plugin: aws_ec2", "plugins such as 'aws_ec2'"},
+		{"h.yml", "plugin: aws_ec2", "needs the inventory plugin aws_ec2"},
 		{"h.yml", "a:\n  vars: {ansible_group_priority: x}", "must be an integer"},
 		{"h.json", `{"a":`, "YAML parsing failed"},
 	} {

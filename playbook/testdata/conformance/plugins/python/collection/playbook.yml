@@ -5,7 +5,7 @@
         that:
           - "'a' | my.own.shout == 'A!' and 'a' | my.own.yell is my.own.loud"
           - query('my.own.twice', 1) == [1, 1]
-          - "[1, 2] | community.general.counter == {1: 1, 2: 1}"
+          - "'1' | community.general.from_csv(fieldnames=['a']) == [{'a': '1'}]"
     - {my.own.routed: , register: routed}
     - {debug: , collections: [my.own], register: listed}
     - assert: {that: ["routed.called_as == 'my.own.routed'", "listed.called_as == 'debug'"]}

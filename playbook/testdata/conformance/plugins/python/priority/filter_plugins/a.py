@@ -1,3 +1,3 @@
 class FilterModule:
     def filters(self):
-        return dict.fromkeys("earlier_file".split(), lambda _: "filter_plugins/a")
+        return dict.fromkeys(["earlier_file"], lambda _: "filter_plugins/a")

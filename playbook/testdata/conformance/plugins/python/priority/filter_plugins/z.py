@@ -1,3 +1,3 @@
 class FilterModule:
     def filters(self):
-        return dict.fromkeys("later_file".split(), lambda _: "filter_plugins/z")
+        return dict.fromkeys(["later_file"], lambda _: "filter_plugins/z")

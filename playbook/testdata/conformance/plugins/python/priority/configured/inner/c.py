@@ -1,3 +1,3 @@
 class FilterModule:
     def filters(self):
-        return dict.fromkeys("beside_configured role_configured only_configured".split(), lambda _: "configured/inner/c")
+        return dict.fromkeys(["beside_configured", "role_configured", "only_configured"], lambda _: "configured/inner/c")

@@ -1,3 +1,3 @@
 class FilterModule:
     def filters(self):
-        return dict.fromkeys("lower".split(), lambda _: "roles/late/filter_plugins/l")
+        return dict.fromkeys(["lower"], lambda _: "roles/late/filter_plugins/l")

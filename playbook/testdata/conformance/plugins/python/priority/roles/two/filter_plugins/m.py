@@ -1,3 +1,3 @@
 class FilterModule:
     def filters(self):
-        return dict.fromkeys("two_roles same_file_name".split(), lambda _: "roles/two/filter_plugins/m")
+        return dict.fromkeys(["two_roles", "same_file_name"], lambda _: "roles/two/filter_plugins/m")

@@ -162,7 +162,7 @@ class HostMethods:
         return connection.command(cmd, in_data, login=not sudoable or connection.become is None, executable=executable, chdir=chdir)
 
     def _early_needs_tmp_path(self: Any) -> bool:
-        connection_of(self)._shell.wants_tmpdir = self.TRANSFERS_FILES
+        connection_of(self)._shell.wants_tmpdir = getattr(self, "TRANSFERS_FILES", False)
         return False
 
     def _make_tmp_path(self: Any, remote_user: object = None) -> Any:
@@ -188,7 +188,7 @@ class Current:
     """The task that this process is running."""
 
     entry: type | None = None  # the plugin's class
-    search_path: list[str] = []
+    search_path: tuple[str, ...] = ()
     position = ""
 
 
@@ -225,7 +225,7 @@ def install() -> None:
         if not name.startswith("__"):
             setattr(base, name, method)
 
-    def on_subclass(cls: Any, **_options: object) -> None:
+    def on_subclass(cls: Any, /, **_options: object) -> None:
         code = getattr(vars(cls).get("run"), "__code__", None)
         if code and os.path.dirname(code.co_filename) == os.path.dirname(actions.__file__):
             leave_to_drover(cls)
@@ -246,7 +246,7 @@ def new_task(request: dict[str, Any], loader: Any) -> Any:
     if request["role"]:
         name, path = request["role"]
         task._role = types.SimpleNamespace(_role_path=path, _role_name=name, get_name=lambda *_args, **_kwargs: name)
-    Current.search_path = request["search_path"]
+    Current.search_path = tuple(request["search_path"])
     Current.position = request["position"]
     return task
 
@@ -275,6 +275,7 @@ def run_action(request: dict[str, Any]) -> Any:
     except (core.errors.AnsibleActionFail, core.errors.AnsibleActionSkip) as error:
         verdict = "skipped" if isinstance(error, core.errors.AnsibleActionSkip) else "failed"
         result = {**(error.result_contribution if core.MARKS_TRUST else error.result), verdict: True, "msg": core.message_of(error)}
+        result.pop("exception", None)  # It was raised on purpose.
     finally:
         loader.cleanup_all_tmp_files()
         if task.no_log:

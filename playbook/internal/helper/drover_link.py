@@ -12,7 +12,7 @@ import json
 import socket
 import threading
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import drover_core as core
 
@@ -135,11 +135,17 @@ class Remote(Mapping[str, Any]):
         return Variables(found.number) if isinstance(found, Remote) else found
 
 
-class Variables(MutableMapping[str, Any], dict[str, Any]):  # type: ignore[misc]
+if TYPE_CHECKING:
+    PassesForDict = object  # The checker finds no order in which a class can have both bases.
+else:
+    PassesForDict = dict
+
+
+class Variables(MutableMapping[str, Any], PassesForDict):
     """A task's variables, with their templates. Plugins take it for a dict, and may change it."""
 
     def __init__(self, number: int) -> None:
-        dict.__init__(self, {TAG: None})  # Some of Python's C code takes a dict with no storage for empty.
+        dict.setdefault(cast(Any, self), TAG)  # Some of Python's C code takes a dict with no storage for empty.
         self.base = Remote(number, raw=True)
         self.changed: dict[str, Any] = {}
         self.removed: set[str] = set()

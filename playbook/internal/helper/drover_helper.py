@@ -43,10 +43,10 @@ found = importlib.util.find_spec("ansible")
 if not found or not os.path.samefile(os.path.dirname(found.origin or "/"), os.path.join(SITE, "ansible")):
     sys.path.insert(1, SITE)
 
-import drover_core as core  # noqa: E402
-import drover_plugins  # noqa: E402
-import drover_templar  # noqa: E402
-from drover_link import flatten, link  # noqa: E402
+import drover_core as core
+import drover_plugins
+import drover_templar
+from drover_link import flatten, link
 
 
 def prepare(request: dict[str, Any]) -> None:
