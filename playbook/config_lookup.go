@@ -24,8 +24,10 @@ func (s *session) configLookup(req *lookup.Request) (found []any, err error) {
 			kind = decode.Text(v)
 		case "plugin_name":
 			plugin = decode.Text(v)
-		default:
+		case "show_origin":
 			return nil, fmt.Errorf("the option '%v' is not supported", name)
+		default:
+			s.warn(fmt.Sprintf("The lookup plugin 'config' has no option '%v', and passes it over.", name))
 		}
 	}
 	names := decode.Texts(req.Terms)

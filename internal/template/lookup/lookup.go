@@ -77,13 +77,19 @@ var plugins = map[string]plugin{
 	"vars":                {vars, "default"},
 }
 
+// lacking has the options that Ansible's lookups obey and these cannot, which must not be passed over.
+var lacking = map[string][]string{
+	"url": {"ciphers", "unix_socket", "unredirected_headers", "use_gssapi", "use_netrc"},
+}
+
 // Find returns the lookup with a short or fully qualified name.
 func Find(name string) (Func, bool) {
-	p, ok := plugins[shortName(name)]
+	name = shortName(name)
+	p, ok := plugins[name]
 	if !ok {
 		return nil, false
 	}
-	return p.call, true
+	return func(r *Request) ([]any, error) { return p.call(name, r) }, true
 }
 
 // IsPure reports whether a name is that of a builtin lookup whose result follows from its terms and the variables.
@@ -105,12 +111,19 @@ func shortName(name string) string {
 	return strings.TrimPrefix(name, "ansible.builtin.")
 }
 
-func (p plugin) call(r *Request) ([]any, error) {
-	base := &options{accepted: strings.Fields(p.options), err: new(error)}
-	o := base.with(r.Options)
-	if *o.err != nil {
-		return nil, *o.err
+func (p plugin) call(name string, r *Request) ([]any, error) {
+	base := &options{accepted: strings.Fields(p.options), err: new(error), warn: func(msg string) {
+		if warn := r.jinja().Warn; warn != nil {
+			warn(fmt.Sprintf("The lookup plugin '%s' %s.", name, msg))
+		}
+	}}
+	for _, option := range lacking[name] {
+		if _, given := r.Options.Get(option); given {
+			base.refuse(option)
+			return nil, *base.err
+		}
 	}
+	o := base.with(r.Options)
 	results, err := p.run(r, o)
 	err = cmp.Or(*o.err, err)
 	if errors.Is(err, files.ErrTooLarge) || errors.Is(err, pyre.ErrLimit) {

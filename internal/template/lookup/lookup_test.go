@@ -64,12 +64,12 @@ func TestAgreesWithAnsible(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	r := in("testdata")
-	_, err := r.run("file", value.NewDict("strip", true), "a.txt")
-	require.ErrorContains(t, err, "unsupported option 'strip'")
+	_, err := r.run("url", value.NewDict("use_netrc", true), "")
+	require.ErrorContains(t, err, "unsupported option 'use_netrc'")
 	lenient := jinja.Context{Env: &jinja.Env{Lookup: func(_ *jinja.Call, name string, terms []any, options *value.Dict) ([]any, error) {
 		return r.run(name, options, terms...)
 	}}}
-	_, err = lenient.Resolve(jinja.NewExpr("lookup('file', 'a.txt', strip=true, errors='ignore')", jinja.Pos{}))
+	_, err = lenient.Resolve(jinja.NewExpr("lookup('csvfile', 'a strip=true', errors='ignore')", jinja.Pos{}))
 	require.ErrorContains(t, err, "unsupported option 'strip'")
 	_, err = r.run("sequence", nil, "end=9999999999")
 	require.ErrorIs(t, err, errTooMany)
@@ -153,4 +153,17 @@ func TestStoredPasswordGainsASaltOnce(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []any{first[0], "kept"}, second)
 	}
+}
+
+func TestUnknownOptionIsPassedOverWithAWarning(t *testing.T) {
+	var warnings []string
+	c := jinja.Context{Warn: func(msg string) { warnings = append(warnings, msg) }}
+	c.Env = &jinja.Env{Lookup: func(call *jinja.Call, name string, terms []any, options *value.Dict) ([]any, error) {
+		find, _ := Find(name)
+		return find(&Request{Call: call, Terms: terms, Options: options})
+	}}
+	got, err := c.Resolve(jinja.NewExpr("lookup('ansible.builtin.list', 'a', note='secret')", jinja.Pos{}))
+	require.NoError(t, err)
+	assert.Equal(t, "a", got)
+	assert.Equal(t, []string{"The lookup plugin 'list' has no option 'note', and passes it over."}, warnings)
 }

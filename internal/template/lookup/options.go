@@ -17,6 +17,7 @@ type options struct {
 	accepted []string
 	values   *value.Dict
 	err      *error
+	warn     func(msg string)
 }
 
 func (o *options) failf(format string, args ...any) {
@@ -27,19 +28,43 @@ func (o *options) failf(format string, args ...any) {
 
 // only returns o with none of its values, but those of other.
 func (o *options) only(other *value.Dict) *options {
-	return (&options{accepted: o.accepted, err: o.err}).with(other)
+	empty := *o
+	empty.values = nil
+	return empty.with(other)
 }
 
-// with returns o with more laid over it.
+// with returns o with more laid over it. As in Ansible, a name that the lookup does not have is passed over.
 func (o *options) with(more *value.Dict) *options {
-	derived := &options{o.accepted, o.values.Clone(), o.err}
+	derived := *o
+	derived.values = o.values.Clone()
 	for key, v := range more.All() {
-		if name, _ := key.(string); !slices.Contains(o.accepted, name) {
-			o.failf("%w", jinja.Refusal{Err: fmt.Errorf("unsupported option '%v' (supported: [%s])", key, strings.Join(o.accepted, ", "))})
+		if o.accepts(key) {
+			derived.values.Set(key, v)
+		} else {
+			o.warn(fmt.Sprintf("has no option '%v', and passes it over", key))
 		}
-		derived.values.Set(key, v)
 	}
-	return derived
+	return &derived
+}
+
+// withInline is with for options that are written within a term, where Ansible too refuses an unknown one.
+func (o *options) withInline(more *value.Dict) *options {
+	for _, key := range more.Keys() {
+		if !o.accepts(key) {
+			o.refuse(key)
+			return o
+		}
+	}
+	return o.with(more)
+}
+
+func (o *options) accepts(key any) bool {
+	name, _ := key.(string)
+	return slices.Contains(o.accepted, name)
+}
+
+func (o *options) refuse(key any) {
+	o.failf("%w", refusef("unsupported option '%v' (supported: [%s])", key, strings.Join(o.accepted, ", ")))
 }
 
 // inline splits a term such as "key file=a.csv" into its subject and its options.
@@ -55,7 +80,7 @@ func (o *options) inline(term string) (string, *options) {
 	for _, p := range pairs {
 		more.Set(p.Key, p.Value)
 	}
-	return strings.TrimSpace(subject), o.with(more)
+	return strings.TrimSpace(subject), o.withInline(more)
 }
 
 // get returns an option, or absent if it is not given or None.

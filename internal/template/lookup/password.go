@@ -65,12 +65,20 @@ func password(r *Request, o *options) ([]any, error) {
 		name, rest, _ := strings.Cut(term, " ")
 		rest, o := o.inline(rest)
 		c, err := r.credential(strings.TrimSpace(name+" "+rest), o)
-		if err != nil || !o.has("encrypt") {
+		if err != nil || hashScheme(o) == "" {
 			return []any{c.password}, err
 		}
-		hash, err := r.hash(c, o.text("encrypt", ""))
+		hash, err := r.hash(c, hashScheme(o))
 		return []any{hash}, err
 	})
+}
+
+// hashScheme returns how the password is to be hashed, or "" for plain text.
+func hashScheme(o *options) string {
+	if o.get("encrypt", false) == false {
+		return ""
+	}
+	return o.text("encrypt", "")
 }
 
 func (r *Request) credential(name string, o *options) (credential, error) {
@@ -139,7 +147,7 @@ func newCredential(o *options) (c credential) {
 		choose = pyrand.FromText(o.text("seed", "")).IntN
 	}
 	c.password = draw(letters, length, choose)
-	if scheme := o.text("encrypt", ""); scheme == "bcrypt" {
+	if scheme := hashScheme(o); scheme == "bcrypt" {
 		c.salt, c.ident = newSalt(21)+".", o.text("ident", "2b") // the last character has only two bits
 	} else if scheme != "" {
 		c.salt = newSalt(8)

@@ -2,15 +2,15 @@ package lookup
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/drover/drover/internal/format/charset"
 	"github.com/drover/drover/internal/format/ini"
-	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/template/pyre"
 	"github.com/drover/drover/internal/value"
@@ -18,77 +18,28 @@ import (
 
 const propertiesSection = "java_properties"
 
-// readTable returns the text of the file that the options name.
-func (r *Request) readTable(o *options, defaultName string) (string, error) {
+// readTable returns the content of the file that the options name, converted from any encoding but UTF-8.
+func (r *Request) readTable(o *options, defaultName string) ([]byte, error) {
 	data, err := r.read(o.text("file", defaultName))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	set, err := charset.Lookup(o.text("encoding", "utf-8"))
 	if err != nil {
-		return "", jinja.Refusal{Err: err}
+		return nil, jinja.Refusal{Err: err}
 	}
-	if !set.IsUTF8() { // DecodeText reads that, and says which line is not valid.
-		decoded, err := set.Decode(data, charset.Strict)
-		if err != nil {
-			return "", err
-		}
-		data = []byte(decoded)
+	if set.IsUTF8() {
+		return data, nil
 	}
-	text, err := yaml.DecodeText(data)
-	if err != nil {
-		return "", err
-	}
-	return r.held(text)
-}
-
-func csvFile(r *Request, o *options) ([]any, error) {
-	return r.eachText(func(term string) ([]any, error) {
-		key, o := o.inline(term)
-		text, err := r.readTable(o, "ansible.csv")
-		if err != nil {
-			return nil, err
-		}
-		cell, err := csvCell(text, key, o)
-		if cell == nil {
-			return nil, err
-		}
-		return flatten([]any{cell}, false), err
-	})
-}
-
-func csvCell(text, key string, o *options) (any, error) {
-	delimiter := []rune(strings.Replace(o.text("delimiter", "TAB"), "TAB", "\t", 1))
-	if len(delimiter) != 1 {
-		return nil, errors.New("the delimiter must be one character, or TAB")
-	}
-	rows := csv.NewReader(strings.NewReader(text))
-	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes = delimiter[0], -1, true
-	for {
-		row, err := rows.Read()
-		if errors.Is(err, io.EOF) {
-			return o.get("default", nil), nil
-		} else if err != nil {
-			return nil, err
-		}
-		if found, err := column(row, o.integer("keycol", 0)); err != nil {
-			return nil, err
-		} else if found == key {
-			return column(row, o.integer("col", 1))
-		}
-	}
-}
-
-func column(row []string, i int) (string, error) {
-	if i < -len(row) || i >= len(row) {
-		return "", fmt.Errorf("a row has no column %d", i)
-	}
-	return row[(i+len(row))%len(row)], nil
+	text, err := set.Decode(data, charset.Strict)
+	return []byte(text), err
 }
 
 func iniFile(r *Request, o *options) ([]any, error) {
 	return r.eachText(func(term string) ([]any, error) {
-		key, o := iniTerm(term, o)
+		// As in Ansible, a term's options hold for the later terms too.
+		var key string
+		key, o = iniTerm(term, o)
 		section, err := r.iniSection(o)
 		if err != nil {
 			return nil, err
@@ -96,10 +47,14 @@ func iniFile(r *Request, o *options) ([]any, error) {
 		if o.flag("re", false) {
 			return iniMatches(section, key, o)
 		}
-		if i := ini.Index(section, iniKey(key, o)); i >= 0 {
+		switch i := ini.Index(section, iniKey(key, o)); {
+		case i < 0:
+			return []any{o.get("default", "")}, nil
+		case section[i].NoValue:
+			return nil, nil
+		default:
 			return []any{iniValue(section, section[i], o)}, nil
 		}
-		return []any{o.get("default", "")}, nil
 	})
 }
 
@@ -126,7 +81,7 @@ func iniTerm(term string, o *options) (string, *options) {
 	if len(key) == 0 {
 		o.failf("the term must start with the key to look up")
 	}
-	return strings.Join(key, " "), o.with(more)
+	return strings.Join(key, " "), o.withInline(more)
 }
 
 func iniKey(key string, o *options) string {
@@ -136,8 +91,21 @@ func iniKey(key string, o *options) string {
 	return strings.ToLower(key)
 }
 
+// iniText keeps bytes that are not UTF-8, as Ansible does: such files often have comments in Latin-1.
+func (r *Request) iniText(o *options) (string, error) {
+	data, err := r.readTable(o, "ansible.ini")
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", err
+	}
+	return r.held(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+}
+
 func (r *Request) iniSection(o *options) ([]ini.Option, error) {
-	text, err := r.readTable(o, "ansible.ini")
+	text, err := r.iniText(o)
 	if err != nil {
 		return nil, err
 	}
