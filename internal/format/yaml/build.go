@@ -103,7 +103,7 @@ func (b *builder) badTag(n *Node, tag string) error {
 
 func (b *builder) collection(n *Node, raw *goyaml.Node) error {
 	tag := explicitTag(raw)
-	if !slices.Contains([]string{"", "!unsafe", "!!map", "!!seq", "!!set", "!!python/dict"}, tag) {
+	if !slices.Contains([]string{"", "!unsafe", "!!map", "!!seq", "!!set", "!!omap", "!!pairs", "!!python/dict"}, tag) {
 		return b.badTag(n, tag)
 	}
 	children := make([]*Node, len(raw.Content))
@@ -119,6 +119,9 @@ func (b *builder) collection(n *Node, raw *goyaml.Node) error {
 	if n.height > maxDepth {
 		return n.Errorf("values are nested more than %d deep", maxDepth)
 	}
+	if tag == "!!omap" || tag == "!!pairs" {
+		return b.pairList(n, raw, children)
+	}
 	if raw.Kind == goyaml.SequenceNode {
 		n.Kind, n.Items = List, children
 		return nil
@@ -132,6 +135,24 @@ func (b *builder) collection(n *Node, raw *goyaml.Node) error {
 		n.Kind, n.Pairs = List, nil
 	}
 	return err
+}
+
+// pairList reads a list of mappings with one entry each. As in Python, it becomes a list of pairs.
+func (b *builder) pairList(n *Node, raw *goyaml.Node, entries []*Node) error {
+	if raw.Kind != goyaml.SequenceNode {
+		return b.badTag(n, raw.Tag)
+	}
+	n.Kind = List
+	for _, entry := range entries {
+		if len(entry.Pairs) != 1 {
+			return entry.Errorf("YAML parsing failed: each item of %s must be a mapping with one key", raw.Tag)
+		}
+		n.Items = append(n.Items, &Node{
+			Kind: List, Items: []*Node{entry.Pairs[0].Key, entry.Pairs[0].Value},
+			Pos: entry.Pos, Unsafe: entry.Unsafe, source: entry.source, size: entry.size, height: entry.height,
+		})
+	}
+	return nil
 }
 
 // mapping lays merged entries first, weakest first, and the mapping's own over them.

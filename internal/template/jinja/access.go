@@ -3,6 +3,7 @@ package jinja
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +59,9 @@ func (s *session) attribute(v any, name string) (any, bool) {
 	case tuple: // groupby's pairs have named parts
 		if len(x) == 2 && is[*list](x[1]) && (name == "grouper" || name == "list") {
 			return choose(name == "grouper", x[0], x[1]), true
+		}
+		if i := slices.Index(timeTupleNames, name); i >= 0 && len(x) == len(timeTupleNames) {
+			return x[i], true
 		}
 	}
 	return nil, false

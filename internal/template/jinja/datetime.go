@@ -104,6 +104,10 @@ func timeMethods() table {
 			year, week := t.ISOWeek()
 			return tuple{year, week, isoWeekday(t)}
 		}),
+		"timetuple": onTime(func(t time.Time) any {
+			const unknownDST = -1
+			return tuple{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), isoWeekday(t) - 1, t.YearDay(), unknownDST}
+		}),
 		"utcoffset": onTime(func(t time.Time) any {
 			_, offset := t.Zone()
 			return choose[any](pytext.IsNaive(t), nil, duration(offset)*second)
@@ -118,6 +122,9 @@ func timeMethods() table {
 		"replace":          def(strings.Join(timeFields[:], "? ")+"? tzinfo?", replaceFields),
 	}
 }
+
+// timeTupleNames are the names of the parts of what timetuple gives.
+var timeTupleNames = []string{"tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst"}
 
 func isoWeekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }
 

@@ -82,7 +82,11 @@ func passwordHash(c *call) any {
 }
 
 func vaultKey(c *call) vault.Key {
-	return vault.Key{ID: c.string("vault_id", "filter_default"), Password: string(textBytes(c.arg("secret")))}
+	key := vault.Key{ID: "filter_default", Password: string(textBytes(c.arg("secret")))}
+	if id := c.arg("vault_id"); id != nil {
+		key.ID = text(id)
+	}
+	return key
 }
 
 func sealVault(c *call) any {
@@ -91,9 +95,10 @@ func sealVault(c *call) any {
 	}
 	var salt []byte
 	if given := c.arg("salt"); given != nil {
-		if salt = textBytes(given); len(salt) == 0 {
+		if !truthy(given) {
 			failf("the salt is empty")
 		}
+		salt = []byte(text(given))
 	}
 	return string(must(vault.EncryptSalted(textBytes(c.self), vaultKey(c), salt)))
 }

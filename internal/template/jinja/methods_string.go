@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"encoding/hex"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +20,8 @@ func stringMethods() table {
 		"replace": def("old new count?", func(c *call) any {
 			return replace(str(c.self), asString(c.arg("old")), c.inserted(c.arg("new")), c.int("count", -1))
 		}),
+
+		"translate": def("table", translate), "maketrans": def("from to? delete?", makeTranslation),
 
 		"split": def("sep? maxsplit?", split), "rsplit": def("sep? maxsplit?", rsplit),
 		"splitlines": def("keepends?", func(c *call) any { return stringList(splitLines(str(c.self), c.flag("keepends", false))) }),
@@ -56,15 +57,6 @@ func stringMethods() table {
 			first, _ := utf8.DecodeRuneInString(s)
 			return s != "" && !unicode.IsDigit(first) && all(s, isWordCharacter)
 		}),
-	}
-}
-
-func bytesMethods() table {
-	return table{
-		"decode": def("encoding? errors?", func(c *call) any {
-			return decodeText(c.self.([]byte), c.string("encoding", "utf-8"), c.string("errors", "strict"))
-		}),
-		"hex": onValue(func(v any) string { return hex.EncodeToString(v.([]byte)) }),
 	}
 }
 
@@ -243,4 +235,55 @@ func expandTabs(s string, size int) string {
 		}
 	}
 	return b.String()
+}
+
+// translate replaces each character by what the table has for its number: text, another number, or None for nothing.
+func translate(c *call) any {
+	table := c.arg("table")
+	if !isContainer(table) && !is[string](table) {
+		failf("the table must be a dictionary or a list, not %s", typeName(table))
+	}
+	var b strings.Builder
+	for _, r := range str(c.self) {
+		switch to, found := item(table, int(r)); {
+		case !found:
+			b.WriteRune(r)
+		case is[string](to):
+			b.WriteString(to.(string))
+		case to != nil:
+			number := asInt(to)
+			if number < 0 || number > unicode.MaxRune {
+				failf("there is no character with the number %d", number)
+			}
+			b.WriteRune(rune(number))
+		}
+		checkText(b.Len())
+	}
+	return b.String()
+}
+
+// makeTranslation returns a table for translate, from a dictionary or from two texts of one length.
+func makeTranslation(c *call) any {
+	table := value.NewDict()
+	if !c.has("to") {
+		for key, to := range asDict(c.arg("from")).all().All() {
+			if text, ok := key.(string); ok && length(text) == 1 {
+				key = int([]rune(text)[0])
+			}
+			table.Set(asInt(key), to)
+		}
+		return ownDict(table)
+	}
+	from := []rune(asString(c.arg("from")))
+	to := []rune(asString(c.arg("to")))
+	if len(from) != len(to) {
+		failf("the first two arguments must be equally long")
+	}
+	for i, r := range from {
+		table.Set(int(r), int(to[i]))
+	}
+	for _, r := range c.string("delete", "") {
+		table.Set(int(r), nil)
+	}
+	return ownDict(table)
 }
