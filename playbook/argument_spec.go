@@ -35,7 +35,7 @@ func (p *place) argumentCheck() ([]executor.Task, error) {
 	if about := literalName(spec.Get("short_description")); about != "" {
 		title += " - " + about
 	}
-	about := value.NewDict("type", "role", "name", r.name, "argument_spec_name", entry, "path", r.root)
+	about := value.NewDict("type", "role", "name", r.shortName(), "argument_spec_name", entry, "path", r.root)
 	return p.checkTask(title, spec, r.params, about)
 }
 

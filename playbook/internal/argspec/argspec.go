@@ -47,7 +47,7 @@ func (a Validate) Run(_ context.Context, req *action.Request) (result.Outcome, e
 	}
 	args.Update(provided)
 	data := map[string]any{"validate_args_context": cmp.Or[any](a.Context, value.NewDict())}
-	problems := checkOptions(spec, args, "")
+	problems := problemsOf(spec, args)
 	if len(problems) == 0 {
 		return result.Outcome{Msg: "The arg spec validation passed", Data: data}, nil
 	}

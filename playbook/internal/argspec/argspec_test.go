@@ -38,13 +38,13 @@ func TestProblems(t *testing.T) {
 	for _, c := range []struct{ options, provided, want string }{
 		{"a: {type: int}", "a: '1'", ""},
 		{"a: {type: int}", "a: null", ""},
-		{"a: {type: int}", "a: x", "argument 'a' is not of the right type"},
-		{"a: {type: int, default: x}", "{}", "argument 'a' is not of the right type"},
-		{"a: {type: list, elements: bool}", "a: [yes, 7.5]", "argument 'a' is not of the right type"},
+		{"a: {type: int}", "a: x", "argument 'a' is of type str and we were unable to convert to int"},
+		{"a: {type: int, default: x}", "{}", "argument 'a' is of type str and we were unable to convert to int"},
+		{"a: {type: list, elements: bool}", "a: [yes, 7.5]", "Elements value for option 'a' is of type float and we were unable to convert to bool"},
 		{"a: {type: odd}", "a: 1", "the type 'odd' is unknown"},
 		{"{b: {required: true}, a: {required: true}}", "{}", "missing required arguments: a, b"},
 		{"a: {required: true, aliases: [b]}", "b: 1", ""},
-		{"a: {aliases: [b]}", "c: 1", "c. Supported parameters include: a, b."},
+		{"a: {aliases: [b]}", "c: 1", "c. Supported parameters include: a (b)."},
 		{"a: {choices: ['yes', 'no']}", "a: yes", ""},
 		{"a: {choices: [x]}", "a: z", "value of a must be one of: x, got: z"},
 		{"a: {choices: [x], no_log: true}", "a: z", "got: ********"},
@@ -54,7 +54,7 @@ func TestProblems(t *testing.T) {
 		{related("required_together: [[a, c]]"), "d: {}", "parameters are required together: a, c"},
 		{related("required_one_of: [[a, b]]"), "d: {}", "one of the following is required: a, b"},
 		{related("required_by: {a: [b]}"), "d: {a: 1}", "required by 'a': b"},
-		{related("required_if: [[c, x, [a, b]]]"), "d: {a: 1}", "c is x but the following are missing: a, b"},
+		{related("required_if: [[c, x, [a, b]]]"), "d: {a: 1}", "c is x but all of the following are missing: b"},
 		{related("required_if: [[c, x, [a, b], true]]"), "d: {a: 1}", ""},
 	} {
 		out := validate(t, c.options, "{}", c.provided)

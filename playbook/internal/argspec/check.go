@@ -3,6 +3,7 @@ package argspec
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,39 +30,205 @@ type option struct {
 	options *value.Dict
 }
 
-// checkOptions returns what is wrong with args. within names the option that holds them, if any.
-func checkOptions(spec, args *value.Dict, within string) (problems []string) {
-	var missing, supported []string
-	for name, entry := range spec.All() {
+// A checker collects what is wrong with arguments, in the order in which Ansible lists it.
+type checker struct {
+	problems []string
+	// unknown has, by its dotted path, the options beside each argument that is none.
+	unknown map[string][]option
+}
+
+// place is the names of the options that lead to a dictionary of arguments.
+type place []string
+
+func (p place) String() string { return strings.Join(p, " -> ") }
+
+// suffix returns what ends a problem at p.
+func (p place) suffix() string {
+	if len(p) == 0 {
+		return ""
+	}
+	return " found in " + p.String()
+}
+
+// problemsOf returns what is wrong with args.
+func problemsOf(spec, args *value.Dict) []string {
+	c := checker{unknown: map[string][]option{}}
+	c.checkOptions(option{options: spec}, args, nil)
+	if paths := slices.Sorted(maps.Keys(c.unknown)); len(paths) > 0 {
+		c.addf("%s. Supported parameters include: %s.", strings.Join(paths, ", "), supported(c.unknown[paths[0]]))
+	}
+	return c.problems
+}
+
+func (c *checker) addf(format string, args ...any) {
+	c.problems = append(c.problems, fmt.Sprintf(format, args...))
+}
+
+func supported(options []option) string {
+	var names, aliases []string
+	for _, o := range options {
+		names = append(names, o.name)
+		aliases = append(aliases, o.Aliases...)
+	}
+	slices.Sort(names)
+	slices.Sort(aliases)
+	if len(aliases) == 0 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s (%s)", strings.Join(names, ", "), strings.Join(aliases, ", "))
+}
+
+// checkOptions checks args against the options within parent.
+func (c *checker) checkOptions(parent option, args *value.Dict, at place) {
+	var options []option
+	for name, entry := range parent.options.All() {
 		o, err := readOption(decode.Text(name), entry)
 		if err != nil {
-			return []string{fmt.Sprintf("the specification of '%s': %v", o.name, err)}
+			c.addf("the specification of '%s': %v", o.name, err)
+			return
 		}
-		supported = append(supported, o.names()...)
-		given, isGiven := o.find(args)
-		switch {
-		case isGiven:
-			problems = append(problems, o.check(given, within)...)
-		case o.Required:
+		options = append(options, o)
+	}
+	args = c.byMainNames(options, args, at)
+	c.checkExclusions(parent, args, at)
+	c.checkRequired(options, args, at)
+	for _, o := range options {
+		// Ansible holds a default to the same rules as a given value.
+		if !has(args, o.name) && o.Default != nil {
+			args.Set(o.name, o.Default)
+		}
+	}
+	fitting := c.converted(options, args, at)
+	for _, o := range options {
+		if v, ok := fitting.Get(o.name); ok && o.Choices != nil {
+			c.checkChoice(o, v, at)
+		}
+	}
+	args.Update(fitting)
+	c.checkRelations(parent, args, at)
+	for _, o := range options {
+		for _, inner := range o.dictionariesIn(args) {
+			c.checkOptions(o, inner, append(slices.Clip(at), o.name))
+		}
+	}
+}
+
+// byMainNames returns a copy of args with no alias, and notes the arguments that are no option.
+func (c *checker) byMainNames(options []option, args *value.Dict, at place) *value.Dict {
+	known := value.NewDict()
+	rest := args.Clone()
+	for _, o := range options {
+		// An alias beats the option's own name.
+		for _, name := range append([]string{o.name}, o.Aliases...) {
+			if v, ok := args.Get(name); ok {
+				known.Set(o.name, v)
+				rest.Delete(name)
+			}
+		}
+	}
+	for _, name := range decode.Texts(rest.Keys()) {
+		c.unknown[strings.Join(append(slices.Clip(at), name), ".")] = options
+	}
+	return known
+}
+
+func (c *checker) checkRequired(options []option, args *value.Dict, at place) {
+	var missing []string
+	for _, o := range options {
+		if o.Required && !has(args, o.name) {
 			missing = append(missing, o.name)
-		case o.Default != nil:
-			// Ansible holds a default to the same rules as a given value.
-			problems = append(problems, o.check(o.Default, within)...)
-		case o.ApplyDefaults && o.Type == "dict":
-			problems = append(problems, o.check(value.NewDict(), within)...)
 		}
 	}
 	if missing != nil {
 		slices.Sort(missing)
-		problems = slices.Insert(problems, 0, "missing required arguments: "+strings.Join(missing, ", ")+foundIn(within))
+		c.addf("missing required arguments: %s%s", strings.Join(missing, ", "), at.suffix())
 	}
-	unknown := slices.DeleteFunc(decode.Texts(args.Keys()), func(name string) bool { return slices.Contains(supported, name) })
-	if len(unknown) > 0 {
-		slices.Sort(supported)
-		problem := fmt.Sprintf("%s. Supported parameters include: %s.", strings.Join(unknown, ", "), strings.Join(supported, ", "))
-		problems = append(problems, problem)
+}
+
+// converted returns those of args that can be given their options' types.
+func (c *checker) converted(options []option, args *value.Dict, at place) *value.Dict {
+	fitting := value.NewDict()
+	for _, o := range options {
+		given, ok := args.Get(o.name)
+		if !ok {
+			continue
+		}
+		// Ansible lets a null pass for an option that may be left out.
+		if given == nil && !o.Required && o.Default == nil {
+			fitting.Set(o.name, nil)
+			continue
+		}
+		kind := cmp.Or(o.Type, "str")
+		v, err := convert(kind, given)
+		if err != nil {
+			where := ""
+			if len(at) > 0 {
+				where = fmt.Sprintf(" found in '%s'.", at)
+			}
+			c.addf("argument '%s' is of type %s%s and we were unable to convert to %s: %s",
+				o.name, pythonType(given), where, kind, o.hiding(err.Error()))
+			continue
+		}
+		if items, isList := v.([]any); isList && o.Elements != "" {
+			v = c.convertedItems(o, items, at)
+		}
+		fitting.Set(o.name, v)
 	}
-	return problems
+	return fitting
+}
+
+// convertedItems returns those of a list's items that can be given their type.
+func (c *checker) convertedItems(o option, items []any, at place) []any {
+	where := ""
+	if len(at) > 0 {
+		where = fmt.Sprintf(" found in '%s'", at)
+	}
+	fitting := []any{}
+	for _, item := range items {
+		v, err := convert(o.Elements, item)
+		if err != nil {
+			c.addf("Elements value for option '%s'%s is of type %s and we were unable to convert to %s: %s",
+				o.name, where, pythonType(item), o.Elements, o.hiding(err.Error()))
+			continue
+		}
+		fitting = append(fitting, v)
+	}
+	return fitting
+}
+
+func (c *checker) checkChoice(o option, v any, at place) {
+	allowed := func(v any) bool {
+		return slices.ContainsFunc(o.Choices, func(choice any) bool { return chooses(v, choice) })
+	}
+	choices := strings.Join(decode.Texts(o.Choices), ", ")
+	items, isList := v.([]any)
+	if others := slices.DeleteFunc(slices.Clone(items), allowed); len(others) > 0 {
+		shown := o.hiding(strings.Join(decode.Texts(others), ", "))
+		c.addf("value of %s must be one or more of: %s. Got no match for: %s%s", o.name, choices, shown, at.suffix())
+	} else if !isList && !allowed(v) {
+		c.addf("value of %s must be one of: %s, got: %s%s", o.name, choices, o.hiding(decode.Text(v)), at.suffix())
+	}
+}
+
+// dictionariesIn returns what args has for the options within o.
+func (o option) dictionariesIn(args *value.Dict) (found []*value.Dict) {
+	if o.options == nil {
+		return nil
+	}
+	v, _ := args.Get(o.name)
+	if v == nil && o.ApplyDefaults && o.Type == "dict" {
+		v = value.NewDict()
+	}
+	items, isList := v.([]any)
+	if !isList {
+		items = []any{v}
+	}
+	for _, item := range items {
+		if d, ok := item.(*value.Dict); ok {
+			found = append(found, d)
+		}
+	}
+	return found
 }
 
 func readOption(name string, entry any) (option, error) {
@@ -74,64 +241,15 @@ func readOption(name string, entry any) (option, error) {
 	return o, err
 }
 
-func (o option) names() []string { return append([]string{o.name}, o.Aliases...) }
-
-// find returns the option's value in args, under its name or else an alias.
-func (o option) find(args *value.Dict) (any, bool) {
-	for _, name := range o.names() {
-		if v, ok := args.Get(name); ok {
-			return v, true
-		}
-	}
-	return nil, false
-}
-
 func has(args *value.Dict, name string) bool {
 	_, ok := args.Get(name)
 	return ok
 }
 
-func foundIn(within string) string {
-	if within == "" {
-		return ""
-	}
-	return " found in " + within
-}
-
-// check returns what is wrong with the option's value.
-func (o option) check(given any, within string) (problems []string) {
-	v := given
-	var err error
-	// Ansible lets a null pass for an option that may be left out.
-	if given != nil || o.Required || o.Default != nil {
-		v, err = convert(cmp.Or(o.Type, "str"), given)
-	}
-	items, isList := v.([]any)
-	if !isList {
-		items = []any{v}
-	}
-	for _, item := range items {
-		if err == nil && isList {
-			item, err = convert(cmp.Or(o.Elements, "raw"), item)
-		}
-		if err != nil {
-			return []string{o.hiding(fmt.Sprintf("argument '%s' is not of the right type%s", o.name, foundIn(within)), err.Error())}
-		}
-		if o.Choices != nil && !slices.ContainsFunc(o.Choices, func(choice any) bool { return chooses(item, choice) }) {
-			wanted := fmt.Sprintf("value of %s must be one of: %s, got", o.name, strings.Join(decode.Texts(o.Choices), ", "))
-			problems = append(problems, o.hiding(wanted, decode.Text(item))+foundIn(within))
-		}
-		if d, ok := item.(*value.Dict); ok && o.options != nil {
-			problems = slices.Concat(problems, o.checkRelations(d), checkOptions(o.options, d, o.name))
-		}
-	}
-	return problems
-}
-
-// hiding joins a problem and its detail, which may show the value and so is masked under no_log.
-func (o option) hiding(problem, detail string) string {
+// hiding returns the detail of a problem, which may show the value and so is masked under no_log.
+func (o option) hiding(detail string) string {
 	if o.NoLog {
-		detail = "********"
+		return "********"
 	}
-	return problem + ": " + detail
+	return detail
 }

@@ -11,30 +11,39 @@ import (
 	"github.com/drover/drover/internal/value"
 )
 
-// checkRelations checks the rules that tie the members of one dictionary together.
-func (o option) checkRelations(args *value.Dict) (problems []string) {
-	given := func(names []string) int {
-		return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !has(args, name) }))
-	}
-	report := func(broken bool, rule string, names []string) {
-		if broken {
-			problems = append(problems, rule+": "+strings.Join(names, ", ")+foundIn(o.name))
+// This file checks the rules that tie the members of one dictionary together.
+
+// lacking returns those of names that args does not have.
+func lacking(args *value.Dict, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return has(args, name) })
+}
+
+// checkExclusions takes args without their defaults.
+func (c *checker) checkExclusions(o option, args *value.Dict, at place) {
+	var broken []string
+	for _, names := range o.MutuallyExclusive {
+		if len(names)-len(lacking(args, names)) > 1 {
+			broken = append(broken, strings.Join(names, "|"))
 		}
 	}
-	for _, names := range o.MutuallyExclusive {
-		report(given(names) > 1, "parameters are mutually exclusive", []string{strings.Join(names, "|")})
+	if broken != nil {
+		c.addf("parameters are mutually exclusive: %s%s", strings.Join(broken, ", "), at.suffix())
 	}
-	// Ansible fills in the defaults at this point, so they count for the other rules.
-	args = o.withDefaults(args)
+}
+
+// checkRelations takes args with their defaults, which count as given.
+func (c *checker) checkRelations(o option, args *value.Dict, at place) {
+	report := func(broken bool, rule string, names []string) {
+		if broken {
+			c.addf("%s: %s%s", rule, strings.Join(names, ", "), at.suffix())
+		}
+	}
 	for _, names := range o.RequiredTogether {
-		report(given(names) > 0 && given(names) < len(names), "parameters are required together", names)
+		missing := len(lacking(args, names))
+		report(missing > 0 && missing < len(names), "parameters are required together", names)
 	}
 	for _, names := range o.RequiredOneOf {
-		report(given(names) == 0, "one of the following is required", names)
-	}
-	for _, name := range slices.Sorted(maps.Keys(o.RequiredBy)) {
-		names := o.RequiredBy[name]
-		report(has(args, name) && given(names) < len(names), fmt.Sprintf("missing parameter(s) required by '%s'", name), names)
+		report(len(lacking(args, names)) == len(names), "one of the following is required", names)
 	}
 	// Each of these is an option, its value, the options that it then needs, and whether one of those is enough.
 	for _, rule := range o.RequiredIf {
@@ -42,23 +51,17 @@ func (o option) checkRelations(args *value.Dict) (problems []string) {
 			continue
 		}
 		actual, _ := args.Get(rule[0])
-		applies := jinja.Equal(actual, value.Of(rule[1]))
 		names := authored.Texts(rule[2])
-		oneIsEnough := len(rule) > 3 && rule[3] == true
-		lacking := given(names) == 0 || !oneIsEnough && given(names) < len(names)
-		report(applies && lacking, fmt.Sprintf("%v is %v but the following are missing", rule[0], rule[1]), names)
-	}
-	return problems
-}
-
-func (o option) withDefaults(args *value.Dict) *value.Dict {
-	all := value.NewDict()
-	for name, v := range o.options.All() {
-		spec, _ := v.(*value.Dict)
-		if fallback, _ := spec.Get("default"); fallback != nil {
-			all.Set(name, fallback)
+		missing := lacking(args, names)
+		needed, broken := "all", len(missing) > 0
+		if len(rule) > 3 && rule[3] == true {
+			needed, broken = "any", len(missing) == len(names)
 		}
+		applies := jinja.Equal(actual, value.Of(rule[1]))
+		report(applies && broken, fmt.Sprintf("%v is %s but %s of the following are missing", rule[0], jinja.Str(value.Of(rule[1])), needed), missing)
 	}
-	all.Update(args)
-	return all
+	for _, name := range slices.Sorted(maps.Keys(o.RequiredBy)) {
+		missing := lacking(args, o.RequiredBy[name])
+		report(has(args, name) && len(missing) > 0, fmt.Sprintf("missing parameter(s) required by '%s'", name), missing)
+	}
 }
