@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math/big"
 	"strings"
 	"time"
 
@@ -61,7 +62,13 @@ type Job struct {
 
 // New returns a job with a fresh id, which has not started.
 func New(conn connection.Connection, dir string) *Job {
-	return &Job{ID: "j" + strings.ToLower(rand.Text()[:16]), dir: dir, conn: conn}
+	// Ansible's ids have this shape, which playbooks match. Its second number is a process's.
+	return &Job{ID: fmt.Sprintf("j%012d.%012d", twelveDigits(), twelveDigits()), dir: dir, conn: conn}
+}
+
+func twelveDigits() *big.Int {
+	n, _ := rand.Int(rand.Reader, big.NewInt(1e12)) // rand.Reader never fails.
+	return n
 }
 
 // Open returns the job with the given id, which may or may not exist.

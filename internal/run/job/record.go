@@ -188,7 +188,7 @@ func (r *record) checkWhole() error {
 
 func (r *record) outcome() result.Outcome {
 	if r.JSON && r.Ended == Exited {
-		return withExitStatus(printed.Result(r.Stdout, r.Stderr, r.RC), r.RC)
+		return withExitStatus(withStderr(printed.Result(r.Stdout, r.Stderr, r.RC), r.Stderr), r.RC)
 	}
 	run := printed.Command{
 		RC: r.RC, Stdout: string(r.Stdout), Stderr: string(r.Stderr), Start: time.Unix(r.Start, 0), End: time.Unix(r.End, 0),
@@ -203,6 +203,15 @@ func (r *record) outcome() result.Outcome {
 		out.Failed = true
 		out.Msg = "the job was killed"
 		out.Data.(*value.Dict).Set("killed", true)
+	}
+	return out
+}
+
+// withStderr gives a JSON result what its program wrote to stderr, as Ansible does for a job, unless it reports one of its own.
+func withStderr(out result.Outcome, stderr []byte) result.Outcome {
+	data := out.Data.(*value.Dict)
+	if _, own := data.Get("stderr"); !own && len(stderr) > 0 {
+		data.Set("stderr", string(stderr))
 	}
 	return out
 }
