@@ -96,7 +96,15 @@ func Bind(p ActionPlugin, v Vars, args map[string]any) (ActionPlugin, error) {
 		return nil, err
 	}
 	if record != nil {
-		*record = scope.Bound{Built: p, Args: evaluated}
+		record.Built = p
+		record.Args = evaluated
+	}
+	if record != nil && record.Read != nil {
+		read, err := record.Read(p, evaluated)
+		if err != nil {
+			return nil, &ArgumentError{err}
+		}
+		p = read.(ActionPlugin)
 	}
 	bound, err := overlay(p, evaluated)
 	if unknown, ok := errors.AsType[*decode.UnknownError](err); ok {

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -94,6 +95,9 @@ func (r *item) prepare() (*work, *result.TaskResult) {
 	}
 	if project := r.source.Project; project != nil {
 		r.scope = r.scope.Implying(project.Router.Implied(r.scope, r.source.Keywords, r.delegate))
+	}
+	if r.delegate != "" {
+		r.scope = r.scope.Learning(value.NewDict("ansible_delegated_vars", delegatedVars{r.scope, r.delegate}))
 	}
 	if skip := r.condition(); skip != nil {
 		return nil, skip

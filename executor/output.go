@@ -23,12 +23,17 @@ func (r *item) outputLimit() printed.Limit {
 func (r *item) resultIsRead() bool {
 	task := &r.task
 	around := r.scope.Task()
-	return task.Register != "" || around.Rescuable || around.Step != nil || around.Wrapped || len(r.job.Interceptors) > 0 ||
+	return r.keywordsReadResult() || around.Rescuable || around.Step != nil || around.Wrapped || len(r.job.Interceptors) > 0 ||
 		around.Host == "" || // The job is the program's own.
-		mayRead(task.ChangedWhen) || mayRead(task.FailedWhen) ||
-		task.Retry != nil && mayRead(task.Retry.Until) ||
-		task.Loop != nil && mayRead(task.Loop.BreakWhen) ||
 		task.Async != nil && task.Async.Poll <= 0 // by async_status, perhaps in another run
+}
+
+// keywordsReadResult reports whether the task registers or judges its result.
+func (r *item) keywordsReadResult() bool {
+	task := &r.task
+	return task.Register != "" || mayRead(task.ChangedWhen) || mayRead(task.FailedWhen) ||
+		task.Retry != nil && mayRead(task.Retry.Until) ||
+		task.Loop != nil && mayRead(task.Loop.BreakWhen)
 }
 
 func mayRead(c action.Condition) bool {

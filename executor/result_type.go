@@ -12,6 +12,7 @@ import (
 const (
 	builtinPackage = "action/builtin"
 	commandResult  = "CommandResult"
+	editResult     = "EditResult"
 	jobResult      = "JobResult"
 )
 

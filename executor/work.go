@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,8 @@ type work struct {
 	*item
 	settled authored.Settled
 	bound   scope.Bound
+	// warnings are about its arguments.
+	warnings []string
 	// action is ready to run. It may be the module behind settled.Action.
 	action action.ActionPlugin
 	// refusal is the last error by which the action has left its work to settled.Module.
@@ -75,6 +78,9 @@ func (r *item) newWork() (*work, error) {
 
 // bind evaluates the arguments, once for all attempts.
 func (w *work) bind() attempt {
+	if w.source.Call != nil {
+		w.bound.Read = w.readAsWritten
+	}
 	var err error
 	vars := action.Vars(w.scope.Recording(&w.bound).Handle())
 	w.action, err = action.Bind(w.settled.Action, vars, w.settled.Args)
@@ -97,6 +103,11 @@ func (w *work) bind() attempt {
 		return w.nestedAttempt
 	}
 	return w.attempt
+}
+
+// readAsWritten gives the arguments of a loaded task the meaning that they have to Ansible.
+func (w *work) readAsWritten(built any, args map[string]any) (any, error) {
+	return w.source.Call.Read(built.(action.ActionPlugin), args, func(msg string) { w.warnings = append(w.warnings, msg) })
 }
 
 // describe names the action in the item's events.
@@ -142,7 +153,9 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 		return res, true
 	}
 	out, err := w.callOrModule(ctx)
+	out.Warnings = slices.Concat(w.warnings, out.Warnings)
 	res := w.report(out, err)
+	w.addAsides(res, out)
 	w.noteCall(out, res)
 	return res, isFinal(ctx, out, err)
 }
@@ -210,6 +223,11 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 	}
 	if authored.IsRefusal(err) {
 		w.refusal = err
+	}
+	if err != nil && w.source.Call != nil && !w.scope.Task().Enclosed() {
+		if unresolved := w.source.Call.Unresolved(w.scope, in.action); unresolved != nil {
+			err = scope.Mistake(unresolved)
+		}
 	}
 	if in.request.Check {
 		out = typed.Predicted(out)

@@ -141,17 +141,33 @@ func (in *include) read(ctx context.Context, args any, item *value.Dict) (includ
 	}
 	p.found = &findings{}
 	wrapper.Block = &executor.Block{}
+	source := authored.Of(wrapper.Source)
 	switch args := args.(type) {
 	case roleArgs:
 		included.Name = args.Name
+		source.Registers = map[string]any{"include_args": args.named()}
 		wrapper.Block.Tasks, err = p.useRole(ctx, roleRequest{roleArgs: args, node: in.call.node, included: true, identity: p.blockVars, taskVars: in.vars})
 	case tasksArgs:
+		source.Registers = map[string]any{"include": args.File, "include_args": value.NewDict()}
 		if included.Name, err = p.findTasks(args.File, false); err == nil {
 			wrapper.Block.Tasks, err = p.namedTasks(ctx, args.File, included.Name)
 		}
 	}
-	authored.Of(wrapper.Source).Exposes = p.found.exposed
+	source.Exposes = p.found.exposed
 	included.Tasks = []executor.Task{wrapper}
 	included.Handlers = p.found.handlers
 	return included, err
+}
+
+// named returns the arguments that say what of a role is meant.
+func (a roleArgs) named() *value.Dict {
+	named := value.NewDict("name", a.Name)
+	for _, file := range [][2]string{
+		{"tasks_from", a.TasksFrom}, {"vars_from", a.VarsFrom}, {"defaults_from", a.DefaultsFrom}, {"handlers_from", a.HandlersFrom},
+	} {
+		if file[1] != "" {
+			named.Set(file[0], file[1])
+		}
+	}
+	return named
 }

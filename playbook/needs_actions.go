@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value/decode"
+	"github.com/drover/drover/playbook/internal/loose"
 )
 
 // This file tells how a task's action would be served.
@@ -67,7 +68,7 @@ func foreseenRefusal(native action.ActionPlugin, args map[string]any, async bool
 	takesAny := binds && len(fields) == 0
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		takes := func(f decode.Field) bool { return f.Rest || f.Answers(name) }
-		if !takesAny && !slices.ContainsFunc(fields, takes) {
+		if !takesAny && !slices.ContainsFunc(fields, takes) && !loose.PassesOver(native, name) {
 			lacking = append(lacking, name)
 		}
 	}

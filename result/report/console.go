@@ -255,7 +255,7 @@ func shownData(o result.Origin, r result.Report) map[string]any {
 	// Not maps.Clone, whose copy of a nil map could not take the message below.
 	data := make(map[string]any, len(r.Data))
 	maps.Copy(data, r.Data)
-	hidden := []string{"failed", "skipped"}
+	hidden := []string{"failed", "skipped", "invocation", "diff", "warnings"} // The last two have events of their own.
 	if kindOf(o.Task) == result.MessageTask && !o.Task.NoLog {
 		hidden = append(hidden, "changed", "attempts", "failed_when_result", "ansible_loop_var")
 		if _, ok := data["msg"]; ok {

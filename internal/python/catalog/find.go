@@ -73,6 +73,12 @@ type absentError struct{ error }
 
 func (e absentError) Unwrap() error { return e.error }
 
+// IsAbsent reports whether an error of [Library.Find] says that there is nothing of the name.
+func IsAbsent(err error) bool {
+	_, absent := errors.AsType[absentError](err)
+	return absent
+}
+
 func (f *finder) find(name string) (*Module, error) {
 	if collection, _ := split(name); collection != "" {
 		return f.follow(name)

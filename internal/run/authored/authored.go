@@ -80,6 +80,8 @@ type Entry struct {
 	Yields bool
 	// Exposes lists roles that the whole play sees once this block is included.
 	Exposes []*Role
+	// Registers, on the block that a run-time include has loaded, is what the include registers.
+	Registers map[string]any
 	// Handlers, if not nil, is the []executor.Task that a block adds to the handlers of any play that holds it.
 	Handlers any
 }

@@ -18,6 +18,10 @@ type Call interface {
 	Settle(s *scope.Scope, plugin action.ActionPlugin, args map[string]any) (Settled, error)
 	// Unsettled returns, as canonical values, what was written of the arguments if the task's Args cannot have it.
 	Unsettled() []any
+	// Read changes evaluated arguments, and may change the action, to mean what they do to Ansible.
+	Read(plugin action.ActionPlugin, args map[string]any, warn func(string)) (action.ActionPlugin, error)
+	// Unresolved returns a [MalformedError] if plugin is the module that was written, and nothing has its name.
+	Unresolved(s *scope.Scope, plugin action.ActionPlugin) error
 }
 
 // Settled is an action and its arguments, which are still to be evaluated.

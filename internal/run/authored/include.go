@@ -21,8 +21,8 @@ func (e *LoadError) Error() string { return e.Err.Error() }
 // Unwrap returns the cause.
 func (e *LoadError) Unwrap() error { return e.Err }
 
-// MalformedError is a mistake within the files that a run-time include names. It
-// ends the run, as it would in the playbook itself.
+// MalformedError is a mistake within the files that a run-time include names, or the name
+// of a module that is not there. It ends the run, as it would in the playbook itself.
 type MalformedError struct{ Err error }
 
 func (e *MalformedError) Error() string { return e.Err.Error() }

@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -53,30 +49,14 @@ func (t *turn) announce(res *result.TaskResult, events []result.Event) {
 	}
 }
 
-// describeFailed returns ansible_failed_task. Its arguments are evaluated if a template reads them.
-func (t *turn) describeFailed() *value.Dict {
-	task := &t.job.Task
-	name := cmp.Or(t.step.source.Title, t.info.Action)
-	args := value.NewDict()
-	for _, key := range slices.Sorted(maps.Keys(task.Args)) {
-		switch arg := task.Args[key].(type) {
-		case value.Deferred, *value.Dict, []any:
-			args.Set(key, value.Of(arg))
-		default:
-			args.Set(key, value.Of(value.Plain(value.Of(arg))))
-		}
-	}
-	return value.NewDict("name", task.Name, "action", name, "args", args,
-		"tags", value.Of(task.Tags), "register", task.Register, "no_log", task.NoLog)
-}
-
 // record counts the result and fails the host if need be. The caller holds run.mu.
 func (t *turn) record(res *result.TaskResult) {
 	m := t.member
 	counts := &m.counts
 	steers := res.Task.Kind == result.ControlTask
 	t.done = res.Status != result.Cancelled
-	if role := t.step.source.Role; role != nil && res.Status != result.Skipped && !t.info.Handler && !steers {
+	reached := res.Status != result.Skipped && res.Status != result.Unreachable
+	if role := t.step.source.Role; role != nil && reached && !t.info.Handler && !steers {
 		m.ranIn(role.Key)
 	}
 	m.ran += count(res.Status != result.Skipped)

@@ -29,6 +29,11 @@ type batch struct {
 
 func (p *play) newBatch(ctx context.Context, members []*member, number int) (*batch, error) {
 	b := &batch{ctx: ctx, run: p.run, play: p, number: number, members: members, byName: make(map[string]*member, len(members))}
+	if len(p.added) > 0 {
+		if err := b.matchAgain(); err != nil {
+			return nil, err
+		}
+	}
 	// Roles that an earlier batch included are not this one's.
 	p.exposed.Store(p.ownRoles)
 	brought, err := p.ownBroughtHandlers(ctx)
@@ -156,7 +161,7 @@ func (b *batch) close() {
 // currentPlayHosts returns the lists of hosts as they are now. Steps share them until a host leaves or returns.
 func (b *batch) currentPlayHosts() *playHosts {
 	if b.playHosts == nil || b.playHosts.version != b.play.version {
-		b.playHosts = &playHosts{batch: b, version: b.play.version}
+		b.playHosts = &playHosts{batch: b, version: b.play.version, matched: b.play.matched, added: b.play.added}
 	}
 	return b.playHosts
 }

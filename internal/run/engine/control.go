@@ -30,7 +30,10 @@ func (t *turn) prepareControl(ctx context.Context, c result.Control, res *result
 		}
 		return errors.Join(binding.Reset(ctx), binding.Close())
 	case result.RefreshInventory:
-		return t.batch.run.inventory.refresh(ctx)
+		if err := t.batch.run.inventory.refresh(ctx); err != nil {
+			return err
+		}
+		return t.batch.matchAgain()
 	case result.ClearFacts:
 		t.clearFacts(ctx)
 	case result.FlushHandlers:
@@ -60,8 +63,6 @@ func (t *turn) control(c result.Control) {
 		m.abandon(0)
 		b.remove(m)
 	case result.EndRole:
-		// The role counts as run, even if this was its first task.
-		m.ranIn(t.step.role().Key)
 		m.endRole()
 	case result.EndPlay, result.EndBatch:
 		if c == result.EndPlay {

@@ -20,7 +20,7 @@ func (t *turn) applyEffects(ctx context.Context, res *result.TaskResult) error {
 		case result.SetFacts:
 			err = t.setFacts(ctx, e)
 		case result.AddHost:
-			err = r.inventory.addHost(e, t.step.project().MergeVars)
+			err = t.batch.addHost(addition{e, t.step.project().MergeVars})
 		case result.JoinGroup:
 			err = r.inventory.joinGroup(t.member.name, e)
 		case result.SetStats:

@@ -67,6 +67,14 @@ func (p *play) handlerName(ctx context.Context, st *step) (string, error) {
 	return name, nil
 }
 
+// topicsOf returns the notices that reach a handler which listens to topics. role may be nil.
+func topicsOf(topics []string, role *authored.Role) (notices []string) {
+	for _, topic := range topics {
+		notices = append(notices, handlerNames(topic, role)...)
+	}
+	return distinct(notices)
+}
+
 // handlerNames returns the names by which a handler is notified. role may be nil.
 func handlerNames(name string, role *authored.Role) []string {
 	switch {
@@ -92,7 +100,7 @@ func (set *handlerSet) add(list []*handler) {
 		for _, name := range handlerNames(h.name, h.source.Role) {
 			set.named[name] = h
 		}
-		for _, topic := range h.task.Listen {
+		for _, topic := range topicsOf(h.task.Listen, h.source.Role) {
 			// Of the listeners that share a name, only the one that the name stands for runs.
 			sameName := func(other *handler) bool { return h.name != "" && other.name == h.name }
 			set.listeners[topic] = append(slices.DeleteFunc(set.listeners[topic], sameName), h)

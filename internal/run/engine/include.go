@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 
 	"github.com/drover/drover/action"
@@ -52,6 +53,9 @@ func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome
 	}
 	locals := scope.Of(req.Vars).Locals()
 	u := &unit{Included: included, key: unitKey(included.Name, locals), tag: tagOf(included.Name), parent: in.parent(locals)}
+	if err := p.checkModules(ctx, u.parent, included.Tasks); err != nil {
+		return result.Outcome{}, err
+	}
 	u.handlers, err = p.newHandlers(ctx, u.parent, u.tag, included.Handlers)
 	if err != nil {
 		return result.Outcome{}, err
@@ -62,7 +66,11 @@ func (in includer) Run(ctx context.Context, req *action.Request) (result.Outcome
 	}
 	u.handlers = append(brought, u.handlers...)
 	u.walked = st.retried(cmp.Or(in.turn.job.Task.Name, included.Name), included.Tasks)
-	return result.Outcome{Data: map[string]any{"include": included.Name}, Effects: []result.Effect{&authored.Inclusion{Unit: u}}}, nil
+	data := map[string]any{"include": included.Name}
+	if st.task.Register != "" && st.source.Action != "" && len(included.Tasks) == 1 {
+		maps.Copy(data, authored.Of(included.Tasks[0].Source).Registers)
+	}
+	return result.Outcome{Data: data, Effects: []result.Effect{&authored.Inclusion{Unit: u}}}, nil
 }
 
 // parent is what included tasks inherit: the include's surroundings and its variables.
@@ -97,7 +105,7 @@ func unitKey(name string, locals *value.Dict) string {
 
 // refuseUnloadable makes the failure to load something final, or the end of the run.
 func (t *turn) refuseUnloadable(res *result.TaskResult) {
-	if t.step.info.Kind != result.IncludeTask || res.Status != result.Failed {
+	if res.Status != result.Failed || t.step.info.Kind != result.IncludeTask && t.step.source.Call == nil {
 		return
 	}
 	if _, unloadable := errors.AsType[*authored.LoadError](res.Err); unloadable {
@@ -108,7 +116,7 @@ func (t *turn) refuseUnloadable(res *result.TaskResult) {
 		return
 	}
 	err := error(malformed)
-	if t.hidden() || res.Task.NoLog {
+	if t.step.info.Kind == result.IncludeTask && (t.hidden() || res.Task.NoLog) {
 		err = fmt.Errorf("%s: what the task includes has a mistake, which no_log hides", t.info.Position)
 	}
 	t.batch.run.abort(err)

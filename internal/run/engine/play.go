@@ -38,11 +38,13 @@ type play struct {
 
 	members  []*member    // in the play's order
 	listed   []*member    // in the inventory's order, which ansible_play_hosts keeps
-	everyone *value.Names // ansible_play_hosts_all
+	everyone *value.Names // their names
 
 	// Guarded by run.mu.
-	version int  // of the set of members that are still in the play
-	ended   bool // by end_play, so no further batch starts
+	version int          // of the set of members that are still in the play
+	ended   bool         // by end_play, so no further batch starts
+	matched *value.Names // the hosts of its pattern, when that was last matched
+	added   []string     // the hosts that add_host has changed since
 }
 
 // newPlay evaluates what a play needs before its hosts are known.
@@ -168,6 +170,9 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	if r.seeking && !p.holdsStart() {
 		p.announce(p.members)
 		return nil
+	}
+	if err := p.checkModules(ctx, p.root, p.program); err != nil {
+		return err
 	}
 	// Every batch of this play passes over the same tasks. Later plays run whole.
 	defer func() { r.seeking = false }()

@@ -76,6 +76,7 @@ func (p *play) ordered(names []string) []string {
 // addMembers makes the play's members, and reads their variables so that a broken file stops the play first.
 func (p *play) addMembers(names []string) error {
 	p.everyone = value.NewNames(names)
+	p.matched = p.everyone
 	p.listed = make([]*member, len(names))
 	for _, name := range p.ordered(names) {
 		h := p.run.inventory.host(name)
@@ -108,44 +109,4 @@ func (r *run) narrow(names []string) ([]string, error) {
 		keep(limit)
 	}
 	return names, nil
-}
-
-// playHosts is the layer that lists a play's hosts as they were when a step began.
-// The lists are made only if a template reads them.
-type playHosts struct {
-	batch       *batch
-	version     int
-	play, share *value.Names // guarded by run.mu
-}
-
-func (r *playHosts) Var(name string) (any, bool) {
-	switch name {
-	case "ansible_play_hosts":
-		return r.list(&r.play, r.batch.play.listed), true
-	case "ansible_play_batch", "play_hosts":
-		return r.list(&r.share, r.batch.members), true
-	case "ansible_play_hosts_all":
-		return r.batch.play.everyone, true
-	}
-	return nil, false
-}
-
-func (r *playHosts) Names() []string {
-	return []string{"ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts"}
-}
-
-func (r *playHosts) list(cached **value.Names, members []*member) *value.Names {
-	r.batch.run.mu.Lock()
-	defer r.batch.run.mu.Unlock()
-	if *cached == nil {
-		names := make([]string, 0, len(members))
-		for _, m := range members {
-			// A host that left during the step is still listed, so that all its turns see the same.
-			if !m.removed || m.removedAt > r.version {
-				names = append(names, m.name)
-			}
-		}
-		*cached = value.NewNames(names)
-	}
-	return *cached
 }

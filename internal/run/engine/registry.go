@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,8 +29,23 @@ type registry struct {
 	mu      sync.RWMutex
 	graph   *hosts.Graph
 	hosts   map[string]*host
-	changes []func(*hosts.Graph) error // what tasks added, to repeat after a refresh
-	version int                        // of the graph's variables and nesting
+	version int // of the graph's variables and nesting
+
+	// What tasks have done to the graph, to repeat after a refresh.
+	additions []addition
+	joins     []groupJoin
+}
+
+// addition is a host that a task adds.
+type addition struct {
+	result.AddHost
+	merge bool // its dictionaries are merged with those that the host has
+}
+
+// groupJoin is a host's joining of a group.
+type groupJoin struct {
+	host string
+	result.JoinGroup
 }
 
 func newRegistry(inv inventory.Inventory, task *scope.Task) (*registry, error) {
@@ -179,82 +193,6 @@ func (reg *registry) groupNames() []string {
 		names = append(names, g.Name)
 	}
 	return names
-}
-
-// change applies a task's edit to the graph.
-func (reg *registry) change(edit func(*hosts.Graph) error) error {
-	reg.mu.Lock()
-	defer reg.mu.Unlock()
-	reg.version++
-	if err := edit(reg.graph); err != nil {
-		return err
-	}
-	reg.changes = append(reg.changes, edit)
-	return nil
-}
-
-func (reg *registry) addHost(add result.AddHost, merge bool) error {
-	dialer, ok := add.Dialer.(connection.Dialer)
-	if add.Name == "" || add.Dialer != nil && !ok {
-		return fmt.Errorf("cannot add host %q: it needs a name, and its Dialer must be a connection.Dialer", add.Name)
-	}
-	reg.enclosure.note(dialer)
-	h := reg.host(add.Name)
-	vars := value.Of(add.Vars).(*value.Dict)
-	return reg.change(func(g *hosts.Graph) error {
-		if dialer != nil {
-			h.dialer = dialer
-		}
-		if g.Host(add.Name) == nil {
-			g.Join(add.Name, hosts.All) // which, as in Ansible, lists it before the hosts of all's subgroups
-		}
-		entry := g.AddHost(add.Name)
-		// Running tasks read the old variables without the lock.
-		entry.Vars = entry.Vars.Clone()
-		entry.Vars.Overlay(vars, merge)
-		for _, group := range add.Groups {
-			g.Join(add.Name, group)
-		}
-		return nil
-	})
-}
-
-func (reg *registry) joinGroup(name string, join result.JoinGroup) error {
-	return reg.change(func(g *hosts.Graph) error {
-		for _, parent := range join.Parents {
-			if _, err := g.Nest(parent, join.Group); err != nil {
-				return err
-			}
-		}
-		if g.Host(name) == nil && hosts.IsLocalhost(name) {
-			g.JoinController(name, join.Group)
-		} else {
-			g.Join(name, join.Group)
-		}
-		return nil
-	})
-}
-
-func (reg *registry) refresh(ctx context.Context) error {
-	if reg.source.Reload == nil {
-		return nil
-	}
-	graph, err := reg.source.Reload(ctx)
-	if err != nil {
-		return err
-	}
-	reg.mu.Lock()
-	defer reg.mu.Unlock()
-	// The hosts and groups that tasks added outlast a refresh.
-	for _, edit := range reg.changes {
-		if err := edit(graph); err != nil {
-			return err
-		}
-	}
-	graph.Implicit = reg.graph.Implicit
-	reg.graph = graph
-	reg.version++
-	return nil
 }
 
 func implicitLocalhost() *value.Dict {

@@ -47,7 +47,7 @@ func (e *exposedVars) with(roles []*authored.Role, repeats, merge bool) *exposed
 
 type roleProgress struct{ ran, done bool }
 
-// ranIn notes that a task of the role was not skipped.
+// ranIn notes that a task of the role, other than a meta task, has succeeded or failed.
 func (m *member) ranIn(key string) {
 	if m.roles == nil {
 		m.roles = map[string]roleProgress{}
@@ -55,7 +55,7 @@ func (m *member) ranIn(key string) {
 	m.roles[key] = roleProgress{ran: true, done: m.roles[key].done}
 }
 
-// finishRole counts a role as run, unless all its tasks were skipped.
+// finishRole counts a role as run, if any of its tasks has.
 func (m *member) finishRole(key string) {
 	if m.roles[key].ran {
 		m.roles[key] = roleProgress{ran: true, done: true}

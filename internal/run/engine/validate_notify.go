@@ -20,7 +20,7 @@ func validateNotify(p *executor.Play) error {
 	eachTask(all, func(t *executor.Task) { handlers = append(handlers, handlersOf(t)...) })
 	eachHandler(handlers, nil, func(t *executor.Task, role *authored.Role) {
 		open = open || authored.Of(t.Source).NameIsTemplate(t.Name)
-		for _, notice := range slices.Concat(handlerNames(t.Name, role), t.Listen) {
+		for _, notice := range slices.Concat(handlerNames(t.Name, role), topicsOf(t.Listen, role)) {
 			answered[notice] = true
 		}
 	})

@@ -11,6 +11,8 @@ type Bound struct {
 	Built any
 	// Args are the evaluated arguments.
 	Args map[string]any
+	// Read, if the executor has set it, gets the two first. It may change args, and returns the action to bind them to.
+	Read func(built any, args map[string]any) (any, error)
 }
 
 // Recording returns a scope for which action.Bind fills in b.

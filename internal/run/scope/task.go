@@ -63,6 +63,9 @@ type Task struct {
 	Cache *sync.Map
 }
 
+// Enclosed reports whether the run's hosts are fake ones.
+func (t *Task) Enclosed() bool { return t.StandIn != nil && t.StandIn() != nil }
+
 // Lookup is a program's lookup, as templates call it.
 type Lookup func(c *jinja.Call, terms []any, options *value.Dict) ([]any, error)
 

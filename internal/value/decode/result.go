@@ -16,6 +16,9 @@ var ErrOtherResult = errors.New("the result does not fit")
 // commonKeys may be in the result of any action, so they do not tell whose it is.
 var commonKeys = []string{"changed", "failed", "skipped", "unreachable", "msg", "attempts", "item"}
 
+// asideKeys are added to a result by the executor.
+var asideKeys = []string{"failed_when_result", "warnings", "diff", "invocation"}
+
 // isResult reports whether data has the members that every registered result has.
 func isResult(data *value.Dict) bool {
 	isFlag := func(key string) bool {
@@ -99,7 +102,7 @@ func allOptional(t reflect.Type) bool {
 func onlyCommon(data *value.Dict) bool {
 	return !slices.ContainsFunc(data.Keys(), func(key any) bool {
 		name := Text(key)
-		return !slices.Contains(commonKeys, name) && name != "failed_when_result" && !strings.HasPrefix(name, "ansible_")
+		return !slices.Contains(commonKeys, name) && !slices.Contains(asideKeys, name) && !strings.HasPrefix(name, "ansible_")
 	})
 }
 

@@ -1,0 +1,2 @@
+- {name: named, debug: {}, listen: changed}
+- {debug: {}, listen: changed}

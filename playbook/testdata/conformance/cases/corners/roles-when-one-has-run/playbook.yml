@@ -1,0 +1,111 @@
+# Each play uses a role more than once. It has run on a host once a task of it has succeeded or failed there.
+- {hosts: web, gather_facts: false, roles: [a, a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 1, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [x, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 2, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [dep, x]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 3, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [x, dep]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 4, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: x, when: false}, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 5, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: x, when: "inventory_hostname == 'h1'"}, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 6, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [xw, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 7, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [xp, y, xp]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 8, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [xv, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 9, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [xt, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 10, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [xd, xd, dup]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 11, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [empty, empty]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 12, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: a, tags: t}, a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 13, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: a, when: true}, a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 14, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: a, become: false}, a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 15, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: a, p: 1}, {role: a, p: 1}, {role: a, p: 2}, {role: a, vars: {p: 1}}, {role: a, vars: {p: 1}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 16, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: a, p: 1, q: 2}, {role: a, q: 2, p: 1}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 17, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: a, p: [1, 2]}, {role: a, p: [2, 1]}, {role: a, p: [1, 2]}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 18, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [a, roles/a, {name: a}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 19, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: x, p: 1}, {role: x, p: 2}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 20, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [once, once]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 21, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [tagd, tagd]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 22, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [{role: x, tags: never}, y]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 23, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [hnd, hnd]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 24, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [ends, ends]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 25, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [selfi, selfi]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 26, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [a], tasks: [{include_role: {name: a}}, {include_role: {name: a, allow_duplicates: false}}, {include_role: {name: a, allow_duplicates: false}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 27, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [a], tasks: [{import_role: {name: a, allow_duplicates: false}}, {import_role: {name: a, allow_duplicates: false}}, {import_role: {name: a}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 28, debug: {}}]}
+- {hosts: web, gather_facts: false, pre_tasks: [{import_role: {name: a}}], roles: [a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 29, debug: {}}]}
+- {hosts: web, gather_facts: false, pre_tasks: [{include_role: {name: a}}], roles: [a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 30, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: x}}, {include_role: {name: y}}, {include_role: {name: x}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 31, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{import_role: {name: x}}, {import_role: {name: y}}, {import_role: {name: x}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 32, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [x], tasks: [{include_role: {name: y}}, {import_role: {name: y}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 33, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: a, allow_duplicates: false}}, {include_role: {name: a, allow_duplicates: false, tasks_from: other}}, {include_role: {name: a, allow_duplicates: false, tasks_from: other}}, {include_role: {name: a, allow_duplicates: false, tasks_from: main}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 34, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: a, allow_duplicates: false}, loop: [1, 2]}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 35, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: x}, loop: [1, 2]}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 36, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: a, allow_duplicates: false}, vars: {p: 1}}, {include_role: {name: a, allow_duplicates: false}, vars: {p: 2}}, {include_role: {name: a, allow_duplicates: false}, vars: {p: 1}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 37, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{import_role: {name: a, allow_duplicates: false}, vars: {p: 1}}, {import_role: {name: a, allow_duplicates: false}, vars: {p: 2}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 38, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: a, allow_duplicates: false}, when: inventory_hostname == groups.web.0}, {include_role: {name: a, allow_duplicates: false}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 39, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{import_role: {name: a, allow_duplicates: false}, when: inventory_hostname == groups.web.0}, {import_role: {name: a, allow_duplicates: false}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 40, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: a}}, {include_role: {name: a, allow_duplicates: false}}, {import_role: {name: a, allow_duplicates: false}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 41, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{include_role: {name: dup, allow_duplicates: false}}, {include_role: {name: dup, allow_duplicates: false}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 42, debug: {}}]}
+- {hosts: web, gather_facts: false, serial: 1, roles: [a, a]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 43, debug: {}}]}
+- {hosts: web, gather_facts: false, tasks: [{block: [{include_role: {name: bad, allow_duplicates: false}}], rescue: [{set_fact: {mended: 1}}]}, {include_role: {name: bad, allow_duplicates: false}}, {include_role: {name: bad, allow_duplicates: false}}]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 44, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [only1, later_only1, only1]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 45, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [ign, later_ign, ign]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 46, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [metaonly, later_metaonly, metaonly]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 47, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [inconly, later_inconly, inconly]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 48, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [ends0, later_ends0, ends0]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 49, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [eloop, later_eloop, eloop]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 50, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [nest, later_nest, nest]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 51, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [nesti, later_nesti, nesti]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 52, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [resc, later_resc, resc]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 53, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [skipd, later_skipd, skipd]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 54, debug: {}}]}
+- {hosts: web, gather_facts: false, roles: [unr, later_unr, unr]}
+- {hosts: web, gather_facts: false, tasks: [{name: end of play 55, debug: {}}]}

@@ -1,0 +1,3 @@
+- {name: bad, debug: {}}
+- {fail: {}, when: mended is not defined}
+- {name: bad-end, debug: {}}

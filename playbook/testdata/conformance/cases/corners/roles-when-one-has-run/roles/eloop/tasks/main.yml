@@ -1,0 +1,2 @@
+- {debug: {}, loop: []}
+- {name: eloop, debug: {}, when: later_eloop is defined}

@@ -1,0 +1,3 @@
+- {name: ends, debug: {}}
+- meta: end_role
+- {name: never, debug: {}}

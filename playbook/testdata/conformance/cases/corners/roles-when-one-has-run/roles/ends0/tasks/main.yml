@@ -1,0 +1,2 @@
+- {meta: end_role, when: later_ends0 is not defined}
+- {name: ends0, debug: {}}

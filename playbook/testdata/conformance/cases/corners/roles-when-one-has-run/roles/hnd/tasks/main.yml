@@ -1,0 +1,2 @@
+- {name: hnd, debug: {}, changed_when: true, notify: h}
+- meta: flush_handlers

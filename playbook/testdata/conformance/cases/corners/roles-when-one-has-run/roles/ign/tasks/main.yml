@@ -1,0 +1,2 @@
+- {fail: {msg: x}, ignore_errors: true, register: r}
+- {name: ign, debug: {}, when: later_ign is defined}

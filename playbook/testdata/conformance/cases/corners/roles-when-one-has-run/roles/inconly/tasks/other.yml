@@ -1,0 +1,1 @@
+- {name: inconly, debug: {}, when: later_inconly is defined}

@@ -1,0 +1,1 @@
+- set_fact: {later_eloop: 1}

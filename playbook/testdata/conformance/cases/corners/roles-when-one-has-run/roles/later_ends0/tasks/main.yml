@@ -1,0 +1,1 @@
+- set_fact: {later_ends0: 1}

@@ -1,0 +1,1 @@
+- set_fact: {later_only1: 1}

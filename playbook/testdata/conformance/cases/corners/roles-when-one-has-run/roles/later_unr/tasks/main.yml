@@ -1,0 +1,1 @@
+- set_fact: {later_unr: 1}

@@ -1,0 +1,2 @@
+- meta: noop
+- {name: metaonly, debug: {}, when: later_metaonly is defined}

@@ -1,0 +1,2 @@
+- include_role: {name: a}
+- {name: nest, debug: {}, when: later_nest is defined}

@@ -1,0 +1,2 @@
+- import_role: {name: a}
+- {name: nesti, debug: {}, when: later_nesti is defined}

@@ -1,0 +1,1 @@
+- {name: once, debug: {}, run_once: true}

@@ -1,0 +1,1 @@
+- {name: only1, debug: {}, when: "inventory_hostname == 'h1' or later_only1 is defined"}

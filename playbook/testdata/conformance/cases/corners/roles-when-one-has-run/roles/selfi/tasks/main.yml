@@ -1,0 +1,2 @@
+- {name: selfi, debug: {}}
+- {include_role: {name: selfi, tasks_from: other, allow_duplicates: false}}

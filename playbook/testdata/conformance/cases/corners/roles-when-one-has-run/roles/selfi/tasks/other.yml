@@ -1,0 +1,1 @@
+- {name: selfi-other, debug: {}}

@@ -1,0 +1,1 @@
+- {name: skipd, debug: {}, when: later_skipd is defined}

@@ -1,0 +1,2 @@
+- {name: tagd, debug: {}}
+- {name: tagd2, debug: {}, tags: never}

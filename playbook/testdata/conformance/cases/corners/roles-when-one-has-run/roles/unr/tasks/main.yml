@@ -1,0 +1,2 @@
+- {command: "true", delegate_to: far, vars: {ansible_connection: ssh, ansible_ssh_common_args: -F none -o ProxyCommand=false}, ignore_unreachable: true}
+- {name: unr, debug: {}, when: later_unr is defined}
