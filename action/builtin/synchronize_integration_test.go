@@ -145,6 +145,12 @@ func TestSynchronizeWithAContainer(t *testing.T) {
 	r.task.DelegateTo = nil
 	r.converges(builtin.Synchronize{Src: "/srv/within/", Dest: r.dest, Mode: "pull"})
 	assert.Equal(t, r.holds(r.src), r.holds(r.dest))
+
+	// The container, which has no network, is the delegate.
+	r.hosts[0].Dialer, r.hosts[1].Dialer = r.hosts[1].Dialer, r.hosts[0].Dialer
+	r.task.DelegateTo = "other"
+	r.converges(builtin.Synchronize{Src: "/srv/within/", Dest: r.dir + "from within/", Delete: true})
+	assert.Equal(t, r.holds(r.src), r.holds(r.dir+"from within/"))
 }
 
 func TestSynchronizeSaysThatABusyBoxHasNoRsync(t *testing.T) {

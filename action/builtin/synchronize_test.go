@@ -174,12 +174,17 @@ func TestSynchronizeTakesNamesAsText(t *testing.T) {
 		s.Dest = strings.TrimSuffix(r.dest, "/") + odd + "/"
 		r.converges(s)
 		assert.Equal(r, map[string]string{odd + "/new\nline <<item>>": "odd"}, r.holds(s.Dest))
+
+		// With this, rsync leaves the host's path unescaped, as old versions do.
+		r.task.Env = map[string]any{"RSYNC_OLD_ARGS": "1"}
+		r.ends(result.OK, s)
 	})
 }
 
 func TestSynchronizeOptionsTakeEffect(t *testing.T) {
 	type files = map[string]string
 	inEachLayout(t, func(r *syncRig, plain builtin.Synchronize) {
+		r.put(r.dir+"list", "sub/b\n")
 		// Before each, dest has an a of the same size and time, and a file of its own.
 		for name, c := range map[string]struct {
 			set  builtin.Synchronize
@@ -193,6 +198,10 @@ func TestSynchronizeOptionsTakeEffect(t *testing.T) {
 			"rsync_opts": {
 				builtin.Synchronize{Delete: true, RsyncOpts: []string{"--exclude 'own'", "", "--exclude=sub -I", "--bwlimit=9m --max-size=1k"}},
 				files{"a": "one", "own": "x", "link": "-> a"},
+			},
+			"files from a list": {
+				builtin.Synchronize{DelayUpdates: new(false), RsyncOpts: []string{"--files-from", r.dir + "list", "--append-verify --stats -P --chmod=u+w"}},
+				files{"a": "old", "own": "x", "sub/b": "two"},
 			},
 			"the rest": {
 				builtin.Synchronize{Partial: true, DelayUpdates: new(false), Compress: new(false), RsyncTimeout: time.Minute, RsyncPath: "cd / && rsync"},
@@ -265,6 +274,7 @@ func TestSynchronizeRefusesBeforeItCopies(t *testing.T) {
 		"an empty word":    {Src: r.src, Dest: r.dest, RsyncOpts: []string{"''"}},
 		"rsync_opts: ":     {Src: r.src, Dest: r.dest, RsyncOpts: []string{"--exclude='"}},
 		"timeout is negat": {Src: r.src, Dest: r.dest, RsyncTimeout: -1},
+		"a line break":     {Src: r.src, Dest: r.dest + "\nfalse"},
 		"src":              {Dest: r.dest},
 	} {
 		assert.Contains(t, r.ends(result.Failed, s).Msg, cause)
@@ -360,12 +370,16 @@ func TestADelegateGetsNoMoreThanTheTaskGives(t *testing.T) {
 		"rsync --server -r --delete . DEST":              `no option "--delete"`,
 		"rsync --server -r --log-file DEST../log . DEST": `no option "--log-file=`,
 	} {
-		r.put(r.src+"client", "#!/bin/sh\nprintf '%s\\000' "+strings.ReplaceAll(words, "DEST", r.dest)+" '' >&4\ncat <&3\n")
+		r.put(r.src+"client", "#!/bin/sh\nprintf '%s\\000' "+strings.ReplaceAll(words, "DEST", r.dest)+" '' >&4\nhead -c 1 <&3\n")
 		res := r.ends(result.Failed, builtin.Synchronize{Src: r.src, Dest: r.dest})
 		assert.Contains(t, res.Msg, "that is not the task's", words)
 		assert.Contains(t, res.Msg, cause, words)
 		assert.NoDirExists(t, r.dest, words)
 	}
+
+	r.runner.Check = true
+	r.put(r.src+"client", "#!/bin/sh\nprintf '%s\\000' rsync --server -r . "+r.dest+" '' >&4\nhead -c 1 <&3\n")
+	assert.Contains(t, r.ends(result.Failed, builtin.Synchronize{Src: r.src, Dest: r.dest}).Msg, "not a dry run")
 }
 
 func TestSynchronizeCutsALongListAndStillSeesTheChange(t *testing.T) {

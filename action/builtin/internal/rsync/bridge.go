@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -111,6 +113,7 @@ func (t *transfer) serve(ctx context.Context, fromClient io.Reader, toClient, co
 	if errors.Is(err, io.EOF) {
 		return 0, nil
 	}
+	t.escapePath(words)
 	if err == nil && !t.client.onController() {
 		err = t.vet(words)
 	}
@@ -126,6 +129,18 @@ func (t *transfer) serve(ctx context.Context, fromClient io.Reader, toClient, co
 		return 0, err
 	}
 	return exit.Code, nil
+}
+
+// special matches what a shell would not leave alone in a path, but for wildcards, and a wildcard that is escaped.
+var special = regexp.MustCompile(`\\[*?\[\]]|[ \t!"#$&'();<>\\{|}` + "`]")
+
+// escapePath escapes the path that ends the server's command, if the client has not. None before 3.2.4 does.
+func (t *transfer) escapePath(words []string) {
+	last := len(words) - 1
+	if last < 0 || words[last] != *t.hostPath() || slices.Contains(t.extra, "--old-args") {
+		return
+	}
+	words[last] = special.ReplaceAllStringFunc(words[last], func(s string) string { return `\` + s[len(s)-1:] })
 }
 
 // readCommand reads the words that the bridge starts with.

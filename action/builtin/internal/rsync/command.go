@@ -95,6 +95,9 @@ func (t *transfer) placePaths(ctx context.Context) error {
 	if slices.ContainsFunc(t.extra, remoteShell.MatchString) {
 		return refuse("rsync_opts", "--rsh and -e would replace the host's own connection, which rsync goes through")
 	}
+	if strings.Contains(*t.hostPath(), "\n") {
+		return fmt.Errorf("%q has a line break, which rsync cannot hand to the host", *t.hostPath())
+	}
 	return t.startFromLogin(ctx)
 }
 

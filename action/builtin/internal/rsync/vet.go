@@ -17,9 +17,17 @@ var (
 	// letters matches the server's short options, which end in what the client's version can do.
 	letters = regexp.MustCompile(`^-([A-Za-df-z]*)(?:e\d*\.\d*[A-Za-z]*)?$`)
 	// harmless matches options that rsync derives from others, and that reach no further files.
-	harmless = regexp.MustCompile(`^(-[B@]-?\d+|--(log-format|usermap|groupmap|partial|specials|no-[a-zA-Z-]+|info|debug|` +
-		`(new|old)-compress|compress-(choice|level)|checksum-choice|modify-window|existing|inplace|from0)(=.*)?)$`)
+	harmless = regexp.MustCompile(`^(-[B@]-?\d+|--(log-format|usermap|groupmap|partial|specials|no-(r|W|specials|relative)|info|debug|` +
+		`(new|old)-compress|compress-(choice|level)|checksum-choice|modify-window|existing|from0)(=.*)?)$`)
+
+	deletes = regexp.MustCompile(`^--del($|ete)`)
+	appends = regexp.MustCompile(`^--append`)
 )
+
+// followsFrom has the options that the client adds for one of the task's.
+var followsFrom = map[string]*regexp.Regexp{
+	"--delete": deletes, "--delete-before": deletes, "--delete-during": deletes, "--inplace": appends, "--append": appends,
+}
 
 // wideLetters are the short options with which a server leaves its path, and their long names.
 var wideLetters = map[rune]string{'L': "--copy-links", 'K': "--keep-dirlinks", 'k': "--copy-dirlinks"}
@@ -63,6 +71,7 @@ func (t *transfer) vetOptions(args []string) error {
 	for _, dir := range t.LinkDest {
 		asked = append(asked, "--link-dest", dir)
 	}
+	dry := false
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if harmless.MatchString(arg) {
@@ -72,6 +81,7 @@ func (t *transfer) vetOptions(args []string) error {
 			if err := vetLetters(short[1], asked); err != nil {
 				return err
 			}
+			dry = dry || strings.Contains(short[1], "n")
 			continue
 		}
 		option := strings.SplitN(arg, "=", 2)
@@ -83,6 +93,9 @@ func (t *transfer) vetOptions(args []string) error {
 			return fmt.Errorf("the task has no option %q: in rsync_opts, write it in that form", strings.Join(option, "="))
 		}
 	}
+	if t.req.Check && !dry {
+		return errors.New("it is not a dry run")
+	}
 	return nil
 }
 
@@ -93,14 +106,17 @@ func wasAsked(option, asked []string) bool {
 		return false
 	}
 	if len(option) == 1 {
-		// The client chooses when to delete, unless the task has.
-		deletes := slices.ContainsFunc(asked, func(word string) bool { return word == "--del" || strings.HasPrefix(word, "--delete") })
-		return slices.Contains(asked, name) || deletes && slices.Contains([]string{"--delete", "--delete-before", "--delete-during"}, name)
+		return slices.ContainsFunc(asked, func(word string) bool {
+			cause := followsFrom[name]
+			return word == name || cause != nil && cause.MatchString(word)
+		})
 	}
 	// The client works out sizes and rates, so a number need not be as it was written.
 	isAmount := slices.Contains([]string{"--bwlimit", "--max-size", "--min-size", "--max-alloc"}, name)
+	// A list of files that the client has read comes through the stream.
+	isSent := name == "--files-from" && option[1] == "-"
 	for i := range len(asked) - 1 {
-		if asked[i] == name && (isAmount || asked[i+1] == option[1]) {
+		if asked[i] == name && (isAmount || isSent || asked[i+1] == option[1]) {
 			return true
 		}
 	}
