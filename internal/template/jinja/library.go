@@ -41,6 +41,7 @@ var builtins = sync.OnceValue(func() *library {
 	), "ansible.builtin", "ansible.legacy")
 	lib.tests.add(named(testKind, valueTests(), resultTests(), fileTests()), "ansible.builtin", "ansible.legacy")
 	lib.filters.add(named(filterKind, addressFilters()), "ansible.utils", "ansible.netcommon")
+	lib.tests.add(addressTests())
 	lib.filters.add(named(filterKind, table{"json_query": def("expr", jsonQuery)}), "community.general")
 	for name, fn := range named(filterKind, generalFilters()) {
 		lib.filters["community.general."+name] = fn

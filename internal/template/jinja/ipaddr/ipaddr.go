@@ -34,15 +34,9 @@ func Parse(s string, version int) (IP, bool) {
 	}
 	ip := IP{netip.PrefixFrom(addr, bits), hasPrefix, s}
 	if isNumber {
-		ip.given = ip.text()
+		ip.given = ip.String()
 	}
 	return ip, ip.IsValid() && addr.Zone() == "" && (version == 0 || version == ip.version())
-}
-
-// SpelledInFull returns ip as if it had been given with its prefix length.
-func (ip IP) SpelledInFull() IP {
-	ip.given = ip.String()
-	return ip
 }
 
 func parseNumber(s string, version int) netip.Addr {
