@@ -99,6 +99,9 @@ func coreOfProgram(program string) *Core {
 		sites = append(sites, sitesOf(prefixOf(python), python)...)
 	}
 	core := coreIn(sites)
+	if base, err := filepath.EvalSymlinks(python); core == nil && python != "" && err == nil {
+		core = coreIn(sitesOf(prefixOf(base), base)) // A virtual environment may use the packages of the Python that it was made from.
+	}
 	if core != nil {
 		core.Python = python
 	}

@@ -48,6 +48,10 @@ func (p *Project) Plugin(ctx context.Context, kind helper.Kind, name string, bui
 		full = p.installed.InCore(string(kind), short)
 	}
 	if full == "" {
+		computed := func(file pluginFile) bool { return !file.certain }
+		if i := slices.IndexFunc(known.byKind[kind], computed); i >= 0 && p.canRunPython() != nil {
+			broken = fmt.Errorf("%s may have it, but is written in Python, and %w", known.byKind[kind][i].path, p.canRunPython())
+		}
 		return nil, errors.Join(fmt.Errorf("No %s named '%s'.", kind, name), broken)
 	}
 	if collection := collectionOf(full); collection != "ansible.builtin" {
