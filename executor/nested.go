@@ -23,6 +23,8 @@ func (n nester) Target() (connection.Target, error) {
 
 func (n nester) Hide() { n.outer.task.NoLog = true }
 
+func (n nester) ShowDiffs() { n.outer.task.Diff = On }
+
 func (n nester) Nest(ctx context.Context, call authored.Nested) (*result.TaskResult, []result.Diff) {
 	inner := *n.outer.item
 	inner.scope = scope.Of(call.Request.Vars)

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
-	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/hosts"
-	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/inventory"
-	"github.com/drover/drover/playbook/internal/helper"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 
@@ -68,9 +64,9 @@ func (s *session) loadGraph(ctx context.Context, sources []string, refresh bool)
 	options.IgnoreEndings = s.Config.InventoryIgnoreExtensions
 	options.IgnorePatterns = s.Config.InventoryIgnorePatterns
 	options.Formats = s.Config.InventoryPlugins
+	options.Plugins = s.inventoryPlugins(ctx, refresh)
 	anyRead := false
-	for i, name := range sources {
-		options.Plugin = s.inventoryPlugin(ctx, sources[:i], refresh)
+	for _, name := range sources {
 		dir, err := invfile.Load(graph, name, options)
 		anyRead = anyRead || err == nil
 		tolerated := errors.Is(err, invfile.ErrEmpty) && !s.Config.RequireEveryInventory
@@ -86,24 +82,6 @@ func (s *session) loadGraph(ctx context.Context, sources []string, refresh bool)
 		return nil, nil, errors.New("No inventory was parsed, and the settings require one")
 	}
 	return graph, dirs, nil
-}
-
-// inventoryPlugin returns what runs an inventory plugin, after the earlier sources have been read.
-func (s *session) inventoryPlugin(ctx context.Context, earlier []string, refresh bool) invfile.Plugin {
-	return func(g *hosts.Graph, name, source string) (bool, error) {
-		plugin, err := s.finder.Plugin(ctx, helper.Inventory, name, false)
-		if err != nil {
-			return false, fmt.Errorf("%w: %w", invfile.ErrNoPlugin, err)
-		}
-		basedir := s.abs(s.Config.PlaybookDir)
-		task := &scope.Task{Env: s.env, Files: files.Search{Tree: s.tree, Dirs: []string{basedir}}, Keys: s.keys, Warn: s.warn, Cache: new(sync.Map)}
-		from := helper.Source{Name: source, Earlier: earlier, Basedir: basedir, ExtraVars: s.extra, Refresh: refresh}
-		taken, err := plugin.Parse(scope.New(ctx, task).Jinja(), g, from)
-		if err != nil {
-			return false, fmt.Errorf("%v failed: %w", plugin, err)
-		}
-		return taken, nil
-	}
 }
 
 func flatten(graph *hosts.Graph) (inv inventory.Inventory) {

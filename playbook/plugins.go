@@ -64,6 +64,12 @@ func (p pythonPlugins) Function(ctx context.Context, kind, name string, builtin 
 	return plugin.Call, nil
 }
 
+func (p pythonPlugins) HasFunction(ctx context.Context, kind, name string) bool {
+	ctx = cmp.Or(ctx, context.Background())
+	plugin, err := p.session.finder.Plugin(ctx, helper.Kind(kind), name, false)
+	return err == nil && plugin.Load(ctx) == nil
+}
+
 func (p pythonPlugins) HasLookup(ctx context.Context, name string) bool {
 	_, isBuiltin := p.session.builtinLookup(name)
 	if p.session.lookups.Supplied(ctx, name) != nil {

@@ -92,7 +92,7 @@ func TestPluginTimeoutEndsAHangWithoutATaskTimeout(t *testing.T) {
 }
 
 func TestAPluginThatEndsThePythonOnImportLeavesTheOthersWorking(t *testing.T) {
-	l := withPlugins(t, `{debug: {msg: "{{ lookup('fatal') }}"}, ignore_errors: true}`, `debug: {msg: "{{ 'fine' | same }}"}`)
+	l := withPlugins(t, `{debug: {msg: "{{ lookup('fatal', errors='ignore') }}"}, ignore_errors: true}`, `debug: {msg: "{{ 'fine' | same }}"}`)
 	l.FS.(fstest.MapFS)["lookup_plugins/fatal.py"] = &fstest.MapFile{Data: []byte("import os\nos._exit(4)\n")}
 	results := resultsOf(t, l, drover.Runner{}, localHosts(1))
 	require.Len(t, results, 2)
@@ -316,4 +316,11 @@ func BenchmarkPythonPlugins(b *testing.B) {
 			require.NoError(b, err)
 		})
 	}
+}
+
+func TestALookupThatCannotBeImportedIsNoErrorToIgnore(t *testing.T) {
+	l := withPlugins(t, `debug: {msg: "{{ lookup('broken', errors='ignore') }}"}`)
+	l.FS.(fstest.MapFS)["lookup_plugins/broken.py"] = &fstest.MapFile{Data: []byte("import no_such_package")}
+	_, err := runSite(t, l, drover.Runner{}, localHosts(1))
+	assert.ErrorContains(t, err, "No module named 'no_such_package'")
 }

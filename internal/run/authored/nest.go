@@ -16,8 +16,9 @@ type Nester interface {
 	Nest(ctx context.Context, call Nested) (*result.TaskResult, []result.Diff)
 	// Target returns where the outer call runs, and as whom.
 	Target() (connection.Target, error)
-	// Hide turns on no_log for the outer call's result.
+	// Hide turns on no_log for the outer call's result, and ShowDiffs diff mode.
 	Hide()
+	ShowDiffs()
 }
 
 // Nested is such a call.

@@ -17,6 +17,8 @@ type ForeignPlugins interface {
 	// Function returns the filter or test that a name means, or nil if that is the builtin one.
 	// builtin says whether there is one. The program's own functions are not asked about.
 	Function(ctx context.Context, kind, name string, builtin bool) (ForeignFunc, error)
+	// HasFunction reports whether there is such a filter or test, of a name that no builtin has.
+	HasFunction(ctx context.Context, kind, name string) bool
 	// HasLookup reports whether Env.Lookup hands the lookup of that name to such a plugin.
 	HasLookup(ctx context.Context, name string) bool
 }

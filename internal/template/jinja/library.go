@@ -125,6 +125,11 @@ func (s *session) function(kind, name string) *builtin {
 	return fn
 }
 
+// exists reports whether there is a filter or test of that name.
+func (s *session) exists(kind, name string) bool {
+	return s.lib.find(s.Env, kind, name) != nil || s.Env.Foreign != nil && s.Env.Foreign.HasFunction(s.Ctx, kind, name)
+}
+
 func hostFunction(kind, name string, f Func) *builtin {
 	return &builtin{kind: kind, name: name, ofHost: true, varargs: true, kwargs: true, run: func(c *call) any {
 		v, err := f(mapSlice(append([]any{c.self}, c.args...), exportArgument), export(newDict(c.kwargs)).(*value.Dict))

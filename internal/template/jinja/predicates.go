@@ -29,8 +29,8 @@ func valueTests() table {
 		"sequence": onValue(hasLength), "iterable": onValue(hasLength),
 		"lower": onText(isLower), "upper": onText(isUpper),
 		"escaped": def("", func(c *call) any { return c.isMarkup(c.self) }),
-		"filter":  def("", func(c *call) any { return c.lib.find(c.Env, filterKind, asString(c.self)) != nil }),
-		"test":    def("", func(c *call) any { return c.lib.find(c.Env, testKind, asString(c.self)) != nil }),
+		"filter":  def("", func(c *call) any { return c.exists(filterKind, asString(c.self)) }),
+		"test":    def("", func(c *call) any { return c.exists(testKind, asString(c.self)) }),
 
 		"eq": eq, "equalto": eq, "==": eq, "ne": ne, "!=": ne, "lt": lt, "lessthan": lt, "<": lt,
 		"le": le, "<=": le, "gt": gt, "greaterthan": gt, ">": gt, "ge": ge, ">=": ge,

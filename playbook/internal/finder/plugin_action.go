@@ -30,7 +30,7 @@ func (p *Project) actionDirs() []string {
 	return slices.Compact(dirs)
 }
 
-// Replacement returns the action plugin that takes the place of the native action of a name, if there is one.
+// Replacement returns the action plugin that takes the place of the native action or the module of a name, if there is one.
 // That cannot be told while loading, since a later role may bring it.
 func (p Place) Replacement(name string) (Action, bool) {
 	known := p.Project.plugins.current.Load()
@@ -38,16 +38,30 @@ func (p Place) Replacement(name string) (Action, bool) {
 		return Action{}, false
 	}
 	_, isOwn := p.lookUp(p.Project.settings.Own, name)
-	if _, isNative := p.Native(name); isOwn || !isNative {
+	if isOwn {
 		return Action{}, false
 	}
-	plugin := p.ownAction(name, known)
-	if plugin == nil && plugins.Short(name) == "template" && p.ownAction("copy", known) != nil {
-		// Ansible's template hands its work to that copy, so it has to run too.
-		plugin = &catalog.Module{Name: "template", Action: "ansible.builtin.template"}
+	module := &Module{place: p, name: name}
+	short := plugins.Short(name)
+	native, isNative := p.Native(name)
+	if isNative {
+		module.plugin = p.ownAction(name, known)
 	}
-	return Action{Module: &Module{place: p, name: name, plugin: plugin}}, plugin != nil
+	if to := handsWorkTo[short]; module.plugin == nil && to != "" && known.action(to) != nil {
+		module.plugin = &catalog.Module{Name: short, Action: "ansible.builtin." + short}
+	}
+	// The action "normal" runs every module that has no action plugin.
+	if normal := known.action("normal"); module.plugin == nil && normal != nil && module.actionPlugin() == nil {
+		if !isNative || invoke.HasModule(native.Info().Name) && p.Project.installed.InCore("action", short) == "" {
+			module.plugin = normal
+		}
+	}
+	return Action{Module: module}, module.plugin != nil
 }
+
+// handsWorkTo names the actions of Ansible's that call another by its short name. If the project
+// has its own of that, Ansible's action has to run in Python too.
+var handsWorkTo = map[string]string{"template": "copy", "shell": "command"}
 
 // ownAction returns the project's action plugin that has a short name, or nil.
 func (p Place) ownAction(name string, known *knownPlugins) *catalog.Module {
@@ -56,7 +70,11 @@ func (p Place) ownAction(name string, known *knownPlugins) *catalog.Module {
 			return &catalog.Module{Name: name, Path: file, Action: collection + "." + name}
 		}
 	}
-	name = strings.TrimPrefix(name, "ansible.legacy.")
+	return known.action(strings.TrimPrefix(name, "ansible.legacy."))
+}
+
+// action returns the action plugin of that name that belongs to no collection, or nil.
+func (known *knownPlugins) action(name string) *catalog.Module {
 	for _, file := range known.byKind[helper.Action] {
 		if file.names[0] == name {
 			return &catalog.Module{Name: name, Path: file.path, Action: name}

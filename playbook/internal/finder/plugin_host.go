@@ -106,6 +106,8 @@ func (h *pluginHost) task(ctx context.Context, name string, args *value.Dict) he
 
 func (h *pluginHost) Hide() { h.nester.Hide() }
 
+func (h *pluginHost) ShowDiffs() { h.nester.ShowDiffs() }
+
 func (h *pluginHost) Print(text string) { fmt.Fprintln(h.req.Stdout, text) }
 
 func (h *pluginHost) Reset(ctx context.Context) error { return h.req.Conn.Reset(ctx) }

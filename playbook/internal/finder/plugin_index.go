@@ -23,6 +23,7 @@ type pluginIndex struct {
 	roots      map[string]bool // the playbooks' folders and the roles that have been read
 	beside     []pluginFile    // what those have, in the order in which they were read
 	configured []pluginFile
+	libraries  []string // the folders of modules that those have
 }
 
 // pluginFile is a file in a folder of plugins.
@@ -83,7 +84,11 @@ func (p *Project) addPluginsBelow(root string, isPlaybooks bool) error {
 	}
 	index.roots[root] = true
 	index.beside = append(index.beside, found...)
-	if len(found) > 0 || isPlaybooks {
+	hasModules := p.settings.Tree.IsDir(path.Join(root, "library"))
+	if hasModules {
+		index.libraries = append(index.libraries, path.Join(root, "library"))
+	}
+	if len(found) > 0 || isPlaybooks || hasModules {
 		p.publishPlugins()
 	}
 	return nil
@@ -93,7 +98,7 @@ func (p *Project) addPluginsBelow(root string, isPlaybooks bool) error {
 func (p *Project) publishPlugins() {
 	index := &p.plugins
 	known := &knownPlugins{
-		search: helper.Search{Folders: map[helper.Kind][]string{}, Playbooks: p.playbookDirs.all()},
+		search: helper.Search{Folders: map[helper.Kind][]string{helper.Module: slices.Clone(index.libraries)}, Playbooks: p.playbookDirs.all()},
 		byKind: map[helper.Kind][]pluginFile{},
 	}
 	for _, file := range index.beside {

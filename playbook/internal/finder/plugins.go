@@ -59,7 +59,8 @@ func (p *Project) Plugin(ctx context.Context, kind helper.Kind, name string, bui
 			return nil, fmt.Errorf("No %s named '%s': %w", kind, name, err)
 		}
 	}
-	return p.runnable(kind, full, "", known)
+	// An inventory plugin checks that it was loaded by the name which its file has.
+	return p.runnable(kind, name, "", known)
 }
 
 func collectionOf(full string) string {
@@ -72,7 +73,7 @@ func (p *Project) fileWith(ctx context.Context, kind helper.Kind, name string, k
 	var broken error
 	for _, file := range known.byKind[kind] {
 		names := file.names
-		if !file.certain && p.canRunPython() == nil {
+		if !file.certain && p.canList(ctx) {
 			listed, err := p.plugin(kind, "", file.path, known).Names(ctx)
 			if err == nil {
 				names = listed
@@ -99,6 +100,18 @@ func (p *Project) runnable(kind helper.Kind, name, file string, known *knownPlug
 		return nil, fmt.Errorf("%v is written in Python, and %w", plugin, err)
 	}
 	return plugin, nil
+}
+
+type canListKey struct{ project *Project }
+
+// canList reports whether Python can be asked what a file has. Looking for an ansible-core
+// that is not there takes too long to do for every filter, so a run does that once.
+func (p *Project) canList(ctx context.Context) bool {
+	can := func() bool { return p.canRunPython() == nil }
+	if cache := scope.TaskOf(ctx).Cache; cache != nil {
+		return cached(cache, canListKey{p}, can)
+	}
+	return can()
 }
 
 func (p *Project) canRunPython() error {

@@ -81,7 +81,7 @@ func New(settings Settings) *Project {
 	p.installed = p.newLibrary()
 	p.python = &helper.Project{
 		Installed: p.installed, ConfigFile: settings.ConfigFile, Timeout: settings.PluginTimeout, YAML: settings.YAML,
-		Collections: p.absolute(settings.CollectionsPath), Configured: map[helper.Kind][]string{},
+		Collections: p.absolute(settings.CollectionsPath), Configured: map[helper.Kind][]string{helper.Module: p.absolute(settings.Library)},
 	}
 	for kind, dirs := range settings.PluginPaths {
 		p.python.Configured[helper.Kind(kind)] = p.absolute(dirs)

@@ -18,8 +18,9 @@ type Host interface {
 	RemoveTemp(ctx context.Context, dir string) error
 	// Reset retires the target's login.
 	Reset(ctx context.Context) error
-	// Hide turns on no_log for the task.
+	// Hide turns on no_log for the task, and ShowDiffs diff mode.
 	Hide()
+	ShowDiffs()
 	// Print shows a line as the task's output.
 	Print(text string)
 }
@@ -92,6 +93,9 @@ func (c *conversation) answerAction(ctx context.Context, question string, q *val
 		return nil, c.host.RemoveTemp(ctx, field[string](q, "path"))
 	case "reset":
 		return nil, c.host.Reset(ctx)
+	case "show_diffs":
+		c.host.ShowDiffs()
+		return nil, nil
 	case "hide":
 		c.host.Hide()
 		return nil, nil

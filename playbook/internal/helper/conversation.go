@@ -56,7 +56,8 @@ func (c *conversation) converse(ctx context.Context, message *value.Dict) (any, 
 		<-interrupted
 	}
 	if err != nil {
-		return nil, &Killed{c.explain(ctx, err), c.process.kill()}
+		// A lookup's errors='ignore' is for the plugin's own.
+		return nil, jinja.Refusal{Err: &Killed{c.explain(ctx, err), c.process.kill()}}
 	}
 	c.process.busy = false
 	if number, isOurs := get[int](reply, "handed"); isOurs {
@@ -162,13 +163,14 @@ func (c *conversation) handedError(number int) error {
 
 // raised returns the error for an exception of the plugin's own.
 func raised(text, kind, traceback string) error {
-	switch {
-	case kind == "undefined":
+	text = strings.TrimSpace(text + "\n" + traceback)
+	switch kind {
+	case "undefined":
 		return &jinja.UndefinedError{Msg: text}
-	case kind == "unreachable":
+	case "unreachable":
 		return fmt.Errorf("%w: %s", connection.ErrUnreachable, text)
-	case traceback != "":
-		return errors.New(text + "\n" + strings.TrimSpace(traceback))
+	case "unloadable":
+		return jinja.Refusal{Err: errors.New(text)}
 	}
 	return errors.New(text)
 }

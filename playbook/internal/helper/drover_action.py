@@ -280,6 +280,8 @@ def run_action(request: dict[str, Any]) -> Any:
         loader.cleanup_all_tmp_files()
         if task.no_log:
             link.ask("hide")
+        if task.diff and not request["task"]["diff"]:
+            link.ask("show_diffs")
     if not isinstance(result, Mapping):
         raise core.errors.AnsibleError(f"the action returned {type(result).__name__}, which is no dictionary")
     if result.get("_ansible_no_log"):

@@ -94,7 +94,7 @@ def search(folders: dict[str, list[str]], playbooks: list[str]) -> None:
     """Add the folders that playbooks and roles have brought."""
     module("ansible.utils.collection_loader").AnsibleCollectionConfig.playbook_paths = playbooks
     for kind, paths in folders.items():
-        for path in paths:
+        for path in paths or ():
             getattr(loaders, kind + "_loader").add_directory(path)
 
 

@@ -23,13 +23,11 @@ leave = os._exit
 
 
 def log_to_own_file() -> None:
-    """Send all output where drover looks after a crash, and add the stack if there is one or drover asks."""
+    """Send a worker's output where drover looks after a crash."""
     log = os.open(os.path.join(FOLDER, f"{os.getpid()}.log"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
     os.dup2(log, 1)
     os.dup2(log, 2)
     os.close(log)
-    faulthandler.enable(2)
-    faulthandler.register(signal.SIGUSR1, 2, chain=True)
 
 
 def leave_with_stack(status: int) -> NoReturn:
@@ -38,7 +36,11 @@ def leave_with_stack(status: int) -> NoReturn:
     leave(status)
 
 
-log_to_own_file()
+# The stack is written on a crash, and when drover asks for it, which also ends the process.
+faulthandler.enable(2)
+signal.signal(signal.SIGUSR1, signal.SIG_DFL)
+faulthandler.register(signal.SIGUSR1, 2, chain=True)
+
 found = importlib.util.find_spec("ansible")
 if not found or not os.path.samefile(os.path.dirname(found.origin or "/"), os.path.join(SITE, "ansible")):
     sys.path.insert(1, SITE)
@@ -74,6 +76,17 @@ def describe(error: BaseException) -> dict[str, Any]:
     return {key: flatten(text) for key, text in reply.items()}
 
 
+def serve(request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        prepare(request)
+    except BaseException as error:  # noqa: BLE001
+        return {**describe(error), "kind": "unloadable"}
+    try:
+        return {"value": drover_plugins.HANDLERS[request["do"]](request)}
+    except BaseException as error:  # noqa: BLE001
+        return describe(error)
+
+
 def work(sock: socket.socket) -> NoReturn:
     """Answer requests, one at a time, until drover closes the socket."""
     os.setsid()  # What the plugin starts can then be killed with it.
@@ -84,12 +97,7 @@ def work(sock: socket.socket) -> NoReturn:
             link.handed.clear()
             link.calls += 1
             request = link.receive()
-            try:
-                prepare(request)
-                reply = {"value": drover_plugins.HANDLERS[request["do"]](request)}
-            except BaseException as error:  # noqa: BLE001
-                reply = describe(error)
-            link.send(reply)
+            link.send(serve(request))
     leave(0)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import drover_core as core
@@ -60,9 +60,31 @@ class Functions(dict[str, Any]):
         return self[name]
 
 
+def join_output(nodes: Iterable[Any]) -> Any:
+    parts = list(nodes)
+    return defined(parts[0]) if len(parts) == 1 else "".join(map(str, parts))
+
+
+class NativeTemplate:
+    def render(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return join_output(self.root_render_func(self.new_context(dict(*args, **kwargs))))
+
+
+class NativeEnvironment:
+    """From 2.19 on, output that is one value keeps its type. Unlike in Jinja's own kind, text is never parsed."""
+
+    code_generator_class = core.module("jinja2.nativetypes").NativeCodeGenerator
+    template_class = core.extend(core.jinja2.Template, NativeTemplate)
+    concat = staticmethod(join_output)
+
+
+Environment = core.extend(core.jinja2.Environment, NativeEnvironment) if core.MARKS_TRUST else core.jinja2.Environment
+
+
 def new_environment(searchpath: list[str]) -> Any:
+    """Return a Jinja environment, for a plugin that renders without the templar."""
     jinja2 = core.jinja2
-    environment = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, loader=jinja2.FileSystemLoader(searchpath))
+    environment = Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, loader=jinja2.FileSystemLoader(searchpath))
     environment.filters = Functions(environment.filters, "|")
     environment.tests = Functions(environment.tests, "is")
     return environment

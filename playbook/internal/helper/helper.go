@@ -17,6 +17,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -80,7 +81,7 @@ func (h *helper) fork(ctx context.Context, plugin Plugin, limit time.Duration) (
 			return nil, err
 		}
 	}
-	worker, theirs, err := newProcess(h.dir)
+	worker, theirs, err := newProcess()
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +100,7 @@ func (h *helper) fork(ctx context.Context, plugin Plugin, limit time.Duration) (
 		return nil, fmt.Errorf("starting Python: %w", err)
 	}
 	worker.pid, _ = pid.(int)
+	worker.log = filepath.Join(h.dir, strconv.Itoa(worker.pid)+".log")
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.workers[worker] = true
@@ -116,14 +118,22 @@ func (h *helper) start() error {
 			return fmt.Errorf("preparing for Python: %w", err)
 		}
 	}
-	parent, theirs, err := newProcess(h.dir)
+	log, err := os.Create(filepath.Join(h.dir, "helper.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	parent, theirs, err := newProcess()
 	if err != nil {
 		return err
 	}
 	defer theirs.Close()
+	parent.log = log.Name()
 	// -B keeps Python from writing its caches into the project.
 	parent.cmd = exec.Command(installed.Python(), "-B", filepath.Join(h.dir, "drover_helper.py"), h.dir, path.Dir(core.Dir)) //nolint:noctx // Close ends it.
 	parent.cmd.Env = append(os.Environ(), h.environment()...)
+	parent.cmd.Stdout = log
+	parent.cmd.Stderr = log
 	parent.cmd.ExtraFiles = []*os.File{theirs}
 	// Ctrl-C is for drover, whose cleanup may still need plugins.
 	parent.cmd.SysProcAttr = ownSession()
@@ -172,6 +182,7 @@ func (h *helper) environment() []string {
 		"ANSIBLE_LOCAL_TEMP=" + h.dir,
 		"ANSIBLE_LOG_PATH=" + os.DevNull,
 		"ANSIBLE_COLLECTIONS_PATH=" + list(h.project.Collections),
+		"ANSIBLE_LIBRARY=" + list(h.project.Configured[Module]),
 	}
 	for _, kind := range Kinds {
 		env = append(env, "ANSIBLE_"+strings.ToUpper(string(kind))+"_PLUGINS="+list(h.project.Configured[kind]))

@@ -27,7 +27,10 @@ const (
 	Vars      Kind = "vars"
 )
 
-// Kinds lists them.
+// Module is the kind of a folder of modules. Plugins only ask whether there is one of some name.
+const Module Kind = "module"
+
+// Kinds lists those that the helper runs.
 var Kinds = []Kind{Action, Filter, Inventory, Lookup, Test, Vars}
 
 // How long a plugin may go without a word, unless a timeout says otherwise. A filter
@@ -84,7 +87,7 @@ func (p Plugin) run(ctx context.Context, request call) (any, error) {
 	limit := p.limit(cmp.Or(request.jinja.Ctx, ctx))
 	worker, err := workers.take(ctx, p, limit)
 	if err != nil {
-		return nil, err
+		return nil, jinja.Refusal{Err: err}
 	}
 	defer workers.put(worker)
 

@@ -8,8 +8,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -28,7 +26,7 @@ const (
 type process struct {
 	conn   *net.UnixConn
 	reader *bufio.Reader
-	dir    string // holds its log
+	log    string // the file that has its output
 	pid    int
 	cmd    *exec.Cmd // nil for a worker, which is no child of this program
 
@@ -37,12 +35,12 @@ type process struct {
 }
 
 // newProcess returns a process that is yet to start, and its end of the socket.
-func newProcess(dir string) (*process, *os.File, error) {
+func newProcess() (*process, *os.File, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, nil, fmt.Errorf("connecting to Python: %w", err)
 	}
-	return &process{conn: ours, reader: bufio.NewReader(ours), dir: dir}, theirs, nil
+	return &process{conn: ours, reader: bufio.NewReader(ours)}, theirs, nil
 }
 
 // request returns members with what says which plugin is meant, and where plugins are.
@@ -86,7 +84,7 @@ func (p *process) kill() string {
 		_ = target.Kill() // A worker that has only just been forked has no group yet.
 		_ = target.Release()
 	}
-	log, _ := os.ReadFile(p.log()) // It may have died before it had one.
+	log, _ := os.ReadFile(p.log) // It may have died before it had one.
 	return strings.TrimSpace(string(log[max(len(log)-maxLog, 0):]))
 }
 
@@ -103,9 +101,7 @@ func (p *process) hangUp() {
 	_ = p.cmd.Process.Kill()
 }
 
-func (p *process) log() string { return filepath.Join(p.dir, strconv.Itoa(p.pid)+".log") }
-
 func (p *process) close() {
 	_ = p.conn.Close()
-	_ = os.Remove(p.log())
+	_ = os.Remove(p.log)
 }

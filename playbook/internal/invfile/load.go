@@ -41,8 +41,8 @@ type Options struct {
 	Formats []string
 	// Merge merges a variable that is a dictionary with the one that it would replace.
 	Merge bool
-	// Plugin, if not nil, reads the formats that this package lacks.
-	Plugin Plugin
+	// Plugins, if not nil, read the formats that this package lacks.
+	Plugins Plugins
 }
 
 func (o Options) withDefaults() Options {

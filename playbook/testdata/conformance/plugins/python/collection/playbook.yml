@@ -4,6 +4,8 @@
     - assert:
         that:
           - "'a' | my.own.shout == 'A!' and 'a' | my.own.yell is my.own.loud"
+          - "'own' is community.general.a_module and 'absent' is not community.general.a_module"
+          - "{'a': ['3']} | ansible.utils.get_path('a[0]') == '3'"
           - query('my.own.twice', 1) == [1, 1]
           - "'1' | community.general.from_csv(fieldnames=['a']) == [{'a': '1'}]"
     - {my.own.routed: , register: routed}

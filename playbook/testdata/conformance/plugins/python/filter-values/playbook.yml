@@ -51,7 +51,7 @@
           - hostvars | member('h3') | member('group_names') == ['db']
           - "'yes' | call('bool') is true and ordered | call('member', 'a') == 2"
     - name: tests
-      assert: {that: ["'ab' is longer", "'ab' is not longer(than=2)", "['a', 'bc'] | select('longer') == ['bc']"]}
+      assert: {that: ["'kind' is filter and 'longer' is test and 'kind' is not test", "'ab' is longer", "'ab' is not longer(than=2)", "['a', 'bc'] | select('longer') == ['bc']"]}
     - name: errors
       debug: {msg: "{{ item | refuse | default(1) }}"}
       loop: [filter, undefined, python]

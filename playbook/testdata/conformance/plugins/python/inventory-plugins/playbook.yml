@@ -15,7 +15,7 @@
     - name: constructed
       assert:
         that:
-          - doubled == 2 and shouted == 'FRONT' and copied | length == 11 and skipped is undefined
+          - doubled == 2 and from_file == 2 and shouted == 'FRONT' and copied | length == 11 and skipped is undefined
           - groups.big == ['h2', 'c1'] and groups.in_web == ['h1', 'h2']
           - groups.roles == ['h1', 'h2', 'c1'] and groups.role_back == ['h2'] and 'h1' in groups.north
     - meta: refresh_inventory

@@ -1,8 +1,10 @@
-plugin: ansible.builtin.constructed
+plugin: constructed
+use_vars_plugins: true
 strict: false
 compose:
   doubled: size * 2
   shouted: role | upper
+  from_file: filed
   copied: hostile
   skipped: nowhere.deep
 groups:
