@@ -183,3 +183,22 @@ func TestWithoutAKeyWhatAHiddenTaskGaveIsNotStoredElsewhere(t *testing.T) {
 		assert.Contains(t, s.store.Text(), "in-the-open")
 	})
 }
+
+func TestAVaultIsStillOneAfterAResume(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		key := vault.Key{Password: "pw"}
+		encrypted, err := vault.EncryptSalted([]byte("hunter2"), key, nil)
+		require.NoError(t, err)
+		text, err := json.Marshal(string(encrypted))
+		require.NoError(t, err)
+		s.loader.Vault = []playbook.VaultKey{{Password: "pw"}}
+		plays := s.on("a",
+			`{set_fact: {kept: "{{ secret }}", derived: "{{ secret | trim }}"}, vars: {secret: !vault `+string(text)+`}}`,
+			`{debug: {msg: "{{ item }}"}, loop: ["{{ kept }}"], register: said}`,
+			`{command: two}`,
+			`{assert: {that: [kept == 'hunter2', "'hunter2' not in kept | to_yaml", "said.results[0].item is vault_encrypted", derived is not vault_encrypted]}}`)
+		s.failAt("a two", plays)
+		require.NoError(t, s.run(plays))
+		assert.Equal(t, []string{"two"}, s.ran["a"])
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/playsource"
 	"github.com/drover/drover/internal/run/replay"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
@@ -27,7 +28,7 @@ func (r *run) openJournal(ctx context.Context, cfg Config, inv inventory.Invento
 	}
 	j, err := replay.Open(ctx, r.cleanup, replay.Options{
 		Journal: r.Journal, Keys: keys, Secrets: &r.secrets, Check: r.Check, ExtraVars: r.extra, Decide: r.decide,
-		Tags: r.Tags, SkipTags: r.SkipTags, StartAt: r.StartAt, ResumeAt: r.ResumeAt,
+		Tags: r.Tags, SkipTags: r.SkipTags, StartAt: r.StartAt, ResumeAt: r.ResumeAt, Vaults: jinja.Vaults{Cache: &r.templates},
 	})
 	if err != nil {
 		return err

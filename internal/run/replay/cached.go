@@ -54,7 +54,7 @@ func (j *Journal) Cached(host string, current func() map[string]any) (facts map[
 	if stored == nil {
 		return nil, false, nil
 	}
-	u := &unpacker{task: "fact cache"}
+	u := &unpacker{task: "fact cache", vaults: j.vaults}
 	facts = u.members(stored.Facts)
 	if len(stored.Digests) == 0 {
 		return facts, true, u.err

@@ -151,7 +151,7 @@ func (m *merger) become(names []string) {
 
 // stored returns the value that the journal has for an item.
 func (m *merger) stored(name string) any {
-	u := &unpacker{task: m.whole.definition.Name}
+	u := &unpacker{task: m.whole.definition.Name, vaults: m.whole.j.vaults}
 	if past := m.whole.past.part(name); past != nil && past.item != nil {
 		return u.unpackJSON(past.item)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/safety/contain"
 	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/journal"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	Keys []string
 	// Secrets are the run's. They learn those of earlier runs.
 	Secrets *secret.Set
+	// Vaults are the run's too.
+	Vaults jinja.Vaults
 	// These are as in the Runner.
 	Check             bool
 	ExtraVars         *value.Dict
@@ -39,6 +42,7 @@ type Journal struct {
 	past    *history
 	log     *log
 	secrets *secret.Set
+	vaults  jinja.Vaults
 	decide  func(context.Context, journal.InFlight) journal.Choice
 	pass    int32
 	opening [][]byte // the records with which the run begins
@@ -74,7 +78,7 @@ func Open(ctx, writing context.Context, o Options) (*Journal, error) {
 		return nil, errors.Join(fmt.Errorf("no host that has stopped had got to a task %q, at which to resume", o.ResumeAt), contain.Call(writer.Close))
 	}
 	j := &Journal{
-		past: rd.end(), log: &log{ctx: writing, writer: writer}, secrets: o.Secrets, decide: o.Decide, pass: rehearsal,
+		past: rd.end(), log: &log{ctx: writing, writer: writer}, secrets: o.Secrets, vaults: o.Vaults, decide: o.Decide, pass: rehearsal,
 		defined: map[string]bool{}, answers: map[playKey]string{},
 	}
 	o.Secrets.Add(j.past.secrets...)

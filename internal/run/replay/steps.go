@@ -182,7 +182,7 @@ func (w *Work) PastSteps(origin result.Origin) ([]*Past, error) {
 	all := make([]*Past, len(steps))
 	for i, step := range steps {
 		var err error
-		if all[i], err = step.result.restore(origin); err != nil {
+		if all[i], err = step.result.restore(origin, w.j.vaults); err != nil {
 			return nil, err
 		}
 	}

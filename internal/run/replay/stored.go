@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/journal"
 	"github.com/drover/drover/result"
@@ -101,6 +102,7 @@ type storer struct {
 	// secrets is nil if the journal is sealed. hides says that all of the result is a secret.
 	secrets *secret.Set
 	hides   bool
+	vaults  jinja.Vaults
 }
 
 // store returns res without its data and effects.
@@ -152,7 +154,7 @@ func (s storer) members(members map[string]any, shown ...string) json.RawMessage
 		var member any = []any{tagWithheld}
 		v := value.Of(members[name])
 		if !s.hides || slices.Contains(shown, name) && isFlagOrCount(v) {
-			member = packer{s.secrets}.pack(v)
+			member = packer{s.secrets, s.vaults}.pack(v)
 		}
 		packed = append(packed, packer{}.pack(s.secrets.Member(name)), member)
 	}
@@ -165,7 +167,7 @@ func (s storer) item(item any) json.RawMessage {
 	if s.hides {
 		item = value.Missing{Err: journal.ErrKey}
 	}
-	text, _ := json.Marshal(packer{s.secrets}.pack(item)) // A packed value always encodes.
+	text, _ := json.Marshal(packer{s.secrets, s.vaults}.pack(item)) // A packed value always encodes.
 	return text
 }
 
@@ -211,8 +213,8 @@ type Past struct {
 }
 
 // restore returns s as a result of the task that origin describes.
-func (s *stored) restore(origin result.Origin) (*Past, error) {
-	u := &unpacker{task: origin.Task.Name}
+func (s *stored) restore(origin result.Origin, vaults jinja.Vaults) (*Past, error) {
+	u := &unpacker{task: origin.Task.Name, vaults: vaults}
 	res := &result.TaskResult{Origin: origin, Ignored: s.Ignored, Err: s.Err.restore(s.Msg), Report: result.Report{
 		Status: s.Status, Changed: s.Changed, Msg: s.Msg, Data: u.members(s.Data), Show: s.Show, Via: s.Via,
 	}}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/drover/drover/internal/safety/secret"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/journal"
 )
@@ -25,7 +26,8 @@ const (
 	tagBytes    = "bytes" // in base64
 	tagText     = "text"  // that is not UTF-8, in base64
 	tagDate     = "date"
-	tagTime     = "time" // Unix seconds and nanoseconds; and, unless it is naive, the zone's name and offset
+	tagTime     = "time"  // Unix seconds and nanoseconds; and, unless it is naive, the zone's name and offset
+	tagVault    = "vault" // the text of a !vault value, and then its ciphertext
 	tagOmit     = "omit"
 	tagWithheld = "withheld" // a secret, for want of a key
 	tagLost     = "lost"     // what only a run can have, such as a function
@@ -35,6 +37,7 @@ const (
 type packer struct {
 	// secrets, which may be nil, must stay out of the journal.
 	secrets *secret.Set
+	vaults  jinja.Vaults
 }
 
 func (p packer) pack(v any) any {
@@ -46,10 +49,15 @@ func (p packer) pack(v any) any {
 	case float64:
 		return []any{tagFloat, strconv.FormatFloat(v, 'g', -1, 64)}
 	case string:
-		if utf8.ValidString(v) {
-			return p.unlessSecret(v, v)
+		var packed any = v
+		if !utf8.ValidString(v) {
+			packed = []any{tagText, []byte(v)}
 		}
-		return p.unlessSecret(v, []any{tagText, []byte(v)})
+		// Without this, to_yaml would write in clear after a resume what it had written encrypted.
+		if encrypted, ok := p.vaults.Encrypted(v); ok {
+			packed = []any{tagVault, packed, encrypted}
+		}
+		return p.unlessSecret(v, packed)
 	case []byte:
 		return p.unlessSecret(string(v), []any{tagBytes, append([]byte{}, v...)})
 	case value.Date:
@@ -112,6 +120,7 @@ func (p packer) packDict(m value.Mapping) any {
 // An unpacker reverses a packer, for the values of one task.
 type unpacker struct {
 	task    string
+	vaults  jinja.Vaults
 	lacking error // for the last value that was missing
 	err     error
 }
@@ -170,6 +179,8 @@ func (u *unpacker) unpackTagged(tag any, parts []any) any {
 		return u.unpackBytes(parts)
 	case tagText:
 		return string(u.unpackBytes(parts))
+	case tagVault:
+		return u.vaults.Restore(partOf[string](u, parts, 0), partOf[string](u, parts, 1))
 	case tagDate:
 		return value.Date{Time: u.unpackTime(parts)}
 	case tagTime:

@@ -15,14 +15,14 @@ const (
 // storer returns what stores a result. hidden says that no_log holds.
 func (j *Journal) storer(hidden bool) storer {
 	if j.log.seal != nil {
-		return storer{}
+		return storer{vaults: j.vaults}
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	learned := j.secrets.After(j.copied)
 	j.copied += len(learned)
 	j.withheld.Add(learned...)
-	return storer{&j.withheld, hidden}
+	return storer{&j.withheld, hidden, j.vaults}
 }
 
 // withholdYield keeps what a hidden task has printed, read or set out of a journal with no key, even where later tasks show it.

@@ -21,7 +21,9 @@ func (w *Work) Calls() bool { return w.past.result.Calls }
 func (w *Work) Reloaded() bool { return w.past.result.Reloads }
 
 // Past returns the result of work that is finished.
-func (w *Work) Past(origin result.Origin) (*Past, error) { return w.past.result.restore(origin) }
+func (w *Work) Past(origin result.Origin) (*Past, error) {
+	return w.past.result.restore(origin, w.j.vaults)
+}
 
 // Learned reports whether the run came to know a secret during finished work, and had no key to store it with.
 func (w *Work) Learned() bool { return w.past.result.Learned }

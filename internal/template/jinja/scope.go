@@ -97,7 +97,7 @@ func (s *scope) deferred(d value.Deferred) any {
 		if err != nil {
 			return s.failed(err)
 		}
-		s.markVaulted(plain, d.Source())
+		s.common().markVaulted(plain, d.Source())
 		return plain
 	}
 	panic(failure{fmt.Errorf("cannot evaluate a value of type %T", d)})

@@ -28,12 +28,16 @@ func (s *session) common() *shared {
 		s.shared = &shared{}
 		return s.shared
 	}
-	found, ok := s.Cache.Load(sharedKey{})
-	if !ok {
-		found, _ = s.Cache.LoadOrStore(sharedKey{}, &shared{turn: make(chan struct{}, 1)})
-	}
-	s.shared = found.(*shared)
+	s.shared = sharedIn(s.Cache)
 	return s.shared
+}
+
+func sharedIn(cache *sync.Map) *shared {
+	found, ok := cache.Load(sharedKey{})
+	if !ok {
+		found, _ = cache.LoadOrStore(sharedKey{}, &shared{turn: make(chan struct{}, 1)})
+	}
+	return found.(*shared)
 }
 
 const (

@@ -1,6 +1,9 @@
 package jinja
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // The plain text of a !vault value is an ordinary string, so that nothing else
 // need know of it. It is recognised by where its bytes are. That lasts while it
@@ -16,23 +19,30 @@ type vaultedText struct {
 	encrypted string
 }
 
-func (s *session) markVaulted(plain, encrypted string) {
+func (s *shared) markVaulted(plain, encrypted string) {
 	if _, known := s.encrypted(plain); !known && plain != "" {
-		s.common().vaulted.Store(textIdentity{textAddress(plain), len(plain)}, vaultedText{plain, encrypted})
-		s.common().anyVaulted.Store(true)
+		s.vaulted.Store(textIdentity{textAddress(plain), len(plain)}, vaultedText{plain, encrypted})
+		s.anyVaulted.Store(true)
 	}
 }
 
 // encrypted returns the !vault value that text is, if it is one.
-func (s *session) encrypted(text string) (string, bool) {
-	if s.shared == nil && s.Cache == nil || !s.common().anyVaulted.Load() {
+func (s *shared) encrypted(text string) (string, bool) {
+	if !s.anyVaulted.Load() {
 		return "", false
 	}
-	found, ok := s.common().vaulted.Load(textIdentity{textAddress(text), len(text)})
+	found, ok := s.vaulted.Load(textIdentity{textAddress(text), len(text)})
 	if !ok {
 		return "", false
 	}
 	return found.(vaultedText).encrypted, true
+}
+
+func (s *session) encrypted(text string) (string, bool) {
+	if s.shared == nil && s.Cache == nil {
+		return "", false
+	}
+	return s.common().encrypted(text)
 }
 
 func (s *session) isVaulted(v any) bool {
@@ -63,4 +73,27 @@ func (s *session) derived(v any) any {
 		parts[last] = s.derivedText(parts[last])
 	}
 	return s.derivedText(v)
+}
+
+// Vaults tells which texts of a run are !vault values, for what stores them and reads them back.
+type Vaults struct {
+	// Cache is that of the run's contexts. With none, no text is a vault.
+	Cache *sync.Map
+}
+
+// Encrypted returns the !vault value that text is, if it is one.
+func (v Vaults) Encrypted(text string) (string, bool) {
+	if v.Cache == nil {
+		return "", false
+	}
+	return sharedIn(v.Cache).encrypted(text)
+}
+
+// Restore returns a copy of plain that is the !vault value encrypted.
+func (v Vaults) Restore(plain, encrypted string) string {
+	plain = strings.Clone(plain)
+	if v.Cache != nil {
+		sharedIn(v.Cache).markVaulted(plain, encrypted)
+	}
+	return plain
 }
