@@ -66,6 +66,9 @@ func (r *item) evalAfterCondition() error {
 	authored.Fill(e, &t.Timeout, authored.Timeout)
 	authored.FillSwitch(e, &t.Diff, authored.Diff, On, Off)
 	authored.FillNotify(e, &t.Notify)
+	if r.scope.Task().FatalInDoubt {
+		authored.Get(e, new(bool), authored.AnyErrorsFatal) // only for its error
+	}
 	if t.Retry != nil {
 		t.Retry = evalRetry(e, *t.Retry)
 	}

@@ -98,7 +98,14 @@ func (t *turn) evalSchedule(task *executor.Task) error {
 		// Ansible ends the run for these two, so no host may go on as if the task had merely failed.
 		task.IgnoreErrors = false
 	}
-	authored.Fill(e, &task.AnyErrorsFatal, authored.AnyErrorsFatal)
+	// This one may need the loop's item, or be undefined in a task that is skipped. It then counts
+	// as on, as in Ansible, and the executor fails an item that runs and cannot evaluate it.
+	lenient := &authored.Evaluator{Scope: t.scope, Keywords: e.Keywords}
+	authored.Fill(lenient, &task.AnyErrorsFatal, authored.AnyErrorsFatal)
+	if lenient.Err != nil {
+		task.AnyErrorsFatal = true
+		t.scope.Task().FatalInDoubt = true
+	}
 	return e.Err
 }
 

@@ -43,6 +43,8 @@ type Task struct {
 	Hid atomic.Bool
 	// Looked reports that the task has used a lookup whose result does not follow from its terms and the variables.
 	Looked atomic.Bool
+	// FatalInDoubt reports that any_errors_fatal could not be evaluated for the task as a whole.
+	FatalInDoubt bool
 	// FactsApart reports that facts do not become variables.
 	FactsApart bool
 	// Match resolves a host pattern against the run's inventory.

@@ -117,13 +117,19 @@ func (p plugin) call(name string, r *Request) ([]any, error) {
 			warn(fmt.Sprintf("The lookup plugin '%s' %s.", name, msg))
 		}
 	}}
+	given := r.Options
 	for _, option := range lacking[name] {
-		if _, given := r.Options.Get(option); given {
+		v, named := given.Get(option)
+		if jinja.Truthy(v) {
 			base.refuse(option)
 			return nil, *base.err
 		}
+		if named { // It is turned off, and so asks for nothing.
+			given = given.Clone()
+			given.Delete(option)
+		}
 	}
-	o := base.with(r.Options)
+	o := base.with(given)
 	results, err := p.run(r, o)
 	err = cmp.Or(*o.err, err)
 	if errors.Is(err, files.ErrTooLarge) || errors.Is(err, pyre.ErrLimit) {

@@ -71,6 +71,8 @@ func TestRefusals(t *testing.T) {
 	}}}
 	_, err = lenient.Resolve(jinja.NewExpr("lookup('csvfile', 'a strip=true', errors='ignore')", jinja.Pos{}))
 	require.ErrorContains(t, err, "unsupported option 'strip'")
+	_, err = r.run("url", value.NewDict("use_netrc", false))
+	require.NoError(t, err, "an option that is turned off asks for nothing")
 	_, err = r.run("sequence", nil, "end=9999999999")
 	require.ErrorIs(t, err, errTooMany)
 	_, ok := Find("community.general.file")
