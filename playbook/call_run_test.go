@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/dev/fleet"
 	"github.com/drover/drover/inventory"
 	"github.com/drover/drover/playbook"
 	"github.com/drover/drover/result"
@@ -97,4 +98,13 @@ func TestAPassedOverOptionIsAWarningEvent(t *testing.T) {
 	warnings := drovertest.Events[*result.Warning](rec)
 	require.Len(t, warnings, 1)
 	assert.Equal(t, "raw has no option 'creates', and passes it over", warnings[0].Msg)
+}
+
+func TestAModuleThatWasNotThereWasNotInFlight(t *testing.T) {
+	runner := drover.Runner{Journal: new(fleet.Journal)}
+	for range 2 {
+		_, rec, err := runLocally(t, runner, "{acme.no.such: , when: true}")
+		require.ErrorContains(t, err, "couldn't resolve module/action")
+		assert.Empty(t, drovertest.Events[*result.Warning](rec))
+	}
 }

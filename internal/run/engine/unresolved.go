@@ -19,7 +19,7 @@ func (p *play) checkModules(ctx context.Context, parent *step, tasks []executor.
 	r := p.run
 	_, standard := r.Executor.(executor.Default)
 	// The program's code may stand in for the module, and a run that starts midway may be past it.
-	if !standard || len(r.Interceptors) > 0 || r.inventory.enclosure.standIn() != nil || r.StartAt != "" || r.journal != nil {
+	if !standard || len(r.Interceptors) > 0 || r.inventory.enclosure.standIn() != nil || r.StartAt != "" || r.journal.Resumes() {
 		return nil
 	}
 	s := scope.New(ctx, &scope.Task{Cache: &r.templates})

@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"errors"
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"
 )
@@ -72,7 +74,10 @@ func (w *Work) store(res *result.TaskResult, end Ending) *stored {
 		own.Calls = w.calls
 		own.Blames = w.function.blames
 		untouched := !w.reached && neverStarted(res.Err) && !w.InFlight()
-		own.Unsure = w.unsure || res.Status == result.Cancelled || res.Status == result.Unreachable && !untouched
+		// A module that is not there cancels its task, but has certainly done nothing.
+		_, unresolved := errors.AsType[*authored.MalformedError](res.Err)
+		cut := res.Status == result.Cancelled && (!unresolved || w.reached || w.InFlight())
+		own.Unsure = w.unsure || cut || res.Status == result.Unreachable && !untouched
 	})
 	if own.Reloads {
 		own.Msg = ""

@@ -7,8 +7,8 @@ import (
 )
 
 // likeText names the methods that bytes share with text.
-const likeText = `capitalize center count endswith find index isalnum isalpha isdigit islower isspace istitle isupper join
-ljust lower lstrip partition removeprefix removesuffix replace rfind rindex rjust rpartition rsplit rstrip split
+const likeText = `capitalize center count endswith expandtabs find index isalnum isalpha isdigit islower isspace istitle isupper
+join ljust lower lstrip partition removeprefix removesuffix replace rfind rindex rjust rpartition rsplit rstrip split
 startswith strip swapcase title upper zfill`
 
 func bytesMethods() table {
