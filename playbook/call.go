@@ -157,10 +157,24 @@ func (c *call) readArgs(node *yaml.Node) error {
 
 // readText reads arguments that are written as key=value pairs, free text or both.
 func (c *call) readText(text string, node *yaml.Node) error {
+	key := argumentText{node, text, c.name, c.takesFreeForm()}
+	layers, err := remembered(&c.expansion.arguments, key, func() ([]any, error) { return c.parseText(text, node) })
+	c.args = append(c.args, layers...)
+	return err
+}
+
+// argumentText is all that decides what a text of arguments means. Through an alias, two actions may have one node.
+type argumentText struct {
+	node         *yaml.Node
+	text, action string
+	freeForm     bool
+}
+
+func (c *call) parseText(text string, node *yaml.Node) ([]any, error) {
 	isCommand := slices.Contains(commands, short(c.name))
 	pairs, raw, err := kv.Parse(text, isCommand)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	asValue := func(text string) any {
 		// Text that is tagged !unsafe holds no templates.
@@ -176,12 +190,12 @@ func (c *call) readText(text string, node *yaml.Node) error {
 	whole, isTemplate := asValue(raw).(*jinja.Template)
 	if isTemplate && !isCommand && strings.HasPrefix(raw, "{{") && !c.takesFreeForm() {
 		// Ansible takes `copy: "{{ args }}"` as a mapping of arguments, below the key=value pairs.
-		c.args = append(c.args, whole)
-	} else if raw != "" {
+		return []any{whole, args}, nil
+	}
+	if raw != "" {
 		args.Set(freeForm, asValue(raw))
 	}
-	c.args = append(c.args, args)
-	return nil
+	return []any{args}, nil
 }
 
 // takesFreeForm reports whether the action takes text without a name.

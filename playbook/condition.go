@@ -11,16 +11,20 @@ import (
 )
 
 // condition returns the condition that node holds, or nil.
-func (s *session) condition(node *yaml.Node) action.Condition {
+func (p *place) condition(node *yaml.Node) action.Condition {
 	if node.IsNull() {
 		return nil
 	}
 	if node.Kind != yaml.List {
-		return s.conditionOf(node.Value(), jinja.Pos(node.Pos))
+		// Every use of a file shares its expressions, so that each is compiled once.
+		shared, _ := remembered(&p.expansion.conditions, node, func() (action.Condition, error) {
+			return p.conditionOf(node.Value(), jinja.Pos(node.Pos)), nil
+		})
+		return shared
 	}
 	all := action.All{}
 	for _, item := range node.Items {
-		all = append(all, s.condition(item))
+		all = append(all, p.condition(item))
 	}
 	return all
 }

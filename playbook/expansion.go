@@ -28,13 +28,21 @@ type expansion struct {
 	limit     int64
 	atRunTime bool
 
-	// Each file is read once, however often it is used.
-	parsed   sync.Map // file name to *yaml.Node
-	roleVars sync.Map // folder and name to *value.Dict
+	*readings
+}
+
+// readings lets each file be found and read once, however often it is used. It holds
+// only what never changes: a task's own maps and lists are the program's to change.
+type readings struct {
+	isFile     sync.Map // file name to bool
+	parsed     sync.Map // file name to *yaml.Node
+	roleVars   sync.Map // folder and name to *value.Dict
+	conditions sync.Map // *yaml.Node to action.Condition
+	arguments  sync.Map // argumentText to []any
 }
 
 func newExpansion(limit int64) *expansion {
-	return &expansion{entries: new(atomic.Int64), limit: limit}
+	return &expansion{entries: new(atomic.Int64), limit: limit, readings: &readings{}}
 }
 
 // included returns the expansion for a run-time include that e holds. The files are read again, since tasks may have changed them.
@@ -66,4 +74,10 @@ func (e *expansion) countVariables(node *yaml.Node, sets ...*value.Dict) error {
 
 func (s *session) parseOnce(e *expansion, file string) (*yaml.Node, error) {
 	return remembered(&e.parsed, file, func() (*yaml.Node, error) { return s.parse(file) })
+}
+
+// isFile reports whether there was a file of that name when the expansion first looked.
+func (p *place) isFile(name string) bool {
+	is, _ := remembered(&p.expansion.isFile, name, func() (bool, error) { return p.tree.IsFile(name), nil })
+	return is
 }

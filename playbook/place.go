@@ -40,6 +40,8 @@ type place struct {
 	collections []string
 	handlers    bool // in a list of handlers
 	byHandler   bool // in a file that a handler includes
+	// shared, if not nil, is the part of a source that all the tasks of the innermost file have in common.
+	shared *authored.Place
 
 	// The engine hands these down itself. They are kept for what is evaluated
 	// while loading, and for the handlers of roles.
@@ -125,18 +127,30 @@ func (p *place) reading(file string) *place {
 	inner := *p
 	inner.files = append(slices.Clip(p.files), file)
 	inner.imports = append(slices.Clip(p.imports), file)
+	if p.shared == nil || path.Dir(file) != path.Dir(p.files[len(p.files)-1]) {
+		inner.shared = inner.position()
+	}
 	return &inner
 }
 
 // source returns the source of an entry at pos, before any keyword is read.
 func (p *place) source(pos yaml.Pos) *authored.Task {
-	here := authored.Place{Project: p.project, Files: p.search()}
+	here := p.shared
+	if here == nil {
+		here = p.position()
+	}
+	return &authored.Task{Place: *here, Entry: authored.Entry{Pos: jinja.Pos(pos)}}
+}
+
+// position works out the part of a source that depends only on the role and on the folder of the file.
+func (p *place) position() *authored.Place {
+	here := &authored.Place{Project: p.project, Files: p.search()}
 	here.Magic = value.NewDict("ansible_search_path", value.Of(here.Files.Dirs))
 	if p.role != nil {
 		here.Role = p.role.use
 		here.Magic.Update(p.role.magic)
 	}
-	return &authored.Task{Place: here, Entry: authored.Entry{Pos: jinja.Pos(pos)}}
+	return here
 }
 
 // search returns where a task here looks for files, nearest first.
@@ -148,7 +162,7 @@ func (p *place) search() files.Search {
 	if len(p.files) > 0 {
 		dirs = append(dirs, path.Dir(p.files[len(p.files)-1]))
 	}
-	return files.Search{Tree: p.tree, Dirs: slices.Compact(append(dirs, p.dir))}
+	return files.Search{Tree: p.tree, Dirs: slices.Clip(slices.Compact(append(dirs, p.dir)))}
 }
 
 // warnUnused reports keywords that Ansible accepts on what, to no effect.

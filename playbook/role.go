@@ -214,6 +214,7 @@ func (p *place) compileRole(ctx context.Context, r *role, importer *place) (t ex
 	inner.role = r
 	// A role's files are not looked for beside those that led to it.
 	inner.files = nil
+	inner.shared = nil
 	inner.written = ""
 	own, err := inner.roleTasks(ctx)
 	if err != nil {

@@ -60,7 +60,7 @@ func (p *place) roleFile(r *role, kind, from string) (string, error) {
 	}
 	for _, name := range names {
 		// A name with .. must not lead out of the role.
-		if file := path.Join(dir, name); p.tree.IsFile(file) && strings.HasPrefix(file, r.root+"/") {
+		if file := path.Join(dir, name); p.isFile(file) && strings.HasPrefix(file, r.root+"/") {
 			return file, nil
 		}
 	}

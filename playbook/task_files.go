@@ -17,7 +17,7 @@ func (p *place) findTasks(name string, imported bool) (string, error) {
 	if name == "" {
 		return "", errors.New("No file specified")
 	}
-	return p.firstFile(name, p.taskDirs(imported)...)
+	return firstFile(p.isFile, name, p.taskDirs(imported))
 }
 
 // taskDirs lists where task files are looked for. The order is Ansible's, and

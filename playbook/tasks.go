@@ -108,7 +108,12 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 	if err := l.readLoop(f, &t); err != nil {
 		return t, err
 	}
-	if l.call, err = inner.readCall(f, keywords); err != nil {
+	// A call keeps its place as long as the task lives. Most can share that of their file.
+	callPlace := p
+	if f.get("collections") != nil || f.get("module_defaults") != nil {
+		callPlace = inner
+	}
+	if l.call, err = callPlace.readCall(f, keywords); err != nil {
 		return t, err
 	}
 	// These four are the playbook's syntax, and no action can take their names.

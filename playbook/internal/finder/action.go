@@ -106,14 +106,16 @@ func (p Place) mayBeModule(name string) bool {
 	case strings.Count(short, ".") >= 2:
 		return true // of a collection, which need not be installed
 	}
-	tree := p.Project.settings.Tree
-	search := p.search()
-	if catalog.Plugins(tree, slices.Concat(search.ModuleDirs(tree), search.ActionPlugins)...)[short] != "" {
-		return true
-	}
 	// Any short name could be in a listed collection, other than Ansible's own two.
 	isOther := func(collection string) bool { return plugins.Short(collection+".") != "" }
-	return name == short && slices.ContainsFunc(p.Collections, isOther)
+	if name == short && slices.ContainsFunc(p.Collections, isOther) {
+		return true
+	}
+	// The folders are listed anew, since a task may have added the module.
+	tree := p.Project.settings.Tree
+	search := p.search()
+	has := func(dir string) bool { return catalog.Plugins(tree, dir)[short] != "" }
+	return slices.ContainsFunc(search.ActionPlugins, has) || slices.ContainsFunc(search.ModuleDirs(tree), has)
 }
 
 // hasOwnModule reports whether the author has a module of their own under a builtin's name.
@@ -123,17 +125,17 @@ func (p Place) hasOwnModule(name string) bool {
 	if strings.HasPrefix(name, "ansible.builtin.") || senderOptions[short] != "" && !p.modulesOnly {
 		return false
 	}
-	dirs := append(p.dirsNamed("library", nil), p.Project.libraryDirs()...)
+	if _, found := p.Project.ownModules.Load(short); found {
+		return true
+	}
+	dirs := append([]string{path.Join(p.Dir, "library")}, p.Project.libraryDirs()...)
 	for _, collection := range p.Collections {
-		if _, native := p.Project.native[collection+"."+name]; native {
-			continue // That module is the one that the builtin stands for.
+		if _, native := p.Project.native[collection+"."+name]; native || name != short {
+			continue // Such a module is the one that the builtin stands for, or is not meant.
 		}
-		if stem, _ := p.InCollection(collection+"."+name, "plugins/modules"); stem != "" && name == short {
+		if stem, _ := p.InCollection(collection+"."+name, "plugins/modules"); stem != "" {
 			dirs = append(dirs, path.Dir(stem))
 		}
 	}
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		list := func() map[string]string { return catalog.Plugins(p.Project.settings.Tree, dir) }
-		return cached(&p.Project.modulesIn, dir, list)[short] != ""
-	})
+	return slices.ContainsFunc(dirs, func(dir string) bool { return p.Project.modules(dir)[short] != "" })
 }

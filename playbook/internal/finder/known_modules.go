@@ -3,6 +3,7 @@ package finder
 import (
 	_ "embed" // for the redirected names
 	"strings"
+	"sync"
 )
 
 // ansibleModules names the modules of ansible.builtin, with those that older releases had.
@@ -20,15 +21,12 @@ yum_repository`
 var redirectedModules string
 
 // isKnownModule reports whether Ansible knows a short name without being given any folder.
-func isKnownModule(name string) bool {
-	return hasWord(ansibleModules, name) || hasWord(redirectedModules, name)
-}
+func isKnownModule(name string) bool { return knownModules()[name] }
 
-func hasWord(words, name string) bool {
-	for word := range strings.FieldsSeq(words) {
-		if word == name {
-			return true
-		}
+var knownModules = sync.OnceValue(func() map[string]bool {
+	known := map[string]bool{}
+	for name := range strings.FieldsSeq(ansibleModules + " " + redirectedModules) {
+		known[name] = true
 	}
-	return false
-}
+	return known
+})

@@ -65,9 +65,6 @@ func (p Place) search() catalog.Search {
 
 // dirsNamed lists the folders of a name beside the playbooks and in the roles, and then the configured ones.
 func (p Place) dirsNamed(name string, configured []string) []string {
-	var dirs []string
-	for _, root := range slices.Concat([]string{p.Dir}, p.Project.playbookDirs.all(), p.Project.roleRoots.all()) {
-		dirs = append(dirs, path.Join(root, name))
-	}
+	dirs := slices.Concat([]string{path.Join(p.Dir, name)}, p.Project.playbookDirs.inside(name), p.Project.roleRoots.inside(name))
 	return append(slices.Compact(dirs), p.Project.absolute(configured)...)
 }

@@ -9,6 +9,7 @@ package finder
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -67,6 +68,7 @@ type Project struct {
 	playbookDirs, roleRoots folders
 	plugins                 pluginIndex
 
+	ownModules        sync.Map // the names of the modules beside the playbooks and in the roles
 	modulesIn         sync.Map // a folder to the modules in it
 	collectionActions sync.Map // a collectionActionKey to the plugin's file, or ""
 	actionPlugins     sync.Map // an actionPluginKey to a *catalog.Module, which may be nil
@@ -95,16 +97,29 @@ func New(settings Settings) *Project {
 // AddPlaybookDir adds the modules, collections and plugins beside a playbook.
 func (p *Project) AddPlaybookDir(dir string) error {
 	p.playbookDirs.add(dir)
+	p.addModulesBelow(dir)
 	return p.addPluginsBelow(dir, true)
 }
 
 // AddRole adds the modules and plugins of a role.
 func (p *Project) AddRole(root string, inCollection bool) error {
 	p.roleRoots.add(root)
+	p.addModulesBelow(root)
 	if inCollection {
 		return nil // Ansible reads no plugins from a collection's role.
 	}
 	return p.addPluginsBelow(root, false)
+}
+
+func (p *Project) addModulesBelow(root string) {
+	for name := range p.modules(path.Join(root, "library")) {
+		p.ownModules.LoadOrStore(name, nil)
+	}
+}
+
+// modules returns the files of the modules that a folder had when it was first asked for, by name.
+func (p *Project) modules(dir string) map[string]string {
+	return cached(&p.modulesIn, dir, func() map[string]string { return catalog.Plugins(p.settings.Tree, dir) })
 }
 
 // Python returns the controller's interpreter.
