@@ -131,6 +131,9 @@ func loopItem(vars jinja.Vars) *value.Dict {
 func (in *include) read(ctx context.Context, args any, item *value.Dict) (included executor.Included, err error) {
 	outer := *in.place
 	outer.expansion = outer.expansion.included()
+	if outer.survey != nil {
+		outer.expansion.readings = in.place.expansion.readings // No task has run, so no file has changed.
+	}
 	if err := outer.expansion.count(in.call.node, entriesPerInclude); err != nil {
 		return included, err
 	}

@@ -84,6 +84,9 @@ func (s *session) load(ctx context.Context, names []string) ([]executor.Play, er
 		if err != nil {
 			return nil, public(err)
 		}
+		if s.survey != nil {
+			continue
+		}
 		loaded[0].Source.(*playsource.Play).OpensPlaybook = true
 		plays = append(plays, loaded...)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/executor"
+	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value/decode"
@@ -14,6 +16,49 @@ import (
 )
 
 // This file tells how a task's action would be served.
+
+// taskKey is equal for the uses of one written task that are served alike.
+type taskKey struct {
+	node             *yaml.Node
+	dir, collections string
+}
+
+// task notes a task's action, its loop and the files that it would read.
+func (v *survey) task(l *leaf, t *executor.Task) {
+	if v == nil {
+		return
+	}
+	c := l.call
+	pos := jinja.Pos(c.node.Pos)
+	v.loop(l.place, pos, t)
+	v.filesOf(l.place, pos, c)
+	async := t.Async != nil
+	// module_defaults may give each use other arguments.
+	if len(c.defaults) == 0 && !v.first(taskKey{l.entry, c.dir, strings.Join(c.collections, " ")}) {
+		return
+	}
+	args := c.writtenArgs()
+	v.judgeLater(func(ctx context.Context) {
+		support, reason := v.action(ctx, c, args, async)
+		v.add(pos, needKey{"action", short(c.name), support, reason})
+	})
+}
+
+func (v *survey) loop(p *place, pos jinja.Pos, t *executor.Task) {
+	if t.Loop == nil {
+		return
+	}
+	loop, isLookup := t.Loop.Items.(lookupLoop)
+	if !isLookup {
+		return
+	}
+	v.plugin(pos, "lookup", loop.name, v.hasLookup(loop.name))
+	if short(loop.name) == "template" {
+		for _, term := range flat([]any{loop.terms}) {
+			v.render(p.origin(), jinja.Reference{Name: sourceOf(term), Pos: pos})
+		}
+	}
+}
 
 // action returns how a call would be served, and why if that is not natively.
 func (v *survey) action(ctx context.Context, c *call, args map[string]any, async bool) (Support, string) {

@@ -3,21 +3,32 @@ package playbook
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/executor"
-	"github.com/drover/drover/internal/controller/files"
-	"github.com/drover/drover/internal/format/glob"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 
-// This file has the survey's way into the files that are read only during a run.
+// This file has the survey's way into the files of tasks and variables that are read only during a run.
+
+// A mention is a file's name as it is written, and how to read what it means.
+type mention struct {
+	jinja.Reference
+	// as is equal for mentions that would get the same out of a file.
+	as   any
+	read func(ctx context.Context, file string) error
+}
+
+type readingKey struct {
+	file string
+	as   any
+}
 
 // include notes what a run-time include would bring in.
 func (v *survey) include(in *include, t *executor.Task) {
@@ -25,19 +36,19 @@ func (v *survey) include(in *include, t *executor.Task) {
 		return
 	}
 	pos := jinja.Pos(in.call.node.Pos)
-	v.loop(pos, t)
-	v.pending = append(v.pending, func(ctx context.Context) {
-		if in.isRole {
-			v.includeRole(ctx, pos, in)
-			return
-		}
-		args := value.Map(in.args)
-		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]))
-		v.examine(pos, name, in.place.taskDirs(false), func(file string) error {
-			_, err := in.read(ctx, tasksArgs{File: file}, nil)
-			return err
-		})
-	})
+	v.loop(in.place, pos, t)
+	if in.isRole {
+		v.readLater(func(ctx context.Context) { v.includeRole(ctx, pos, in) })
+		return
+	}
+	args := value.Map(in.args)
+	m := mention{as: "tasks", read: func(ctx context.Context, file string) error {
+		_, err := in.read(ctx, tasksArgs{File: file}, nil)
+		return err
+	}}
+	m.Name = cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]))
+	m.Pos = pos
+	v.examine(m, v.matches(in.place.origin(), m.Name, in.place.taskDirs(false)))
 }
 
 func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
@@ -46,14 +57,35 @@ func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
 	if err != nil || slices.ContainsFunc(slices.Collect(maps.Values(written)), deferred) {
 		name := cmp.Or(sourceOf(written["name"]), sourceOf(written["role"]))
 		v.add(pos, needKey{"file", name, Unknown, "which role or file it includes is worked out during the run"})
+		v.guessRoles(pos, in, name, sourceOf(written["tasks_from"]))
 		return
 	}
-	if v.seen[resolved] {
-		return
+	// The same name may mean another role elsewhere.
+	r := &role{roleRequest: roleRequest{roleArgs: resolved}, parent: in.place.role}
+	err = in.place.locateRole(r)
+	if err == nil && v.first(readingKey{r.root, resolved}) {
+		_, err = in.read(ctx, resolved, nil)
 	}
-	v.seen[resolved] = true
-	if _, err := in.read(ctx, resolved, nil); err != nil {
+	if err != nil {
 		v.add(pos, needKey{"file", resolved.Name, Missing, firstLine(err)})
+	}
+}
+
+// guessRoles examines the roles and files of tasks that an include could mean.
+func (v *survey) guessRoles(pos jinja.Pos, in *include, name, tasksFrom string) {
+	for _, meant := range v.roleNames(in.place, name) {
+		r := &role{roleRequest: roleRequest{roleArgs: roleArgs{Name: meant}}, parent: in.place.role}
+		if in.place.locateRole(r) != nil {
+			continue
+		}
+		dir := path.Join(r.root, "tasks")
+		m := mention{Reference: jinja.Reference{Name: name, Pos: pos}, as: "role", read: func(ctx context.Context, file string) error {
+			_, err := in.read(ctx, roleArgs{Name: meant, TasksFrom: strings.TrimPrefix(file, dir+"/"), AllowDuplicates: true}, nil)
+			return err
+		}}
+		for _, extension := range []string{"", ".yml", ".yaml", ".json"} {
+			v.guess(m, v.matches(origin{}, cmp.Or(tasksFrom, "main")+extension, []string{dir}).files)
+		}
 	}
 }
 
@@ -62,116 +94,74 @@ func (v *survey) varsFiles(p *place, pos jinja.Pos, entries []any) {
 	if v == nil {
 		return
 	}
-	v.pending = append(v.pending, func(ctx context.Context) {
-		for _, entry := range flat(entries) {
-			v.examine(pos, sourceOf(entry), []string{path.Join(p.dir, "vars"), p.dir}, v.readVars(ctx))
+	for _, entry := range flat(entries) {
+		v.variables(p, pos, sourceOf(entry), []string{path.Join(p.dir, "vars"), p.dir})
+	}
+}
+
+// filesOf notes the templates or variables that a task reads.
+func (v *survey) filesOf(p *place, pos jinja.Pos, c *call) {
+	switch c.meaning.Name() {
+	case "template":
+		args := c.writtenArgs()
+		options := map[string]string{}
+		for name, given := range args {
+			options[name] = sourceOf(given)
+		}
+		if name := options["src"]; name != "" {
+			v.render(p.origin(), jinja.Reference{Name: name, Pos: pos, Options: options})
+		}
+	case "include_vars":
+		args := c.writtenArgs()
+		// A template for the last part stands for every file of the folder.
+		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]), path.Join(sourceOf(args["dir"]), "{{ any }}"))
+		v.variables(p, pos, name, p.origin().within("vars"))
+	}
+}
+
+func (v *survey) variables(p *place, pos jinja.Pos, name string, dirs []string) {
+	m := mention{Reference: jinja.Reference{Name: name, Pos: pos}, as: "vars", read: func(ctx context.Context, file string) error {
+		_, err := invfile.ReadVarsFile(v.read(ctx), file)
+		return err
+	}}
+	v.examine(m, v.matches(p.origin(), name, dirs))
+}
+
+// examine has the files that a mention could mean read, each once.
+func (v *survey) examine(m mention, found match) {
+	switch {
+	case found.guessed && len(found.files) == 0:
+		v.add(m.Pos, needKey{"file", m.Name, Unknown, "its name is a template, and no file could match before the run"})
+	case found.guessed:
+		v.add(m.Pos, needKey{"file", m.Name, Unknown, "its name is a template; the files that could match were examined"})
+		v.guess(m, found.files)
+	case len(found.files) > 0:
+		v.readLater(func(ctx context.Context) {
+			if err := v.readOnce(ctx, m, found.files[0]); err != nil {
+				v.add(m.Pos, needKey{"file", m.Name, Unknown, firstLine(err)})
+			}
+		})
+	case !m.Optional:
+		v.add(m.Pos, needKey{"file", m.Name, Unknown, "it does not exist before the run"})
+	}
+}
+
+// guess has files read that a run may never get to.
+func (v *survey) guess(m mention, files []string) {
+	v.guessed.readings = append(v.guessed.readings, func(ctx context.Context) {
+		for _, file := range files {
+			if err := v.readOnce(ctx, m, file); err != nil {
+				v.add(m.Pos, needKey{"file", m.Name, Unknown, fmt.Sprintf("it could be %s, which cannot be used so: %s", file, firstLine(err))})
+			}
 		}
 	})
 }
 
-// filesOf notes the templates or variables that a task reads.
-func (v *survey) filesOf(ctx context.Context, p *place, pos jinja.Pos, action string, args map[string]any) {
-	within := func(kind string) (dirs []string) {
-		for _, dir := range p.search().Dirs {
-			dirs = append(dirs, path.Join(dir, kind), dir)
-		}
-		return dirs
+func (v *survey) readOnce(ctx context.Context, m mention, file string) error {
+	if !v.first(readingKey{file, m.as}) {
+		return nil
 	}
-	switch action {
-	case "template":
-		v.examine(pos, sourceOf(args["src"]), within("templates"), v.readTemplate)
-	case "include_vars":
-		// A template for the last part stands for every file of the folder.
-		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]), path.Join(sourceOf(args["dir"]), "{{ any }}"))
-		v.examine(pos, name, within("vars"), v.readVars(ctx))
-	}
-}
-
-func (v *survey) readVars(ctx context.Context) func(string) error {
-	return func(file string) error {
-		_, err := invfile.ReadVarsFile(v.read(ctx), file)
-		return err
-	}
-}
-
-func (v *survey) readTemplate(file string) error {
-	data, err := v.tree.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	text, _, err := v.yaml.Text(file, data)
-	if err != nil {
-		return err
-	}
-	_, _, _, err = v.template(jinja.NewFile(text, jinja.Pos{File: file}, jinja.FileOptions{})).Uses()
-	return err
-}
-
-// examine reads, once, each file in dirs that name could mean.
-func (v *survey) examine(pos jinja.Pos, name string, dirs []string, read func(file string) error) {
-	guessed := jinja.HasTemplate(name)
-	matches := v.matches(name, dirs)
-	if guessed {
-		v.add(pos, needKey{"file", name, Unknown, "its name is a template; the files that could match were examined"})
-	} else if len(matches) == 0 {
-		v.add(pos, needKey{"file", name, Unknown, "it does not exist before the run"})
-	}
-	for _, file := range matches {
-		if v.seen[file] {
-			continue
-		}
-		err := read(file)
-		// A guess may well hit a file of another kind, which is then still to be examined as that.
-		v.seen[file] = err == nil || !guessed
-		if err != nil && !guessed {
-			v.add(pos, needKey{"file", name, Unknown, firstLine(err)})
-		}
-	}
-}
-
-var templated = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*%\}`)
-
-// matches returns what name matches in the first of dirs where it matches anything.
-func (v *survey) matches(name string, dirs []string) []string {
-	name = templated.ReplaceAllString(strings.TrimSpace(name), "*")
-	if files.IsAbs(name) {
-		dirs = []string{""}
-	} else if rest, ok := strings.CutPrefix(name, "*/"); ok {
-		// A leading variable is usually the role's or the playbook's folder.
-		return slices.Concat(v.matches(rest, dirs), v.find(dirs, name))
-	}
-	return v.find(dirs, name)
-}
-
-func (v *survey) find(dirs []string, pattern string) []string {
-	for _, dir := range dirs {
-		found := []string{cmp.Or(dir, "/")}
-		for part := range strings.SplitSeq(pattern, "/") {
-			found = v.below(found, part)
-		}
-		found = slices.DeleteFunc(found, func(file string) bool { return !v.tree.IsFile(file) })
-		if len(found) > 0 {
-			return found
-		}
-	}
-	return nil
-}
-
-// below returns the paths in dirs that one part of a pattern matches.
-func (v *survey) below(dirs []string, part string) (found []string) {
-	for _, dir := range dirs {
-		if !strings.Contains(part, "*") {
-			found = append(found, path.Join(dir, part))
-			continue
-		}
-		entries, _ := v.tree.ReadDir(dir)
-		for _, entry := range entries {
-			if glob.MatchPath(part, entry.Name()) {
-				found = append(found, path.Join(dir, entry.Name()))
-			}
-		}
-	}
-	return found
+	return m.read(ctx, file)
 }
 
 // sourceOf returns text as the author wrote it.

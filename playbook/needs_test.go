@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
+	"github.com/drover/drover/internal/dev/testenv"
 	"github.com/drover/drover/playbook"
 )
 
@@ -60,7 +61,124 @@ func TestNeeds(t *testing.T) {
 		"action script_module: program", "action setup: native", "action stat: missing", "action stat: native",
 		"action template: native", "action typo: missing", "action {{ x }}: unknown",
 		"file absent: missing", "file on-{{ os }}.yml: unknown", "file {{ os }}.yml: unknown", "file {{ x }}: unknown",
-		"filter basename: native", "filter in_defaults: missing", "filter in_template: missing", "filter in_var: missing",
-		"filter in_vars: missing", "filter map: native", "lookup odd_lookup: missing", "lookup odd_loop: missing", "test odd_test: missing",
+		"filter basename: native", "filter in_defaults: missing", "filter in_template: unknown", "filter in_var: missing",
+		"filter in_vars: unknown", "filter map: native", "lookup odd_lookup: missing", "lookup odd_loop: missing", "test odd_test: missing",
 	}, got)
+}
+
+// needsOf returns the needs of site.yml that are of one kind, by name.
+func needsOf(t *testing.T, l playbook.Loader, kind string) (map[string]playbook.Support, map[string]playbook.Need) {
+	t.Helper()
+	needs, err := l.Needs(t.Context(), "site.yml")
+	require.NoError(t, err)
+	supports := map[string]playbook.Support{}
+	byName := map[string]playbook.Need{}
+	for _, need := range needs {
+		if need.Kind == kind {
+			supports[need.Name] = need.Support
+			byName[need.Name] = need
+		}
+	}
+	return supports, byName
+}
+
+func TestNeedsFollowsTemplates(t *testing.T) {
+	l := playbook.Loader{Config: playbook.Config{AnsibleCore: t.TempDir()}, FS: tree(
+		"site.yml", `
+- hosts: all
+  vars: {a: "{{ lookup('template', 'play.j2') }}"}
+  roles: [web, db]
+`,
+		"templates/play.j2", "{{ x | in_play }}",
+		"roles/web/defaults/main.yml", `
+a: "{{ query('template', 'lookup/' + 'defaults.j2') }}"
+for_db: "{{ lookup('template', 'of-db.j2') }}"
+absent: "{{ lookup('template', 'absent.j2') }}"`,
+		"roles/web/tasks/main.yml", `
+- {debug: , with_template: [loop.j2]}
+- {debug: , when: "q('template', 'os-' ~ os ~ '.j2')"}
+- template: {src: "{{ role_path }}/templates/sub/top.j2", dest: /a}
+- template: {src: "etc/{{ item }}.j2", dest: /a}
+- template: {src: square.j2, dest: /a, variable_start_string: "[[", variable_end_string: "]]"}`,
+		"roles/web/templates/lookup/defaults.j2", "{{ x | in_defaults }} {{ lookup('template', 'nested.j2') }}",
+		"roles/web/templates/nested.j2", "{{ x | in_nested }} {{ lookup('template', 'nested.j2') if again }}",
+		"roles/web/templates/loop.j2", "{{ x | in_loop }}",
+		"roles/web/templates/os-debian.j2", "{{ x | in_guess }}",
+		"roles/web/templates/sub/top.j2", "{% extends 'base.j2' %}{% from 'macros.j2' import m %}{% include 'no.j2' ignore missing %}",
+		"roles/web/templates/sub/base.j2", "{{ x | in_base }}{% include 'top.j2' %}",
+		"roles/web/templates/macros.j2", "{% macro m() %}{{ x | in_macro }}{% endmacro %}",
+		"roles/web/templates/etc/deep/down.j2", "{{ x | in_deep }}",
+		"roles/web/templates/square.j2", "{{ x | only_text }} [[ x | in_square ]]{% include 'inherits.j2' %}",
+		"roles/web/templates/inherits.j2", "{{ x | only_text }} [[ x | in_included ]]",
+		"roles/web/templates/unused.j2", "{{ x | never }}",
+		"roles/db/templates/nested.j2", "{{ x | never }}",
+		"roles/db/templates/of-db.j2", "{{ x | in_other_role }}",
+	)}
+	const missing, unknown = playbook.Missing, playbook.Unknown
+	filters, _ := needsOf(t, l, "filter")
+	assert.Equal(t, map[string]playbook.Support{
+		"in_play": missing, "in_defaults": missing, "in_nested": missing, "in_loop": missing, "in_base": missing,
+		"in_macro": missing, "in_square": missing, "in_included": missing,
+		"in_guess": unknown, "in_deep": unknown, "in_other_role": unknown,
+	}, filters)
+	files, _ := needsOf(t, l, "file")
+	assert.Equal(t, map[string]playbook.Support{
+		"absent.j2": unknown, "of-db.j2": unknown, "os-{{ os }}.j2": unknown, "etc/{{ item }}.j2": unknown,
+	}, files)
+}
+
+func TestNeedsTellsGuessesFromWhatIsMissing(t *testing.T) {
+	l := playbook.Loader{Config: playbook.Config{AnsibleCore: t.TempDir()}, FS: tree(
+		"site.yml", playOf(
+			`include_tasks: "on-{{ os }}.yml"`,
+			`include_tasks: outer.yml`,
+			`include_role: {name: "net/{{ plugin }}"}`,
+			`include_role: {name: web, tasks_from: "{{ step }}"}`,
+		),
+		"outer.yml", `[include_tasks: on-both.yml]`,
+		"on-both.yml", `[certain: ]`,
+		"on-old.yml", `[certain: , guessed: , include_role: {name: gone}, include_tasks: further.yml]`,
+		"on-broken.yml", `[import_tasks: gone.yml]`,
+		"further.yml", `[further: ]`,
+		"roles/net/calico/tasks/main.yml", `[in_role: ]`,
+		"roles/net/README", "",
+		"roles/web/tasks/stop.yml", `[in_step: ]`,
+	)}
+	actions, details := needsOf(t, l, "action")
+	assert.Equal(t, map[string]playbook.Support{
+		"certain": playbook.Missing,
+		"guessed": playbook.Unknown, "further": playbook.Unknown, "in_role": playbook.Unknown, "in_step": playbook.Unknown,
+	}, actions)
+	assert.Equal(t, []string{"/drover-fs/on-both.yml:1", "/drover-fs/on-old.yml:1"}, details["certain"].Uses)
+	assert.Contains(t, details["guessed"].Reason, "needed only if a templated name leads there: the module 'guessed' cannot run")
+
+	files, details := needsOf(t, l, "file")
+	assert.Equal(t, map[string]playbook.Support{
+		"gone": playbook.Unknown, "on-{{ os }}.yml": playbook.Unknown, "net/{{ plugin }}": playbook.Unknown, "web": playbook.Unknown,
+	}, files)
+	assert.Contains(t, details["gone"].Reason, "the role 'gone' was not found")
+}
+
+func TestNeedsListsTheVarsPluginsThatWouldRun(t *testing.T) {
+	const plugin = `from ansible.plugins.vars import BaseVarsPlugin
+class VarsModule(BaseVarsPlugin):
+    REQUIRES_ENABLED = %s
+    def get_vars(self, loader, path, entities):
+        return {}
+`
+	l := playbook.Loader{
+		Config: playbook.Config{AnsibleCore: testenv.Ansible(t), VarsPlugins: []string{"host_group_vars", "enabled", "acme.absent.vars"}},
+		FS: tree(
+			"site.yml", playOf("include_role: {name: web}"),
+			"vars_plugins/enabled.py", fmt.Sprintf(plugin, "True"),
+			"vars_plugins/idle.py", fmt.Sprintf(plugin, "True"),
+			"vars_plugins/broken.py", "import no_such_package",
+			"roles/web/vars_plugins/always.py", fmt.Sprintf(plugin, "False"),
+		),
+	}
+	supports, details := needsOf(t, l, "vars")
+	assert.Equal(t, map[string]playbook.Support{
+		"enabled": playbook.Controller, "always": playbook.Controller, "broken": playbook.Missing, "acme.absent.vars": playbook.Missing,
+	}, supports)
+	assert.Equal(t, []string{"/drover-fs/vars_plugins/broken.py:1"}, details["broken"].Uses)
 }

@@ -50,6 +50,7 @@ func (p *place) play(ctx context.Context, node *yaml.Node, by *importer) ([]exec
 	if err != nil {
 		return nil, err
 	}
+	p.survey.enter(p)
 	p.blockVars = nil // A play's vars are weaker than a block's.
 	p.around = nil
 	p.project.Actions = p.standaloneAction
@@ -199,7 +200,7 @@ func (p *place) readGathering(ctx context.Context, f *fields, play *executor.Pla
 		}
 	}
 	// It is bound like a setup task, so that module_defaults and a project's own setup module apply.
-	l := &leaf{place: p, call: &call{place: p, node: f.node, name: "setup", args: []any{args}}}
+	l := &leaf{place: p, entry: f.node, call: &call{place: p, node: f.node, name: "setup", args: []any{args}}}
 	task := executor.Task{When: action.All{when, gathersWithSetup{}}, Source: p.source(f.node.Pos)}
 	err := l.call.bind(&task)
 	p.survey.task(l, &task)

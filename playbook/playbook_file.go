@@ -61,7 +61,10 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 		if err != nil {
 			return nil, err
 		}
-		plays = append(plays, loaded...)
+		// A survey has noted what it needs, and the plays of a large project take much memory.
+		if s.survey == nil {
+			plays = append(plays, loaded...)
+		}
 	}
 	return plays, nil
 }

@@ -216,6 +216,7 @@ func (p *place) compileRole(ctx context.Context, r *role, importer *place) (t ex
 	inner.files = nil
 	inner.shared = nil
 	inner.written = ""
+	p.survey.enter(inner)
 	own, err := inner.roleTasks(ctx)
 	if err != nil {
 		return t, at(r.node, err)

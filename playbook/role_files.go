@@ -30,11 +30,7 @@ func (p *place) locateRole(r *role) error {
 			return nil
 		}
 	}
-	dirs := append([]string{path.Join(p.dir, "roles")}, p.Config.RolesPath...)
-	if r.parent != nil {
-		dirs = append(dirs, path.Dir(r.parent.root))
-	}
-	dirs = append(dirs, p.dir)
+	dirs := p.roleDirs(r.parent)
 	for _, dir := range dirs {
 		if root := path.Join(p.abs(dir), name); !files.IsAbs(name) && p.tree.IsDir(root) {
 			r.name = name
@@ -49,6 +45,15 @@ func (p *place) locateRole(r *role) error {
 		return nil
 	}
 	return fmt.Errorf("the role '%s' was not found in %s: %w", name, strings.Join(dirs, ":"), fs.ErrNotExist)
+}
+
+// roleDirs lists where a role is looked for that parent, which may be nil, needs or includes.
+func (p *place) roleDirs(parent *role) []string {
+	dirs := append([]string{path.Join(p.dir, "roles")}, p.Config.RolesPath...)
+	if parent != nil {
+		dirs = append(dirs, path.Dir(parent.root))
+	}
+	return append(dirs, p.dir)
 }
 
 // roleFile returns the role's file of a kind, or "" if it has no main one.

@@ -84,7 +84,8 @@ func (p *place) block(ctx context.Context, node *yaml.Node) (executor.Task, erro
 // leaf is a task with an action or a run-time include, while it is read.
 type leaf struct {
 	*place
-	call *call
+	entry *yaml.Node
+	call  *call
 }
 
 func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error) {
@@ -103,7 +104,7 @@ func (p *place) task(ctx context.Context, node *yaml.Node) (executor.Task, error
 	if err != nil {
 		return t, err
 	}
-	l := &leaf{place: inner}
+	l := &leaf{place: inner, entry: node}
 	// The loop comes first, since a with_ keyword would otherwise be taken for the action.
 	if err := l.readLoop(f, &t); err != nil {
 		return t, err

@@ -174,14 +174,6 @@ func TestHostProgramFunctions(t *testing.T) {
 	assert.Equal(t, []bool{true, true, false}, []bool{env.HasTest("big"), env.HasFilter("ansible.utils.ipaddr"), env.HasFilter("big")})
 }
 
-func TestUses(t *testing.T) {
-	filters, tests, lookups, err := tmpl("{% if a is b %}{{ q('env') | map('c') | selectattr('x', 'd') | map('c') }}{% endif %}").Uses()
-	require.NoError(t, err)
-	assert.Equal(t, [][]string{{"c", "map", "selectattr"}, {"b", "d"}, {"env"}}, [][]string{filters, tests, lookups})
-	_, _, _, err = NewExpr("a and", Pos{}).Uses()
-	assert.ErrorContains(t, err, "expected an expression")
-}
-
 type secret string
 
 func (secret) Source() string            { return "$ANSIBLE_VAULT" }

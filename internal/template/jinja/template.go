@@ -9,7 +9,6 @@ package jinja
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -98,17 +97,6 @@ func (t *Template) MarshalText() ([]byte, error) { return []byte(t.src), nil }
 
 // Pos returns where the template was written.
 func (t *Template) Pos() Pos { return t.pos }
-
-// Uses returns the sorted names of the filters, tests and lookups that the text
-// mentions, or its syntax error. It does not follow includes.
-func (t *Template) Uses() (filters, tests, lookups []string, err error) {
-	tree, err := t.compile()
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	distinct := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
-	return distinct(tree.Filters), distinct(tree.Tests), distinct(tree.Lookups), nil
-}
 
 func (t *Template) compile() (*syntax.Tree, error) {
 	t.once.Do(func() {

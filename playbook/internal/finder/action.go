@@ -83,12 +83,16 @@ func (p Place) Native(name string) (action.ActionPlugin, bool) {
 }
 
 func (p Place) lookUp(table map[string]action.ActionPlugin, name string) (action.ActionPlugin, bool) {
-	names := []string{name, plugins.Short(name)}
-	for _, collection := range p.Collections {
-		names = append(names, collection+"."+name)
+	if len(table) == 0 {
+		return nil, false
 	}
-	for _, name := range names {
+	for _, name := range [...]string{name, plugins.Short(name)} {
 		if plugin, ok := table[name]; ok {
+			return plugin, true
+		}
+	}
+	for _, collection := range p.Collections {
+		if plugin, ok := table[collection+"."+name]; ok {
 			return plugin, true
 		}
 	}

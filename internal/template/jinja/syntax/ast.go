@@ -214,7 +214,11 @@ type Tree struct {
 	Options Options // after any #jinja2: header
 
 	// The names that the template mentions, in order and with repeats.
-	Filters, Tests, Lookups []string
+	Filters, Tests []string
+	// Lookups are the calls of lookup, query and q.
+	Lookups []*Call
+	// Loads are the Include, Import and Extends statements.
+	Loads []Stmt
 	// Do and Jump are the last lines that need the extensions do and loopcontrols, or zero.
 	Do, Jump At
 }

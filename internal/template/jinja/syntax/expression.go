@@ -245,7 +245,7 @@ func (p *parser) subscript(x Expr) Expr {
 func (p *parser) call(f Expr) Expr {
 	c := &Call{Func: f, Args: p.arguments()}
 	if n, ok := f.(*Name); ok && (n.Name == "lookup" || n.Name == "query" || n.Name == "q") {
-		p.tree.Lookups = appendConstant(p.tree.Lookups, c.Positional, 0)
+		p.tree.Lookups = append(p.tree.Lookups, c)
 		embed(&List{Items: c.Positional})
 	}
 	return c

@@ -25,13 +25,13 @@ func (p *parser) statement(at At, tag string, ends []string) Stmt {
 	case "block":
 		return p.blockStatement(at)
 	case "extends":
-		return &Extends{at, p.expression()}
+		return p.noteLoad(&Extends{at, p.expression()})
 	case "include":
-		return &Include{at, p.expression(), p.accept("ignore", "missing"), p.context(true)}
+		return p.noteLoad(&Include{at, p.expression(), p.accept("ignore", "missing"), p.context(true)})
 	case "import":
-		return p.importStatement(at)
+		return p.noteLoad(p.importStatement(at))
 	case "from":
-		return p.fromStatement(at)
+		return p.noteLoad(p.fromStatement(at))
 	case "print":
 		return &Print{at, p.expression()}
 	case "do":
@@ -218,6 +218,11 @@ func (p *parser) blockStatement(at At) Stmt {
 
 func (p *parser) context(byDefault bool) bool {
 	return p.accept("with", "context") || !p.accept("without", "context") && byDefault
+}
+
+func (p *parser) noteLoad(s Stmt) Stmt {
+	p.tree.Loads = append(p.tree.Loads, s)
+	return s
 }
 
 func (p *parser) importStatement(at At) Stmt {
