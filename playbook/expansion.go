@@ -34,7 +34,7 @@ type expansion struct {
 // readings lets each file be found and read once, however often it is used. It holds
 // only what never changes: a task's own maps and lists are the program's to change.
 type readings struct {
-	isFile     sync.Map // file name to bool
+	taskFiles  sync.Map // taskSearch to file name
 	parsed     sync.Map // file name to *yaml.Node
 	roleVars   sync.Map // folder and name to *value.Dict
 	conditions sync.Map // *yaml.Node to action.Condition
@@ -74,10 +74,4 @@ func (e *expansion) countVariables(node *yaml.Node, sets ...*value.Dict) error {
 
 func (s *session) parseOnce(e *expansion, file string) (*yaml.Node, error) {
 	return remembered(&e.parsed, file, func() (*yaml.Node, error) { return s.parse(file) })
-}
-
-// isFile reports whether there was a file of that name when the expansion first looked.
-func (p *place) isFile(name string) bool {
-	is, _ := remembered(&p.expansion.isFile, name, func() (bool, error) { return p.tree.IsFile(name), nil })
-	return is
 }

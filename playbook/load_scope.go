@@ -65,6 +65,9 @@ func (p *place) static(ctx context.Context, node *yaml.Node, v any) (any, error)
 }
 
 func (p *place) tags(ctx context.Context, node *yaml.Node) ([]string, error) {
+	if p.survey != nil && p.expansion.atRunTime && deferred(node.Value()) {
+		return nil, nil // It may read the loop's item, and a survey counts a task whatever its tags.
+	}
 	v, err := p.static(ctx, node, node.Value())
 	if err != nil || v == nil {
 		return nil, err

@@ -3,7 +3,9 @@ package playbook
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -66,9 +68,24 @@ func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
 	if err == nil && v.first(readingKey{r.root, resolved}) {
 		_, err = in.read(ctx, resolved, nil)
 	}
-	if err != nil {
+	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined {
+		// A run may have what is lacking now, such as a loop's item.
+		v.add(pos, needKey{"file", resolved.Name, Unknown, firstLine(err)})
+	} else if err != nil {
 		v.add(pos, needKey{"file", resolved.Name, Missing, firstLine(err)})
 	}
+}
+
+// goesOnWithout reports whether loading can go on although r could not be located. If so, r is now an empty role.
+func (v *survey) goesOnWithout(p *place, r *role, err error) bool {
+	if v == nil || !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	v.add(jinja.Pos(r.node.Pos), needKey{"file", r.Name, Missing, firstLine(err)})
+	r.roleArgs = roleArgs{Name: r.Name}
+	r.name = r.Name
+	r.root = path.Join(p.dir, "roles", r.Name)
+	return true
 }
 
 // guessRoles examines the roles and files of tasks that an include could mean.
@@ -116,6 +133,22 @@ func (v *survey) filesOf(p *place, pos jinja.Pos, c *call) {
 		// A template for the last part stands for every file of the folder.
 		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]), path.Join(sourceOf(args["dir"]), "{{ any }}"))
 		v.variables(p, pos, name, p.origin().within("vars"))
+	default:
+		if c.meaning.Native == nil {
+			v.guessTemplates(p, pos, c.writtenArgs())
+		}
+	}
+}
+
+// guessTemplates examines the .j2 files that arguments name, since an action plugin may render them.
+func (v *survey) guessTemplates(p *place, pos jinja.Pos, args map[string]any) {
+	for _, option := range slices.Sorted(maps.Keys(args)) {
+		for _, given := range flat([]any{args[option]}) {
+			if name := sourceOf(given); strings.HasSuffix(name, ".j2") {
+				from := p.origin()
+				v.guess(v.templateMention(from, jinja.Reference{Name: name, Pos: pos}), v.matches(from, name, from.within("templates")).files)
+			}
+		}
 	}
 }
 
@@ -148,10 +181,12 @@ func (v *survey) examine(m mention, found match) {
 
 // guess has files read that a run may never get to.
 func (v *survey) guess(m mention, files []string) {
+	// A name with no extension hits files of every kind, so a failure says nothing.
+	anyKind := m.as != "role" && strings.HasSuffix(m.Name, "}}")
 	v.guessed.readings = append(v.guessed.readings, func(ctx context.Context) {
 		for _, file := range files {
-			if err := v.readOnce(ctx, m, file); err != nil {
-				v.add(m.Pos, needKey{"file", m.Name, Unknown, fmt.Sprintf("it could be %s, which cannot be used so: %s", file, firstLine(err))})
+			if err := v.readOnce(ctx, m, file); err != nil && !anyKind {
+				v.add(m.Pos, needKey{"file", m.Name, Unknown, fmt.Sprintf("it could be %s, which does not load: %s", file, firstLine(err))})
 			}
 		}
 	})

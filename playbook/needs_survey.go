@@ -100,7 +100,7 @@ func (v *survey) add(pos jinja.Pos, key needKey) {
 	// What is missing for certain has been added by now.
 	if v.guessing && key.support == Missing && v.uses[key] == nil {
 		key.support = Unknown
-		key.reason = "it is missing, but needed only if a templated name leads there: " + key.reason
+		key.reason = "it is missing, but a run may never get to the file that needs it: " + key.reason
 	}
 	if v.uses[key] == nil {
 		v.uses[key] = map[jinja.Pos]bool{}

@@ -95,6 +95,7 @@ a: "{{ query('template', 'lookup/' + 'defaults.j2') }}"
 for_db: "{{ lookup('template', 'of-db.j2') }}"
 absent: "{{ lookup('template', 'absent.j2') }}"`,
 		"roles/web/tasks/main.yml", `
+- merge_files: {sources: ["{{ role_path }}/templates/merged.j2"]}
 - {debug: , with_template: [loop.j2]}
 - {debug: , when: "q('template', 'os-' ~ os ~ '.j2')"}
 - template: {src: "{{ role_path }}/templates/sub/top.j2", dest: /a}
@@ -102,6 +103,7 @@ absent: "{{ lookup('template', 'absent.j2') }}"`,
 - template: {src: square.j2, dest: /a, variable_start_string: "[[", variable_end_string: "]]"}`,
 		"roles/web/templates/lookup/defaults.j2", "{{ x | in_defaults }} {{ lookup('template', 'nested.j2') }}",
 		"roles/web/templates/nested.j2", "{{ x | in_nested }} {{ lookup('template', 'nested.j2') if again }}",
+		"roles/web/templates/merged.j2", "{{ x | in_argument }}",
 		"roles/web/templates/loop.j2", "{{ x | in_loop }}",
 		"roles/web/templates/os-debian.j2", "{{ x | in_guess }}",
 		"roles/web/templates/sub/top.j2", "{% extends 'base.j2' %}{% from 'macros.j2' import m %}{% include 'no.j2' ignore missing %}",
@@ -119,7 +121,7 @@ absent: "{{ lookup('template', 'absent.j2') }}"`,
 	assert.Equal(t, map[string]playbook.Support{
 		"in_play": missing, "in_defaults": missing, "in_nested": missing, "in_loop": missing, "in_base": missing,
 		"in_macro": missing, "in_square": missing, "in_included": missing,
-		"in_guess": unknown, "in_deep": unknown, "in_other_role": unknown,
+		"in_guess": unknown, "in_argument": unknown, "in_deep": unknown, "in_other_role": unknown,
 	}, filters)
 	files, _ := needsOf(t, l, "file")
 	assert.Equal(t, map[string]playbook.Support{
@@ -150,7 +152,7 @@ func TestNeedsTellsGuessesFromWhatIsMissing(t *testing.T) {
 		"guessed": playbook.Unknown, "further": playbook.Unknown, "in_role": playbook.Unknown, "in_step": playbook.Unknown,
 	}, actions)
 	assert.Equal(t, []string{"/drover-fs/on-both.yml:1", "/drover-fs/on-old.yml:1"}, details["certain"].Uses)
-	assert.Contains(t, details["guessed"].Reason, "needed only if a templated name leads there: the module 'guessed' cannot run")
+	assert.Contains(t, details["guessed"].Reason, "a run may never get to the file that needs it: the module 'guessed' cannot run")
 
 	files, details := needsOf(t, l, "file")
 	assert.Equal(t, map[string]playbook.Support{
@@ -181,4 +183,21 @@ class VarsModule(BaseVarsPlugin):
 		"enabled": playbook.Controller, "always": playbook.Controller, "broken": playbook.Missing, "acme.absent.vars": playbook.Missing,
 	}, supports)
 	assert.Equal(t, []string{"/drover-fs/vars_plugins/broken.py:1"}, details["broken"].Uses)
+}
+
+func TestNeedsGoesOnPastWhatDoesNotLoadBeforeARun(t *testing.T) {
+	l := playbook.Loader{Config: playbook.Config{AnsibleCore: t.TempDir()}, FS: tree(
+		"site.yml", playOf(
+			`import_role: {name: acme.base.users, tasks_from: add}`,
+			`{include_role: {name: tagged, apply: {tags: "{{ item }}"}}, loop: [a]}`,
+			`{include_role: {name: by_item}, loop: [a]}`,
+		),
+		"roles/tagged/tasks/main.yml", "[ping: ]",
+		"roles/by_item/tasks/main.yml", `[import_tasks: "{{ item }}.yml"]`,
+	)}
+	files, details := needsOf(t, l, "file")
+	assert.Equal(t, map[string]playbook.Support{"acme.base.users": playbook.Missing, "by_item": playbook.Unknown}, files)
+	assert.Contains(t, details["acme.base.users"].Reason, "the collection acme.base is not installed")
+	actions, _ := needsOf(t, l, "action")
+	assert.Equal(t, map[string]playbook.Support{"ping": playbook.Native}, actions)
 }

@@ -128,7 +128,7 @@ func (p *place) useRole(ctx context.Context, req roleRequest) ([]executor.Task, 
 // openRole reads a role's variables and those of its dependencies.
 func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*role, error) {
 	r := &role{roleRequest: req, parent: parent, merges: p.Config.mergesVars()}
-	if err := p.locateRole(r); err != nil {
+	if err := p.locateRole(r); err != nil && !p.survey.goesOnWithout(p, r, err) {
 		return nil, at(req.node, err)
 	}
 	// Only a chain of dependencies is a loop: a role may include itself under a condition.

@@ -44,6 +44,12 @@ func (p *place) locateRole(r *role) error {
 		r.root = root
 		return nil
 	}
+	if parts := strings.Split(name, "."); len(parts) >= 3 && !strings.Contains(name, "/") {
+		if stem, _ := p.names().InCollection(name, "roles"); stem == "" {
+			return fmt.Errorf("the role '%s' was not found in %s, and the collection %s.%s is not installed: %w",
+				name, strings.Join(dirs, ":"), parts[0], parts[1], fs.ErrNotExist)
+		}
+	}
 	return fmt.Errorf("the role '%s' was not found in %s: %w", name, strings.Join(dirs, ":"), fs.ErrNotExist)
 }
 
@@ -65,7 +71,7 @@ func (p *place) roleFile(r *role, kind, from string) (string, error) {
 	}
 	for _, name := range names {
 		// A name with .. must not lead out of the role.
-		if file := path.Join(dir, name); p.isFile(file) && strings.HasPrefix(file, r.root+"/") {
+		if file := path.Join(dir, name); p.tree.IsFile(file) && strings.HasPrefix(file, r.root+"/") {
 			return file, nil
 		}
 	}

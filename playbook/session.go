@@ -109,26 +109,17 @@ func (s *session) parse(name string) (*yaml.Node, error) {
 
 // firstFile returns the first of dirs that holds the file name.
 func (s *session) firstFile(name string, dirs ...string) (string, error) {
-	return firstFile(s.tree.IsFile, name, dirs)
-}
-
-func firstFile(isFile func(name string) bool, name string, dirs []string) (string, error) {
-	var searched []string
-	if full := files.ExpandHome(name); files.IsAbs(full) {
-		if isFile(full) {
-			return path.Clean(full), nil
-		}
-		searched = []string{full}
-		dirs = nil
-	}
-	for _, dir := range dirs {
-		file := path.Join(dir, name)
-		if isFile(file) {
-			return file, nil
-		}
-		if !slices.Contains(searched, file) {
-			searched = append(searched, file)
+	candidates := []string{files.ExpandHome(name)}
+	if !files.IsAbs(candidates[0]) {
+		candidates = nil
+		for _, dir := range dirs {
+			if full := path.Join(dir, name); !slices.Contains(candidates, full) {
+				candidates = append(candidates, full)
+			}
 		}
 	}
-	return "", fmt.Errorf("Could not find or access '%s' on the controller (searched %v): %w", name, searched, fs.ErrNotExist)
+	if i := slices.IndexFunc(candidates, s.tree.IsFile); i >= 0 {
+		return path.Clean(candidates[i]), nil
+	}
+	return "", fmt.Errorf("Could not find or access '%s' on the controller (searched %v): %w", name, candidates, fs.ErrNotExist)
 }

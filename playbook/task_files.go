@@ -17,7 +17,20 @@ func (p *place) findTasks(name string, imported bool) (string, error) {
 	if name == "" {
 		return "", errors.New("No file specified")
 	}
-	return firstFile(p.isFile, name, p.taskDirs(imported))
+	key := taskSearch{
+		name: name, dir: p.dir, written: p.written, files: strings.Join(p.files, "\x00"),
+		imported: imported, ofHandlers: p.handlers || p.byHandler,
+	}
+	if p.role != nil {
+		key.role = p.role.root
+	}
+	return remembered(&p.expansion.taskFiles, key, func() (string, error) { return p.firstFile(name, p.taskDirs(imported)...) })
+}
+
+// taskSearch is a name with all that taskDirs depends on.
+type taskSearch struct {
+	name, dir, role, written, files string
+	imported, ofHandlers            bool
 }
 
 // taskDirs lists where task files are looked for. The order is Ansible's, and
