@@ -17,7 +17,7 @@ import (
 
 // addAsides gives res the members warnings and diff, unless a module has, and a loop item's invocation.
 func (w *work) addAsides(res *result.TaskResult, out result.Outcome) {
-	if w.scope.Task().Step != nil || !w.keywordsReadResult() {
+	if !w.nested && (w.scope.Task().Step != nil || !w.keywordsReadResult()) {
 		return
 	}
 	if len(out.Warnings) > 0 && res.Data["warnings"] == nil {

@@ -65,8 +65,3 @@ func (n nester) Nest(ctx context.Context, call authored.Nested) (*result.TaskRes
 	}
 	return res, inner.diffs
 }
-
-// nestedAttempt is attempt for a call within another, which is the one that the journal and a dry run know of.
-func (w *work) nestedAttempt(ctx context.Context) (*result.TaskResult, bool) {
-	return w.report(w.callOrModule(ctx)), true
-}

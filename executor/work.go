@@ -152,16 +152,20 @@ func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	if res := w.noteStart(ctx); res != nil {
 		return res, true
 	}
-	out, err := w.callOrModule(ctx)
-	out.Warnings = slices.Concat(w.warnings, out.Warnings)
-	res := w.report(out, err)
-	w.addAsides(res, out)
+	res, out, err := w.callOrModule(ctx)
 	w.noteCall(out, res)
 	return res, isFinal(ctx, out, err)
 }
 
+// nestedAttempt is attempt for a call within another, which is the one that the journal and a dry run know of.
+func (w *work) nestedAttempt(ctx context.Context) (*result.TaskResult, bool) {
+	res, _, _ := w.callOrModule(ctx)
+	return res, true
+}
+
 // callOrModule calls the action, and then the module behind it if the action refuses.
-func (w *work) callOrModule(ctx context.Context) (result.Outcome, error) {
+// It returns the result, and the outcome and error that it was made from.
+func (w *work) callOrModule(ctx context.Context) (*result.TaskResult, result.Outcome, error) {
 	w.refusal = nil
 	out, err := w.call(ctx, w.action)
 	// An interceptor may have made something else of the refusal, or returned one of its own.
@@ -171,7 +175,10 @@ func (w *work) callOrModule(ctx context.Context) (result.Outcome, error) {
 	if w.action.Info().Gate {
 		err = scope.Barred(out, err)
 	}
-	return out, err
+	out.Warnings = slices.Concat(w.warnings, out.Warnings)
+	res := w.report(out, err)
+	w.addAsides(res, out)
+	return res, out, err
 }
 
 // isFinal reports whether a call ended without the action's answer, so that there is nothing to judge or retry.

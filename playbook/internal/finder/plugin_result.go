@@ -81,7 +81,8 @@ func resultForPlugin(res *result.TaskResult, diffs []result.Diff, ofModule bool)
 			data.Delete(key)
 		}
 	}
-	if len(diffs) == 0 {
+	data.Delete("invocation") // The helper has all the arguments.
+	if len(diffs) == 0 || member(data, "diff") != nil {
 		return data
 	}
 	var list []any
@@ -93,7 +94,7 @@ func resultForPlugin(res *result.TaskResult, diffs []result.Diff, ofModule bool)
 		list = append(list, entry)
 	}
 	data.Set("diff", list)
-	if ofModule && len(list) == 1 {
+	if len(list) == 1 {
 		data.Set("diff", list[0])
 	}
 	return data
