@@ -25,7 +25,7 @@ package playbook
 //
 // An import is replaced by its tasks while loading (import.go). An include is loaded
 // when a host gets to it (include.go). An expansion counts what either grows to. A
-// survey looks on for Loader.Needs.
+// survey looks on for Loader.Needs (needs_survey.go).
 //
 // Under internal, finder says what an action's name means, routes finds the way to a
 // host, argspec checks a role's arguments, invfile reads inventories and files of

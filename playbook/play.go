@@ -175,6 +175,7 @@ func (p *place) readSections(ctx context.Context, f *fields, play *executor.Play
 	play.PreTasks = append(check, play.PreTasks...)
 	play.Tasks = append(roles, play.Tasks...)
 	play.Handlers = slices.Concat(roleHandlers, play.Handlers, p.found.handlers)
+	p.found.handlers = nil // A survey keeps some of the play's places, and would keep all its handlers with them.
 	p.top.Roles = p.found.exposed
 	return nil
 }
