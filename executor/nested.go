@@ -7,6 +7,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -19,6 +20,24 @@ func (n nester) Target() (connection.Target, error) {
 		return left.Target, n.outer.way.err
 	}
 	return n.outer.way.target, n.outer.way.err
+}
+
+func (n nester) Keywords() *value.Dict {
+	task := &n.outer.task
+	keywords := value.NewDict(
+		"name", task.Name, "tags", value.Of(append([]string{}, task.Tags...)), "notify", value.Of(task.Notify), "vars", value.Of(task.Vars),
+		"ignore_errors", task.IgnoreErrors, "ignore_unreachable", task.IgnoreUnreachable, "run_once", task.RunOnce,
+		"delegate_facts", task.DelegateFacts, "timeout", seconds(task.Timeout),
+	)
+	for _, text := range [][2]string{{"register", task.Register}, {"delegate_to", n.outer.delegate}} {
+		if text[1] != "" {
+			keywords.Set(text[0], text[1])
+		}
+	}
+	if async := n.outer.last.async; async != nil {
+		keywords.Update(value.NewDict("async_val", seconds(async.Limit), "poll", seconds(async.Poll)))
+	}
+	return keywords
 }
 
 func (n nester) Hide() { n.outer.task.NoLog = true }

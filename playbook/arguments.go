@@ -87,3 +87,35 @@ func (c *call) unevaluated(plugin action.ActionPlugin, name string, v any) any {
 	}
 	return v
 }
+
+// asWritten undoes unevaluated, for a plugin that takes the action's place.
+func asWritten(args map[string]any) map[string]any {
+	written := make(map[string]any, len(args))
+	for name, arg := range args {
+		written[name] = writtenForm(arg)
+	}
+	return written
+}
+
+func writtenForm(arg any) any {
+	switch arg := arg.(type) {
+	case expression:
+		return arg.text
+	case conditionList:
+		return arg.whole
+	case condition:
+		if jinja.HasTemplate(arg.Source()) {
+			return jinja.NewTemplate(arg.Source(), arg.Pos())
+		}
+		return arg.Source()
+	case action.Bool:
+		return bool(arg)
+	case action.All:
+		list := make([]any, len(arg))
+		for i, part := range arg {
+			list[i] = writtenForm(part)
+		}
+		return list
+	}
+	return arg
+}

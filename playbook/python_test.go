@@ -324,3 +324,19 @@ func TestALookupThatCannotBeImportedIsNoErrorToIgnore(t *testing.T) {
 	_, err := runSite(t, l, drover.Runner{}, localHosts(1))
 	assert.ErrorContains(t, err, "No module named 'no_such_package'")
 }
+
+func TestTheHelperForksLongAfterItsLastDeadline(t *testing.T) {
+	l := withPlugins(t,
+		`debug: {msg: "{{ 1 | same }}"}`,
+		`{debug: {msg: "{{ lookup('again', 'playbook_dir') }}"}, timeout: 2}`,
+		"pause: {seconds: 3}",
+		`debug: {msg: "{{ lookup('again', 'playbook_dir') }}"}`)
+	_, err := runSite(t, l, drover.Runner{}, localHosts(1))
+	assert.NoError(t, err)
+}
+
+func TestAPluginTransfersFilesToASimulatedMachine(t *testing.T) {
+	l := withPlugins(t, "work: {do: send, dest: /tmp/note}", "{slurp: {src: /tmp/note}, register: r}", "assert: {that: r.content | b64decode == 'sent'}")
+	_, err := runSite(t, l, drover.Runner{}, drovertest.Inventory(drovertest.NewMachine(t, "h1")))
+	assert.NoError(t, err)
+}

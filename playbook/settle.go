@@ -61,6 +61,7 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 	name := c.name
 	meaning := finder.Action{Native: plugin}
 	var err error
+	replaced := false
 	// An action of another type is one that the program has put in the task.
 	if reflect.TypeOf(plugin) == reflect.TypeOf(c.meaning.Plain()) {
 		name, meaning, err = c.identify(s)
@@ -72,7 +73,8 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 		}
 		// A module or a plugin would not get the fields that a program has set on the native action.
 		untouched := reflect.ValueOf(settled.Action).IsZero() || reflect.DeepEqual(decode.Given(plugin), decode.Given(c.meaning.Plain()))
-		replacement, replaced := c.names().Replacement(name)
+		var replacement finder.Action
+		replacement, replaced = c.names().Replacement(name)
 		switch {
 		case replaced && !untouched:
 			return settled, fmt.Errorf("the program has set fields of the action '%s', which an action plugin of the project replaces", name)
@@ -89,6 +91,9 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 		}
 		c.yield(settled, plugin, args)
 		maps.Copy(settled.Args, args)
+	}
+	if replaced {
+		settled.Args = asWritten(settled.Args)
 	}
 	if len(c.defaults) > 0 && finder.HasBackEnds(settled.Action) {
 		settled.Actions = c.names().BackEnds(s, func(name string, backEnd finder.Action, args map[string]any) error {

@@ -5,7 +5,6 @@ import (
 	"path"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/template/jinja"
@@ -21,7 +20,6 @@ type varsDir struct {
 	ofInventory   bool
 	groups, hosts string // empty if there is no such folder
 	known         sync.Map
-	refreshes     atomic.Int64
 }
 
 func (s *session) varsDir(dir string) *varsDir {
@@ -35,10 +33,7 @@ func (s *session) varsDir(dir string) *varsDir {
 	return d.(*varsDir)
 }
 
-func (d *varsDir) forget() {
-	d.known.Clear()
-	d.refreshes.Add(1)
-}
+func (d *varsDir) forget() { d.known.Clear() }
 
 // Version implements authored.VarsDir.
 func (d *varsDir) Version() int { return d.session.finder.CountPlugins(helper.Vars) }

@@ -62,7 +62,7 @@ func (d *varsDir) runPlugin(c jinja.Context, name string, from *varsDir, about a
 	run := func() (*value.Dict, error) { return plugin.Variables(c, folder, s.enablesVars(name)) }
 	if about.Host == "" {
 		// Many hosts have the same groups, and all get the same answer.
-		key := groupsKey{d, from, from.refreshes.Load(), name, strings.Join(about.Groups, "\n")}
+		key := groupsKey{d, from, about.Version, name, strings.Join(about.Groups, "\n")}
 		first, _ := c.Cache.LoadOrStore(key, sync.OnceValues(run))
 		run = first.(func() (*value.Dict, error))
 	}
@@ -75,7 +75,7 @@ func (d *varsDir) runPlugin(c jinja.Context, name string, from *varsDir, about a
 
 type groupsKey struct {
 	project, from  *varsDir
-	refreshes      int64
+	version        int
 	plugin, groups string
 }
 

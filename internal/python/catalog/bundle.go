@@ -87,8 +87,11 @@ func (l *Library) bundle(m *Module, main *Source, s *Search) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Few of a project's roles have the folder, and every import is looked for in each.
+	existing := *s
+	existing.ModuleUtils = slices.DeleteFunc(slices.Clone(s.ModuleUtils), func(dir string) bool { return !l.Tree.IsDir(dir) })
 	b := &bundler{
-		Library: l, search: s, seen: map[string]bool{}, warm: map[string]bool{},
+		Library: l, search: &existing, seen: map[string]bool{}, warm: map[string]bool{},
 		Bundle: &Bundle{Core: core, Main: m.pkg + "." + m.Name, Files: map[string]File{}},
 	}
 	b.Files["ansible"] = File{newSource(fmt.Appendf(nil, "__version__ = %q\n__author__ = 'Ansible, Inc.'\n", core.Version)), true, true}

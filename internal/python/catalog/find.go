@@ -159,6 +159,9 @@ func (f *finder) inCollection(collection, name string) (*Module, error) {
 		return &Module{Name: path.Base(relative), Path: file, Action: collection + "." + name}, nil
 	}
 	if plugin := cmp.Or(route.actionPlugin, r.route("action", name).redirect); plugin != "" && plugin != route.redirect && !f.search.ModulesOnly {
+		if route.actionPlugin == "" { // It is the action's new name, and no plugin that many modules share.
+			f.names = append(f.names, qualify(plugin, collection))
+		}
 		return &Module{Name: path.Base(relative), Action: qualify(plugin, collection)}, nil
 	}
 	if m, routed, err := f.reroute(collection, name, route); routed {

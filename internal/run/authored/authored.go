@@ -217,9 +217,10 @@ type VarsDir interface {
 
 // Entities are what variables are wanted for: groups, or else one host.
 type Entities struct {
-	// Groups are weakest first. With a Host, they are its groups.
+	// Groups are weakest first.
 	Groups []string
 	Host   string
-	// HostVars are on the host's own entry in the inventory.
-	HostVars *value.Dict
+	// Inventory calls read with the run's inventory, which changes with Version and not meanwhile.
+	Inventory func(read func(*hosts.Graph))
+	Version   int
 }

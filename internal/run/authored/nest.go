@@ -6,6 +6,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/scope"
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -16,6 +17,8 @@ type Nester interface {
 	Nest(ctx context.Context, call Nested) (*result.TaskResult, []result.Diff)
 	// Target returns where the outer call runs, and as whom.
 	Target() (connection.Target, error)
+	// Keywords returns those of the task that a request lacks, under the names of Ansible's attributes.
+	Keywords() *value.Dict
 	// Hide turns on no_log for the outer call's result, and ShowDiffs diff mode.
 	Hide()
 	ShowDiffs()

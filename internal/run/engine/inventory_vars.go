@@ -52,17 +52,19 @@ func (reg *registry) static(h *host, playDir authored.VarsDir) *staticVars {
 	if playDir != nil {
 		dirs = append(slices.Clip(dirs), playDir)
 	}
-	vars.complete(reg.forPlugins, h.name, own, groups, dirs)
+	vars.complete(reg, h.name, own, groups, dirs)
 	h.static.Store(vars)
 	return vars
 }
 
 // complete stacks the folders' variables in Ansible's order. groups starts with "all".
-func (v *staticVars) complete(c jinja.Context, name string, own *value.Dict, groups []string, dirs []authored.VarsDir) {
+func (v *staticVars) complete(reg *registry, name string, own *value.Dict, groups []string, dirs []authored.VarsDir) {
 	read := func(about authored.Entities) {
+		about.Inventory = reg.readGraph
+		about.Version = v.version
 		for _, dir := range dirs {
 			// The last is the playbook's if there is one, whose plugins serve the inventory's folders too.
-			layers, err := dirs[len(dirs)-1].Read(c, dir, about)
+			layers, err := dirs[len(dirs)-1].Read(reg.forPlugins, dir, about)
 			v.add(layers...)
 			v.err = cmp.Or(v.err, err)
 		}
@@ -70,12 +72,18 @@ func (v *staticVars) complete(c jinja.Context, name string, own *value.Dict, gro
 	read(authored.Entities{Groups: groups[:1]})
 	read(authored.Entities{Groups: groups[1:]})
 	v.add(own)
-	read(authored.Entities{Groups: groups, Host: name, HostVars: own})
+	read(authored.Entities{Host: name})
 	// They were added weakest first.
 	slices.Reverse(v.layers)
 	for _, group := range slices.Sorted(slices.Values(groups[1:])) {
 		v.groups = append(v.groups, group)
 	}
+}
+
+func (reg *registry) readGraph(read func(*hosts.Graph)) {
+	reg.mu.RLock()
+	defer reg.mu.RUnlock()
+	read(reg.graph)
 }
 
 func (v *staticVars) add(layers ...*value.Dict) {

@@ -24,7 +24,8 @@ type builtin struct {
 	kwargs     bool
 	// seesUndefined lets run get undefined arguments. Otherwise the first one is the result.
 	seesUndefined bool
-	ofHost        bool // the host program supplies it
+	ofHost        bool        // the host program supplies it
+	foreign       *foreignUse // nil unless it runs outside the program
 	cost
 }
 

@@ -110,7 +110,7 @@ func (f *frame) appendTerms(terms []string, x syntax.Expr) []string {
 	if b, ok := x.(*syntax.Binary); ok && b.Op == "~" {
 		return f.appendTerms(f.appendTerms(terms, b.X), b.Y)
 	}
-	v := f.eval(x)
+	v := f.evalForText(x)
 	if isContainer(v) {
 		v = f.made(str(v))
 	}
@@ -139,8 +139,19 @@ func (f *frame) evalArgs(a *syntax.Args) (args []any, kwargs *value.Dict) {
 }
 
 func (f *frame) evalApply(x *syntax.Apply) any {
+	keepsObject := f.keepsObject == x
+	f.keepsObject = nil
 	fn := f.function(choose(x.IsTest, testKind, filterKind), x.Name)
-	subject := f.eval(x.X)
+	var subject any
+	switch {
+	case fn.foreign != nil:
+		*fn.foreign = foreignUse{f, keepsObject}
+		subject = f.evalKeepingObject(x.X)
+	case fn.name == "string" && !x.IsTest:
+		subject = f.evalForText(x.X)
+	default:
+		subject = f.eval(x.X)
+	}
 	args, kwargs := f.evalArgs(&x.Args)
 	return f.invoke(fn, subject, args, kwargs)
 }

@@ -209,7 +209,7 @@ func (f *frame) execOne(s syntax.Stmt) {
 			return
 		}
 		// A jump out of a filter block, as out of a set block, drops what the block has gathered.
-		if v := f.eval(s.X); f.jump == nil {
+		if v := f.evalForText(s.X); f.jump == nil {
 			f.out.print(v)
 		}
 	case *syntax.Do:

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/drover/drover/internal/template/jinja/syntax"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -29,6 +31,19 @@ type ForeignFunc func(c *Call, args []any, kwargs *value.Dict) (any, error)
 // Tuple is Python's tuple, on its way to or from a foreign plugin.
 type Tuple []any
 
+// A ForeignObject is a plugin's result that is no data. The very next operation may
+// take its text, or hand it to another plugin. Any other use of it fails.
+type ForeignObject struct {
+	Type, Text string
+	// Stored is what another plugin can make it from.
+	Stored string
+}
+
+// Unsupported returns the error for any other use.
+func (o ForeignObject) Unsupported() error {
+	return fmt.Errorf("Type '%s' is unsupported here: a plugin's object can only be printed, or go through string or into another plugin", o.Type)
+}
+
 // A ScopedMapping has only Scoped members, as hostvars does.
 type ScopedMapping interface {
 	value.Mapping
@@ -51,8 +66,17 @@ func (d *dict) scopes() (any, bool) {
 	return nil, false
 }
 
+// foreignUse is one use of a foreign filter or test.
+type foreignUse struct {
+	// frame, if not nil, is where the template makes it.
+	frame *frame
+	// keepsObject says that what takes the result knows what to do with a ForeignObject.
+	keepsObject bool
+}
+
 func foreignFunction(kind, name string, f ForeignFunc) *builtin {
-	return &builtin{kind: kind, name: name, varargs: true, kwargs: true, seesUndefined: true, run: func(c *call) any {
+	use := new(foreignUse)
+	return &builtin{kind: kind, name: name, varargs: true, kwargs: true, seesUndefined: true, foreign: use, run: func(c *call) any {
 		w := foreignWalk()
 		args := mapSlice(append([]any{c.self}, c.args...), func(v any) any {
 			exported := w.export(v)
@@ -60,13 +84,77 @@ func foreignFunction(kind, name string, f ForeignFunc) *builtin {
 		})
 		kwargs := w.export(newDict(c.kwargs)).(*value.Dict)
 		c.spend(w.members/itemsPerStep + itemsPerStep)
-		v, err := f(c.newCall(), args, kwargs)
+		within := c.newCall()
+		if use.frame != nil {
+			within.Vars = use.frame.withExports(within.Vars)
+		}
+		v, err := f(within, args, kwargs)
 		if _, undefined := errors.AsType[*UndefinedError](err); undefined {
 			return c.failed(err)
 		}
 		check(err)
+		if is[ForeignObject](v) && use.keepsObject {
+			return v
+		}
 		return c.adopt(v)
 	}}
+}
+
+// evalForText is eval for a value that is only printed.
+func (f *frame) evalForText(x syntax.Expr) any {
+	v := f.evalKeepingObject(x)
+	if object, ok := v.(ForeignObject); ok {
+		return object.Text
+	}
+	return v
+}
+
+// evalKeepingObject is eval, but gives the ForeignObject of a filter that is the last thing in x.
+func (f *frame) evalKeepingObject(x syntax.Expr) any {
+	if apply, ok := x.(*syntax.Apply); ok && f.Env.Foreign != nil {
+		f.keepsObject = apply
+	}
+	return f.eval(x)
+}
+
+// exports is variables under what a template has set at its top level, as Jinja's context shows them.
+type exports struct {
+	Vars
+	top *frame
+}
+
+func (f *frame) withExports(vars Vars) Vars {
+	for f.parent != nil {
+		f = f.parent
+	}
+	if len(f.locals) == 0 || vars == nil {
+		return vars
+	}
+	return exports{vars, f}
+}
+
+func (e exports) Var(name string) (v any, ok bool) {
+	local, ok := e.top.locals.get(name)
+	if !ok || is[object](local) {
+		return e.Vars.Var(name)
+	}
+	defer func() {
+		if failed, isFailure := recover().(failure); isFailure {
+			v = Broken{failed.err}
+		}
+	}()
+	w := foreignWalk()
+	return w.export(local), true
+}
+
+func (e exports) Names() []string {
+	names := slices.Clone(e.Vars.Names())
+	for _, local := range e.top.locals {
+		if !is[object](local.value) && !slices.Contains(names, local.name) {
+			names = append(names, local.name)
+		}
+	}
+	return names
 }
 
 // ResolveForeign is Resolve for a value that goes to a foreign plugin.

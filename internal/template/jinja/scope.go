@@ -42,6 +42,8 @@ func (s *scope) wrap(raw any) any {
 		return &dict{entries: v, lazy: lazy{raw: true, from: s}}
 	case *value.Names:
 		return &list{items: v.Items(), names: v, lazy: lazy{stored: true}}
+	case ForeignObject:
+		return s.wrap(Broken{v.Unsupported()})
 	case Tuple:
 		s.wrapped()
 		return tuple(mapSlice(v, s.wrap))

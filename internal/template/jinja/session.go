@@ -3,6 +3,8 @@ package jinja
 import (
 	"errors"
 	"fmt"
+
+	"github.com/drover/drover/internal/template/jinja/syntax"
 )
 
 // A session is one call of Resolve or Condition.
@@ -12,6 +14,8 @@ type session struct {
 	lib   *library
 	at    place
 	depth int
+	// keepsObject is the filter, about to be applied, whose result may be a ForeignObject.
+	keepsObject *syntax.Apply
 }
 
 func (c Context) newScope() *scope {

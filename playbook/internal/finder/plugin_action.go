@@ -3,6 +3,7 @@ package finder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -10,9 +11,11 @@ import (
 	"strings"
 
 	"github.com/drover/drover/action"
+	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/python/catalog"
 	"github.com/drover/drover/internal/python/invoke"
 	"github.com/drover/drover/internal/run/plugins"
+	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/playbook/internal/helper"
@@ -161,7 +164,10 @@ func (m Module) runPlugin(ctx context.Context, req *action.Request, found *catal
 	if cleanupErr != nil {
 		out.Warnings = append(out.Warnings, cleanupErr.Error())
 	}
-	if !out.Failed {
+	switch {
+	case jinja.Truthy(member(returned, "unreachable")):
+		err = fmt.Errorf("%w: %s", connection.ErrUnreachable, decode.Text(member(returned, "msg")))
+	case !out.Failed:
 		err = editInventory(ctx, req, returned)
 	}
 	return out, host.job, err

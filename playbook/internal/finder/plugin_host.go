@@ -3,17 +3,17 @@ package finder
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
-	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/connection"
-	"github.com/drover/drover/internal/posix/quote"
 	"github.com/drover/drover/internal/posix/shell"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/authored"
@@ -75,19 +75,12 @@ func (h *pluginHost) task(ctx context.Context, name string, args *value.Dict) he
 	}
 	as := cmp.Or(h.become, &connection.Become{})
 	become := value.NewDict("become", h.become != nil, "become_user", cmp.Or(as.User, "root"), "become_method", cmp.Or(as.Method, "sudo"))
-	caller := ability.CallerOf(ctx)
-	keywords := value.NewDict(
-		"action", name, "name", caller.Task, "args", args, "environment", []any{value.Of(req.Env)},
-		"check_mode", req.Check, "diff", req.Diff, "no_log", req.NoLog, "async_val", 0,
-		"collections", value.Of(append([]string{}, h.place.Collections...)), "delegate_facts", h.scope.Running().DelegateFacts,
-	)
+	keywords := h.nester.Keywords()
 	keywords.Update(become)
-	if req.Target != req.Host {
-		keywords.Set("delegate_to", req.Target)
-	}
-	if h.async {
-		keywords.Set("async_val", 1)
-	}
+	keywords.Update(value.NewDict(
+		"action", name, "args", args, "environment", []any{value.Of(req.Env)}, "check_mode", req.Check, "diff", req.Diff, "no_log", req.NoLog,
+		"collections", value.Of(append([]string{}, h.place.Collections...)),
+	))
 	settings := value.NewDict(
 		"connection", cmp.Or(plugins.Short(text(req.Target, "ansible_connection")), "ssh"),
 		"remote_addr", cmp.Or(text(req.Target, "ansible_host"), req.Target),
@@ -99,7 +92,7 @@ func (h *pluginHost) task(ctx context.Context, name string, args *value.Dict) he
 	}
 	settings.Update(become)
 	return helper.Task{
-		Keywords: keywords, Settings: settings, SearchPath: h.scope.Task().Files.Dirs, Position: caller.Position,
+		Keywords: keywords, Settings: settings, SearchPath: h.scope.Task().Files.Dirs, Position: ability.CallerOf(ctx).Position,
 		RoleName: text(req.Host, "role_name"), RolePath: text(req.Host, "role_path"), Verbosity: req.Verbosity,
 	}
 }
@@ -133,8 +126,8 @@ func (h *pluginHost) Run(ctx context.Context, work helper.Work) (*value.Dict, er
 	if scope.IsMistake(res.Err) {
 		h.refusal = res.Err
 	}
-	if h.refusal != nil || res.Status == result.Unreachable || shell.NoAnswer(res.Err) {
-		return nil, cmp.Or(h.refusal, res.Err)
+	if scope.IsMistake(res.Err) || res.Status == result.Unreachable || shell.NoAnswer(res.Err) {
+		return nil, res.Err
 	}
 	return resultForPlugin(res, diffs, work.Module), nil
 }
@@ -145,6 +138,8 @@ func (h *pluginHost) find(work helper.Work) (Action, map[string]any, error) {
 	place.modulesOnly = true
 	name := work.Name
 	args := value.Map(work.Args)
+	// These tell a module of its task, and Ansible writes over what a plugin gives.
+	maps.DeleteFunc(args, func(option string, _ any) bool { return strings.HasPrefix(option, "_ansible_") })
 	if work.Module && plugins.Short(name) == "command" {
 		if usesShell, _ := decode.Bool(args["_uses_shell"]); usesShell {
 			name = "ansible.builtin.shell"
@@ -155,8 +150,11 @@ func (h *pluginHost) find(work helper.Work) (Action, map[string]any, error) {
 	if !known {
 		return found, nil, fmt.Errorf("The module %s was not found.", name)
 	}
-	if !work.Module || found.Native == nil {
+	if found.Native == nil {
 		return found, args, nil
+	}
+	if !work.Module {
+		return found, args, h.markExpressions(found.Native, args, work.Trusted)
 	}
 	if name := found.Native.Info().Name; senderOptions[name] != "" && args["src"] != nil {
 		args["remote_src"] = true // The plugin has sent the file.
@@ -168,6 +166,35 @@ func (h *pluginHost) find(work helper.Work) (Action, map[string]any, error) {
 		})
 	}
 	return found, args, nil
+}
+
+// markExpressions turns the text in args into conditions and expressions, where the action takes those.
+func (h *pluginHost) markExpressions(native action.ActionPlugin, args map[string]any, trusted []string) error {
+	for name, arg := range args {
+		field, _ := decode.FieldFor(native, name)
+		isCondition := field.Type == reflect.TypeFor[action.Condition]()
+		if !isCondition && field.Type != reflect.TypeFor[action.Value]() {
+			continue
+		}
+		all := action.All{}
+		for _, item := range decode.Items(arg) {
+			holds, isBool := item.(bool)
+			text := decode.Text(item)
+			switch {
+			case isBool:
+				all = append(all, action.Bool(holds))
+			case slices.Contains(trusted, text) || h.scope.Task().Env.Authored(text):
+				all = append(all, action.Expr(text))
+			default:
+				return fmt.Errorf("argument '%s': text that was computed or came from a host is not evaluated", name)
+			}
+		}
+		args[name] = all
+		if !isCondition {
+			args[name] = action.Expr(decode.Text(arg))
+		}
+	}
+	return nil
 }
 
 // detach makes the work the task's async job, which starts when the plugin has returned.
@@ -187,30 +214,39 @@ func (h *pluginHost) detach(ctx context.Context, req *action.Request, found Acti
 	return value.NewDict("changed", true, "started", true, "finished", false), err
 }
 
-// makeTemp follows the rule of modules' temporary folders.
-const makeTemp = `d=~/.ansible/tmp; [ -d "$d" ] && [ -w "$d" ] || d=${TMPDIR:-/tmp}; mktemp -d "$d/ansible-tmp-XXXXXXXXXX"`
-
+// MakeTemp uses the action file, which a simulated machine can run too.
 func (h *pluginHost) MakeTemp(ctx context.Context) (string, error) {
-	dir, err := h.shell(ctx, makeTemp, !h.ownsTemp())
+	parent, err := h.scope.Setting(h.req.Target, "ansible_remote_tmp")
+	if err != nil {
+		return "", err
+	}
+	parent = cmp.Or(parent, "~/.ansible/tmp")
+	if h.ownsTemp() {
+		parent = "/var/tmp" // Such a user may have no home. Nobody else can guess the name.
+	}
+	name := "/ansible-tmp-" + rand.Text()
+	made, err := h.file(ctx, !h.ownsTemp(), "path", parent+name, "state", "directory", "mode", "0700")
 	if err != nil {
 		return "", fmt.Errorf("making a temporary folder: %w", err)
 	}
-	// It is removed with all that it holds, so a stub's or a login script's words must not pass for it.
-	if !strings.HasPrefix(dir, "/") || !strings.HasPrefix(path.Base(dir), "ansible-tmp-") || strings.Contains(dir, "\n") {
-		return "", fmt.Errorf("making a temporary folder: mktemp has printed %q", dir)
+	dir := decode.Text(member(made, "path"))
+	// It is removed with all that it holds, so it must be the one that was asked for.
+	if !strings.HasSuffix(dir, name) {
+		return "", fmt.Errorf("making a temporary folder: the result names %q", dir)
 	}
 	h.temps = append(h.temps, dir+"/")
 	return dir + "/", nil
 }
 
 func (h *pluginHost) RemoveTemp(ctx context.Context, dir string) error {
-	dir = strings.TrimSuffix(dir, "/") + "/"
-	if !slices.Contains(h.temps, dir) {
+	dir = strings.TrimSuffix(dir, "/")
+	at := slices.Index(h.temps, dir+"/")
+	if at < 0 {
 		return nil
 	}
-	h.temps = slices.DeleteFunc(h.temps, func(other string) bool { return other == dir })
+	h.temps = slices.Delete(h.temps, at, at+1)
 	// As the become user, who may have put things in it.
-	if _, err := h.shell(ctx, "rm -rf -- "+quote.Word(dir), false); err != nil {
+	if _, err := h.file(ctx, false, "path", dir, "state", "absent"); err != nil {
 		return fmt.Errorf("removing the temporary folder %s: %w", dir, err)
 	}
 	return nil
@@ -229,14 +265,11 @@ func (h *pluginHost) removeTemps(ctx context.Context) (err error) {
 	return err
 }
 
-// shell returns the output of a command that must succeed.
-func (h *pluginHost) shell(ctx context.Context, text string, asLogin bool) (string, error) {
-	got, err := h.Run(ctx, helper.Work{Name: "ansible.builtin.shell", Args: value.NewDict("cmd", text), AsLogin: asLogin})
-	if err != nil {
-		return "", err
+// file returns the result of the action file, which must succeed. args are alternating names and values.
+func (h *pluginHost) file(ctx context.Context, asLogin bool, args ...any) (*value.Dict, error) {
+	got, err := h.Run(ctx, helper.Work{Name: "ansible.builtin.file", Args: value.NewDict(args...), AsLogin: asLogin})
+	if err == nil && member(got, "failed") != nil {
+		err = errors.New(decode.Text(member(got, "msg")))
 	}
-	if _, failed := got.Get("failed"); failed {
-		return "", errors.New(decode.Text(cmp.Or(member(got, "stderr"), member(got, "msg"))))
-	}
-	return decode.Text(member(got, "stdout")), nil
+	return got, err
 }

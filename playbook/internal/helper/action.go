@@ -30,6 +30,8 @@ type Work struct {
 	Name string
 	// Args are resolved.
 	Args *value.Dict
+	// Trusted are the texts among them that the plugin has marked as the author's.
+	Trusted []string
 	// Module says that Name means a module, which looks for all its files on the target, and no action.
 	Module bool
 	// Vars, if not nil, are the variables that the plugin has given an action.
@@ -111,6 +113,7 @@ func (c *conversation) work(q *value.Dict) (Work, error) {
 	work := Work{
 		Name: field[string](q, "name"), Module: flag("module"), AsLogin: flag("login"), Detach: flag("detach"),
 		Check: flag("check"), Diff: flag("diff"), NoLog: flag("no_log"), Lenient: flag("lenient"),
+		Trusted: decode.Texts(field[[]any](q, "trusted")),
 	}
 	if _, ofTask := get[int](q, "of"); ofTask || field[*value.Dict](q, "variables") != nil {
 		work.Vars = c.variables(q)
@@ -121,6 +124,10 @@ func (c *conversation) work(q *value.Dict) (Work, error) {
 		return work, err
 	}
 	work.Args, _ = args.(*value.Dict)
-	work.Env, err = decode.As[map[string]string](field[*value.Dict](q, "environment"))
+	env, err := c.jinja.Resolve(field[*value.Dict](q, "environment"))
+	if err != nil {
+		return work, err
+	}
+	work.Env, err = decode.As[map[string]string](env)
 	return work, err
 }

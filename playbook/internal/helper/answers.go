@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/internal/format/yaml"
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -17,17 +18,14 @@ import (
 
 // answer returns what a plugin has asked for.
 func (c *conversation) answer(ctx context.Context, question string, q *value.Dict) (any, error) {
-	// Only the variables that a plugin sets for a template may hold templates.
-	variables, _ := q.Get("variables")
-	q.Delete("variables")
-	variables, err := c.decode(variables, true)
-	if err != nil {
-		return nil, err
+	for key, member := range q.All() {
+		// Only these may hold templates.
+		member, err := c.decode(member, key == "variables" || key == "environment")
+		if err != nil {
+			return nil, err
+		}
+		q.Set(key, member)
 	}
-	if _, err := c.decode(q, false); err != nil {
-		return nil, err
-	}
-	q.Set("variables", variables)
 	switch question {
 	case "get":
 		return c.member(q)
@@ -48,6 +46,10 @@ func (c *conversation) answer(ctx context.Context, question string, q *value.Dic
 		}
 		sealed, _ := data.([]byte)
 		return c.helper.project.YAML.Keys.Open(sealed)
+	case "inventory":
+		var described *value.Dict
+		c.inventory(func(g *hosts.Graph) { described = describeGraph(g) })
+		return described, nil
 	case "show":
 		c.show(field[string](q, "level"), field[string](q, "text"))
 		return nil, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
 )
@@ -20,9 +21,10 @@ type conversation struct {
 	// limit is how long the process may go without a word, if it is positive.
 	limit time.Duration
 
-	jinja   jinja.Context
-	vaulted func(text string) (encrypted string, ok bool)
-	host    Host // nil unless the plugin is an action
+	jinja     jinja.Context
+	vaulted   func(text string) (encrypted string, ok bool)
+	host      Host                          // nil unless the plugin is an action
+	inventory func(read func(*hosts.Graph)) // nil unless it is a vars plugin
 	// handed are the values and errors that the process knows by number. The first is the task's variables.
 	handed []any
 	// keepsAuthored says that the reply is variables, which may hold the author's templates and sealed vaults.

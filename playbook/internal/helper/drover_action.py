@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import getpass
 import os
 import shlex
 import types
@@ -11,18 +12,28 @@ from typing import Any
 
 import drover_core as core
 import drover_templar
-from drover_link import TASK_VARIABLES, Variables, defined, flatten, link
+from drover_link import TASK_VARIABLES, Remote, Variables, defined, flatten, link
 
 actions = core.module("ansible.plugins.action")
+
+
+def trusted_in(args: Mapping[str, Any]) -> list[str]:
+    """Return the texts that the plugin has marked as fit to be conditions or expressions."""
+    members = [member for value in args.values() for member in (value if isinstance(value, list) else [value])]
+    return [flatten(text) for text in members if isinstance(text, str) and core.is_marked(text)]
 
 
 def run(task: Any, name: str, args: Mapping[str, Any], **how: object) -> dict[str, Any]:
     """Run one of drover's actions or a module in the modes that task has now, and return its result."""
     environment = {key: value for layer in task.environment or [] for key, value in layer.items()}
     modes = {"check": task.check_mode, "diff": task.diff, "no_log": task.no_log, "environment": flatten(environment)}
-    result: dict[str, Any] = link.ask("run", name=name, args=flatten(args), **{**modes, **how})
+    result: dict[str, Any] = link.ask("run", name=name, args=flatten(args), trusted=trusted_in(args), **{**modes, **how})
     result.setdefault("invocation", {"module_args": dict(args)})
     return result
+
+
+def variables_of(task_vars: Any) -> dict[str, Any]:
+    return drover_templar.describe(task_vars or Variables(TASK_VARIABLES))
 
 
 class Shell:
@@ -34,7 +45,7 @@ class Shell:
     @functools.cached_property
     def plugin(self) -> Any:
         plugin = core.load("shell", "sh")
-        plugin.set_options()
+        plugin.set_options(var_options=Remote(TASK_VARIABLES))
         return plugin
 
     def __getattr__(self, name: str) -> Any:
@@ -66,7 +77,8 @@ class Connection:
         self.task = task
         self.settings = settings
         self.transport = self._load_name = self.ansible_name = settings["connection"]
-        self._remote_is_local = self.transport == "local"
+        if self.transport == "local":
+            settings["remote_user"] = getpass.getuser()
         self.default_user = settings["remote_user"]
         self.become: Any = None
         if settings["become"]:
@@ -147,7 +159,7 @@ class HostMethods:
         args = self._task.args if module_args is None else module_args
         login = connection_of(self).become is None
         how = {"module": True, "login": login, "detach": bool(wrap_async), "lenient": bool(ignore_unknown_opts)}
-        return run(self._task, module_name or self._task.action, args, **how)
+        return run(self._task, module_name or self._task.action, args, **how, **variables_of(task_vars))
 
     def _low_level_execute_command(
         self: Any,
@@ -192,6 +204,17 @@ class Current:
     position = ""
 
 
+class Role:
+    def __init__(self, name: str, path: str) -> None:
+        self._role_name = name
+        self._role_path = path
+
+    def get_name(self, include_role_fqcn: bool = True) -> str:
+        return self._role_name
+
+    __str__ = get_name
+
+
 class TaskMethods:
     def get_search_path(self) -> list[str]:
         return list(Current.search_path)
@@ -200,19 +223,15 @@ class TaskMethods:
         return Current.position
 
 
-def leave_to_drover(builtin: Any) -> None:
+def leave_to_drover(builtin: Any, name: str) -> None:
     """Have drover do the work of one of Ansible's own actions, when a plugin calls or extends it."""
-    name = os.path.basename(builtin.run.__code__.co_filename).removesuffix(".py")
     original: Callable[..., Any] = builtin.run
 
     @functools.wraps(original)
     def run_builtin(self: Any, tmp: object = None, task_vars: object = None) -> Any:
-        methods = [key for key, member in vars(builtin).items() if callable(member) and key not in ("run", "__init__")]
-        # Ansible's code has to run for a method that the plugin has replaced to count.
-        if Current.entry is builtin or any(getattr(type(self), key) != getattr(builtin, key) for key in methods):
+        if Current.entry is builtin or core.replaces_methods(self, builtin):
             return original(self, tmp, task_vars)
-        variables = drover_templar.describe(task_vars or Variables(TASK_VARIABLES))
-        how = {"login": connection_of(self).become is None, "detach": bool(self._task.async_val), **variables}
+        how = {"login": connection_of(self).become is None, "detach": bool(self._task.async_val), **variables_of(task_vars)}
         return run(self._task, "ansible.builtin." + name, self._task.args, **how)
 
     if name != "normal":  # That only runs the task's module.
@@ -220,17 +239,10 @@ def leave_to_drover(builtin: Any) -> None:
 
 
 def install() -> None:
-    base = actions.ActionBase
     for name, method in vars(HostMethods).items():
         if not name.startswith("__"):
-            setattr(base, name, method)
-
-    def on_subclass(cls: Any, /, **_options: object) -> None:
-        code = getattr(vars(cls).get("run"), "__code__", None)
-        if code and os.path.dirname(code.co_filename) == os.path.dirname(actions.__file__):
-            leave_to_drover(cls)
-
-    base.__init_subclass__ = classmethod(on_subclass)
+            setattr(actions.ActionBase, name, method)
+    core.on_builtin(actions.ActionBase, leave_to_drover)
 
 
 Task = core.extend(core.module("ansible.playbook.task").Task, TaskMethods)
@@ -244,8 +256,7 @@ def new_task(request: dict[str, Any], loader: Any) -> Any:
         setattr(task, keyword, value)
     task._resolved_action = task.action
     if request["role"]:
-        name, path = request["role"]
-        task._role = types.SimpleNamespace(_role_path=path, _role_name=name, get_name=lambda *_args, **_kwargs: name)
+        task._role = Role(*request["role"])
     Current.search_path = tuple(request["search_path"])
     Current.position = request["position"]
     return task

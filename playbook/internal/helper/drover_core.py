@@ -6,6 +6,8 @@ From 2.19 on, only text that is marked as trusted is a template. Before, all tex
 from __future__ import annotations
 
 import importlib
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +24,9 @@ jinja2 = module("jinja2")
 
 MARKS_TRUST = hasattr(templating, "trust_as_template")
 OMIT = "__omit_place_holder__drover"
+
+# The warnings since the loader was last asked for a plugin. They say which files it could not import.
+skipped: list[str] = []
 
 
 def trusted(text: str) -> str:
@@ -40,6 +45,11 @@ def is_trusted(text: str) -> bool:
     if MARKS_TRUST:
         return bool(templating.is_trusted_as_template(text))
     return not hasattr(text, "__UNSAFE__")
+
+
+def is_marked(text: str) -> bool:
+    """Report whether text is positively the author's. An older release cannot tell that from a host's."""
+    return MARKS_TRUST and is_trusted(text)
 
 
 def vaulted(plain: str, encrypted: str) -> str:
@@ -68,7 +78,10 @@ def takes_undefined(plugin: object) -> bool:
 
 
 def message_of(error: BaseException) -> str:
-    return str(getattr(error, "message", None) or error)
+    try:
+        return str(getattr(error, "message", None) or error)
+    except Exception:  # noqa: BLE001
+        return "its message holds an undefined value"
 
 
 def extend(base: type, mixin: type) -> Any:
@@ -76,11 +89,31 @@ def extend(base: type, mixin: type) -> Any:
     return type(base.__name__, (mixin, base), {})
 
 
+def on_builtin(base: Any, adapt: Callable[[Any, str], None]) -> None:
+    """Have adapt called with each subclass of base that ansible-core itself defines, and the plugin's name."""
+    folder = os.path.dirname(sys.modules[base.__module__].__file__ or "")
+
+    def on_subclass(cls: Any, /, **_options: object) -> None:
+        code = getattr(vars(cls).get("run"), "__code__", None)
+        if code and os.path.dirname(code.co_filename) == folder:
+            adapt(cls, os.path.basename(code.co_filename).removesuffix(".py"))
+
+    base.__init_subclass__ = classmethod(on_subclass)
+
+
+def replaces_methods(plugin: object, builtin: type) -> bool:
+    """Report whether a plugin has its own of any method of builtin but run. Only Ansible's code would call that."""
+    own = [vars(plugin), *(vars(cls) for cls in type(plugin).__mro__ if cls not in builtin.__mro__)]
+    names = {name for members in own for name in members if name != "run" and not name.startswith("__")}
+    return any(callable(getattr(builtin, name, None)) for name in names)
+
+
 def load(kind: str, name: str, *args: object, **kwargs: object) -> Any:
     """Return what Ansible's loader makes of a plugin's name."""
+    skipped.clear()
     plugin = getattr(loaders, kind + "_loader").get(name, *args, **kwargs)
     if plugin is None:
-        raise errors.AnsibleError(f"No {kind} plugin named '{name}' was found.")
+        raise errors.AnsibleError(" ".join([f"No {kind} plugin named '{name}' was found.", *skipped]))
     return plugin
 
 
@@ -103,6 +136,8 @@ def redirect_display(show: Callable[[str, str], None]) -> None:
 
     def method(level: str, prefix: str = "") -> Callable[..., None]:
         def display(_self: object, msg: object, *_args: object, **kwargs: object) -> None:
+            if level == "warning" and not prefix:
+                skipped.append(str(msg))
             if not kwargs.get("log_only"):
                 show(level, prefix + str(msg))
 
@@ -116,5 +151,6 @@ def redirect_display(show: Callable[[str, str], None]) -> None:
     display.display = method("output")
     display.verbose = verbose
     display.warning = display.error = method("warning")
+    display.error_as_warning = lambda self, msg, exception, **_options: self.warning(f"{msg or ''} {message_of(exception)}".strip())
     if module("ansible.constants").DEPRECATION_WARNINGS:
         display.deprecated = method("warning", "Deprecated: ")

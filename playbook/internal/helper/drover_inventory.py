@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import drover_core as core
 import drover_templar
-from drover_link import flatten
+from drover_link import flatten, link
 
 InventoryData = core.module("ansible.inventory.data").InventoryData
 Group = core.module("ansible.inventory.group").Group
@@ -24,9 +25,10 @@ def build(inventory: dict[str, Any]) -> Any:
         group.name = name
         group.vars = variables
         group.priority = priority
-    for name, _, _, hosts, children in inventory["groups"]:
+    for name, _, _, hosts, _ in inventory["groups"]:
         for host in hosts:
             data.groups[name].add_host(data.hosts[host])
+    for name, _, _, _, children in inventory["groups"]:
         for child in children:
             data.groups[name].add_child_group(data.groups[child])
     return data
@@ -58,23 +60,54 @@ def run_inventory(request: dict[str, Any]) -> Any:
     return describe(data)
 
 
+@functools.lru_cache(maxsize=1)
+def whole_inventory(_version: int) -> Any:
+    data = build(link.ask("inventory"))
+    data.reconcile_inventory()
+    return data
+
+
+class Lazy:
+    """A host or group that has only its name until more is read. Few plugins do, and that takes the whole inventory."""
+
+    name: str
+    inventory_version: int
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("__") or "vars" in vars(self):
+            raise AttributeError(attribute)
+        data = whole_inventory(self.inventory_version)
+        if isinstance(self, Group):
+            vars(self).update(vars(data.groups.get(self.name) or Group(self.name)))
+        else:
+            vars(self).update(vars(data.get_host(self.name) or Host(self.name)))
+        return getattr(self, attribute)
+
+
+LazyGroup = core.extend(Group, Lazy)
+LazyHost = core.extend(Host, Lazy)
+
+
+def entity(kind: Any, name: str, version: int) -> Any:
+    made = kind.__new__(kind)
+    made.name = name
+    made.inventory_version = version
+    return made
+
+
 def run_vars(request: dict[str, Any]) -> Any:
     plugin = core.load("vars", request["name"])
     if not request["enabled"] and (getattr(plugin, "REQUIRES_ENABLED", False) or getattr(plugin, "REQUIRES_WHITELIST", False)):
         return {}
     if not request["of_inventory"] and plugin.has_option("stage") and plugin.get_option("stage") == "inventory":
         return {}
-    entities = [Group(name) for name in request["groups"]]
+    entities = [entity(LazyGroup, name, request["version"]) for name in request["groups"]]
     if request["host"]:
-        host = Host(request["host"])
-        host.vars = request["host_vars"]
-        for group in entities:
-            group.add_host(host)
-        entities = [host]
+        entities = [entity(LazyHost, request["host"], request["version"])]
     loader = drover_templar.new_loader(request["basedir"])
     if hasattr(plugin, "get_vars"):
         found = plugin.get_vars(loader, request["source"], entities)
     else:
         read = plugin.get_host_vars if request["host"] else plugin.get_group_vars
-        found = {key: value for entity in entities for key, value in read(entity.name).items()}
+        found = {key: value for one in entities for key, value in read(one.name).items()}
     return flatten(found or {}, templates=True)

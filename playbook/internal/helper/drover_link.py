@@ -6,12 +6,14 @@ wire.go describes the format.
 from __future__ import annotations
 
 import base64
-import copy
+import collections
 import datetime
 import json
+import pickle
 import socket
 import threading
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping, ValuesView
+from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING, Any, cast
 
 import drover_core as core
@@ -135,6 +137,22 @@ class Remote(Mapping[str, Any]):
         return Variables(found.number) if isinstance(found, Remote) else found
 
 
+def duplicate(value: Any) -> Any:
+    """Copy the lists and dicts in value, without touching a member that is undefined."""
+    if type(value) in (dict, PartialDict):
+        return type(value)({key: duplicate(member) for key, member in dict.items(value)})
+    if type(value) in (list, PartialList):
+        return type(value)(map(duplicate, list.copy(value)))
+    return value
+
+
+def differ(first: object, second: object) -> bool:
+    try:
+        return first != second
+    except Exception:  # noqa: BLE001
+        return True  # An undefined member has been replaced.
+
+
 if TYPE_CHECKING:
     PassesForDict = object  # The checker finds no order in which a class can have both bases.
 else:
@@ -149,13 +167,27 @@ class Variables(MutableMapping[str, Any], PassesForDict):
         self.base = Remote(number, raw=True)
         self.changed: dict[str, Any] = {}
         self.removed: set[str] = set()
+        # The lists and dicts of base as they came, since the plugin may change them in place.
+        self.pristine: dict[str, Any] = {}
+
+    def differences(self) -> dict[str, Any]:
+        """Return the variables that are not as drover has them."""
+        edited = {key: self.base.known[key][0] for key, was in self.pristine.items() if differ(was, self.base.known[key][0])}
+        return {key: value for key, value in {**edited, **self.changed}.items() if key not in self.removed}
 
     def __getitem__(self, key: str) -> Any:
         if key in self.changed:
             return self.changed[key]
-        if key in self.removed or not self.base.fetch(key):
+        if key in self.removed:
             raise KeyError(key)
-        return self.base.known[key][0]
+        if not self.base.fetch(key):
+            if key == "omit" and not core.MARKS_TRUST:
+                return core.OMIT
+            raise KeyError(key)
+        value = self.base.known[key][0]
+        if key not in self.pristine and isinstance(value, (list, dict)):
+            self.pristine[key] = duplicate(value)
+        return value
 
     def __setitem__(self, key: str, value: Any) -> None:
         self.changed[key] = value
@@ -186,8 +218,9 @@ class Variables(MutableMapping[str, Any], PassesForDict):
         return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Variables:
-        twin = self.copy()
-        twin.changed = copy.deepcopy(self.changed, memo)
+        twin = Variables(self.base.number)
+        twin.changed = {key: duplicate(value) for key, value in self.differences().items()}
+        twin.removed = set(self.removed)
         return twin
 
     def __repr__(self) -> str:
@@ -195,6 +228,8 @@ class Variables(MutableMapping[str, Any], PassesForDict):
 
     def copy(self) -> Variables:
         twin = Variables(self.base.number)
+        twin.base = self.base
+        twin.pristine = self.pristine
         twin.changed = dict(self.changed)
         twin.removed = set(self.removed)
         return twin
@@ -211,11 +246,17 @@ class PartialDict(dict[Any, Any]):
     def get(self, key: Any, default: Any = None) -> Any:
         return defined(super().get(key, default))
 
+    def pop(self, key: Any, *default: Any) -> Any:
+        return defined(super().pop(key, *default))
+
     def items(self) -> Any:
         return {key: self[key] for key in self}.items()
 
     def values(self) -> Any:
         return [self[key] for key in self]
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return duplicate(self)
 
 
 class PartialList(list[Any]):
@@ -227,6 +268,9 @@ class PartialList(list[Any]):
     def __iter__(self) -> Iterator[Any]:
         return map(defined, super().__iter__())
 
+    def __deepcopy__(self, memo: object) -> Any:
+        return duplicate(self)
+
 
 REVIVERS: dict[str, Any] = {
     "broken": broken,
@@ -234,11 +278,12 @@ REVIVERS: dict[str, Any] = {
     "date": datetime.date.fromisoformat,
     "datetime": datetime.datetime.fromisoformat,
     "mapping": Remote,
+    "object": lambda data: pickle.loads(base64.b64decode(data)),
     "omit": lambda: core.OMIT,
     "pairs": dict,
     "partial": lambda value: PartialList(value) if isinstance(value, list) else PartialDict(value),
     "rawtext": lambda text: core.literal(base64.b64decode(text).decode(errors="surrogateescape")),
-    "template": core.trusted,
+    "template": lambda text, number: link.hand(core.trusted(text), number),
     "text": core.literal,
     "tuple": lambda *members: members,
     "vault": lambda plain, encrypted, number: link.hand(core.vaulted(plain, encrypted), number),
@@ -275,10 +320,17 @@ def flatten(value: Any, templates: bool = False) -> Any:
         if all(type(key) is str and key.isascii() and key != TAG for key in value):
             return {key: flatten(member, templates) for key, member in entries}
         return tagged("pairs", [[flatten(key), flatten(member, templates)] for key, member in entries])
-    if isinstance(value, Iterable):
+    if isinstance(value, (list, tuple, range, collections.deque, collections.UserList, AbstractSet, Iterator, ValuesView)):
         members = [flatten(member, templates) for member in (list.copy(value) if isinstance(value, PartialList) else value)]
         return tagged("tuple", members) if isinstance(value, tuple) else members
-    raise core.errors.AnsibleError(f"Type '{type(value).__name__}' is unsupported for variable storage.")
+    return tagged("object", [type(value).__name__, flatten(str(value)), pickled(value)])
+
+
+def pickled(value: object) -> str:
+    try:
+        return base64.b64encode(pickle.dumps(value)).decode()
+    except Exception:  # noqa: BLE001
+        return ""  # It cannot go on to another plugin.
 
 
 def flatten_text(text: str, templates: bool) -> Any:

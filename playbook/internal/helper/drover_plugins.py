@@ -7,12 +7,40 @@ import importlib.util
 import os
 import sys
 import zlib
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar
 
 import drover_core as core
 import drover_templar
-from drover_link import TASK_VARIABLES, Variables, defined, flatten
+from drover_link import TASK_VARIABLES, Remote, Variables, defined, flatten, link
+
+
+class CommandLine(Mapping[str, Any]):
+    """Ansible's context.CLIARGS, as far as the run's variables tell."""
+
+    VARIABLES: ClassVar = {
+        "check": "ansible_check_mode",
+        "diff": "ansible_diff_mode",
+        "forks": "ansible_forks",
+        "inventory": "ansible_inventory_sources",
+        "skip_tags": "ansible_skip_tags",
+        "subset": "ansible_limit",
+        "tags": "ansible_run_tags",
+        "verbosity": "ansible_verbosity",
+    }
+
+    def __getitem__(self, option: str) -> Any:
+        name = self.VARIABLES[option]
+        return Remote(TASK_VARIABLES).get(name) if link.calls else None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.VARIABLES)
+
+    def __len__(self) -> int:
+        return len(self.VARIABLES)
+
+
+core.module("ansible.context").CLIARGS = CommandLine()
 
 
 @functools.cache
@@ -92,7 +120,10 @@ def call_lookup(request: dict[str, Any]) -> Any:
     plugin = core.load("lookup", request["name"], loader=loader, templar=drover_templar.OwnTemplar(loader, variables))
     terms, options = arguments(plugin, request)
     try:
-        return flatten(plugin.run(terms, variables=variables, **options))
+        found = plugin.run(terms, variables=variables, **options)
+        if core.MARKS_TRUST and not isinstance(found, (list, tuple)):
+            raise core.errors.AnsibleError(f"it returned {type(found).__name__}, which is no list")
+        return flatten(found)
     finally:
         loader.cleanup_all_tmp_files()
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -11,6 +13,7 @@ import drover_core as core
 from drover_link import TASK_VARIABLES, Remote, Variables, defined, flatten, link
 
 HEADER = "#jinja2:"
+VARIABLE_PATH = re.compile(r"""[A-Za-z_]\w*(\.\w+|\[(\w+|'[^'\\]*'|"[^"\\]*")\])*""")
 SYNTAX = (
     "block_start_string",
     "block_end_string",
@@ -29,6 +32,10 @@ def call(expression: str, **variables: object) -> Any:
     return link.ask("evaluate", own=expression, of=TASK_VARIABLES, variables=flatten(variables))
 
 
+def call_global(name: str, /, *args: object, **kwargs: object) -> Any:
+    return call(name + "(*_drover_args, **_drover_kwargs)", _drover_args=args, _drover_kwargs=kwargs)
+
+
 def describe(variables: Any, over: Any = None) -> dict[str, Any]:
     """Return the members of a question that say which variables it is about. What drover has does not travel."""
     members: dict[str, Any] = {}
@@ -37,7 +44,7 @@ def describe(variables: Any, over: Any = None) -> dict[str, Any]:
         variables = {}
     elif isinstance(variables, Variables):
         members.update(of=variables.base.number, without=sorted(variables.removed))
-        variables = variables.changed
+        variables = variables.differences()
     return {**members, "variables": flatten({**variables, **(over or {})}, templates=True)}
 
 
@@ -55,6 +62,10 @@ class Functions(dict[str, Any]):
         return lambda subject, *args, **kwargs: call(
             expression, _drover_subject=subject, _drover_args=args, _drover_kwargs=kwargs
         )
+
+    def __contains__(self, name: object) -> bool:
+        kind = "filter" if self.operator == "|" else "test"
+        return super().__contains__(name) or bool(call("_drover_name is " + kind, _drover_name=name))
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name]
@@ -87,6 +98,7 @@ def new_environment(searchpath: list[str]) -> Any:
     environment = Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, loader=jinja2.FileSystemLoader(searchpath))
     environment.filters = Functions(environment.filters, "|")
     environment.tests = Functions(environment.tests, "is")
+    environment.globals.update({name: functools.partial(call_global, name) for name in ("lookup", "query", "q", "now")})
     return environment
 
 
@@ -185,7 +197,7 @@ class Templar:
         if convert_bare is True and not self.is_possibly_template(variable):
             name = variable.split("|")[0].split(".")[0].split("[")[0]
             if "|" in variable or name in self._variables:
-                return self.evaluate_expression(variable)
+                return self.evaluate_expression(variable) if "|" in variable else self.resolve_variable_expression(variable)
         return self.do_template(variable, *args, **options)
 
     def do_template(
@@ -217,15 +229,15 @@ class Templar:
         return HEADER + ",".join(pairs) + rest
 
     def evaluate_expression(self, expression: str, local_variables: Any = None, escape_backslashes: bool = True) -> Any:
-        return self._ask(local_variables, expression=expression, trusted=core.is_trusted(expression))
+        return self._ask(local_variables, expression=expression, trusted=core.is_marked(expression))
 
     def evaluate_conditional(self, conditional: Any) -> Any:
         if isinstance(conditional, bool):
             return conditional
-        return self._ask(condition=conditional, trusted=core.is_trusted(conditional))
+        return self._ask(condition=conditional, trusted=core.is_marked(conditional))
 
     def resolve_variable_expression(self, expression: str, local_variables: Any = None) -> Any:
-        if not all(part.isidentifier() or part.isdigit() for part in expression.replace("[", ".").replace("]", "").split(".")):
+        if not VARIABLE_PATH.fullmatch(expression):
             raise core.errors.AnsibleError(f"Invalid variable expression: {expression}")
         return self._ask(local_variables, own=expression)
 
@@ -269,8 +281,23 @@ OwnTemplar = core.extend(core.templating.Templar, Templar)
 OwnLoader = core.extend(core.module("ansible.parsing.dataloader").DataLoader, Loader)
 
 
+def leave_to_drover(builtin: Any, name: str) -> None:
+    """Have drover do the work of those of Ansible's own lookups that reach into its template engine."""
+    original = builtin.run
+
+    def run(self: Any, terms: Any, variables: Any = None, **options: object) -> Any:
+        if core.replaces_methods(self, builtin):
+            return original(self, terms, variables, **options)
+        templar = OwnTemplar(self._loader, variables or Variables(TASK_VARIABLES))
+        return templar._lookup("ansible.builtin." + name, *terms, wantlist=True, **options)
+
+    if core.MARKS_TRUST and name in ("first_found", "template", "vars"):
+        builtin.run = run
+
+
 def install() -> None:
     """Make every Templar that a plugin, or Ansible's code, makes one of these."""
+    core.on_builtin(core.module("ansible.plugins.lookup").LookupBase, leave_to_drover)
     core.templating.Templar.__new__ = staticmethod(lambda *_args, **_kwargs: object.__new__(OwnTemplar))
 
 

@@ -113,10 +113,8 @@ func (h *helper) start() error {
 	if err != nil {
 		return err
 	}
-	if h.dir == "" {
-		if err := h.makeFolder(); err != nil {
-			return fmt.Errorf("preparing for Python: %w", err)
-		}
+	if err := h.makeFolder(); err != nil {
+		return fmt.Errorf("preparing for Python: %w", err)
 	}
 	log, err := os.Create(filepath.Join(h.dir, "helper.log"))
 	if err != nil {
@@ -146,20 +144,31 @@ func (h *helper) start() error {
 	return nil
 }
 
-func (h *helper) makeFolder() error {
-	dir, err := os.MkdirTemp("", "drover-python-")
-	if err != nil {
-		return err
+// makeFolder makes the helper's private folder, unless an earlier helper of the run has left it.
+func (h *helper) makeFolder() (err error) {
+	mount := h.project.Installed.Tree.Mount
+	if h.dir == "" {
+		if h.dir, err = os.MkdirTemp("", "drover-python-"); err != nil {
+			return err
+		}
+		if mount != nil {
+			h.mirror = filepath.Join(h.dir, "files")
+		}
+	} else {
+		if _, err := os.Stat(h.dir); err == nil {
+			return nil
+		}
+		if err := os.Mkdir(h.dir, 0o700); err != nil {
+			return err
+		}
 	}
-	err = errors.Join(os.CopyFS(dir, sources), os.WriteFile(filepath.Join(dir, "empty.cfg"), nil, 0o600))
-	if mount := h.project.Installed.Tree.Mount; mount != nil && err == nil {
-		h.mirror = filepath.Join(dir, "files")
+	err = errors.Join(os.CopyFS(h.dir, sources), os.WriteFile(filepath.Join(h.dir, "empty.cfg"), nil, 0o600))
+	if mount != nil && err == nil {
 		err = os.CopyFS(h.mirror, mount)
 	}
 	if err != nil {
-		return errors.Join(err, os.RemoveAll(dir))
+		return errors.Join(err, os.RemoveAll(h.dir))
 	}
-	h.dir = dir
 	return nil
 }
 
@@ -191,17 +200,20 @@ func (h *helper) environment() []string {
 }
 
 // toDisk returns text, with the mirror's path if it starts with a mounted one.
-func (h *helper) toDisk(text string) string { return h.movePath(text, files.MountPoint, h.mirror) }
-
-// fromDisk undoes toDisk.
-func (h *helper) fromDisk(text string) string { return h.movePath(text, h.mirror, files.MountPoint) }
-
-func (h *helper) movePath(text, from, to string) string {
-	rest, found := strings.CutPrefix(text, from)
+func (h *helper) toDisk(text string) string {
+	rest, found := strings.CutPrefix(text, files.MountPoint)
 	if h.mirror == "" || !found || rest != "" && rest[0] != '/' {
 		return text
 	}
-	return to + rest
+	return h.mirror + rest
+}
+
+// fromDisk undoes toDisk, wherever in text a plugin has put the path.
+func (h *helper) fromDisk(text string) string {
+	if h.mirror == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, h.mirror, files.MountPoint)
 }
 
 // retire closes a worker, which then exits.

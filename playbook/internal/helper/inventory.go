@@ -44,7 +44,7 @@ func (p Plugin) Parse(c jinja.Context, g *hosts.Graph, source Source) (bool, err
 func describeGraph(g *hosts.Graph) *value.Dict {
 	allHosts := []any{}
 	for _, h := range g.Hosts() {
-		allHosts = append(allHosts, []any{h.Name, h.Vars})
+		allHosts = append(allHosts, []any{h.Name, h.Vars.Clone()})
 	}
 	groups := []any{}
 	for _, group := range g.Groups() {
@@ -59,7 +59,7 @@ func describeGraph(g *hosts.Graph) *value.Dict {
 		for _, child := range group.Nested() {
 			children = append(children, child.Name)
 		}
-		groups = append(groups, []any{group.Name, group.Vars, group.Priority, members, children})
+		groups = append(groups, []any{group.Name, group.Vars.Clone(), group.Priority, members, children})
 	}
 	return value.NewDict("hosts", allHosts, "groups", groups)
 }
@@ -70,7 +70,12 @@ func rebuild(g *hosts.Graph, described *value.Dict) error {
 	for _, entry := range field[[]any](described, "hosts") {
 		parts := decode.Items(entry)
 		vars, _ := parts[1].(*value.Dict)
-		g.AddHost(decode.Text(parts[0])).Vars.Update(vars)
+		host := g.AddHost(decode.Text(parts[0]))
+		for name, v := range vars.All() {
+			if _, omitted := v.(value.Omit); !omitted {
+				host.Vars.Set(name, v)
+			}
+		}
 	}
 	groups := field[[]any](described, "groups")
 	for _, entry := range groups {
@@ -107,9 +112,9 @@ type Folder struct {
 func (p Plugin) Variables(c jinja.Context, folder Folder, enabled bool) (*value.Dict, error) {
 	members := value.NewDict(
 		"source", folder.Path, "of_inventory", folder.OfInventory, "basedir", folder.Basedir, "enabled", enabled,
-		"groups", value.Of(append([]string{}, folder.Groups...)), "host", folder.Host, "host_vars", folder.HostVars.Clone(),
+		"groups", value.Of(append([]string{}, folder.Groups...)), "host", folder.Host, "version", folder.Version,
 	)
-	reply, err := p.run(c.Ctx, call{do: "vars", members: members, jinja: c})
+	reply, err := p.run(c.Ctx, call{do: "vars", members: members, jinja: c, inventory: folder.Inventory})
 	if err != nil {
 		return nil, err
 	}

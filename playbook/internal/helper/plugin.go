@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/template/jinja"
@@ -66,6 +67,8 @@ type call struct {
 	members *value.Dict
 	jinja   jinja.Context
 	host    Host
+	// inventory is as in [authored.Entities].
+	inventory func(read func(*hosts.Graph))
 }
 
 // run makes a call in the helper of ctx's run, or in one of its own outside a run.
@@ -94,7 +97,7 @@ func (p Plugin) run(ctx context.Context, request call) (any, error) {
 	request.jinja.Ctx = cmp.Or(request.jinja.Ctx, ctx)
 	request.members.Set("do", request.do)
 	c := &conversation{
-		helper: h, process: worker, limit: limit, host: request.host,
+		helper: h, process: worker, limit: limit, host: request.host, inventory: request.inventory,
 		jinja: request.jinja, vaulted: request.jinja.Vaulted(), keepsAuthored: p.Kind == Vars || p.Kind == Inventory,
 	}
 	c.hand(jinja.Scoped{Vars: cmp.Or[jinja.Vars](request.jinja.Vars, scope.Layers{})})
@@ -165,7 +168,7 @@ func (p Plugin) Lookup(c *jinja.Call, basedir string, terms []any, options *valu
 	case jinja.Tuple:
 		return found, nil
 	}
-	// As in Ansible, lookup() gives it as it is.
+	// An older Ansible's lookup() gives it as it is.
 	return []any{found}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"syscall"
+	"time"
 )
 
 func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
@@ -33,6 +34,7 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 
 // sendFile passes a descriptor. If that fails, so does the request after it.
 func (p *process) sendFile(f *os.File) {
+	_ = p.conn.SetDeadline(time.Time{}) // That of the last request may be long past.
 	_, _, _ = p.conn.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(f.Fd())), nil)
 }
 

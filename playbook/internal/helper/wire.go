@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/internal/value/pytext"
 )
 
@@ -180,7 +181,12 @@ func (c *conversation) simpler(v any) any {
 	case jinja.ScopedMapping:
 		return tagged("mapping", c.hand(v), true)
 	case *jinja.Template:
-		return tagged("template", rawString(templateText(v)))
+		return tagged("template", rawString(templateText(v)), c.hand(v))
+	case jinja.ForeignObject:
+		if v.Stored == "" {
+			return jinja.Broken{Err: v.Unsupported()}
+		}
+		return tagged("object", rawString(v.Stored))
 	case value.Deferred:
 		return c.revealed(v)
 	case *value.Names:
@@ -230,7 +236,7 @@ func parseMessage(data []byte) (*value.Dict, error) {
 }
 
 // decode returns the canonical form of a member of a message, which it takes over. Unless templates
-// is set, the result holds none. It may hold what [jinja.ForeignPlugins] get.
+// is set, it makes none of the plugin's text. It may hold what [jinja.ForeignPlugins] get.
 func (c *conversation) decode(v any, templates bool) (_ any, err error) {
 	switch v := v.(type) {
 	case string:
@@ -260,7 +266,14 @@ func (c *conversation) decodeTagged(kind, part any, templates bool) (any, error)
 	switch kind {
 	case "handed":
 		number, _ := part.(int)
+		if t, isTemplate := c.handedValue(number).(*jinja.Template); isTemplate && !templates {
+			return c.returned(t), nil
+		}
 		return c.handedValue(number), nil
+	case "object":
+		decoded, err := c.decode(part, false)
+		parts := append(decode.Texts(decode.Items(decoded)), "", "", "")
+		return jinja.ForeignObject{Type: parts[0], Text: parts[1], Stored: parts[2]}, err
 	case "undefined":
 		return jinja.Broken{Err: &jinja.UndefinedError{Msg: text}}, nil
 	case "omit":
@@ -289,6 +302,22 @@ func (c *conversation) decodeTagged(kind, part any, templates bool) (any, error)
 		return dictOf(items)
 	}
 	return nil, fmt.Errorf("Python has sent a value of the unknown kind %v", kind)
+}
+
+// returned stands for one of the author's templates that a plugin has handed back just as it got it.
+// As in Ansible, it is text in a question, and is rendered if it is in the plugin's result.
+func (c *conversation) returned(t *jinja.Template) any {
+	switch {
+	case c.process.busy:
+		return templateText(t)
+	case c.host == nil:
+		return t // The template that made the call renders it, if it is used.
+	}
+	v, err := c.jinja.Resolve(t)
+	if err != nil {
+		return templateText(t)
+	}
+	return v
 }
 
 func parseTime(text string) (time.Time, error) {

@@ -30,6 +30,10 @@ class ActionModule(ActionBase):
             "note": path,
         }
 
+    def do_send(self, dest):
+        path = self._transfer_data(os.path.join(self._make_tmp_path(), "note"), "sent")
+        return self._execute_module("copy", {"src": path, "dest": dest})
+
     def do_wait(self, pids):
         folder = self._make_tmp_path()
         child = subprocess.Popen(["sleep", "600"])

@@ -37,6 +37,20 @@
       stamped_copy: {content: made, dest: "{{ workdir }}/c"}
       loop: [first, again]
     - assert: {that: ["lookup('file', workdir ~ '/t') == 'given h1'", "lookup('file', workdir ~ '/c') == 'made by h1'"]}
+    - name: a builtin action of which a method is replaced
+      private_copy: {src: note, dest: "{{ workdir }}/private"}
+    - {stat: {path: "{{ workdir }}/private"}, register: r}
+    - name: variables that the plugin has changed in place
+      probe: {do: edit, dest: "{{ workdir }}/size"}
+      vars: {settings: {size: 1, owner: "{{ inventory_hostname }}"}}
+    - name: the author's template, handed back
+      probe: {do: pass_on, name: address}
+      vars: {address: "https://{{ inventory_hostname }}"}
+    - name: a builtin action that takes conditions
+      probe: {do: action, name: assert, args: {that: ["1 + 1 == 3"]}}
+      ignore_errors: true
+    - assert: {that: ["r.stat.mode == '0600'", "lookup('file', workdir ~ '/size') == '99 h1'", "passed_on == 'https://h1'"]}
+    - {probe: {do: return, unreachable: true, msg: gone}, ignore_unreachable: true}
     - name: a command, also in check mode
       probe: {do: command, text: "cat; echo; exit 3", stdin: input}
       check_mode: true

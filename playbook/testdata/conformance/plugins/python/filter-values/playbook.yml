@@ -31,6 +31,11 @@
           - "'keys' | made | list == [2, none, 'z', 'a']"
           - "('date' | made).day == 29 and ('time' | made).isoformat() == '2024-02-29T01:02:03.004000+02:00'"
           - "'text' | made | same | length == 10"
+    - name: an object can be printed, and handed on
+      assert: {that: ["'path' | made | string == '/a/b'", "('path' | made) ~ '/c' == '/a/b/c'", "'path' | made | kind == \"PurePosixPath('/a/b')\""]}
+    - name: the context has what the template has set
+      set_fact: {seen: "{% set local = ordered.a %}{{ 'local' | in_context }}"}
+    - assert: {that: seen == 2}
     - name: what returns is never a template
       set_fact: {returned: "{{ 'template' | made }}"}
     - assert: {that: returned | length == 11}

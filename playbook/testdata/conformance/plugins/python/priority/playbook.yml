@@ -20,12 +20,13 @@
       with_items: [1, 2]
     - {ping: , register: own}
     - {ansible.builtin.ping: , register: builtin}
+    - {debug: {var: some.name}, register: shown}
     - name: template hands its work to the project's copy
       template: {src: answer.j2, dest: "{{ workdir }}/answer"}
       register: rendered
     - assert:
         that:
-          - own.ping == "the project's" and builtin.ping == 'pong'
+          - own.ping == "the project's" and builtin.ping == 'pong' and shown.asked == 'some.name'
           - rendered.would_copy == "42 on h1\n"
     - include_role: {name: late}
     - name: a role that is included brings its plugins

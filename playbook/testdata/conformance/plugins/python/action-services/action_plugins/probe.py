@@ -37,6 +37,14 @@ class ActionModule(ActionBase):
         )
         return action.run(task_vars={**self.task_vars, "extra": "given"})
 
+    def do_edit(self, dest):
+        self.task_vars["settings"]["size"] = 99
+        self.task_vars = self.task_vars.copy()
+        return self.do_action("template", {"src": "size.j2", "dest": dest})
+
+    def do_pass_on(self, name):
+        return {"ansible_facts": {"passed_on": self.task_vars[name]}}
+
     def do_command(self, text, stdin=None):
         return {"got": self._low_level_execute_command(text, in_data=stdin and stdin.encode())}
 

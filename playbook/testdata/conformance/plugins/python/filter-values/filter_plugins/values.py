@@ -1,5 +1,6 @@
 import collections.abc
 import datetime
+import pathlib
 
 import jinja2
 from ansible.errors import AnsibleFilterError, AnsibleUndefinedVariable
@@ -17,6 +18,7 @@ def made(name):
         "tuple": (1, "a"),
         "set": {3},
         "generator": (n * n for n in range(3)),
+        "path": pathlib.PurePosixPath("/a/b"),
         "big": 2**70,
         "whole float": 2.0,
         "keys": {2: "two", None: "none", "z": 1, "a": 2},

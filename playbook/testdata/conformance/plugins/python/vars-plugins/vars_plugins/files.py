@@ -17,4 +17,6 @@ class VarsModule(BaseVarsPlugin):
                 found.update(loader.load_from_file(name, **TRUST))
             if isinstance(entity, Host):
                 found["own_groups"] = sorted(group.name for group in entity.get_groups())
+            elif entity.name == "web":
+                found["members"] = [host.name for host in entity.get_hosts()]
         return found

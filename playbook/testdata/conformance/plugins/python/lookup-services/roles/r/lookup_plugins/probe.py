@@ -1,4 +1,5 @@
 from ansible.errors import AnsibleError
+from ansible.plugins.loader import lookup_loader
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
@@ -31,6 +32,12 @@ class LookupModule(LookupBase):
 
     def do_raw(self, name):
         return [self.variables.get(name, "absent")]
+
+    def do_length(self, name):
+        return [len(self.variables[name])]
+
+    def do_builtin(self, name, *terms):
+        return lookup_loader.get(name, loader=self._loader, templar=self._templar).run(list(terms), variables=self.variables)
 
     def do_value(self, name):
         return [self._templar.template(self.variables[name])]

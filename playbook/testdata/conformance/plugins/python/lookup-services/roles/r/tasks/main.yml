@@ -5,7 +5,7 @@
 - name: variables are as they were written, until the templar has them
   assert:
     that:
-      - lookup('probe', 'raw', 'greeting') | length == 21 and lookup('probe', 'raw', 'nowhere') == 'absent'
+      - lookup('probe', 'length', 'greeting') == 21 and lookup('probe', 'raw', 'nowhere') == 'absent'
       - "lookup('probe', 'value', 'nested') == {'a': [inventory_hostname, 2]}"
       - lookup('probe', 'value', 'hostile') | length == 11
       - lookup('probe', 'value', 'own_undefined', errors='ignore') is none
@@ -16,6 +16,14 @@
     that:
       - "lookup('probe', 'render', 'hello.j2', {'who': inventory_hostname}).startswith('HELLO, ' ~ inventory_hostname ~ ' {')"
       - lookup('probe', 'load', 'sealed.yml') | list == ['z', 'a']
+- name: a template that is handed back is rendered
+  set_fact: {handed_back: "{{ lookup('probe', 'raw', 'greeting') }}"}
+- name: a plugin calls Ansible's own lookups
+  assert:
+    that:
+      - lookup('probe', 'builtin', 'vars', 'handed_back') == 'HELLO'
+      - lookup('probe', 'builtin', 'template', 'plain.j2') | trim == inventory_hostname
+      - lookup('probe', 'builtin', 'first_found', 'absent', 'files/sealed.yml') == role_path ~ '/files/sealed.yml'
 - name: a plugin's globals last for one task
   assert: {that: ["query('probe', 'remember', 'a') == ['a']", "query('probe', 'remember', 'b') == ['a', 'b']"]}
 - assert: {that: "item == inventory_hostname"}
