@@ -39,6 +39,9 @@ func (w *work) addAsides(res *result.TaskResult, out result.Outcome) {
 		path, _ = decode.Given(w.last.action)["path"].(string)
 	}
 	changes := changesOf(path, out.Diffs)
+	if w.task.NoLog {
+		changes.content = nil // A later task that shows the result is not under no_log.
+	}
 	if diff := changes.as(decode.NameIn(reflect.TypeOf(w.last.action), builtinPackage), w.task.Diff == On); diff != nil {
 		res.Data["diff"] = diff
 	}
@@ -106,6 +109,10 @@ func (c changes) as(builtin string, diffMode bool) any {
 	case "File":
 		if diffMode {
 			return c.ofPath(slices.Concat(c.content, c.attributes))
+		}
+	case "Synchronize":
+		if diffMode {
+			return value.NewDict("prepared", cmp.Or(c.content...).Note)
 		}
 	case "Apt", "Assemble", "AuthorizedKey", "Cron", "Hostname", "Replace":
 		if c.content != nil {

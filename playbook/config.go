@@ -81,6 +81,8 @@ type Config struct {
 	HashBehaviour string
 	// PrivateRoleVars keeps a role's defaults and vars from the rest of the play, unless it is imported or included as public.
 	PrivateRoleVars bool
+	// PublicIncludes makes include_role public unless it says otherwise, as writing private_role_vars = false does.
+	PublicIncludes bool
 	// JinjaExtensions lists Jinja's extensions, of which there are jinja2.ext.do and jinja2.ext.loopcontrols.
 	JinjaExtensions []string
 	// AllowMissingHandlers makes it a warning, and no error, to notify a handler that the play lacks.
@@ -275,6 +277,7 @@ func ReadConfig(dir string, getenv func(string) string) (Settings, error) {
 		PluginOptions:             c.PluginOptions,
 		HashBehaviour:             c.HashBehaviour,
 		PrivateRoleVars:           c.PrivateRoleVars,
+		PublicIncludes:            c.PublicIncludes,
 		JinjaExtensions:           c.JinjaExtensions,
 		AllowMissingHandlers:      c.AllowMissingHandlers,
 		AnsibleVersion:            c.AnsibleVersion,

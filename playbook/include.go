@@ -79,7 +79,7 @@ func (in *include) load(v action.Vars) (executor.Included, error) {
 	}
 	var args any
 	if in.isRole {
-		args, err = decodeArgs(roleArgs{AllowDuplicates: true, RolespecValidate: true}, resolved)
+		args, err = decodeArgs(roleArgs{Public: in.place.Config.PublicIncludes, AllowDuplicates: true, RolespecValidate: true}, resolved)
 	} else {
 		args, err = decodeArgs(tasksArgs{}, resolved)
 	}

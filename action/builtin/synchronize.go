@@ -40,7 +40,7 @@ type Synchronize struct {
 	LinkDest []string
 	// Partial keeps a file that has not arrived whole, for the next run to go on from.
 	Partial bool
-	// DelayUpdates puts all files in place at the end. Nil means true.
+	// DelayUpdates puts all files in place at the end and, as in Ansible, has .rsync-filter files obeyed. Nil means true.
 	DelayUpdates *bool
 	// Compress compresses what is sent. Nil means true.
 	Compress *bool

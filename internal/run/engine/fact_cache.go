@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/drover/drover/internal/run/factcache"
+	"github.com/drover/drover/internal/template/jinja"
 )
 
 // factCache is a run's use of the facts that outlast it. A run with no cache has a nil one.
@@ -22,11 +23,12 @@ type factCache struct {
 	unflushed map[string]bool // hosts whose files could not be removed; it changes only while paused
 }
 
-func newFactCache(configured *factcache.Cache) *factCache {
+func newFactCache(configured *factcache.Cache, vaults jinja.Vaults) *factCache {
 	if configured == nil {
 		return nil
 	}
 	c := &factCache{Cache: *configured, unflushed: map[string]bool{}}
+	c.Vaults = vaults
 	c.paused.Store(c.Flush)
 	return c
 }
@@ -123,7 +125,7 @@ func (r *run) cachedFacts(host string) (map[string]any, error) {
 	}
 	facts, noted, err := r.journal.Cached(host, func() map[string]any {
 		// Their age does not count, and the journal tells of any that is lacking when it is used.
-		ageless := factcache.Cache{Dir: r.cache.Dir, Prefix: r.cache.Prefix}
+		ageless := factcache.Cache{Dir: r.cache.Dir, Prefix: r.cache.Prefix, Vaults: r.cache.Vaults}
 		facts, _ := ageless.Load(host)
 		return facts
 	})

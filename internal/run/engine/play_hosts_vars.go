@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/drover/drover/internal/run/hosts"
 	"github.com/drover/drover/internal/value"
 )
 
@@ -82,7 +83,7 @@ func (r *playHosts) everyone() []string {
 	if len(r.added) == 0 {
 		return slices.Clone(r.matched.Strings())
 	}
-	return distinct(slices.Concat(r.matched.Strings(), r.added))
+	return hosts.Distinct(slices.Concat(r.matched.Strings(), r.added))
 }
 
 func (r *playHosts) stillInPlay() []string {

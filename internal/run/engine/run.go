@@ -129,7 +129,7 @@ func setUp(cfg Config, inv inventory.Inventory, plays []executor.Play) (*run, er
 	}
 	r.extra = authored.Vars(task, cfg.ExtraVars)
 	r.magic = r.magicVars()
-	r.cache = newFactCache(r.project.FactCache)
+	r.cache = newFactCache(r.project.FactCache, jinja.Vaults{Cache: &r.templates})
 	// Secrets come first, since an error about the hosts may quote one.
 	r.learnGiven(inv, plays)
 	return r, r.secrets.Error(r.validateHosts(plays))

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/drover/drover/internal/template/jinja"
 )
 
 // Gathered is the fact that says that all of a host's facts have been gathered.
@@ -32,6 +34,8 @@ type Cache struct {
 	Timeout time.Duration
 	// Flush asks a run to start by clearing the facts of its inventory.
 	Flush bool
+	// Vaults are those of the run that uses the cache.
+	Vaults jinja.Vaults
 }
 
 // file is one of a host's files, as it was read.
@@ -81,7 +85,7 @@ func (c *Cache) Add(ctx context.Context, host string, facts map[string]any) erro
 			return err
 		}
 	}
-	return errors.Join(replace(c.name(host), encode(all)), unfit)
+	return errors.Join(replace(c.name(host), c.encode(all)), unfit)
 }
 
 // Clear removes a host's facts.
@@ -147,7 +151,7 @@ func (c *Cache) readPresent(host string) (file, error) {
 	if err != nil || c.expired(written) {
 		return file{}, unlessAbsent(err)
 	}
-	facts, err := decode(data)
+	facts, err := c.decode(data)
 	if err == nil {
 		return file{facts, written}, nil
 	}

@@ -208,3 +208,19 @@ func TestAWaitForTheLockCanBeCancelled(t *testing.T) {
 	cancel()
 	assert.ErrorIs(t, c.Add(ctx, "h", nil), context.Canceled)
 }
+
+func TestAVaultsValueIsStillOneInTheNextRun(t *testing.T) {
+	dir := t.TempDir()
+	run := func() *Cache { return &Cache{Dir: dir, Vaults: jinja.Vaults{Cache: new(sync.Map)}} }
+	first := run()
+	require.NoError(t, first.Add(t.Context(), "h1", map[string]any{"key": []any{first.Vaults.Restore("plain", "sealed")}}))
+	require.NoError(t, run().Add(t.Context(), "h1", map[string]any{"other": "plain"}))
+
+	last := run()
+	facts, err := last.Load("h1")
+	require.NoError(t, err)
+	encrypted, _ := last.Vaults.Encrypted(facts["key"].([]any)[0].(string))
+	assert.Equal(t, "sealed", encrypted)
+	_, isVault := last.Vaults.Encrypted(facts["other"].(string))
+	assert.False(t, isVault)
+}

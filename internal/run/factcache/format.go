@@ -22,6 +22,7 @@ const (
 	typeKey    = "__ansible_type"
 
 	taggedTypes = "_AnsibleTagged" // starts the types of values with tags, such as "may be a template"
+	vaultTag    = "VaultedValue"
 	dateType    = "AnsibleSerializableDate"
 	timeType    = "AnsibleSerializableDateTime"
 )
@@ -43,7 +44,7 @@ func decodeEarlier(data []byte) (map[string]any, error) {
 	return value.Map(d), err
 }
 
-func decode(data []byte) (map[string]any, error) {
+func (c *Cache) decode(data []byte) (map[string]any, error) {
 	outer, err := object(data)
 	if err != nil {
 		return nil, err
@@ -59,21 +60,24 @@ func decode(data []byte) (map[string]any, error) {
 	}
 	facts := map[string]any{}
 	for name, v := range inner.All() {
-		facts[name.(string)] = untyped(v)
+		facts[name.(string)] = c.untyped(v)
 	}
 	return facts, nil
 }
 
-// untyped drops all tags, so that no text of a file is ever a template.
-func untyped(v any) any {
+// untyped drops all tags but a vault's, so that no text of a file is ever a template.
+func (c *Cache) untyped(v any) any {
 	d, _ := v.(*value.Dict)
 	kind, typed := d.Get(typeKey)
 	if !typed {
-		return mapMembers(v, untyped)
+		return mapMembers(v, c.untyped)
 	}
 	name, _ := kind.(string)
 	if inner, ok := d.Get("value"); ok && strings.HasPrefix(name, taggedTypes) {
-		return untyped(inner)
+		if text, isText := inner.(string); isText && ciphertextOf(d) != "" {
+			return c.Vaults.Restore(text, ciphertextOf(d))
+		}
+		return c.untyped(inner)
 	}
 	iso, _ := d.Get("iso8601")
 	text, _ := iso.(string)
@@ -86,6 +90,21 @@ func untyped(v any) any {
 	return value.Missing{Err: fmt.Errorf("the fact cache has this value as the type %.40q, which drover cannot read", name)}
 }
 
+// ciphertextOf returns the !vault value that a tagged value was written as, or "".
+func ciphertextOf(tagged *value.Dict) string {
+	tags, _ := tagged.Get("tags")
+	list, _ := tags.([]any)
+	for _, entry := range list {
+		tag, _ := entry.(*value.Dict)
+		if kind, _ := tag.Get(typeKey); kind == vaultTag {
+			ciphertext, _ := tag.Get("ciphertext")
+			text, _ := ciphertext.(string)
+			return text
+		}
+	}
+	return ""
+}
+
 func parseTime(text string) (time.Time, bool) {
 	if naive, err := time.Parse("2006-01-02T15:04:05", text); err == nil {
 		return naive, true
@@ -95,14 +114,20 @@ func parseTime(text string) (time.Time, bool) {
 	return zoned.In(time.FixedZone("", offset)), err == nil
 }
 
-func typed(v any) any {
+func (c *Cache) typed(v any) any {
 	switch v := v.(type) {
+	case string:
+		// Without the tag, to_yaml would write it in clear in the next run.
+		if encrypted, ok := c.Vaults.Encrypted(v); ok {
+			tag := value.NewDict("ciphertext", encrypted, typeKey, vaultTag)
+			return value.NewDict("value", v, "tags", []any{tag}, typeKey, taggedTypes+"Str")
+		}
 	case value.Date:
 		return value.NewDict("iso8601", v.String(), typeKey, dateType)
 	case time.Time:
 		return value.NewDict("iso8601", pytext.ISOFormat(v, "T"), "fold", 0, typeKey, timeType)
 	}
-	return mapMembers(v, typed)
+	return mapMembers(v, c.typed)
 }
 
 // mapMembers returns a list or dictionary of what f makes of each member of v. Any other v is returned as it is.
@@ -124,8 +149,8 @@ func mapMembers(v any, f func(any) any) any {
 	return v
 }
 
-func encode(facts map[string]any) string {
-	payload := jinja.ToJSON(typed(value.Of(facts)), 0, false)
+func (c *Cache) encode(facts map[string]any) string {
+	payload := jinja.ToJSON(c.typed(value.Of(facts)), 0, false)
 	return jinja.ToJSON(value.NewDict(payloadKey, payload), 0, false)
 }
 

@@ -241,7 +241,7 @@ func memberNames(root *Group) []string {
 			}
 		}
 	}
-	return distinct(names)
+	return Distinct(names)
 }
 
 // GroupsOf returns every group that holds the host, weakest variables first:
@@ -290,7 +290,8 @@ func reach(groups []*Group, next func(*Group) []*Group) []*Group {
 }
 
 // distinct removes repeats in place, keeping the first of each.
-func distinct(names []string) []string {
+// Distinct removes the later of equal names, in place, and keeps the order.
+func Distinct(names []string) []string {
 	seen := make(map[string]bool, len(names))
 	return slices.DeleteFunc(names, func(name string) bool {
 		repeat := seen[name]

@@ -59,7 +59,7 @@ func (g *Graph) Match(patterns ...string) (names, unmatched []string, err error)
 		set := value.NewNames(found)
 		names = slices.DeleteFunc(names, func(name string) bool { return (set.Index(name) >= 0) == (operator == '!') })
 	}
-	return distinct(names), unmatched, nil
+	return Distinct(names), unmatched, nil
 }
 
 // orderedTerms lists unions, then intersections, then exclusions.
@@ -177,5 +177,5 @@ func (g *Graph) search(matches func(name string) bool) (names []string, known bo
 			names = append(names, h.Name)
 		}
 	}
-	return distinct(names), known
+	return Distinct(names), known
 }

@@ -88,9 +88,9 @@ type Config struct {
 	CacheDir, CachePrefix string
 	CacheTimeout          time.Duration
 
-	HashBehaviour   string // replace or merge
-	PrivateRoleVars bool
-	JinjaExtensions []string // those that drover has
+	HashBehaviour                   string // replace or merge
+	PrivateRoleVars, PublicIncludes bool
+	JinjaExtensions                 []string // those that drover has
 
 	// drover's own, from the section [drover] and DROVER_* variables.
 	Modules        string // auto, native or python

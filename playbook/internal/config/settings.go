@@ -107,6 +107,7 @@ func (r *reader) readExecution() {
 func (r *reader) readVariables() {
 	r.HashBehaviour = r.choice(r.base("DEFAULT_HASH_BEHAVIOUR"), "replace", "merge")
 	r.PrivateRoleVars = r.boolean(r.base("DEFAULT_PRIVATE_ROLE_VARS"), false)
+	r.PublicIncludes = !r.PrivateRoleVars && r.base("DEFAULT_PRIVATE_ROLE_VARS").text != ""
 	extensions := r.base("DEFAULT_JINJA2_EXTENSIONS")
 	for _, name := range extensions.list(",") {
 		if setting.JinjaExtension(name) != "" {

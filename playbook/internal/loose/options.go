@@ -16,10 +16,10 @@ var passedOver = map[string]string{
 // falseUnlessTrue has the switches for which any value will do.
 var falseUnlessTrue = map[string]string{
 	"assemble":  "remote_src",
-	"copy":      "decrypt follow",
+	"copy":      "decrypt follow force",
 	"fetch":     "fail_on_missing flat validate_checksum",
 	"set_stats": "aggregate per_host",
-	"template":  "follow lstrip_blocks trim_blocks",
+	"template":  "follow force lstrip_blocks trim_blocks",
 	"unarchive": "copy decrypt",
 }
 
@@ -35,7 +35,7 @@ var neverNull = map[string]string{
 	"authorized_key": "exclusive follow manage_dir state validate_certs",
 	"blockinfile":    "append_newline backup create prepend_newline state unsafe_writes",
 	"command":        "expand_argument_vars stdin_add_newline strip_empty_ends",
-	"copy":           "backup force remote_src unsafe_writes",
+	"copy":           "unsafe_writes",
 	"cron":           "backup disabled env state",
 	"debug":          "verbosity",
 	"file":           "follow force recurse unsafe_writes",
@@ -56,7 +56,7 @@ var neverNull = map[string]string{
 	"sysctl":          "ignoreerrors reload state sysctl_set",
 	"systemd_service": "daemon_reexec daemon_reload no_block scope",
 	"tempfile":        "state",
-	"template":        "backup force unsafe_writes",
+	"template":        "unsafe_writes",
 	"unarchive":       "exclude extra_opts include keep_newer list_files remote_src unsafe_writes validate_certs",
 	"uri": `body_format decompress follow_redirects force force_basic_auth headers remote_src return_content status_code timeout
 		unredirected_headers unsafe_writes use_netrc use_proxy validate_certs`,

@@ -172,8 +172,8 @@ func (t *transfer) flags() []string {
 			flags = append(flags, words...)
 		}
 	}
-	add(option.OrTrue(t.DelayUpdates), "--delay-updates")
-	add(true, "-F") // It reads the .rsync-filter files in the source.
+	// -F reads the .rsync-filter files in the source. In Ansible too, it comes and goes with the other.
+	add(option.OrTrue(t.DelayUpdates), "--delay-updates", "-F")
 	add(option.OrTrue(t.Compress), "--compress")
 	add(t.RsyncTimeout > 0, fmt.Sprintf("--timeout=%.0f", math.Ceil(t.RsyncTimeout.Seconds())))
 	add(t.req.Check, "--dry-run")

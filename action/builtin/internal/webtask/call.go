@@ -102,7 +102,7 @@ func (j *callJob) observe(ctx context.Context) (why string, err error) {
 	}
 	if j.Dest != "" {
 		j.named = new(remote.File)
-		*j.named, err = remote.Stat(ctx, j.req.Conn, downloadQuery(j.req, j.Dest, true))
+		*j.named, err = remote.Stat(ctx, j.req.Conn, downloadQuery(j.Dest, true))
 	}
 	return "", err
 }

@@ -48,7 +48,7 @@ func (d *download) locate(ctx context.Context, req *action.Request, named *remot
 	d.dest = named
 	if named.IsDir() {
 		d.dest = new(remote.File)
-		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(req, fileplan.Within(named.Path, name), false)); err != nil {
+		if *d.dest, err = remote.Stat(ctx, req.Conn, downloadQuery(fileplan.Within(named.Path, name), false)); err != nil {
 			return err
 		}
 	}
@@ -62,12 +62,8 @@ func (d *download) locate(ctx context.Context, req *action.Request, named *remot
 	return nil
 }
 
-func downloadQuery(req *action.Request, name string, expand bool) remote.Query {
-	q := remote.Query{Path: name, Expand: expand, Follow: true, Hash: "sha1"}
-	if req.Diff {
-		q.Read = fileplan.MaxDiff + 1
-	}
-	return q
+func downloadQuery(name string, expand bool) remote.Query {
+	return remote.Query{Path: name, Expand: expand, Follow: true, Hash: "sha1"}
 }
 
 // save streams body to the file, and brings dest up to date. It returns the name of any backup.
@@ -79,7 +75,7 @@ func (d *download) save(ctx context.Context, req *action.Request, body io.Reader
 		sums = io.MultiWriter(sums, d.check)
 	}
 	d.body = io.TeeReader(body, sums)
-	content, start, err := d.begin(req)
+	content, err := d.begin(req)
 	if err == nil {
 		write := remote.Change{Op: remote.Write, Path: d.dest.Path, Content: content, Attrs: fileplan.Inheriting(d.dest, want)}
 		if d.dest.Target != "" {
@@ -88,7 +84,8 @@ func (d *download) save(ctx context.Context, req *action.Request, body io.Reader
 		if backup && d.dest.Exists && !req.Check {
 			write.Backup = fileplan.BackupName(d.dest.Path)
 		}
-		todo := fileplan.Plan{Changes: []remote.Change{write}, Diffs: []result.Diff{fileplan.WriteDiff(d.dest, start)}}
+		// As in Ansible there is no diff: keys and tokens are fetched in this way.
+		todo := fileplan.Plan{Changes: []remote.Change{write}}
 		var out result.Outcome
 		if out, err = todo.CarryOut(ctx, req, d.dest); err == nil {
 			return out, write.Backup, nil
@@ -103,16 +100,16 @@ func (d *download) save(ctx context.Context, req *action.Request, body io.Reader
 
 // begin reads enough to judge a small file before anything is sent. In check
 // mode, it reads whatever the prediction needs.
-func (d *download) begin(req *action.Request) (content io.Reader, start []byte, err error) {
+func (d *download) begin(req *action.Request) (io.Reader, error) {
 	r := bufio.NewReaderSize(d, fileplan.MaxDiff+1)
 	peeked, err := r.Peek(fileplan.MaxDiff + 1)
-	switch text := string(peeked); {
+	switch {
 	case err == io.EOF: //nolint:errorlint // A failure that wraps io.EOF is not the end.
-		return strings.NewReader(text), peeked, nil
+		return strings.NewReader(string(peeked)), nil
 	case err == nil && req.Check && d.dest.Exists:
 		_, err = io.Copy(io.Discard, r)
-		return r, []byte(text), err
+		return r, err
 	default:
-		return r, []byte(text), err
+		return r, err
 	}
 }

@@ -59,7 +59,7 @@ type getJob struct {
 }
 
 func (j *getJob) run(ctx context.Context) (out result.Outcome, err error) {
-	queries := []remote.Query{downloadQuery(j.req, j.Dest, true)}
+	queries := []remote.Query{downloadQuery(j.Dest, true)}
 	if j.Checksum != "" {
 		algorithm, err := j.parseChecksum(ctx)
 		if err != nil {

@@ -22,7 +22,7 @@
     - ignore_errors: true
       block:
         - {name: null state, lineinfile: {path: "{{ f }}", line: y, state: "{{ nothing }}"}}
-        - {name: null switch, copy: {dest: "{{ f }}", content: y, backup: null}}
+        - {name: null switch, lineinfile: {dest: "{{ f }}", line: y, backup: null}}
         - {name: null alias, stat: {path: "{{ f }}", mime: null}}
         - {name: null number, wait_for: {path: /, timeout: null}}
         - {name: null list, find: {paths: "{{ workdir }}", patterns: null}}
