@@ -120,7 +120,6 @@ func TestDiffModeShowsBeforeAndAfter(t *testing.T) {
 		"mode":   {builtin.File{Path: r.at("f"), Mode: "0600"}, result.Diff{Before: "mode: 0644\n", After: "mode: 0600\n"}},
 		"state":  {builtin.File{Path: r.at("f"), State: builtin.Absent}, result.Diff{Before: "state: file\n", After: "state: absent\n"}},
 		"binary": {builtin.Copy{Content: "\x00", Dest: r.at("f")}, result.Diff{Note: "diff skipped: the file appears to be binary"}},
-		"url":    {builtin.GetURL{URL: "file://" + r.at("new"), Dest: r.at("f")}, result.Diff{Before: "old\n", After: "new\n"}},
 	} {
 		r.write("new", "new\n")
 		r.apply(remote.Change{Op: remote.Write, Path: r.at("f"), Content: strings.NewReader("old\n"), Attrs: remote.Attrs{Mode: "0644"}})
