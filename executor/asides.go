@@ -26,7 +26,7 @@ func (w *work) addAsides(res *result.TaskResult, out result.Outcome) {
 	if w.last.action == nil {
 		return
 	}
-	if w.task.Loop != nil && w.source.Call != nil && !w.last.action.Info().Pure {
+	if (w.task.Loop != nil || w.nested) && w.source.Call != nil && !w.last.action.Info().Pure {
 		res.Data["invocation"] = value.NewDict("module_args", w.subjectArgs())
 	}
 	if out.Via != "" || res.Status != result.OK && res.Status != result.Changed {

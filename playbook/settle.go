@@ -71,12 +71,11 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 		if _, byTemplate := plugin.(unnamed); byTemplate {
 			settled.Action = meaning.Plain()
 		}
-		// A module or a plugin would not get the fields that a program has set on the native action.
-		untouched := reflect.ValueOf(settled.Action).IsZero() || reflect.DeepEqual(decode.Given(plugin), decode.Given(c.meaning.Plain()))
 		var replacement finder.Action
 		replacement, replaced = c.names().Replacement(name)
+		// A module or a plugin would not get the fields that a program has set on the native action.
 		switch {
-		case replaced && !untouched:
+		case replaced && !reflect.DeepEqual(decode.Given(plugin), decode.Given(c.meaning.Plain())):
 			return settled, fmt.Errorf("the program has set fields of the action '%s', which an action plugin of the project replaces", name)
 		case replaced:
 			settled.Action = replacement.Plain()

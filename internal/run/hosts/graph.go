@@ -289,8 +289,7 @@ func reach(groups []*Group, next func(*Group) []*Group) []*Group {
 	return groups
 }
 
-// distinct removes repeats in place, keeping the first of each.
-// Distinct removes the later of equal names, in place, and keeps the order.
+// Distinct removes repeats in place, keeping the first of each.
 func Distinct(names []string) []string {
 	seen := make(map[string]bool, len(names))
 	return slices.DeleteFunc(names, func(name string) bool {

@@ -81,7 +81,6 @@ func resultForPlugin(res *result.TaskResult, diffs []result.Diff, ofModule bool)
 			data.Delete(key)
 		}
 	}
-	data.Delete("invocation") // The helper has all the arguments.
 	if len(diffs) == 0 || member(data, "diff") != nil {
 		return data
 	}

@@ -75,10 +75,8 @@ func (p Plugin) Act(ctx context.Context, c jinja.Context, task Task, host Host) 
 	if err == nil {
 		reply, err = c.Resolve(reply)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return dictionary(reply)
+	returned, _ := reply.(*value.Dict) // The helper has checked that.
+	return returned, err
 }
 
 func (c *conversation) answerAction(ctx context.Context, question string, q *value.Dict) (any, error) {

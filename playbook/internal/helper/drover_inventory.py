@@ -6,8 +6,8 @@ import functools
 from typing import Any
 
 import drover_core as core
-import drover_templar
 from drover_link import flatten, link
+from drover_loader import new_loader
 
 InventoryData = core.module("ansible.inventory.data").InventoryData
 Group = core.module("ansible.inventory.group").Group
@@ -54,7 +54,7 @@ def run_inventory(request: dict[str, Any]) -> Any:
     data.processed_sources = request["earlier"]
     core.module("ansible.utils.vars").load_extra_vars = lambda loader: dict(request["extra_vars"])
     core.module("ansible.plugins.inventory").load_extra_vars = lambda loader: dict(request["extra_vars"])
-    plugin.parse(data, drover_templar.new_loader(request["basedir"]), source, cache=not request["refresh"])
+    plugin.parse(data, new_loader(request["basedir"]), source, cache=not request["refresh"])
     if getattr(plugin, "_cache", None) is not None and hasattr(plugin, "update_cache_if_changed"):
         plugin.update_cache_if_changed()
     return describe(data)
@@ -104,7 +104,7 @@ def run_vars(request: dict[str, Any]) -> Any:
     entities = [entity(LazyGroup, name, request["version"]) for name in request["groups"]]
     if request["host"]:
         entities = [entity(LazyHost, request["host"], request["version"])]
-    loader = drover_templar.new_loader(request["basedir"])
+    loader = new_loader(request["basedir"])
     if hasattr(plugin, "get_vars"):
         found = plugin.get_vars(loader, request["source"], entities)
     else:

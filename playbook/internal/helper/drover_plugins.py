@@ -12,7 +12,10 @@ from typing import Any, ClassVar
 
 import drover_core as core
 import drover_templar
-from drover_link import TASK_VARIABLES, Remote, Variables, defined, flatten, link
+from drover_jinja import new_environment
+from drover_link import defined, flatten, link
+from drover_loader import new_loader
+from drover_variables import TASK_VARIABLES, ContextVariables, Remote, Variables
 
 
 class CommandLine(Mapping[str, Any]):
@@ -100,7 +103,7 @@ def arguments(plugin: object, request: dict[str, Any]) -> tuple[list[Any], dict[
 
 @functools.cache
 def environment() -> Any:
-    return drover_templar.new_environment([])
+    return new_environment([])
 
 
 def call_function(request: dict[str, Any]) -> Any:
@@ -108,14 +111,14 @@ def call_function(request: dict[str, Any]) -> Any:
     args, kwargs = arguments(plugin, request)
     wanted = getattr(getattr(plugin, "jinja_pass_arg", None), "name", None)
     if wanted:
-        context = core.jinja2.runtime.Context(environment(), drover_templar.ContextVariables(TASK_VARIABLES), None, {})
+        context = core.jinja2.runtime.Context(environment(), ContextVariables(TASK_VARIABLES), None, {})
         args.insert(0, {"context": context, "eval_context": context.eval_ctx, "environment": environment()}[wanted])
     result = plugin(*args, **kwargs)
     return bool(result) if request["kind"] == "test" else flatten(result)
 
 
 def call_lookup(request: dict[str, Any]) -> Any:
-    loader = drover_templar.new_loader(request["basedir"])
+    loader = new_loader(request["basedir"])
     variables = Variables(TASK_VARIABLES)
     plugin = core.load("lookup", request["name"], loader=loader, templar=drover_templar.OwnTemplar(loader, variables))
     terms, options = arguments(plugin, request)

@@ -1,16 +1,16 @@
-"""Stand-ins for Ansible's templar and loader, which leave templates, YAML and vaults to drover."""
+"""A stand-in for Ansible's templar, which leaves templates to drover."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import drover_core as core
-from drover_link import TASK_VARIABLES, Remote, Variables, defined, flatten, link
+from drover_jinja import new_environment
+from drover_link import defined, flatten, link
+from drover_variables import TASK_VARIABLES, Remote, Variables, describe
 
 HEADER = "#jinja2:"
 VARIABLE_PATH = re.compile(r"""[A-Za-z_]\w*(\.\w+|\[(\w+|'[^'\\]*'|"[^"\\]*")\])*""")
@@ -25,93 +25,6 @@ SYNTAX = (
     "lstrip_blocks",
     "newline_sequence",
 )
-
-
-def call(expression: str, **variables: object) -> Any:
-    """Evaluate an expression of the helper's own, with the task's variables and these."""
-    return link.ask("evaluate", own=expression, of=TASK_VARIABLES, variables=flatten(variables))
-
-
-def call_global(name: str, /, *args: object, **kwargs: object) -> Any:
-    return call(name + "(*_drover_args, **_drover_kwargs)", _drover_args=args, _drover_kwargs=kwargs)
-
-
-def describe(variables: Any, over: Any = None) -> dict[str, Any]:
-    """Return the members of a question that say which variables it is about. What drover has does not travel."""
-    members: dict[str, Any] = {}
-    if isinstance(variables, Remote):
-        members.update(of=variables.number)
-        variables = {}
-    elif isinstance(variables, Variables):
-        members.update(of=variables.base.number, without=sorted(variables.removed))
-        variables = variables.differences()
-    return {**members, "variables": flatten({**variables, **(over or {})}, templates=True)}
-
-
-class Functions(dict[str, Any]):
-    """Jinja's filters or tests, and drover's for any other name."""
-
-    def __init__(self, own: Mapping[str, Any], operator: str) -> None:
-        super().__init__(own)
-        self.operator = operator
-
-    def __missing__(self, name: str) -> Callable[..., Any]:
-        if not name.replace(".", "_").isidentifier():
-            raise KeyError(name)
-        expression = f"_drover_subject {self.operator} {name}(*_drover_args, **_drover_kwargs)"
-        return lambda subject, *args, **kwargs: call(
-            expression, _drover_subject=subject, _drover_args=args, _drover_kwargs=kwargs
-        )
-
-    def __contains__(self, name: object) -> bool:
-        kind = "filter" if self.operator == "|" else "test"
-        return super().__contains__(name) or bool(call("_drover_name is " + kind, _drover_name=name))
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name]
-
-
-def join_output(nodes: Iterable[Any]) -> Any:
-    parts = list(nodes)
-    return defined(parts[0]) if len(parts) == 1 else "".join(map(str, parts))
-
-
-class NativeTemplate:
-    def render(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return join_output(self.root_render_func(self.new_context(dict(*args, **kwargs))))
-
-
-class NativeEnvironment:
-    """From 2.19 on, output that is one value keeps its type. Unlike in Jinja's own kind, text is never parsed."""
-
-    code_generator_class = core.module("jinja2.nativetypes").NativeCodeGenerator
-    template_class = core.extend(core.jinja2.Template, NativeTemplate)
-    concat = staticmethod(join_output)
-
-
-Environment = core.extend(core.jinja2.Environment, NativeEnvironment) if core.MARKS_TRUST else core.jinja2.Environment
-
-
-def new_environment(searchpath: list[str]) -> Any:
-    """Return a Jinja environment, for a plugin that renders without the templar."""
-    jinja2 = core.jinja2
-    environment = Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, loader=jinja2.FileSystemLoader(searchpath))
-    environment.filters = Functions(environment.filters, "|")
-    environment.tests = Functions(environment.tests, "is")
-    environment.globals.update({name: functools.partial(call_global, name) for name in ("lookup", "query", "q", "now")})
-    return environment
-
-
-class ContextVariables(Remote):
-    """The variables of a filter's context, where one that is undefined can be tested for."""
-
-    def __getitem__(self, key: str) -> Any:
-        if not self.fetch(key):
-            raise KeyError(key)
-        return self.known[key][0]
-
-    def __contains__(self, key: Any) -> bool:
-        return bool(self.fetch(key))
 
 
 class Templar:
@@ -249,36 +162,7 @@ class Templar:
 DEFAULT_SYNTAX = Templar()._syntax()
 
 
-def trust_all(value: Any, texts: set[str]) -> Any:
-    """Mark those strings in value as the author's that are in texts."""
-    if isinstance(value, dict):
-        return {key: trust_all(member, texts) for key, member in value.items()}
-    if isinstance(value, list):
-        return [trust_all(member, texts) for member in value]
-    return core.trusted(value) if type(value) is str and value in texts else value
-
-
-class Loader:
-    """The methods of Ansible's DataLoader that parse. Its others serve as they are."""
-
-    _get_file_contents: Callable[[str], tuple[bytes, bool]]
-    path_dwim: Callable[[str], str]
-
-    def load(self, data: Any, file_name: str | None = None, *_args: object, **_options: object) -> Any:
-        text = data.decode() if isinstance(data, bytes) else data
-        return self._parse(text, file_name or "<string>", core.is_trusted(text))
-
-    def load_from_file(self, file_name: Any, *_args: object, trusted_as_template: bool = not core.MARKS_TRUST, **_options: object) -> Any:
-        path = self.path_dwim(os.fsdecode(file_name))
-        return self._parse(self._get_file_contents(path)[0].decode(errors="surrogateescape"), path, trusted_as_template)
-
-    def _parse(self, text: str, path: str, trust: bool) -> Any:
-        value, texts = link.ask("parse", text=flatten(text), file=path, trusted=trust)
-        return trust_all(value, set(texts)) if trust else value
-
-
 OwnTemplar = core.extend(core.templating.Templar, Templar)
-OwnLoader = core.extend(core.module("ansible.parsing.dataloader").DataLoader, Loader)
 
 
 def leave_to_drover(builtin: Any, name: str) -> None:
@@ -299,12 +183,3 @@ def install() -> None:
     """Make every Templar that a plugin, or Ansible's code, makes one of these."""
     core.on_builtin(core.module("ansible.plugins.lookup").LookupBase, leave_to_drover)
     core.templating.Templar.__new__ = staticmethod(lambda *_args, **_kwargs: object.__new__(OwnTemplar))
-
-
-def new_loader(basedir: str) -> Any:
-    loader = OwnLoader()
-    loader.set_basedir(basedir)
-    # The passwords stay with drover. Ansible's code only asks whether there are some.
-    loader._vault.secrets = [("drover", None)]
-    loader._vault.decrypt = lambda data, *_args, **_kwargs: link.ask("decrypt", data=flatten(data))
-    return loader

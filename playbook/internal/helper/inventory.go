@@ -1,6 +1,7 @@
 package helper
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/drover/drover/internal/run/authored"
@@ -119,4 +120,30 @@ func (p Plugin) Variables(c jinja.Context, folder Folder, enabled bool) (*value.
 		return nil, err
 	}
 	return dictionary(reply)
+}
+
+// dictionary returns a plugin's reply, which must be a dictionary, with lists for its tuples.
+func dictionary(reply any) (*value.Dict, error) {
+	d, ok := withoutTuples(reply).(*value.Dict)
+	if !ok {
+		return nil, errors.New("the plugin has returned something that is no dictionary")
+	}
+	return d, nil
+}
+
+// withoutTuples changes a decoded value in place.
+func withoutTuples(v any) any {
+	switch v := v.(type) {
+	case jinja.Tuple:
+		return withoutTuples([]any(v))
+	case []any:
+		for i := range v {
+			v[i] = withoutTuples(v[i])
+		}
+	case *value.Dict:
+		for key, member := range v.All() {
+			v.Set(key, withoutTuples(member))
+		}
+	}
+	return v
 }

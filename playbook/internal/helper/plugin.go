@@ -3,7 +3,6 @@ package helper
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -182,32 +181,6 @@ func pairsOf(d *value.Dict) jinja.Tuple {
 }
 
 func contextOf(c *jinja.Call) context.Context { return cmp.Or(c.Ctx, context.Background()) }
-
-// dictionary returns a plugin's reply, which must be a dictionary, with lists for its tuples.
-func dictionary(reply any) (*value.Dict, error) {
-	d, ok := withoutTuples(reply).(*value.Dict)
-	if !ok {
-		return nil, errors.New("the plugin has returned something that is no dictionary")
-	}
-	return d, nil
-}
-
-// withoutTuples changes a decoded value in place.
-func withoutTuples(v any) any {
-	switch v := v.(type) {
-	case jinja.Tuple:
-		return withoutTuples([]any(v))
-	case []any:
-		for i := range v {
-			v[i] = withoutTuples(v[i])
-		}
-	case *value.Dict:
-		for key, member := range v.All() {
-			v.Set(key, withoutTuples(member))
-		}
-	}
-	return v
-}
 
 // String describes the plugin for a message.
 func (p Plugin) String() string {
