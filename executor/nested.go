@@ -75,6 +75,7 @@ func (n nester) Nest(ctx context.Context, call authored.Nested) (*result.TaskRes
 	w.request.Vars = action.Vars(inner.scope.Within(&w.running).Handle())
 
 	res, _ := w.bind()(ctx)
+	res.Origin = inner.origin()
 	if w.conn.used.Load() {
 		n.outer.conn.used.Store(true)
 	}

@@ -1,6 +1,8 @@
 package playbook
 
 import (
+	"context"
+
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/action/builtin"
 	"github.com/drover/drover/playbook/internal/argspec"
@@ -52,7 +54,7 @@ func (p *place) action(name string) (finder.Action, bool) {
 // standaloneAction is Request.Actions for the tasks here.
 func (p *place) standaloneAction(name string) (action.ActionPlugin, bool) {
 	found, known := p.action(name)
-	if plugin, replaced := p.names().Replacement(name); replaced {
+	if plugin, replaced := p.names().Replacement(context.Background(), name); replaced {
 		found = plugin
 	}
 	return found.Standalone(), known

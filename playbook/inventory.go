@@ -24,7 +24,7 @@ func (l *Loader) Inventory(ctx context.Context, sources ...string) (inventory.In
 	s.forInventory = true
 	err := s.prepare()
 	if dir := s.Config.PlaybookDir; dir != "" && err == nil {
-		err = s.finder.AddPlaybookDir(s.abs(dir))
+		err = s.finder.AddPlaybookDir(ctx, s.abs(dir), false)
 	}
 	if err != nil {
 		return inventory.Inventory{}, err

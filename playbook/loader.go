@@ -60,7 +60,9 @@ type Connector func(host string, v action.Vars) (connection.Dialer, error)
 // playbook. As with ansible-playbook, a run in which a host has failed or was
 // unreachable does not go on to the next of the named playbooks.
 func (l *Loader) Load(ctx context.Context, names ...string) ([]executor.Play, error) {
-	return l.session().load(ctx, names)
+	s := l.session()
+	defer s.finder.Loaded()
+	return s.load(ctx, names)
 }
 
 // prepare checks the configuration, and reads the plugin folders that it names.

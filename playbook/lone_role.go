@@ -29,9 +29,10 @@ func (s *session) loneRole(ctx context.Context, name string) (executor.Task, err
 	if err := s.prepare(); err != nil {
 		return executor.Task{}, err
 	}
-	if err := s.finder.AddPlaybookDir(dir); err != nil {
+	if err := s.finder.AddPlaybookDir(ctx, dir, false); err != nil {
 		return executor.Task{}, err
 	}
+	defer s.finder.Loaded()
 	p := s.newPlace(dir)
 	p.expansion = newExpansion(s.maxEntries)
 	p.project.Actions = p.standaloneAction

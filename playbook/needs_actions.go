@@ -67,7 +67,7 @@ func (v *survey) action(ctx context.Context, c *call, args map[string]any, async
 	}
 	native := c.meaning.Native
 	module := c.meaning.Module
-	if plugin, replaced := c.names().Replacement(c.name); replaced {
+	if plugin, replaced := c.names().Replacement(ctx, c.name); replaced {
 		native, module = nil, plugin.Module
 	}
 	if _, raw := args[freeForm]; raw && !c.takesFreeForm() && len(decode.FieldsOf(native)) > 0 {

@@ -37,7 +37,7 @@ func (v *survey) plugin(pos jinja.Pos, kind, name string, present bool) {
 // noteVarsPlugins notes those of the vars plugins so far that would run. No task names one,
 // so its place is its own file, or else the settings that enable it.
 func (v *survey) noteVarsPlugins() {
-	for _, name := range v.varsPlugins() {
+	for _, name := range v.varsPlugins(context.Background()) {
 		if !v.first(needKey{kind: "vars", name: name}) {
 			continue
 		}

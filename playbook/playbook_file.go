@@ -41,7 +41,7 @@ func (s *session) playbook(ctx context.Context, file string, by *importer) ([]ex
 	if err != nil {
 		return nil, err
 	}
-	if err := s.finder.AddPlaybookDir(path.Dir(file)); err != nil {
+	if err := s.finder.AddPlaybookDir(ctx, path.Dir(file), len(by.files) > 0); err != nil {
 		return nil, err
 	}
 	inner := *by

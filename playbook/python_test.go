@@ -92,8 +92,8 @@ func TestPluginTimeoutEndsAHangWithoutATaskTimeout(t *testing.T) {
 }
 
 func TestAPluginThatEndsThePythonOnImportLeavesTheOthersWorking(t *testing.T) {
-	l := withPlugins(t, `{debug: {msg: "{{ lookup('fatal', errors='ignore') }}"}, ignore_errors: true}`, `debug: {msg: "{{ 'fine' | same }}"}`)
-	l.FS.(fstest.MapFS)["lookup_plugins/fatal.py"] = &fstest.MapFile{Data: []byte("import os\nos._exit(4)\n")}
+	l := withPlugins(t, `{fatal: , ignore_errors: true}`, `debug: {msg: "{{ 'fine' | same }}"}`)
+	l.FS.(fstest.MapFS)["action_plugins/fatal.py"] = &fstest.MapFile{Data: []byte("import os\nos._exit(4)\n")}
 	results := resultsOf(t, l, drover.Runner{}, localHosts(1))
 	require.Len(t, results, 2)
 	assert.Contains(t, results[0].Msg, `fatal.py", line 2`)
@@ -336,7 +336,52 @@ func TestTheHelperForksLongAfterItsLastDeadline(t *testing.T) {
 }
 
 func TestAPluginTransfersFilesToASimulatedMachine(t *testing.T) {
-	l := withPlugins(t, "work: {do: send, dest: /tmp/note}", "{slurp: {src: /tmp/note}, register: r}", "assert: {that: r.content | b64decode == 'sent'}")
-	_, err := runSite(t, l, drover.Runner{}, drovertest.Inventory(drovertest.NewMachine(t, "h1")))
+	plays, err := withPlugins(t, "work: {do: send, dest: /tmp/note}").Load(t.Context(), "site.yml")
+	require.NoError(t, err)
+	host := drovertest.NewMachine(t, "h1")
+	drovertest.TestPlays(t, nil, drovertest.Inventory(host), plays...)
+	sent, _ := host.ReadFile("/tmp/note")
+	assert.Equal(t, "sent", sent)
+}
+
+func TestWhatAnIncludedRoleBringsIsItsRunsAlone(t *testing.T) {
+	l := withPlugins(t, `assert: {that: "'a' | upper == 'A'"}`, "include_role: {name: late}", `assert: {that: "'a' | upper == {'join': 'a'}"}`)
+	l.FS.(fstest.MapFS)["roles/late/filter_plugins/a.py"] = &fstest.MapFile{Data: []byte(upperFilter)}
+	plays, err := l.Load(t.Context(), "site.yml")
+	require.NoError(t, err)
+	for range 2 {
+		_, err := new(drover.Runner).Run(t.Context(), localHosts(1), plays...)
+		require.NoError(t, err)
+	}
+}
+
+func TestAPluginWhoseCommandIsKeptInCheckModePredictsNothing(t *testing.T) {
+	predict := func(ctx context.Context, c *executor.Call, next executor.Invoker) (result.Outcome, error) {
+		c.Request.Check = true
+		return next(ctx, c)
+	}
+	runner := drover.Runner{Check: true, Interceptors: []executor.Interceptor{predict}}
+	results := resultsOf(t, withPlugins(t, "work: {do: insist}"), runner, drovertest.Inventory(drovertest.NewHost(t, "h1")))
+	require.Len(t, results, 1)
+	assert.Equal(t, result.Skipped, results[0].Status)
+	assert.True(t, results[0].Prediction.Unknown)
+}
+
+func TestAHostsTextIsNoTemplateOnAnOlderAnsible(t *testing.T) {
+	l := withPlugins(t, `assert: {that: ["query('render', a, b, c) == [a, '{' ~ '{1+1}}', c]"]}`)
+	l.Config.AnsibleCore = "/usr"
+	given := map[string]any{"a": "[%1+1%]", "b": "{ {1+1} }", "c": "inventory_hostname"}
+	_, err := runSite(t, l, drover.Runner{ExtraVars: given}, localHosts(1))
+	assert.NoError(t, err)
+}
+
+func TestAnAnswerThatAPluginHasStoppedWaitingForIsDropped(t *testing.T) {
+	results := resultsOf(t, withPlugins(t, "work: {do: give_up}"), drover.Runner{}, localHosts(1))
+	assert.Equal(t, "second\n", results[0].Data["stdout"], results[0].Msg)
+}
+
+func TestWhatALookupOpensOnImportIsItsTasksOwn(t *testing.T) {
+	check := `assert: {that: "lookup('opened') == 'from'"}`
+	_, err := runSite(t, withPlugins(t, check, check), drover.Runner{}, localHosts(2))
 	assert.NoError(t, err)
 }

@@ -137,7 +137,7 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 			return nil, req.node.Errorf("the role '%s' depends on itself", r.name)
 		}
 	}
-	if err := p.finder.AddRole(r.root, r.collection != ""); err != nil {
+	if err := p.finder.AddRole(ctx, r.root, r.collection != ""); err != nil {
 		return nil, at(req.node, err)
 	}
 	if err := p.readRole(ctx, r); err != nil {

@@ -72,7 +72,7 @@ func (c *call) Settle(s *scope.Scope, plugin action.ActionPlugin, args map[strin
 			settled.Action = meaning.Plain()
 		}
 		var replacement finder.Action
-		replacement, replaced = c.names().Replacement(name)
+		replacement, replaced = c.names().Replacement(s.Jinja().Ctx, name)
 		// A module or a plugin would not get the fields that a program has set on the native action.
 		switch {
 		case replaced && !reflect.DeepEqual(decode.Given(plugin), decode.Given(c.meaning.Plain())):

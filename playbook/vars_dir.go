@@ -36,12 +36,14 @@ func (s *session) varsDir(dir string) *varsDir {
 func (d *varsDir) forget() { d.known.Clear() }
 
 // Version implements authored.VarsDir.
-func (d *varsDir) Version() int { return d.session.finder.CountPlugins(helper.Vars) }
+func (d *varsDir) Version(ctx context.Context) int {
+	return d.session.finder.CountPlugins(ctx, helper.Vars)
+}
 
 // Read implements authored.VarsDir.
 func (d *varsDir) Read(c jinja.Context, dir authored.VarsDir, about authored.Entities) ([]*value.Dict, error) {
 	var layers []*value.Dict
-	for _, name := range d.session.varsPlugins() {
+	for _, name := range d.session.varsPlugins(c.Ctx) {
 		more, err := d.runPlugin(c, name, dir.(*varsDir), about)
 		if err != nil {
 			return nil, err

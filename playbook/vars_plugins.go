@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -33,12 +34,12 @@ func (s *session) enablesVars(name string) bool {
 }
 
 // varsPlugins lists those that may run, weakest first: the project's own, and then the others that the settings name.
-func (s *session) varsPlugins() []string {
-	own := s.finder.PluginNames(helper.Vars)
+func (s *session) varsPlugins(ctx context.Context) []string {
+	own := s.finder.PluginNames(ctx, helper.Vars)
 	if len(own) == 0 {
 		return s.enabledVars()
 	}
-	names := slices.DeleteFunc(own, func(name string) bool { return !s.enablesVars(name) && s.finder.MustBeEnabled(name) })
+	names := slices.DeleteFunc(own, func(name string) bool { return !s.enablesVars(name) && s.finder.MustBeEnabled(ctx, name) })
 	for _, name := range s.enabledVars() {
 		if !slices.Contains(names, strings.TrimPrefix(name, "ansible.legacy.")) {
 			names = append(names, name)

@@ -211,8 +211,8 @@ func (i *Inventory) String() string { return fmt.Sprint(i.Sources) }
 type VarsDir interface {
 	// Read returns what this folder's project's plugins have for dir, weakest first. c is the run's.
 	Read(c jinja.Context, dir VarsDir, about Entities) ([]*value.Dict, error)
-	// Version changes when a role brings more plugins.
-	Version() int
+	// Version changes when a role brings more plugins to ctx's run.
+	Version(ctx context.Context) int
 }
 
 // Entities are what variables are wanted for: groups, or else one host.

@@ -26,7 +26,7 @@ type staticVars struct {
 func (reg *registry) static(h *host, playDir authored.VarsDir) *staticVars {
 	plugins := 0
 	if playDir != nil {
-		plugins = playDir.Version()
+		plugins = playDir.Version(reg.forPlugins.Ctx)
 	}
 	reg.mu.RLock()
 	if known := h.static.Load(); known != nil && known.version == reg.version && known.playDir == playDir && known.plugins == plugins {

@@ -38,7 +38,7 @@ func place(t *testing.T, settings finder.Settings, namesAndContents ...string) f
 	settings.Builtin = builtin.Actions()
 	settings.AnsibleCore = t.TempDir()
 	project := finder.New(settings)
-	require.NoError(t, project.AddPlaybookDir(root))
+	require.NoError(t, project.AddPlaybookDir(t.Context(), root, false))
 	return finder.Place{Project: project, Dir: root}
 }
 
@@ -114,7 +114,7 @@ func TestAStandaloneActionTurnsToItsModule(t *testing.T) {
 	_, err = run(refused)
 	assert.ErrorContains(t, err, "bogus\nAnsible's module cannot take over")
 
-	require.NoError(t, p.Project.AddRole(root+"/r", false))
+	require.NoError(t, p.Project.AddRole(t.Context(), root+"/r", false))
 	out, err = run(refused)
 	require.NoError(t, err)
 	assert.Equal(t, "python", out.Via)

@@ -106,7 +106,7 @@ func (m Module) Detach(ctx context.Context, req *action.Request, name string, ar
 // Foresee returns the module or the action plugin that would run with args, or why none could. It contacts no host.
 func (m Module) Foresee(ctx context.Context, args map[string]any) (*catalog.Module, error) {
 	if found := m.actionPlugin(); found != nil {
-		plugin, err := m.runnable(found)
+		plugin, err := m.runnable(ctx, found)
 		if err == nil {
 			err = plugin.Load(ctx)
 		}

@@ -36,17 +36,18 @@ func (p Place) InCollection(name, kind string) (stem, collection string) {
 	return path.Join(dir, kind, path.Join(parts[2:]...)), collection
 }
 
+// collectionSearch is the project's, but looks beside p until a playbook has been read: its name may be that of a collection's.
 func (p Place) collectionSearch() *catalog.Search {
-	return p.Project.collectionSearch(append(p.Project.playbookDirs.all(), p.Dir))
+	search := p.Project.collectionSearch()
+	if len(p.Project.namedDirs.all()) == 0 {
+		search.CollectionDirs = slices.Insert(search.CollectionDirs, 0, path.Join(p.Dir, "collections"))
+	}
+	return search
 }
 
-// collectionSearch looks beside the playbooks in these folders, and then in the configured ones.
-func (p *Project) collectionSearch(playbookDirs []string) *catalog.Search {
-	var dirs []string
-	for _, dir := range playbookDirs {
-		dirs = append(dirs, path.Join(dir, "collections"))
-	}
-	return &catalog.Search{CollectionDirs: append(slices.Compact(dirs), p.absolute(p.settings.CollectionsPath)...)}
+// collectionSearch looks beside the playbooks, and then in the configured folders.
+func (p *Project) collectionSearch() *catalog.Search {
+	return &catalog.Search{CollectionDirs: slices.Concat(p.namedDirs.inside("collections"), p.absolute(p.settings.CollectionsPath))}
 }
 
 // search returns where modules are looked for now. A role that is read later adds to it.
@@ -58,7 +59,7 @@ func (p Place) search() catalog.Search {
 		ModuleUtils:    p.dirsNamed("module_utils", settings.ModuleUtils),
 		ActionPlugins:  p.Project.actionDirs(),
 		Collections:    p.Collections,
-		CollectionDirs: p.collectionSearch().CollectionDirs,
+		CollectionDirs: p.Project.collectionSearch().CollectionDirs,
 		ModulesOnly:    p.modulesOnly,
 	}
 }

@@ -27,7 +27,7 @@ import (
 // actionDirs lists the folders that have action plugins, in order of priority.
 func (p *Project) actionDirs() []string {
 	var dirs []string
-	for _, file := range p.plugins.current.Load().byKind[helper.Action] {
+	for _, file := range p.plugins.all.current.Load().byKind[helper.Action] {
 		dirs = append(dirs, path.Dir(file.path))
 	}
 	return slices.Compact(dirs)
@@ -35,8 +35,8 @@ func (p *Project) actionDirs() []string {
 
 // Replacement returns the action plugin that takes the place of the native action or the module of a name, if there is one.
 // That cannot be told while loading, since a later role may bring it.
-func (p Place) Replacement(name string) (Action, bool) {
-	known := p.Project.plugins.current.Load()
+func (p Place) Replacement(ctx context.Context, name string) (Action, bool) {
+	known := p.Project.known(ctx)
 	if len(known.byKind[helper.Action]) == 0 && len(p.Collections) == 0 {
 		return Action{}, false
 	}
@@ -109,7 +109,7 @@ func (m Module) actionPlugin() *catalog.Module {
 		return m.plugin
 	}
 	project := m.place.Project
-	key := actionPluginKey{project.plugins.current.Load(), m.place.Dir, strings.Join(m.place.Collections, " "), m.name}
+	key := actionPluginKey{project.plugins.all.current.Load(), m.place.Dir, strings.Join(m.place.Collections, " "), m.name}
 	if found, known := project.actionPlugins.Load(key); known {
 		return found.(*catalog.Module)
 	}
@@ -128,17 +128,17 @@ type actionPluginKey struct {
 // bypassing matches an action plugin that runs once for all hosts.
 var bypassing = regexp.MustCompile(`(?m)^\s+BYPASS_HOST_LOOP\s*=\s*True\b`)
 
-func (m Module) runnable(found *catalog.Module) (*helper.Plugin, error) {
+func (m Module) runnable(ctx context.Context, found *catalog.Module) (*helper.Plugin, error) {
 	file := found.Path
 	if strings.Contains(found.Action, ".") {
 		file = ""
 	}
-	return m.place.Project.runnable(helper.Action, found.Action, file, m.place.Project.plugins.current.Load())
+	return m.place.Project.runnable(helper.Action, found.Action, file, m.place.Project.known(ctx))
 }
 
 // runPlugin runs an action plugin. With async, job is what the plugin has asked to have detached, if anything.
 func (m Module) runPlugin(ctx context.Context, req *action.Request, found *catalog.Module, args map[string]any, async bool) (_ result.Outcome, job *action.Detached, _ error) {
-	plugin, err := m.runnable(found)
+	plugin, err := m.runnable(ctx, found)
 	if err != nil {
 		return result.Outcome{}, nil, err
 	}
@@ -152,6 +152,9 @@ func (m Module) runPlugin(ctx context.Context, req *action.Request, found *catal
 	}
 	returned, err := plugin.Act(ctx, host.scope.Jinja(), host.task(ctx, m.name, written), host)
 	cleanupErr := host.removeTemps(ctx)
+	if errors.Is(host.refusal, errOnlyPredicted) && req.Check {
+		return result.Outcome{Skipped: true, Msg: host.refusal.Error(), Via: invoke.Via, Prediction: &result.Prediction{Unknown: true}}, nil, nil
+	}
 	// The plugin may have caught an interceptor's refusal, which nothing gets round.
 	if host.refusal != nil {
 		err = host.refusal

@@ -39,6 +39,8 @@ type pluginHost struct {
 	refusal error
 }
 
+var errOnlyPredicted = errors.New("the action plugin needs a real command or transfer, which an interceptor keeps in check mode")
+
 func newPluginHost(place Place, req *action.Request, async bool) (*pluginHost, error) {
 	h := &pluginHost{place: place, req: req, scope: scope.Of(req.Vars), nester: authored.NesterOf(req), async: async}
 	if h.nester == nil {
@@ -115,6 +117,11 @@ func (h *pluginHost) Run(ctx context.Context, work helper.Work) (*value.Dict, er
 	res, diffs := h.nester.Nest(ctx, authored.Nested{Settled: settled, Request: req, AsLogin: work.AsLogin})
 	if scope.IsMistake(res.Err) {
 		h.refusal = res.Err
+	}
+	if res.Task.Check && !req.Check {
+		// The plugin would take a prediction for what it has asked for.
+		h.refusal = cmp.Or(h.refusal, errOnlyPredicted)
+		return nil, errOnlyPredicted
 	}
 	if scope.IsMistake(res.Err) || res.Status == result.Unreachable || shell.NoAnswer(res.Err) {
 		return nil, res.Err

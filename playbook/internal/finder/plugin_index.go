@@ -1,6 +1,7 @@
 package finder
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -10,21 +11,38 @@ import (
 	"sync/atomic"
 
 	"github.com/drover/drover/internal/python/catalog"
+	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/playbook/internal/helper"
 )
 
 // This file reads a project's plugin folders. It runs no code.
 
 // pluginIndex is the plugins that have been found. It is safe for concurrent use.
+//
+// What a role brings that is included during a run counts for that run alone, since it may replace a builtin.
 type pluginIndex struct {
-	current atomic.Pointer[knownPlugins]
+	// loaded has what every run starts with, and all that and what any run has added.
+	loaded, all pluginLayer
+	// complete says that loading is over, and grown that a run has added something since.
+	complete, grown atomic.Bool
 
-	mu         sync.Mutex
-	roots      map[string]bool // the playbooks' folders and the roles that have been read
-	beside     []pluginFile    // what those have, in the order in which they were read
-	configured []pluginFile
-	libraries  []string // the folders of modules that those have
+	roots sync.Map // a playbook's folder or a role to its *pluginRoot
 }
+
+// pluginRoot is what lies in a playbook's folder or a role.
+type pluginRoot struct {
+	files   []pluginFile
+	library string // its folder of modules, if it has one
+}
+
+// pluginLayer is a growing list of roots.
+type pluginLayer struct {
+	mu      sync.Mutex
+	current atomic.Pointer[knownPlugins]
+}
+
+// Close is for lifetime.Keep.
+func (*pluginLayer) Close() {}
 
 // pluginFile is a file in a folder of plugins.
 type pluginFile struct {
@@ -35,12 +53,40 @@ type pluginFile struct {
 	certain bool
 }
 
-// knownPlugins is the index at one time. It never changes.
+// knownPlugins is a layer at one time. It never changes.
 type knownPlugins struct {
-	search helper.Search
+	roots      []*pluginRoot // in the order in which they were read
+	configured []pluginFile
+	search     helper.Search
 	// byKind has the files in order of priority.
 	byKind map[helper.Kind][]pluginFile
 }
+
+// known returns the plugins of ctx's run.
+func (p *Project) known(ctx context.Context) *knownPlugins {
+	if !p.plugins.grown.Load() {
+		return p.plugins.loaded.current.Load()
+	}
+	return p.layerOf(ctx).current.Load()
+}
+
+// layerOf returns the layer that ctx's additions go to.
+func (p *Project) layerOf(ctx context.Context) *pluginLayer {
+	index := &p.plugins
+	run := lifetime.RunOf(ctx)
+	if run == nil || !index.complete.Load() {
+		return &index.loaded
+	}
+	layer, _ := lifetime.Keep(&run.Span, index, func() *pluginLayer {
+		own := new(pluginLayer)
+		own.current.Store(index.loaded.current.Load())
+		return own
+	})
+	return layer
+}
+
+// Loaded says that any further role is one that a run includes.
+func (p *Project) Loaded() { p.plugins.complete.Store(true) }
 
 // AddConfiguredPlugins adds the plugins in Settings.PluginPaths, and in the folders inside those.
 func (p *Project) AddConfiguredPlugins() error {
@@ -58,56 +104,74 @@ func (p *Project) AddConfiguredPlugins() error {
 			found = append(found, more...)
 		}
 	}
-	p.plugins.mu.Lock()
-	defer p.plugins.mu.Unlock()
-	p.plugins.configured = found
-	p.publishPlugins()
+	for _, layer := range []*pluginLayer{&p.plugins.loaded, &p.plugins.all} {
+		layer.current.Store(p.index(nil, found))
+	}
 	return nil
 }
 
-// addPluginsBelow reads the plugin folders in root, which holds a playbook or is a role.
-func (p *Project) addPluginsBelow(root string, isPlaybooks bool) error {
-	index := &p.plugins
-	// The lock also keeps a concurrent include from going on with half of them.
-	index.mu.Lock()
-	defer index.mu.Unlock()
-	if index.roots[root] {
-		return nil
+// addPluginsBelow adds the plugins in dir, which holds a playbook or is a role. always also adds one that has none.
+func (p *Project) addPluginsBelow(ctx context.Context, dir string, always bool) error {
+	root, err := p.readRoot(dir)
+	if err != nil || !always && len(root.files) == 0 && root.library == "" {
+		return err
 	}
-	var found []pluginFile
-	for _, kind := range helper.Kinds {
-		more, err := p.readPlugins(kind, path.Join(root, string(kind)+"_plugins"))
-		if err != nil {
-			return err
+	p.plugins.grown.Store(p.plugins.complete.Load())
+	for _, layer := range []*pluginLayer{&p.plugins.all, p.layerOf(ctx)} {
+		layer.mu.Lock()
+		if known := layer.current.Load(); always || !slices.Contains(known.roots, root) {
+			layer.current.Store(p.index(withRoot(known.roots, root), known.configured))
 		}
-		found = append(found, more...)
-	}
-	index.roots[root] = true
-	index.beside = append(index.beside, found...)
-	hasModules := p.settings.Tree.IsDir(path.Join(root, "library"))
-	if hasModules {
-		index.libraries = append(index.libraries, path.Join(root, "library"))
-	}
-	if len(found) > 0 || isPlaybooks || hasModules {
-		p.publishPlugins()
+		layer.mu.Unlock()
 	}
 	return nil
 }
 
-// publishPlugins makes the index current. The caller holds its lock.
-func (p *Project) publishPlugins() {
-	index := &p.plugins
+func withRoot(roots []*pluginRoot, root *pluginRoot) []*pluginRoot {
+	if slices.Contains(roots, root) {
+		return roots
+	}
+	return append(slices.Clip(roots), root)
+}
+
+func (p *Project) readRoot(dir string) (*pluginRoot, error) {
+	if root, read := p.plugins.roots.Load(dir); read {
+		return root.(*pluginRoot), nil
+	}
+	root := new(pluginRoot)
+	for _, kind := range helper.Kinds {
+		more, err := p.readPlugins(kind, path.Join(dir, string(kind)+"_plugins"))
+		if err != nil {
+			return nil, err
+		}
+		root.files = append(root.files, more...)
+	}
+	if library := path.Join(dir, "library"); p.settings.Tree.IsDir(library) {
+		root.library = library
+	}
+	first, _ := p.plugins.roots.LoadOrStore(dir, root)
+	return first.(*pluginRoot), nil
+}
+
+func (p *Project) index(roots []*pluginRoot, configured []pluginFile) *knownPlugins {
+	folders := map[helper.Kind][]string{}
 	known := &knownPlugins{
-		search: helper.Search{Folders: map[helper.Kind][]string{helper.Module: slices.Clone(index.libraries)}, Playbooks: p.playbookDirs.all()},
-		byKind: map[helper.Kind][]pluginFile{},
+		roots: roots, configured: configured, byKind: map[helper.Kind][]pluginFile{},
+		search: helper.Search{Folders: folders, Playbooks: p.namedDirs.all()},
 	}
-	for _, file := range index.beside {
-		known.search.Folders[file.kind] = slices.Compact(append(known.search.Folders[file.kind], path.Dir(file.path)))
+	for _, root := range roots {
+		if root.library != "" {
+			folders[helper.Module] = append(folders[helper.Module], root.library)
+		}
+		for _, file := range root.files {
+			folders[file.kind] = slices.Compact(append(folders[file.kind], path.Dir(file.path)))
+			known.byKind[file.kind] = append(known.byKind[file.kind], file)
+		}
 	}
-	for _, file := range slices.Concat(index.beside, index.configured) {
+	for _, file := range configured {
 		known.byKind[file.kind] = append(known.byKind[file.kind], file)
 	}
-	index.current.Store(known)
+	return known
 }
 
 func (p *Project) readPlugins(kind helper.Kind, dir string) ([]pluginFile, error) {

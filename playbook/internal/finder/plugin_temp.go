@@ -25,41 +25,52 @@ func (h *pluginHost) ownsTemp() bool {
 	return h.become != nil && h.become.User != "" && h.become.User != "root"
 }
 
-// MakeTemp uses the action file, which a simulated machine can run too.
+// MakeTemp uses the action file, which a simulated machine can run too. Nobody else can guess the folder's name.
 func (h *pluginHost) MakeTemp(ctx context.Context) (string, error) {
-	parent, err := h.scope.Setting(h.req.Target, "ansible_remote_tmp")
+	configured, err := h.scope.Setting(h.req.Target, "ansible_remote_tmp")
 	if err != nil {
 		return "", err
 	}
-	parent = cmp.Or(parent, "~/.ansible/tmp")
+	// Programs can be run from a home, which a shared folder may forbid. A become user may have none.
+	parents := []string{cmp.Or(configured, "~"), "/var/tmp"}
 	if h.ownsTemp() {
-		parent = "/var/tmp" // Such a user may have no home. Nobody else can guess the name.
+		parents = parents[1:]
 	}
-	name := "/ansible-tmp-" + rand.Text()
-	made, err := h.file(ctx, !h.ownsTemp(), "path", parent+name, "state", "directory", "mode", "0700")
-	if err != nil {
-		return "", fmt.Errorf("making a temporary folder: %w", err)
+	name := "/.ansible-tmp-" + rand.Text()
+	for _, parent := range parents {
+		// It is noted first, since a cancellation may come between its making and the answer.
+		h.temps = append(h.temps, parent+name)
+		var made *value.Dict
+		made, err = h.file(ctx, !h.ownsTemp(), "path", parent+name, "state", "directory", "mode", "0700")
+		// It is removed with all that it holds, so it must be the one that was asked for.
+		if dir := decode.Text(member(made, "path")); err == nil && strings.HasSuffix(dir, name) {
+			h.temps[len(h.temps)-1] = dir
+			return dir + "/", nil
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		h.temps = h.temps[:len(h.temps)-1]
+		if made == nil { // It is not for want of the right place.
+			break
+		}
 	}
-	dir := decode.Text(member(made, "path"))
-	// It is removed with all that it holds, so it must be the one that was asked for.
-	if !strings.HasSuffix(dir, name) {
-		return "", fmt.Errorf("making a temporary folder: the result names %q", dir)
-	}
-	h.temps = append(h.temps, dir+"/")
-	return dir + "/", nil
+	return "", fmt.Errorf("making a temporary folder: %w", cmp.Or(err, errors.New("the result does not name it")))
 }
 
 func (h *pluginHost) RemoveTemp(ctx context.Context, dir string) error {
 	dir = strings.TrimSuffix(dir, "/")
-	at := slices.Index(h.temps, dir+"/")
-	if at < 0 {
+	if !slices.Contains(h.temps, dir) {
 		return nil
 	}
-	h.temps = slices.Delete(h.temps, at, at+1)
-	// As the become user, who may have put things in it.
-	if _, err := h.file(ctx, false, "path", dir, "state", "absent"); err != nil {
+	_, err := h.file(ctx, !h.ownsTemp(), "path", dir, "state", "absent")
+	if err != nil && ctx.Err() == nil && h.become != nil && !h.ownsTemp() {
+		_, err = h.file(ctx, false, "path", dir, "state", "absent") // Root may have put folders in it.
+	}
+	if err != nil {
 		return fmt.Errorf("removing the temporary folder %s: %w", dir, err)
 	}
+	h.temps = slices.DeleteFunc(h.temps, func(other string) bool { return other == dir })
 	return nil
 }
 

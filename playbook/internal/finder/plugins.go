@@ -19,7 +19,7 @@ import (
 // one of that name, and the result is nil if that is the one. An error says why there is none that can run.
 // Python is started only for a file of filters or tests whose source does not spell out their names.
 func (p *Project) Plugin(ctx context.Context, kind helper.Kind, name string, builtin bool) (*helper.Plugin, error) {
-	known := p.plugins.current.Load()
+	known := p.known(ctx)
 	if builtin && len(known.byKind[kind]) == 0 {
 		return nil, nil
 	}
@@ -55,7 +55,7 @@ func (p *Project) Plugin(ctx context.Context, kind helper.Kind, name string, bui
 		return nil, errors.Join(fmt.Errorf("No %s named '%s'.", kind, name), broken)
 	}
 	if collection := collectionOf(full); collection != "ansible.builtin" {
-		if _, err := p.installed.Collection(collection, p.collectionSearch(known.search.Playbooks)); err != nil {
+		if _, err := p.installed.Collection(collection, p.collectionSearch()); err != nil {
 			return nil, fmt.Errorf("No %s named '%s': %w", kind, name, err)
 		}
 	}
@@ -128,14 +128,14 @@ func (p *Project) MayBeLookup(name string) bool {
 		return true // of a collection, which need not be installed
 	}
 	named := func(file pluginFile) bool { return file.names[0] == name }
-	return slices.ContainsFunc(p.plugins.current.Load().byKind[helper.Lookup], named) || p.installed.InCore("lookup", name) != ""
+	return slices.ContainsFunc(p.plugins.all.current.Load().byKind[helper.Lookup], named) || p.installed.InCore("lookup", name) != ""
 }
 
 // PluginNames lists the plugins of a kind that belong to no collection, in order of priority.
 // The kind must be one that has a plugin in each file.
-func (p *Project) PluginNames(kind helper.Kind) []string {
+func (p *Project) PluginNames(ctx context.Context, kind helper.Kind) []string {
 	var names []string
-	for _, file := range p.plugins.current.Load().byKind[kind] {
+	for _, file := range p.known(ctx).byKind[kind] {
 		if !slices.Contains(names, file.names[0]) {
 			names = append(names, file.names[0])
 		}
@@ -144,16 +144,16 @@ func (p *Project) PluginNames(kind helper.Kind) []string {
 }
 
 // CountPlugins returns a number that grows whenever a playbook or a role brings plugins of a kind.
-func (p *Project) CountPlugins(kind helper.Kind) int {
-	return len(p.plugins.current.Load().byKind[kind])
+func (p *Project) CountPlugins(ctx context.Context, kind helper.Kind) int {
+	return len(p.known(ctx).byKind[kind])
 }
 
 var optedOut = regexp.MustCompile(`(?m)^\s+REQUIRES_ENABLED\s*=\s*True\b`)
 
 // MustBeEnabled reports whether the source of a vars plugin says that it runs only if the settings name it.
 // Python need not be started for such a plugin, and has the last word on any other.
-func (p *Project) MustBeEnabled(name string) bool {
-	for _, file := range p.plugins.current.Load().byKind[helper.Vars] {
+func (p *Project) MustBeEnabled(ctx context.Context, name string) bool {
+	for _, file := range p.known(ctx).byKind[helper.Vars] {
 		if file.names[0] == name {
 			return p.sourceMatches(file.path, optedOut)
 		}

@@ -40,7 +40,7 @@ func TestOnlyTheKeysOfAPluginsTableAreItsNames(t *testing.T) {
 func TestTheFirstPluginOfANameWins(t *testing.T) {
 	p := place(t, finder.Settings{}, "lookup_plugins/env.py", "", "r/lookup_plugins/env.py", "", "r/lookup_plugins/late.py", "")
 	assert.False(t, p.Project.MayBeLookup("late"))
-	require.NoError(t, p.Project.AddRole(root+"/r", false))
+	require.NoError(t, p.Project.AddRole(t.Context(), root+"/r", false))
 	assert.True(t, p.Project.MayBeLookup("late"))
 
 	_, err := p.Project.Plugin(t.Context(), helper.Lookup, "ansible.legacy.env", true)
@@ -58,18 +58,18 @@ func TestWhichActionsAPluginReplaces(t *testing.T) {
 	for name, want := range map[string]bool{
 		"copy": true, "template": true, "debug": true, "ansible.builtin.copy": false, "ansible.legacy.debug": false, "fail": false,
 	} {
-		_, replaced := p.Replacement(name)
+		_, replaced := p.Replacement(t.Context(), name)
 		assert.Equal(t, want, replaced, name)
 	}
 }
 
 func TestACollectionsRoleBringsNoPlugins(t *testing.T) {
 	project := place(t, finder.Settings{}, "r/vars_plugins/v.py", "").Project
-	require.NoError(t, project.AddRole(root+"/r", true))
-	assert.Empty(t, project.PluginNames(helper.Vars))
+	require.NoError(t, project.AddRole(t.Context(), root+"/r", true))
+	assert.Empty(t, project.PluginNames(t.Context(), helper.Vars))
 	for range 2 {
-		require.NoError(t, project.AddRole(root+"/r", false))
-		assert.Equal(t, 1, project.CountPlugins(helper.Vars))
+		require.NoError(t, project.AddRole(t.Context(), root+"/r", false))
+		assert.Equal(t, 1, project.CountPlugins(t.Context(), helper.Vars))
 	}
 }
 

@@ -8,6 +8,7 @@
 package finder
 
 import (
+	"context"
 	"maps"
 	"path"
 	"slices"
@@ -67,6 +68,7 @@ type Project struct {
 
 	// As in Ansible, any task may use what lies beside the playbooks and in the roles read so far.
 	playbookDirs, roleRoots folders
+	namedDirs               folders // of the playbooks that no other imports
 	plugins                 pluginIndex
 
 	isDir             sync.Map // a folder to whether it exists, if the project is unchanging
@@ -90,8 +92,8 @@ func New(settings Settings) *Project {
 	for kind, dirs := range settings.PluginPaths {
 		p.python.Configured[helper.Kind(kind)] = p.absolute(dirs)
 	}
-	p.plugins.roots = map[string]bool{}
-	p.plugins.current.Store(&knownPlugins{})
+	p.plugins.loaded.current.Store(&knownPlugins{})
+	p.plugins.all.current.Store(&knownPlugins{})
 	p.libraryDirs = sync.OnceValue(func() []string { return p.withSubfolders(settings.Library) })
 	return p
 }
@@ -100,21 +102,24 @@ func New(settings Settings) *Project {
 // It must be called before any other method.
 func (p *Project) AssumeUnchanging() { p.unchanging = true }
 
-// AddPlaybookDir adds the modules, collections and plugins beside a playbook.
-func (p *Project) AddPlaybookDir(dir string) error {
+// AddPlaybookDir adds the modules and plugins beside a playbook. As in Ansible, its collections count unless it is imported.
+func (p *Project) AddPlaybookDir(ctx context.Context, dir string, imported bool) error {
 	p.playbookDirs.add(dir)
+	if !imported {
+		p.namedDirs.add(dir)
+	}
 	p.addModulesBelow(dir)
-	return p.addPluginsBelow(dir, true)
+	return p.addPluginsBelow(ctx, dir, !imported)
 }
 
 // AddRole adds the modules and plugins of a role.
-func (p *Project) AddRole(root string, inCollection bool) error {
+func (p *Project) AddRole(ctx context.Context, root string, inCollection bool) error {
 	p.roleRoots.add(root)
 	p.addModulesBelow(root)
 	if inCollection {
 		return nil // Ansible reads no plugins from a collection's role.
 	}
-	return p.addPluginsBelow(root, false)
+	return p.addPluginsBelow(ctx, root, false)
 }
 
 func (p *Project) addModulesBelow(root string) {

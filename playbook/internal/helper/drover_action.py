@@ -74,11 +74,14 @@ class HostMethods:
         link.ask("remove_temp", path=tmp_path or connection_of(self)._shell.made_tmpdir)
         connection_of(self)._shell.tmpdir = None
 
-    def _fixup_perms2(self: Any, remote_paths: list[str], remote_user: object = None, execute: bool = True) -> list[str]:
+    def _remote_chmod(self: Any, paths: list[str], mode: str, sudoable: bool = False) -> dict[str, Any]:
         connection = connection_of(self)
+        login = not sudoable and connection.transfers_as_login(paths[0])
+        return connection.command("chmod -- " + shlex.join([mode, *paths]), None, login=login)
+
+    def _fixup_perms2(self: Any, remote_paths: list[str], remote_user: object = None, execute: bool = True) -> list[str]:
         if execute:
-            text = "chmod u+x -- " + shlex.join(remote_paths)
-            result = connection.command(text, None, login=connection.transfers_as_login(remote_paths[0]))
+            result = self._remote_chmod(remote_paths, "u+x")
             if result["rc"] != 0:
                 raise core.errors.AnsibleError(f"Failed to set the execute bit on remote files: {result['stderr']}")
         return remote_paths

@@ -109,6 +109,8 @@ class Connection:
         return not (folder and remote.startswith(folder) and self.settings["owns_temp"])
 
     def transfer(self, name: str, remote: str, **args: object) -> None:
+        if "$" in remote:  # drover's actions would expand it.
+            raise core.errors.AnsibleError(f"cannot transfer {remote}: its name has a dollar sign")
         result = run(self.task, name, args, check=False, diff=False, login=self.transfers_as_login(remote))
         if result.get("failed"):
             raise core.errors.AnsibleError(f"failed to transfer {remote}: {result.get('msg')}")

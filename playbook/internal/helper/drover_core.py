@@ -23,7 +23,7 @@ templating = module("ansible.template")
 jinja2 = module("jinja2")
 
 MARKS_TRUST = hasattr(templating, "trust_as_template")
-OMIT = "__omit_place_holder__drover"
+OMIT = "__omit_place_holder__" + os.urandom(20).hex()  # No host can say it.
 
 # The warnings since the loader was last asked for a plugin. They say which files it could not import.
 skipped: list[str] = []

@@ -1,4 +1,4 @@
-"""The helper process. It imports Ansible and the plugins, and forks the workers that run them.
+"""The helper process. It imports Ansible, and forks the workers that run plugins.
 
 Its arguments are its private folder and the folder that holds the package "ansible".
 """
@@ -51,10 +51,9 @@ import drover_templar
 from drover_link import flatten, link
 
 
-def prepare(request: dict[str, Any]) -> None:
+def search(request: dict[str, Any]) -> None:
     if "folders" in request:
         core.search(request["folders"], request["playbooks"])
-    drover_plugins.load(request)
 
 
 def describe(error: BaseException) -> dict[str, Any]:
@@ -78,7 +77,8 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 def serve(request: dict[str, Any]) -> dict[str, Any]:
     try:
-        prepare(request)
+        search(request)
+        drover_plugins.load(request)
     except BaseException as error:  # noqa: BLE001
         return {**describe(error), "kind": "unloadable"}
     try:
@@ -111,9 +111,11 @@ def fork_workers(control: socket.socket, workers: set[int]) -> None:
         gone = {pid for pid in ended if os.waitpid(pid, os.WNOHANG)[0]}
         ended -= gone
         workers -= gone
-        # What is imported here, no worker has to import. A worker meets the same error, and reports it.
+        # As in Ansible, only actions are imported before the fork: what others open or start on import is their worker's own.
+        # A worker meets the same error, and reports it.
         with contextlib.suppress(BaseException):
-            prepare(request)
+            search(request)
+            drover_plugins.preload(request)
         gc.freeze()  # The collector would make the worker copy every page.
         with socket.socket(fileno=descriptors[0]) as sock:
             sock.set_inheritable(False)

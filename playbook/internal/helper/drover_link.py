@@ -23,6 +23,7 @@ class Link:
 
     def __init__(self) -> None:
         self.turn = threading.Lock()  # A plugin may ask from threads of its own.
+        self.unread = False  # An answer is still to come, since a signal's exception has cut the wait for it short.
         self.calls = 0  # how many this process has begun to serve
         # Objects that stand for a value of drover's, by their id, with drover's number for it.
         self.handed: dict[int, tuple[object, int]] = {}
@@ -32,6 +33,9 @@ class Link:
         self.reader = sock.makefile("rb")
 
     def send(self, message: Mapping[str, object]) -> None:
+        if self.unread:
+            self.unread = False
+            self.receive()
         data = json.dumps(message, ensure_ascii=False).encode()
         self.sock.sendall(len(data).to_bytes(4, "big") + data)
 
@@ -46,6 +50,9 @@ class Link:
         """Return drover's answer, or raise its error. The members have been through flatten."""
         with self.turn:
             self.send({"ask": question, **members})
+            self.unread = True
+            self.reader.peek(1)
+            self.unread = False
             answer = self.receive()
         if "error" in answer:
             raise error_from(*answer["error"])

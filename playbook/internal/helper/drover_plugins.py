@@ -89,6 +89,14 @@ def load(request: dict[str, Any]) -> None:
         raise core.errors.AnsibleError(f"{file} came too late: {loaded} was already in use under the name '{name}'")
 
 
+def preload(request: dict[str, Any]) -> None:
+    """Import what all workers for such a request may share."""
+    if request["kind"] == "action":
+        load(request)
+    elif request["kind"] in ("inventory", "vars"):
+        core.module("drover_inventory")
+
+
 def list_names(request: dict[str, Any]) -> Any:
     return list(table(request["kind"], request["file"]))
 

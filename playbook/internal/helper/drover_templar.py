@@ -110,7 +110,7 @@ class Templar:
         if convert_bare is True and not self.is_possibly_template(variable):
             name = variable.split("|")[0].split(".")[0].split("[")[0]
             if "|" in variable or name in self._variables:
-                return self.evaluate_expression(variable) if "|" in variable else self.resolve_variable_expression(variable)
+                return self._ask(expression=variable, trusted=core.is_marked(variable), or_text=True)
         return self.do_template(variable, *args, **options)
 
     def do_template(

@@ -145,10 +145,20 @@ func (c *conversation) text(text string) any {
 	switch {
 	case !utf8.ValidString(text):
 		return tagged("rawtext", base64Of([]byte(text)))
-	case jinja.HasTemplate(text):
-		return tagged("text", rawString(text)) // An older Ansible would render it.
+	case jinja.HasTemplate(text), strings.ContainsAny(text, mayDelimit) && !c.isAuthored(text):
+		// An older Ansible renders all text but that which is marked, also with other delimiters or after an edit.
+		return tagged("text", rawString(c.helper.toDisk(text)))
 	}
 	return rawString(c.helper.toDisk(text))
+}
+
+// mayDelimit has what a template's tags, and the calls in them, could be made of.
+const mayDelimit = "{[<(%$#@"
+
+// isAuthored reports whether the author's files hold text.
+func (c *conversation) isAuthored(text string) bool {
+	env := c.jinja.Env
+	return env != nil && env.Authored != nil && env.Authored(text)
 }
 
 func (c *conversation) vault(plain, encrypted string, original any) taggedValue {

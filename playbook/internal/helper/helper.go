@@ -1,7 +1,7 @@
 // Package helper runs a project's Python plugins on the controller, on the user's own ansible-core.
 //
 // A run has one helper process for a [Project], from the first call of a [Plugin] until it ends.
-// The helper imports Ansible and the plugins, and forks the workers that run them, one call at a
+// The helper imports Ansible, and forks the workers that run the plugins, one call at a
 // time each. So a slow plugin keeps no other call waiting, and a crash fails one task. During a
 // call the worker asks for what only drover has: variables, templates, vaults and the host.
 //
@@ -67,8 +67,14 @@ func (p *Project) newHelper() *helper {
 	return h
 }
 
-// fork returns a new worker that has the plugin loaded, if it can be. The caller holds h.forking.
+// fork returns a new worker for a plugin.
 func (h *helper) fork(ctx context.Context, plugin Plugin, limit time.Duration) (*process, error) {
+	select {
+	case h.forking <- struct{}{}:
+		defer func() { <-h.forking }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 	if h.parent == nil {
 		if err := h.start(); err != nil {
 			return nil, err

@@ -83,24 +83,35 @@ func (p Plugin) run(ctx context.Context, request call) (any, error) {
 	if request.do == "lookup" || request.do == "action" {
 		// These often keep things in globals. As in Ansible, no other task sees that.
 		var releaseOwn func()
-		workers, releaseOwn = lifetime.Keep(scope.TaskOf(request.jinja.Ctx).Life, h, h.newPool)
+		workers, releaseOwn = lifetime.Keep(scope.TaskOf(request.jinja.Ctx).Life, ownPool{h, p.Kind}, h.newPool)
 		defer releaseOwn()
 	}
 	limit := p.limit(cmp.Or(request.jinja.Ctx, ctx))
-	worker, err := workers.take(ctx, p, limit)
+	request.jinja.Ctx = cmp.Or(request.jinja.Ctx, ctx)
+	converse := func(worker *process, do string, members *value.Dict) (any, error) {
+		c := &conversation{
+			helper: h, process: worker, limit: limit, host: request.host, inventory: request.inventory,
+			jinja: request.jinja, vaulted: request.jinja.Vaulted(), keepsAuthored: p.Kind == Vars || p.Kind == Inventory,
+		}
+		c.hand(jinja.Scoped{Vars: cmp.Or[jinja.Vars](request.jinja.Vars, scope.Layers{})})
+		members.Set("do", do)
+		return c.converse(ctx, worker.request(p, members))
+	}
+	worker, err := workers.take(ctx, p, limit, func(worker *process) error {
+		_, err := converse(worker, "load", value.NewDict())
+		return err
+	})
 	if err != nil {
 		return nil, jinja.Refusal{Err: err}
 	}
 	defer workers.put(worker)
+	return converse(worker, request.do, request.members)
+}
 
-	request.jinja.Ctx = cmp.Or(request.jinja.Ctx, ctx)
-	request.members.Set("do", request.do)
-	c := &conversation{
-		helper: h, process: worker, limit: limit, host: request.host, inventory: request.inventory,
-		jinja: request.jinja, vaulted: request.jinja.Vaulted(), keepsAuthored: p.Kind == Vars || p.Kind == Inventory,
-	}
-	c.hand(jinja.Scoped{Vars: cmp.Or[jinja.Vars](request.jinja.Vars, scope.Layers{})})
-	return c.converse(ctx, worker.request(p, request.members))
+// ownPool is the key of a task's workers for one kind of plugin.
+type ownPool struct {
+	helper *helper
+	kind   Kind
 }
 
 func (p *Project) helper(ctx context.Context) (h *helper, release func()) {

@@ -12,13 +12,17 @@ const maxIdle = 64
 type pool struct {
 	helper *helper
 	idle   chan *process
+	// growing is full while a new worker is forked, and imports its plugin.
+	growing chan struct{}
 }
 
-func (h *helper) newPool() *pool { return &pool{h, make(chan *process, maxIdle)} }
+func (h *helper) newPool() *pool {
+	return &pool{helper: h, idle: make(chan *process, maxIdle), growing: make(chan struct{}, 1)}
+}
 
-// take returns an idle worker, or a new one if its turn to fork comes first. Forks are made one at a
-// time and take longer than a quick call, so many hosts that call a quick filter share a few workers.
-func (p *pool) take(ctx context.Context, plugin Plugin, limit time.Duration) (*process, error) {
+// take returns an idle worker, or a new one that load has been run on, if its turn to make one comes first.
+// That takes longer than a quick call, so many hosts that call a quick filter share a few workers.
+func (p *pool) take(ctx context.Context, plugin Plugin, limit time.Duration, load func(*process) error) (*process, error) {
 	select {
 	case worker := <-p.idle:
 		return worker, nil
@@ -27,12 +31,20 @@ func (p *pool) take(ctx context.Context, plugin Plugin, limit time.Duration) (*p
 	select {
 	case worker := <-p.idle:
 		return worker, nil
-	case p.helper.forking <- struct{}{}:
-		defer func() { <-p.helper.forking }()
-		return p.helper.fork(ctx, plugin, limit)
+	case p.growing <- struct{}{}:
+		defer func() { <-p.growing }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	worker, err := p.helper.fork(ctx, plugin, limit)
+	if err != nil {
+		return nil, err
+	}
+	if err := load(worker); err != nil {
+		p.put(worker)
+		return nil, err
+	}
+	return worker, nil
 }
 
 // put takes back a worker after a call.

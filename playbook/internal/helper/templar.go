@@ -35,9 +35,11 @@ func (c *conversation) evaluate(q *value.Dict) (any, error) {
 		text = field[string](q, "expression")
 	}
 	// A task's arguments have lost their marks, but drover knows what the author wrote.
-	authored := within.Env != nil && within.Env.Authored != nil && within.Env.Authored(text)
+	trusted := c.isAuthored(text) || field[bool](q, "trusted")
 	switch {
-	case !authored && !field[bool](q, "trusted"):
+	case !trusted && field[bool](q, "or_text"):
+		return text, nil
+	case !trusted:
 		return nil, errors.New("Encountered untrusted template or expression.")
 	case isCondition:
 		return within.Condition(task.Compile(text, true))

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import subprocess
 
 from ansible.errors import AnsibleError
@@ -33,6 +34,13 @@ class ActionModule(ActionBase):
     def do_send(self, dest):
         path = self._transfer_data(os.path.join(self._make_tmp_path(), "note"), "sent")
         return self._execute_module("copy", {"src": path, "dest": dest})
+
+    def do_give_up(self):
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        with contextlib.suppress(KeyboardInterrupt):
+            self._low_level_execute_command("sleep 1; echo first")
+        return self._low_level_execute_command("echo second")
 
     def do_wait(self, pids):
         folder = self._make_tmp_path()
