@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/setting"
 	"github.com/drover/drover/playbook/internal/config"
 )
@@ -147,7 +148,7 @@ func (c *Config) check() error {
 			return fmt.Errorf("JinjaExtensions: %q is not supported; there are %s and %s", name, setting.JinjaDo, setting.JinjaLoopControls)
 		}
 	}
-	if _, ok := versionVar(c.AnsibleVersion); !ok && c.AnsibleVersion != "" {
+	if _, ok := authored.VersionVar(c.AnsibleVersion); !ok && c.AnsibleVersion != "" {
 		return fmt.Errorf("the version of Ansible must be three numbers, such as 2.18.1, not %q", c.AnsibleVersion)
 	}
 	if err := c.FactCache.check(); err != nil {

@@ -66,9 +66,9 @@ type include struct {
 }
 
 type includeKey struct {
-	include *include
-	args    any
-	item    string
+	include   *include
+	args      any
+	own, item string
 }
 
 func (in *include) load(v action.Vars) (executor.Included, error) {
@@ -101,18 +101,18 @@ func (in *include) load(v action.Vars) (executor.Included, error) {
 
 // shared reads what args name once for all hosts, and for all items of a loop unless the item matters.
 func (in *include) shared(s *scope.Scope, args any) (executor.Included, error) {
-	read := func(item *value.Dict) (executor.Included, error) {
-		key := includeKey{in, args, canonical(item)}
-		return oncePerRun(s, key, func() (executor.Included, error) { return in.read(s.Jinja().Ctx, args, item) })
+	read := func(run *includeRun, own *value.Dict) (executor.Included, error) {
+		key := includeKey{in, args, canonical(own), canonical(run.item)}
+		return oncePerRun(s, key, func() (executor.Included, error) { return in.read(s.Jinja().Ctx, args, run, own) })
 	}
+	var own *value.Dict
 	if role, ok := args.(roleArgs); ok && !role.AllowDuplicates {
-		return read(loopItem(scope.Dict{Dict: s.Locals()})) // each item is a use of its own
+		own = loopItem(scope.Dict{Dict: s.Locals()}) // each item is a use of its own
 	}
-	included, err := read(nil)
-	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined {
-		if item := loopItem(s); item != nil {
-			return read(item) // an import may be named after it
-		}
+	run := in.place.run.within(s)
+	included, err := read(run, own)
+	if errors.Is(err, errNeedsItem) { // An import or a tag is named after it.
+		return read(run.forItem(s), own)
 	}
 	return included, err
 }
@@ -127,9 +127,10 @@ func loopItem(vars jinja.Vars) *value.Dict {
 	return nil
 }
 
-// read loads what args name. item, which may be nil, has more variables for what is evaluated while loading.
-func (in *include) read(ctx context.Context, args any, item *value.Dict) (included executor.Included, err error) {
+// read loads what args name. run is nil in a survey. item, which may be nil, tells this use of a role from others.
+func (in *include) read(ctx context.Context, args any, run *includeRun, item *value.Dict) (included executor.Included, err error) {
 	outer := *in.place
+	outer.run = run
 	outer.expansion = outer.expansion.included()
 	if outer.survey != nil {
 		outer.expansion.readings = in.place.expansion.readings // No task has run, so no file has changed.

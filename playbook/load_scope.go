@@ -34,7 +34,8 @@ func (p *place) loadScope(ctx context.Context) *scope.Scope {
 		defaults = combined(merge, defaults, r.PublicDefaults)
 	}
 	// Both lists are strongest first. In Ansible's order, vars_files lie between them.
-	strong := layers(p.source(yaml.Pos{}).Magic, p.project.Shared, p.extra, own.Params, p.blockVars, own.Vars, vars)
+	strong := append(layers(p.source(yaml.Pos{}).Magic, p.project.Shared, p.extra), p.run)
+	strong = append(strong, layers(own.Params, p.blockVars, own.Vars, vars)...)
 	weak := layers(p.vars, own.Defaults, defaults)
 	overWeak := func(above ...jinja.Vars) *scope.Scope {
 		return scope.New(ctx, task, scope.Stack(slices.Concat(above, weak), merge))

@@ -278,3 +278,13 @@ func TestTestsOnPathsSeeEmbeddedFiles(t *testing.T) {
 	_, err := runOnFake(t, l)
 	assert.NoError(t, err)
 }
+
+func TestAnImportNamedAfterTheRunIsRefusedAndNotGuessed(t *testing.T) {
+	l := playbook.Loader{FS: tree("site.yml", playOf(`import_tasks: "{{ 'dry' if ansible_check_mode | default(false) else 'real' }}.yml"`), "real.yml", "")}
+	_, err := l.Load(t.Context(), "site.yml")
+	require.ErrorContains(t, err, "'ansible_check_mode' is not known until a run begins")
+
+	l.ExtraVars = map[string]any{"ansible_check_mode": false}
+	_, err = l.Load(t.Context(), "site.yml")
+	assert.NoError(t, err)
+}

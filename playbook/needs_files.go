@@ -45,7 +45,7 @@ func (v *survey) include(in *include, t *executor.Task) {
 	}
 	args := value.Map(in.args)
 	m := mention{as: "tasks", read: func(ctx context.Context, file string) error {
-		_, err := in.read(ctx, tasksArgs{File: file}, nil)
+		_, err := in.read(ctx, tasksArgs{File: file}, nil, nil)
 		return err
 	}}
 	m.Name = cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]))
@@ -66,7 +66,7 @@ func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
 	r := &role{roleRequest: roleRequest{roleArgs: resolved}, parent: in.place.role}
 	err = in.place.locateRole(r)
 	if err == nil && v.first(readingKey{r.root, resolved}) {
-		_, err = in.read(ctx, resolved, nil)
+		_, err = in.read(ctx, resolved, nil, nil)
 	}
 	if _, undefined := errors.AsType[*jinja.UndefinedError](err); undefined {
 		// A run may have what is lacking now, such as a loop's item.
@@ -97,7 +97,7 @@ func (v *survey) guessRoles(pos jinja.Pos, in *include, name, tasksFrom string) 
 		}
 		dir := path.Join(r.root, "tasks")
 		m := mention{Reference: jinja.Reference{Name: name, Pos: pos}, as: "role", read: func(ctx context.Context, file string) error {
-			_, err := in.read(ctx, roleArgs{Name: meant, TasksFrom: strings.TrimPrefix(file, dir+"/"), AllowDuplicates: true}, nil)
+			_, err := in.read(ctx, roleArgs{Name: meant, TasksFrom: strings.TrimPrefix(file, dir+"/"), AllowDuplicates: true}, nil, nil)
 			return err
 		}}
 		for _, extension := range []string{"", ".yml", ".yaml", ".json"} {

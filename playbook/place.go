@@ -40,6 +40,8 @@ type place struct {
 	collections []string
 	handlers    bool // in a list of handlers
 	byHandler   bool // in a file that a handler includes
+	// run is what the run-time include around the place knows. It is nil outside one.
+	run *includeRun
 	// shared, if not nil, is the part of a source that all the tasks of the innermost file have in common.
 	shared *authored.Place
 

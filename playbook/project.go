@@ -1,8 +1,7 @@
 package playbook
 
 import (
-	"regexp"
-	"strconv"
+	"cmp"
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/authored"
@@ -25,26 +24,10 @@ func (s *session) newProject(dir string) *authored.Project {
 		Env: s.env, Keys: s.keys, Router: s.newRouter(dir), Defaults: defaults, HasConnectors: len(s.Connections) > 0,
 		MergeVars: c.mergesVars(), MissingHandlersWarn: c.AllowMissingHandlers, FactCache: c.FactCache.open(),
 	}
-	if version, ok := versionVar(c.AnsibleVersion); ok {
+	if version, ok := authored.VersionVar(cmp.Or(c.AnsibleVersion, authored.ReferenceVersion)); ok {
 		project.Shared = value.NewDict("ansible_version", version)
 	}
 	return project
-}
-
-var versionForm = regexp.MustCompile(`^(\d{1,9})\.(\d{1,9})\.(\d{1,9})$`)
-
-// versionVar returns ansible_version for a version such as 2.18.1, or false if the text is none.
-func versionVar(text string) (*value.Dict, bool) {
-	parts := versionForm.FindStringSubmatch(text)
-	if parts == nil {
-		return nil, false
-	}
-	version := value.NewDict("string", text, "full", text)
-	for i, name := range []string{"major", "minor", "revision"} {
-		number, _ := strconv.Atoi(parts[i+1]) // The form admits only numbers.
-		version.Set(name, number)
-	}
-	return version, true
 }
 
 // configVars are the variables whose defaults the configuration sets.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -15,6 +16,7 @@ func (r *run) magicVars() *value.Dict {
 	if len(tags) == 0 {
 		tags = []string{"all"}
 	}
+	version, _ := authored.VersionVar(authored.ReferenceVersion)
 	vars := value.NewDict(
 		"groups", groupsVar{r.inventory},
 		"ansible_check_mode", r.Check,
@@ -24,7 +26,7 @@ func (r *run) magicVars() *value.Dict {
 		"ansible_run_tags", value.Of(tags),
 		"ansible_skip_tags", value.Of(r.SkipTags),
 		"ansible_inventory_sources", value.Of(r.inventory.source.Sources),
-		"ansible_version", value.NewDict("string", "2.20.3", "full", "2.20.3", "major", 2, "minor", 20, "revision", 3),
+		"ansible_version", version,
 	)
 	if r.Limit != "" {
 		vars.Set("ansible_limit", r.Limit)

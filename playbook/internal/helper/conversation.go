@@ -25,6 +25,8 @@ type conversation struct {
 	vaulted   func(text string) (encrypted string, ok bool)
 	host      Host                          // nil unless the plugin is an action
 	inventory func(read func(*hosts.Graph)) // nil unless it is a vars plugin
+	// parsed has the strings of the trusted files that the plugin has loaded.
+	parsed map[string]bool
 	// handed are the values and errors that the process knows by number. The first is the task's variables.
 	handed []any
 	// keepsAuthored says that the reply is variables, which may hold the author's templates and sealed vaults.

@@ -158,7 +158,7 @@ const mayDelimit = "{[<(%$#@"
 // isAuthored reports whether the author's files hold text.
 func (c *conversation) isAuthored(text string) bool {
 	env := c.jinja.Env
-	return env != nil && env.Authored != nil && env.Authored(text)
+	return c.parsed[text] || env != nil && env.Authored != nil && env.Authored(text)
 }
 
 func (c *conversation) vault(plain, encrypted string, original any) taggedValue {

@@ -76,11 +76,15 @@ func (c *conversation) parse(q *value.Dict) (any, error) {
 	loader.Template = nil
 	written := []any{}
 	if field[bool](q, "trusted") {
+		if c.parsed == nil {
+			c.parsed = map[string]bool{}
+		}
 		loader.Template = func(src string, pos yaml.Pos) any {
 			if jinja.HasTemplate(src) {
 				return jinja.NewTemplate(src, jinja.Pos(pos))
 			}
 			written = append(written, src)
+			c.parsed[src] = true
 			return src
 		}
 	}

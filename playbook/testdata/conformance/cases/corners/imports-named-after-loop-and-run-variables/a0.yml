@@ -1,0 +1,1 @@
+- {name: a0, debug: }

@@ -1,0 +1,1 @@
+- {name: a1, debug: }

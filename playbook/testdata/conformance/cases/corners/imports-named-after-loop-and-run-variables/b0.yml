@@ -1,0 +1,1 @@
+- {name: b0, debug: }

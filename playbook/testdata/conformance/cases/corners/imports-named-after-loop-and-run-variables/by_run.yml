@@ -1,0 +1,1 @@
+- import_tasks: "{{ 'b' if groups.db | default([]) and not ansible_check_mode | default(true) else 'a' }}0.yml"

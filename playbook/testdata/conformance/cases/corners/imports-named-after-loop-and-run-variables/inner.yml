@@ -1,0 +1,1 @@
+- import_tasks: "{{ side | default('none') }}{{ place }}.yml"

@@ -1,0 +1,3 @@
+- include_tasks: inner.yml
+  loop: [x, y]
+  loop_control: {index_var: place}

@@ -1,0 +1,1 @@
+- {name: v2, debug: }
