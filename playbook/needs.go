@@ -5,8 +5,8 @@ import "context"
 // Need is something that a playbook uses, and how drover would provide it. A name
 // that is provided in two ways has a Need for each.
 type Need struct {
-	// Kind is "action", "filter", "test", "lookup", "vars" for a vars plugin, or "file" for one
-	// that could not be examined.
+	// Kind is "action", "filter", "test", "lookup", "vars" for a vars plugin, "file" for one that
+	// could not be examined, or "connection" or "become" for a connection or a method that drover lacks.
 	Kind    string  `json:"kind"`
 	Name    string  `json:"name"`
 	Support Support `json:"support"`
@@ -36,7 +36,8 @@ const (
 // It follows run-time includes, and reads files of variables but the inventory's, and
 // the templates that tasks, lookups and other templates name. Where a file's name is a
 // template, every file that could match counts, but what only such a file lacks is
-// [Unknown] and not [Missing]. It sees that a native action lacks an option, but not
+// [Unknown] and not [Missing]. So is a plugin that an unknown role could bring, or whose
+// existence the template tests. It sees that a native action lacks an option, but not
 // that it would refuse a value or a particular host.
 func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
 	ctx, end := withPython(ctx)

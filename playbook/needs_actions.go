@@ -31,7 +31,7 @@ func (v *survey) task(l *leaf, t *executor.Task) {
 	c := l.call
 	pos := jinja.Pos(c.node.Pos)
 	v.loop(l.place, pos, t)
-	v.filesOf(l.place, pos, c)
+	v.filesOf(l.place, pos, c, t)
 	async := t.Async != nil
 	// module_defaults may give each use other arguments.
 	if len(c.defaults) == 0 && !v.first(taskKey{l.entry, c.dir, strings.Join(c.collections, " ")}) {
@@ -52,7 +52,7 @@ func (v *survey) loop(p *place, pos jinja.Pos, t *executor.Task) {
 	if !isLookup {
 		return
 	}
-	v.plugin(pos, "lookup", loop.name, v.hasLookup(loop.name))
+	v.plugin(pos, "lookup", loop.name, v.hasLookup(loop.name), false)
 	if short(loop.name) == "template" {
 		for _, term := range flat([]any{loop.terms}) {
 			v.render(p.origin(), jinja.Reference{Name: sourceOf(term), Pos: pos})
@@ -76,6 +76,10 @@ func (v *survey) action(ctx context.Context, c *call, args map[string]any, async
 	if native == nil || module != nil && module.Preferred(args) {
 		found, err := module.Foresee(ctx, args)
 		switch {
+		case err != nil && native == nil && c.expansion.atRunTime:
+			// Only a file that is loaded during the run can name an action that an included role brings.
+			need := v.absent("action", c.name, err)
+			return need.support, need.reason
 		case err != nil:
 			return Missing, withoutTraceback(err)
 		case found.Action != "":

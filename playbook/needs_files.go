@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/drover/drover/executor"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
+	"github.com/drover/drover/internal/value/decode"
 	"github.com/drover/drover/playbook/internal/invfile"
 )
 
@@ -39,11 +41,16 @@ func (v *survey) include(in *include, t *executor.Task) {
 	}
 	pos := jinja.Pos(in.call.node.Pos)
 	v.loop(in.place, pos, t)
-	if in.isRole {
-		v.readLater(func(ctx context.Context) { v.includeRole(ctx, pos, in) })
-		return
+	for _, args := range passes(t, value.Map(in.args)) {
+		if in.isRole {
+			v.readLater(func(ctx context.Context) { v.includeRole(ctx, pos, in, args) })
+		} else {
+			v.includeTasks(pos, in, args)
+		}
 	}
-	args := value.Map(in.args)
+}
+
+func (v *survey) includeTasks(pos jinja.Pos, in *include, args map[string]any) {
 	m := mention{as: "tasks", read: func(ctx context.Context, file string) error {
 		_, err := in.read(ctx, tasksArgs{File: file}, nil, nil)
 		return err
@@ -53,9 +60,9 @@ func (v *survey) include(in *include, t *executor.Task) {
 	v.examine(m, v.matches(in.place.origin(), m.Name, in.place.taskDirs(false)))
 }
 
-func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include) {
-	written := value.Map(in.args)
-	resolved, err := decodeArgs(roleArgs{AllowDuplicates: true}, in.args)
+func (v *survey) includeRole(ctx context.Context, pos jinja.Pos, in *include, written map[string]any) {
+	resolved := roleArgs{AllowDuplicates: true}
+	err := decode.Args(&resolved, written)
 	if err != nil || slices.ContainsFunc(slices.Collect(maps.Values(written)), deferred) {
 		name := cmp.Or(sourceOf(written["name"]), sourceOf(written["role"]))
 		v.add(pos, needKey{"file", name, Unknown, "which role or file it includes is worked out during the run"})
@@ -90,11 +97,19 @@ func (v *survey) goesOnWithout(p *place, r *role, err error) bool {
 
 // guessRoles examines the roles and files of tasks that an include could mean.
 func (v *survey) guessRoles(pos jinja.Pos, in *include, name, tasksFrom string) {
+	var found bool
 	for _, meant := range v.roleNames(in.place, name) {
 		r := &role{roleRequest: roleRequest{roleArgs: roleArgs{Name: meant}}, parent: in.place.role}
 		if in.place.locateRole(r) != nil {
 			continue
 		}
+		found = true
+		// A role with no tasks to guess at still brings its plugins.
+		v.guessed.readings = append(v.guessed.readings, func(ctx context.Context) {
+			if err := v.finder.AddRole(ctx, r.root, r.collection != ""); err != nil {
+				v.add(pos, needKey{"file", name, Unknown, firstLine(err)})
+			}
+		})
 		dir := path.Join(r.root, "tasks")
 		m := mention{Reference: jinja.Reference{Name: name, Pos: pos}, as: "role", read: func(ctx context.Context, file string) error {
 			_, err := in.read(ctx, roleArgs{Name: meant, TasksFrom: strings.TrimPrefix(file, dir+"/"), AllowDuplicates: true}, nil, nil)
@@ -104,7 +119,13 @@ func (v *survey) guessRoles(pos jinja.Pos, in *include, name, tasksFrom string) 
 			v.guess(m, v.matches(origin{}, cmp.Or(tasksFrom, "main")+extension, []string{dir}).files)
 		}
 	}
+	if !found && jinja.HasTemplate(name) && !inCollection.MatchString(name) {
+		v.skippedRole = cmp.Or(v.skippedRole, name)
+	}
 }
+
+// inCollection matches the name of a collection's role, which has no plugins of its own.
+var inCollection = regexp.MustCompile(`^\w+\.\w+\.`)
 
 // varsFiles notes a play's vars_files.
 func (v *survey) varsFiles(p *place, pos jinja.Pos, entries []any) {
@@ -117,26 +138,66 @@ func (v *survey) varsFiles(p *place, pos jinja.Pos, entries []any) {
 }
 
 // filesOf notes the templates or variables that a task reads.
-func (v *survey) filesOf(p *place, pos jinja.Pos, c *call) {
-	switch c.meaning.Name() {
-	case "template":
-		args := c.writtenArgs()
-		options := map[string]string{}
-		for name, given := range args {
-			options[name] = sourceOf(given)
-		}
-		if name := options["src"]; name != "" {
-			v.render(p.origin(), jinja.Reference{Name: name, Pos: pos, Options: options})
-		}
-	case "include_vars":
-		args := c.writtenArgs()
-		// A template for the last part stands for every file of the folder.
-		name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm]), path.Join(sourceOf(args["dir"]), "{{ any }}"))
-		v.variables(p, pos, name, p.origin().within("vars"))
+func (v *survey) filesOf(p *place, pos jinja.Pos, c *call, t *executor.Task) {
+	var note func(p *place, pos jinja.Pos, args map[string]any)
+	switch {
+	case c.meaning.Name() == "template":
+		note = v.templateAction
+	case c.meaning.Name() == "include_vars":
+		note = v.includeVars
+	case c.meaning.Native == nil:
+		note = v.guessTemplates
 	default:
-		if c.meaning.Native == nil {
-			v.guessTemplates(p, pos, c.writtenArgs())
-		}
+		return
+	}
+	for _, args := range passes(t, c.writtenArgs()) {
+		note(p, pos, args)
+	}
+}
+
+func (v *survey) templateAction(p *place, pos jinja.Pos, args map[string]any) {
+	options := map[string]string{}
+	for name, given := range args {
+		options[name] = sourceOf(given)
+	}
+	if name := options["src"]; name != "" {
+		v.render(p.origin(), jinja.Reference{Name: name, Pos: pos, Options: options})
+	}
+}
+
+func (v *survey) includeVars(p *place, pos jinja.Pos, args map[string]any) {
+	from := p.origin()
+	if name := cmp.Or(sourceOf(args["file"]), sourceOf(args[freeForm])); name != "" {
+		v.variables(p, pos, name, from.within("vars"))
+		return
+	}
+	dir := sourceOf(args["dir"])
+	m := v.variablesMention(pos, cmp.Or(dir, "{{ ... }}"))
+	choosing := maps.Clone(args)
+	choosing["dir"] = from.fill(m.Name)
+	// These two say where the variables go, and not which files are read.
+	delete(choosing, "name")
+	delete(choosing, "hash_behaviour")
+	if jinja.HasTemplate(from.fill(m.Name)) || slices.ContainsFunc(slices.Collect(maps.Values(choosing)), deferred) {
+		v.add(pos, needKey{"file", m.Name, Unknown, "which files it reads is worked out during the run; those that could match were examined"})
+		// A template for the last part stands for every file of the folder.
+		m.Name = path.Join(dir, "{{ ... }}")
+		v.guess(m, v.matchesBut(v.isList, from, m.Name, from.within("vars")).files)
+		return
+	}
+	var action includeVars
+	var files []string
+	err := decode.Args(&action, choosing)
+	if err == nil {
+		files, err = action.files(p.search())
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		v.examine(m, match{})
+	} else if err != nil {
+		v.add(pos, needKey{"file", dir, Unknown, firstLine(err)})
+	}
+	for _, file := range files {
+		v.examine(m, match{files: []string{file}})
 	}
 }
 
@@ -153,11 +214,15 @@ func (v *survey) guessTemplates(p *place, pos jinja.Pos, args map[string]any) {
 }
 
 func (v *survey) variables(p *place, pos jinja.Pos, name string, dirs []string) {
-	m := mention{Reference: jinja.Reference{Name: name, Pos: pos}, as: "vars", read: func(ctx context.Context, file string) error {
-		_, err := invfile.ReadVarsFile(v.read(ctx), file)
+	v.examine(v.variablesMention(pos, name), v.matchesBut(v.isList, p.origin(), name, dirs))
+}
+
+func (v *survey) variablesMention(pos jinja.Pos, name string) mention {
+	return mention{Reference: jinja.Reference{Name: name, Pos: pos}, as: "vars", read: func(ctx context.Context, file string) error {
+		vars, err := invfile.ReadVarsFile(v.read(ctx), file)
+		v.waysIn(vars, func() string { return file })
 		return err
 	}}
-	v.examine(m, v.matches(p.origin(), name, dirs))
 }
 
 // examine has the files that a mention could mean read, each once.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/glob"
+	"github.com/drover/drover/internal/format/yaml"
 	"github.com/drover/drover/internal/template/jinja"
 )
 
@@ -59,6 +60,11 @@ type match struct {
 
 // matches returns what name matches in the first of dirs where it matches anything.
 func (v *survey) matches(from origin, name string, dirs []string) match {
+	return v.matchesBut(func(string) bool { return false }, from, name, dirs)
+}
+
+// matchesBut is matches, but guesses no file that is unfit.
+func (v *survey) matchesBut(unfit func(file string) bool, from origin, name string, dirs []string) match {
 	name = from.fill(name)
 	if !jinja.HasTemplate(name) {
 		if file, err := v.firstFile(name, dirs...); err == nil {
@@ -72,16 +78,16 @@ func (v *survey) matches(from origin, name string, dirs []string) match {
 	}
 	var found []string
 	for more := true; more; {
-		found = append(found, v.find(dirs, pattern)...)
+		found = append(found, v.find(dirs, pattern, unfit)...)
 		// A leading variable is often a folder that is searched anyway.
 		pattern, more = strings.CutPrefix(pattern, "*/")
 	}
 	return match{found, true}
 }
 
-func (v *survey) find(dirs []string, pattern string) []string {
+func (v *survey) find(dirs []string, pattern string, unfit func(file string) bool) []string {
 	for _, dir := range dirs {
-		found := slices.DeleteFunc(v.glob(dir, pattern), func(file string) bool { return !v.tree.IsFile(file) })
+		found := slices.DeleteFunc(v.glob(dir, pattern), func(file string) bool { return !v.tree.IsFile(file) || unfit(file) })
 		if path.Base(dir) == "templates" {
 			found = append(found, v.findDeep(dir, pattern)...)
 		}
@@ -90,6 +96,25 @@ func (v *survey) find(dirs []string, pattern string) []string {
 		}
 	}
 	return nil
+}
+
+// isList reports whether a file holds a list, as tasks and playbooks do and variables do not.
+func (v *survey) isList(file string) bool {
+	if _, known := v.lists[file]; !known {
+		root := v.outline(file)
+		v.lists[file] = root != nil && root.Kind == yaml.List
+	}
+	return v.lists[file]
+}
+
+// outline parses a file without noting what it uses. It returns nil for one that does not load.
+func (v *survey) outline(file string) *yaml.Node {
+	data, err := v.tree.ReadFile(file)
+	if err != nil {
+		return nil
+	}
+	root, _ := (&yaml.Loader{Keys: v.keys}).Parse(file, data)
+	return root
 }
 
 // roleNames returns the roles that a name could mean at p. For one that is all template, which could be any, it returns none.

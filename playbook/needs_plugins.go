@@ -3,6 +3,7 @@ package playbook
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/drover/drover/internal/template/jinja"
@@ -14,23 +15,29 @@ import (
 // pluginsOf notes the plugins that a template at pos uses.
 func (v *survey) pluginsOf(pos jinja.Pos, uses jinja.Uses) {
 	for _, name := range uses.Filters {
-		v.plugin(pos, "filter", name, v.env.HasFilter(name))
+		v.plugin(pos, "filter", name, v.env.HasFilter(name), slices.Contains(uses.AskedFilters, name))
 	}
 	for _, name := range uses.Tests {
-		v.plugin(pos, "test", name, v.env.HasTest(name))
+		v.plugin(pos, "test", name, v.env.HasTest(name), slices.Contains(uses.AskedTests, name))
 	}
 	for _, name := range uses.Lookups {
-		v.plugin(pos, "lookup", name, v.hasLookup(name))
+		v.plugin(pos, "lookup", name, v.hasLookup(name), false)
 	}
 }
 
-func (v *survey) plugin(pos jinja.Pos, kind, name string, present bool) {
+// plugin notes a use of a plugin. present says that drover has it, and asked that the template asks whether it exists.
+func (v *survey) plugin(pos jinja.Pos, kind, name string, present, asked bool) {
 	v.judgeLater(func(ctx context.Context) {
 		named := needKey{kind: kind, name: name}
 		if _, known := v.plugins[named]; !known {
 			v.plugins[named] = v.pluginNeed(ctx, kind, name, present)
 		}
-		v.add(pos, v.plugins[named])
+		need := v.plugins[named]
+		if asked && need.support == Missing {
+			need.support = Unknown
+			need.reason = "it is missing, but the template asks whether it exists: " + need.reason
+		}
+		v.add(pos, need)
 	})
 }
 
@@ -62,6 +69,9 @@ func (v *survey) pluginNeed(ctx context.Context, kind, name string, present bool
 		return native
 	}
 	plugin, err := v.finder.Plugin(ctx, helper.Kind(kind), name, present)
+	if err != nil && kind != "vars" {
+		return v.absent(kind, name, err)
+	}
 	if plugin != nil {
 		err = plugin.Load(ctx)
 	}
@@ -72,6 +82,15 @@ func (v *survey) pluginNeed(ctx context.Context, kind, name string, present bool
 		return needKey{kind, name, Controller, plugin.File}
 	}
 	return native
+}
+
+// absent returns the need for a plugin or module that was not found.
+func (v *survey) absent(kind, name string, err error) needKey {
+	// A role brings nothing under a collection's name.
+	if v.skippedRole == "" || strings.Contains(strings.TrimPrefix(name, "ansible.legacy."), ".") {
+		return needKey{kind, name, Missing, withoutTraceback(err)}
+	}
+	return needKey{kind, name, Unknown, "it is missing, unless the role " + v.skippedRole + " brings it: " + withoutTraceback(err)}
 }
 
 // withoutTraceback returns an error's own text, in one line.

@@ -25,6 +25,10 @@ type survey struct {
 	guessing         bool
 	certain, guessed stage
 
+	// skippedRole is the name, a template, of the first included role that could not be found and may bring plugins.
+	skippedRole string
+
+	lists   map[string]bool     // see isList
 	plugins map[needKey]needKey // what has been found out for a kind and a name
 	// origins has, for a role's or a playbook's folder, each place from which its tasks look for files.
 	origins map[string][]origin
@@ -45,6 +49,7 @@ func newSurvey(s *session) *survey {
 		session: s,
 		uses:    map[needKey]map[jinja.Pos]bool{},
 		seen:    map[any]bool{},
+		lists:   map[string]bool{},
 		plugins: map[needKey]needKey{},
 		origins: map[string][]origin{},
 		below:   map[string][]string{},

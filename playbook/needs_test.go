@@ -30,7 +30,7 @@ func TestNeeds(t *testing.T) {
     - {action: "{{ x }}"}
     - include_role: {name: web}
     - include_role: {name: absent}
-    - include_role: {name: "{{ x }}"}
+    - include_role: {name: "acme.base.{{ x }}"}
     - {debug: {var: x | in_var}}
   handlers:
     - {name: h, script_module: }
@@ -60,7 +60,7 @@ func TestNeeds(t *testing.T) {
 		"action debug: native", "action include_vars: native", "action mine: native", "action ping: missing", "action python_script: python",
 		"action script_module: program", "action setup: native", "action stat: missing", "action stat: native",
 		"action template: native", "action typo: missing", "action {{ x }}: unknown",
-		"file absent: missing", "file on-{{ os }}.yml: unknown", "file {{ os }}.yml: unknown", "file {{ x }}: unknown",
+		"file absent: missing", "file acme.base.{{ x }}: unknown", "file on-{{ os }}.yml: unknown", "file {{ os }}.yml: unknown",
 		"filter basename: native", "filter in_defaults: missing", "filter in_template: unknown", "filter in_var: missing",
 		"filter in_vars: unknown", "filter map: native", "lookup odd_lookup: missing", "lookup odd_loop: missing", "test odd_test: missing",
 	}, got)

@@ -81,6 +81,7 @@ func (p *place) within(ctx context.Context, f *fields, pos yaml.Pos) (*place, ex
 	source := p.source(pos)
 	t := executor.Task{Source: source}
 	keywordReader{f, &t, source}.readInherited()
+	p.survey.waysOf(f)
 	// An entry with no keywords still divides the dependencies of one import from those of the next.
 	if hasInherited(f) || p.around != nil && authored.Of(p.around.task.Source).Yields {
 		inner.around = &level{t, p.around}

@@ -143,6 +143,7 @@ func (p *place) openRole(ctx context.Context, req roleRequest, parent *role) (*r
 	if err := p.readRole(ctx, r); err != nil {
 		return nil, at(req.node, err)
 	}
+	p.survey.waysOfRole(p, r)
 	if err := p.countRole(ctx, r); err != nil {
 		return nil, err
 	}

@@ -49,14 +49,19 @@ func (c *command) printGroup(heading string, needs []playbook.Need) {
 	if len(needs) > 0 {
 		c.printf("%s:\n", heading)
 	}
+	width := len("action")
 	for _, need := range needs {
-		c.printf("  %-6s  %s\n", need.Kind, need.Name)
+		width = max(width, len(need.Kind))
+	}
+	line := func(kind, text string) { c.printf("  %-*s  %s\n", width, kind, text) }
+	for _, need := range needs {
+		line(need.Kind, need.Name)
 		if need.Reason != "" {
-			c.printf("          %s\n", need.Reason)
+			line("", need.Reason)
 		}
 		if need.Support == playbook.Missing || need.Support == playbook.Unknown || c.runner.Verbosity > 0 {
 			for _, place := range need.Uses {
-				c.printf("          at %s\n", place)
+				line("", "at "+place)
 			}
 		}
 	}

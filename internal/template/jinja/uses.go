@@ -12,6 +12,8 @@ import (
 type Uses struct {
 	// The names of plugins, sorted and without repeats.
 	Filters, Tests, Lookups []string
+	// AskedFilters and AskedTests are the names whose existence it tests, with "is filter" and "is test".
+	AskedFilters, AskedTests []string
 	// Rendered are the files that the template lookup is given. Loaded are those of include, import and extends.
 	Rendered, Loaded []Reference
 }
@@ -59,6 +61,8 @@ func (t *Template) Loading(src string, pos Pos) *Template {
 func (u *Uses) add(tree *syntax.Tree, pos Pos) {
 	u.Filters = append(u.Filters, tree.Filters...)
 	u.Tests = append(u.Tests, tree.Tests...)
+	u.AskedFilters = append(u.AskedFilters, tree.AskedFilters...)
+	u.AskedTests = append(u.AskedTests, tree.AskedTests...)
 	for _, call := range tree.Lookups {
 		if len(call.Positional) == 0 {
 			continue

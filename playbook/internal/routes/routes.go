@@ -90,19 +90,36 @@ func (r *route) dialer() (connection.Dialer, error) {
 		}
 		return nil, nil
 	}
-	switch plugins.Short(kind) {
-	case "ssh", "smart":
-		return r.ssh(), nil
-	case "paramiko", "paramiko_ssh":
-		return r.paramiko(), nil
-	case "local":
-		return r.local(), nil
+	if dialer := direct[plugins.Short(kind)]; dialer != nil {
+		return dialer(r), nil
 	}
 	plugin, known := containerPlugins[plugins.Short(kind)]
 	if !known {
-		return nil, fmt.Errorf("the connection plugin '%s' was not found. One in Python does not run in drover; the program can supply it in Go", kind)
+		return nil, notFound(kind)
 	}
 	return r.container(plugin), nil
+}
+
+// CheckBuiltin returns the error of a route by a kind of connection that drover lacks, or nil if it has that kind.
+func CheckBuiltin(kind string) error {
+	name := plugins.Short(kind)
+	if direct[name] == nil && containerPlugins[name] == "" {
+		return notFound(kind)
+	}
+	return nil
+}
+
+// direct has the builtin connections that enter no container.
+var direct = map[string]func(*route) connection.Dialer{
+	"ssh":          func(r *route) connection.Dialer { return r.ssh() },
+	"smart":        func(r *route) connection.Dialer { return r.ssh() },
+	"paramiko":     func(r *route) connection.Dialer { return r.paramiko() },
+	"paramiko_ssh": func(r *route) connection.Dialer { return r.paramiko() },
+	"local":        (*route).local,
+}
+
+func notFound(kind string) error {
+	return fmt.Errorf("the connection plugin '%s' was not found. One in Python does not run in drover; the program can supply it in Go", kind)
 }
 
 func (r *route) enclosed() connection.Dialer {

@@ -215,6 +215,8 @@ type Tree struct {
 
 	// The names that the template mentions, in order and with repeats.
 	Filters, Tests []string
+	// AskedFilters and AskedTests are the names before "is filter" and "is test".
+	AskedFilters, AskedTests []string
 	// Lookups are the calls of lookup, query and q.
 	Lookups []*Call
 	// Loads are the Include, Import and Extends statements.

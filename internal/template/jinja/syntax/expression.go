@@ -315,6 +315,12 @@ func (p *parser) test(x Expr) Expr {
 	defer p.restore(p.deepen())
 	t := &Apply{X: x, Name: p.dottedName(), IsTest: true}
 	p.tree.Tests = append(p.tree.Tests, t.Name)
+	switch strings.TrimPrefix(t.Name, "ansible.builtin.") {
+	case "filter":
+		p.tree.AskedFilters = appendConstant(p.tree.AskedFilters, []Expr{x}, 0)
+	case "test":
+		p.tree.AskedTests = appendConstant(p.tree.AskedTests, []Expr{x}, 0)
+	}
 	switch k := p.peek().kind; {
 	case p.accept("("):
 		t.Args = p.arguments()
