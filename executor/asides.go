@@ -20,7 +20,8 @@ func (w *work) addAsides(res *result.TaskResult, out result.Outcome) {
 	if !w.nested && (w.scope.Task().Step != nil || !w.keywordsReadResult()) {
 		return
 	}
-	if len(out.Warnings) > 0 && res.Data["warnings"] == nil {
+	// A module has registered its own, and its deprecations apart from them.
+	if len(out.Warnings) > 0 && out.Via == "" && res.Data["warnings"] == nil {
 		res.Data["warnings"] = value.Of(out.Warnings)
 	}
 	if w.last.action == nil {

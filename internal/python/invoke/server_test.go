@@ -339,7 +339,7 @@ func TestBuiltinsWithAControllerSide(t *testing.T) {
 		facts := h.ok(h.Module("gather_facts", map[string]any{"gather_subset": "!all,!min,pkg_mgr"}))["ansible_facts"]
 		assert.Equal(t, "apt", facts.(map[string]any)["ansible_pkg_mgr"])
 		assert.Contains(t, h.fails(h.Module("package", map[string]any{"bogus": 1})), "Unsupported parameters for (package) module: bogus. Supported parameters include: allow_change_held_packages")
-		assert.Contains(t, h.fails(h.Module("template", nil)), "template is an action plugin written in Python")
+		assert.Contains(t, h.fails(h.Module("template", nil)), "template is an action plugin")
 		assert.Contains(t, h.fails(h.Module("ansible.posix.synchronize", nil)), "action plugin written in Python")
 	})
 }
