@@ -84,7 +84,7 @@ func (c *Cache) untyped(v any) any {
 	if day, err := time.Parse(time.DateOnly, text); err == nil && name == dateType {
 		return value.Date{Time: day}
 	}
-	if moment, ok := parseTime(text); ok && name == timeType {
+	if moment, err := pytext.ParseISOFormat(text); err == nil && name == timeType {
 		return moment
 	}
 	return value.Missing{Err: fmt.Errorf("the fact cache has this value as the type %.40q, which drover cannot read", name)}
@@ -103,15 +103,6 @@ func ciphertextOf(tagged *value.Dict) string {
 		}
 	}
 	return ""
-}
-
-func parseTime(text string) (time.Time, bool) {
-	if naive, err := time.Parse("2006-01-02T15:04:05", text); err == nil {
-		return naive, true
-	}
-	zoned, err := time.Parse(time.RFC3339, text)
-	_, offset := zoned.Zone()
-	return zoned.In(time.FixedZone("", offset)), err == nil
 }
 
 func (c *Cache) typed(v any) any {

@@ -21,6 +21,17 @@ func ISOFormat(t time.Time, separator string) string {
 	return t.Format(time.DateOnly) + separator + t.Format(layout)
 }
 
+// ParseISOFormat reads what [ISOFormat] writes with the separator "T".
+func ParseISOFormat(text string) (time.Time, error) {
+	if naive, err := time.Parse("2006-01-02T15:04:05", text); err == nil {
+		return naive, nil
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	// In the location UTC it would count as naive.
+	_, offset := t.Zone()
+	return t.In(time.FixedZone("", offset)), err
+}
+
 func microsecond(t time.Time) int { return t.Nanosecond() / 1000 }
 
 func timeRepr(t time.Time) string {

@@ -78,12 +78,11 @@ func (p Place) ownAction(name string, known *knownPlugins) *catalog.Module {
 
 // action returns the action plugin of that name that belongs to no collection, or nil.
 func (known *knownPlugins) action(name string) *catalog.Module {
-	for _, file := range known.byKind[helper.Action] {
-		if file.names[0] == name {
-			return &catalog.Module{Name: name, Path: file.path, Action: name}
-		}
+	file := known.file(helper.Action, name)
+	if file == "" {
+		return nil
 	}
-	return nil
+	return &catalog.Module{Name: name, Path: file, Action: name}
 }
 
 type collectionActionKey struct{ dir, collection, name string }

@@ -62,6 +62,16 @@ type knownPlugins struct {
 	byKind map[helper.Kind][]pluginFile
 }
 
+// file returns the first file of that name, or "". The kind must be one that has a plugin in each file.
+func (known *knownPlugins) file(kind helper.Kind, name string) string {
+	for _, file := range known.byKind[kind] {
+		if file.names[0] == name {
+			return file.path
+		}
+	}
+	return ""
+}
+
 // known returns the plugins of ctx's run.
 func (p *Project) known(ctx context.Context) *knownPlugins {
 	if !p.plugins.grown.Load() {

@@ -127,8 +127,7 @@ func (p *Project) MayBeLookup(name string) bool {
 	if strings.Contains(name, ".") {
 		return true // of a collection, which need not be installed
 	}
-	named := func(file pluginFile) bool { return file.names[0] == name }
-	return slices.ContainsFunc(p.plugins.all.current.Load().byKind[helper.Lookup], named) || p.installed.InCore("lookup", name) != ""
+	return p.plugins.all.current.Load().file(helper.Lookup, name) != "" || p.installed.InCore("lookup", name) != ""
 }
 
 // PluginNames lists the plugins of a kind that belong to no collection, in order of priority.
@@ -153,12 +152,8 @@ var optedOut = regexp.MustCompile(`(?m)^\s+REQUIRES_ENABLED\s*=\s*True\b`)
 // MustBeEnabled reports whether the source of a vars plugin says that it runs only if the settings name it.
 // Python need not be started for such a plugin, and has the last word on any other.
 func (p *Project) MustBeEnabled(ctx context.Context, name string) bool {
-	for _, file := range p.known(ctx).byKind[helper.Vars] {
-		if file.names[0] == name {
-			return p.sourceMatches(file.path, optedOut)
-		}
-	}
-	return false
+	file := p.known(ctx).file(helper.Vars, name)
+	return file != "" && p.sourceMatches(file, optedOut)
 }
 
 type sourceQuestion struct {

@@ -81,7 +81,7 @@ func (c *conversation) decodeTagged(kind, part any, templates bool) (any, error)
 		day, err := time.Parse(time.DateOnly, text)
 		return value.Date{Time: day}, err
 	case "datetime":
-		return parseTime(text)
+		return pytext.ParseISOFormat(text)
 	case "tuple", "pairs":
 		decoded, err := c.decode(part, templates)
 		items, _ := decoded.([]any)
@@ -107,16 +107,6 @@ func (c *conversation) returned(t *jinja.Template) any {
 		return templateText(t)
 	}
 	return v
-}
-
-func parseTime(text string) (time.Time, error) {
-	if naive, err := time.Parse("2006-01-02T15:04:05", text); err == nil {
-		return naive, nil
-	}
-	t, err := time.Parse(time.RFC3339, text)
-	// In the location UTC it would count as having no zone.
-	_, offset := t.Zone()
-	return t.In(time.FixedZone("", offset)), err
 }
 
 func dictOf(pairs []any) (*value.Dict, error) {

@@ -86,8 +86,8 @@ func (p Plugin) run(ctx context.Context, request call) (any, error) {
 		workers, releaseOwn = lifetime.Keep(scope.TaskOf(request.jinja.Ctx).Life, ownPool{h, p.Kind}, h.newPool)
 		defer releaseOwn()
 	}
-	limit := p.limit(cmp.Or(request.jinja.Ctx, ctx))
 	request.jinja.Ctx = cmp.Or(request.jinja.Ctx, ctx)
+	limit := p.limit(request.jinja.Ctx)
 	converse := func(worker *process, do string, members *value.Dict) (any, error) {
 		c := &conversation{
 			helper: h, process: worker, limit: limit, host: request.host, inventory: request.inventory,
