@@ -44,7 +44,6 @@ func (l *Loader) Needs(ctx context.Context, names ...string) ([]Need, error) {
 	defer end()
 	s := l.session()
 	s.survey = newSurvey(s)
-	s.finder.AssumeUnchanging()
 	if _, err := s.load(ctx, names); err != nil {
 		return nil, err
 	}

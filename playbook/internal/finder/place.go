@@ -67,11 +67,5 @@ func (p Place) search() catalog.Search {
 // dirsNamed lists the folders of a name beside the playbooks and in the roles, and then the configured ones.
 func (p Place) dirsNamed(name string, configured []string) []string {
 	dirs := slices.Concat([]string{path.Join(p.Dir, name)}, p.Project.playbookDirs.inside(name), p.Project.roleRoots.inside(name))
-	if p.Project.unchanging {
-		// Few roles have such a folder, and each import of a module is looked for in all of them.
-		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
-			return !cached(&p.Project.isDir, dir, func() bool { return p.Project.settings.Tree.IsDir(dir) })
-		})
-	}
 	return append(slices.Compact(dirs), p.Project.absolute(configured)...)
 }

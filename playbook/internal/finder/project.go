@@ -64,14 +64,12 @@ type Project struct {
 	python *helper.Project
 
 	libraryDirs func() []string // Settings.Library and the folders in it
-	unchanging  bool            // see AssumeUnchanging
 
 	// As in Ansible, any task may use what lies beside the playbooks and in the roles read so far.
 	playbookDirs, roleRoots folders
 	namedDirs               folders // of the playbooks that no other imports
 	plugins                 pluginIndex
 
-	isDir             sync.Map // a folder to whether it exists, if the project is unchanging
 	ownModules        sync.Map // the names of the modules beside the playbooks and in the roles
 	modulesIn         sync.Map // a folder to the modules in it
 	collectionActions sync.Map // a collectionActionKey to the plugin's file, or ""
@@ -97,10 +95,6 @@ func New(settings Settings) *Project {
 	p.libraryDirs = sync.OnceValue(func() []string { return p.withSubfolders(settings.Library) })
 	return p
 }
-
-// AssumeUnchanging says that no task will run, so that a folder which is absent stays so.
-// It must be called before any other method.
-func (p *Project) AssumeUnchanging() { p.unchanging = true }
 
 // AddPlaybookDir adds the modules and plugins beside a playbook. As in Ansible, its collections count unless it is imported.
 func (p *Project) AddPlaybookDir(ctx context.Context, dir string, imported bool) error {
