@@ -49,6 +49,7 @@ func (s *session) findLookup(ctx context.Context, name string) (lookup.Func, err
 	}
 	return func(r *lookup.Request) ([]any, error) {
 		scope.TaskOf(r.Call.Ctx).Looked.Store(true) // It may have the name of a pure one.
+		r.Call.NoteImpure()
 		return plugin.Lookup(r.Call, r.PlaybookDir(), r.Terms, r.Options)
 	}, nil
 }

@@ -73,8 +73,10 @@ func (f *Finder) Run(name string, req *lookup.Request) ([]any, error) {
 	task := scope.TaskOf(req.Call.Ctx)
 	if !lookup.IsPure(name) {
 		task.Looked.Store(true)
+		req.Call.NoteImpure()
 	}
 	if own := f.Supplied(req.Call.Ctx, name); own != nil {
+		req.Call.NoteImpure() // It may have the name of a pure one.
 		return own(req.Call, req.Terms, req.Options)
 	}
 	builtin, err := f.builtin(cmp.Or(req.Call.Ctx, context.Background()), name)

@@ -137,3 +137,27 @@ func TestABuiltinLookupGetsWhatTheTaskKnows(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "web1", got)
 }
+
+func TestATaskKnowsWhetherItsTemplatesUsedAnythingImpure(t *testing.T) {
+	impure := func(expr string) bool {
+		task := withLookups(&plugins.Finder{}, map[string]action.Lookup{"together": answering(1)})
+		task.Env.Filters = plugins.Funcs(map[string]action.TemplateFunc{"own": func([]any, map[string]any) (any, error) { return 1, nil }})
+		_, err := eval(t, task, expr)
+		require.NoError(t, err, expr)
+		return task.Impure.Load() > 0
+	}
+	for _, expr := range []string{
+		"now()", "'%Y' | strftime", "9 | random", "[1, 2] | shuffle", "[1, 2] | shuffle(seed='')", "[9] | map('random') | list",
+		"'a' | password_hash('md5')", "'a' | vault('key')", "'a' | realpath", "'a' | relpath", "'~' | expanduser", "'$A' | expandvars",
+		"'none*' | fileglob", "'a' is exists", "'a' is file", "['a'] | select('directory') | list", "'a' is link", "'a' is mount",
+		"'.' is same_file('.')", "n | own", "lookup('env', 'A')", "lookup('random_choice', 1)", "lookup('together', [1])",
+	} {
+		assert.True(t, impure(expr), expr)
+	}
+	for _, expr := range []string{
+		"n + 1", "'%Y' | strftime(0)", "9 | random(seed='a')", "[1, 2] | shuffle(seed=1)", "'a' | password_hash('md5', 'salt')",
+		"'a/b' | basename", "'a' is abs", "lookup('vars', 'n')", "query('items', [1])", "n if n else now()",
+	} {
+		assert.False(t, impure(expr), expr)
+	}
+}

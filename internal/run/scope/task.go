@@ -43,6 +43,10 @@ type Task struct {
 	Hid atomic.Bool
 	// Looked reports that the task has used a lookup whose result does not follow from its terms and the variables.
 	Looked atomic.Bool
+	// Impure rises whenever the task's templates use something that does not follow from the variables: such a lookup, the
+	// clock, chance, the controller's files or environment, a Secret, or a program's or Python's filter, test or lookup.
+	// If it is the same after an evaluation as before, evaluating again with the same variables gives the same.
+	Impure atomic.Int64
 	// FatalInDoubt reports that any_errors_fatal could not be evaluated for the task as a whole.
 	FatalInDoubt bool
 	// FactsApart reports that facts do not become variables.

@@ -80,6 +80,7 @@ type budget struct {
 	turn    turnState
 
 	foreignCalls int // that are under way, one within another
+	impurities   int // see noteImpure
 }
 
 const (

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/value"
@@ -86,6 +87,8 @@ type Context struct {
 	Load Loader
 	// Cache belongs to the run. Through it renders know each other's !vault values, and large ones take turns.
 	Cache *sync.Map
+	// Impure is raised by each use of something whose result does not follow from the variables.
+	Impure *atomic.Int64
 
 	caller *session // of the template whose lookup is running
 }

@@ -47,6 +47,7 @@ func WallClock(t time.Time) time.Time { return inZone(t.Truncate(time.Microsecon
 
 // clock returns the time with no zone: the local one, or else UTC.
 func (c *call) clock(utc bool) time.Time {
+	c.noteImpure()
 	t := Now(c.Ctx)
 	return WallClock(choose(utc, t.UTC(), t))
 }

@@ -75,6 +75,9 @@ func toUUID(c *call) any {
 
 func passwordHash(c *call) any {
 	optional := func(name string) string { return choose(c.arg(name) == nil, "", text(c.arg(name))) }
+	if optional("salt") == "" {
+		c.noteImpure()
+	}
 	return must(crypt.Hash(asString(c.self), crypt.Options{
 		Scheme: c.string("hashtype", "sha512"), Salt: optional("salt"), Ident: optional("ident"),
 		SaltSize: c.int("salt_size", 0), Rounds: c.looseInt("rounds", 0),
@@ -99,6 +102,8 @@ func sealVault(c *call) any {
 			failf("the salt is empty")
 		}
 		salt = []byte(text(given))
+	} else {
+		c.noteImpure()
 	}
 	return string(must(vault.EncryptSalted(textBytes(c.self), vaultKey(c), salt)))
 }

@@ -205,14 +205,15 @@ func arrangements(c *call, ordered bool) any {
 	return newList(all)
 }
 
-func generator(seed any) *pyrand.Rand {
+func (c *call) generator(seed any) *pyrand.Rand {
 	switch {
 	case seed == nil:
+		c.noteImpure()
 		return pyrand.New()
 	case isInteger(seed):
 		return pyrand.FromInt(asBig(seed))
 	case is[float64](seed) && math.Mod(asFloat(seed), 1) == 0:
-		return generator(truncate(asFloat(seed)))
+		return c.generator(truncate(asFloat(seed)))
 	case !is[string](seed) && !is[[]byte](seed):
 		wrongType(seed, "a string or whole number as the seed")
 	}
@@ -221,7 +222,7 @@ func generator(seed any) *pyrand.Rand {
 
 func random(c *call) any {
 	start, step := c.argOr("start", 0), c.argOr("step", 0)
-	r := generator(c.arg("seed"))
+	r := c.generator(c.arg("seed"))
 	if isInteger(c.self) {
 		start, step = choose(truthy(start), start, 0), choose(truthy(step), step, 1)
 		count := asBig(unary("-", arithmetic("//", arithmetic("-", start, c.self), step)))
@@ -245,7 +246,7 @@ func shuffle(c *call) any {
 		return c.self
 	}
 	members = slices.Clone(members)
-	r := generator(choose(truthy(c.arg("seed")), c.arg("seed"), nil))
+	r := c.generator(choose(truthy(c.arg("seed")), c.arg("seed"), nil))
 	for i := len(members) - 1; i > 0; i-- {
 		j := r.IntN(i + 1)
 		members[i], members[j] = members[j], members[i]

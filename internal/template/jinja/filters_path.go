@@ -20,15 +20,15 @@ func pathFilters() table {
 		"dirname":  onPath(func(p string) string { return directoryOf(p, "/") }),
 		"splitext": onPath(splitExtension),
 		"normpath": onPath(normalPath),
-		"realpath": onPath(realPath),
-		"relpath": def("start?", func(c *call) any {
+		"realpath": impure(onPath(realPath)),
+		"relpath": impure(def("start?", func(c *call) any {
 			return filepath.ToSlash(must(filepath.Rel(must(filepath.Abs(c.string("start", "."))), must(filepath.Abs(asString(c.self))))))
-		}),
+		})),
 		"path_join":  onValue(joinPath),
 		"commonpath": onValue(commonPath),
-		"expanduser": onPath(expandUser),
-		"expandvars": onPath(expandVariables),
-		"fileglob":   def("", globFiles),
+		"expanduser": impure(onPath(expandUser)),
+		"expandvars": impure(onPath(expandVariables)),
+		"fileglob":   impure(def("", globFiles)),
 
 		"win_splitdrive": onPath(func(p string) tuple { return tuple{drive.FindString(p), withoutDrive(p)} }),
 		"win_dirname":    onPath(func(p string) string { return drive.FindString(p) + directoryOf(withoutDrive(p), `\/`) }),

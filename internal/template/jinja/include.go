@@ -28,6 +28,7 @@ func (r *run) loadOne(name string) (*Template, error) {
 	if t, ok := r.loaded[name]; ok {
 		return t, nil
 	}
+	r.noteImpure()
 	loader := r.Load
 	if o := r.template.file; o != nil && o.Load != nil {
 		loader = o.Load

@@ -89,6 +89,7 @@ func (s *scope) deferred(d value.Deferred) any {
 	case value.Lazy:
 		return d()
 	case value.Fetched:
+		s.noteImpure()
 		text, err := d.Fetch(cmp.Or(s.Ctx, context.Background()))
 		if err != nil {
 			return s.failed(err)

@@ -26,6 +26,8 @@ func formatEpoch(c *call) any {
 	t := Now(c.Ctx)
 	if seconds := c.arg("second"); seconds != nil {
 		t = fromEpoch(numericSubject(seconds))
+	} else {
+		c.noteImpure()
 	}
 	if c.flag("utc", false) {
 		t = t.In(time.FixedZone("GMT", 0))
