@@ -45,6 +45,7 @@ var sections = []section{
 	{"journal", (*bench).journal},
 	{"playbooks", (*bench).playbooks},
 	{"trips", (*bench).roundTrips},
+	{"far", (*bench).far},
 	{"idle", (*bench).idleHosts},
 }
 
@@ -71,7 +72,7 @@ func main() {
 func (b *bench) run(wanted []string) (err error) {
 	for _, name := range wanted {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			return fmt.Errorf("no section is named %q: there are scale, file, journal, playbooks, trips and idle", name)
+			return fmt.Errorf("no section is named %q: there are scale, file, journal, playbooks, trips, far and idle", name)
 		}
 	}
 	if b.runs < 1 {
