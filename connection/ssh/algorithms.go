@@ -25,7 +25,7 @@ var (
 func (a *attempt) algorithms(t *trust) (_ *ssh.ClientConfig, err error) {
 	config := &ssh.ClientConfig{HostKeyAlgorithms: t.preferred()}
 	safe, weak := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
-	config.KeyExchanges, err = a.config.Algorithms("kexalgorithms", safe.KeyExchanges, append(weak.KeyExchanges, "curve25519-sha256@libssh.org"))
+	config.KeyExchanges, err = a.config.Algorithms("kexalgorithms", inOpenSSHOrder(safe.KeyExchanges), append(weak.KeyExchanges, "curve25519-sha256@libssh.org"))
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +43,14 @@ func (a *attempt) algorithms(t *trust) (_ *ssh.ClientConfig, err error) {
 		return nil, err
 	}
 	return config, nil
+}
+
+// inOpenSSHOrder puts first the key exchanges that ssh does. x/crypto
+// prefers P-384, which costs both ends several times as much as Curve25519.
+func inOpenSSHOrder(exchanges []string) []string {
+	first := []string{ssh.KeyExchangeMLKEM768X25519, ssh.KeyExchangeCurve25519, ssh.KeyExchangeECDHP256}
+	first = slices.DeleteFunc(first, func(name string) bool { return !slices.Contains(exchanges, name) })
+	return append(first, slices.DeleteFunc(exchanges, func(name string) bool { return slices.Contains(first, name) })...)
 }
 
 // hostKeyAlgorithms returns those that the options allow.

@@ -34,11 +34,17 @@ type conn struct {
 
 func newConn(client *ssh.Client, w *wire, maxSessions int) *conn {
 	c := &conn{client: client, wire: w, release: func() {}}
-	c.shells = shell.New(shell.Config{
+	version := string(client.ServerVersion())
+	config := shell.Config{
 		Open: c.open, OpenTerminal: c.openTerminal, Limit: maxSessions, Err: w.err, UserShell: true,
 		// When a child of dropbear 2022 to 2024 exits, it closes any channel that has no command yet.
-		Fragile: strings.Contains(string(client.ServerVersion()), "dropbear"),
-	})
+		Fragile: strings.Contains(version, "dropbear"),
+	}
+	// OpenSSH takes no input on a channel until it has started the command, and said so.
+	if strings.Contains(version, "OpenSSH") {
+		config.OpenCommand = c.openCommand
+	}
+	c.shells = shell.New(config)
 	return c
 }
 
@@ -69,6 +75,7 @@ func (c *conn) session(ctx context.Context) (ssh.Channel, error) {
 	result := make(chan opened)
 	go func() {
 		channel, requests, err := c.client.OpenChannel("session", nil)
+		c.wire.inSession.Store(true)
 		select {
 		case result <- opened{channel, err}:
 		case <-ctx.Done():
@@ -101,13 +108,21 @@ func (c *conn) sessionError(err error) error {
 
 // open starts argv. The login shell sees only [sshconfig.Command].
 func (c *conn) open(ctx context.Context, argv []string) (*shell.Stream, error) {
+	stream, err := c.openCommand(ctx, sshconfig.Command)
+	if err == nil {
+		handOver(stream.Stdin, argv)
+	}
+	return stream, err
+}
+
+// openCommand has the login shell run command.
+func (c *conn) openCommand(ctx context.Context, command string) (*shell.Stream, error) {
 	ch, err := c.session(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c.furnish(ch)
-	ask(ch, "exec", struct{ Command string }{sshconfig.Command})
-	handOver(ch, argv)
+	ask(ch, "exec", struct{ Command string }{command})
 	return streamOf(ch), nil
 }
 

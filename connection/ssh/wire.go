@@ -21,6 +21,9 @@ type wire struct {
 	life     context.Context
 	end      context.CancelCauseFunc
 	reads    atomic.Int64
+	// inSession is set once the server has opened a session. Until then OpenSSH holds a small
+	// packet back while another is unacknowledged, and the kernel would delay that by 40 ms.
+	inSession atomic.Bool
 
 	mu    sync.Mutex
 	first []byte // the start of what the server sent
@@ -41,6 +44,8 @@ func (w *wire) Read(p []byte) (int, error) {
 	}
 	if err != nil {
 		w.note(err)
+	} else if !w.inSession.Load() {
+		acknowledge(w.Conn)
 	}
 	return n, err
 }

@@ -45,7 +45,10 @@ func (c *Client) Become(b Become) (*Client, error) {
 		return nil, errors.New("a become password cannot hold a line break or a NUL byte")
 	}
 	e := &escalator{Become: b, below: c}
-	e.above = c.stack(e.open)
+	e.above = c.stack(e.over(c.config.Open))
+	if b.readsNothing() {
+		e.above.openLauncher = e.over(c.openLauncher)
+	}
 	e.above.watch = b.watch()
 	return e.above, nil
 }
@@ -57,14 +60,22 @@ type escalator struct {
 	terminal     atomic.Bool // the method has turned out to need one
 }
 
-func (e *escalator) open(ctx context.Context, argv []string) (*Stream, error) {
+// readsNothing reports whether nothing on the way to the user can take input for a password.
+func (b Become) readsNothing() bool { return b.Password == "" && b.Exe == "" && !b.throughLoginShell() }
+
+// over returns an Opener that escalates on the streams of open.
+func (e *escalator) over(open Opener) Opener {
+	return func(ctx context.Context, argv []string) (*Stream, error) { return e.open(ctx, open, argv) }
+}
+
+func (e *escalator) open(ctx context.Context, open Opener, argv []string) (*Stream, error) {
 	terminal := e.terminal.Load()
-	s, err := e.attempt(ctx, argv, terminal)
+	s, err := e.attempt(ctx, open, argv, terminal)
 	failure, ok := errors.AsType[*startError](err)
 	if ok && !terminal && e.needsTerminal(failure.said) {
 		e.terminal.Store(true)
 		e.above.cost.Store(2 * e.below.cost.Load())
-		return e.open(ctx, argv)
+		return e.open(ctx, open, argv)
 	}
 	if ok {
 		return nil, e.explain(failure)
@@ -94,12 +105,12 @@ func (e *escalator) refusal(adjective string) error {
 	return Refused(fmt.Errorf("%s %s password", adjective, e.Method))
 }
 
-func (e *escalator) attempt(ctx context.Context, argv []string, terminal bool) (*Stream, error) {
+func (e *escalator) attempt(ctx context.Context, open Opener, argv []string, terminal bool) (*Stream, error) {
 	before, after := greeting{nonce: newNonce()}, greeting{nonce: newNonce()}
 	d := &dialogue{escalator: e, prompt: "[drover " + string(newNonce()) + "] password:"}
 	// Looking at the process's folder in /proc gives that the present time, for the watch.
 	script := "[ -e /proc/$$ ]; " + announceOutput(before.nonce, "$$:"+e.loginID()) + "; " + e.script(argv, after.nonce, d.prompt, terminal)
-	s, tty, err := e.start(ctx, []string{sh, "-c", script}, terminal)
+	s, tty, err := e.start(ctx, open, []string{sh, "-c", script}, terminal)
 	if err != nil {
 		return nil, err
 	}
@@ -150,11 +161,11 @@ func announceOutput(n nonce, word string) string {
 	return `_dv_x=$(ls -iL /proc/$$/fd/1 2>/dev/null); ` + n.announce(`"`+word+` ${_dv_x%%/*}"`)
 }
 
-func (e *escalator) start(ctx context.Context, argv []string, terminal bool) (s, tty *Stream, err error) {
+func (e *escalator) start(ctx context.Context, open Opener, argv []string, terminal bool) (s, tty *Stream, err error) {
 	if terminal {
 		return e.below.openWithTerminal(ctx, argv)
 	}
-	s, err = e.below.config.Open(ctx, argv)
+	s, err = open(ctx, argv)
 	return s, nil, err
 }
 

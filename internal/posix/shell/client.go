@@ -15,6 +15,9 @@ import (
 type Config struct {
 	// Open starts a program.
 	Open Opener
+	// OpenCommand, if not nil, has the user's shell run a command line. It is
+	// for a transport on which that takes a round trip less than Open.
+	OpenCommand func(ctx context.Context, command string) (*Stream, error)
 	// OpenTerminal starts a program on a new terminal. If nil, script(1) provides one.
 	OpenTerminal Opener
 	// Limit is the most streams that may be open at once; 0 means any number.
@@ -44,6 +47,10 @@ type Client struct {
 	end     context.CancelFunc
 	calls   sync.RWMutex // orders the start of a call against Close; never held across a wait
 
+	// openLauncher is like config.Open, for a program that reads nothing until it has become a launcher.
+	openLauncher Opener
+	plainOnly    atomic.Bool // config.OpenCommand has failed to start a shell
+
 	proven atomic.Bool // a shell has started
 	mu     sync.Mutex
 	trial  *trial
@@ -61,6 +68,7 @@ func New(config Config) *Client {
 	c := &Client{config: config, link: &link{limit: config.Limit, fragile: config.Fragile, maxIdle: cmp.Or(config.MaxIdle, 32), all: map[*session]struct{}{}}}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.cost.Store(1)
+	c.openLauncher = c.openEarly
 	if config.UserShell {
 		c.watch = &watch{files: startupFiles}
 	}
@@ -72,6 +80,7 @@ func (c *Client) stack(open Opener) *Client {
 	next := &Client{config: Config{Open: open, Err: c.Err, NoProc: c.config.NoProc}, link: c.link, below: c, entered: c.entered}
 	next.life, next.end = context.WithCancel(c.life)
 	next.cost.Store(c.cost.Load())
+	next.openLauncher = open
 	return next
 }
 

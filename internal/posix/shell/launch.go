@@ -92,7 +92,7 @@ func (c *Client) launch(ctx context.Context, kept bool, cost int) (*session, err
 	}
 	edits := c.link.edits.Load()
 	g := greeting{nonce: newNonce()}
-	stream, err := c.config.Open(bounded, g.nonce.launcher())
+	stream, err := c.openLauncher(bounded, g.nonce.launcher())
 	if err != nil {
 		return nil, c.launchError(ctx, err)
 	}

@@ -32,7 +32,8 @@ const (
 	sh = "/bin/sh"
 	// evalLine runs one line made by [line]. Unlike a shell that parses its
 	// input, it reads nothing beyond that line.
-	evalLine = `read -r _dv_x && eval "$(printf "$_dv_x")"`
+	evalLine = `read -r _dv_x && ` + evalRead
+	evalRead = `eval "$(printf "$_dv_x")"`
 	// detach evaluates the next line in a new session, if the target can make one.
 	// From here on stderr is descriptor 4, since shells report killed children on their own.
 	detach = `exec 4>&2 2>/dev/null; if command -v setsid >/dev/null; then setsid /bin/sh -c '` + evalLine + `'; exit; fi; ` + evalLine
@@ -62,7 +63,8 @@ func (n nonce) launcher() []string {
 	return []string{sh, "-c", `[ -c /dev/null ] || { echo "the target has no /dev/null" >&2; exit 1; }; ` +
 		`for _dv_x in cat dd sl""eep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
 		makeBlocking + `_dv_x=${BASH_VERSION:+slow}; PATH=/ printf "" 2>/dev/null || _dv_x=none; ` +
-		n.announce(`"${_dv_x:-fast}"`) + "; " + evalLine}
+		n.announce(`"${_dv_x:-fast}"`) + "; " +
+		`read -r _dv_x && { [ "$_dv_x" != ` + dismissal + ` ] || read -r _dv_x; } && ` + evalRead}
 }
 
 // inlineLimit returns how much input a request may carry, given a launcher's
