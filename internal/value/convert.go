@@ -55,6 +55,9 @@ func (c converter) convert(v any, depth int) any {
 	}
 	switch v := v.(type) {
 	case []any:
+		if _, sealed := SealedList(v); sealed {
+			return v
+		}
 		list := make([]any, len(v))
 		for i, item := range v {
 			list[i] = c.convert(item, depth+1)

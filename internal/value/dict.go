@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Dict is a dictionary that keeps insertion order and, like Python's, treats
@@ -15,9 +16,19 @@ import (
 type Dict struct {
 	entries []entry
 	index   map[any]int // built once the dictionary outgrows a linear search; a successor's keys are beyond the end
+	holes   int         // deleted entries that still take a place; there are none without an index, or at the end
+	seal    *seal       // nil unless it is sealed
 }
 
 type entry struct{ key, value any }
+
+// hole is the key of a deleted entry.
+type hole struct{}
+
+func (e entry) isHole() bool {
+	_, is := e.key.(hole)
+	return is
+}
 
 const linearSearchMax = 8
 
@@ -35,11 +46,20 @@ func (d *Dict) Len() int {
 	if d == nil {
 		return 0
 	}
-	return len(d.entries)
+	n := len(d.entries) - d.holes
+	if d.seal != nil {
+		n += d.seal.added
+	}
+	return n
 }
 
 // Get returns the value of key.
 func (d *Dict) Get(key any) (any, bool) {
+	if d != nil && d.hasChanges() {
+		if c := d.seal.changes.find(identity(key)); c != nil {
+			return c.value, true
+		}
+	}
 	if i := d.find(key); i >= 0 {
 		return d.entries[i].value, true
 	}
@@ -48,6 +68,7 @@ func (d *Dict) Get(key any) (any, bool) {
 
 // Set adds key at the end, or replaces its value in place.
 func (d *Dict) Set(key, value any) {
+	d.unseal()
 	if i := d.find(key); i >= 0 {
 		d.entries[i].value = value
 		return
@@ -69,8 +90,24 @@ func (d *Dict) Update(other *Dict) {
 
 // Delete removes key if it is there.
 func (d *Dict) Delete(key any) {
-	if i := d.find(key); i >= 0 {
+	if _, there := d.Get(key); !there {
+		return
+	}
+	d.unseal()
+	i := d.find(key)
+	if d.index == nil {
 		d.entries = slices.Delete(d.entries, i, i+1)
+		return
+	}
+	// Closing the gap at once would make emptying a dictionary quadratic.
+	delete(d.index, identity(key))
+	d.entries[i] = entry{key: hole{}}
+	d.holes++
+	for d.holes > 0 && d.entries[len(d.entries)-1].isHole() {
+		d.entries = d.entries[:len(d.entries)-1]
+		d.holes--
+	}
+	if d.holes > d.Len() {
 		d.reindex()
 	}
 }
@@ -78,12 +115,28 @@ func (d *Dict) Delete(key any) {
 // All yields the entries in order.
 func (d *Dict) All() iter.Seq2[any, any] {
 	return func(yield func(any, any) bool) {
-		for i := 0; i < d.Len(); i++ {
-			if !yield(d.entries[i].key, d.entries[i].value) {
+		if d == nil {
+			return
+		}
+		from := d
+		if d.hasChanges() {
+			from = &Dict{entries: d.changedEntries()}
+		}
+		for i := 0; i < len(from.entries); i++ {
+			if e := from.entries[i]; !e.isHole() && !yield(e.key, e.value) {
 				return
 			}
 		}
 	}
+}
+
+// LastKey returns the last key of a dictionary that is not empty.
+func (d *Dict) LastKey() any {
+	entries := d.entries
+	if d.hasChanges() {
+		entries = d.changedEntries()
+	}
+	return entries[len(entries)-1].key
 }
 
 // Keys returns a new list of the keys in order.
@@ -100,8 +153,13 @@ func (d *Dict) Clone() *Dict {
 	if d == nil {
 		return &Dict{}
 	}
-	clone := &Dict{entries: slices.Clone(d.entries)}
-	if len(d.index) > len(d.entries) { // a successor has added to it
+	if d.hasChanges() {
+		clone := &Dict{entries: d.changedEntries(), holes: d.holes}
+		clone.reindex()
+		return clone
+	}
+	clone := &Dict{entries: slices.Clone(d.entries), holes: d.holes}
+	if len(d.index) > d.Len() { // a successor has added to it
 		clone.reindex()
 	} else {
 		clone.index = maps.Clone(d.index)
@@ -112,13 +170,20 @@ func (d *Dict) Clone() *Dict {
 // Successor is Clone in constant time: the copy takes over d's storage. It may
 // only be given new keys. d may only be read or cloned from then on, and by the
 // same goroutine, so neither is fit to be a canonical value.
-func (d *Dict) Successor() *Dict { return &Dict{entries: d.entries, index: d.index} }
+func (d *Dict) Successor() *Dict {
+	if d.seal != nil {
+		return d.Clone()
+	}
+	return &Dict{entries: d.entries, index: d.index, holes: d.holes}
+}
 
 // Grow makes room for n more entries, if that is many more than d has.
 func (d *Dict) Grow(n int) {
 	if n <= max(len(d.entries), linearSearchMax) {
 		return
 	}
+	d.unseal()
+	d.closeHoles()
 	d.entries = slices.Grow(d.entries, n)
 	d.index = make(map[any]int, len(d.entries)+n)
 	for i, e := range d.entries {
@@ -145,7 +210,16 @@ func (d *Dict) find(key any) int {
 	return -1
 }
 
+// closeHoles leaves the index out of date.
+func (d *Dict) closeHoles() {
+	if d.holes > 0 {
+		d.entries = slices.DeleteFunc(d.entries, entry.isHole)
+		d.holes = 0
+	}
+}
+
 func (d *Dict) reindex() {
+	d.closeHoles()
 	d.index = nil
 	if len(d.entries) <= linearSearchMax {
 		return
@@ -183,10 +257,13 @@ func identity(key any) any {
 	return printedKey(fmt.Sprintf("%#v", key))
 }
 
-// GetString is Get for a string key. It does not allocate.
+// GetString is Get for a string key. It allocates only for a dictionary that [Dict.With] made.
 func (d *Dict) GetString(key string) (any, bool) {
 	if d == nil {
 		return nil, false
+	}
+	if d.hasChanges() {
+		return d.Get(strings.Clone(key)) // The copy keeps key off the heap in all other cases.
 	}
 	if d.index != nil {
 		if i, ok := d.index[key]; ok && i < len(d.entries) {

@@ -26,7 +26,7 @@ func (s *session) getItem(v, key any) any {
 	if is[*undefined](v) {
 		return v
 	}
-	if found, ok := item(v, defined(key)); ok {
+	if found, ok := s.item(v, defined(key)); ok {
 		return found
 	}
 	if name, isName := key.(string); isName {
@@ -170,7 +170,9 @@ func slice(v, start, stop, step any) any {
 	case *list:
 		// Only a variable's storage is shared: a small part would keep all of any other in memory.
 		if r.step == 1 && x.stored && x.read == nil {
-			return &list{items: x.items[r.start:max(r.start, r.stop)], lazy: x.lazy}
+			part := &list{items: x.items[r.start:max(r.start, r.stop)], lazy: x.lazy}
+			part.checked = 0
+			return part
 		}
 	}
 	return sameKind(v, pick(items(v), r))

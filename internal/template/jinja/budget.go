@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"strings"
 )
 
 // The limits of one render. docs/templates.md lists them.
@@ -74,10 +73,10 @@ type budget struct {
 	fresh    int // bytes allocated since then
 	censuses int
 
-	growing []*strings.Builder // see concatenate
-	markup  markupSet          // nil until there is some
-	shared  *shared            // nil until it is needed
-	turn    turnState
+	rulers []ruler   // see rule
+	markup markupSet // nil until there is some
+	shared *shared   // nil until it is needed
+	turn   turnState
 
 	foreignCalls int // that are under way, one within another
 	impurities   int // see noteImpure
@@ -146,7 +145,7 @@ func (s *session) reserve(bytes int) {
 
 // measure takes a census, and fails if that and more bytes pass the limit.
 func (s *session) measure(more int) {
-	s.growing = nil
+	s.rulers = nil // They may be all that keeps their texts.
 	s.fresh = 0
 	visits := s.takeCensus()
 	if s.live+more > maxMemory {

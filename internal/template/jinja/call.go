@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -132,16 +133,35 @@ func (s *scope) invoke(fn *builtin, self any, args []any, kwargs *value.Dict) (r
 
 // checkMembers makes a filter that read an undefined member undefined as a
 // whole, so that `users | map(attribute='x') | list | default([])` works.
-func checkMembers(v any) {
-	if l, ok := v.(*list); ok && !l.raw && l.names == nil {
-		for _, member := range l.items {
-			defined(member)
+func checkMembers(v any) { defined(undefinedMember(v)) }
+
+// undefinedMember returns the first member of v that is undefined, or nil. It evaluates none.
+func undefinedMember(v any) any {
+	switch x := v.(type) {
+	case *list:
+		if x.added != nil {
+			return cmp.Or(undefinedMember(x.added.before), undefinedMember(x.added.after))
 		}
-	} else if d, ok := v.(*dict); ok && !d.raw {
-		for _, member := range d.all().All() {
-			defined(member)
+		for ; !x.raw && x.names == nil && x.checked < len(x.items); x.checked++ {
+			if member := x.items[x.checked]; is[*undefined](member) {
+				return member
+			}
 		}
+	case *dict:
+		if x.changes != nil {
+			return undefinedMember(x.changes)
+		}
+		if x.raw || x.checked == x.len() {
+			return nil
+		}
+		for _, member := range x.all().All() {
+			if is[*undefined](member) {
+				return member
+			}
+		}
+		x.checked = x.len()
 	}
+	return nil
 }
 
 // passOn returns u, an undefined value that the call needed, as its result.

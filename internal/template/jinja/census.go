@@ -152,7 +152,13 @@ func (c *census) open(v any) {
 		if c.openLazy(&x.lazy) {
 			c.openItems(x.items)
 		}
+		if x.added != nil {
+			c.meetAll([]any{x.added.before, x.added.after})
+		}
 	case *dict:
+		if x.changes != nil {
+			c.meet(x.changes)
+		}
 		if entries, plain := x.entries.(*value.Dict); c.openLazy(&x.lazy) && plain {
 			c.openEntries(entries)
 		}
@@ -174,6 +180,7 @@ func (c *census) open(v any) {
 	case *output:
 		c.bytes += cap(x.text)
 		c.meet(x.first)
+		c.text(x.long)
 	default:
 		c.openObject(v)
 	}
@@ -181,9 +188,11 @@ func (c *census) open(v any) {
 
 // openLazy reports whether a container's storage is the render's own, and not a variable's.
 func (c *census) openLazy(z *lazy) bool {
-	for _, member := range z.read {
-		c.bytes += entrySize
-		c.meet(member)
+	if !z.linked || c.counted(address(z.read), 1) == 0 {
+		for _, member := range z.read {
+			c.bytes += entrySize
+			c.meet(member)
+		}
 	}
 	c.meet(z.from)
 	return !z.stored && (!z.raw || z.from != nil && z.from.adopted)

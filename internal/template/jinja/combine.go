@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,13 +51,30 @@ func (m *merger) dicts(low, high *dict) *dict {
 	if equal(low, high) { // no list is doubled, and the keys take the later order
 		return newDict(high.all())
 	}
-	merged := m.extensible(low, high)
-	for key, v := range high.all().All() {
-		if m.recursive || m.lists != "replace" {
-			old, _ := merged.all().Get(key)
-			v = m.member(old, v, m.dicts)
+	changes := high
+	if m.recursive || m.lists != "replace" {
+		changes = newDict(high.all())
+		m.hold(changes)
+		for key, v := range high.all().All() {
+			old, _ := low.get(key)
+			changes.all().Set(key, m.member(old, v, m.dicts))
 		}
-		merged.all().Set(key, v)
+	}
+	if !low.isSealed() {
+		return m.laidOver(low, changes)
+	}
+	merged := &dict{lazy: low.link(), entries: low.entries, newKeys: low.newKeys + low.lacks(changes.all())}
+	merged.changes = m.laidOver(cmp.Or(low.changes, newDict(nil)), changes)
+	m.pay(merged, 0, containerSize)
+	return merged
+}
+
+// laidOver returns low updated with high, as a dictionary that is not raw.
+func (m *merger) laidOver(low, high *dict) *dict {
+	merged := m.extensible(low, high)
+	merged.all().Update(high.all())
+	if undefinedMember(low) == nil && undefinedMember(high) == nil {
+		merged.checked = merged.len()
 	}
 	return m.made(merged).(*dict)
 }
@@ -130,6 +148,10 @@ func (m *merger) member(low, high any, mergeDicts func(low, high *dict) *dict) a
 	switch {
 	case m.recursive && is[*dict](low) && is[*dict](high):
 		return mergeDicts(asDict(low), asDict(high))
+	case is[*list](low) && is[*list](high) && m.lists == "append" && low.(*list).isSealed():
+		return m.concatenateLists(low.(*list), high.(*list))
+	case is[*list](low) && is[*list](high) && m.lists == "prepend" && low.(*list).isSealed():
+		return m.concatenateLists(high.(*list), low.(*list))
 	case is[*list](low) && is[*list](high) && m.lists != "replace":
 		merged := m.mergeLists(items(low), items(high))
 		// It is not held: the next layer's list replaces it, and the result holds the last.

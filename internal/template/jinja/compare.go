@@ -58,13 +58,13 @@ func (w *walk) equal(a, b any) bool {
 		return isNumber(b) && compareNumbers(a, b) == 0
 	case *list:
 		y, ok := b.(*list)
-		return ok && len(x.items) == len(y.items) && w.equalItems(x.all(), y.all())
+		return ok && x.len() == y.len() && w.equalItems(x.all(), y.all())
 	case tuple:
 		y, ok := b.(tuple)
 		return ok && w.equalItems(x, y)
 	case *dict:
 		y, ok := b.(*dict)
-		return ok && x.entries.Len() == y.entries.Len() && w.equalDicts(x, y)
+		return ok && x.len() == y.len() && w.equalDicts(x, y)
 	case []byte:
 		y, ok := b.([]byte)
 		return ok && bytes.Equal(x, y)
@@ -82,7 +82,7 @@ func (w *walk) equalItems(a, b []any) bool {
 }
 
 func (w *walk) equalDicts(a, b *dict) bool {
-	w.down(a.entries.Len())
+	w.down(a.len())
 	defer w.up()
 	for k, x := range a.all().All() {
 		if y, ok := b.get(k); !ok || !w.equal(x, y) {
@@ -204,8 +204,7 @@ func contains(container, v any) bool {
 		}
 		return strings.Contains(c, s)
 	case *dict:
-		_, ok := c.entries.Get(hashable(v))
-		return ok
+		return c.has(v)
 	case *list:
 		if name, ok := v.(string); ok && c.names != nil {
 			return c.names.Index(name) >= 0
@@ -226,6 +225,9 @@ func contains(container, v any) bool {
 
 // index evaluates no member beyond the first that equals v.
 func (l *list) index(v any) int {
+	if l.added != nil {
+		l.all() // which evaluates nothing, since its members are resolved
+	}
 	for i, item := range l.items {
 		if needsWrap(item) {
 			item = l.at(i)

@@ -1,8 +1,9 @@
 package jinja
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/drover/drover/internal/value"
 )
 
 // Templates build long values by adding to them in a loop: ns.text ~ line, or
@@ -10,53 +11,48 @@ import (
 // so a result gets room at its end, which the next turn fills. The older value
 // still sees only its own length. A list that is added to at its front gets the room there.
 
-const (
-	growsFrom  = 1 << 10 // bytes; copying less costs no more than finding the room
-	maxGrowing = 8       // strings with room at one time
-)
-
 // concatenate joins strings.
 func (s *session) concatenate(parts []string) any {
-	size := 0
+	size, longest := 0, 0
 	for _, part := range parts {
 		size += len(part)
+		longest = max(longest, len(part))
 		checkText(size)
 	}
-	if len(parts[0]) < growsFrom {
+	copied := false
+	var v any = value.JoinText(parts, func() {
 		s.reserve(size)
-		return s.copied(strings.Join(parts, ""))
-	}
-	added := size - len(parts[0])
-	i := slices.IndexFunc(s.growing, func(b *strings.Builder) bool {
-		return b.Cap() >= size && b.Len() == len(parts[0]) && within(parts[0], b.String())
+		copied = true
 	})
-	if i >= 0 {
-		v := extend(s.growing[i], parts[1:])
-		s.pay(v, added/copiedBytesPerStep, added)
-		return v
+	switch {
+	case copied:
+		return s.copied(v)
+	case s.isMarkup(v): // Nothing was added to it.
+		return s.copied(strings.Clone(v.(string)))
 	}
-	s.reserve(size)
-	b := new(strings.Builder)
-	b.Grow(size + size/8)
-	v := s.copied(extend(b, parts))
-	s.growing = append(s.growing[max(len(s.growing)-maxGrowing+1, 0):], b)
+	s.pay(v, (size-longest)/copiedBytesPerStep, size-longest)
 	return v
 }
 
-func extend(b *strings.Builder, parts []string) any {
-	for _, part := range parts {
-		b.WriteString(part)
+// concatenateLists is a + b.
+func (s *session) concatenateLists(a, b *list) *list {
+	checkItems(a.len() + b.len())
+	switch {
+	case a.len() >= b.len() && a.isSealed():
+		return s.addedTo(a, newList(nil), b)
+	case b.len() > a.len() && b.isSealed():
+		return s.addedTo(b, a, newList(nil))
 	}
-	return b.String()
+	return s.joinLists(a, b)
 }
 
-// concatenateLists is a + b. Lists that share members must each copy them before they change.
-func (s *session) concatenateLists(a, b *list) any {
+// joinLists returns a + b as a list that is not raw. Lists that share members must each copy them before they change.
+func (s *session) joinLists(a, b *list) *list {
 	left := a.all()
 	right := b.all()
 	size := len(left) + len(right)
 	checkItems(size)
-	joined := &list{lazy: lazy{paid: size}}
+	joined := &list{lazy: lazy{paid: size, checked: a.checked}}
 	copied := size
 	switch {
 	case a.mayGrow && cap(left) >= size:

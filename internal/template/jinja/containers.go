@@ -26,13 +26,15 @@ type lazy struct {
 	mayGrow bool // no other container uses the room beyond the end of the storage
 	stored  bool // the storage is a variable's
 	owned   bool // the storage is this container's alone, so it may change
+	linked  bool // read is shared with the containers that were made by adding to this one
+	checked int  // so many of the first members are known not to be undefined
 	paid    int  // how many members have been counted as steps
 	census  int  // the last that has counted it
 	from    *scope
 	read    map[any]any // members that were wrapped one by one, kept so that changes to them last
 }
 
-func (z *lazy) untouched() bool { return z.raw && z.read == nil }
+func (z *lazy) untouched() bool { return z.raw && len(z.read) == 0 }
 
 // unpaid returns how many of n members are new since it was last asked.
 func (z *lazy) unpaid(n int) int {
@@ -41,6 +43,9 @@ func (z *lazy) unpaid(n int) int {
 	return fresh
 }
 
+// printedKey stands in lazy.read for a key that is neither a string nor an int.
+type printedKey string
+
 func (z *lazy) member(key, v any) any {
 	if !z.raw || !needsWrap(v) {
 		return v
@@ -48,7 +53,7 @@ func (z *lazy) member(key, v any) any {
 	switch key.(type) {
 	case string, int:
 	default:
-		key = repr(key)
+		key = printedKey(repr(key))
 	}
 	if wrapped, ok := z.read[key]; ok {
 		return wrapped
@@ -74,6 +79,7 @@ type list struct {
 	items []any
 	names *value.Names // if items are exactly these
 	front []any        // room just before items, which no other list uses
+	added *addition    // if not nil, the list is raw, and has more members than items
 }
 
 type tuple []any
@@ -93,7 +99,19 @@ func mapSlice[T, U any](in []T, f func(T) U) []U {
 	return out
 }
 
-func (l *list) at(i int) any { return l.member(i, l.items[i]) }
+func (l *list) len() int { return len(l.added.first()) + len(l.items) + len(l.added.last()) }
+
+func (l *list) at(i int) any {
+	first := l.added.first()
+	if i < len(first) {
+		return first[i]
+	}
+	i -= len(first)
+	if i >= len(l.items) {
+		return l.added.last()[i-len(l.items)]
+	}
+	return l.member(i, l.items[i])
+}
 
 // all returns the members, which the caller must not change.
 func (l *list) all() []any {
@@ -105,6 +123,9 @@ func (l *list) all() []any {
 		l.items, l.owned, l.stored = wrapped, true, false
 	}
 	l.raw, l.read = false, nil
+	if l.added != nil {
+		l.flatten()
+	}
 	return l.items
 }
 
@@ -113,24 +134,40 @@ func (l *list) edit() *list {
 	if l.all(); !l.owned {
 		*l = *newList(slices.Clone(l.items))
 	}
+	l.checked = 0
 	return l
 }
 
 type dict struct {
 	lazy
 	entries value.Mapping // a *value.Dict unless raw
+	changes *dict         // if not nil, the dictionary is raw, and these are laid over entries
+	newKeys int           // how many keys of changes are not in entries
 }
 
 func newDict(d *value.Dict) *dict { return &dict{entries: d.Clone(), lazy: lazy{owned: true}} }
 
 func ownDict(d *value.Dict) *dict { return &dict{entries: d, lazy: lazy{owned: true}} }
 
+func (d *dict) len() int { return d.entries.Len() + d.newKeys }
+
+func (d *dict) has(key any) bool {
+	_, ok := d.entries.Get(hashable(key))
+	return ok || d.changes != nil && d.changes.has(key)
+}
+
 func (d *dict) get(key any) (any, bool) {
+	if d.changes != nil && d.changes.has(key) {
+		return d.changes.get(key)
+	}
 	v, ok := d.entries.Get(hashable(key))
 	return d.member(key, v), ok
 }
 
 func (d *dict) keys() []any {
+	if d.changes != nil {
+		return d.all().Keys()
+	}
 	keys := make([]any, 0, d.entries.Len())
 	for k := range d.entries.All() {
 		keys = append(keys, k)
@@ -145,6 +182,10 @@ func (d *dict) all() *value.Dict {
 		for k, v := range d.entries.All() {
 			wrapped.Set(k, d.wrapAll(k, v))
 		}
+		if d.changes != nil {
+			wrapped.Update(d.changes.all())
+			defer d.from.pay(d, wrapped.Len()/itemsPerStep, wrapped.Len()*entrySize)
+		}
 		*d = *ownDict(wrapped)
 	}
 	return d.entries.(*value.Dict)
@@ -155,11 +196,12 @@ func (d *dict) edit() *value.Dict {
 	if all := d.all(); !d.owned {
 		*d = *newDict(all)
 	}
+	d.checked = 0
 	return d.all()
 }
 
 func (d *dict) pairs() []any {
-	pairs := make([]any, 0, d.entries.Len())
+	pairs := make([]any, 0, d.len())
 	for k, v := range d.all().All() {
 		pairs = append(pairs, tuple{k, v})
 	}
@@ -175,16 +217,25 @@ func shallowCopy(v any) any {
 		// The copy is more likely to be added to, so it gets the room.
 		x.mayGrow = false
 		x.front = nil
-		c.read = maps.Clone(c.read)
+		c.copyRead()
 		return &c
 	case *dict:
 		x.owned = false
 		c := *x
 		x.mayGrow = false
-		c.read = maps.Clone(c.read)
+		c.copyRead()
+		if c.changes != nil {
+			c.changes = shallowCopy(c.changes).(*dict)
+		}
 		return &c
 	}
 	return v
+}
+
+func (z *lazy) copyRead() {
+	if !z.linked {
+		z.read = maps.Clone(z.read)
+	}
 }
 
 // hashable returns key, which must be fit to be a key of a mapping.
@@ -283,9 +334,9 @@ func tryLength(v any) (int, bool) {
 	case string:
 		return utf8.RuneCountInString(x), true
 	case *list:
-		return len(x.items), true
+		return x.len(), true
 	case *dict:
-		return x.entries.Len(), true
+		return x.len(), true
 	case tuple:
 		return len(x), true
 	case []byte:

@@ -74,7 +74,7 @@ func readingSteps(v any) int {
 		return len(x) / (2 * comparisonsPerStep)
 	case *list:
 		if x.names == nil {
-			return len(x.items) / (2 * comparisonsPerStep)
+			return x.len() / (2 * comparisonsPerStep)
 		}
 	}
 	return 0

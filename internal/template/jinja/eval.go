@@ -26,7 +26,7 @@ func (f *frame) eval(x syntax.Expr) any {
 		return f.like(whole, f.getItem(whole, f.eval(x.Key)))
 	case *syntax.Slice:
 		whole := f.eval(x.X)
-		part := slice(whole, f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))
+		part := f.slice(whole, f.eval(x.Start), f.eval(x.Stop), f.eval(x.Step))
 		return f.made(f.like(whole, f.derivedText(part)))
 	case *syntax.Apply:
 		return f.keepOnly(height, f.evalApply(x))
@@ -83,13 +83,29 @@ func (f *frame) evalCond(x *syntax.Cond) any {
 func (f *frame) evalCompare(x *syntax.Compare) bool {
 	left := f.eval(x.X)
 	for i, op := range x.Ops {
-		right := f.eval(x.Rest[i])
+		right := f.evalOperand(x.Rest[i], len(x.Ops) == 1 && (op == "in" || op == "not in") && !needsWrap(left))
 		if !f.compare(op, left, right) {
 			return false
 		}
 		left = right
 	}
 	return true
+}
+
+// evalOperand is eval, but where a key is looked for in d.keys() it gives d, and so makes no list.
+func (f *frame) evalOperand(x syntax.Expr, searched bool) any {
+	call, ok := x.(*syntax.Call)
+	if !ok || !searched {
+		return f.eval(x)
+	}
+	height := len(f.held)
+	callee := f.eval(call.Func)
+	args := &call.Args
+	bare := args.Positional == nil && args.Names == nil && args.Star == nil && args.StarStar == nil
+	if method, ok := callee.(*boundMethod); ok && bare && method.builtin == f.lib.dictMethods["keys"] {
+		return method.self
+	}
+	return f.keepOnly(height, f.callWith(callee, call, nil))
 }
 
 func (f *frame) evalBinary(x *syntax.Binary) any {
@@ -158,7 +174,10 @@ func (f *frame) evalApply(x *syntax.Apply) any {
 
 // evalCall makes a call, with caller as a further argument if it is not nil.
 func (f *frame) evalCall(x *syntax.Call, caller *macro) any {
-	callee := f.eval(x.Func)
+	return f.callWith(f.eval(x.Func), x, caller)
+}
+
+func (f *frame) callWith(callee any, x *syntax.Call, caller *macro) any {
 	args, kwargs := f.evalArgs(&x.Args)
 	if caller != nil {
 		kwargs = kwargs.Clone()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover/drover/internal/template/jinja/syntax"
+	"github.com/drover/drover/internal/value"
 )
 
 // A run is one rendering of a template, together with those that it includes.
@@ -96,7 +97,7 @@ func (s *scope) render(t *Template) any {
 	if text, ok := v.(string); ok && t.form != exprForm {
 		// Jinja drops a final newline, and Ansible puts back as many as the source had.
 		if lost := trailingNewlines(t.src) - trailingNewlines(text); lost > 0 {
-			return text + strings.Repeat(t.newline(), lost)
+			return value.JoinText([]string{text, strings.Repeat(t.newline(), lost)}, func() {})
 		}
 	} else if t.form == fileForm && !t.file.Native && !is[*undefined](v) {
 		if isOmit(v) {
@@ -126,6 +127,9 @@ type output struct {
 	count int
 	first any
 	text  []byte
+	// long belongs at longAt in text. It is kept apart, so that "{{ all }}{{ more }}" need not copy it.
+	long   string
+	longAt int
 }
 
 func (o *output) print(v any) {
@@ -140,25 +144,40 @@ func (o *output) print(v any) {
 
 func (o *output) write(s string) {
 	if o.first != nil {
-		o.text, o.first = append(o.text, printed(o.first)...), nil
+		o.add(printed(o.first))
+		o.first = nil
 	}
-	checkText(len(o.text) + len(s))
-	o.count, o.text = o.count+1, append(o.text, s...)
+	checkText(len(o.text) + len(o.long) + len(s))
+	o.count++
+	o.add(s)
 }
 
-func (o *output) result() any {
-	if o.first != nil || o.count == 0 {
-		return o.first
+func (o *output) add(s string) {
+	if len(s) < value.LongText || len(s) <= len(o.text)+len(o.long) {
+		o.text = append(o.text, s...)
+		return
 	}
-	return string(o.text)
+	o.text = slices.Insert(o.text, o.longAt, []byte(o.long)...)
+	o.long = s
+	o.longAt = len(o.text)
 }
 
 // finished returns the result of an output, and pays for it unless it is a lone value, which is only handed on.
 func (s *session) finished(o *output) any {
-	if o.first != nil || o.count == 0 {
+	switch {
+	case o.first != nil || o.count == 0:
 		return o.first
+	case o.long == "":
+		return s.copied(string(o.text))
+	case len(o.long) < len(o.text):
+		return s.copied(o.String())
 	}
-	return s.copied(o.result())
+	return s.concatenate([]string{string(o.text[:o.longAt]), o.long, string(o.text[o.longAt:])})
+}
+
+// String returns all that was written.
+func (o *output) String() string {
+	return string(o.text[:o.longAt]) + o.long + string(o.text[o.longAt:])
 }
 
 // printed returns v as it looks among other text.

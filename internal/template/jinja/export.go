@@ -33,6 +33,10 @@ func (w *walk) resolve(s *scope, raw any) (resolved any, changed bool) {
 }
 
 func (w *walk) resolveList(s *scope, items []any) (any, bool) {
+	if size, sealed := value.SealedList(items); sealed {
+		w.passSealed(size)
+		return items, false
+	}
 	w.down(len(items))
 	defer w.up()
 	w.grow(containerSize + len(items)*slotSize)
@@ -53,6 +57,10 @@ func (w *walk) resolveList(s *scope, items []any) (any, bool) {
 }
 
 func (w *walk) resolveDict(s *scope, d *value.Dict) (any, bool) {
+	if size, sealed := d.Sealed(); sealed {
+		w.passSealed(size)
+		return d, false
+	}
 	w.down(d.Len())
 	defer w.up()
 	w.grow(containerSize + d.Len()*entrySize)
@@ -136,9 +144,11 @@ func (w *walk) exportList(l *list) any {
 	case l.names != nil:
 		w.text += len(l.items)
 		return l.items
-	case l.untouched():
+	case l.added == nil && (l.untouched() || l.isSealed() && l.keptAsRead()):
 		v, _ := w.resolve(l.from, slices.Clip(l.items))
 		return v
+	case l.added != nil && l.keptAsRead():
+		return w.exportAdded(l)
 	}
 	return w.exportItems(l.all())
 }
@@ -154,15 +164,26 @@ func (w *walk) exportItems(items []any) any {
 		}
 	}
 	w.passMade()
-	return out
+	return value.SealList(out)
 }
 
 func (w *walk) exportDict(d *dict) any {
-	if raw, ok := d.entries.(*value.Dict); ok && d.untouched() {
+	if raw, ok := d.entries.(*value.Dict); ok && d.untouched() && d.changes == nil {
 		v, _ := w.resolve(d.from, raw)
 		return v
 	}
-	all := d.all()
+	if changed, ok := w.exportChanged(d); ok {
+		return changed
+	}
+	from := w.members
+	out := w.exportEntries(d.all())
+	if w.members-from > value.SealedFrom {
+		out.Seal()
+	}
+	return out
+}
+
+func (w *walk) exportEntries(all *value.Dict) *value.Dict {
 	w.down(all.Len())
 	defer w.up()
 	w.grow(containerSize + all.Len()*entrySize)

@@ -14,7 +14,7 @@ func coreFilters() table {
 		}
 		return c.self
 	})
-	count := tolerant("", func(c *call) any { return length(c.self) })
+	count := tolerant("", func(c *call) any { return c.length(c.self) })
 	return table{
 		"default": orDefault, "d": orDefault, "length": count, "count": count,
 		"mandatory":  tolerant("msg?", mandatory),
@@ -56,6 +56,10 @@ func ternary(c *call) any {
 }
 
 func toList(v any) any {
+	if l, ok := v.(*list); ok && l.isSealed() {
+		l.link()
+		return shallowCopy(l)
+	}
 	if members := items(v); !is[*list](v) {
 		return &list{items: members}
 	}

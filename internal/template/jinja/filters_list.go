@@ -46,7 +46,7 @@ func end(which string, index int) *builtin {
 		if !isSequence(members) && !is[string](members) {
 			members = tuple(items(members))
 		}
-		if v, ok := item(members, index); ok {
+		if v, ok := c.item(members, index); ok {
 			return v
 		}
 		return c.undefinedf("No %s item, sequence was empty.", which)

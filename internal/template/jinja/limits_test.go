@@ -258,7 +258,7 @@ func TestMemoryIsBoundedByEveryRoute(t *testing.T) {
 		looping(999_999, "0", "{'next': ns.v}", "1"),
 		tmpl("{{ range(99) | map('center', 2 ** 20) | length }}"), tmpl("{{ range(999) | product(range(999)) | length }}"),
 		tmpl("{{ ('a ' * 2 ** 20) | wordwrap }}"), tmpl("{{ ('- a\n' * 99999) | from_yaml }}"), tmpl("{{ ('a' * 2 ** 20) | regex_findall('.') }}"),
-		tmpl("{% set s = 'x' * 2 ** 20 %}{% macro m() %}.{{ s }}{{ m() }}{% endmacro %}{{ m() }}"),
+		tmpl("{% set s = 'x' * 2 ** 20 %}{% macro m() %}.{{ s }}{{ s }}{{ m() }}{% endmacro %}{{ m() }}"),
 		tmpl("{% macro m() %}{% for i in range(99999) %}{{ m() }}{% endfor %}{% endmacro %}{{ m() }}"),
 		tmpl("{% macro m(i) %}{{ [" + big + ", m(i + 1)] }}{% endmacro %}{{ m(0) }}"),
 	} {

@@ -57,11 +57,13 @@ func (s *session) escaped(v any) string {
 
 // addMarkup is a + b for two strings, of which one at least is markup.
 func (s *session) addMarkup(a, b any) any {
-	left := s.escaped(a)
-	if !s.isMarkup(a) {
-		left = strings.Clone(left) // or the sum, which may grow in place, could be taken for a
+	operand := func(v any) string {
+		if s.isMarkup(v) {
+			return v.(string)
+		}
+		return strings.Clone(s.escaped(v)) // or the sum, which may grow in place, could be taken for v
 	}
-	return s.noteMarkup(s.concatenate([]string{left, s.escaped(b)}).(string))
+	return s.noteMarkup(s.concatenate([]string{operand(a), operand(b)}).(string))
 }
 
 // escapedOperand returns the right side of markup % operand.

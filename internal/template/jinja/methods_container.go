@@ -43,7 +43,7 @@ func editing(signature string, edit func(c *call, members []any) []any) *builtin
 
 func listMethods() table {
 	return table{
-		"append": editing("object", func(c *call, m []any) []any { return append(m, c.arg("object")) }),
+		"append": def("object", listAppend),
 		"extend": def("iterable", listExtend),
 		"clear":  editing("", func(*call, []any) []any { return nil }),
 		"insert": editing("index object", func(c *call, m []any) []any {
@@ -61,11 +61,29 @@ func listMethods() table {
 			l := c.self.(*list).edit()
 			i := listIndex(c, len(l.items))
 			v := l.items[i]
-			l.items = slices.Delete(l.items, i, i+1)
+			if i == 0 {
+				l.items[0] = nil
+				l.items = l.items[1:]
+			} else {
+				l.items = slices.Delete(l.items, i, i+1)
+			}
 			return v
 		}),
 		"copy": onValue(shallowCopy),
 	}
+}
+
+func listAppend(c *call) any {
+	l := c.self.(*list)
+	checkItems(l.len() + 1)
+	if l.isSealed() {
+		l.added = c.addedTo(l, newList(nil), newList([]any{c.arg("object")})).added
+		return nil
+	}
+	checked := l.checked
+	l.items = append(l.edit().items, c.arg("object"))
+	l.checked = checked
+	return nil
 }
 
 // listExtend, like dictUpdate, stops at the first undefined member and keeps those before it.
@@ -131,9 +149,15 @@ func dictMethods() table {
 }
 
 func dictUpdate(c *call) any {
-	d := asDict(c.self).edit()
+	d := asDict(c.self)
+	if !d.isSealed() {
+		d.all() // Its templates come before those of the argument.
+	}
 	for key, v := range dictFromArguments(c).All() {
-		d.Set(key, defined(v))
+		d.set(key, defined(v))
+	}
+	if d.changes != nil {
+		c.made(d.changes)
 	}
 	return nil
 }
@@ -155,12 +179,13 @@ func dictPop(c *call) any {
 }
 
 func dictPopItem(d any) any {
-	keys := asDict(d).keys()
-	if len(keys) == 0 {
+	entries := asDict(d).edit()
+	if entries.Len() == 0 {
 		failf("the dictionary is empty")
 	}
-	v, _ := takeKey(asDict(d).edit(), keys[len(keys)-1])
-	return tuple{keys[len(keys)-1], v}
+	key := entries.LastKey()
+	v, _ := takeKey(entries, key)
+	return tuple{key, v}
 }
 
 func numberMethods() table {

@@ -152,11 +152,12 @@ func searchedPart(c *call) (string, int) {
 	if len(c.args)+c.kwargs.Len() == 1 {
 		return s, 0
 	}
-	r := sliceIndexes(length(s), c.arg("start"), c.arg("end"), nil)
+	ruler := c.rule(s)
+	r := sliceIndexes(ruler.count, c.arg("start"), c.arg("end"), nil)
 	if max(r.start, sliceBound(c.arg("start"), 0)) > r.stop {
 		return "", -1
 	}
-	return substring(s, r.start, r.stop), r.start
+	return ruler.substring(r.start, r.stop), r.start
 }
 
 func affixTest(has func(s, affix string) bool) *builtin {

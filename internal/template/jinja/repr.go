@@ -40,7 +40,7 @@ func str(v any) string {
 	case nothing:
 		return ""
 	case *module:
-		return printed(x.out.result())
+		return printed(x.out.first) + x.out.String()
 	}
 	return repr(v)
 }

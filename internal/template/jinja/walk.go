@@ -1,5 +1,7 @@
 package jinja
 
+import "github.com/drover/drover/internal/value"
+
 // A walk guards a pass over a value, which may contain itself or share parts endlessly.
 type walk struct {
 	depth, members int
@@ -30,6 +32,19 @@ func (w *walk) up() { w.depth-- }
 func (w *walk) grow(bytes int) {
 	w.structure += bytes
 	checkExpanded(w.structure)
+}
+
+// passSealed counts a value that need not be walked.
+func (w *walk) passSealed(size value.Size) {
+	w.depth += size.Depth - 1
+	w.down(size.Containers + size.Items + size.Entries - 1)
+	w.depth -= size.Depth
+	w.text += size.Text
+	w.grow(structureOf(size))
+}
+
+func structureOf(size value.Size) int {
+	return size.Containers*containerSize + size.Items*slotSize + size.Entries*entrySize
 }
 
 // passStored ends a part that was only handed on. textBefore is what text was when it began.
