@@ -23,7 +23,7 @@ func (t *turn) errorOf(res *result.TaskResult) *result.Error {
 // Shown returns a copy of a result as its event has it: masked, and less what no_log hides. action.Call uses it too.
 func (t *turn) Shown(origin result.Origin, report result.Report) (result.Origin, result.Report) {
 	res := &result.TaskResult{Origin: origin, Report: report}
-	shown := masker{&t.batch.run.secrets}.event(snapshot(res, t.hidden())).(*result.TaskResult)
+	shown := masker{&t.batch.run.secrets}.event(snapshot(res, t.hidden(), result.Skimming{})).(*result.TaskResult)
 	return shown.Origin, shown.Report
 }
 

@@ -32,7 +32,7 @@ func (r *run) send(e result.Event, noLog bool) bool {
 	if len(r.Callbacks) == 0 {
 		return true
 	}
-	masked := masker{&r.secrets}.event(snapshot(e, noLog))
+	masked := masker{&r.secrets}.event(snapshot(e, noLog, r.skimming))
 	switch e := masked.(type) {
 	case nil:
 		// no_log hides all of it.
@@ -51,7 +51,7 @@ func (r *run) send(e result.Event, noLog bool) bool {
 
 // snapshot returns a copy of e that shares nothing with the run, less what
 // no_log hides. It returns nil if that is all of it.
-func snapshot(e result.Event, noLog bool) result.Event {
+func snapshot(e result.Event, noLog bool, skims result.Skimming) result.Event {
 	hides := func(o *result.Origin) bool {
 		o.Task.NoLog = o.Task.NoLog || noLog
 		return o.Task.NoLog
@@ -61,7 +61,7 @@ func snapshot(e result.Event, noLog bool) result.Event {
 		own := *e
 		own.Effects = nil
 		own.Err = nil
-		own.Report = snapshotReport(e.Report, hides(&own.Origin))
+		own.Report = snapshotReport(skimmed(e.Report, skims.TaskResults), hides(&own.Origin))
 		return &own
 	case *result.Retry:
 		own := *e
@@ -69,7 +69,7 @@ func snapshot(e result.Event, noLog bool) result.Event {
 		return &own
 	case *result.ItemResult:
 		own := *e
-		own.Report = snapshotReport(e.Report, hides(&own.Origin))
+		own.Report = snapshotReport(skimmed(e.Report, skims.ItemResults), hides(&own.Origin))
 		own.Label = censor(e.Label, own.Task.NoLog)
 		return &own
 	case *result.Included:

@@ -70,8 +70,9 @@ type run struct {
 	project   *authored.Project // for the settings that hold for a whole run
 	inventory *registry
 	queue     *result.Queue
-	backlog   *backlog      // nil unless there are both handlers and a Prompt
-	forks     chan struct{} // holds a token for each running turn
+	skimming  result.Skimming // what all handlers do without
+	backlog   *backlog        // nil unless there are both handlers and a Prompt
+	forks     chan struct{}   // holds a token for each running turn
 	workers   *workerPool
 	secrets   secret.Set
 	templates sync.Map // scope.Task's Cache
@@ -179,6 +180,7 @@ func Run(ctx context.Context, cfg Config, inv inventory.Inventory, plays []execu
 	r.workers = newWorkerPool()
 	delivery, release := r.deliveryContext(ctx)
 	defer release()
+	r.skimming = skimmingOf(r.Callbacks)
 	r.askAfterEvents()
 	r.queue = result.NewQueue(delivery, r.Queue, r.Callbacks...)
 	for i := range plays {
