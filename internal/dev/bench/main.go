@@ -41,6 +41,7 @@ type section struct {
 // Those that measure a child's memory come first: a child's peak starts at its parent's.
 var sections = []section{
 	{"scale", (*bench).scale},
+	{"idioms", (*bench).idioms},
 	{"file", (*bench).largeFile},
 	{"journal", (*bench).journal},
 	{"playbooks", (*bench).playbooks},
@@ -72,7 +73,7 @@ func main() {
 func (b *bench) run(wanted []string) (err error) {
 	for _, name := range wanted {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			return fmt.Errorf("no section is named %q: there are scale, file, journal, playbooks, trips, far and idle", name)
+			return fmt.Errorf("no section is named %q: there are scale, idioms, file, journal, playbooks, trips, far and idle", name)
 		}
 	}
 	if b.runs < 1 {
