@@ -13,7 +13,6 @@ package value
 
 import (
 	"iter"
-	"sync"
 	"time"
 )
 
@@ -48,45 +47,6 @@ type Date struct{ time.Time }
 
 // String returns the day in ISO form.
 func (d Date) String() string { return d.Format(time.DateOnly) }
-
-// Names is a list of distinct strings that answers membership in constant
-// time. It keeps `host in groups.all` linear in the size of the inventory.
-type Names struct {
-	list  []string
-	once  sync.Once
-	items []any
-	index map[string]int
-}
-
-// NewNames takes ownership of list.
-func NewNames(list []string) *Names { return &Names{list: list} }
-
-// Strings returns the names, which the caller must not change.
-func (n *Names) Strings() []string { return n.list }
-
-// Items returns the names as a canonical list, which the caller must not change.
-func (n *Names) Items() []any {
-	n.once.Do(n.build)
-	return n.items
-}
-
-// Index returns the position of name, or -1.
-func (n *Names) Index(name string) int {
-	n.once.Do(n.build)
-	if i, ok := n.index[name]; ok {
-		return i
-	}
-	return -1
-}
-
-func (n *Names) build() {
-	n.items = make([]any, len(n.list))
-	n.index = make(map[string]int, len(n.list))
-	for i, name := range n.list {
-		n.items[i] = name
-		n.index[name] = i
-	}
-}
 
 // Lazy is literal text that is costly to find, and so is found only when it is read.
 type Lazy func() string

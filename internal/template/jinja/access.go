@@ -168,6 +168,9 @@ func slice(v, start, stop, step any) any {
 	case rangeValue:
 		return rangeValue{x.start + r.start*x.step, x.start + r.stop*x.step, x.step * min(max(r.step, -maxItems), maxItems)}
 	case *list:
+		if x.names != nil {
+			x.all()
+		}
 		// Only a variable's storage is shared: a small part would keep all of any other in memory.
 		if r.step == 1 && x.stored && x.read == nil {
 			part := &list{items: x.items[r.start:max(r.start, r.stop)], lazy: x.lazy}

@@ -206,9 +206,6 @@ func contains(container, v any) bool {
 	case *dict:
 		return c.has(v)
 	case *list:
-		if name, ok := v.(string); ok && c.names != nil {
-			return c.names.Index(name) >= 0
-		}
 		return c.index(v) >= 0
 	case rangeValue:
 		if n, ok := v.(int); ok {
@@ -225,7 +222,10 @@ func contains(container, v any) bool {
 
 // index evaluates no member beyond the first that equals v.
 func (l *list) index(v any) int {
-	if l.added != nil {
+	if name, ok := v.(string); ok && l.names != nil {
+		return l.names.Index(name)
+	}
+	if l.added != nil || l.names != nil {
 		l.all() // which evaluates nothing, since its members are resolved
 	}
 	for i, item := range l.items {

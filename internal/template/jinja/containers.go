@@ -77,7 +77,7 @@ func (z *lazy) wrapAll(key, v any) any {
 type list struct {
 	lazy
 	items []any
-	names *value.Names // if items are exactly these
+	names *value.Names // if the members are exactly these; items is then nil until all is called
 	front []any        // room just before items, which no other list uses
 	added *addition    // if not nil, the list is raw, and has more members than items
 }
@@ -99,9 +99,17 @@ func mapSlice[T, U any](in []T, f func(T) U) []U {
 	return out
 }
 
-func (l *list) len() int { return len(l.added.first()) + len(l.items) + len(l.added.last()) }
+func (l *list) len() int {
+	if l.names != nil {
+		return l.names.Len()
+	}
+	return len(l.added.first()) + len(l.items) + len(l.added.last())
+}
 
 func (l *list) at(i int) any {
+	if l.names != nil {
+		return l.names.At(i)
+	}
 	first := l.added.first()
 	if i < len(first) {
 		return first[i]
@@ -115,6 +123,9 @@ func (l *list) at(i int) any {
 
 // all returns the members, which the caller must not change.
 func (l *list) all() []any {
+	if l.names != nil {
+		l.items = l.names.Items()
+	}
 	if l.raw && slices.ContainsFunc(l.items, needsWrap) {
 		wrapped := make([]any, len(l.items))
 		for i, v := range l.items {

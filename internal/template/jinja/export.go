@@ -142,8 +142,8 @@ func refuseFailed(u *undefined) {
 func (w *walk) exportList(l *list) any {
 	switch {
 	case l.names != nil:
-		w.text += len(l.items)
-		return l.items
+		w.text += l.len()
+		return l.all()
 	case l.added == nil && (l.untouched() || l.isSealed() && l.keptAsRead()):
 		v, _ := w.resolve(l.from, slices.Clip(l.items))
 		return v

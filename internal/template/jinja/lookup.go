@@ -51,9 +51,9 @@ func lookupOptions(c *call, lookup string, w walk) *value.Dict {
 // loneResult is what lookup, unlike query, makes of a list of results.
 func loneResult(c *call, found *list) any {
 	switch {
-	case len(found.items) == 1:
+	case found.len() == 1:
 		return found.at(0)
-	case len(found.items) == 0, slices.ContainsFunc(found.all(), func(v any) bool { return !is[string](v) }):
+	case found.len() == 0, slices.ContainsFunc(found.all(), func(v any) bool { return !is[string](v) }):
 		return found
 	}
 	return c.copied(join(mapSlice(found.all(), asString), ","))

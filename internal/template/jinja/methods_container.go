@@ -11,7 +11,10 @@ func tupleMethods() table {
 	return table{
 		"index": def("value start? stop?", func(c *call) any {
 			r := sliceIndexes(length(c.self), c.arg("start"), c.arg("stop"), nil)
-			return r.start + indexOf(items(c.self)[r.start:max(r.start, r.stop)], c.arg("value"))
+			if l, ok := c.self.(*list); ok && l.names != nil && r.len() == l.len() {
+				return indexOf(l, c.arg("value"))
+			}
+			return r.start + indexOf(newList(items(c.self)[r.start:max(r.start, r.stop)]), c.arg("value"))
 		}),
 		"count": def("value", func(c *call) any {
 			n := 0
@@ -23,8 +26,8 @@ func tupleMethods() table {
 	}
 }
 
-func indexOf(members []any, v any) int {
-	i := newList(members).index(v)
+func indexOf(l *list, v any) int {
+	i := l.index(v)
 	if i < 0 {
 		failf("the value is not in list")
 	}
@@ -50,7 +53,7 @@ func listMethods() table {
 			return slices.Insert(m, sliceIndexes(len(m), c.arg("index"), nil, nil).start, c.arg("object"))
 		}),
 		"remove": editing("value", func(c *call, m []any) []any {
-			i := indexOf(m, c.arg("value"))
+			i := indexOf(newList(m), c.arg("value"))
 			return slices.Delete(m, i, i+1)
 		}),
 		"reverse": editing("", func(_ *call, m []any) []any { return reversed(m) }),

@@ -41,7 +41,7 @@ func (s *scope) wrap(raw any) any {
 		s.wrapped()
 		return &dict{entries: v, lazy: lazy{raw: true, from: s}}
 	case *value.Names:
-		return &list{items: v.Items(), names: v, lazy: lazy{stored: true}}
+		return &list{names: v, lazy: lazy{stored: true}}
 	case ForeignObject:
 		return s.wrap(Broken{v.Unsupported()})
 	case Tuple:
