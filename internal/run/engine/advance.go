@@ -4,6 +4,7 @@ import "github.com/drover/drover/internal/run/replay"
 
 // advance finds the host's next task.
 func (b *batch) advance(m *member) {
+	defer m.moved()
 	m.next = nil
 	for len(m.stack) > 0 && (m.state != unreachable || m.cleaning()) {
 		next := b.take(m)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
 
@@ -20,6 +21,7 @@ type batch struct {
 
 	// Guarded by run.mu.
 	handlers  handlerSet
+	remaining *value.Names // the members that are still in the play
 	playHosts *playHosts
 	failures  int            // hosts that failed in this batch and have nothing left to do
 	outbox    []result.Event // to publish once the lock is released
@@ -49,6 +51,7 @@ func (p *play) newBatch(ctx context.Context, members []*member, number int) (*ba
 	b.noteBatch()
 	root := &slot{}
 	b.locked(func() {
+		b.remaining = stillIn(members)
 		for _, m := range members {
 			// A host that has left the play has no HostDone to send in this batch.
 			m.reported = m.removed
@@ -151,17 +154,13 @@ func (b *batch) close() {
 				b.run.stopped = true
 				b.exclude(m, halted)
 				m.next = nil
-				m.stack = nil
+				m.moved()
 				b.reportDone(m)
 			}
+			// The play outlasts the batch, and must not keep the batch's slots and steps.
+			m.stack = nil
+			m.at = nil
+			m.lineup = nil
 		}
 	})
-}
-
-// currentPlayHosts returns the lists of hosts as they are now. Steps share them until a host leaves or returns.
-func (b *batch) currentPlayHosts() *playHosts {
-	if b.playHosts == nil || b.playHosts.version != b.play.version {
-		b.playHosts = &playHosts{batch: b, version: b.play.version, matched: b.play.matched, added: b.play.added}
-	}
-	return b.playHosts
 }

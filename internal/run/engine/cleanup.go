@@ -92,7 +92,7 @@ func (b *batch) cleanUp() {
 	if !b.run.mayCleanUp.Load() {
 		return
 	}
-	v := &view{batch: b, whole: true, final: true}
+	v := &view{batch: b, lineup: new(lineup), whole: true, final: true}
 	b.locked(func() {
 		for _, m := range b.members {
 			if m.next == nil || m.busy || !m.owesCleanup() {

@@ -98,8 +98,7 @@ func (b *batch) clearHostErrors() {
 		m.state = active
 		m.causes = nil
 		if resumes {
-			b.play.version++
-			m.removed = false
+			b.restore(m)
 			m.reported = false
 			b.advance(m)
 		}

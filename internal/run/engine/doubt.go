@@ -246,7 +246,7 @@ func (t *turn) doubtHandlers(notice string, d doubt) {
 
 // awaits reports whether h has been notified on the host and has yet to run.
 func (m *member) awaits(h *handler, set *handlerSet) bool {
-	return m.pending[h] || slices.ContainsFunc(m.notices, func(notice string) bool {
+	return slices.Contains(m.pending, h.index) || slices.ContainsFunc(m.notices, func(notice string) bool {
 		return set.named[notice] == h || slices.Contains(set.listeners[notice], h)
 	})
 }

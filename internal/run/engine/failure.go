@@ -37,15 +37,6 @@ func (b *batch) exclude(m *member, why hostState) {
 	b.remove(m)
 }
 
-// remove takes a host out of ansible_play_hosts, for the steps that begin from now on.
-func (b *batch) remove(m *member) {
-	if !m.removed {
-		b.play.version++
-		m.removed = true
-		m.removedAt = b.play.version
-	}
-}
-
 // halt stops a host where it is, but for its cleanup.
 func (b *batch) halt(m *member) {
 	b.exclude(m, halted)

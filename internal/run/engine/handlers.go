@@ -15,6 +15,7 @@ import (
 // handler is a task that runs when it is notified.
 type handler struct {
 	*step
+	index int    // in the batch's list, once it is added to that
 	key   string // its place in the list that it came in
 	name  string // as resolved; empty if it has none, or it could not be
 	group int    // a later group's names hide an earlier one's; within a group the first wins
@@ -91,7 +92,10 @@ func (set *handlerSet) add(list []*handler) {
 		set.named = map[string]*handler{}
 		set.listeners = map[string][]*handler{}
 	}
-	set.list = append(set.list, list...)
+	for _, h := range list {
+		h.index = len(set.list)
+		set.list = append(set.list, h)
+	}
 	// Indexing by rising priority lets each entry replace the last.
 	byPriority := slices.Clone(list)
 	slices.Reverse(byPriority)
@@ -135,28 +139,31 @@ func (b *batch) flush(m *member, at *slot, key string) {
 // takeHandler returns the next notified handler. One that was notified after
 // its turn waits for the next flush.
 func (b *batch) takeHandler(m *member, f *frame) entry {
-	if m.pending == nil {
-		m.pending = map[*handler]bool{}
-	}
 	// This is done before every handler, since one may notify another.
 	for _, notice := range m.notices {
 		if h := b.handlers.named[notice]; h != nil {
-			m.pending[h] = true
+			m.await(h)
 		}
 		for _, h := range b.handlers.listeners[notice] {
-			m.pending[h] = true
+			m.await(h)
 		}
 	}
 	m.notices = nil
-	for f.next < len(b.handlers.list) {
-		i := f.next
-		f.next++
-		if h := b.handlers.list[i]; m.pending[h] {
-			delete(m.pending, h)
-			return entry{h.step, f.base.child(i), f.handlerKey(h), m.turns}
-		}
+	i, _ := slices.BinarySearch(m.pending, f.next)
+	if i == len(m.pending) {
+		return entry{}
 	}
-	return entry{}
+	h := b.handlers.list[m.pending[i]]
+	m.pending = slices.Delete(m.pending, i, i+1)
+	f.next = h.index + 1
+	return entry{h.step, f.base.child(h.index), f.handlerKey(h), m.turns}
+}
+
+// await has the host run h at a flush.
+func (m *member) await(h *handler) {
+	if i, found := slices.BinarySearch(m.pending, h.index); !found {
+		m.pending = slices.Insert(m.pending, i, h.index)
+	}
 }
 
 // handlerKey returns the key of a handler that the frame's flush runs. Only a role

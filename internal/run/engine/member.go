@@ -24,6 +24,9 @@ type member struct {
 	at    *slot  // where next is
 	key   string // of next
 
+	lineup *lineup // that has to know where it is, or nil
+	place  int     // in that
+
 	busy        bool             // in a Step
 	redirects   []func() bool    // what to do to it when that Step ends
 	lateMoves   []func() bool    // and once it has replayed all that it had finished
@@ -38,8 +41,8 @@ type member struct {
 	removed   bool // from ansible_play_hosts
 	removedAt int  // the play's version that first lacks it
 
-	notices []string          // notified names and topics, until a flush resolves them
-	pending map[*handler]bool // handlers to run
+	notices []string // notified names and topics, until a flush resolves them
+	pending []int    // the handlers to run, as rising positions in the batch's list
 	roles   map[string]roleProgress
 
 	// doubtful has, in a dry run, the includes and handlers that it runs only because of a task which could not be predicted.

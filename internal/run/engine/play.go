@@ -41,10 +41,11 @@ type play struct {
 	everyone *value.Names // their names
 
 	// Guarded by run.mu.
-	version int          // of the set of members that are still in the play
-	ended   bool         // by end_play, so no further batch starts
-	matched *value.Names // the hosts of its pattern, when that was last matched
-	added   []string     // the hosts that add_host has changed since
+	version   int          // of the set of members that are still in the play
+	ended     bool         // by end_play, so no further batch starts
+	matched   *value.Names // the hosts of its pattern, when that was last matched
+	remaining *value.Names // those of them that are still in the play
+	added     []string     // the hosts that add_host has changed since
 }
 
 // newPlay evaluates what a play needs before its hosts are known.
@@ -209,7 +210,7 @@ func (p *play) runBatches(ctx context.Context) (err error) {
 	}
 	// After end_play, the hosts that are left go on to the next play.
 	if !p.ended {
-		unstarted := &batch{play: p, run: p.run, members: slices.Concat(left...)}
+		unstarted := &batch{play: p, run: p.run, members: slices.Concat(left...), remaining: value.NewNames(nil)}
 		unstarted.haltUnstarted()
 	}
 	return err

@@ -76,7 +76,6 @@ func (p *play) ordered(names []string) []string {
 // addMembers makes the play's members, and reads their variables so that a broken file stops the play first.
 func (p *play) addMembers(names []string) error {
 	p.everyone = value.NewNames(names)
-	p.matched = p.everyone
 	p.listed = make([]*member, len(names))
 	for _, name := range p.ordered(names) {
 		h := p.run.inventory.host(name)
@@ -89,6 +88,7 @@ func (p *play) addMembers(names []string) error {
 		p.members = append(p.members, m)
 		p.listed[p.everyone.Index(name)] = m
 	}
+	p.setMatched(p.everyone)
 	return nil
 }
 

@@ -32,35 +32,95 @@ func (b *batch) matchAgain() error {
 		return err
 	}
 	b.locked(func() {
-		b.play.matched = value.NewNames(names)
+		b.play.setMatched(value.NewNames(names))
 		b.play.added = nil
 		b.play.version++
 	})
 	return nil
 }
 
-// playHosts is the layer that lists a play's hosts as they were when a step began.
-// The lists are made only if a template reads them.
-type playHosts struct {
-	batch   *batch
-	version int
-	matched *value.Names
-	added   []string
+// setMatched makes names the hosts of the play's pattern.
+func (p *play) setMatched(names *value.Names) {
+	p.matched = names
+	p.remaining = names
+	for _, name := range names.Strings() {
+		if p.hadLeft(name, p.version) {
+			p.remaining = p.remaining.Without(name)
+		}
+	}
+}
 
-	all, play, share *value.Names // guarded by run.mu
+// hadLeft reports whether a host, which need not be a member, was out of the play at that version of it.
+func (p *play) hadLeft(name string, version int) bool {
+	i := p.everyone.Index(name)
+	if i < 0 {
+		return p.run.inventory.host(name).state != active
+	}
+	return p.listed[i].removed && p.listed[i].removedAt <= version
+}
+
+// stillIn returns the names of the members that have not left the play.
+func stillIn(members []*member) *value.Names {
+	names := make([]string, 0, len(members))
+	for _, m := range members {
+		if !m.removed {
+			names = append(names, m.name)
+		}
+	}
+	return value.NewNames(names)
+}
+
+// remove takes a host out of ansible_play_hosts, for the steps that begin from now on.
+func (b *batch) remove(m *member) {
+	if m.removed {
+		return
+	}
+	b.play.version++
+	m.removed = true
+	m.removedAt = b.play.version
+	b.play.remaining = b.play.remaining.Without(m.name)
+	b.remaining = b.remaining.Without(m.name)
+}
+
+// restore undoes remove.
+func (b *batch) restore(m *member) {
+	b.play.version++
+	m.removed = false
+	b.play.remaining = b.play.remaining.Restoring(m.name)
+	b.remaining = b.remaining.Restoring(m.name)
+}
+
+// currentPlayHosts returns the lists of hosts as they are now. Steps share them until a host leaves or returns.
+func (b *batch) currentPlayHosts() *playHosts {
+	p := b.play
+	if b.playHosts != nil && b.playHosts.version == p.version {
+		return b.playHosts
+	}
+	b.playHosts = &playHosts{play: p, version: p.version, all: p.matched, remaining: p.remaining, share: b.remaining, added: p.added}
+	return b.playHosts
+}
+
+// playHosts is the layer that lists a play's hosts as they were when a step began.
+type playHosts struct {
+	play    *play
+	version int
+	share   *value.Names
+
+	// The hosts that were added join the two lists only if a template reads them. Guarded by run.mu.
+	all, remaining *value.Names
+	added          []string
 }
 
 func (r *playHosts) Var(name string) (any, bool) {
 	switch name {
 	case "ansible_play_hosts":
-		return r.list(&r.play, r.stillInPlay), true
+		_, remaining := r.lists()
+		return remaining, true
 	case "ansible_play_batch", "play_hosts":
-		return r.list(&r.share, r.stillInBatch), true
+		return r.share, true
 	case "ansible_play_hosts_all":
-		if len(r.added) == 0 {
-			return r.matched, true
-		}
-		return r.list(&r.all, r.everyone), true
+		all, _ := r.lists()
+		return all, true
 	}
 	return nil, false
 }
@@ -69,42 +129,14 @@ func (r *playHosts) Names() []string {
 	return []string{"ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts"}
 }
 
-// list returns *cached, after setting it to what names gives under run.mu.
-func (r *playHosts) list(cached **value.Names, names func() []string) *value.Names {
-	r.batch.run.mu.Lock()
-	defer r.batch.run.mu.Unlock()
-	if *cached == nil {
-		*cached = value.NewNames(names())
+func (r *playHosts) lists() (all, remaining *value.Names) {
+	r.play.run.mu.Lock()
+	defer r.play.run.mu.Unlock()
+	if len(r.added) > 0 {
+		names := hosts.Distinct(slices.Concat(r.all.Strings(), r.added))
+		r.all = value.NewNames(names)
+		r.remaining = value.NewNames(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return r.play.hadLeft(name, r.version) }))
+		r.added = nil
 	}
-	return *cached
+	return r.all, r.remaining
 }
-
-func (r *playHosts) everyone() []string {
-	if len(r.added) == 0 {
-		return slices.Clone(r.matched.Strings())
-	}
-	return hosts.Distinct(slices.Concat(r.matched.Strings(), r.added))
-}
-
-func (r *playHosts) stillInPlay() []string {
-	p := r.batch.play
-	return slices.DeleteFunc(r.everyone(), func(name string) bool {
-		if i := p.everyone.Index(name); i >= 0 {
-			return r.hasLeft(p.listed[i])
-		}
-		return p.run.inventory.host(name).state != active
-	})
-}
-
-func (r *playHosts) stillInBatch() []string {
-	names := make([]string, 0, len(r.batch.members))
-	for _, m := range r.batch.members {
-		if !r.hasLeft(m) {
-			names = append(names, m.name)
-		}
-	}
-	return names
-}
-
-// hasLeft is false for a host that left during the step, so that all its turns see the same.
-func (r *playHosts) hasLeft(m *member) bool { return m.removed && m.removedAt <= r.version }

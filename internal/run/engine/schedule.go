@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/drover/drover/result"
@@ -66,32 +67,29 @@ func (v *view) runStep(ctx context.Context, turns []*turn) error {
 func (v *view) claim() ([]*turn, error) {
 	v.run.mu.Lock()
 	defer v.run.mu.Unlock()
-	first := v.furthestBehind()
-	if first == nil || v.run.aborted != nil && !v.final {
+	line := v.inLine()
+	if line.first() == nil || v.run.aborted != nil && !v.final {
 		return nil, v.run.aborted
 	}
-	var turns []*turn
-	for _, m := range v.hosts {
-		if m.busy {
-			return nil, fmt.Errorf("strategy: host %s is in two views that step at once", m.name)
-		}
-		if m.next != nil && m.at == first.at {
-			turns = append(turns, &turn{
-				batch:     v.batch,
-				member:    m,
-				step:      m.next,
-				at:        m.at,
-				info:      v.describe(m),
-				playHosts: v.currentPlayHosts(),
-				rescuer:   m.rescuer(),
-				attempt:   m.judged(),
-				cleans:    m.cleaning(),
-			})
-		}
+	if line.busy > 0 {
+		m := v.hosts[slices.IndexFunc(v.hosts, func(m *member) bool { return m.busy })]
+		return nil, fmt.Errorf("strategy: host %s is in two views that step at once", m.name)
 	}
-	// No host is marked until all are known to be free, so an error leaves none busy.
-	for _, t := range turns {
-		t.member.busy = true
+	var turns []*turn
+	for _, p := range line.furthestBehind() {
+		m := p.member
+		m.setBusy(true)
+		turns = append(turns, &turn{
+			batch:     v.batch,
+			member:    m,
+			step:      m.next,
+			at:        m.at,
+			info:      v.describe(m),
+			playHosts: v.currentPlayHosts(),
+			rescuer:   m.rescuer(),
+			attempt:   m.judged(),
+			cleans:    m.cleaning(),
+		})
 	}
 	return turns, nil
 }
@@ -242,7 +240,7 @@ func (v *view) finishStep(turns []*turn) {
 				moved = true
 			}
 		}
-		m.busy = false
+		m.setBusy(false)
 		m.redirects = nil
 		if moved {
 			v.advance(m)

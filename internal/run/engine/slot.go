@@ -1,6 +1,9 @@
 package engine
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // slot is a position in a batch's play. Hosts at the same slot run in
 // lock-step, and the slot holds what they share there. Slots form a tree that
@@ -11,7 +14,7 @@ type slot struct {
 	parent   *slot
 	index    int
 	depth    int
-	children []*slot
+	children []*slot // by index; a flush has only those of the handlers that ran
 
 	id       int           // of the task, in events; zero until a host is about to run it
 	step     *step         // the last one placed here, which the next host probably needs too
@@ -25,13 +28,11 @@ type slot struct {
 }
 
 func (s *slot) child(index int) *slot {
-	for len(s.children) <= index {
-		s.children = append(s.children, nil)
+	i, found := slices.BinarySearchFunc(s.children, index, func(c *slot, index int) int { return c.index - index })
+	if !found {
+		s.children = slices.Insert(s.children, i, &slot{parent: s, index: index, depth: s.depth + 1})
 	}
-	if s.children[index] == nil {
-		s.children[index] = &slot{parent: s, index: index, depth: s.depth + 1}
-	}
-	return s.children[index]
+	return s.children[i]
 }
 
 // compare orders slots as the play does. A slot comes before those within it.
@@ -62,7 +63,11 @@ func (s *slot) unit(key string, previous *slot) (*slot, bool) {
 	if s.units == nil {
 		s.units = map[string][]*slot{}
 	}
-	u := s.child(len(s.children))
+	next := 0
+	if n := len(s.children); n > 0 {
+		next = s.children[n-1].index + 1
+	}
+	u := s.child(next)
 	s.units[key] = append(s.units[key], u)
 	return u, true
 }

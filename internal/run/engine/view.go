@@ -14,6 +14,7 @@ type view struct {
 	sealed.Seal
 	*batch
 	hosts       []*member
+	lineup      *lineup
 	whole       bool // hosts is the whole batch
 	final       bool // it runs the cleanup that the strategy left, even in a run that is aborted
 	independent bool // one host's result or failure never becomes another's
@@ -21,7 +22,7 @@ type view struct {
 
 // view returns the view of all hosts that were still in the play when the batch began.
 func (b *batch) view() *view {
-	v := &view{batch: b, whole: true}
+	v := &view{batch: b, lineup: new(lineup), whole: true}
 	for _, m := range b.members {
 		if b.byName[m.name] != nil {
 			v.hosts = append(v.hosts, m)
@@ -57,7 +58,7 @@ func (v *view) names(keep func(*member) bool) []string {
 }
 
 func (v *view) Only(hosts ...string) strategy.Batch {
-	only := &view{batch: v.batch, independent: v.independent, final: v.final}
+	only := &view{batch: v.batch, lineup: new(lineup), independent: v.independent, final: v.final}
 	// A view for each host of a large batch must not cost a pass over the batch.
 	if v.whole && len(hosts) == 1 {
 		if m := v.byName[hosts[0]]; m != nil {
@@ -100,7 +101,7 @@ func (v *view) warnOnce(warned *bool, keyword string) {
 func (v *view) Next() (result.TaskInfo, bool) {
 	v.run.mu.Lock()
 	defer v.run.mu.Unlock()
-	m := v.furthestBehind()
+	m := v.inLine().first()
 	if m == nil {
 		return result.TaskInfo{}, false
 	}
@@ -120,18 +121,4 @@ func (v *view) describe(m *member) result.TaskInfo {
 	info.ID = m.at.id
 	info.Key = m.key
 	return info
-}
-
-// furthestBehind returns the first of the hosts that are furthest behind.
-func (v *view) furthestBehind() (last *member) {
-	for _, m := range v.hosts {
-		if m.next == nil {
-			continue
-		}
-		// Most hosts are at the same slot, which is cheaper to see than their order.
-		if last == nil || m.at != last.at && m.at.compare(last.at) < 0 {
-			last = m
-		}
-	}
-	return last
 }
