@@ -45,7 +45,7 @@ func (p *place) loadScope(ctx context.Context) *scope.Scope {
 	}
 	if read := p.top.VarsFiles; read != nil {
 		// A file that cannot be read yet is reported when the play runs.
-		if fromFiles, err := read(naming); err == nil {
+		if fromFiles, err := read(0, naming); err == nil {
 			return overWeak(append(strong, fromFiles)...)
 		}
 	}

@@ -87,7 +87,7 @@ func (p *play) findEnclosure(ctx context.Context) {
 	}
 	for _, m := range p.members {
 		// The host's first task reports any error.
-		if s, err := p.scope(ctx, m.host, p.root, nil, p.run.warnAlone); err == nil {
+		if s, err := p.scope(ctx, m.host, p.root, moment{}, p.run.warnAlone); err == nil {
 			p.tryConnectors(m.host, p.root.source, s)
 		}
 	}

@@ -61,13 +61,14 @@ func (t *turn) prepare(ctx context.Context) error {
 func (t *turn) newScope(ctx context.Context) (*scope.Scope, error) {
 	r := t.batch.run
 	p := t.batch.play
-	s, err := p.scope(ctx, t.member.host, t.step, t.playHosts, t.warn)
+	at := moment{t.playHosts, t.era()}
+	s, err := p.scope(ctx, t.member.host, t.step, at, t.warn)
 	if err != nil {
 		return nil, err
 	}
 	task := s.Task()
 	task.Delegate = func(host string, s *scope.Scope) (*scope.Scope, error) {
-		layers, err := p.layers(ctx, task, r.inventory.delegate(host), t.step, t.playHosts)
+		layers, err := p.layers(ctx, task, r.inventory.delegate(host), t.step, at)
 		return s.Over(layers), err
 	}
 	task.Route = func(host string, s *scope.Scope, become *connection.Become) (connection.Target, error) {

@@ -158,6 +158,7 @@ func (r *run) runPlay(ctx context.Context, def executor.Play) error {
 	}
 	p.index = r.begun
 	r.begun++
+	r.era.Add(1)
 	r.loaded = r.loaded || def.Source != nil
 	if err := p.recallFacts(ctx); err != nil {
 		return err

@@ -83,7 +83,8 @@ type run struct {
 	cache     *factCache      // nil unless facts outlast the run
 	cleanup   context.Context // of cleanup tasks: it outlasts the run's by CleanupTimeout
 
-	mayCleanUp atomic.Bool // a host has got to a block that has Cleanup, or to steps
+	mayCleanUp atomic.Bool  // a host has got to a block that has Cleanup, or to steps
+	era        atomic.Int64 // of the controller's files: see era.go
 
 	// These change only between batches, when no step is running.
 	seeking bool // StartAt has not been reached

@@ -75,6 +75,7 @@ func (v *view) claim() ([]*turn, error) {
 		m := v.hosts[slices.IndexFunc(v.hosts, func(m *member) bool { return m.busy })]
 		return nil, fmt.Errorf("strategy: host %s is in two views that step at once", m.name)
 	}
+	era := v.run.era.Load()
 	var turns []*turn
 	for _, p := range line.furthestBehind() {
 		m := p.member
@@ -86,6 +87,7 @@ func (v *view) claim() ([]*turn, error) {
 			at:        m.at,
 			info:      v.describe(m),
 			playHosts: v.currentPlayHosts(),
+			claimedIn: era,
 			rescuer:   m.rescuer(),
 			attempt:   m.judged(),
 			cleans:    m.cleaning(),

@@ -27,6 +27,7 @@ type turn struct {
 	step      *step
 	at        *slot
 	playHosts *playHosts
+	claimedIn int64 // the run's era when the step began
 	info      result.TaskInfo
 	cleans    bool     // it is cleanup, of a block or as a step
 	attempt   *attempt // that it is the judge of, or nil
@@ -87,6 +88,7 @@ func (t *turn) run(ctx context.Context) {
 			res = t.crashResult(contain.ErrExited)
 		}
 		res.Duration = time.Since(began)
+		t.endEra()
 		t.settle(ctx, res)
 		succeeded := verdict.Succeeded(res)
 		if !succeeded {

@@ -55,15 +55,21 @@ func (s stack) combined(merge bool) []jinja.Vars {
 	return []jinja.Vars{scope.Stack(s, true)}
 }
 
+// moment is the state of the run that a task's variables show. The zero value has no hosts, and the files as they are now.
+type moment struct {
+	hosts *playHosts
+	era   int64
+}
+
 // layers returns the variables of one step in Ansible's order of precedence. h
-// and inPlay are nil for what is evaluated once for the whole play.
-func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, inPlay *playHosts) ([]jinja.Vars, error) {
+// is nil for what is evaluated once for the whole play.
+func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, at moment) ([]jinja.Vars, error) {
 	role := st.role()
 	project := st.project()
 	exposed := p.exposed.Load()
 	s := make(stack, 0, 16)
-	if inPlay != nil {
-		s.add(inPlay)
+	if at.hosts != nil {
+		s.add(at.hosts)
 	}
 	var reader *scope.Task
 	if h != nil && p.dry() {
@@ -95,14 +101,14 @@ func (p *play) layers(ctx context.Context, task *scope.Task, h *host, st *step, 
 		return s.combined(project.MergeVars), nil
 	}
 	// Of what beats vars_files, their names see only extra and magic variables.
-	fromFiles, err := p.source.VarsFiles(func(earlier jinja.Vars) *scope.Scope {
+	fromFiles, err := p.source.VarsFiles(at.era, func(earlier jinja.Vars) *scope.Scope {
 		return scope.New(ctx, task, slices.Concat(s[:strongest], stack{earlier}, s[files:]).combined(project.MergeVars)...)
 	})
 	return slices.Insert(s, files, fromFiles).combined(project.MergeVars), err
 }
 
 // scope returns what a step's templates see on h.
-func (p *play) scope(ctx context.Context, h *host, st *step, inPlay *playHosts, warn func(string)) (*scope.Scope, error) {
+func (p *play) scope(ctx context.Context, h *host, st *step, at moment, warn func(string)) (*scope.Scope, error) {
 	project := st.project()
 	task := &scope.Task{
 		Env:        p.run.plugins.env(project.Env),
@@ -120,13 +126,13 @@ func (p *play) scope(ctx context.Context, h *host, st *step, inPlay *playHosts, 
 	if h != nil {
 		task.Host = h.name
 	}
-	layers, err := p.layers(ctx, task, h, st, inPlay)
+	layers, err := p.layers(ctx, task, h, st, at)
 	return scope.New(ctx, task, layers...), err
 }
 
 // playScope is scope for no host in particular.
 func (p *play) playScope(ctx context.Context, st *step) (*scope.Scope, error) {
-	return p.scope(ctx, nil, st, nil, p.run.warnAlone)
+	return p.scope(ctx, nil, st, moment{}, p.run.warnAlone)
 }
 
 // factsOf returns the variables that h's facts give in this play.

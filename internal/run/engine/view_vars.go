@@ -22,7 +22,7 @@ func (v *view) Var(host, name string, dst any) error {
 	}
 	var inPlay *playHosts
 	v.locked(func() { inPlay = v.currentPlayHosts() })
-	s, err := v.play.scope(v.ctx, m.host, v.play.root, inPlay, v.run.warnAlone)
+	s, err := v.play.scope(v.ctx, m.host, v.play.root, moment{hosts: inPlay}, v.run.warnAlone)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,8 @@ type Play struct {
 	Prompt func(ctx context.Context, s *scope.Scope, extra *value.Dict, ask action.Prompter) (*value.Dict, error)
 	// VarsFiles returns the variables of vars_files, whose names may depend on the host.
 	// naming gives the scope of those names, which has the files read so far.
-	VarsFiles func(naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error)
+	// What was read for the same era of the run, or a later one, will do. Era zero reads anew.
+	VarsFiles func(era int64, naming func(fromFiles jinja.Vars) *scope.Scope) (jinja.Vars, error)
 	// VarsDir reads the group_vars and host_vars beside the playbook.
 	VarsDir authored.VarsDir
 }

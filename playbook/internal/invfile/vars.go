@@ -32,6 +32,11 @@ func ReadVarsFile(o Options, name string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParseVars(o, name, data)
+}
+
+// ParseVars is ReadVarsFile for content that has been read.
+func ParseVars(o Options, name string, data []byte) (*value.Dict, error) {
 	root, err := o.withDefaults().YAML.ParseData(name, data)
 	if err != nil {
 		return nil, err
