@@ -172,7 +172,7 @@ func TestAResumedRunStartsFromTheSameCachedFacts(t *testing.T) {
 			if change == "lost" {
 				require.NoError(t, os.RemoveAll(s.dir))
 				_, err = s.run(text)
-				require.ErrorContains(t, err, "the fact cache no longer has the value of token")
+				require.ErrorContains(t, err, "the fact cache no longer has the value of ansible_user_id")
 				assert.Empty(t, s.stored(), "what is replayed is not made to look fresh")
 			} else {
 				s.expect(0, text)
@@ -182,6 +182,24 @@ func TestAResumedRunStartsFromTheSameCachedFacts(t *testing.T) {
 			require.NoError(t, err)
 			assert.NotContains(t, string(data), "hidden-word")
 		})
+	}
+}
+
+func TestAJournalWithNoKeyHoldsNoCachedFact(t *testing.T) {
+	for _, fact := range []string{"ansible_token", "ansible_local", "ansible_hostname", "gather_subset", "token"} {
+		s := newCachingSite(t)
+		s.expect(1, gathering("a", "{set_fact: {"+fact+": hidden-word, cacheable: true}, no_log: true}"))
+		name := filepath.Join(t.TempDir(), "journal")
+		s.runner.Journal = journal.File(name)
+		gate := filepath.Join(t.TempDir(), "gate")
+		text := gathering("a", "command: test -e "+gate, "assert: {that: ["+fact+" | length == 11, ansible_user_id is string]}")
+		_, err := s.run(text)
+		require.ErrorContains(t, err, "non-zero")
+		require.NoError(t, os.WriteFile(gate, nil, 0o600))
+		s.expect(0, text)
+		data, err := os.ReadFile(name)
+		require.NoError(t, err)
+		assert.NotContains(t, string(data), "hidden-word", fact)
 	}
 }
 

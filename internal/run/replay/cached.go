@@ -3,11 +3,8 @@ package replay
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/drover/drover/internal/run/factcache"
-	"github.com/drover/drover/internal/run/factvars"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/journal"
 )
@@ -30,8 +27,8 @@ func (j *Journal) NoteCached(host string, facts map[string]any) {
 	stored := &storedCache{Digests: map[string]string{}}
 	shown := map[string]any{}
 	for name, v := range facts {
-		// The cache does not say which facts were set under no_log.
-		if j.log.seal != nil || isGathered(name) {
+		// The cache does not say which facts were set or gathered under no_log, and nor do their names.
+		if j.log.seal != nil || name == factcache.Gathered && v == true {
 			shown[name] = v
 		} else {
 			stored.Digests[name] = j.digest(v)
@@ -39,12 +36,6 @@ func (j *Journal) NoteCached(host string, facts map[string]any) {
 	}
 	stored.Facts = j.storer(false).members(shown)
 	j.note(&record{Kind: kindCached, Host: host, Cached: stored})
-}
-
-// isGathered reports whether a name is like those of the facts that gathering gives.
-func isGathered(name string) bool {
-	return strings.HasPrefix(name, "ansible_") && !factvars.Reserved(name) || name == "ansible_local" ||
-		slices.Contains([]string{factcache.Gathered, "discovered_interpreter_python", "gather_subset", "module_setup"}, name)
 }
 
 // Cached returns what NoteCached was given for a host in an earlier run, and whether it was.
