@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -19,8 +21,45 @@ const hostTasks = `
       when: inventory_hostname in groups.all
     - assert: {that: "inventory_hostname in groups.all and hostvars[inventory_hostname].peer == 'h1-web'", quiet: true}`
 
+func manyHosts(n int) (int, string) { return n, strings.Repeat(hostTasks, 10) }
+
+// largest is measured only once.
+var largest = load{"hosts x 20 templated tasks, one run", 10000, manyHosts}
+
+// In serialTasks, each tenth host leaves the play. A key of the play may follow its tasks.
+const serialTasks = `
+    - {meta: end_host, when: "inventory_hostname[-1] == '0'"}
+    - assert:
+        quiet: true
+        that:
+          - ansible_play_hosts | length == groups.all | length - inventory_hostname[1:] | int // 10
+          - ansible_play_hosts[ansible_play_hosts.index(inventory_hostname)] == inventory_hostname
+          - inventory_hostname in ansible_play_hosts_all and ansible_play_hosts[0] == 'h1'
+          - ansible_play_batch == [inventory_hostname]
+  serial: 1`
+
+var scaleFiles = map[string]string{
+	"count.yml":                   "- set_fact: {n: '{{ n | default(0) + 1 }}'}",
+	"own.yml":                     "- set_fact: {own: '{{ item }}'}",
+	"roles/own/tasks/main.yml":    "- {debug: {msg: own}, changed_when: true, notify: note}\n- meta: flush_handlers",
+	"roles/own/handlers/main.yml": "- {name: note, set_fact: {noted: true}}",
+	"common.yml":                  "first: 1",
+	"web.yml":                     "second: 2",
+}
+
 var loads = []load{
-	{"hosts x 20 templated tasks", 1000, func(n int) (int, string) { return n, strings.Repeat(hostTasks, 10) }},
+	{"hosts x 20 templated tasks", 1000, manyHosts},
+	{"hosts in turn that read ansible_play_hosts", 1000, func(n int) (int, string) { return n, serialTasks }},
+	{"hosts that each include their own tasks and role", 1000, func(n int) (int, string) {
+		return n, `
+    - {include_tasks: own.yml, loop: ["{{ inventory_hostname }}"]}
+    - {include_role: {name: own}, loop: ["{{ inventory_hostname }}"]}
+    - assert: {that: own == inventory_hostname and noted, quiet: true}`
+	}},
+	{"hosts x 20 tasks with vars_files", 1000, func(n int) (int, string) {
+		return n, strings.Repeat("\n    - assert: {that: first + second == 3, quiet: true}", 20) + `
+  vars_files: [common.yml, [absent.yml, "{{ role | default('web') }}.yml"]]`
+	}},
 	{"loop items", 20000, func(n int) (int, string) {
 		return 1, fmt.Sprintf(`
     - {set_fact: {last: "{{ item }}"}, loop: "{{ range(%d) | list }}"}
@@ -41,18 +80,32 @@ var loads = []load{
 }
 
 func (b *bench) scale() error {
-	if _, err := b.write("count.yml", "- set_fact: {n: '{{ n | default(0) + 1 }}'}"); err != nil {
-		return err
+	for name, text := range scaleFiles {
+		if err := os.MkdirAll(filepath.Join(b.dir, filepath.Dir(name)), 0o755); err != nil {
+			return err
+		}
+		if _, err := b.write(name, text); err != nil {
+			return err
+		}
 	}
 	heading("On the controller", "Time", "Ten times as many", "Ratio", "Peak memory")
 	for _, l := range loads {
-		medians, err := b.inTurn(b.loaded(l, l.size), b.loaded(l, 10*l.size))
-		if err != nil {
-			return fmt.Errorf("%s: %w", l.name, err)
+		if err := b.scaleRow(l); err != nil {
+			return err
 		}
-		small, large := medians[0], medians[1]
-		row(fmt.Sprint(l.size, " ", l.name), small, large, ratio(large, small), small.memory()+", "+large.memory())
 	}
+	once := *b
+	once.runs = 1
+	return once.scaleRow(largest)
+}
+
+func (b *bench) scaleRow(l load) error {
+	medians, err := b.inTurn(b.loaded(l, l.size), b.loaded(l, 10*l.size))
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.name, err)
+	}
+	small, large := medians[0], medians[1]
+	row(fmt.Sprint(l.size, " ", l.name), small, large, ratio(large, small), small.memory()+", "+large.memory())
 	return nil
 }
 
