@@ -68,7 +68,7 @@ var allowedImports = []struct{ packages, mayImport string }{
 	{"drover", workings + core},
 
 	{"internal/python/...", workings + contracts + "internal/python/..."},
-	{"action/remote/...", foundation + "connection action/remote/... internal/python/printed"},
+	{"action/remote/...", foundation + "connection action/remote/... internal/python/printed internal/run/batch"},
 	{"action/builtin/...", workings + contracts + "action/remote action/builtin/internal/..."},
 	{"action/python", workings + contracts + modules},
 	{loader, workings + core + transports + actions + modules + "playbook/internal/..."},

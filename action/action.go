@@ -139,7 +139,11 @@ type Prompter func(ctx context.Context, question string, private bool) (string, 
 // subfolder: "files", "templates" or "vars". It returns a file system and the
 // name in it; if there is no such file, the error wraps [fs.ErrNotExist].
 func (r *Request) FindFile(kind, name string) (fs.FS, string, error) {
-	search := scope.Of(r.Vars).Task().Files
+	task := scope.Of(r.Vars).Task()
+	if err := task.Line.Await(); err != nil {
+		return nil, "", err
+	}
+	search := task.Files
 	found, err := search.Find(kind, name)
 	if err != nil {
 		return nil, "", err
@@ -168,6 +172,25 @@ func (e *UnsupportedError) Error() string {
 
 // Unwrap returns [errors.ErrUnsupported].
 func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
+
+// A Batcher is an action whose loop items can share round trips. While one item waits for an
+// answer from package remote, the next is started, and their requests travel together. Each still
+// gets the answers, and has the effects, that it would have had if the items had run one at a time.
+//
+// For that, Run has to keep to these rules:
+//
+//   - It works on the target through package remote, with Request.Conn itself. Anything else that it
+//     does with the connection is right too, but waits until the earlier items have ended.
+//   - It observes and then makes at most one request that has changes, which is the last that it does on the target.
+//   - It has no other effect and sets no variable, since it may be called again for the same item, whose first outcome is then dropped.
+//   - It uses its Request on one goroutine, and holds no lock while it does.
+//
+// A struct that embeds a Batcher is none, since its own Run may do anything. To be one, it holds the other in a named field.
+type Batcher interface {
+	// Batches reports whether Run, with the arguments that the action now has, keeps to the rules.
+	// It is also called before any are bound.
+	Batches() bool
+}
 
 // A Detacher is an action that can run as an async job. A task with Async
 // whose action is not one fails before anything starts.

@@ -124,6 +124,9 @@ func buildAll(p ActionPlugin, v Vars) (ActionPlugin, error) {
 		if !ok {
 			return p, nil
 		}
+		if err := scope.Of(v).Task().Line.Await(); err != nil {
+			return nil, err
+		}
 		next, err := b.build(v)
 		if err != nil {
 			return nil, err

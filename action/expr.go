@@ -91,11 +91,18 @@ func (all All) Unmet(v Vars) (Condition, error) {
 	for _, c := range all {
 		switch c := c.(type) {
 		case nil:
+		case Bool:
+			if !c {
+				return c, nil
+			}
 		case All:
 			if unmet, err := c.Unmet(v); unmet != nil {
 				return unmet, err
 			}
 		default:
+			if err := scope.AwaitIfCode[Template, Expr](scope.Of(v), c); err != nil {
+				return c, err
+			}
 			if holds, err := c.Holds(v); err != nil || !holds {
 				return c, err
 			}
@@ -137,10 +144,14 @@ func Eval[T any](v Vars, x any) (T, error) {
 }
 
 func eval(v Vars, x any) (any, error) {
-	if computed, ok := x.(Value); ok {
-		return computed.Eval(v)
+	computed, ok := x.(Value)
+	if !ok {
+		return resolve(v, v.authored(x))
 	}
-	return resolve(v, v.authored(x))
+	if err := scope.AwaitIfCode[Template, Expr](scope.Of(v), x); err != nil {
+		return nil, err
+	}
+	return computed.Eval(v)
 }
 
 func resolve(v Vars, canonical any) (any, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/posix/shell"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 )
@@ -19,7 +20,11 @@ type taskConn struct {
 	current atomic.Pointer[lease]
 	used    atomic.Bool
 	journal *replay.Work // which may be nil
+	seat    *batch.Seat  // likewise
 }
+
+// aheadConn is a taskConn that does not wait for its item's turn.
+type aheadConn struct{ task *taskConn }
 
 // lease adds an environment to a binding that it takes only when first used, so that
 // a task on the controller never looks at connection settings.
@@ -37,10 +42,10 @@ type lease struct {
 
 // firstLease returns the lease that holds unless an interceptor swaps it.
 func (w *work) firstLease(env map[string]string) *lease {
-	if w.task.Check != On {
+	if w.task.Check != On && w.seat == nil {
 		return w.newLease(env)
 	}
-	// The prediction tells of the way too, which must not be evaluated again for that.
+	// A prediction tells of the way too, and a batch compares it. It must not be evaluated again for that.
 	return &lease{env: env, open: func() (connection.Binding, error) {
 		w.findWay()
 		if w.way.err != nil {
@@ -120,7 +125,21 @@ func (c *taskConn) use(l *lease) (restore func()) {
 	}
 }
 
+// Seat implements batch.Holder.
+func (c *taskConn) Seat() *batch.Seat {
+	c.used.Store(true)
+	return c.seat
+}
+
 func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
+	if err := c.seat.Await(); err != nil {
+		return connection.Exit{}, err
+	}
+	return aheadConn{c}.Exec(ctx, cmd)
+}
+
+func (a aheadConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
+	c := a.task
 	c.used.Store(true)
 	l := c.current.Load()
 	binding, err := l.bind()
@@ -137,12 +156,24 @@ func (c *taskConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Ex
 	return exit, err
 }
 
-func (c *taskConn) Unwrap(context.Context) (connection.Connection, error) {
-	c.used.Store(true)
-	return c.current.Load().bind()
+func (c *taskConn) Unwrap(ctx context.Context) (connection.Connection, error) {
+	if err := c.seat.Await(); err != nil {
+		return nil, err
+	}
+	return aheadConn{c}.Unwrap(ctx)
 }
 
+func (a aheadConn) Unwrap(context.Context) (connection.Connection, error) {
+	a.task.used.Store(true)
+	return a.task.current.Load().bind()
+}
+
+func (aheadConn) Close() error { return nil } // The item closes its lease.
+
 func (c *taskConn) Reset(ctx context.Context) error {
+	if err := c.seat.Await(); err != nil {
+		return err
+	}
 	binding, err := c.current.Load().bind()
 	if err != nil {
 		return err

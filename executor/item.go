@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/action"
 	"github.com/drover/drover/internal/python/printed"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/run/replay"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/run/verdict"
@@ -27,6 +28,7 @@ type item struct {
 	delegate string
 	ran      bool         // it got past its condition
 	journal  *replay.Work // nil unless the run has one
+	seat     *batch.Seat  // nil unless it may run ahead of its turn
 
 	// These are of the last call of its action.
 	diffs      []result.Diff
@@ -57,7 +59,10 @@ func (r *item) origin() result.Origin {
 	return o
 }
 
-func (r *item) warn(msg string) { r.job.Publish(&result.Warning{Origin: r.origin(), Msg: msg}) }
+// publish is the Job's Publish, after the events of all earlier items.
+func (r *item) publish(event result.Event) bool { return r.seat.Await() != nil || r.job.Publish(event) }
+
+func (r *item) warn(msg string) { r.publish(&result.Warning{Origin: r.origin(), Msg: msg}) }
 
 func (r *item) publishDiffs() {
 	if r.task.Diff != On {

@@ -14,23 +14,23 @@ import (
 // The engine writes and replays the results of tasks. This file does what only the executor can:
 // it knows when an action is about to be called, and it has the items of a loop.
 
-// noteStart puts on record that the action is about to be called. If it must not be, it returns the item's result.
-func (w *work) noteStart(ctx context.Context) *result.TaskResult {
+// begin puts on record that the action is about to be called. If it must not be, it returns what stands for the call.
+func (w *work) begin(ctx context.Context) (*result.Outcome, error) {
 	if w.journal == nil {
-		return nil
+		return nil, nil
 	}
 	info := w.action.Info()
 	if info.Reloads {
 		w.journal.Reload()
 	}
 	if !replay.Acts(info) {
-		return nil
+		return nil, nil
 	}
 	out, settled, err := w.journal.Begin(ctx, w.origin())
 	if !settled {
-		return nil
+		return nil, nil
 	}
-	return w.report(out, err)
+	return &out, err
 }
 
 // list returns the items of the task's loop.

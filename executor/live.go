@@ -30,7 +30,7 @@ func (w *liveOutput) offer(data []byte) {
 	if len(data) == 0 {
 		return
 	}
-	if w.item.job.Publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Data: data, Dropped: w.dropped}) {
+	if w.item.publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Data: data, Dropped: w.dropped}) {
 		w.dropped = 0
 	} else {
 		w.dropped += len(data)
@@ -45,6 +45,6 @@ func (w *liveOutput) flush() {
 	w.dropped = 0
 	w.mu.Unlock()
 	if dropped > 0 {
-		w.item.job.Publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Dropped: dropped})
+		w.item.publish(&result.Output{Origin: w.item.origin(), Stream: w.stream, Dropped: dropped})
 	}
 }

@@ -38,9 +38,12 @@ func (r *item) loop(ctx context.Context) (*result.TaskResult, verdict.Stamp) {
 	l := r.newLooper(list)
 	// Results are kept only if something can read them, since a loop may be long.
 	l.sum.keepAll = r.task.Register != "" || r.scope.Task().Rescuable
-	if l.Parallel > 1 {
+	switch {
+	case l.Parallel > 1:
 		l.runTogether(ctx)
-	} else {
+	case l.canBatch():
+		l.runBatched(ctx)
+	default:
 		l.runInTurn(ctx)
 	}
 	return l.sum.result(r), l.sum.finalStamp()
@@ -96,17 +99,21 @@ func (l *looper) runInTurn(ctx context.Context) {
 			l.sum.cancelled = true
 			return
 		}
-		res := l.runItem(ctx, i, r)
-		l.discountRepeat(r, res)
-		describeItem(res, own)
-		// Effects apply after the loop, but the next item has to see this one's.
-		r.learn(l.learned, res, value.Of(res.Data), true)
-		stop := l.breaks(r, res)
-		l.record(i, r, res)
-		if stop {
+		if stop := l.conclude(i, r, own, l.runItem(ctx, i, r)); stop {
 			return
 		}
 	}
+}
+
+// conclude takes in the result of the i-th item, and reports whether the loop ends with it.
+func (l *looper) conclude(i int, r *item, own *value.Dict, res *result.TaskResult) (stop bool) {
+	l.discountRepeat(r, res)
+	describeItem(res, own)
+	// Effects apply after the loop, but the next item has to see this one's.
+	r.learn(l.learned, res, value.Of(res.Data), true)
+	stop = l.breaks(r, res)
+	l.record(i, r, res)
+	return stop
 }
 
 // discountRepeat makes an item unchanged if it adds to the inventory what an

@@ -60,6 +60,7 @@ func (r *item) newWork() (*work, error) {
 	w.stdout = liveOutput{item: r, stream: result.Stdout, masked: secret.Stream{Set: secrets}}
 	w.stderr = liveOutput{item: r, stream: result.Stderr, masked: secret.Stream{Set: secrets}}
 	w.conn.journal = r.journal
+	w.conn.seat = r.seat
 	w.running.Journal = r.journal
 	w.running.Nester = nester{w}
 	w.running.Become = r.become()
@@ -149,8 +150,13 @@ func failing(err error, final bool) attempt {
 func (w *work) attempt(ctx context.Context) (*result.TaskResult, bool) {
 	defer w.stderr.flush()
 	defer w.stdout.flush()
-	if res := w.noteStart(ctx); res != nil {
-		return res, true
+	if err := w.takeSeat(ctx); err != nil {
+		return verdict.Failure(err), true
+	}
+	if !w.seat.Ahead() { // Otherwise the start is noted in the item's turn.
+		if out, err := w.begin(ctx); out != nil {
+			return w.report(*out, err), true
+		}
 	}
 	res, out, err := w.callOrModule(ctx)
 	w.noteCall(out, res)
@@ -223,6 +229,8 @@ func (w *work) invoke(ctx context.Context, in invocation) (out result.Outcome, e
 		out = typed.NotInCheckMode(info.Name)
 	case in.async != nil:
 		out, err = w.async(ctx, in)
+	case w.seat.Ahead():
+		out, err = w.runAhead(ctx, in)
 	default:
 		out, err = limited(ctx, in.timeout, func(ctx context.Context) (result.Outcome, error) {
 			return in.action.Run(ctx, in.request)

@@ -48,6 +48,9 @@ func (s *session) findLookup(ctx context.Context, name string) (lookup.Func, err
 		return builtin, err
 	}
 	return func(r *lookup.Request) ([]any, error) {
+		if err := r.Call.AwaitOrder(); err != nil {
+			return nil, err
+		}
 		scope.TaskOf(r.Call.Ctx).Looked.Store(true) // It may have the name of a pure one.
 		r.Call.NoteImpure()
 		return plugin.Lookup(r.Call, r.PlaybookDir(), r.Terms, r.Options)

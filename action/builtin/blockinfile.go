@@ -43,6 +43,9 @@ type BlockInFile struct {
 // Info implements [action.ActionPlugin].
 func (BlockInFile) Info() action.Info { return action.Info{Name: "blockinfile", Check: true} }
 
+// Batches implements [action.Batcher].
+func (BlockInFile) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (BlockInFile) Returns() EditResult { return EditResult{} }
 

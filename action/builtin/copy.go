@@ -56,6 +56,9 @@ type Copy struct {
 // Info implements [action.ActionPlugin].
 func (Copy) Info() action.Info { return action.Info{Name: "copy", Check: true} }
 
+// Batches implements [action.Batcher].
+func (Copy) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (Copy) Returns() CopyResult { return CopyResult{} }
 

@@ -49,6 +49,9 @@ type FileResult struct {
 // Info implements [action.ActionPlugin].
 func (File) Info() action.Info { return action.Info{Name: "file", Check: true} }
 
+// Batches implements [action.Batcher].
+func (File) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (File) Returns() FileResult { return FileResult{} }
 

@@ -75,6 +75,9 @@ type INIFileResult struct {
 // Info implements [action.ActionPlugin].
 func (INIFile) Info() action.Info { return action.Info{Name: "ini_file", Check: true} }
 
+// Batches implements [action.Batcher].
+func (INIFile) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (INIFile) Returns() INIFileResult { return INIFileResult{} }
 

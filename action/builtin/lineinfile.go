@@ -45,6 +45,9 @@ type LineInFile struct {
 // Info implements [action.ActionPlugin].
 func (LineInFile) Info() action.Info { return action.Info{Name: "lineinfile", Check: true} }
 
+// Batches implements [action.Batcher].
+func (LineInFile) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (LineInFile) Returns() EditResult { return EditResult{} }
 

@@ -32,6 +32,9 @@ type Replace struct {
 // Info implements [action.ActionPlugin].
 func (Replace) Info() action.Info { return action.Info{Name: "replace", Check: true} }
 
+// Batches implements [action.Batcher].
+func (Replace) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (Replace) Returns() EditResult { return EditResult{} }
 

@@ -109,6 +109,9 @@ func fileInfoOf(f *remote.File) FileInfo {
 // Info implements [action.ActionPlugin].
 func (Stat) Info() action.Info { return action.Info{Name: "stat", Check: true} }
 
+// Batches implements [action.Batcher].
+func (Stat) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (Stat) Returns() StatResult { return StatResult{} }
 

@@ -56,6 +56,9 @@ type Template struct {
 // Info implements [action.ActionPlugin].
 func (Template) Info() action.Info { return action.Info{Name: "template", Check: true} }
 
+// Batches implements [action.Batcher].
+func (Template) Batches() bool { return true }
+
 // Returns implements [action.Typed].
 func (Template) Returns() CopyResult { return CopyResult{} }
 
@@ -100,6 +103,7 @@ func (t Template) render(ctx context.Context, req *action.Request, local source.
 	} else {
 		file.Cache = tmplfile.CacheFor(vars.Task().Cache, t.FS)
 	}
+	local.Note("templates", t.Src)
 	text, err := file.Render(vars.Jinja())
 	if err != nil || t.OutputEncoding == "" {
 		return []byte(decode.Text(text)), err

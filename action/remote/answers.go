@@ -88,6 +88,8 @@ func (a *answers) take(kind byte, data []byte, closed bool) error {
 		a.ended = true
 	case 'Q': // a write yields
 		return ErrChanged
+	case 'B': // an item's answers no longer hold
+		return errOutdated
 	case 'V': // a validator's output
 		a.validator = data
 	case 'W': // its exit status, if it refused

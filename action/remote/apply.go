@@ -46,7 +46,7 @@ const maxInline = 16 << 10
 // inlines reports whether the shell can write c's content by itself, which saves starting two programs.
 func (s *trip) inlines(c *Change) bool {
 	content, ok := c.Content.(sized)
-	return ok && content.Len() <= maxInline && s.inlined == nil
+	return ok && (s.shared || content.Len() <= maxInline && s.inlined == nil)
 }
 
 // addChanges adds the first of the changes, with any that can be made together

@@ -49,10 +49,10 @@ _draft() {
 
 # Is _draft for a new file that is to have the umask $2 and nothing else, at the cost
 # of one program and not two. It fails unless GNU ls says that the directory has no
-# ACL. The umask stays, so nothing after it may depend on that.
+# ACL, or $3 is set because it has said so. The umask stays, so nothing after it may depend on that.
 _draft_directly() {
 	_is_absent "$1" || return
-	case $(ls -ldn --time-style=+ "${1%/*}/" 2>/dev/null) in d?????????[.\ ]*) ;; *) return 1 ;; esac
+	[ "${3-}" ] || case $(ls -ldn --time-style=+ "${1%/*}/" 2>/dev/null) in d?????????[.\ ]*) ;; *) return 1 ;; esac
 	[ ! "$2" ] || umask "$2"
 	set -C
 	_direct=1 _tmp=${1%/*}/.drover-$_n

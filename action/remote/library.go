@@ -13,6 +13,8 @@ import (
 var (
 	//go:embed apply.sh
 	applySource string
+	//go:embed batch.sh
+	batchSource string
 	//go:embed claim.sh
 	claimSource string
 	//go:embed inherit.sh
@@ -22,7 +24,7 @@ var (
 )
 
 func source() string {
-	return applySource + claimSource + inheritSource + observeSource + script.Whole + script.AsTask
+	return applySource + batchSource + claimSource + inheritSource + observeSource + script.Whole + script.AsTask
 }
 
 // functions parses the library when it is first needed, so that a program does not pay for that as it starts.

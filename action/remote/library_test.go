@@ -23,7 +23,7 @@ func TestLibraryHoldsEveryLineOfItsFiles(t *testing.T) {
 func TestScriptDefinesOnlyWhatItUses(t *testing.T) {
 	s := newTrip()
 	s.addQueries([]Query{{Path: "/etc", Hash: "sha1"}})
-	assert.Subset(t, s.defined, []string{"_look", "_sums", "_sum", "_ancestor"})
+	assert.Subset(t, s.defined, []string{"_look", "_sums", "_sum", "_climb"})
 	assert.NotContains(t, s.defined, "_list")
 	assert.NotContains(t, s.defined, "_move")
 }

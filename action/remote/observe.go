@@ -50,6 +50,11 @@ func (s *trip) addQueries(queries []Query) {
 	if len(queries) > 0 {
 		s.head.WriteString(s.use("_say") + " U; umask\n") // before any change, which may set it
 	}
+	s.addGroups(queries)
+}
+
+// addGroups adds the queries, of which neighbours that differ only in their paths share programs.
+func (s *trip) addGroups(queries []Query) {
 	for len(queries) > 0 {
 		first := queries[0]
 		s.line(s.use("_note"), "G;", s.options(first))

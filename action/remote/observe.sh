@@ -14,14 +14,13 @@ _say() { _note "$@"; _flush; }
 # Sets stat's formats, each of which is followed by a record that closes it.
 _formats() { _gnu=%f:%s:%u:%g:%U:%G:%.9X:%.9Y:%.9Z:%d:%i:%h:%b:%o:%n$_n. _bsd=%Xp:%z:%u:%g:%Su:%Sg:%a:%m:%c:%d:%i:%l:%b:%k:%N$_n.; }
 
-# Reports the nearest thing above the absent path $1, and whether it can be entered.
+# Sets $_above to the nearest thing above the absent path $1, and $_kind to whether it can be entered.
 # A working directory that cannot be counts as empty, like the one Ansible would move to.
-_ancestor() {
+_climb() {
 	_above=$1
 	while _above=${_above%/*}; [ "$_above" ] && [ ! -e "$_above" ] && [ "$_above" != . ]; do :; done
 	_kind=d
 	if [ "$_above" = . ]; then :; elif [ ! -d "$_above/" ]; then _kind=f; elif [ ! -x "$_above/" ]; then _kind=x; fi
-	_note A "$_kind${_above:-/}"
 }
 
 _exists() { [ -e "$1" ] || { [ -L "$1" ] && [ ! "$_follow" ]; }; }
@@ -30,19 +29,24 @@ _regular() { [ -f "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; }
 # Reports whether the link $1 leads round in a circle. GNU's readlink -f never returns from one that grows, as "l -> l/a" does.
 _loops() { [ ! -e "$1" ] && case $(stat -L "$1" 2>&1) in *'symbolic links') ;; *) false ;; esac; }
 
-# Reports what the shell can tell of $1 by itself, and sets $_there if it exists.
-_glance() {
+# Sets $_access to what the user may do with $1, and $_there if it exists.
+_feel() {
 	_access= _there=
 	[ -r "$1" ] && _access=r
 	[ -w "$1" ] && _access=${_access}w
 	[ -x "$1" ] && _access=${_access}x
 	_exists "$1" && _there=e
+}
+
+# Reports what the shell can tell of $1 by itself, and sets $_there if it exists.
+_glance() {
+	_feel "$1"
 	_note P "$_access$_there"
 	if [ -L "$1" ]; then
 		_say T; readlink "$1"
 		_say R; _loops "$1" || readlink -f "$1" 2>/dev/null
 	fi
-	[ -e "$1" ] || _ancestor "$1"
+	[ -e "$1" ] || { _climb "$1"; _note A "$_kind${_above:-/}"; }
 }
 
 # Given two files, head puts a heading before each. The second one closes the first's content.

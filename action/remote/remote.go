@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/batch"
 )
 
 // A FileSystem is a Connection that works on its files by itself, such as over SFTP
@@ -213,6 +214,11 @@ func Apply(ctx context.Context, c connection.Connection, changes ...Change) erro
 func Do(ctx context.Context, c connection.Connection, req *Request) ([]File, error) {
 	if err := req.check(); err != nil {
 		return nil, err
+	}
+	if seat := batch.Of(c); seat != nil {
+		if q := ask(seat, req); q.answered {
+			return q.found, q.err
+		}
 	}
 	own, ok, err := connection.As[FileSystem](ctx, c)
 	switch {

@@ -41,6 +41,10 @@ type trip struct {
 	// private reports that the text holds content, which no argv may show.
 	private bool
 	changes bool
+	// shared reports that it makes several items' changes, and so has all content in its text.
+	shared bool
+	// screened has the new files whose directories _screen has been asked about.
+	screened map[string]bool
 }
 
 func newTrip() *trip {

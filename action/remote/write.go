@@ -25,6 +25,8 @@ func (s *trip) write(c *Change, last bool) error {
 	umask, direct := umaskFor(c)
 	direct = direct && last && s.inlines(c)
 	switch {
+	case direct && s.screened[c.Path]:
+		s.line(s.use("_draft_directly"), dest, umask, `"$_no_acl" ||`, s.use("_draft"), dest)
 	case direct:
 		s.line(s.use("_draft_directly"), dest, umask, "||", s.use("_draft"), dest)
 	case c.Backup != "" || len(c.Validate) > 0:
@@ -98,7 +100,11 @@ func (s *trip) fill(c *Change) error {
 		s.line(fill, "true")
 	case s.inlines(c):
 		text, err := escaped(c)
-		s.inlined = &text
+		if s.shared {
+			s.line("_content='" + text + "'")
+		} else {
+			s.inlined = &text
+		}
 		s.line(fill, s.use("_print_content"))
 		return err
 	case isSized:

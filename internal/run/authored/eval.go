@@ -26,10 +26,14 @@ func Vars(task *scope.Task, vars map[string]any) *value.Dict {
 
 // Eval evaluates an action.Value, or the templates within any other value.
 func Eval(s *scope.Scope, x any) (any, error) {
-	if computed, ok := x.(action.Value); ok {
-		return computed.Eval(action.Vars(s.Handle()))
+	computed, ok := x.(action.Value)
+	if !ok {
+		return s.Resolve(Value(s.Task(), x))
 	}
-	return s.Resolve(Value(s.Task(), x))
+	if err := scope.AwaitIfCode[action.Template, action.Expr](s, x); err != nil {
+		return nil, err
+	}
+	return computed.Eval(action.Vars(s.Handle()))
 }
 
 // EvalArgs returns the values of an action's arguments, less those that are omitted.

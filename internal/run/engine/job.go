@@ -54,6 +54,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		Prompt:       t.prompter(info),
 		Actions:      t.step.project().Actions,
 	}
+	s.Task().Settled.Bind = t.job.Bind
 	return nil
 }
 

@@ -71,11 +71,17 @@ func (f *Finder) Call(c *jinja.Call, name string, terms []any, options *value.Di
 // Run runs a lookup for the task that req.Call renders for.
 func (f *Finder) Run(name string, req *lookup.Request) ([]any, error) {
 	task := scope.TaskOf(req.Call.Ctx)
+	own := f.Supplied(req.Call.Ctx, name)
+	if own != nil || lookup.LooksOutside(name) {
+		if err := task.Line.Await(); err != nil {
+			return nil, err
+		}
+	}
 	if !lookup.IsPure(name) {
 		task.Looked.Store(true)
 		req.Call.NoteImpure()
 	}
-	if own := f.Supplied(req.Call.Ctx, name); own != nil {
+	if own != nil {
 		req.Call.NoteImpure() // It may have the name of a pure one.
 		return own(req.Call, req.Terms, req.Options)
 	}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"errors"
+
 	"github.com/drover/drover/internal/run/authored"
 	"github.com/drover/drover/internal/run/verdict"
 	"github.com/drover/drover/result"

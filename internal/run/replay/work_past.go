@@ -6,6 +6,9 @@ import (
 	"github.com/drover/drover/result"
 )
 
+// Resumes reports whether an earlier run has got to the work, or has finished what it is a part of.
+func (w *Work) Resumes() bool { return w != nil && (w.past != nil || w.closed) }
+
 // Finished reports whether an earlier run has the work's result.
 func (w *Work) Finished() bool { return w != nil && w.past != nil && w.past.result != nil }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/safety/lifetime"
 	"github.com/drover/drover/internal/safety/secret"
 	"github.com/drover/drover/internal/template/jinja"
@@ -47,6 +48,8 @@ type Task struct {
 	// clock, chance, the controller's files or environment, a Secret, or a program's or Python's filter, test or lookup.
 	// If it is the same after an evaluation as before, evaluating again with the same variables gives the same.
 	Impure atomic.Int64
+	// Line, which is nil unless the task's items may run ahead of their turn, is what keeps them from noticing.
+	Line *batch.Line
 	// FatalInDoubt reports that any_errors_fatal could not be evaluated for the task as a whole.
 	FatalInDoubt bool
 	// FactsApart reports that facts do not become variables.
@@ -130,6 +133,8 @@ type Settled struct {
 	RunOnce  bool
 	Throttle int
 	Vars     map[string]any
+	// Bind is the Job's function, by which one of the executor's own can be told from it.
+	Bind any
 }
 
 // Step takes what the function that runs a step gets beside its result.

@@ -26,6 +26,7 @@ type builtin struct {
 	// seesUndefined lets run get undefined arguments. Otherwise the first one is the result.
 	seesUndefined bool
 	ofHost        bool        // the host program supplies it
+	outside       bool        // see order.go
 	foreign       *foreignUse // nil unless it runs outside the program
 	cost
 }

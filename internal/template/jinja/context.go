@@ -89,6 +89,8 @@ type Context struct {
 	Cache *sync.Map
 	// Impure is raised by each use of something whose result does not follow from the variables.
 	Impure *atomic.Int64
+	// Order is for a render that may run ahead of work whose effects it could see.
+	Order Order
 
 	caller *session // of the template whose lookup is running
 }

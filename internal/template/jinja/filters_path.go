@@ -20,7 +20,7 @@ func pathFilters() table {
 		"dirname":  onPath(func(p string) string { return directoryOf(p, "/") }),
 		"splitext": onPath(splitExtension),
 		"normpath": onPath(normalPath),
-		"realpath": impure(onPath(realPath)),
+		"realpath": outside(onPath(realPath)),
 		"relpath": impure(def("start?", func(c *call) any {
 			return filepath.ToSlash(must(filepath.Rel(must(filepath.Abs(c.string("start", "."))), must(filepath.Abs(asString(c.self))))))
 		})),
@@ -28,7 +28,7 @@ func pathFilters() table {
 		"commonpath": onValue(commonPath),
 		"expanduser": impure(onPath(expandUser)),
 		"expandvars": impure(onPath(expandVariables)),
-		"fileglob":   impure(def("", globFiles)),
+		"fileglob":   outside(def("", globFiles)),
 
 		"win_splitdrive": onPath(func(p string) tuple { return tuple{drive.FindString(p), withoutDrive(p)} }),
 		"win_dirname":    onPath(func(p string) string { return drive.FindString(p) + directoryOf(withoutDrive(p), `\/`) }),

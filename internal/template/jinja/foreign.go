@@ -76,6 +76,7 @@ type foreignUse struct {
 func foreignFunction(kind, name string, f ForeignFunc) *builtin {
 	use := new(foreignUse)
 	return &builtin{kind: kind, name: name, varargs: true, kwargs: true, seesUndefined: true, foreign: use, run: func(c *call) any {
+		check(c.AwaitOrder())
 		c.noteImpure()
 		w := foreignWalk()
 		args := mapSlice(append([]any{c.self}, c.args...), func(v any) any {

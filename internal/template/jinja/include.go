@@ -37,7 +37,7 @@ func (r *run) loadOne(name string) (*Template, error) {
 		return nil, fmt.Errorf("cannot load the template '%s': %w", name, fs.ErrNotExist)
 	}
 	r.spend(stepsPerFile)
-	src, path, err := loader(name)
+	src, path, err := r.loadInOrder(loader, name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the template '%s': %w", name, err)
 	}
@@ -49,6 +49,21 @@ func (r *run) loadOne(name string) (*Template, error) {
 	r.loaded[name] = t
 	r.allocated(len(src))
 	return t, nil
+}
+
+// loadInOrder loads a file without waiting for the work before the render, unless that may yet make the file.
+func (r *run) loadInOrder(loader Loader, name string) (src, path string, err error) {
+	src, path, err = loader(name)
+	if r.Order == nil || !r.Order.Ahead() {
+		return src, path, err
+	}
+	if err == nil {
+		if info, err := r.Env.Files.Stat(path); err == nil && r.Order.Read(path, info) {
+			return src, path, nil
+		}
+	}
+	check(r.AwaitOrder())
+	return loader(name)
 }
 
 // execOther runs t, which sees f's variables only withContext, and returns its frame.

@@ -132,6 +132,7 @@ func (s *session) exists(kind, name string) bool {
 
 func hostFunction(kind, name string, f Func) *builtin {
 	return &builtin{kind: kind, name: name, ofHost: true, varargs: true, kwargs: true, run: func(c *call) any {
+		check(c.AwaitOrder())
 		c.noteImpure()
 		v, err := f(mapSlice(append([]any{c.self}, c.args...), exportArgument), export(newDict(c.kwargs)).(*value.Dict))
 		if err != nil {

@@ -17,23 +17,22 @@ func fileTests() table {
 	file := modeTest(files.Tree.Stat, fs.FileMode.IsRegular)
 	link := modeTest(files.Tree.Lstat, isLink)
 	absolute := onPath(path.IsAbs)
-	mount := impure(onPath(isMount))
-	same := impure(def("f2", isSameFile))
+	mount := outside(onPath(isMount))
+	same := outside(def("f2", isSameFile))
 	return table{
 		"directory": directory, "is_dir": directory, "file": file, "is_file": file, "link": link, "is_link": link,
 		"abs": absolute, "is_abs": absolute, "mount": mount, "is_mount": mount, "same_file": same, "is_same_file": same,
 		"exists":       modeTest(files.Tree.Stat, anyMode),
 		"link_exists":  modeTest(files.Tree.Lstat, anyMode),
-		"vaulted_file": impure(def("", isVaultedFile)),
+		"vaulted_file": outside(def("", isVaultedFile)),
 	}
 }
 
 func modeTest(stat func(files.Tree, string) (fs.FileInfo, error), test func(fs.FileMode) bool) *builtin {
-	return def("", func(c *call) any {
-		c.noteImpure()
+	return outside(def("", func(c *call) any {
 		info, err := stat(c.Env.Files, asString(c.self))
 		return err == nil && test(info.Mode())
-	})
+	}))
 }
 
 func isLink(mode fs.FileMode) bool { return mode&fs.ModeSymlink != 0 }

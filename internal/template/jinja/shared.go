@@ -60,6 +60,8 @@ func (s *session) takeTurn() {
 	if s.turn != turnNotAsked || s.Cache == nil {
 		return
 	}
+	// A render that had the turn while it waited for its order would hold up the work that it waits for.
+	check(s.AwaitOrder())
 	ctx := s.Ctx
 	if ctx == nil {
 		ctx = context.Background()

@@ -101,6 +101,15 @@ func IsPure(name string) bool {
 	return false
 }
 
+// LooksOutside reports whether a lookup of that name may see what a task has done to a machine, or be seen itself.
+func LooksOutside(name string) bool {
+	switch shortName(name) {
+	case "config", "env", "random_choice":
+		return false
+	}
+	return !IsPure(name)
+}
+
 func shortName(name string) string {
 	if short, _ := strings.CutPrefix(name, "community.general."); short == "cartesian" || short == "flattened" {
 		return short

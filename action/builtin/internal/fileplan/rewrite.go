@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/wait"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/result"
 )
 
@@ -41,6 +42,23 @@ func UntilUnchanged(ctx context.Context, name string, attempt func() (result.Out
 			return result.Outcome{}, err
 		}
 	}
+}
+
+// Edit is [UntilUnchanged] after [AwaitTurn], for an attempt that needs no more of the file than its content, size, mode and owners.
+// A loop's item that is ahead of its turn first tries without queueing, since it would be waiting for the items that wait for it.
+func Edit(ctx context.Context, req *action.Request, name string, attempt func() (result.Outcome, error)) (result.Outcome, error) {
+	if seat := batch.Of(req.Conn); seat != nil {
+		seat.Edits = true
+		if out, err := attempt(); !errors.Is(err, remote.ErrChanged) {
+			return out, err
+		}
+	}
+	done, err := AwaitTurn(ctx, req, name)
+	if err != nil {
+		return result.Outcome{}, err
+	}
+	defer done()
+	return UntilUnchanged(ctx, name, attempt)
 }
 
 // An editQueue has the tasks that share a login edit each file in turn. Each of

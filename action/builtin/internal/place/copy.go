@@ -14,6 +14,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/run/authored"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/template/jinja"
 	"github.com/drover/drover/internal/value"
@@ -74,6 +75,10 @@ func (c Copy) copyLocal(ctx context.Context, req *action.Request, p *Placement) 
 		return result.Outcome{}, err
 	}
 	if local.IsDir(found) {
+		// A tree takes several steps, and shares round trips among its own files.
+		if err := batch.Of(req.Conn).Await(); err != nil {
+			return result.Outcome{}, err
+		}
 		t := tree{Placement: p, root: c.topDirectory()}
 		if err := t.addLocal(ctx, local, found, t.root, option.OrTrue(c.LocalFollow), nil); err != nil {
 			return result.Outcome{}, err

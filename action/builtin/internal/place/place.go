@@ -13,6 +13,8 @@ import (
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/internal/controller/files"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
 )
@@ -50,7 +52,8 @@ func (p *Placement) queries(req *action.Request, src *source.Content) []remote.Q
 	q := remote.Query{Path: p.Dest, Expand: true, Follow: true}
 	switch {
 	case p.Keep:
-	case src != nil && src.InMemory() && src.Size <= source.Small:
+	// One program hashes the files of all of a loop's items, but each would need its own to be read.
+	case src != nil && src.InMemory() && src.Size <= source.Small && (req.Diff || batch.Of(req.Conn) == nil):
 		q.Read = src.Size + 1
 	default:
 		q.Hash = "sha1"
@@ -68,6 +71,12 @@ func (p *Placement) queries(req *action.Request, src *source.Content) []remote.Q
 
 // Put makes the file hold src.
 func (p *Placement) Put(ctx context.Context, req *action.Request, src *source.Content) (result.Outcome, error) {
+	if src.InMemory() && src.Size > files.Small {
+		// The items that would start meanwhile might each hold as much.
+		if err := batch.Of(req.Conn).Await(); err != nil {
+			return result.Outcome{}, err
+		}
+	}
 	return fileplan.UntilUnchanged(ctx, p.Dest, func() (result.Outcome, error) {
 		found, err := remote.Observe(ctx, req.Conn, p.queries(req, src)...)
 		if err != nil {

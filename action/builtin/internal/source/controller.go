@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/action/builtin/internal/option"
 	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/format/vault"
+	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/run/scope"
 )
 
@@ -22,12 +23,14 @@ type Controller struct {
 	// confined keeps every name inside the mounted file system.
 	confined bool
 	decrypt  bool
+	// line is told which files an item has read ahead of its turn.
+	line *batch.Line
 }
 
 // ControllerOf returns fsys or, if that is nil, the places where the task's role and playbook keep files.
 func ControllerOf(req *action.Request, fsys fs.FS, decrypt *bool) Controller {
 	task := scope.Of(req.Vars).Task()
-	c := Controller{Search: task.Files, Keys: task.Keys, confined: fsys != nil, decrypt: option.OrTrue(decrypt)}
+	c := Controller{Search: task.Files, Keys: task.Keys, confined: fsys != nil, decrypt: option.OrTrue(decrypt), line: task.Line}
 	if c.confined {
 		c.Search = files.Search{Tree: files.Tree{Mount: fsys}, Dirs: []string{files.MountPoint}}
 	}
@@ -44,8 +47,23 @@ func (c Controller) Rooted(name string) string {
 
 // Locate returns the full name of a file or directory that a task names.
 func (c Controller) Locate(name string) (string, error) {
+	c.Note("files", name)
 	found, err := c.Find("files", c.Rooted(name))
 	return found, scope.Mistake(err)
+}
+
+// Note is called before a file is searched for and read. The loop's earlier items may be about to make or change it.
+func (c Controller) Note(kind, name string) {
+	if !c.line.Ahead() {
+		return
+	}
+	for _, candidate := range c.Candidates(kind, c.Rooted(name)) {
+		info, err := c.Stat(candidate)
+		c.line.Read(candidate, info)
+		if err == nil {
+			return
+		}
+	}
 }
 
 func (c Controller) openFile(name string) (fs.File, error) {

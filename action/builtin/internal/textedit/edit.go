@@ -38,12 +38,7 @@ type edit struct {
 
 // run returns an outcome whose Data is a map, which has backup_file if there is one.
 func (e *edit) run(ctx context.Context, req *action.Request) (result.Outcome, error) {
-	done, err := fileplan.AwaitTurn(ctx, req, e.Path)
-	if err != nil {
-		return result.Outcome{}, err
-	}
-	defer done()
-	return fileplan.UntilUnchanged(ctx, e.Path, func() (result.Outcome, error) { return e.attempt(ctx, req) })
+	return fileplan.Edit(ctx, req, e.Path, func() (result.Outcome, error) { return e.attempt(ctx, req) })
 }
 
 // attempt reads the file, and writes it unless another writer has meanwhile.

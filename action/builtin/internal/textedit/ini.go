@@ -55,13 +55,8 @@ func (n INI) Apply(ctx context.Context, req *action.Request, file File) (result.
 	if err := n.validate(); err != nil {
 		return result.Outcome{}, report, err
 	}
-	done, err := fileplan.AwaitTurn(ctx, req, file.Path)
-	if err != nil {
-		return result.Outcome{}, report, err
-	}
-	defer done()
 	job := iniJob{INI: n, file: file}
-	out, err := fileplan.UntilUnchanged(ctx, file.Path, func() (out result.Outcome, err error) {
+	out, err := fileplan.Edit(ctx, req, file.Path, func() (out result.Outcome, err error) {
 		out, report, err = job.attempt(ctx, req)
 		return out, err
 	})
