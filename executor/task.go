@@ -132,6 +132,8 @@ type Included struct {
 // nothing registers it and no block may rescue it, only the failed items' are kept
 // there, and with none there is no such member. Each item has its
 // own event either way.
+//
+// The items of an [action.Batcher] share round trips where none could tell.
 type Loop struct {
 	// Items is a slice, or an [action.Value] that gives one.
 	Items any

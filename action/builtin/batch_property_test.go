@@ -121,7 +121,7 @@ func (r *fileRig) runLoopIn(ctx context.Context, runner drover.Runner, task drov
 }
 
 // byChance matches what differs between any two runs: the names of drafts and backups, times and inodes. So does the line of a script.
-var byChance = regexp.MustCompile(`(sh:|line) \d+:|\.drover-[\w.-]+|\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~|"([amc]time|inode|version)":[^,}]+|[am]time: 20[23]\d-[\w:-]+`)
+var byChance = regexp.MustCompile(`(sh:|line) \d+:|\.drover-[\w.-]+|\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~|"([amc]time|inode|version)":[^,}]+|atime: 2[\w:-]+|mtime: 20[23][\w:-]+`)
 
 // tell returns the events of a loop, in order.
 func tell(rec *drovertest.Recorder) (story []string) {
@@ -316,7 +316,9 @@ func (g *loopMaker) stat() action.ActionPlugin {
 func (g *loopMaker) edit() action.ActionPlugin { return g.editOf(pick(g, g.file, g.file, g.fresh)()) }
 
 // edits are mostly of one file.
-func (g *loopMaker) edits() action.ActionPlugin { return g.editOf(g.path("d/f", "d/f", "d/f", "d/f", "g")) }
+func (g *loopMaker) edits() action.ActionPlugin {
+	return g.editOf(g.path("d/f", "d/f", "d/f", "d/f", "g"))
+}
 
 func (g *loopMaker) editOf(name string) action.ActionPlugin {
 	key := pick(g, "a", "b", "c", "d")

@@ -36,6 +36,12 @@ func TestFileTasksTakeFewRoundTrips(t *testing.T) {
 	r.ok(builtin.Ping{})
 	relay.SetRoundTrip(60 * time.Millisecond)
 	checkRoundTrips(r, relay.RoundTrips)
+
+	for _, want := range []int{2, 1} {
+		before := relay.RoundTrips()
+		r.runLoop(drover.Runner{}, numberedFiles(), 20)
+		assert.Equal(t, want, relay.RoundTrips()-before, "a loop of 20 files")
+	}
 }
 
 func TestConvergeOnBusyBoxAlone(t *testing.T) {

@@ -65,7 +65,10 @@ func (b *toolbox) restore(tool string) {
 }
 
 // used returns the tools that work starts.
-func (b *toolbox) used(work func()) []string {
+func (b *toolbox) used(work func()) []string { return slices.Compact(b.started(work)) }
+
+// started is used with a name for each time that a tool is started.
+func (b *toolbox) started(work func()) []string {
 	log := filepath.Join(b.t.TempDir(), "log")
 	require.NoError(b.t, os.WriteFile(log, nil, 0o600))
 	for tool := range strings.FieldsSeq(targetTools) {
@@ -75,5 +78,5 @@ func (b *toolbox) used(work func()) []string {
 	work()
 	started, err := os.ReadFile(log)
 	require.NoError(b.t, err)
-	return slices.Compact(slices.Sorted(strings.FieldsSeq(string(started))))
+	return slices.Sorted(strings.FieldsSeq(string(started)))
 }

@@ -159,16 +159,15 @@ func (p *plan) outdatesSource(source batch.File) bool {
 
 // take gives the step the changes of q, and reports whether they can go with others.
 func (s *step) take(q *question) bool {
-	if s.OnTurn != nil || !allShared(q.Queries) {
+	s.changes = slices.DeleteFunc(slices.Clone(q.Changes), s.isNeedless)
+	if len(s.changes) == 0 || s.OnTurn != nil || !allShared(q.Queries) {
 		return false
 	}
-	for _, c := range q.Changes {
-		// Together, a removal and another change could replace a directory.
-		if !s.isPlain(c) || (c.Op == Remove) != (q.Changes[0].Op == Remove) {
-			return false
-		}
+	// Together, a removal and another change could replace a directory.
+	mixed := slices.ContainsFunc(q.Changes, func(c Change) bool { return (c.Op == Remove) != (q.Changes[0].Op == Remove) })
+	if mixed || slices.ContainsFunc(s.changes, func(c Change) bool { return !s.isPlain(c) }) {
+		return false
 	}
-	s.changes = slices.Clone(q.Changes)
 	for i, c := range s.changes {
 		s.content = nil
 		if c.Content == nil {
@@ -185,6 +184,13 @@ func (s *step) take(q *question) bool {
 	return true
 }
 
+// isNeedless reports whether c only makes a directory that the member has seen to be there.
+func (m *member) isNeedless(c Change) bool {
+	return c.Op == Mkdir && c.Attrs == Attrs{} && slices.ContainsFunc(m.seen, func(s sighting) bool {
+		return s.Exists && strings.HasPrefix(s.Path, c.Path+"/") || !s.Exists && s.Err == nil && strings.HasPrefix(s.Ancestor+"/", c.Path+"/")
+	})
+}
+
 // isPlain reports whether all that c does is known, from what the member has seen.
 func (m *member) isPlain(c Change) bool {
 	content, isSized := c.Content.(sized)
@@ -192,7 +198,7 @@ func (m *member) isPlain(c Change) bool {
 		return false
 	}
 	if c.Op == Mkdir {
-		return slices.ContainsFunc(m.seen, func(s sighting) bool { return s.lacks(c.Path) })
+		return m.absence(c.Path) != nil
 	}
 	if m.sawLink(c.Path) {
 		return c.Op == Remove
@@ -211,11 +217,11 @@ func (m *member) isPlain(c Change) bool {
 	return f.Exists && c.Op != Rename
 }
 
-// lacks reports whether s shows that dir is absent, as its path or one above that.
-func (s sighting) lacks(dir string) bool {
-	missing := !s.Exists && s.Err == nil && s.Target == "" && (s.Ancestor == "." || len(dir) > len(s.Ancestor))
+// lacks reports whether s shows that name is absent, as its path or one above that.
+func (s *sighting) lacks(name string) bool {
+	missing := !s.Exists && s.Err == nil && s.Target == "" && (s.Ancestor == "." && name != "." || len(name) > len(s.Ancestor))
 	// Past "..", a path may be back among things that exist.
-	return missing && strings.HasPrefix(s.Path+"/", dir+"/") && !slices.Contains(strings.Split(dir, "/"), "..")
+	return missing && strings.HasPrefix(s.Path+"/", name+"/") && !slices.Contains(strings.Split(name, "/"), "..")
 }
 
 // saw returns what m was told of the thing at name, or nil.
@@ -223,6 +229,16 @@ func (m *member) saw(name string) *File {
 	for i := range m.seen {
 		if m.seen[i].realPath() == name {
 			return &m.seen[i].File
+		}
+	}
+	return nil
+}
+
+// absence returns the answer that shows name to be absent, or nil.
+func (m *member) absence(name string) *sighting {
+	for i := range m.seen {
+		if m.seen[i].lacks(name) {
+			return &m.seen[i]
 		}
 	}
 	return nil
@@ -241,7 +257,7 @@ func (p *plan) add(s *step) {
 		p.touch(s.saw(c.Path))
 		switch c.Op {
 		case Mkdir:
-			p.made[c.Path] = true
+			p.noteMade(s.member, c.Path)
 		case Link:
 			p.touch(s.saw(c.From))
 		case Remove:
@@ -257,6 +273,13 @@ func (p *plan) add(s *step) {
 	}
 	if s.onlyRewrites() {
 		p.rewritten[s.changes[0].Path] = s
+	}
+}
+
+// noteMade notes dir, and those above it that are missing.
+func (p *plan) noteMade(m *member, dir string) {
+	for ; dir != "" && m.absence(dir) != nil; dir = parent(dir) {
+		p.made[dir] = true
 	}
 }
 

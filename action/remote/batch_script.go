@@ -76,10 +76,9 @@ func (s *sharedTrip) screen(steps []*step) {
 	for _, st := range steps {
 		for _, c := range st.changes {
 			_, direct := umaskFor(&c)
-			i := slices.IndexFunc(st.seen, func(seen sighting) bool { return seen.Path == c.Path && seen.lacks(c.Path) })
-			if c.Op == Write && direct && i >= 0 {
+			if seen := st.absence(c.Path); c.Op == Write && direct && seen != nil {
 				s.screened[c.Path] = true
-				folders[word(strings.TrimRight(st.seen[i].ancestor, "/")+"/")] = true
+				folders[seen.ancestorWord()] = true
 			}
 		}
 	}
@@ -132,7 +131,7 @@ func (s *sharedTrip) addPart(steps []*step, check bool) {
 		s.line(s.use("_expect_owned"), word(changes[0].Path))
 	}
 	if len(changes) > 0 {
-		s.change(changes, st.seen[0].File)
+		s.change(st, changes)
 	}
 	s.end(part{steps: steps})
 	if len(changes) > 0 && len(st.question().Queries) > 0 {
@@ -182,18 +181,19 @@ func (f *File) sign() string {
 	return sign + operand(f.Ancestor)
 }
 
-// change adds one item's changes. seen is any of its answers.
-func (s *sharedTrip) change(changes []Change, seen File) {
+// change adds the changes of one part, which starts with st.
+func (s *sharedTrip) change(st *step, changes []Change) {
 	s.line(`echo "$_n" >&2`)
 	for rest := changes; len(rest) > 0; {
 		n, _ := s.addChanges(rest) // Only reading content can fail, and that is in memory.
 		rest = rest[n:]
 	}
-	s.line(fmt.Sprintf(`[ ! "$_direct" ] || { _direct=; set +C; umask %03o; }`, seen.Umask))
+	s.line(fmt.Sprintf(`[ ! "$_direct" ] || { _direct=; set +C; umask %03o; }`, st.seen[0].Umask))
 	for _, c := range changes {
-		folder := word(parent(c.Path) + "/")
-		if parent(c.Path) == "" && !strings.HasPrefix(c.Path, "/") {
-			folder = "./"
+		folder := quote.Word(parent(operand(c.Path)) + "/")
+		// However many directories are made, the one that was there gets an entry.
+		if seen := st.absence(c.Path); seen != nil {
+			folder = seen.ancestorWord()
 		}
 		if c.Op != SetAttrs && !s.folders[folder] {
 			s.folders[folder] = true
@@ -201,6 +201,8 @@ func (s *sharedTrip) change(changes []Change, seen File) {
 		}
 	}
 }
+
+func (s *sighting) ancestorWord() string { return word(strings.TrimRight(s.ancestor, "/") + "/") }
 
 // A reach says which other paths a step's changes can make a difference to.
 type reach int
@@ -249,12 +251,13 @@ func (s *sharedTrip) disturbs(st *step) bool {
 	if len(s.owed) == 0 || len(st.changes) == 0 {
 		return false
 	}
-	if reach := st.reach(); reach == anywhere || reach != s.owed[0].reach() {
+	reach := st.reach()
+	if reach == anywhere || reach != s.owed[0].reach() {
 		return true
 	}
 	// The plan has foreseen these: a file that is edited again, and a new directory that is filled.
-	return slices.ContainsFunc(queriesOf(s.owed), func(q Query) bool {
-		return slices.ContainsFunc(st.changes, func(c Change) bool { return c.Path == q.Path || parent(c.Path) == q.Path })
+	return reach == ownFile && slices.ContainsFunc(queriesOf(s.owed), func(q Query) bool {
+		return slices.ContainsFunc(st.changes, func(c Change) bool { return strings.HasPrefix(c.Path+"/", q.Path+"/") })
 	})
 }
 

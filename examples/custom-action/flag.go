@@ -23,6 +23,9 @@ type FlagResult struct{ WasOn bool }
 // Info promises that Run honours check mode.
 func (Flag) Info() action.Info { return action.Info{Name: "flag", Check: true} }
 
+// Batches lets the items of a loop share their round trips.
+func (Flag) Batches() bool { return true }
+
 // Run looks in one round trip, decides in Go, and changes in one more.
 func (f Flag) Run(ctx context.Context, req *action.Request) (result.Outcome, error) {
 	path, want := f.Dir+"/"+f.Name, fmt.Sprintln(f.On)
