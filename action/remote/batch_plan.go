@@ -303,3 +303,45 @@ func (s *step) onlyRewrites() bool {
 	keeps := func(want, name string, id int) bool { return want == "" || want == name || want == strconv.Itoa(id) }
 	return (c.Mode == "" || c.Mode == ModeOf(f.Mode)) && keeps(c.Owner, f.Owner, f.UID) && keeps(c.Group, f.Group, f.GID)
 }
+
+// A reach says which other paths a step's changes can make a difference to.
+type reach int
+
+const (
+	ownFile   reach = iota // it writes or adjusts files, or makes directories: only their own directories
+	ownFolder              // it adjusts directories, which stay open: none
+	anywhere
+)
+
+func (s *step) reach() reach {
+	reaches := map[reach]bool{}
+	for _, c := range s.changes {
+		f := s.saw(c.Path)
+		switch {
+		case c.Op == Write, c.Op == Mkdir, c.Op == SetAttrs && !f.IsDir():
+			reaches[ownFile] = true
+		case c.Op == SetAttrs && staysOpen(f, c.Mode):
+			reaches[ownFolder] = true
+		default:
+			return anywhere
+		}
+	}
+	for _, q := range s.question().Queries {
+		f := s.saw(q.Path)
+		if f == nil || !slices.ContainsFunc(s.changes, func(c Change) bool { return c.Path == f.Path }) {
+			return anywhere // It asks about something else.
+		}
+	}
+	if len(reaches) > 1 {
+		return anywhere
+	}
+	if reaches[ownFolder] {
+		return ownFolder
+	}
+	return ownFile
+}
+
+func staysOpen(dir *File, want Mode) bool {
+	mode, _ := want.Apply(dir.Mode, dir.Umask) // It has been checked.
+	return mode&dir.Mode&0o100 != 0
+}
