@@ -21,6 +21,7 @@ if sys.version_info < (3, 5):
     sys.exit("drover needs Python 3.5 or later, and %s is %s" % (sys.executable, sys.version.split()[0]))
 sys.path[:] = filter(None, sys.path)  # nothing is imported from the working directory
 
+import _signal
 import atexit
 import gc
 import glob
@@ -31,6 +32,7 @@ import json
 import locale
 import os
 import pwd
+import re
 import select
 import signal
 import site
@@ -99,6 +101,7 @@ class Importer:
     def warm(self, bundle):
         """Does once what every run of a bundle would repeat. A run meets any error again."""
         self.files = bundle["files"]
+        gc.disable()  # nearly all that an import makes is there to stay
         standard = set(getattr(sys, "stdlib_module_names", ())) - NEVER_WARM
         for name in bundle["warm"]:
             if name in self.files or name.partition(".")[0] in standard:
@@ -106,7 +109,8 @@ class Importer:
         attempt(importlib.import_module, bundle["main"].rpartition(".")[0])
         for name in self.files:
             attempt(self.get_code, name)
-        getattr(gc, "freeze", gc.collect)()  # keeps a fork's collector off the shared pages
+        gc.enable()
+        freeze()
 
     def clashes(self, bundle):
         """Reports whether a bundle has its own version of a file that is loaded."""
@@ -132,6 +136,47 @@ class Importer:
         sys.exit(child.returncode)
 
 
+class Notes:
+    """The codecs and regular expressions of a bundle's first run, which the server then has ready for the others."""
+
+    def __init__(self):
+        import mmap
+        self.shared = mmap.mmap(-1, 1 << 16)  # unlike a pipe, it takes no descriptor that a module might close
+        self.known = set(re._cache)
+
+    def write(self):
+        """Runs in the fork, as it ends."""
+        codecs = [name for name in sys.modules if name.startswith("encodings.")]
+        patterns = [[key[1], int(key[2])] for key in set(re._cache) - self.known if key[0] is str]
+        self.shared.write(encode([codecs, patterns]))
+
+    def apply(self, importer, bundle):
+        codecs, patterns = json.loads(self.shared.readline().decode())
+        for name in codecs:
+            importlib.import_module(name)
+        # Only a pattern that the bundle spells out is kept. Another may hold a task's arguments.
+        importer.files = bundle["files"]
+        codes = [attempt(importer.get_code, name) for name in importer.files if name not in importer.loaded]
+        literals = {text for code in codes if code for text in literals_of(code)}
+        for pattern, flags in patterns:
+            if pattern in literals:
+                re.compile(pattern, flags)
+        freeze()
+
+
+def literals_of(code):
+    for constant in code.co_consts:
+        if isinstance(constant, str):
+            yield constant
+        elif isinstance(constant, types.CodeType):
+            yield from literals_of(constant)
+
+
+def freeze():
+    """Keeps a fork's collector off the shared pages."""
+    getattr(gc, "freeze", gc.collect)()
+
+
 def attempt(function, *args):
     try:
         return function(*args)
@@ -143,7 +188,7 @@ def encode(message):
     return json.dumps(message).encode() + b"\n"
 
 
-def run_module(importer, request):
+def run_module(importer, request, notes=None):
     """Runs a module as __main__ in this process, and ends the process."""
     main = types.ModuleType("__main__")
     status = 1
@@ -160,6 +205,8 @@ def run_module(importer, request):
     except BaseException:
         report_crash(*sys.exc_info())
     finally:
+        if notes:
+            attempt(notes.write)
         leave(main, status)
 
 
@@ -329,8 +376,8 @@ class Watch:
             self.known = None  # there is no telling whether the escalation saw that change
 
     def files(self):
-        names = [name for pattern in self.patterns for name in sorted(glob.glob(pattern))]
-        found = [(name, attempt(os.stat, name)) for name in names]
+        names = [name for pattern in self.patterns for name in (sorted(glob.glob(pattern)) if "*" in pattern else [pattern])]
+        found = [(name, attempt(os.stat, name)) for name in names if os.access(name, os.F_OK)]
         return [(name, stat.st_ino, stat.st_ctime_ns) for name, stat in found if stat]
 
     def state(self):
@@ -349,6 +396,7 @@ class Server:
     def __init__(self):
         self.importer = Importer()
         self.bundles = {}
+        self.notes = {}  # bundle: the id of its first run, and that run's Notes
         self.runs = {}
         self.input = bytearray()
         self.header = None  # of a request whose bytes are still to come
@@ -400,21 +448,35 @@ class Server:
         if request["id"] > 1 and self.watch.outdated():  # the process was started for its first run
             self.send(encode({"id": request["id"], "stale": True, "outdated": True}))
             return
+        notes = None
         if request["bundle"] not in self.bundles:
             self.bundles[request["bundle"]] = request["define"]
             self.importer.warm(request["define"])
             for bundle in self.bundles.values():
                 bundle["clashes"] = self.importer.clashes(bundle)
+            notes = attempt(Notes)
+            if notes:
+                self.notes[request["bundle"]] = request["id"], notes
+        else:
+            self.learn(request["bundle"])
         request["define"] = self.bundles[request["bundle"]]
-        self.fork(request)
+        self.fork(request, notes)
 
-    def fork(self, request):
+    def learn(self, bundle):
+        """Applies the notes of a bundle that is wanted again, once they are complete."""
+        run, notes = self.notes.get(bundle, (None, None))
+        if notes and run not in self.runs:
+            del self.notes[bundle]
+            attempt(notes.apply, self.importer, self.bundles[bundle])
+            notes.shared.close()
+
+    def fork(self, request, notes):
         (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
         attempt(sys.stdout.flush)
         pid = os.fork()
         if pid == 0:
             self.detach(their_stdout, their_stderr, [stdout, stderr])
-            run_module(self.importer, request)
+            run_module(self.importer, request, notes)
         for ours, theirs in (stdout, their_stdout), (stderr, their_stderr):
             os.close(theirs)
             os.set_blocking(ours, False)
@@ -426,7 +488,7 @@ class Server:
         attempt(os.chdir, self.directory)  # it may have been replaced or mounted over
         signal.set_wakeup_fd(-1)
         for number in signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP:
-            signal.signal(number, signal.SIG_DFL)
+            _signal.signal(number, _signal.SIG_DFL)  # the wrapper's enums would have a fork copy many pages
         os.dup2(stdout, 1)
         os.dup2(stderr, 2)
         for fd in [stdout, stderr] + unused + self.private + [p for run in self.runs.values() for p in run.pipes]:
@@ -464,7 +526,8 @@ class Server:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, self.hang_up)
         signal.signal(signal.SIGHUP, self.hang_up)
-        self.folders = [sys.executable] + LOCALES + sys.path + (attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or [])
+        sites = attempt(lambda: site.getsitepackages() + [site.getusersitepackages()]) or []
+        self.folders = set([sys.executable] + LOCALES + sys.path + sites)
         self.installed = self.installation()
         keep_locale_loaded()
         self.send(GREETING + encode({"python": sys.executable}))

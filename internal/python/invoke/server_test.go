@@ -97,6 +97,19 @@ func TestModulesShareAProcessButNoState(t *testing.T) {
 	})
 }
 
+func TestLaterRunsFindAModulesOwnPatternsAndCodecsReady(t *testing.T) {
+	withEachCore(t, func(t *testing.T, h *host) {
+		// evaluate.py spells out "raw", and not "hunter2".
+		const use = `import re
+out['ready'] = [key[1] for key in re._cache if key[1] in ('raw', 'hunter2')] + ['encodings.cp437' in sys.modules]
+re.compile('raw'), re.compile('hunter2'), 'x'.encode('cp437')`
+		assert.Equal(t, []any{false}, h.ok(h.code(use))["ready"])
+		for range 2 {
+			assert.Equal(t, []any{"raw", true}, h.ok(h.code(use))["ready"])
+		}
+	})
+}
+
 func TestBadEndings(t *testing.T) {
 	withEachCore(t, func(t *testing.T, h *host) {
 		server := h.server()
