@@ -132,16 +132,24 @@ say wwn
 for _f in /sys/class/fc_host/*/port_name; do [ ! -r "$_f" ] || cat "$_f"; done
 
 ## virtual
-[ ! -r /proc/1/environ ] || { say container; tr '\0' '\n' </proc/1/environ | grep '^container='; }
+# It runs in subshells only.
+init_environment() { exec tr '\0' '\n' </proc/1/environ; }
+case $([ ! -r /proc/1/environ ] || init_environment) in
+*container=*) say container; init_environment | grep '^container=' ;;
+esac
 
 ## network
 if [ "$_os" = Linux ] && has ip; then
 	say addresses; ip -o addr
 	[ -d /sys/class/net ] || { say links; ip -o link; }
-	say route4; ip -4 route show default
-	say route6; ip -6 route show default
-	say local4; ip -4 route show table local
-	say local6; ip -6 route show table local
+	for _family in 4 6; do
+		say route$_family
+		# BusyBox has no batches.
+		ip -$_family -batch - <<END || { ip -$_family route show default; ip -$_family route show table local; }
+route show default
+route show table local
+END
+	done
 elif has ifconfig; then
 	say ifconfig; ifconfig -a
 	say netstat; netstat -rn

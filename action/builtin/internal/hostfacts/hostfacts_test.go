@@ -148,6 +148,16 @@ func TestDefaultRoute(t *testing.T) {
 	assert.Equal(t, route{"10.0.0.1", "eth0", ""}, ipRoute([]string{"default proto bgp", "\tnexthop via 10.0.0.1 dev eth0 weight 1"}))
 }
 
+func TestDefaultAndLocalRoutesComeTogether(t *testing.T) {
+	f := read(probe.Answers{
+		"uname": linux, "addresses": "2: eth0 inet 10.0.0.9/24 scope global eth0",
+		"route4": "default via 10.0.0.1 dev eth0 metric 9\nlocal 10.0.0.9 dev eth0\nbroadcast 10.0.0.255 dev eth0\nlocal 127.0.0.0/8 dev lo\n",
+		"route6": "local ::1 dev lo\nmulticast ff00::/8 dev eth0\n",
+	})
+	assertFacts(t, `{"locally_reachable_ips": {"ipv4": ["10.0.0.9", "127.0.0.0/8"], "ipv6": ["::1"]}, "default_ipv6": {}}`, f)
+	assertFacts(t, `{"gateway": "10.0.0.1", "address": "10.0.0.9"}`, f["default_ipv4"].(Facts))
+}
+
 func TestAnInterfaceCannotPassForAnotherFact(t *testing.T) {
 	assertFacts(t, `{"os_family": "OtherLinux", "interfaces": ["os_family"]}`,
 		read(probe.Answers{"uname": linux, "files": files("/sys/class/net/os_family/mtu", "1500")}))
@@ -155,7 +165,7 @@ func TestAnInterfaceCannotPassForAnotherFact(t *testing.T) {
 
 func TestAnyAnswerIsSurvived(t *testing.T) {
 	sections := strings.Fields("uname id passwd login date seasons env sysctl mounts sizes mount df disk_links addresses links route4 " +
-		"local4 ifconfig netstat python capsh systemd lsb_release files paths nproc names resolver")
+		"route6 ifconfig netstat python capsh systemd lsb_release files paths nproc names resolver")
 	words := rapid.SampledFrom([]string{"\n", " ", ":", "=", "-1", "7", "default", "inet", "->", "flags=", "x ", "+0100", "Linux", "hw.ncpu: ",
 		"/proc/cpuinfo:", "cpu cores", "/sys/block/", "/etc/hosts:", "10.0.0.1/8", "/dev/mapper:"})
 	answer := rapid.Map(rapid.SliceOf(words), func(parts []string) string { return strings.Join(parts, "") })

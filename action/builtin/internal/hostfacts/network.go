@@ -72,8 +72,8 @@ func (h *host) network() {
 	h.facts["all_ipv6_addresses"] = v6
 	h.facts["default_ipv4"] = all.describe(route4, true)
 	h.facts["default_ipv6"] = all.describe(route6, false)
-	if h.Has("local4") {
-		h.facts["locally_reachable_ips"] = Facts{"ipv4": localRoutes(h.Lines("local4")), "ipv6": localRoutes(h.Lines("local6"))}
+	if h.Has("route4") {
+		h.facts["locally_reachable_ips"] = Facts{"ipv4": localRoutes(h.Lines("route4")), "ipv6": localRoutes(h.Lines("route6"))}
 	}
 }
 

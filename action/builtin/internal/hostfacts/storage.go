@@ -11,10 +11,13 @@ import (
 )
 
 const (
+	// partitionDirs passes over a disk's thirty other entries, since a partition's name ends in its number.
+	partitionDirs = "/sys/block/*/*[0-9]"
+
 	deviceFiles = `/sys/block/*/size /sys/block/*/removable /sys/block/*/device/model /sys/block/*/device/vendor
 		/sys/block/*/queue/rotational /sys/block/*/queue/scheduler /sys/block/*/queue/logical_block_size
-		/sys/block/*/queue/discard_granularity /sys/block/*/*/start /sys/block/*/*/size`
-	devicePaths = "/sys/block/* /sys/block/*/*/start /sys/block/*/holders/* /sys/block/*/*/holders/*"
+		/sys/block/*/queue/discard_granularity ` + partitionDirs + "/start " + partitionDirs + "/size"
+	devicePaths = "/sys/block/* /sys/block/*/holders/* " + partitionDirs + "/start " + partitionDirs + "/holders/*"
 )
 
 func (h *host) mounts() {
