@@ -16,10 +16,11 @@ import (
 // not do: a command's "rm -r *" must find nothing there.
 //
 // A signal does not end the outer shell, whose status must be that of body.
+// The usual case comes first, since a shell parses no further than it gets.
 func inReadableDir(body string) string {
 	return "_work() {\n" + body + `
 }
-[ -r . ] || {
+[ ! -r . ] || { _work "$@"; exit; }
 ` + scratch.Functions + `if _scratch_make "` + script.Value("TMPDIR", "") + `" /var/tmp /tmp "${HOME:-/tmp}" 2>/dev/null; then
 exec 8>&2 2>/dev/null
 trap _scratch_remove EXIT
@@ -27,7 +28,6 @@ trap : HUP INT TERM
 (exec 2>&8 8>&-; cd "$_scratch" && _work "$@")
 exit
 fi
-}
 _work "$@"`
 }
 

@@ -25,11 +25,17 @@ _dv_session() {
 	[ "$3" != Z ]
 }
 
+# Succeeds if process $1 is certainly in another session. The scheduler's group for a
+# session is a tenth as long as the stat line, and a shell reads a byte at a time.
+_dv_stranger() {
+	[ "$_dv_group" ] && read -r _dv_in _dv_x </proc/$1/autogroup && [ "$_dv_in" != "$_dv_group" ]
+}
+
 # Sets _dv_left if process $1 holds our output, or else is in our session.
 _dv_look() {
 	if _dv_holds $1; then
 		_dv_left=holder _dv_holder=$1
-	elif [ -z "$_dv_left" ] && _dv_session $1 && [ "$_dv_in" = "$_dv_sid" ]; then
+	elif [ -z "$_dv_left" ] && ! _dv_stranger $1 && _dv_session $1 && [ "$_dv_in" = "$_dv_sid" ]; then
 		_dv_left=quiet
 	fi
 }
@@ -76,6 +82,8 @@ _dv_settle() {
 _dv_sid=
 [ "$_dv_proc" ] && [ /proc/self -ef /proc/$$ ] && _dv_session $$ &&
 	_dv_now && _dv_from=$_dv_pid && (:) && _dv_now && [ "$_dv_pid" != "$_dv_from" ] && _dv_sid=$_dv_in
+_dv_group=
+[ "$_dv_sid" ] && read -r _dv_group _dv_x </proc/$$/autogroup
 
 # Gives a job its outputs. Where it can, it opens the pipes anew, so that a program
 # which leaves them non-blocking does not do that to the markers and to later commands.
