@@ -116,6 +116,7 @@ func (c *Client) stream(ctx context.Context, cmd *Cmd, job string) (int, error) 
 		c.link.addHelper(s, h)
 	}
 	s.attach(cmd.Stdout, cmd.Stderr)
+	c.link.bg.Go(s.nudge)
 	// Not among the link's goroutines: nothing can interrupt the caller's reader.
 	go s.feed(s.nonce.streamBoot(!c.config.NoProc, c.entered, s.stream.droppers, job), cmd.Stdin)
 	e, err := s.wait(ctx)

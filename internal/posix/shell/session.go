@@ -49,6 +49,8 @@ type session struct {
 
 	outputs [2]output
 	heard   atomic.Pointer[time.Time] // when output last came
+	watcher atomic.Int64              // the process that sends a streamed command's heartbeats
+	holding chan struct{}             // told when an output's end is held
 	marks   chan mark
 	fed     chan struct{} // closed when the latest write has returned
 	broken  chan struct{} // closed when either output has ended
@@ -70,6 +72,7 @@ type mark struct {
 type output struct {
 	turn chan struct{} // a lock that fake time can wait on
 	w    io.Writer
+	held atomic.Bool // its last bytes might start a marker
 }
 
 func (o *output) set(w io.Writer) {
@@ -91,7 +94,7 @@ func (o *output) write(p []byte) (err error) {
 
 func newSession(owner *Client, stream *Stream, n nonce) *session {
 	s := &session{
-		owner: owner, stream: stream, nonce: n, marks: make(chan mark, 8),
+		owner: owner, stream: stream, nonce: n, marks: make(chan mark, 8), holding: make(chan struct{}, 1),
 		broken: make(chan struct{}), drained: make(chan struct{}), hungUp: make(chan struct{}), gone: make(chan struct{}),
 	}
 	s.heard.Store(new(time.Time))
@@ -132,7 +135,9 @@ func (s *session) pump(r io.Reader, out *output) {
 		if kind == "D" || kind == "L" || kind == "I" || kind == "S" {
 			out.set(nil)
 		}
-		if kind != "H" {
+		if kind == "B" {
+			s.watcher.Store(int64(n))
+		} else if kind != "H" {
 			s.report(mark{kind: kind, n: n})
 		}
 		return true
@@ -140,7 +145,9 @@ func (s *session) pump(r io.Reader, out *output) {
 	buf := make([]byte, 2<<10) // Most shells are idle most of the time.
 	for {
 		n, err := r.Read(buf)
+		s.hold(out, false)
 		markers.split(buf[:n], deliver, note)
+		s.hold(out, len(markers.held) > 0)
 		if err != nil {
 			return
 		}

@@ -15,6 +15,7 @@
 //	X code   exited; I follows once nothing holds its pipes (only without /proc)
 //	P pid    the leader of a streamed command
 //	H        the heartbeat of a streamed command
+//	B pid    the process that sends it
 //	S        nothing ran: a new shell would have other groups, limits or variables
 //
 // Cancelling closes the shell's input, just as a dying controller does. Because a

@@ -136,7 +136,7 @@ func TestReplyThatEndsLikeAMarkerArrives(t *testing.T) {
 }
 
 func TestCommandInheritsNothingOfTheFraming(t *testing.T) {
-	const script = `grep SigIgn /proc/$$/status; env | grep _dv; for fd in 3 4 5; do [ ! -e /proc/$$/fd/$fd ] || echo $fd; done`
+	const script = `grep SigIgn /proc/$$/status; env | grep _dv; for fd in 3 4 5 6; do [ ! -e /proc/$$/fd/$fd ] || echo $fd; done`
 	want, _ := exec.Command("/bin/sh", "-c", "exec 2>&1; "+script).Output()
 	bothWays(t, func(t *testing.T, h *here) {
 		for _, stdin := range []io.Reader{nil, strings.NewReader("in"), io.MultiReader()} {

@@ -7,11 +7,14 @@ trap - TERM
 {
 	trap '' PIPE
 	trap 'kill $!; exit' TERM
-	exec 4>&- 5>&1 >/dev/null
-	while sleep 1 5>&- & wait $!; printf "$_dv_mark" H >&5; do :; done
+	exec 6>&4 4>&- 5>&1 >/dev/null
+	# URG asks for a heartbeat at once, and on both streams. A write that it interrupts is no hang-up.
+	trap '_dv_asked=1; kill $!; printf "$_dv_mark" H >&6' URG
+	while _dv_asked=; sleep 1 5>&- 6>&- & wait $!; printf "$_dv_mark" H >&5 || [ "$_dv_asked" ]; do :; done
 	exec /bin/sh -c "$_dv_kill" drover $_dv_top
 } </dev/null &
 _dv_watcher=$!
+printf "$_dv_mark" "B $_dv_watcher"
 trap _dv_cut=1 TERM
 [ "$_dv_sid" ] && _dv_now && _dv_from=$_dv_pid
 # A job that started after the TERM would get only the KILL, and no chance to tidy up.
