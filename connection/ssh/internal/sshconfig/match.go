@@ -13,7 +13,8 @@ import (
 	"github.com/drover/drover/internal/posix/shell"
 )
 
-// Command is what every session asks the server to run. Any login shell, be it csh or fish, understands it.
+// Command is what a plain session asks the server to run, and what Match takes every session's to be.
+// Any login shell, be it csh or fish, understands it.
 const Command = "exec /bin/sh"
 
 // match evaluates a Match line. One that cannot be evaluated is an error, since its block
