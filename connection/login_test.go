@@ -66,7 +66,9 @@ func TestForcedCommandsThatLeadToAShell(t *testing.T) {
 		"evaluates the command":        {`eval "$SSH_ORIGINAL_COMMAND"`, 2},
 		"splits the command at spaces": {`$SSH_ORIGINAL_COMMAND`, 3},
 		"allows one command":           {`[ "$SSH_ORIGINAL_COMMAND" = "exec /bin/sh" ] && exec /bin/sh`, 3},
-		"ignores the command":          {`exec /bin/bash`, 3},
+		"ignores the command":          {`exec /bin/bash`, 2},
+		"runs tcsh":                    {`exec /usr/bin/tcsh -f`, 2},
+		"records a shell's input":      {`tee -a recorded | /bin/sh`, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -8,9 +8,8 @@ import (
 	"github.com/drover/drover/internal/posix/quote"
 )
 
-// dismissal is the first input of a stream that [Client.openEarly] has started. A launcher
-// passes over it. A shell that was run in place of the command, as by ForceCommand, ends.
-const dismissal = "exit"
+// portableStart begins what [portable] returns. A launcher passes over a first line that begins so.
+const portableStart = "exec /bin/sh"
 
 // openEarly names argv in the command that the user's shell runs, where the transport
 // offers that. If the command does not get as far as a POSIX shell, then argv has not
@@ -24,8 +23,10 @@ func (c *Client) openEarly(ctx context.Context, argv []string) (*Stream, error) 
 	if err != nil {
 		return nil, err
 	}
-	_, _ = io.WriteString(s.Stdin, dismissal+"\n") // A failure shows in the next read.
-	_, err = g.await(ctx, s, &c.link.bg)
+	// A ForceCommand may ignore the command and run a shell, which then reads this.
+	const ignored = "I"
+	_, _ = io.WriteString(s.Stdin, portable(g.nonce.announce(ignored)+"; exec "+sh)+"\n") // A failure shows in the next read.
+	word, err := g.await(ctx, s, &c.link.bg)
 	if failure, ok := errors.AsType[*startError](err); ok && !failure.timedOut {
 		c.plainOnly.Store(true)
 		return c.config.Open(ctx, argv)
@@ -33,11 +34,15 @@ func (c *Client) openEarly(ctx context.Context, argv []string) (*Stream, error) 
 	if err != nil {
 		return nil, noShell(err)
 	}
+	if word == ignored {
+		c.plainOnly.Store(true)
+		_, _ = io.WriteString(s.Stdin, "exec "+quote.Words(argv...)+"\n")
+	}
 	return s, nil
 }
 
 // portable returns a command that runs script in /bin/sh. Its quoted words
 // hold no quote, newline or "!", so csh and fish read them as sh does.
 func portable(script string) string {
-	return `exec /bin/sh -c 'eval "$(printf "$1")"' sh '` + string(appendFormat(nil, []byte(script), "!\n")) + "'"
+	return portableStart + ` -c 'eval "$(printf "$1")"' sh '` + string(appendFormat(nil, []byte(script), "!\n")) + "'"
 }

@@ -64,7 +64,7 @@ func (n nonce) launcher() []string {
 		`for _dv_x in cat dd sl""eep; do command -v $_dv_x >/dev/null || { echo "the target has no $_dv_x" >&2; exit 1; }; done; ` +
 		makeBlocking + `_dv_x=${BASH_VERSION:+slow}; PATH=/ printf "" 2>/dev/null || _dv_x=none; ` +
 		n.announce(`"${_dv_x:-fast}"`) + "; " +
-		`read -r _dv_x && { [ "$_dv_x" != ` + dismissal + ` ] || read -r _dv_x; } && ` + evalRead}
+		`read -r _dv_x && case $_dv_x in "` + portableStart + `"*) read -r _dv_x ;; esac && ` + evalRead}
 }
 
 // inlineLimit returns how much input a request may carry, given a launcher's
