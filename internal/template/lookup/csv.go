@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/drover/drover/internal/format/yaml"
@@ -22,11 +23,7 @@ func csvFile(r *Request, o *options) ([]any, error) {
 		if key == "" {
 			return nil, errNoKey
 		}
-		text, err := r.csvText(o)
-		if err != nil {
-			return nil, err
-		}
-		cell, err := csvCell(text, key, o)
+		cell, err := r.csvCell(key, o)
 		if cell == nil {
 			return nil, err
 		}
@@ -34,41 +31,92 @@ func csvFile(r *Request, o *options) ([]any, error) {
 	})
 }
 
-func (r *Request) csvText(o *options) (string, error) {
-	data, err := r.readTable(o, "ansible.csv")
+// csvFormat is the options by which a CSV file is parsed.
+type csvFormat struct {
+	encoding, delimiter string
+	keyColumn           int
+}
+
+// A csvTable is a CSV file, which is parsed only as far as lookups have had to go.
+type csvTable struct {
+	csvFormat
+
+	mu   sync.Mutex
+	rows map[string]string // for each key, the text from its first row on; nil if the table serves only one lookup
+	rest string
+}
+
+func (r *Request) csvCell(key string, o *options) (any, error) {
+	format := csvFormat{o.text("encoding", "utf-8"), strings.Replace(o.text("delimiter", "TAB"), "TAB", "\t", 1), o.integer("keycol", 0)}
+	table, err := parsed(r, o.text("file", "ansible.csv"), format, func(data []byte, kept bool) (*csvTable, error) {
+		return r.openCSV(data, format, kept)
+	})
 	if err != nil {
-		return "", err
+		return nil, err
+	}
+	row, err := table.find(key)
+	if err != nil {
+		return nil, err
+	}
+	if row == nil {
+		return o.get("default", nil), nil
+	}
+	return column(row, o.integer("col", 1))
+}
+
+func (r *Request) openCSV(data []byte, format csvFormat, kept bool) (*csvTable, error) {
+	data, err := decoded(data, format.encoding)
+	if err != nil {
+		return nil, err
 	}
 	text, err := yaml.DecodeText(data)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return r.held(text)
-}
-
-func csvCell(text, key string, o *options) (any, error) {
-	delimiter := strings.Replace(o.text("delimiter", "TAB"), "TAB", "\t", 1)
-	if utf8.RuneCountInString(delimiter) != 1 || strings.ContainsAny(delimiter, "\"\r\n") {
+	if utf8.RuneCountInString(format.delimiter) != 1 || strings.ContainsAny(format.delimiter, "\"\r\n") {
 		return nil, errors.New("the delimiter must be one character other than a quote or a line end, or TAB")
 	}
-	keyColumn := o.integer("keycol", 0)
-	var row []string
-	for text = strings.TrimLeft(text, "\n"); text != ""; text = strings.TrimLeft(text, "\n") {
-		row = row[:0]
-		for more := true; more; text, more = strings.CutPrefix(text, delimiter) {
-			var field string
-			field, text = cutField(text, delimiter)
-			row = append(row, field)
-		}
-		found, err := column(row, keyColumn)
+	table := &csvTable{csvFormat: format, rest: strings.TrimLeft(text, "\n")}
+	if kept {
+		table.rows = map[string]string{}
+	}
+	return table, r.Call.Hold(text)
+}
+
+// find returns the first row that has a key, or nil. A row without the key's column fails the lookups that get to it.
+func (t *csvTable) find(key string) (row []string, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if text, known := t.rows[key]; known {
+		row, _ = t.cutRow(nil, text)
+		return row, nil
+	}
+	for t.rest != "" {
+		var rest string
+		row, rest = t.cutRow(row[:0], t.rest)
+		found, err := column(row, t.keyColumn)
 		if err != nil {
 			return nil, err
 		}
+		if _, known := t.rows[found]; !known && t.rows != nil {
+			t.rows[found] = t.rest
+		}
+		t.rest = rest
 		if found == key {
-			return column(row, o.integer("col", 1))
+			return row, nil
 		}
 	}
-	return o.get("default", nil), nil
+	return nil, nil
+}
+
+// cutRow appends the fields of the row that text starts with, and returns the text from the next row on.
+func (f csvFormat) cutRow(row []string, text string) (_ []string, rest string) {
+	for more := true; more; text, more = strings.CutPrefix(text, f.delimiter) {
+		var field string
+		field, text = cutField(text, f.delimiter)
+		row = append(row, field)
+	}
+	return row, strings.TrimLeft(text, "\n")
 }
 
 // cutField returns the field that text starts with, and the rest from its delimiter or line end.

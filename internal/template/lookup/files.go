@@ -19,16 +19,25 @@ func (r *Request) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	data, err := r.readFound(name)
+	if err != nil {
+		return nil, err
+	}
+	return r.decrypted(name, data)
+}
+
+func (r *Request) readFound(name string) ([]byte, error) {
 	if info, err := r.Files.Stat(name); err == nil {
 		if err := r.Call.Reserve(int(min(info.Size(), maxInput))); err != nil {
 			return nil, err
 		}
 	}
-	data, err := r.Files.ReadLimited(name, maxInput)
+	return r.Files.ReadLimited(name, maxInput)
+}
+
+func (r *Request) decrypted(name string, data []byte) ([]byte, error) {
+	data, err := r.Keys.Open(data)
 	if err != nil {
-		return nil, err
-	}
-	if data, err = r.Keys.Open(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return data, nil

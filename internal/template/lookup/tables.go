@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,13 +19,9 @@ import (
 
 const propertiesSection = "java_properties"
 
-// readTable returns the content of the file that the options name, converted from any encoding but UTF-8.
-func (r *Request) readTable(o *options, defaultName string) ([]byte, error) {
-	data, err := r.read(o.text("file", defaultName))
-	if err != nil {
-		return nil, err
-	}
-	set, err := charset.Lookup(o.text("encoding", "utf-8"))
+// decoded converts a table's content from any encoding but UTF-8.
+func decoded(data []byte, encoding string) ([]byte, error) {
+	set, err := charset.Lookup(encoding)
 	if err != nil {
 		return nil, jinja.Refusal{Err: err}
 	}
@@ -45,15 +42,15 @@ func iniFile(r *Request, o *options) ([]any, error) {
 			return nil, err
 		}
 		if o.flag("re", false) {
-			return iniMatches(section, key, o)
+			return iniMatches(section.options, key, o)
 		}
-		switch i := ini.Index(section, iniKey(key, o)); {
-		case i < 0:
+		switch i, found := section.index[iniKey(key, o)]; {
+		case !found:
 			return []any{o.get("default", "")}, nil
-		case section[i].NoValue:
+		case section.options[i].NoValue:
 			return nil, nil
 		default:
-			return []any{iniValue(section, section[i], o)}, nil
+			return []any{iniValue(section.options, section.options[i], o)}, nil
 		}
 	})
 }
@@ -91,40 +88,77 @@ func iniKey(key string, o *options) string {
 	return strings.ToLower(key)
 }
 
-// iniText keeps bytes that are not UTF-8, as Ansible does: such files often have comments in Latin-1.
-func (r *Request) iniText(o *options) (string, error) {
-	data, err := r.readTable(o, "ansible.ini")
-	if err != nil {
-		return "", err
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return "", err
-	}
-	return r.held(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+// iniFormat is the options by which an INI file is parsed.
+type iniFormat struct {
+	ini.Dialect
+	encoding, kind string
 }
 
-func (r *Request) iniSection(o *options) ([]ini.Option, error) {
-	text, err := r.iniText(o)
+// An iniTable is a parsed INI file.
+type iniTable struct {
+	file     ini.File
+	err      error    // why there is no file
+	sections sync.Map // of those that were asked for, by name
+}
+
+// An iniSection is a section's options, with those that it inherits.
+type iniSection struct {
+	options []ini.Option
+	index   map[string]int
+}
+
+// parseINI keeps bytes that are not UTF-8, as Ansible does: such files often have comments in Latin-1.
+func (r *Request) parseINI(data []byte, format iniFormat) (*iniTable, error) {
+	data, err := decoded(data, format.encoding)
 	if err != nil {
 		return nil, err
 	}
-	section := o.text("section", "global")
-	switch o.text("type", "ini") {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	text, err := r.held(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	if err != nil {
+		return nil, err
+	}
+	switch format.kind {
 	case "properties":
-		section, text = propertiesSection, "["+propertiesSection+"]\n"+text
+		text = "[" + propertiesSection + "]\n" + text
 	case "ini":
 	default:
 		return nil, errors.New("option 'type' must be ini or properties")
 	}
-	parsed, err := ini.Dialect{
+	table := new(iniTable)
+	table.file, table.err = format.Parse(text)
+	return table, nil
+}
+
+func (r *Request) iniSection(o *options) (*iniSection, error) {
+	format := iniFormat{encoding: o.text("encoding", "utf-8"), kind: o.text("type", "ini"), Dialect: ini.Dialect{
 		CaseSensitive: o.flag("case_sensitive", false),
 		AllowNoValue:  o.flag("allow_no_value", o.flag("allow_none", false)),
-	}.Parse(text)
-	if _, ok := parsed[section]; !ok {
-		return nil, fmt.Errorf("%s: %w", o.text("file", "ansible.ini"), cmp.Or(err, fmt.Errorf("No section '%s'", section)))
+	}}
+	file := o.text("file", "ansible.ini")
+	table, err := parsed(r, file, format, func(data []byte, _ bool) (*iniTable, error) { return r.parseINI(data, format) })
+	if err != nil {
+		return nil, err
 	}
-	return parsed.Options(section), nil
+	name := o.text("section", "global")
+	if format.kind == "properties" {
+		name = propertiesSection
+	}
+	if known, ok := table.sections.Load(name); ok {
+		return known.(*iniSection), nil
+	}
+	if _, ok := table.file[name]; !ok {
+		return nil, fmt.Errorf("%s: %w", file, cmp.Or(table.err, fmt.Errorf("No section '%s'", name)))
+	}
+	section := &iniSection{options: table.file.Options(name), index: map[string]int{}}
+	for i, option := range section.options {
+		section.index[option.Key] = i
+	}
+	table.sections.Store(name, section)
+	return section, nil
 }
 
 func iniMatches(section []ini.Option, pattern string, o *options) (results []any, err error) {
