@@ -1,6 +1,9 @@
 package value
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"math"
+)
 
 // A seal is the state of a sealed dictionary. Its entries and index are shared with
 // those that it was made from, and the differences are in a tree that never changes.
@@ -83,7 +86,7 @@ func (d *Dict) change(key, member any) {
 		replaced, _ := measure(next.value)
 		d.seal.size.add(replaced, -1)
 	}
-	d.seal.size.include(member)
+	d.seal.size.include(member, new(math.MaxInt))
 	next.value = member
 	next.hash = maphash.Comparable(changeSeed, id)
 	d.seal.changes = d.seal.changes.with(next, next.hash)

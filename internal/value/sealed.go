@@ -1,6 +1,7 @@
 package value
 
 import (
+	"math"
 	"math/big"
 	"slices"
 	"time"
@@ -22,14 +23,6 @@ type Size struct {
 	Depth int
 }
 
-// include adds a member of a container, and reports whether it is resolved.
-func (s *Size) include(member any) bool {
-	inner, ok := measure(member)
-	s.add(inner, 1)
-	s.Depth = max(s.Depth, inner.Depth+1)
-	return ok
-}
-
 func (s *Size) add(other Size, times int) {
 	s.Containers += times * other.Containers
 	s.Items += times * other.Items
@@ -37,9 +30,17 @@ func (s *Size) add(other Size, times int) {
 	s.Text += times * other.Text
 }
 
-func (s *Size) includeItems(items []any) bool {
+// include adds a member of a container, and reports whether it is resolved.
+func (s *Size) include(member any, effort *int) bool {
+	inner, ok := measureWithin(member, effort)
+	s.add(inner, 1)
+	s.Depth = max(s.Depth, inner.Depth+1)
+	return ok
+}
+
+func (s *Size) includeItems(items []any, effort *int) bool {
 	s.Items += len(items)
-	return !slices.ContainsFunc(items, func(item any) bool { return !s.include(item) })
+	return !slices.ContainsFunc(items, func(item any) bool { return !s.include(item, effort) })
 }
 
 func (s *Size) includeKey(key any) {
@@ -54,8 +55,13 @@ func IsResolved(v any) bool {
 	return ok
 }
 
-// measure returns the size of v, and whether it is resolved.
-func measure(v any) (Size, bool) {
+// Measure returns the size of a canonical value. It reports false if v is not
+// resolved, or if telling would take a look at more than so many members.
+func Measure(v any, effort int) (Size, bool) { return measureWithin(v, &effort) }
+
+func measure(v any) (Size, bool) { return Measure(v, math.MaxInt) }
+
+func measureWithin(v any, effort *int) (Size, bool) {
 	size := Size{Containers: 1, Depth: 1}
 	switch v := v.(type) {
 	case nil, bool, int, float64, time.Time, Date:
@@ -70,15 +76,17 @@ func measure(v any) (Size, bool) {
 		if known, ok := SealedList(v); ok {
 			return known, true
 		}
-		ok := size.includeItems(v)
+		*effort -= len(v)
+		ok := *effort >= 0 && size.includeItems(v, effort)
 		return size, ok
 	case *Dict:
 		if known, ok := v.Sealed(); ok {
 			return known, true
 		}
+		*effort -= v.Len()
 		for key, member := range v.All() {
 			size.includeKey(key)
-			if !size.include(member) {
+			if *effort < 0 || !size.include(member, effort) {
 				return size, false
 			}
 		}
@@ -129,7 +137,8 @@ func (s *shelf[T]) noteSize(at span, size Size) {
 // others are resolved, so is the result, and the time is usually that for the others alone.
 func JoinLists(before, middle, after []any) []any {
 	size, sealed := SealedList(middle)
-	if !sealed || !size.includeItems(before) || !size.includeItems(after) {
+	effort := math.MaxInt
+	if !sealed || !size.includeItems(before, &effort) || !size.includeItems(after, &effort) {
 		return slices.Concat(before, middle, after)
 	}
 	whole, s, at := widen(middle, len(before), len(after), func() {})

@@ -33,6 +33,7 @@ func (t *turn) apply(res *result.TaskResult) {
 			return nil
 		})
 		t.member.set.update(value.NewDict("ansible_failed_task", task, "ansible_failed_result", value.Of(res.Data)))
+		t.batch.run.varVersions.note("ansible_failed_task", "ansible_failed_result")
 	}
 	t.announce(res, events)
 }

@@ -67,6 +67,7 @@ func (t *turn) setVars(name string, vars *value.Dict, weak bool) {
 			h.set.update(vars)
 		}
 	}
+	t.batch.run.varVersions.noteVars(vars)
 }
 
 func (t *turn) setFacts(ctx context.Context, e result.SetFacts) error {

@@ -72,6 +72,7 @@ func (p *play) recallFacts(ctx context.Context) error {
 	}
 	r.cache.Flush = false
 	r.cache.paused.Store(false)
+	r.varVersions.noteAll() // Reading a host's variables now brings its cached facts.
 	for _, m := range p.members {
 		if err := errors.Join(ctx.Err(), r.recall(m.host)); err != nil {
 			return err
@@ -111,6 +112,7 @@ func (r *run) recall(h *host) error {
 		h.facts.gathered.Store(facts[factcache.Gathered] == true)
 		delete(facts, factcache.Gathered)
 		h.facts.learn(facts)
+		r.varVersions.noteFacts(facts)
 	})
 	r.warnOfCache(h.name, unused)
 	return h.facts.unreadable
@@ -148,6 +150,7 @@ func (t *turn) learnFacts(ctx context.Context, h *host, facts map[string]any, ga
 		return err
 	}
 	h.facts.learn(facts)
+	r.varVersions.noteFacts(facts)
 	if gathered {
 		h.facts.gathered.Store(true)
 	}
@@ -168,6 +171,7 @@ func (t *turn) clearFacts(ctx context.Context) {
 	r := t.batch.run
 	for _, h := range t.batch.hosts() {
 		h.facts.clear()
+		r.varVersions.noteAll()
 		if t.changesCache() {
 			r.warnOfCache(h.name, r.cache.Clear(ctx, h.name))
 		}

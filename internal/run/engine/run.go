@@ -67,21 +67,22 @@ const defaultForks = 50
 type run struct {
 	// These are set before the first play. Those that change have locks of their own.
 	Config
-	project   *authored.Project // for the settings that hold for a whole run
-	inventory *registry
-	queue     *result.Queue
-	skimming  result.Skimming // what all handlers do without
-	backlog   *backlog        // nil unless there are both handlers and a Prompt
-	forks     chan struct{}   // holds a token for each running turn
-	workers   *workerPool
-	secrets   secret.Set
-	templates sync.Map // scope.Task's Cache
-	plugins   *templatePlugins
-	extra     *value.Dict
-	magic     *value.Dict
-	journal   *replay.Journal // nil unless there is a Journal
-	cache     *factCache      // nil unless facts outlast the run
-	cleanup   context.Context // of cleanup tasks: it outlasts the run's by CleanupTimeout
+	project     *authored.Project // for the settings that hold for a whole run
+	inventory   *registry
+	queue       *result.Queue
+	varVersions varVersions
+	skimming    result.Skimming // what all handlers do without
+	backlog     *backlog        // nil unless there are both handlers and a Prompt
+	forks       chan struct{}   // holds a token for each running turn
+	workers     *workerPool
+	secrets     secret.Set
+	templates   sync.Map // scope.Task's Cache
+	plugins     *templatePlugins
+	extra       *value.Dict
+	magic       *value.Dict
+	journal     *replay.Journal // nil unless there is a Journal
+	cache       *factCache      // nil unless facts outlast the run
+	cleanup     context.Context // of cleanup tasks: it outlasts the run's by CleanupTimeout
 
 	mayCleanUp atomic.Bool  // a host has got to a block that has Cleanup, or to steps
 	era        atomic.Int64 // of the controller's files: see era.go

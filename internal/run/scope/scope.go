@@ -125,7 +125,9 @@ func (s *Scope) Names() []string {
 
 // Jinja returns the context in which templates see s.
 func (s *Scope) Jinja() jinja.Context {
-	return jinja.Context{Ctx: s.ctx, Env: s.task.Env, Vars: s, Warn: s.task.Warn, Cache: s.task.Cache, Impure: &s.task.Impure, Order: s.task.Line}
+	return jinja.Context{
+		Ctx: s.ctx, Env: s.task.Env, Vars: s, Warn: s.task.Warn, Cache: s.task.Cache, Host: s.task.Host, Impure: &s.task.Impure, Order: s.task.Line,
+	}
 }
 
 // Resolve evaluates every template in the canonical value v.

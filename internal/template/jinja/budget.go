@@ -79,7 +79,9 @@ type budget struct {
 	turn   turnState
 
 	foreignCalls int // that are under way, one within another
-	impurities   int // see noteImpure
+
+	trace    *trace            // of the innermost variable that is being worked out, or nil
+	siblings map[*owner]*scope // see wrapBound
 }
 
 const (

@@ -175,7 +175,7 @@ func (c *census) open(v any) {
 		c.openRun(x)
 	case *scope:
 		for _, result := range x.results {
-			c.meet(result)
+			c.meet(result.made)
 		}
 	case *output:
 		c.bytes += cap(x.text)

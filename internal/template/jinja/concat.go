@@ -52,6 +52,7 @@ func (s *session) joinLists(a, b *list) *list {
 	right := b.all()
 	size := len(left) + len(right)
 	checkItems(size)
+	undefinedMember(a) // which leaves only b's members for a check of the sum
 	joined := &list{lazy: lazy{paid: size, checked: a.checked}}
 	copied := size
 	switch {

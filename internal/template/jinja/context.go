@@ -85,8 +85,10 @@ type Context struct {
 	Warn func(msg string)
 	// Load serves includes in templates that have no loader of their own.
 	Load Loader
-	// Cache belongs to the run. Through it renders know each other's !vault values, and large ones take turns.
+	// Cache belongs to the run. Through it renders know each other's !vault values and derived variables, and large ones take turns.
 	Cache *sync.Map
+	// Host says whose variables these are. It only keeps hosts from displacing each other's results in Cache.
+	Host string
 	// Impure is raised by each use of something whose result does not follow from the variables.
 	Impure *atomic.Int64
 	// Order is for a render that may run ahead of work whose effects it could see.

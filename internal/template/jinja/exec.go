@@ -73,7 +73,7 @@ func (f *frame) variable(name string) any {
 		return v
 	}
 	if f.vars != nil && !f.blind {
-		if raw, ok := f.vars.Var(name); ok {
+		if raw, ok := f.stored(name); ok {
 			v := f.wrap(raw)
 			if isMutable(v) {
 				f.read = append(f.read, binding{name, v})

@@ -58,7 +58,7 @@ func foreignWalk() walk { return walk{undefined: keepUndefined, foreign: true} }
 func (d *dict) scopes() (any, bool) {
 	switch entries := d.entries.(type) {
 	case varsMapping:
-		return Scoped(entries), true
+		return Scoped{entries.vars}, true
 	case ScopedMapping:
 		return entries, true
 	}

@@ -5,7 +5,7 @@ package jinja
 
 // noteImpure is called before each use of something impure.
 func (s *session) noteImpure() {
-	s.impurities++
+	s.spoil()
 	if s.Impure != nil {
 		s.Impure.Add(1)
 	}

@@ -112,12 +112,18 @@ func (lib *library) find(env *Env, kind, name string) *builtin {
 	return choose(kind == filterKind, lib.filters, lib.tests)[name]
 }
 
-func (s *session) function(kind, name string) *builtin {
+func (s *scope) function(kind, name string) *builtin {
 	fn := s.lib.find(s.Env, kind, name)
 	if s.Env.Foreign != nil && (fn == nil || !fn.ofHost) {
-		if f := must(s.Env.Foreign.Function(s.Ctx, kind, name, fn != nil)); f != nil {
+		f, err := s.Env.Foreign.Function(s.Ctx, kind, name, fn != nil)
+		if err != nil || fn == nil {
+			s.spoil() // A role that is yet to be included may bring it.
+		}
+		if must(f, err) != nil {
+			s.spoil()
 			return foreignFunction(kind, name, f)
 		}
+		s.depend(dependency{kind: kind, name: name})
 	}
 	if fn == nil {
 		failf("No %s named '%s'.", kind, name)
@@ -127,6 +133,7 @@ func (s *session) function(kind, name string) *builtin {
 
 // exists reports whether there is a filter or test of that name.
 func (s *session) exists(kind, name string) bool {
+	s.spoil()
 	return s.lib.find(s.Env, kind, name) != nil || s.Env.Foreign != nil && s.Env.Foreign.HasFunction(s.Ctx, kind, name)
 }
 

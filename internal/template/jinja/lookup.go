@@ -12,6 +12,7 @@ func runLookup(c *call, wantList bool) any {
 	if len(c.args) == 0 || c.Env.Lookup == nil {
 		failf("%s", choose(len(c.args) == 0, "a lookup needs a name", "no lookups are available here"))
 	}
+	c.spoil() // Even a pure one reads variables by itself.
 	name := asString(c.args[0])
 	short := name[strings.LastIndexByte(name, '.')+1:]
 	// first_found is given guesses, of which some may be undefined.

@@ -40,6 +40,7 @@ func (s *session) noteMarkup(text string) any {
 		v = reflect.ValueOf(&empty).Elem().Interface()
 	}
 	s.spend(stepsPerMarkup)
+	s.spoil() // A later render would take it for plain text.
 	if s.markup == nil {
 		s.markup = markupSet{}
 	}

@@ -54,6 +54,9 @@ type outlook struct {
 }
 
 func (o *outlook) of(v any) bool {
+	if _, resolved := value.Measure(v, 0); resolved {
+		return false // It is a scalar, or sealed.
+	}
 	switch v := v.(type) {
 	case *Template:
 		return o.ofTemplate(v)

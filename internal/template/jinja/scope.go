@@ -14,11 +14,10 @@ import (
 type scope struct {
 	*session
 	vars    Vars
-	results map[*Template]any
-	adopted bool // what it wraps was made for this render
+	results map[*Template]*derived
+	adopted bool   // what it wraps was made for this render
+	owner   *owner // nil until something frozen is bound to it
 }
-
-type inProgress struct{}
 
 // needsWrap reports whether a canonical value has another form inside templates.
 func needsWrap(raw any) bool {
@@ -48,13 +47,16 @@ func (s *scope) wrap(raw any) any {
 		s.wrapped()
 		return tuple(mapSlice(v, s.wrap))
 	case Scoped:
-		return &dict{entries: varsMapping(v), lazy: lazy{raw: true, from: s.sibling(v.Vars)}}
+		return s.sibling(v.Vars).wrapVars(v.Vars)
+	case bound:
+		return s.wrapBound(v)
 	case value.Deferred:
 		if s == nil {
 			return v.Source()
 		}
 		return s.deferred(v)
 	case value.Mapping:
+		s.dependOnMapping(v)
 		return &dict{entries: v, lazy: lazy{raw: true, from: s}}
 	case Broken:
 		if s == nil {
@@ -106,43 +108,44 @@ func (s *scope) deferred(d value.Deferred) any {
 	panic(failure{fmt.Errorf("cannot evaluate a value of type %T", d)})
 }
 
-func (s *scope) result(t *Template) any {
-	v, known := s.results[t]
-	if is[inProgress](v) {
-		return &undefined{at: s.at, cause: fmt.Errorf("%w: recursive loop detected in template %q", errLimit, t.src)}
+// wrapVars returns vars as a dictionary. They are those of s, unless that is nil.
+func (s *scope) wrapVars(vars Vars) *dict {
+	if s != nil && !is[Watched](vars) {
+		s.spoil()
 	}
-	if known {
-		s.wrapped()
-		return shallowCopy(v)
-	}
-	if s.results == nil {
-		s.results = map[*Template]any{}
-	}
-	s.spend(stepsPerTemplate)
-	s.results[t] = inProgress{}
-	v = s.render(t)
-	if s.results[t] = v; hasFailed(v) {
-		delete(s.results, t) // it may have met a loop that a read from elsewhere does not
-	}
-	return shallowCopy(v)
+	return &dict{entries: varsMapping{vars, s}, lazy: lazy{raw: true, from: s}}
 }
 
 // varsMapping shows variables as a value.Mapping.
-type varsMapping Scoped
+type varsMapping struct {
+	vars  Vars
+	scope *scope // may be nil
+}
 
-func (m varsMapping) Len() int { return len(m.Vars.Names()) }
+func (m varsMapping) names() []string {
+	if m.scope != nil {
+		m.scope.spoil() // No version tells which variables there are.
+	}
+	return m.vars.Names()
+}
+
+func (m varsMapping) Len() int { return len(m.names()) }
 
 func (m varsMapping) Get(key any) (any, bool) {
-	if name, ok := key.(string); ok {
-		return m.Vars.Var(name)
+	name, ok := key.(string)
+	switch {
+	case !ok:
+		return nil, false
+	case m.scope == nil:
+		return m.vars.Var(name)
 	}
-	return nil, false
+	return m.scope.stored(name)
 }
 
 func (m varsMapping) All() iter.Seq2[any, any] {
 	return func(yield func(any, any) bool) {
-		for _, name := range m.Vars.Names() {
-			if v, ok := m.Vars.Var(name); ok && !yield(name, v) {
+		for _, name := range m.names() {
+			if v, ok := m.vars.Var(name); ok && !yield(name, v) {
 				return
 			}
 		}

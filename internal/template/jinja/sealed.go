@@ -153,7 +153,7 @@ func (d *dict) differences() (*value.Dict, bool) {
 		if is[printedKey](key) {
 			return nil, false
 		}
-		if stored, _ := d.entries.Get(key); !shows(member, stored) {
+		if stored, _ := d.entries.Get(key); !isAsRead(member, stored) {
 			changes.Set(key, member)
 		}
 	}
@@ -166,14 +166,19 @@ func (d *dict) differences() (*value.Dict, bool) {
 // keptAsRead reports whether the members that were read from a raw list are as they were.
 func (l *list) keptAsRead() bool {
 	for i, member := range l.read {
-		if !shows(member, l.items[i.(int)]) {
+		if !isAsRead(member, l.items[i.(int)]) {
 			return false
 		}
 	}
 	return true
 }
 
-// shows reports whether v is certain to be a canonical value, wrapped, with nothing evaluated or changed.
+// isAsRead reports whether a member that was read is what reading it again would give. A scope evaluates a template only once.
+func isAsRead(member, stored any) bool {
+	return is[*Template](stored) && !needsWrap(member) || shows(member, stored)
+}
+
+// shows reports whether v is certain to be a canonical value, wrapped, with nothing changed.
 func shows(v, stored any) bool {
 	switch x := v.(type) {
 	case *list:

@@ -111,6 +111,7 @@ func (s *session) restore(m mark) {
 }
 
 func (s *session) warnf(format string, args ...any) {
+	s.spoil()
 	if s.Warn != nil {
 		s.Warn(fmt.Sprintf(format, args...))
 	}

@@ -16,6 +16,8 @@ type shared struct {
 
 	vaulted    sync.Map // textIdentity to vaultedText
 	anyVaulted atomic.Bool
+
+	kept keptResults
 }
 
 type sharedKey struct{}

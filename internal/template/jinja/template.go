@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/drover/drover/internal/template/jinja/syntax"
 )
@@ -69,6 +70,8 @@ type Template struct {
 	once sync.Once
 	tree *syntax.Tree
 	err  error
+
+	kept atomic.Bool // some run has kept a result of it
 }
 
 // NewTemplate returns the template of a YAML value. Output made of one value

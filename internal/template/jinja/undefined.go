@@ -55,6 +55,7 @@ func (s *session) failed(err error) *undefined {
 	if e, ok := errors.AsType[*UndefinedError](err); ok {
 		return &undefined{at: s.at, err: e}
 	}
+	s.spoil() // What failed may do more the next time, even if its value is never used.
 	size := len(err.Error())
 	s.fresh += size
 	s.steps += stepsPerFailure
