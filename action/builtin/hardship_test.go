@@ -44,6 +44,11 @@ func trials(t testing.TB, dir, site string) map[string]trial {
 		"tree/a": {Data: []byte("new a\n")}, "tree/sub/b": {Data: []byte("new b\n")}, "tree/c": {Data: []byte("c\n")},
 		"text.j2": {Data: []byte("{{ 6 * 7 }}\n")}, "archive": {Data: tarOf(t, "x/", "x/one=1", "x/two=2", "x/link->one")},
 	}
+	archives := t.TempDir()
+	require.NoError(t, os.CopyFS(archives, fstest.MapFS{
+		"tar": {Data: tarOf(t, "a=new a", "x/one=1", "x/two=2", "x/three=33")}, "alike": {Data: tarOf(t, "a=new a\n", "sub/b=old b\n")},
+		"zip": {Data: zipOf(t, map[string]fs.FileMode{"x/one": 0o600, "x/two": 0, "x/link": fs.ModeSymlink | 0o777})},
+	}))
 	return map[string]trial{
 		"command":          {action: builtin.Command{Cmd: "/bin/echo $UNSET_HERE", Chdir: dir, Creates: at("none*")}},
 		"shell":            {action: builtin.Shell{Cmd: "echo ran", Removes: at("conf")}},
@@ -75,6 +80,9 @@ func trials(t testing.TB, dir, site string) map[string]trial {
 		"fetch":            {action: builtin.Fetch{Src: at("conf"), Dest: at("fetched"), Flat: true, ValidateChecksum: new(false)}},
 		"tempfile":         {action: builtin.Tempfile{Path: dir}},
 		"unarchive":        {action: builtin.Unarchive{Src: "archive", FS: sources, Dest: at("tree")}},
+		"unarchive tar":    {action: builtin.Unarchive{Src: archives + "/tar", RemoteSrc: true, Dest: at("tree")}},
+		"unarchive zip":    {action: builtin.Unarchive{Src: archives + "/zip", RemoteSrc: true, Dest: at("tree")}},
+		"unarchive alike":  {action: builtin.Unarchive{Src: archives + "/alike", RemoteSrc: true, Dest: at("tree")}},
 		"get_url":          {action: builtin.GetURL{URL: site + "/files/large", Dest: at("conf"), Force: true}},
 		"uri":              {action: builtin.URI{URL: site + "/files/small", ReturnContent: true}},
 		"wait_for":         {action: builtin.WaitFor{Path: at("conf"), SearchRegex: "last (.*)", Timeout: -1}},

@@ -14,7 +14,8 @@ import (
 // Unarchive unpacks a zip file, or a tar file that may be compressed with gzip,
 // bzip2, xz or zstd. The controller reads the archive and sends what differs, so
 // the target needs no tar or unzip, each file is replaced in one step, and nothing
-// is written outside Dest. Its result is an [UnarchiveResult].
+// is written outside Dest. Of an archive on the target it reads only the headers,
+// where the target's tools allow. Its result is an [UnarchiveResult].
 type Unarchive struct {
 	// Src is on the controller. With RemoteSrc, it is on the target or is a URL.
 	Src       string `arg:"src,required"`

@@ -61,6 +61,8 @@ type Member struct {
 	Mtime        time.Time
 	Owner, Group string
 	UID, GID     int
+	// Extent is set only in an outline.
+	Extent Extent
 
 	index int
 }
@@ -93,16 +95,26 @@ func Open(file *io.SectionReader) (a *Archive, err error) {
 // These bound the memory that a list of members takes.
 const maxMembers, maxNames = 1_000_000, 8192
 
+// MaxZipLink is how much of a symbolic link's text is read from a zip file.
+const MaxZipLink = 4096
+
+func checkLimits(earlier []Member, m Member) error {
+	if len(earlier) == maxMembers || len(m.Name)+len(m.Link) > maxNames {
+		return fmt.Errorf("it has over %d members, or a name of over %d bytes: %w", maxMembers, maxNames, errors.ErrUnsupported)
+	}
+	return nil
+}
+
 // Members reads the whole archive, and so finds any damage. An error that wraps
 // [errors.ErrUnsupported] is about a sound archive that this package cannot read.
 func (a *Archive) Members(ctx context.Context) (members []Member, err error) {
 	for buf := make([]byte, 32<<10); ; {
 		m, content, err := a.seek(len(members))
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			return members, a.finish(ctx)
-		case len(members) == maxMembers, len(m.Name)+len(m.Link) > maxNames:
-			return nil, fmt.Errorf("it has over %d members, or a name of over %d bytes: %w", maxMembers, maxNames, errors.ErrUnsupported)
+		}
+		if err := checkLimits(members, m); err != nil {
+			return nil, err
 		}
 		if err == nil && m.Mode.IsRegular() {
 			sum := value.NewHash("sha1")
@@ -186,7 +198,11 @@ func (a *Archive) seekTar(index int) (m Member, content io.Reader, err error) {
 			a.next++
 		}
 	}
-	m = Member{Name: h.Name, Mode: h.FileInfo().Mode() &^ fs.ModeType, Mtime: h.ModTime, Owner: h.Uname, Group: h.Gname, UID: h.Uid, GID: h.Gid}
+	return tarMember(h), a.tar, nil
+}
+
+func tarMember(h *tar.Header) Member {
+	m := Member{Name: h.Name, Mode: h.FileInfo().Mode() &^ fs.ModeType, Mtime: h.ModTime, Owner: h.Uname, Group: h.Gname, UID: h.Uid, GID: h.Gid}
 	switch h.Typeflag {
 	case tar.TypeReg, tar.TypeGNUSparse, tar.TypeCont:
 	case tar.TypeDir:
@@ -199,16 +215,28 @@ func (a *Archive) seekTar(index int) (m Member, content io.Reader, err error) {
 	default:
 		m.Mode |= fs.ModeIrregular
 	}
-	return m, a.tar, nil
+	return m
 }
 
 func (a *Archive) seekZip(index int) (m Member, content io.Reader, err error) {
-	const unix, macOS, encrypted, maxLink = 3, 19, 1, 4096
 	if index == len(a.zip.File) {
 		return m, nil, io.EOF
 	}
 	f := a.zip.File[index]
-	m = Member{Name: f.Name, Mode: f.Mode().Type() | f.Mode().Perm(), Mtime: f.Modified}
+	if m, err = zipMember(f); err != nil {
+		return m, nil, err
+	}
+	if content, err = f.Open(); err == nil && m.Mode&fs.ModeSymlink != 0 { // It holds no file, so needs no Close.
+		var text []byte
+		text, err = io.ReadAll(io.LimitReader(content, MaxZipLink))
+		m.Link = string(text)
+	}
+	return m, content, err
+}
+
+func zipMember(f *zip.File) (Member, error) {
+	const unix, macOS, encrypted = 3, 19, 1
+	m := Member{Name: f.Name, Mode: f.Mode().Type() | f.Mode().Perm(), Mtime: f.Modified}
 	if creator := f.CreatorVersion >> 8; creator != unix && creator != macOS || f.ExternalAttrs>>16 == 0 {
 		m.Plain = true
 		m.Mode = m.Mode.Type() | 0o666
@@ -217,12 +245,7 @@ func (a *Archive) seekZip(index int) (m Member, content io.Reader, err error) {
 		}
 	}
 	if f.Flags&encrypted != 0 || f.Method != zip.Store && f.Method != zip.Deflate {
-		return m, nil, fmt.Errorf("%q is encrypted, or compressed in a rare way: %w", f.Name, errors.ErrUnsupported)
+		return m, fmt.Errorf("%q is encrypted, or compressed in a rare way: %w", f.Name, errors.ErrUnsupported)
 	}
-	if content, err = f.Open(); err == nil && m.Mode&fs.ModeSymlink != 0 { // It holds no file, so needs no Close.
-		var text []byte
-		text, err = io.ReadAll(io.LimitReader(content, maxLink))
-		m.Link = string(text)
-	}
-	return m, content, err
+	return m, nil
 }

@@ -73,6 +73,8 @@ type entry struct {
 	found    *remote.File
 	// place is the path to change, which below Dest passes through no link.
 	place string
+	// piece is the file in the workshop that has its content, if there is one.
+	piece string
 	// rewritten reports that the file is to be replaced.
 	rewritten bool
 }

@@ -47,7 +47,7 @@ func (j *unpacking) read(ctx context.Context) error {
 
 func (j *unpacking) open(ctx context.Context) (*io.SectionReader, error) {
 	switch {
-	case j.isURL():
+	case j.isURL() && !j.from.IsRegular():
 		return spool(ctx, func(w io.Writer) error { return webtask.Stream(ctx, j.req, actionName, j.Src, j.ValidateCerts, w) })
 	case j.RemoteSrc && !j.from.IsRegular():
 		return nil, cmp.Or(j.from.Err, fmt.Errorf("Source '%s' does not exist, or is not a file", j.from.Path))

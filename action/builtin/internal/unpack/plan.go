@@ -37,8 +37,13 @@ func (j *unpacking) decide(ctx context.Context) (todo fileplan.Plan, err error) 
 		queries[i] = remote.Query{Path: fileplan.Within(j.top.Path, e.name), Hash: "sha1"}
 	}
 	found, err := remote.Observe(ctx, j.req.Conn, queries...)
-	for i := 0; i < len(found) && err == nil; i++ {
+	for i := range found {
 		j.entries[i].found = &found[i]
+	}
+	if err == nil && j.staysOnTarget {
+		err = giveUp(ctx, j.shop.digest(ctx, j.entries))
+	}
+	for i := 0; i < len(found) && err == nil; i++ {
 		err = x.decideEntry(ctx, j.entries[i])
 	}
 	x.writes.Sort()
@@ -169,8 +174,11 @@ func (x *extraction) file(e *entry) {
 		x.fileAttrs.Adjust(f, want)
 		return
 	}
-	content := &memberReader{archive: x.archive, member: &e.Member, left: e.Size}
-	x.writes.Add(remote.Change{Op: remote.Write, Path: e.place, Content: content, Attrs: want})
+	write := remote.Change{Op: remote.Write, Path: e.place, From: e.piece, Attrs: want}
+	if !x.staysOnTarget {
+		write.Content = &memberReader{archive: x.archive, member: &e.Member, left: e.Size}
+	}
+	x.writes.Add(write)
 	x.note(e, fmt.Sprintf("%d bytes, sha1 %s", e.Size, e.SHA1))
 }
 

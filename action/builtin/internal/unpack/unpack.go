@@ -1,6 +1,7 @@
 // Package unpack does the work of the unarchive action. It reads the archive on the
 // controller, chooses and renames its members, compares them with the target's files,
-// and plans the changes in an order that keeps them inside the destination.
+// and plans the changes in an order that keeps them inside the destination. Of an
+// archive that lies on the target it reads only the headers: see workshop.
 package unpack
 
 import (
@@ -56,10 +57,15 @@ func Run(ctx context.Context, req *action.Request, o Options) (out result.Outcom
 	if why, err := job.observe(ctx); err != nil || why != "" {
 		return result.Outcome{Skipped: err == nil, Msg: why, Prediction: &result.Prediction{}}, err
 	}
-	if err := job.read(ctx); err != nil {
-		return out, err
+	defer func() {
+		if job.shop != nil {
+			job.shop.Remove(ctx)
+		}
+	}()
+	todo, err := job.plan(ctx)
+	if err == nil && job.staysOnTarget && !req.Check {
+		err = job.shop.installNew(ctx, &todo, job.entries)
 	}
-	todo, err := job.decide(ctx)
 	if err != nil {
 		return out, err
 	}
@@ -73,10 +79,13 @@ type unpacking struct {
 	Options
 	req  *action.Request
 	opts tarOptions
-	// top is Dest. from is Src, if that is a file on the target.
+	// top is Dest. from is Src, if that is a file on the target or has been downloaded there.
 	top, from remote.File
 	format    archive.Format
 	archive   *archive.Archive
+	// shop is nil unless the target has one. staysOnTarget reports that it stands in for archive.
+	shop          *workshop
+	staysOnTarget bool
 	// entries has each directory before what it holds.
 	entries []*entry
 	listed  []string
@@ -94,6 +103,33 @@ func (j *unpacking) prepare() (err error) {
 	return err
 }
 
+// plan decides on the changes, and leaves an archive on the target if it can.
+func (j *unpacking) plan(ctx context.Context) (todo fileplan.Plan, err error) {
+	if j.staysOnTarget, err = j.liesAcrossALink(ctx); err != nil {
+		return todo, err
+	}
+	if j.staysOnTarget {
+		if err = j.readOnTarget(ctx); err == nil {
+			todo, err = j.decide(ctx)
+		}
+		if _, gaveUp := errors.AsType[workshopError](err); !gaveUp {
+			return todo, err
+		}
+		// What the workshop holds is of no more use, but for a download.
+		if j.shop != nil && !j.isURL() {
+			j.shop.Remove(ctx)
+			j.shop = nil
+		}
+		j.staysOnTarget = false
+		j.entries = nil
+		j.listed = nil
+	}
+	if err := j.read(ctx); err != nil {
+		return todo, err
+	}
+	return j.decide(ctx)
+}
+
 func (j *unpacking) isURL() bool { return j.RemoteSrc && strings.Contains(j.Src, "://") }
 
 // observe returns the reason to skip the task, if there is one.
@@ -105,6 +141,9 @@ func (j *unpacking) observe(ctx context.Context) (why string, err error) {
 	queries := make([]remote.Query, len(names))
 	for i, name := range names {
 		queries[i] = remote.Query{Path: name, Expand: true, Follow: true}
+	}
+	if j.RemoteSrc && !j.isURL() {
+		queries[2].Read = archive.BlockSize
 	}
 	found, err := remote.Observe(ctx, j.req.Conn, queries...)
 	if err != nil {

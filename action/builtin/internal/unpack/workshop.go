@@ -1,0 +1,141 @@
+package unpack
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	_ "embed" // for the script
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drover/drover/action/builtin/internal/archive"
+	"github.com/drover/drover/action/builtin/internal/probe"
+	"github.com/drover/drover/action/remote"
+	"github.com/drover/drover/connection"
+	"github.com/drover/drover/internal/posix/scratch"
+)
+
+//go:embed workshop.sh
+var workshopScript string
+
+// A workshop is a private folder on the target, in which an archive that lies there is taken apart.
+//
+// Only the archive's headers come to the controller, which reads and judges them as it does those of
+// its own archives. The target then cuts out each member's bytes, into a file whose name the controller
+// has checked. No tar or unzip ever writes a file, so nothing depends on how they treat a hostile one.
+type workshop struct {
+	scratch.Folder
+	conn   connection.Connection
+	format archive.Format
+	// size is that of the archive, after any decompression. room is how many bytes its members may take.
+	size, room int64
+	members    []archive.Member
+}
+
+// A workshopError says that an archive could not be taken apart on the target, and that nothing has changed. The
+// controller then reads it, and so either does without what the target lacks or tells what is wrong with the archive.
+type workshopError struct{ error }
+
+func (e workshopError) Unwrap() error { return e.error }
+
+// giveUp makes a workshopError of err, unless that ends the task in any case.
+func giveUp(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || errors.Is(err, connection.ErrUnreachable) {
+		return err
+	}
+	return workshopError{err}
+}
+
+// run runs a script of any length that has the functions of workshop.sh.
+func (w *workshop) run(ctx context.Context, text string, args ...string) (probe.Answers, error) {
+	// The braces keep a script that was cut short from running.
+	input := "{\n" + workshopScript + text + "\nsay done\n}"
+	answers, err := probe.RunWithInput(ctx, w.conn, input, `_shop=$1; shift; eval "$(cat)"`, append([]string{w.Path}, args...)...)
+	if err == nil && !answers.Has("done") {
+		err = fmt.Errorf("the target's script was cut short: %s", answers.Text("stderr"))
+	}
+	return answers, err
+}
+
+// list takes in the archive src, whose Content has its first bytes, and lists its members.
+func (w *workshop) list(ctx context.Context, src *remote.File) error {
+	w.format = archive.Sniff(bytes.NewReader(src.Content))
+	text := `_take_in "$1" ` + string(w.format) + " -dc\n_headers"
+	switch w.format {
+	case archive.Tar:
+		text = `_take_in "$1" cat; _headers`
+	case archive.Zip:
+		text = `_take_in "$1" cat`
+	}
+	answers, err := w.run(ctx, text, src.Path)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Sscan(answers["sizes"], &w.size, &w.room); err != nil {
+		return err
+	}
+	if w.format != archive.Zip {
+		w.members, err = outlineTar(w.size, answers["headers"])
+		return err
+	}
+	if w.members, err = archive.OutlineZip(&tail{ctx: ctx, shop: w}, w.size); err != nil {
+		return err
+	}
+	return w.readLinks(ctx)
+}
+
+// outlineTar reads what _headers printed.
+func outlineTar(size int64, headers string) ([]archive.Member, error) {
+	plain, err := gzip.NewReader(strings.NewReader(headers))
+	if err != nil {
+		return nil, err
+	}
+	lines := bufio.NewReader(plain)
+	restore := strings.NewReplacer("\x1c", "\x00", "\x1d", "\n")
+	return archive.OutlineTar(size, func(number int64) ([]byte, error) {
+		line, err := lines.ReadSlice('\n')
+		if err != nil {
+			return nil, err
+		}
+		text := string(line[:len(line)-1])
+		if block, ok := strings.CutPrefix(text, strconv.FormatInt(number, 10)+" "); ok {
+			return []byte(restore.Replace(block)), nil
+		}
+		if block, ok := strings.CutPrefix(text, strconv.FormatInt(number, 10)+":"); ok {
+			return hex.DecodeString(strings.ReplaceAll(block, " ", ""))
+		}
+		return nil, errors.New("the target has sent another block")
+	})
+}
+
+// tail reads the workshop's archive from any offset to its end, and keeps what it has read.
+type tail struct {
+	ctx  context.Context
+	shop *workshop
+	data []byte
+}
+
+func (t *tail) ReadAt(p []byte, offset int64) (int, error) {
+	known := t.shop.size - int64(len(t.data))
+	if offset < 0 {
+		return 0, errors.New("the archive has a negative offset")
+	}
+	if offset < known {
+		answers, err := t.shop.run(t.ctx, fmt.Sprintf("say bytes; _bytes %d %d || exit", offset, known-offset))
+		if err != nil {
+			return 0, err
+		}
+		if int64(len(answers["bytes"])) != known-offset {
+			return 0, io.ErrUnexpectedEOF
+		}
+		t.data = slices.Concat([]byte(answers["bytes"]), t.data)
+		known = offset
+	}
+	return bytes.NewReader(t.data).ReadAt(p, offset-known)
+}

@@ -1,0 +1,97 @@
+# Takes an archive apart in the private folder $_shop. A failure ends the script.
+
+# Keeps each file that is written from here on within a third of the folder's free
+# space, and sets $_free to that space in KiB.
+_limit() {
+	_whole stat -f -c '%a * %S / 1024' "$_shop" || exit
+	_free=$(($_answer))
+	ulimit -c 0
+	# This fails where the limit is lower already.
+	ulimit -f $((_free * 2 / 3)) 2>/dev/null || :
+}
+
+# Keeps what the command in the remaining arguments makes of the file $1. Prints its size, and the room for members.
+_take_in() {
+	_source=$1
+	shift
+	_limit
+	theirs "$@" <"$_source" >"$_shop/archive" || exit
+	{ _whole wc -c; } <"$_shop/archive" || exit
+	say sizes
+	echo $_answer $((_free * 1024 / 3))
+}
+
+# Prints the blocks of a tar file that are not content, each on a line after its number, compressed.
+# Byte 034 stands for NUL and 035 for a newline. A block that has any of 034 to 036 is in hexadecimal, after a colon.
+_headers() {
+	cd -P "$_shop" || exit
+	say headers
+	tr '\000\n\034\035' '\034\035\036\036' <archive | fold -b -w 512 | awk '
+		content > 0 { content--; next }
+		!index($0, "\036") { printf "%.0f %s\n", NR - 1, $0 }
+		index($0, "\036") {
+			printf "%.0f:", NR - 1
+			dump = sprintf("od -An -v -tx1 -j %.0f -N 512 archive", (NR - 1) * 512)
+			while ((dump | getline part) > 0) printf "%s", part
+			close(dump)
+			print ""
+		}
+		extension > 0 { extension--; next }
+		{
+			if (substr($0, 149, 8) == "\034\034\034\034\034\034\034\034" && ++ends == 2) exit
+			size = 0
+			for (i = 125; i <= 136; i++) {
+				digit = index("01234567", substr($0, i, 1))
+				if (digit) size = size * 8 + digit - 1
+			}
+			kind = substr($0, 157, 1)
+			if (index("xgLK", kind)) extension = int((size + 511) / 512)
+			else if (!index("123456", kind)) content = int((size + 511) / 512)
+		}' | gzip -1 || exit
+}
+
+# Prints $2 bytes of the archive from the offset $1.
+_bytes() { dd if="$_shop/archive" bs=131072 iflag=skip_bytes,count_bytes skip=$1 count=$2 2>/dev/null; }
+
+# Prepares to cut out members. None may take the place of another, as where case does not count.
+_begin() {
+	_limit
+	cd -P "$_shop" || exit
+	umask 0
+	set -C
+}
+
+# Makes the empty file $1.
+_empty() { true >"$1" || exit; }
+
+# Makes the file $1 of the $3 bytes at the offset $2.
+_cut() { _bytes $2 $3 >"$1" || exit; }
+
+# Sets $_start to where the content follows the header of a zip file's member at the offset $1.
+_skip_header() {
+	set -- $1 $(od -An -v -tu1 -j $1 -N 30 archive)
+	[ "$# $2 $3 $4 $5" = "31 80 75 3 4" ] || give_up "a member has no header"
+	_start=$(($1 + 30 + ${28} + 256 * ${29} + ${30} + 256 * ${31}))
+}
+
+# These two are _cut for the member whose header is at $2. $4 is its checksum and size as they end
+# a gzip file, in octal escapes. gzip, whose content is deflated too, can so unpack and check it.
+_inflate() {
+	_skip_header $2
+	{ printf '\037\213\010\000\000\000\000\000\000\003'; _bytes $_start $3; printf "$4"; } | gzip -dc >"$1" || exit
+}
+_cut_stored() {
+	_skip_header $2
+	_cut "$1" $_start $3
+	set -- "$4" $(gzip -1 <"$1" | tail -c 8 | od -An -v -to1)
+	[ "$1" = "\\$2\\$3\\$4\\$5\\$6\\$7\\$8\\$9" ] || give_up "a member's checksum is wrong"
+}
+
+# Prints the digest of what the command prints and, if that succeeds, a last word.
+_digest() { { "$@" 2>/dev/null </dev/null && echo whole; } | sha1sum; }
+
+# Copies files of the current folder to $_scratch, and makes sure of their sizes.
+_copy() {
+	cp "$@" "$_scratch" && ask wc -c "$@" && [ "$_found" ] || return
+	[ "$_found." = "$(cd "$_scratch" && wc -c "$@" && echo .)" ] || give_up "the copy is incomplete"
+}
