@@ -169,7 +169,7 @@ func TestAJournalHasOneItemInFlightAtATime(t *testing.T) {
 	t.Parallel()
 	log := new(recordedJournal)
 	r := loopRigThrough(t, &meddler{exec: func(_ int, cmd *connection.Cmd, run func() error) error {
-		if cmd.Stdin != nil || strings.Contains(cmd.Argv[2], "_arm") {
+		if strings.Contains(fmt.Sprint(cmd.Argv, cmd.Env), "_arm") {
 			log.add("CHANGE")
 		}
 		return run()

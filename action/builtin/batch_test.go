@@ -20,6 +20,8 @@ import (
 	"github.com/drover/drover/connection/local"
 	"github.com/drover/drover/drovertest"
 	"github.com/drover/drover/executor"
+	"github.com/drover/drover/inventory"
+	"github.com/drover/drover/playbook"
 	"github.com/drover/drover/result"
 )
 
@@ -141,10 +143,10 @@ func TestALoopSharesThePrograms(t *testing.T) {
 	started := func(task drover.Task) string {
 		return strings.Join(box.started(func() { r.loop(task, 10) }), " ")
 	}
-	assert.Equal(t, "cat ls "+strings.Repeat("mv ", 10)+"stat", started(numberedFiles()))
+	assert.Equal(t, "ls "+strings.Repeat("mv ", 10)+"stat", started(numberedFiles()))
 	assert.Equal(t, "sha1sum stat", started(numberedFiles()))
 	lines := templated(builtin.LineInFile{Path: r.at("one")}, "line", "line {{ item }}")
-	assert.Equal(t, "cat cp head mktemp mv rm sha1sum stat", started(lines), "the file is written once")
+	assert.Equal(t, "cp head mktemp mv rm sha1sum stat", started(lines), "the file is written once")
 	assert.Equal(t, "head stat", started(lines))
 }
 
@@ -362,4 +364,34 @@ func TestAnItemsModeDoesNotLeakToTheNext(t *testing.T) {
 	r.loop(task, 4)
 	assert.Equal(t, r.stat("plain").Mode, r.stat("3").Mode)
 	assert.Equal(t, os.FileMode(0o600), r.stat("2").Mode)
+}
+
+func TestAPlaybooksLoopsTravelTogether(t *testing.T) {
+	t.Parallel()
+	r := newLoopRig(t)
+	r.write("site.yml", `
+- hosts: all
+  gather_facts: false
+  vars:
+    files: "{{ range(200) | map('string') | list }}"
+    previous: "{{ chain.dest | default('none') | basename }}:{{ files | length }}"
+  environment: {LANG: C}
+  tasks:
+    - copy: {dest: "{{ playbook_dir }}/{{ item }}", content: "{{ files | length }}", mode: 0644}
+      with_items: "{{ files[:20] }}"
+      loop_control: {label: "{{ item | upper }}", extended: true, index_var: i}
+      when: i != 3
+      register: wrote
+      failed_when: wrote.size != 3
+    - assert: {that: "wrote.results | select('changed') | length == 19"}
+    - copy: {dest: "{{ playbook_dir }}/chain{{ item }}", content: "{{ previous }}"}
+      loop: [0, 1, 2]
+      register: chain
+`)
+	plays, err := new(playbook.Loader).Load(t.Context(), r.at("site.yml"))
+	require.NoError(t, err)
+	_, err = r.runner.Run(t.Context(), inventory.Inventory{Hosts: []inventory.Host{{Name: "target", Dialer: r.link}}}, plays...)
+	require.NoError(t, err)
+	assert.EqualValues(t, 2+3*2, r.link.commands.Load())
+	assert.Equal(t, []string{"none:200", "chain0:200", "chain1:200"}, []string{r.read("chain0"), r.read("chain1"), r.read("chain2")})
 }

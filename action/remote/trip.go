@@ -17,6 +17,8 @@ import (
 const (
 	// maxArgument is the longest script that travels as an argument.
 	maxArgument = 24 << 10
+	// maxVariable is the longest that travels in the environment, which no other user can read.
+	maxVariable = 32 << 10
 	// maxOperands bounds the bytes of the paths given to one program.
 	maxOperands = 32 << 10
 	// maxScript is the size at which a script is sent off and another begun.
@@ -83,7 +85,14 @@ func (s *trip) run(ctx context.Context, c connection.Connection) (Output, error)
 	s.line(s.use("_say"), "Z")
 	text := s.head.String() + s.String()
 	stdin := s.stdin
-	if stdin == nil && (s.private || len(text) > maxArgument) {
+	env := script.Env()
+	switch {
+	case stdin != nil, !s.private && len(text) <= maxArgument:
+	case len(text) <= maxVariable:
+		// This saves the program that would read it. None of the others inherits it.
+		env["DROVER_SCRIPT"] = "unset DROVER_SCRIPT\n" + text
+		text = `eval "$DROVER_SCRIPT"`
+	default:
 		// The braces keep a script that was cut short from running.
 		stdin = strings.NewReader("{ " + text + "}")
 		text = `eval "$(PATH=$PATH:/usr/bin:/bin cat)"`
@@ -92,7 +101,6 @@ func (s *trip) run(ctx context.Context, c connection.Connection) (Output, error)
 	if slices.Contains(s.defined, "_validate") {
 		name = "drover"
 	}
-	env := script.Env()
 	if s.inlined != nil {
 		env["DROVER_CONTENT"] = *s.inlined
 	}
