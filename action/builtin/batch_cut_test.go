@@ -177,11 +177,12 @@ func TestAJournalHasOneItemInFlightAtATime(t *testing.T) {
 	r.loop(numberedFiles(), 2)
 	log.kinds = nil
 	r.runner.Journal = log
-	statuses, _ := r.loop(numberedFiles(), 4)
+	statuses, commands := r.loop(numberedFiles(), 4)
 	assert.Equal(t, "oocc", statuses)
+	assert.Equal(t, 3, commands)
 	assert.Equal(t, "start result start result start CHANGE result start CHANGE result", strings.Join(log.kinds, " "))
 
-	_, commands := r.loop(numberedFiles(), 4)
+	_, commands = r.loop(numberedFiles(), 4)
 	assert.Equal(t, 1, commands, "items that change nothing still look together")
 }
 

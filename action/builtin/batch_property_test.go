@@ -58,12 +58,17 @@ func compareLoops(t *testing.T, r *fileRig, dialer *execOnly, shared bool) {
 		g := loopMaker{Rand: rand.New(rand.NewPCG(uint64(seed), 19)), top: r.at("top"), shared: shared}
 		items := g.items()
 		runner := drover.Runner{Check: g.IntN(12) == 0, Diff: g.IntN(3) == 0}
+		journalled := g.IntN(5) == 0
 		run := func(commands *int32) (story, files []string) {
 			plantTree(r)
+			log := new(recordedJournal)
+			if journalled {
+				runner.Journal = log
+			}
 			before := dialer.commands.Load()
 			story = tell(r.runLoop(runner, drover.Task{Action: oneOf{Actions: items}, Register: "r"}, len(items)))
 			*commands += dialer.commands.Load() - before
-			return story, describeTree(r)
+			return append(story, log.kinds...), describeTree(r)
 		}
 		story, files := run(&batched)
 		runner.Interceptors = []executor.Interceptor{oneAtATime}

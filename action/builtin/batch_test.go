@@ -135,6 +135,17 @@ func (m marker) Run(ctx context.Context, req *action.Request) (result.Outcome, e
 	return result.Outcome{Changed: true}, remote.Apply(ctx, req.Conn, remote.Change{Op: remote.Mkdir, Path: m.Dir}, remote.Change{Op: remote.Write, Path: f.Path})
 }
 
+func TestChangesThatGoAloneBringTheNextItemsAnswers(t *testing.T) {
+	t.Parallel()
+	r := newLoopRig(t)
+	r.write("3", "is 3")
+	task := numberedFiles()
+	task.Action = builtin.Copy{Validate: `sh -c 'printf "is 5" >` + r.at("5") + `; ! grep 2 "$0"' %s`}
+	statuses, commands := r.loop(task, 10)
+	assert.Equal(t, "ccfococccc", statuses, "a validator may do anything")
+	assert.LessOrEqual(t, commands, 8+4)
+}
+
 func TestALoopSharesThePrograms(t *testing.T) {
 	t.Parallel()
 	box := newToolbox(t)
@@ -390,8 +401,9 @@ func TestAPlaybooksLoopsTravelTogether(t *testing.T) {
 `)
 	plays, err := new(playbook.Loader).Load(t.Context(), r.at("site.yml"))
 	require.NoError(t, err)
+	before := r.link.commands.Load()
 	_, err = r.runner.Run(t.Context(), inventory.Inventory{Hosts: []inventory.Host{{Name: "target", Dialer: r.link}}}, plays...)
 	require.NoError(t, err)
-	assert.EqualValues(t, 2+3*2, r.link.commands.Load())
+	assert.EqualValues(t, 2+3*2, r.link.commands.Load()-before)
 	assert.Equal(t, []string{"none:200", "chain0:200", "chain1:200"}, []string{r.read("chain0"), r.read("chain1"), r.read("chain2")})
 }

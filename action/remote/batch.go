@@ -13,7 +13,8 @@ import (
 
 // This file carries the requests of a loop's items together. One script answers all their queries. Each item
 // then decides, in order, and batch_plan.go takes it in unless the changes before it may have made its answers
-// wrong. One more script, from batch_script.go, makes the changes in the items' order.
+// wrong. One more script, from batch_script.go, makes the changes in the items' order. It ends by
+// looking again for the next items that were left out, so that changes which go one at a time take one round trip each.
 
 // maxSharedRead bounds what a round holds of one file. An item that needs more goes alone.
 const maxSharedRead = 256 << 10
@@ -58,20 +59,56 @@ func (q *question) Shares(ctx context.Context, c connection.Connection) bool {
 }
 
 // Carry implements batch.Question.
-func (*question) Carry(ctx context.Context, seats []*batch.Seat) batch.End {
+func (*question) Carry(ctx context.Context, seats []*batch.Seat, kept any) batch.End {
 	r := &round{conn: seats[0].Conn, known: map[Query]File{}, plan: newPlan()}
+	if known, ok := kept.(map[Query]File); ok {
+		r.known = known
+	}
 	for _, seat := range seats {
 		r.members = append(r.members, &member{Seat: seat})
 	}
-	settled := 0
-	for settled < len(r.members) && r.follow(ctx, r.members[settled:]) && r.plan.admit(r.members[settled], settled) {
-		settled++
+	n := 0
+	for n < len(r.members) && !r.plan.closed && r.follow(ctx, r.members[n:]) && r.plan.admit(r.members[n], n) {
+		n++
 	}
-	if len(r.plan.steps) > 0 {
-		return r.send(ctx, settled)
+	switch {
+	case len(r.plan.steps) > 0:
+		return r.send(ctx, n)
+	case n == len(seats):
+		return batch.End{Settled: n}
+	case n > 0 && r.members[n].changing():
+		// Its changes go with no others, and so first in the next round.
+		return batch.End{Settled: n, Stop: r.stop, Kept: r.knownTo(r.members[n:])}
 	}
 	// With no change before it, the answers of the item that could not join hold too, and it goes on by itself.
-	return batch.End{Settled: min(settled+1, len(seats)), Stop: r.stop}
+	return batch.End{Settled: n + 1, Stop: r.stop}
+}
+
+// knownTo returns the answers that members have had or have asked for. Keeping all would let them pile up.
+func (r *round) knownTo(members []*member) map[Query]File {
+	kept := map[Query]File{}
+	for _, q := range askedBy(members) {
+		if f, ok := r.known[q]; ok {
+			kept[q] = f
+		}
+	}
+	return kept
+}
+
+// askedBy returns the queries that members have been told the answers to, or wait for, each once.
+func askedBy(members []*member) []Query {
+	asked := map[Query]bool{}
+	for _, m := range members {
+		for _, s := range m.seen {
+			asked[s.query.shared()] = true
+		}
+		if q := m.looking(); q != nil && allShared(q.Queries) {
+			for _, query := range q.Queries {
+				asked[query.shared()] = true
+			}
+		}
+	}
+	return inGroups(slices.SortedFunc(maps.Keys(asked), func(a, b Query) int { return strings.Compare(a.Path, b.Path) }))
 }
 
 // A round is one passage of several items' requests.
@@ -92,7 +129,7 @@ type member struct {
 // A sighting is an answer that a member was given.
 type sighting struct {
 	File
-	follow bool
+	query Query
 	// ancestor is the one that the target named, which the plan may since have made others below.
 	ancestor string
 	// rewrite, if not nil, is the step whose content it has.
@@ -113,6 +150,12 @@ func (m *member) looking() *question {
 		return q
 	}
 	return nil
+}
+
+// changing reports whether m asks for changes.
+func (m *member) changing() bool {
+	q := m.question()
+	return q != nil && len(q.Changes) > 0
 }
 
 // isShared reports whether the answer to q depends on no more than its path.
@@ -175,22 +218,16 @@ func (r *round) tell(m *member, q *question, foresight *plan) bool {
 
 // observe asks the target what members want to know next, and reports whether it has answered.
 func (r *round) observe(ctx context.Context, members []*member) bool {
-	wanted := map[Query]bool{}
 	for _, m := range members {
 		q := m.looking()
 		for q != nil && r.knows(q) && r.tell(m, q, newPlan()) {
 			q = m.looking()
 		}
-		if q == nil || !allShared(q.Queries) {
-			continue
-		}
-		for _, query := range q.Queries {
-			if _, known := r.known[query.shared()]; !known {
-				wanted[query.shared()] = true
-			}
-		}
 	}
-	queries := inGroups(slices.SortedFunc(maps.Keys(wanted), func(a, b Query) int { return strings.Compare(a.Path, b.Path) }))
+	queries := slices.DeleteFunc(askedBy(members), func(q Query) bool {
+		_, known := r.known[q]
+		return known
+	})
 	found, err := byShell(ctx, r.conn, &Request{Queries: queries})
 	switch {
 	case err == nil:

@@ -57,6 +57,8 @@ type step struct {
 	changes []Change // each with its content in memory
 	// content is that of the last change.
 	content []byte
+	// alone says that no other step goes with it, so that its changes may be any.
+	alone bool
 	// builtOn says that a later member was told that the file would keep its mode and owners.
 	builtOn bool
 }
@@ -67,7 +69,7 @@ func newPlan() *plan {
 
 // foresee returns what m is told for the answer f. That is f, unless the plan is certain to change it in a known way.
 func (p *plan) foresee(m *member, q Query, f File) sighting {
-	s := sighting{File: f, follow: q.Follow, ancestor: f.Ancestor}
+	s := sighting{File: f, query: q, ancestor: f.Ancestor}
 	if last := p.rewritten[f.realPath()]; last != nil && m.Edits && f.IsRegular() && q.Hash == "" {
 		s.rewrite = last
 		s.Size = int64(len(last.content))
@@ -95,7 +97,7 @@ func parent(name string) string {
 // admit takes in m, which has nothing more to observe, and reports whether it could.
 func (p *plan) admit(m *member, index int) bool {
 	switch state := m.State(); {
-	case p.closed, state == batch.Waiting, state == batch.Failed:
+	case state == batch.Waiting, state == batch.Failed:
 		return false
 	case state == batch.Gone:
 		return true
@@ -157,15 +159,21 @@ func (p *plan) outdatesSource(source batch.File) bool {
 	return false
 }
 
-// take gives the step the changes of q, and reports whether they can go with others.
+func isStreamed(c Change) bool {
+	content, isSized := c.Content.(sized)
+	return c.Content != nil && (!isSized || content.Len() > files.Small)
+}
+
+// take gives the step the changes of q, and reports whether they can go in the round's script.
 func (s *step) take(q *question) bool {
 	s.changes = slices.DeleteFunc(slices.Clone(q.Changes), s.isNeedless)
-	if len(s.changes) == 0 || s.OnTurn != nil || !allShared(q.Queries) {
+	if len(s.changes) == 0 || len(s.seen) == 0 || !allShared(q.Queries) || slices.ContainsFunc(s.changes, isStreamed) {
 		return false
 	}
 	// Together, a removal and another change could replace a directory.
 	mixed := slices.ContainsFunc(q.Changes, func(c Change) bool { return (c.Op == Remove) != (q.Changes[0].Op == Remove) })
-	if mixed || slices.ContainsFunc(s.changes, func(c Change) bool { return !s.isPlain(c) }) {
+	s.alone = mixed || s.OnTurn != nil || slices.ContainsFunc(s.changes, func(c Change) bool { return !s.isPlain(c) })
+	if s.alone && (s.index > 0 || s.Begin() != nil) {
 		return false
 	}
 	for i, c := range s.changes {
@@ -193,8 +201,7 @@ func (m *member) isNeedless(c Change) bool {
 
 // isPlain reports whether all that c does is known, from what the member has seen.
 func (m *member) isPlain(c Change) bool {
-	content, isSized := c.Content.(sized)
-	if len(c.Validate) > 0 || c.Content != nil && (!isSized || content.Len() > files.Small) {
+	if len(c.Validate) > 0 {
 		return false
 	}
 	if c.Op == Mkdir {
@@ -251,6 +258,10 @@ func (m *member) sawLink(name string) bool {
 // add makes s the plan's next step.
 func (p *plan) add(s *step) {
 	p.steps = append(p.steps, s)
+	if s.alone {
+		p.closed = true
+		return
+	}
 	for _, c := range s.changes {
 		p.paths[c.Path] = true
 		delete(p.rewritten, c.Path)
@@ -292,7 +303,7 @@ func (p *plan) touch(f *File) {
 
 // onlyRewrites reports whether all that the step does is to edit the content of a file that has no other name.
 func (s *step) onlyRewrites() bool {
-	if len(s.changes) != 1 || !s.Edits {
+	if len(s.changes) != 1 || !s.Edits || s.alone {
 		return false
 	}
 	c := s.changes[0]

@@ -47,7 +47,7 @@ func (s *sharedTrip) screen(steps []*step) {
 	for _, st := range steps {
 		for _, c := range st.changes {
 			_, direct := umaskFor(&c)
-			if seen := st.absence(c.Path); c.Op == Write && direct && seen != nil {
+			if seen := st.absence(c.Path); c.Op == Write && direct && seen != nil && !st.alone {
 				s.screened[c.Path] = true
 				folders[seen.ancestorWord()] = true
 			}
@@ -118,7 +118,7 @@ func (s *sharedTrip) end(p part) {
 func (s *sharedTrip) check(st *step) {
 	for _, seen := range st.seen {
 		follow := "''"
-		if seen.follow {
+		if seen.query.Follow {
 			follow = "-L"
 		}
 		s.line(s.use("_expect"), word(seen.Path), follow, quote.Word(seen.sign()))

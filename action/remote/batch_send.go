@@ -21,6 +21,9 @@ func (r *round) send(ctx context.Context, admitted int) batch.End {
 	s.shared = true
 	s.private = true
 	s.addSteps(r.plan.steps)
+	next := r.members[admitted:]
+	ahead := askedBy(next[:min(len(next), 2*admitted)])
+	s.addGroups(ahead)
 	out, err := s.run(ctx, r.conn)
 	end := batch.End{Settled: admitted, Stop: r.stop}
 	printed := bytes.SplitAfter(out.Stdout, []byte(s.nonce+"Z"))
@@ -32,6 +35,13 @@ func (r *round) send(ctx context.Context, admitted int) batch.End {
 			out.Stderr = out.Stderr[i+len(s.nonce)+1:]
 		}
 		s.blame(s.parts[done:], out, err, &end)
+	} else if found, err := readAnswers(Output{Stdout: printed[done]}, s.nonce, ahead); err == nil && len(ahead) > 0 {
+		known := map[Query]File{}
+		for i, q := range ahead {
+			found[i].Umask = r.plan.steps[0].seen[0].Umask
+			known[q] = found[i]
+		}
+		end.Kept = known
 	}
 	s.tellDone(ctx, r.conn, printed[:done])
 	return end

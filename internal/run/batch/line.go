@@ -31,6 +31,9 @@ type Line struct {
 	window  int
 	// stopped says that sharing has proved useless, so that each item now waits for its turn.
 	stopped bool
+	// kept and keptWay are of the last round. acted says that an item has since done something by itself, which may have outdated that.
+	kept, keptWay any
+	acted         atomic.Bool
 }
 
 // NewLine returns a line that gets its items from next, which reports false when there are no more.
@@ -113,7 +116,7 @@ func (l *Line) refresh(s *Seat) {
 	}
 }
 
-// round has the questions of the leading seats carried, if there is more than one.
+// round has the questions of the leading seats carried, unless the first would gain nothing by that.
 func (l *Line) round(ctx context.Context) {
 	head := l.seats[0]
 	l.refresh(head)
@@ -125,10 +128,15 @@ func (l *Line) round(ctx context.Context) {
 		return
 	}
 	seats, askers := l.gather(ctx)
-	if askers == 1 {
+	if l.acted.Swap(false) || head.Way != l.keptWay {
+		l.kept = nil
+	}
+	if askers == 1 && l.kept == nil {
 		return
 	}
-	end := head.question.Carry(ctx, seats)
+	end := head.question.Carry(ctx, seats, l.kept)
+	l.kept = end.Kept
+	l.keptWay = head.Way
 	for _, s := range seats[:end.Settled] {
 		s.settled = true
 	}

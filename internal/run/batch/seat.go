@@ -31,8 +31,8 @@ type Question interface {
 	// Shares reports whether questions can go together over c. If it cannot reach the target, it answers the question with that.
 	Shares(ctx context.Context, c connection.Connection) bool
 	// Carry answers as many as it can of the questions of seats, of which this is the first one's.
-	// A question that it leaves open is the item's own to send, in its turn.
-	Carry(ctx context.Context, seats []*Seat) End
+	// A question that it leaves open is the item's own to send, in its turn. kept is from the last round's End, or nil.
+	Carry(ctx context.Context, seats []*Seat, kept any) End
 }
 
 // End is how a round has ended.
@@ -41,6 +41,8 @@ type End struct {
 	Settled int
 	// Stop says that there is no use in another round.
 	Stop bool
+	// Kept is what the round knows of the target as it has left it. The next one gets it, unless an item has called Await since.
+	Kept any
 }
 
 // A File is one of the controller's that an action has looked for. Info is nil if it was not there.
@@ -95,7 +97,11 @@ func (s *Seat) Await() error {
 	if s == nil {
 		return nil
 	}
-	return s.park(Waiting)
+	err := s.park(Waiting)
+	if s.inTurn {
+		s.line.acted.Store(true)
+	}
+	return err
 }
 
 // Ask returns once q has been answered, or else it is the item's turn. Its error is as that of Await.
@@ -137,9 +143,8 @@ func (s *Seat) park(state State) error {
 		s.line.parked <- struct{}{}
 		<-s.wake
 	}
-	if onTurn := s.OnTurn; onTurn != nil && s.inTurn {
-		s.OnTurn = nil
-		s.barred = onTurn()
+	if s.inTurn {
+		_ = s.Begin() // It is kept in barred.
 	}
 	if s.barred == nil && s.void {
 		return errVoid
@@ -154,6 +159,15 @@ func (s *Seat) State() State { return s.state }
 
 // Question returns what a seat that is Asking asks.
 func (s *Seat) Question() Question { return s.question }
+
+// Begin calls OnTurn, unless that is done, for the first of a round's seats. After an error the item may change nothing.
+func (s *Seat) Begin() error {
+	if onTurn := s.OnTurn; onTurn != nil {
+		s.OnTurn = nil
+		s.barred = onTurn()
+	}
+	return s.barred
+}
 
 // Resume lets an item whose question has been answered run on, until it parks again.
 func (s *Seat) Resume() { s.line.resume(s) }
