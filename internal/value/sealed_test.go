@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,4 +99,19 @@ func TestAShelfKeepsNothingAlive(t *testing.T) {
 	s, _, _ := shelfOf(SealList(make([]any, 64)))
 	runtime.GC()
 	assert.Nil(t, s.array.Value())
+}
+
+func TestAJoinedTextIsCountedAsAnyOther(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"", "a", "é", "😀", "\xe2", "\x82", "\xac"}
+	versions := []string{strings.Repeat("€", LongText)}
+	for range 3000 {
+		text := JoinText([]string{pieces[r.IntN(len(pieces))], versions[len(versions)-1], pieces[r.IntN(len(pieces))]}, func() {})
+		versions = append(versions, text)
+		text = versions[max(len(versions)-1-r.IntN(3), 1)]
+		text = text[:len(text)-r.IntN(5)/4]
+		n, joined := CountJoined(text)
+		require.True(t, joined)
+		require.Equal(t, utf8.RuneCountInString(text), n)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"unicode/utf8"
 	"unsafe"
 	"weak"
 )
@@ -23,10 +24,12 @@ type shelf[T any] struct {
 	// atFront and atBack say at which ends the values on it have been added to.
 	atFront, atBack bool
 
-	mu     sync.Mutex
-	taken  span
-	starts []uintptr     // its keys in shelves
-	sizes  map[span]Size // of the sealed lists on it
+	mu      sync.Mutex
+	taken   span
+	starts  []uintptr     // its keys in shelves
+	sizes   map[span]Size // of the sealed lists on it
+	counted span          // the text on it whose characters were counted last
+	count   int
 }
 
 // A span is a part of a shelf's array.
@@ -142,4 +145,27 @@ func JoinText(parts []string, copying func()) string {
 		at += len(part)
 	}
 	return unsafe.String(&whole[0], len(whole))
+}
+
+// CountJoined returns the number of characters in a text that [JoinText] may add to, and false for any other.
+// The time is that for what has been added since the last count.
+func CountJoined(text string) (int, bool) {
+	if len(text) < LongText {
+		return 0, false
+	}
+	s, _, at := shelfOf(unsafe.Slice(unsafe.StringData(text), len(text)))
+	if s == nil {
+		return 0, false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	start, end := s.counted.start-at.start, s.counted.end-at.start
+	between := func(i int) bool { return i == 0 || i == len(text) || i > 0 && i < len(text) && utf8.RuneStart(text[i]) }
+	if between(start) && between(end) {
+		s.count += utf8.RuneCountInString(text[:start]) + utf8.RuneCountInString(text[end:])
+	} else {
+		s.count = utf8.RuneCountInString(text)
+	}
+	s.counted = at
+	return s.count, true
 }

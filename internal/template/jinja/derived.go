@@ -9,6 +9,7 @@ import (
 type derived struct {
 	trace
 	rendering bool
+	untraced  bool // it was not known to be worth tracing
 	// frozen is what readers get, if isFrozen.
 	frozen   any
 	isFrozen bool
@@ -28,6 +29,9 @@ func (s *scope) result(t *Template) any {
 	default:
 		s.wrapped()
 	}
+	if d.untraced && s.tracing() {
+		t.traced.Store(true) // A costly variable depends on it.
+	}
 	s.dependOnAll(&d.trace)
 	if d.isFrozen {
 		return s.wrap(d.frozen)
@@ -44,7 +48,8 @@ func (s *scope) derive(t *Template) *derived {
 	s.results[t] = d
 	s.spend(stepsPerTemplate)
 	// Markup is known only to its render, whose lookups may give it to a template as a variable.
-	d.spoiled = s.Cache == nil || s.caller != nil && s.markup != nil
+	d.untraced = !t.traced.Load() && !s.tracing()
+	d.spoiled = d.untraced || s.Cache == nil || s.caller != nil && s.markup != nil
 	if d.spoiled || !s.reuse(t, d) {
 		s.renderDerived(t, d)
 	}
@@ -70,15 +75,19 @@ func (s *scope) renderDerived(t *Template, d *derived) {
 	d.isFrozen = !z.failed
 	// The readers of what is not frozen share its members, and may change them.
 	d.spoiled = d.spoiled || z.failed
-	if steps := s.steps - before; !d.spoiled && steps+z.members/itemsPerStep >= keptFrom {
-		t.kept.Store(true)
+	steps := s.steps - before
+	if steps+z.members/itemsPerStep < keptFrom {
+		return
+	}
+	t.traced.Store(true)
+	if !d.spoiled {
 		s.common().kept.add(t, &kept{s.Host, s.Env, d.dependencies, d.frozen, steps, z.bytes})
 	}
 }
 
 // reuse fills in d from a result of an earlier render, if one holds.
 func (s *scope) reuse(t *Template, d *derived) bool {
-	if !t.kept.Load() {
+	if !t.traced.Load() {
 		return false
 	}
 	for _, k := range s.common().kept.find(t, s.Host) {

@@ -135,6 +135,8 @@ func TestADerivedVariableIsRenderedOnceForEachHostAndChange(t *testing.T) {
 		c := Context{Env: env, Cache: cache, Host: host, Vars: vars("derived", derived, "count", counted{&renders}, "n", n, "item", item)}
 		require.Equal(t, fmt.Sprint(n+item), show(t, c, "{{ derived[1] + item }}"))
 	}
+	read("h0", 0, 0) // The first render finds that it is costly.
+	renders = 0
 	for item := range 50 {
 		read(fmt.Sprint("h", item), 0, item)
 	}
@@ -147,11 +149,23 @@ func TestADerivedVariableIsRenderedOnceForEachHostAndChange(t *testing.T) {
 	assert.Equal(t, 5, renders)
 }
 
+func TestACostlyVariableIsKeptThoughItsCheapPartsAreReadFirst(t *testing.T) {
+	var renders int
+	c := Context{Env: &Env{}, Cache: new(sync.Map)}
+	c.Vars = vars("a", tmpl("{{ 1 }}"), "b", tmpl("{{ a }}"), "v", costly("{{ [count, b, a] }}"), "count", counted{&renders})
+	for range 50 {
+		assert.Equal(t, "[1, 1, ['', 1, 1]]", show(t, c, "{{ [a, b, v] }}"))
+	}
+	assert.LessOrEqual(t, renders, 4)
+}
+
 func TestWhatIsImpureIsNotKept(t *testing.T) {
 	for _, src := range []string{"now()", "9 | random", "[1] | shuffle", "'a' | password_hash('md5')", "'a' is exists", "lookup('vars', 'count')"} {
 		var renders int
 		c := Context{Env: &Env{Lookup: lookupVars}, Cache: new(sync.Map)}
 		c.Vars = vars("inner", costly("{{ "+src+" }}"), "outer", costly("{{ [count, inner] }}"), "count", counted{&renders})
+		show(t, c, "{{ [inner, outer] }}") // The first render finds that they are costly.
+		renders = 0
 		show(t, c, "{{ [inner, outer] }}")
 		first := renders
 		show(t, c, "{{ outer }}")

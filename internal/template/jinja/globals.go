@@ -10,7 +10,7 @@ func globalFunctions() table {
 	query := tolerant("* wantlist? errors? **", func(c *call) any { return runLookup(c, true) })
 	return table{
 		"range":     def("*", newRange),
-		"dict":      def("* **", func(c *call) any { return ownDict(dictFromArguments(c)) }),
+		"dict":      def("* **", makeDict),
 		"namespace": def("* **", func(c *call) any { return newNamespace(c) }),
 		"cycler":    def("*", newCycler),
 		"joiner":    def("sep?", newJoiner),
@@ -42,6 +42,26 @@ func rangeOf(c *call) rangeValue {
 		return rangeValue{n[0], n[1], n[2]}
 	}
 	panic(failure{errors.New("range() takes 1 to 3 integers, and a step that is not zero")})
+}
+
+func makeDict(c *call) any {
+	var from *dict
+	if len(c.args) == 1 {
+		from, _ = c.args[0].(*dict)
+	}
+	if from == nil || !from.isSealed() {
+		return ownDict(dictFromArguments(c))
+	}
+	from.link()
+	d := shallowCopy(from).(*dict)
+	for key, v := range c.kwargs.All() {
+		d.set(key, v)
+	}
+	c.pay(d, 0, containerSize)
+	if d.changes != nil {
+		c.made(d.changes)
+	}
+	return d
 }
 
 // dictFromArguments reads a mapping or a list of pairs, then keywords, as Python's dict does.

@@ -1,6 +1,11 @@
 package jinja
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/drover/drover/internal/value"
+)
 
 // Python counts a string in characters, and finds one in constant time. A loop over the
 // indexes of a long string relies on that, so a render keeps rulers for the last few that it measured.
@@ -71,10 +76,17 @@ func (r ruler) substring(start, stop int) string {
 
 // length is the function of that name, which is quick for a text that was measured before. So are item and slice.
 func (s *session) length(v any) int {
-	if text, ok := v.(string); ok {
-		return s.rule(text).count
+	text, isText := v.(string)
+	if !isText {
+		return length(v)
 	}
-	return length(v)
+	// A text that grows from one render to the next has no ruler yet.
+	if !slices.ContainsFunc(s.rulers, func(r ruler) bool { return textAddress(r.text) == textAddress(text) }) {
+		if n, joined := value.CountJoined(text); joined {
+			return n
+		}
+	}
+	return s.rule(text).count
 }
 
 func (s *session) item(v, key any) (any, bool) {

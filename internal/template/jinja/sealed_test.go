@@ -66,12 +66,13 @@ var accumulations = map[string][]string{
 		"{% set x = v | combine({i: 1}) %}{% set _ = x.l.append(i) %}{{ v }}", "{% set x = v | combine({'l': [1]}) %}{% set _ = v.l.append(i) %}{{ x }}",
 		"{% set x = v | combine({i: 1}) %}{% set y = x.copy() %}{% set _ = y.update({i: 2}) %}{% set _ = x.update(z=i) %}{{ y if i % 2 else x }}",
 		"{% set x = v | combine({i: 1}) %}{% set y = x | combine({'y': 1}) %}{% set _ = x.update({i: 2}) %}{{ y if i % 2 else x }}",
+		"{{ dict(v, **{'k' ~ i: i}) }}", "{% set x = dict(v, z=i) %}{% set _ = x.l.append(i) %}{% set _ = v.update(y=1) %}{{ v if i % 2 else x }}",
 		"?{{ v | combine({i: nope}) }}", "?{{ v | combine({i: nope}) | dict2items | default('undefined') }}",
 		"?{% set x = v | combine({i: 1, 0: 'z'}) %}{{ [x | length, x[i], x[0], x[true] | default(0), i in x, -1 in x.keys(), x == v, x.keys() | list, x.popitem(), x] }}",
 	},
 	"{{ 'é<' * 600 }}": {
 		"{{ v }}{{ i }}", "{{ i }},{{ v }}", "({{ v }})\n", "{{ v ~ i }}", "{{ i ~ v ~ i }}", "{{ v + 'x' }}", "{{ v }}{{ '' }}", "{{ v[:-1] }}{{ i }}",
-		"{{ v[1:] ~ i }}", "{% set x = v ~ 'a' %}{% set y = v ~ 'b' %}{{ y if i % 2 else x }}", "?{{ v }}{{ w }}", "?.{{ v }}.{{ w }}{{ w }}{{ v * 9 }}.",
+		"{{ v[1:] ~ i }}", "{{ v }}{{ v | length }}", "{% set x = v ~ 'a' %}{% set y = v ~ 'b' %}{{ y if i % 2 else x }}", "?{{ v }}{{ w }}", "?.{{ v }}.{{ w }}{{ w }}{{ v * 9 }}.",
 		"?{{ [(('' | safe) + v) | e, v | e, ((v | safe) + 'a') | e, (((v | safe) + 'a') ~ '') | e] }}",
 	},
 }
@@ -122,7 +123,7 @@ func TestAddingToAVariableInEachRenderAllocatesLinearly(t *testing.T) {
 	for _, src := range []string{
 		"{{ v | default([]) + [i] }}", "{{ [i] + v | default([]) }}", "{{ (v | default([]) + [{'n': (i, i)}]) | list }}",
 		"{{ v + [{'n': v[-1].n + 1}] if v is defined else [{'n': 0}] }}", "{% set l = v | default([]) %}{% set _ = l.append(i) %}{{ l }}",
-		"{{ v | default({}) | combine({i: 1}) }}", "{{ v | default({}) | combine({i // 2: i}) }}",
+		"{{ v | default({}) | combine({i: 1}) }}", "{{ v | default({}) | combine({i // 2: i}) }}", "{{ dict(v | default({}), **{'k' ~ i: 1}) }}",
 		"{{ v | default({}) | combine({'a': {i % 20: {i: 1} } }, recursive=true) }}", "{{ v | default({}) | combine({'l': [i]}, list_merge='append') }}",
 		"{% set d = v | default({}) %}{% if i not in d.keys() %}{% set _ = d.update({i: 1}) %}{% endif %}{{ d }}",
 		"{{ v | default('') }}{{ i }} and some more\n", "{{ i }} and some more {{ v | default('') }}", "{{ v | default('') ~ i ~ ' and some more' }}",

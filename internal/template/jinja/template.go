@@ -71,7 +71,8 @@ type Template struct {
 	tree *syntax.Tree
 	err  error
 
-	kept atomic.Bool // some run has kept a result of it
+	// traced says that its result may be worth keeping. Most are not, and tracing would only slow them.
+	traced atomic.Bool
 }
 
 // NewTemplate returns the template of a YAML value. Output made of one value

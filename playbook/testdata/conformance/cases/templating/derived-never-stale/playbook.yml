@@ -17,6 +17,7 @@
     looked: "{{ many | map('string') | list + [lookup('csvfile', 'k', file=table, delimiter=',')] }}"
   tasks:
     - assert: {that: "theirs[:2] == [-1, -1] and their_facts[1] == 'no' and members[0] == '0' and from_result[-1] == 'none'"}
+      loop: [1, 2, 3]
     - set_fact: {n: "{{ 10 if inventory_hostname == 'h1' else 20 }}"}
     - assert: {that: "theirs[:2] == [10, 20] and shifted[0] == n and by_item[0] == item"}
       loop: [1, 2, 2, 3]
