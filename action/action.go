@@ -182,7 +182,8 @@ func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
 //   - It works on the target through package remote, with Request.Conn itself. Anything else that it
 //     does with the connection is right too, but waits until the earlier items have ended.
 //   - It observes and then makes at most one request that has changes, which is the last that it does on the target.
-//   - It has no other effect and sets no variable, since it may be called again for the same item, whose first outcome is then dropped.
+//   - It has no other effect and sets no variable, since it may be called again for the same item. The
+//     first call then gets an error and has its context cancelled, and its outcome is dropped.
 //   - It uses its Request on one goroutine, and holds no lock while it does.
 //
 // A struct that embeds a Batcher is none, since its own Run may do anything. To be one, it holds the other in a named field.

@@ -178,7 +178,7 @@ func keyOfBecome(b *connection.Become) becomeKey {
 
 // runAhead calls the item's action until its outcome holds, and returns in the item's turn.
 func (w *work) runAhead(ctx context.Context, in invocation) (out result.Outcome, err error) {
-	barred := w.seat.Try(func() bool {
+	barred := w.seat.Try(ctx, func(ctx context.Context) bool {
 		w.running.Add(result.Outcome{}) // What the actions that a void run has called have left is dropped.
 		out, err = in.action.Run(ctx, in.request)
 		return err != nil || out.Failed

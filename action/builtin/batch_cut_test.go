@@ -114,6 +114,37 @@ func TestACancelledLoopTellsOfEachItemThatItSent(t *testing.T) {
 	}
 }
 
+func TestACancelledLoopTellsOfTheChangesThatItHasMade(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r := loopRigThrough(t, &meddler{exec: func(n int, cmd *connection.Cmd, run func() error) error {
+		if n != 2 {
+			return run()
+		}
+		cutAfter(cmd, run)
+		cancel()
+		return ctx.Err()
+	}})
+	rec, _ := r.runLoopIn(ctx, r.runner, numberedFiles(), 4)
+	assert.Equal(t, "ccxx", lettersOf(rec))
+}
+
+func TestAnActionThatInsistsGivesUpWhenItHasToBeginAgain(t *testing.T) {
+	t.Parallel()
+	r := newLoopRig(t)
+	insists := ownAction(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+		for ctx.Err() == nil {
+			if _, err := action.Call(ctx, req, builtin.Copy{Dest: r.at("a"), Content: "a"}); err == nil {
+				break
+			}
+		}
+		return result.Outcome{}, ctx.Err()
+	})
+	statuses, _ := r.loop(drover.Task{Action: oneOf{Actions: []action.ActionPlugin{insists, insists, insists}}}, 3)
+	assert.Equal(t, "coo", statuses)
+}
+
 func TestACancelledLoopRunsNoLookupOfALaterItem(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -208,23 +239,18 @@ func TestLoopsOfManyHostsEditOneFile(t *testing.T) {
 func TestABatcherMayDoMoreThanItPromised(t *testing.T) {
 	t.Parallel()
 	r := newLoopRig(t)
-	define := func(run func(ctx context.Context, req *action.Request) (result.Outcome, error)) action.ActionPlugin {
-		return action.Define(action.Info{Name: "own"}, func(ctx context.Context, req *action.Request, _ struct{}) (result.Outcome, error) {
-			return run(ctx, req)
-		})(struct{}{})
-	}
 	items := []action.ActionPlugin{
 		builtin.Copy{Dest: r.at("a"), Content: "a"},
-		define(func(context.Context, *action.Request) (result.Outcome, error) { panic("a fault") }),
+		ownAction(func(context.Context, *action.Request) (result.Outcome, error) { panic("a fault") }),
 		builtin.Copy{Dest: r.at("b"), Content: "b"},
-		define(func(context.Context, *action.Request) (result.Outcome, error) {
+		ownAction(func(context.Context, *action.Request) (result.Outcome, error) {
 			runtime.Goexit()
 			return result.Outcome{}, nil
 		}),
 		builtin.Copy{Dest: r.at("c"), Content: "c"},
 		builtin.Shell{Cmd: "cat a b c >all; echo said", Chdir: r.dir},
 		builtin.Copy{Dest: r.at("all"), Content: "abc"},
-		define(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+		ownAction(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
 			_, err := action.Call(ctx, req, builtin.Copy{Dest: r.at("all"), Content: "called"})
 			return result.Outcome{}, err
 		}),

@@ -1,8 +1,10 @@
 package builtin_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -44,6 +46,16 @@ func (r *loopRig) loop(task drover.Task, n int) (statuses string, commands int) 
 	before := r.link.commands.Load()
 	rec := r.runLoop(r.runner, task, n)
 	return lettersOf(rec), int(r.link.commands.Load() - before)
+}
+
+// play runs the directory's site.yml, and returns how many commands it took.
+func (r *loopRig) play() (commands int) {
+	plays, err := new(playbook.Loader).Load(r.Context(), r.at("site.yml"))
+	require.NoError(r, err)
+	before := r.link.commands.Load()
+	_, err = r.runner.Run(r.Context(), inventory.Inventory{Hosts: []inventory.Host{{Name: "target", Dialer: r.link}}}, plays...)
+	require.NoError(r, err)
+	return int(r.link.commands.Load() - before)
 }
 
 func lettersOf(rec *drovertest.Recorder) (statuses string) {
@@ -290,6 +302,80 @@ func TestAnItemReadsOnTheControllerWhatAnEarlierOneWrote(t *testing.T) {
 	}
 }
 
+func TestAnItemFindsTheFileThatAnEarlierOnePutInItsWay(t *testing.T) {
+	t.Parallel()
+	for _, made := range []string{"files/", "./files", "alias"} {
+		r := newLoopRig(t)
+		r.write("part", "old")
+		r.write("new", "new")
+		r.write("files/.keep", "")
+		r.write("templates/page", "{% include 'part' %}")
+		r.fileRig.link("alias", "files")
+		r.write("site.yml", `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - copy: {src: "{{ item.0 }}", dest: "{{ playbook_dir }}/{{ item.1 }}"}
+      loop: [[new, `+made+`/part], [part, copied]]
+    - template: {src: "{{ item.0 }}", dest: "{{ playbook_dir }}/{{ item.1 }}"}
+      loop: [[new, templates/part], [page, rendered]]
+`)
+		r.play()
+		assert.Equal(t, "new new", r.read("copied")+" "+r.read("rendered"), made)
+	}
+}
+
+func TestLongFilesAreReadAndHeldAFewAtATime(t *testing.T) {
+	t.Parallel()
+	var longest int
+	r := loopRigThrough(t, &meddler{exec: func(_ int, cmd *connection.Cmd, run func() error) error {
+		var printed bytes.Buffer
+		cmd.Stdout = io.MultiWriter(cmd.Stdout, &printed)
+		if input, ok := cmd.Stdin.(*strings.Reader); ok {
+			longest = max(longest, input.Len())
+		}
+		defer func() { longest = max(longest, printed.Len()) }()
+		return run()
+	}})
+	fill := numberedFiles()
+	fill.Args["content"] = action.Template("{{ 'a line\n' * (20000 if item else 50000) }}")
+	statuses, _ := r.loop(fill, 20)
+	assert.Equal(t, strings.Repeat("c", 20), statuses)
+	edit := templated(builtin.LineInFile{Line: "last"}, "path", "{{ dir }}/{{ item }}")
+	statuses, _ = r.loop(edit, 20)
+	assert.Equal(t, strings.Repeat("c", 20), statuses)
+	statuses, commands := r.loop(edit, 20)
+	assert.Equal(t, strings.Repeat("o", 20), statuses)
+	assert.Less(t, commands, 12, "one file that is too long keeps no others apart")
+	assert.Less(t, longest, 1100<<10)
+	assert.Equal(t, strings.Repeat("a line\n", 20000)+"last\n", r.read("19"))
+}
+
+func TestABackupMayReplaceWhatALaterItemHasSeen(t *testing.T) {
+	t.Parallel()
+	r := newLoopRig(t)
+	r.write("a", "one")
+	r.write("a.bak", "keep")
+	items := []action.ActionPlugin{
+		ownAction(func(ctx context.Context, req *action.Request) (result.Outcome, error) {
+			if _, err := remote.Stat(ctx, req.Conn, remote.Query{Path: r.at("a")}); err != nil {
+				return result.Outcome{}, err
+			}
+			return result.Outcome{Changed: true}, remote.Apply(ctx, req.Conn, remote.Change{Op: remote.Write, Path: r.at("a"), Backup: r.at("a.bak")})
+		}),
+		builtin.Copy{Dest: r.at("a.bak"), Content: "keep"},
+	}
+	statuses, _ := r.loop(drover.Task{Action: oneOf{Actions: items}}, 2)
+	assert.Equal(t, "cc", statuses)
+	assert.Equal(t, "keep", r.read("a.bak"))
+}
+
+func ownAction(run func(ctx context.Context, req *action.Request) (result.Outcome, error)) action.ActionPlugin {
+	return action.Define(action.Info{Name: "own"}, func(ctx context.Context, req *action.Request, _ struct{}) (result.Outcome, error) {
+		return run(ctx, req)
+	})(struct{}{})
+}
+
 func TestInterceptorsSeeOneCallAtATime(t *testing.T) {
 	t.Parallel()
 	r := newLoopRig(t)
@@ -390,7 +476,7 @@ func TestAPlaybooksLoopsTravelTogether(t *testing.T) {
   tasks:
     - copy: {dest: "{{ playbook_dir }}/{{ item }}", content: "{{ files | length }}", mode: 0644}
       with_items: "{{ files[:20] }}"
-      loop_control: {label: "{{ item | upper }}", extended: true, index_var: i}
+      loop_control: {label: "vars of {{ item | upper }} in {{ groups.all }}", extended: true, index_var: i}
       when: i != 3
       register: wrote
       failed_when: wrote.size != 3
@@ -399,11 +485,6 @@ func TestAPlaybooksLoopsTravelTogether(t *testing.T) {
       loop: [0, 1, 2]
       register: chain
 `)
-	plays, err := new(playbook.Loader).Load(t.Context(), r.at("site.yml"))
-	require.NoError(t, err)
-	before := r.link.commands.Load()
-	_, err = r.runner.Run(t.Context(), inventory.Inventory{Hosts: []inventory.Host{{Name: "target", Dialer: r.link}}}, plays...)
-	require.NoError(t, err)
-	assert.EqualValues(t, 2+3*2, r.link.commands.Load()-before)
+	assert.Equal(t, 2+3*2, r.play())
 	assert.Equal(t, []string{"none:200", "chain0:200", "chain1:200"}, []string{r.read("chain0"), r.read("chain1"), r.read("chain2")})
 }

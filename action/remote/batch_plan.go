@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -141,13 +142,7 @@ func (p *plan) outdatesSource(source batch.File) bool {
 		return true
 	}
 	if source.Info == nil {
-		tail := "/" + path.Join(path.Base(path.Dir(source.Name)), path.Base(source.Name))
-		for name := range p.paths {
-			if strings.HasSuffix(name, tail) || "/"+name == tail {
-				return true
-			}
-		}
-		return false
+		return p.mayMake(source.Name)
 	}
 	changed := source.Info.ModTime()
 	for _, f := range p.touched {
@@ -157,6 +152,30 @@ func (p *plan) outdatesSource(source batch.File) bool {
 		}
 	}
 	return false
+}
+
+// mayMake reports whether the plan may make a file that the controller lacks, or a directory or link on the way to it.
+// If the name is relative, it is that within any directory.
+func (p *plan) mayMake(missing string) bool {
+	for name := range p.paths {
+		name = path.Clean(name)
+		for way := path.Clean(missing); way != path.Dir(way); way = path.Dir(way) {
+			if path.Base(way) == path.Base(name) && mayBeOne(path.Dir(way), path.Dir(name)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayBeOne reports whether a directory of the controller's may be one of the target's.
+func mayBeOne(ours, theirs string) bool {
+	if !path.IsAbs(ours) || !path.IsAbs(theirs) || path.Base(ours) == path.Base(theirs) {
+		return true
+	}
+	a, _ := os.Stat(ours) // What is not there is the same as nothing.
+	b, _ := os.Stat(theirs)
+	return os.SameFile(a, b)
 }
 
 func isStreamed(c Change) bool {
@@ -280,7 +299,7 @@ func (p *plan) add(s *step) {
 		}
 		// These say which names the owners of all other files have.
 		namesOwners := path.Base(parent(c.Path)) == "etc" && slices.Contains([]string{"passwd", "group", "nsswitch.conf"}, path.Base(c.Path))
-		p.closed = p.closed || namesOwners || p.size > maxScript/4
+		p.closed = p.closed || namesOwners || p.size > batch.MaxHeld
 	}
 	if s.onlyRewrites() {
 		p.rewritten[s.changes[0].Path] = s

@@ -101,6 +101,12 @@ func (s *sharedTrip) addPart(steps []*step, check bool) {
 	if st.builtOn {
 		s.line(s.use("_expect_owned"), word(changes[0].Path))
 	}
+	for _, c := range changes {
+		// The item has not observed its backup's path, so the plan knows nothing of a file that is there.
+		if c.Backup != "" && !st.alone {
+			s.line(s.use("_is_absent"), word(c.Backup), "||", s.use("_outdated"))
+		}
+	}
 	if len(changes) > 0 {
 		s.change(st, changes)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/run/batch"
@@ -15,6 +16,9 @@ import (
 // errOutdated reports that an item's answers no longer held when the script came to it.
 var errOutdated = errors.New("an earlier item has changed what this one has observed")
 
+// lastLook is how long a cancelled round waits to hear what its finished changes have led to.
+const lastLook = 3 * time.Second
+
 // send carries out the plan, which has taken in that many members.
 func (r *round) send(ctx context.Context, admitted int) batch.End {
 	s := &sharedTrip{trip: newTrip(), folders: map[string]bool{}}
@@ -22,8 +26,8 @@ func (r *round) send(ctx context.Context, admitted int) batch.End {
 	s.private = true
 	s.addSteps(r.plan.steps)
 	next := r.members[admitted:]
-	ahead := askedBy(next[:min(len(next), 2*admitted)])
-	s.addGroups(ahead)
+	ahead := newLook(askedBy(next[:min(len(next), 2*admitted)]))
+	s.addGroups(ahead.sent)
 	out, err := s.run(ctx, r.conn)
 	end := batch.End{Settled: admitted, Stop: r.stop}
 	printed := bytes.SplitAfter(out.Stdout, []byte(s.nonce+"Z"))
@@ -35,12 +39,12 @@ func (r *round) send(ctx context.Context, admitted int) batch.End {
 			out.Stderr = out.Stderr[i+len(s.nonce)+1:]
 		}
 		s.blame(s.parts[done:], out, err, &end)
-	} else if found, err := readAnswers(Output{Stdout: printed[done]}, s.nonce, ahead); err == nil && len(ahead) > 0 {
-		known := map[Query]File{}
-		for i, q := range ahead {
+	} else if found, err := readAnswers(Output{Stdout: printed[done]}, s.nonce, ahead.sent); err == nil && len(found) > 0 {
+		for i := range found {
 			found[i].Umask = r.plan.steps[0].seen[0].Umask
-			known[q] = found[i]
 		}
+		known := map[Query]answer{}
+		ahead.record(known, found)
 		end.Kept = known
 	}
 	s.tellDone(ctx, r.conn, printed[:done])
@@ -99,6 +103,12 @@ func (s *sharedTrip) tellDone(ctx context.Context, c connection.Connection, prin
 		}
 	}
 	done = slices.DeleteFunc(done, func(st *step) bool { return len(st.changes) == 0 || st.question().answered })
+	if ctx.Err() != nil {
+		// These changes are made, and would otherwise pass for cancelled ones.
+		var release context.CancelFunc
+		ctx, release = context.WithTimeout(context.WithoutCancel(ctx), lastLook)
+		defer release()
+	}
 	// Nothing that the script has done since could have altered the answers that it did not get to.
 	found, err := byShell(ctx, c, &Request{Queries: queriesOf(done)})
 	deal(done, found, err)

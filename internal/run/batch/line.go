@@ -6,12 +6,15 @@ import (
 	"sync/atomic"
 )
 
-// The bounds of how many items a round takes. The upper one limits what is held in
-// memory, and how long an item's event can be kept waiting by later items.
+// The bounds of how many items a round takes. The upper one limits
+// how long an item's event can be kept waiting by later items.
 const (
 	minWindow = 2
 	maxWindow = 100
 )
+
+// MaxHeld is the bytes of content past which a round takes no more items. Every host of a run may have a round under way.
+const MaxHeld = 256 << 10
 
 // An Item is the work of one seat.
 type Item struct {
@@ -152,12 +155,14 @@ func (l *Line) round(ctx context.Context) {
 // gather starts items until the window is full or one cannot go with the first. It returns those that can, and how many of them ask.
 func (l *Line) gather(ctx context.Context) (seats []*Seat, askers int) {
 	askers = 1
+	held := l.seats[0].Holds
 	n := 1
-	for ; n < l.window && ctx.Err() == nil && (n < len(l.seats) || l.add()); n++ {
+	for ; n < l.window && held <= MaxHeld && ctx.Err() == nil && (n < len(l.seats) || l.add()); n++ {
 		s := l.seats[n]
 		l.refresh(s)
 		if s.state == Asking && s.Way == l.seats[0].Way {
 			askers++
+			held += s.Holds
 		} else if s.state != Gone {
 			break
 		}

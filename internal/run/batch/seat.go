@@ -46,6 +46,7 @@ type End struct {
 }
 
 // A File is one of the controller's that an action has looked for. Info is nil if it was not there.
+// A relative Name was looked for in any number of folders.
 type File struct {
 	Name string
 	Info fs.FileInfo
@@ -62,6 +63,8 @@ type Seat struct {
 	OnTurn func() error
 	// Edits says that of a regular file, the action needs no more than its content, size, mode and owners.
 	Edits bool
+	// Holds is how many bytes of content the action keeps in memory while it waits.
+	Holds int
 	// Files are those that the action has looked for on the controller.
 	Files []File
 
@@ -75,6 +78,8 @@ type Seat struct {
 	settled  bool  // a round has taken it in
 	inTurn   bool  // all earlier items have ended
 	barred   error // why it may do nothing more
+	// giveUp ends the context of its action's latest run.
+	giveUp context.CancelCauseFunc
 }
 
 // Holder is the connection of an action that may have a seat.
@@ -107,6 +112,7 @@ func (s *Seat) Await() error {
 // Ask returns once q has been answered, or else it is the item's turn. Its error is as that of Await.
 func (s *Seat) Ask(q Question) error {
 	s.question = q
+	defer func() { s.question = nil }() // Its answer may be large.
 	return s.park(Asking)
 }
 
@@ -119,21 +125,27 @@ func (s *Seat) Read(name string, info fs.FileInfo) bool {
 
 // Try calls run, which runs the item's action and reports whether that failed, until a call is not void.
 // It returns in the item's turn. After an error, the outcome of no call counts.
-func (s *Seat) Try(run func() (failed bool)) error {
+func (s *Seat) Try(ctx context.Context, run func(context.Context) (failed bool)) error {
 	s.trying = true
 	defer func() { s.trying = false }()
 	for {
-		s.void = false
-		s.Edits = false
-		s.Files = nil
-		state := Ended
-		if run() {
-			state = Failed
-		}
-		if err := s.park(state); !errors.Is(err, errVoid) {
+		if err := s.park(s.attempt(ctx, run)); !errors.Is(err, errVoid) {
 			return err
 		}
 	}
+}
+
+func (s *Seat) attempt(ctx context.Context, run func(context.Context) (failed bool)) State {
+	s.void = false
+	s.Edits = false
+	s.Holds = 0
+	s.Files = nil
+	ctx, s.giveUp = context.WithCancelCause(ctx)
+	defer s.giveUp(nil)
+	if run(ctx) {
+		return Failed
+	}
+	return Ended
 }
 
 // park lets the line go on, unless it is the item's turn or it has to give up.
@@ -146,10 +158,15 @@ func (s *Seat) park(state State) error {
 	if s.inTurn {
 		_ = s.Begin() // It is kept in barred.
 	}
-	if s.barred == nil && s.void {
-		return errVoid
+	err := s.barred
+	if err == nil && s.void {
+		err = errVoid
 	}
-	return s.barred
+	// An action that tries again after an error must not do so for ever.
+	if err != nil && s.giveUp != nil {
+		s.giveUp(err)
+	}
+	return err
 }
 
 // The rest is for a round to call.

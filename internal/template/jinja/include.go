@@ -58,7 +58,8 @@ func (r *run) loadInOrder(loader Loader, name string) (src, path string, err err
 		return src, path, err
 	}
 	if err == nil {
-		if info, err := r.Env.Files.Stat(path); err == nil && r.Order.Read(path, info) {
+		// A file of that name may yet appear in a folder that is searched earlier.
+		if info, err := r.Env.Files.Stat(path); err == nil && r.Order.Read(path, info) && (name == path || r.Order.Read(name, nil)) {
 			return src, path, nil
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"regexp"
 	"slices"
 
 	"github.com/drover/drover/internal/value"
@@ -19,7 +18,7 @@ type Order interface {
 	Ahead() bool
 	// Await returns once it is. The render must end with its error.
 	Await() error
-	// Read is told of a file that the render has read ahead. If it reports false, the render has to wait and read again.
+	// Read is told of a file that the render has read ahead or, with no info, has not found. If it reports false, the render has to wait and read again.
 	Read(name string, info fs.FileInfo) bool
 }
 
@@ -68,39 +67,38 @@ func (o *outlook) of(v any) bool {
 				return true
 			}
 		}
-	case Scoped, value.Mapping:
+	case Scoped, ScopedMapping:
 		return true // Any of its members may be read.
 	}
 	return false
 }
-
-// quotedName finds the names that filters such as map and select are given, and anyWord those of variables, which no dot leads.
-var (
-	quotedName = regexp.MustCompile(`['"]([\w.]+)['"]`)
-	anyWord    = regexp.MustCompile(`\.?[\pL\pN_]+`)
-)
 
 func (o *outlook) ofTemplate(t *Template) bool {
 	tree, err := t.compile()
 	if err != nil {
 		return false
 	}
-	if len(tree.Lookups) > 0 || len(tree.Loads) > 0 {
+	looksUp := func(name string) bool { return name == "lookup" || name == "query" || name == "q" }
+	if slices.ContainsFunc(tree.Variables, looksUp) || len(tree.Loads) > 0 {
 		return true
 	}
 	if o.anyFunction(filterKind, tree.Filters) || o.anyFunction(testKind, tree.Tests) {
 		return true
 	}
-	if slices.ContainsFunc(tree.Filters, callsByName) {
-		var names []string
-		for _, match := range quotedName.FindAllStringSubmatch(t.src, -1) {
-			names = append(names, match[1])
-		}
-		if o.anyFunction(filterKind, names) || o.anyFunction(testKind, names) {
-			return true
-		}
+	if slices.ContainsFunc(tree.Filters, callsByName) && slices.ContainsFunc(tree.Variables, o.namesFunction) {
+		return true
 	}
-	return slices.ContainsFunc(anyWord.FindAllString(t.src, -1), o.ofVariable)
+	return slices.ContainsFunc(tree.Variables, o.ofVariable)
+}
+
+// namesFunction reports whether a variable may be the name of a filter or test that looks outside.
+func (o *outlook) namesFunction(variable string) bool {
+	if o.Vars == nil {
+		return false
+	}
+	v, _ := o.Vars.Var(variable)
+	name, isText := v.(string)
+	return isText && (o.anyFunction(filterKind, []string{name}) || o.anyFunction(testKind, []string{name}))
 }
 
 func callsByName(filter string) bool {

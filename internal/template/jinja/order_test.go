@@ -26,19 +26,19 @@ func TestWhatLooksOutsideIsKnownBeforehandAndWaits(t *testing.T) {
 	lookup := func(c *Call, _ string, _ []any, _ *value.Dict) ([]any, error) { return nil, c.AwaitOrder() }
 	c := Context{
 		Env:   &Env{Filters: map[string]Func{"own": own}, Tests: map[string]Func{"own": own}, Lookup: lookup},
-		Vars:  vars("item", value.NewDict("file", "a", "deep", 1), "deep", []any{value.NewDict("a", tmpl("{{ '.' is exists }}"))}, "circle", tmpl("{{ 1 or circle }}")),
+		Vars:  vars("test", "exists", "item", value.NewDict("file", "a", "deep", 1), "deep", []any{value.NewDict("a", tmpl("{{ '.' is exists }}"))}, "circle", tmpl("{{ 1 or circle }}")),
 		Order: barredOrder{},
 	}
 	for _, src := range []string{
 		"'.' is directory", "'.' is ansible.builtin.exists", "'.' | realpath", "'*' | fileglob", "1 | own", "1 is own", "q('pipe', 'true')",
-		"['.'] | select('link') | list", `['.'] | map("realpath") | list`, "deep[0].a",
+		"['.'] | select('link') | list", `['.'] | map("realpath") | list`, "deep[0].a", "['.'] | select(test) | list", "['.'] | ansible.builtin.map('realpath') | list",
 	} {
 		template := tmpl("{{ " + src + " }}")
 		assert.True(t, c.MayLookOutside(template), src)
 		_, err := c.Resolve(template)
 		assert.ErrorIs(t, err, errBarred, src)
 	}
-	for _, src := range []string{"item.file == 'file'", "item.deep", "circle", "now().year", "9 | random", "[1] | map('string') | list"} {
+	for _, src := range []string{"item.file == 'file'", "item.deep", "'deep'", "1 }} deep {{ 2", "circle", "now().year", "9 | random", "[1] | map('string') | list"} {
 		template := tmpl("{{ " + src + " }}")
 		assert.False(t, c.MayLookOutside(template), src)
 		_, err := c.Resolve(template)

@@ -13,7 +13,6 @@ import (
 	"github.com/drover/drover/action/builtin/internal/fileplan"
 	"github.com/drover/drover/action/builtin/internal/source"
 	"github.com/drover/drover/action/remote"
-	"github.com/drover/drover/internal/controller/files"
 	"github.com/drover/drover/internal/run/batch"
 	"github.com/drover/drover/internal/value"
 	"github.com/drover/drover/result"
@@ -71,10 +70,13 @@ func (p *Placement) queries(req *action.Request, src *source.Content) []remote.Q
 
 // Put makes the file hold src.
 func (p *Placement) Put(ctx context.Context, req *action.Request, src *source.Content) (result.Outcome, error) {
-	if src.InMemory() && src.Size > files.Small {
-		// The items that would start meanwhile might each hold as much.
-		if err := batch.Of(req.Conn).Await(); err != nil {
-			return result.Outcome{}, err
+	if seat := batch.Of(req.Conn); seat != nil {
+		seat.Holds = len(src.Data)
+		// No other item would fit beside it.
+		if seat.Holds > batch.MaxHeld {
+			if err := seat.Await(); err != nil {
+				return result.Outcome{}, err
+			}
 		}
 	}
 	return fileplan.UntilUnchanged(ctx, p.Dest, func() (result.Outcome, error) {

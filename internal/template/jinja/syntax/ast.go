@@ -214,7 +214,7 @@ type Tree struct {
 	Options Options // after any #jinja2: header
 
 	// The names that the template mentions, in order and with repeats.
-	Filters, Tests []string
+	Filters, Tests, Variables []string
 	// AskedFilters and AskedTests are the names before "is filter" and "is test".
 	AskedFilters, AskedTests []string
 	// Lookups are the calls of lookup, query and q.

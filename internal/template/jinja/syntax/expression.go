@@ -189,6 +189,7 @@ func (p *parser) word(text string) Expr {
 		m.Kwargs = m.Kwargs || text == "kwargs"
 		m.Caller = m.Caller || text == "caller"
 	}
+	p.tree.Variables = append(p.tree.Variables, text)
 	return &Name{Name: text}
 }
 
@@ -300,7 +301,7 @@ func (p *parser) filter(x Expr) Expr {
 		f.Args = p.arguments()
 	}
 	p.tree.Filters = append(p.tree.Filters, f.Name)
-	switch f.Name {
+	switch strings.TrimPrefix(strings.TrimPrefix(f.Name, "ansible.builtin."), "ansible.legacy.") {
 	case "map":
 		p.tree.Filters = appendConstant(p.tree.Filters, f.Positional, 0)
 	case "select", "reject":
