@@ -333,3 +333,16 @@ func TestCancelledScriptLeavesNothing(t *testing.T) {
 	assert.Equal(t, result.Cancelled, r.runIn(ctx, builtin.Script{Cmd: "slow", Args: []string{started}, FS: scripts}).Status)
 	assert.Eventually(t, func() bool { left, _ := os.ReadDir(r.dir); return len(left) == 0 }, time.Minute, time.Millisecond)
 }
+
+func TestAWriteThroughALinkToNothingLandsBesideTheLink(t *testing.T) {
+	onEachTarget(t, func(r *fileRig) {
+		r.write("dir/other", "")
+		r.link("dir/near", "new")
+		r.link("far", "dir/next")
+		r.link("dir/next", "newer")
+		r.changes(builtin.LineInFile{Path: r.at("dir/near"), Line: "a", Create: true})
+		r.changes(builtin.Copy{Dest: r.at("far"), Content: "b", Follow: true})
+		assert.Equal(r, "a\n", r.read("dir/new"))
+		assert.Equal(r, "b", r.read("dir/newer"))
+	})
+}

@@ -29,6 +29,17 @@ _regular() { [ -f "$1" ] && { [ "$_follow" ] || [ ! -L "$1" ]; }; }
 # Reports whether the link $1 leads round in a circle. GNU's readlink -f never returns from one that grows, as "l -> l/a" does.
 _loops() { [ ! -e "$1" ] && case $(stat -L "$1" 2>&1) in *'symbolic links') ;; *) false ;; esac; }
 
+# Prints where the link $1 leads in the end. BusyBox reads the text of one that leads nowhere from
+# the working directory and not the link's own, so those are followed here, as far as the kernel would.
+_resolve() {
+	_way=$1 _hops=0
+	while [ -L "$_way" ] && [ ! -e "$_way" ] && [ $((_hops += 1)) -le 40 ]; do
+		_whole readlink "$_way" || exit
+		case $_answer in /*) _way=$_answer ;; *) _way=${_way%/*}/$_answer ;; esac
+	done
+	readlink -f "$_way" 2>/dev/null
+}
+
 # Sets $_access to what the user may do with $1, and $_there if it exists.
 _feel() {
 	_access= _there=
@@ -44,7 +55,7 @@ _glance() {
 	_note P "$_access$_there"
 	if [ -L "$1" ]; then
 		_say T; readlink "$1"
-		_say R; _loops "$1" || readlink -f "$1" 2>/dev/null
+		_say R; _loops "$1" || _resolve "$1"
 	fi
 	[ -e "$1" ] || { _climb "$1"; _note A "$_kind${_above:-/}"; }
 }
