@@ -192,8 +192,8 @@ func TestAnArchiveOfAnyFormatStaysOnTheTarget(t *testing.T) {
 			crossed := link.during(func() {
 				r.changes(builtin.Unarchive{Src: r.at(name + "/archive"), RemoteSrc: true, Dest: r.at(name), Include: []string{"app/one"}})
 			})
-			// BusyBox has no zstd, so the controller's has to do.
-			assert.Equal(r, name == "zstd" && strings.HasSuffix(r.Name(), "busybox"), crossed > bulkSize/4, name)
+			// BusyBox has no zstd, and its xz ignores checksums, so the controller's have to do.
+			assert.Equal(r, (name == "zstd" || name == "xz") && strings.HasSuffix(r.Name(), "busybox"), crossed > bulkSize/4, name)
 			assert.True(r, noise(bulkSize) == r.read(name+"/app/one"), name)
 		}
 	})
@@ -245,6 +245,29 @@ func TestAHostileOrDamagedArchiveOnTheTargetChangesNothing(t *testing.T) {
 			before := r.tree()
 			r.fails(builtin.Unarchive{Src: r.at("archive"), RemoteSrc: true, Dest: r.at("dest"), Exclude: []string{"app/*"}}, c.cause)
 			require.Equal(r, before, r.tree())
+		}
+	})
+}
+
+func TestNoDecompressorLetsDamageThrough(t *testing.T) {
+	plain := gunzipped(t, tarOf(t, "app.bin="+noise(200_000)))
+	archives := map[string][]byte{}
+	for _, line := range []string{"gzip", "bzip2", "zstd", "xz", "xz -Ccrc32", "xz -Csha256"} {
+		words := strings.Fields(line)
+		compress := exec.Command(words[0], words[1:]...)
+		compress.Stdin = bytes.NewReader(plain)
+		if data, err := compress.Output(); err == nil {
+			archives[line+" with junk"] = append(bytes.Clone(data), "junk"...)
+			data[100_000] ^= 1
+			archives[line+" with a wrong bit"] = data
+		}
+	}
+	onEachMeteredTarget(t, func(r *fileRig, _ *meteredLink) {
+		r.apply(remote.Change{Op: remote.Mkdir, Path: r.at("dest")})
+		for name, data := range archives {
+			r.write(name, string(data))
+			r.fails(builtin.Unarchive{Src: r.at(name), RemoteSrc: true, Dest: r.at("dest")}, name)
+			require.Empty(r, r.names("dest"), name)
 		}
 	})
 }

@@ -196,7 +196,12 @@ func TestUnarchiveOtherCompressions(t *testing.T) {
 
 	box := remoteRig(t, busyBoxServer(t).Dialer())
 	r.changes(builtin.Shell{Cmd: "tar -C src -cJf archive f", Chdir: r.dir})
+	r.write("src/f", noise(200_000))
+	r.changes(builtin.Shell{Cmd: "tar -C src -cJf large f", Chdir: r.dir})
+	damaged := []byte(r.read("large"))
+	damaged[100_000] ^= 1
 	t.Setenv("PATH", r.at("absent"))
 	box.converges(builtin.Unarchive{Src: r.at("archive"), Dest: box.dir})
 	assert.Equal(t, "content", box.read("f"), "the target's xz stands in for the controller's")
+	box.fails(box.unpack(damaged), "checksum")
 }

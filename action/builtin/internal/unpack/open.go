@@ -73,9 +73,9 @@ func (j *unpacking) open(ctx context.Context) (*io.SectionReader, error) {
 }
 
 // decompress uses the controller's program for the format or, if it has none, the target's.
-func (j *unpacking) decompress(ctx context.Context, file io.Reader) (*io.SectionReader, error) {
+func (j *unpacking) decompress(ctx context.Context, file *io.SectionReader) (*io.SectionReader, error) {
 	program := string(j.format)
-	return spool(ctx, func(w io.Writer) (err error) {
+	plain, err := spool(ctx, func(w io.Writer) (err error) {
 		var stderr bytes.Buffer
 		var exit connection.Exit
 		onTarget := probe.Cmd(script.Theirs+`exec_theirs "$1" -dc`, program)
@@ -98,6 +98,13 @@ func (j *unpacking) decompress(ctx context.Context, file io.Reader) (*io.Section
 		}
 		return nil
 	})
+	// Either machine's xz may be BusyBox's, which passes over the usual kind of checksum.
+	if err == nil && j.format == archive.XZ {
+		if err := archive.VerifyXZ(ctx, file, plain); err != nil {
+			return nil, fmt.Errorf("decompressing %s: %w", j.Src, err)
+		}
+	}
+	return plain, err
 }
 
 // spool keeps what fill writes in a private file on the controller, until ctx ends.

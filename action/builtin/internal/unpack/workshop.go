@@ -66,14 +66,7 @@ func (w *workshop) run(ctx context.Context, text string, args ...string) (probe.
 // list takes in the archive src, whose Content has its first bytes, and lists its members.
 func (w *workshop) list(ctx context.Context, src *remote.File) error {
 	w.format = archive.Sniff(bytes.NewReader(src.Content))
-	text := `_take_in "$1" ` + string(w.format) + " -dc\n_headers"
-	switch w.format {
-	case archive.Tar:
-		text = `_take_in "$1" cat; _headers`
-	case archive.Zip:
-		text = `_take_in "$1" cat`
-	}
-	answers, err := w.run(ctx, text, src.Path)
+	answers, err := w.run(ctx, `_take_in "$1" $2; [ $2 = zip ] || _headers`, src.Path, string(w.format))
 	if err != nil {
 		return err
 	}

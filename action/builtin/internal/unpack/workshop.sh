@@ -10,15 +10,41 @@ _limit() {
 	ulimit -f $((_free * 2 / 3)) 2>/dev/null || :
 }
 
-# Keeps what the command in the remaining arguments makes of the file $1. Prints its size, and the room for members.
+# These print the line "end", compressed, with any $1 in place of a byte of its checksum.
+_end_gzip() { printf '\037\213\010\000\000\000\000\000\002\003\113\315\113\341\002\000'"${1-\\272}"'\171\261\216\004\000\000\000'; }
+_end_bzip2() { printf '\102\132\150\061\061\101\131\046\123\131'"${1-\\357}"'\372\261\215\000\000\001\101\000\000\020\006\001\040\000\041\232\150\063\115\007\074\135\311\024\341\102\103\277\352\306\064'; }
+
+# Ends the script unless the program $1, gzip or bzip2, notices a wrong checksum.
+_require_checks() { ! _end_$1 x | theirs $1 -dc >/dev/null 2>&1 || give_up "$1 ignores checksums"; }
+
+# Each of these turns its input into the archive, and vouches for any checksums in it.
+_from_tar() { cat >"$_shop/archive"; }
+_from_zip() { _require_checks gzip; _from_tar; }
+_from_gzip() { _to_the_end gzip; }
+_from_bzip2() { _to_the_end bzip2; }
+_from_zstd() { theirs zstd -dc >"$_shop/archive"; }
+_from_xz() {
+	# BusyBox's passes over the usual kind of checksum.
+	case $(plain xz --version 2>&1 </dev/null) in *'XZ Utils'*) ;; *) give_up "xz may ignore checksums" ;; esac
+	theirs XZ_DEFAULTS= XZ_OPT= xz -dc >"$_shop/archive"
+}
+
+# The program $1 may stop in silence at bytes that it does not know. Then it misses the line that is added here.
+_to_the_end() {
+	_require_checks $1
+	{ cat && _end_$1; } | theirs $1 -dc >"$_shop/archive" || return
+	[ "$(tail -c 4 "$_shop/archive" | tr '\000' 0)" = end ] || give_up "something follows the compressed data"
+	_added=4
+}
+
+# Makes the archive of the file $1, whose format is $2. Prints its size, and the room for members.
 _take_in() {
-	_source=$1
-	shift
 	_limit
-	theirs "$@" <"$_source" >"$_shop/archive" || exit
+	_added=0
+	_from_$2 <"$1" || exit
 	{ _whole wc -c; } <"$_shop/archive" || exit
 	say sizes
-	echo $_answer $((_free * 1024 / 3))
+	echo $(($_answer - _added)) $((_free * 1024 / 3))
 }
 
 # Prints the blocks of a tar file that are not content, each on a line after its number, compressed.
