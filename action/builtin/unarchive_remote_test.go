@@ -337,3 +337,47 @@ func TestAnArchiveAtAURLGoesStraightToTheTarget(t *testing.T) {
 	r.fails(from(site.URL+"/short"), "")
 	assert.Empty(t, r.names("dest"))
 }
+
+func TestAnArchiveAtAURLLeavesDestItsRoom(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("this machine has no curl")
+	}
+	t.Parallel()
+	const room = 10 << 20
+	server := testenv.SSHD(t, testenv.Options{Setup: fmt.Sprintf("mkdir small; mount -t tmpfs -o size=%d tmpfs small", room)})
+	r := newFileRig(t, server.Dialer()).offline()
+	r.dir = server.Dir + "/small"
+	r.env["TMPDIR"] = r.dir
+	contents := map[string]string{"/tar": noise(room * 45 / 100), "/tgz": noise(room*3/10) + strings.Repeat("0", room*3/10), "/fits": noise(room * 249 / 1000)}
+	archives := map[string][]byte{"/unwanted": tarOf(t, "f=f", "other="+noise(2*room))}
+	for name, content := range contents {
+		archives[name] = tarOf(t, "f="+content)
+	}
+	archives["/tar"] = gunzipped(t, archives["/tar"])
+	contents["/unwanted"] = "f"
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { _, _ = w.Write(archives[req.URL.Path]) }))
+	defer site.Close()
+	for name, content := range contents {
+		r.changes(builtin.Unarchive{Src: site.URL + name, RemoteSrc: true, Dest: r.dir, Include: []string{"f"}})
+		assert.Equal(t, []string{"f"}, r.names("."), name)
+		assert.True(t, content == r.read("f"), name)
+		r.apply(remote.Change{Op: remote.Remove, Path: r.at("f")})
+	}
+}
+
+func TestAnArchiveOnTheTargetFailsInTheSameWords(t *testing.T) {
+	data := tarOf(t, "a=a", "b=b", "c=c")
+	onEachMeteredTarget(t, func(r *fileRig, _ *meteredLink) {
+		r.write("archive", string(data))
+		sent := r.unpack(data)
+		sent.Owner = "nosuch"
+		kept := builtin.Unarchive{Src: r.at("archive"), RemoteSrc: true, Dest: r.at("dest"), Owner: "nosuch"}
+		assert.Equal(r, r.fails(sent, "nosuch").Msg, r.fails(kept, "nosuch").Msg)
+		assert.Empty(r, r.names("dest"))
+		if strings.HasSuffix(r.Name(), "user") {
+			kept.Owner = ""
+			kept.Group = "root"
+			r.fails(kept, "chgrp: changing group of '"+r.at("dest/"))
+		}
+	})
+}

@@ -2,7 +2,6 @@ package unpack
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -30,6 +29,10 @@ func (w *workshop) installNew(ctx context.Context, todo *fileplan.Plan, entries 
 	if first < 0 {
 		return nil
 	}
+	// Only the pieces are still of use, and Dest may need the room.
+	if _, err := w.run(ctx, `rm -rf "$_shop/archive" "$_shop/download" "$_shop/unwanted"`); endsTheTask(ctx, err) {
+		return err
+	}
 	rest := []remote.Change{todo.Changes[first]} // This one keeps the plan from being empty.
 	byFolder := map[string][]remote.Change{}
 	for _, c := range todo.Changes[first+1:] {
@@ -51,8 +54,13 @@ func (w *workshop) installNew(ctx context.Context, todo *fileplan.Plan, entries 
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
 		text.WriteString(installing(byFolder[folder]))
 	}
-	if _, err := w.run(ctx, text.String()); err != nil {
-		return fmt.Errorf("putting new files in place: %w", err)
+	_, err := w.run(ctx, text.String())
+	if endsTheTask(ctx, err) {
+		return err
+	}
+	if err != nil {
+		// Plain writes either succeed, or name the cause and the file in Dest.
+		rest = todo.Changes[first:]
 	}
 	todo.Changes = rest
 	return nil

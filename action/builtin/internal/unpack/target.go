@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/connection"
 	"github.com/drover/drover/internal/posix/scratch"
+	"github.com/drover/drover/internal/posix/script"
 	"github.com/drover/drover/internal/run/ability"
 	"github.com/drover/drover/internal/run/scope"
 	"github.com/drover/drover/internal/urllib"
@@ -71,14 +73,18 @@ func (j *unpacking) download(ctx context.Context) error {
 }
 
 func (j *unpacking) downloadTo(ctx context.Context, name string) error {
-	answers, err := j.shop.run(ctx, "! has curl || say curl")
+	answers, err := j.shop.run(ctx, "! has curl || say curl; _limit; say free; echo $_free")
+	var free int64
+	if err == nil {
+		_, err = fmt.Sscan(answers["free"], &free)
+	}
 	if err == nil && !answers.Has("curl") {
 		err = errors.New("the target has no curl")
 	}
 	if err != nil {
 		return giveUp(ctx, err)
 	}
-	saver := &bodySaver{link: j.req.Conn, file: name}
+	saver := &bodySaver{link: j.req.Conn, file: name, room: free * 1024 / 3}
 	req := *j.req
 	req.Conn = saver
 	err = webtask.Stream(ctx, &req, actionName, j.Src, j.ValidateCerts, io.Discard)
@@ -94,6 +100,8 @@ func (j *unpacking) downloadTo(ctx context.Context, name string) error {
 type bodySaver struct {
 	link connection.Binding
 	file string
+	// room is how many bytes the file may take.
+	room int64
 	// answered reports that the latest run of curl has succeeded.
 	answered bool
 }
@@ -112,6 +120,10 @@ func (s *bodySaver) Exec(ctx context.Context, cmd *connection.Cmd) (connection.E
 	saving.Env = maps.Clone(cmd.Env)
 	file := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(s.file)
 	saving.Env[curlConfig] = config + "no-include\nno-raw\nno-ignore-content-length\ndump-header = \"-\"\noutput = \"" + file + "\"\n"
+	saving.Env[curlConfig] += fmt.Sprintf("max-filesize = %d\n", s.room)
+	// Before version 8.4, curl applies that only to a length that the reply announces.
+	limited := fmt.Sprintf(`ulimit -c 0; ulimit -f %d 2>/dev/null; exec "$@"`, s.room/512)
+	saving.Argv = script.Argv(limited, cmd.Argv...)
 	saving.Stdout = nil
 	out, err := remote.Run(ctx, s.link, saving)
 	s.answered = err == nil && out.Code == 0

@@ -57,11 +57,7 @@ func Run(ctx context.Context, req *action.Request, o Options) (out result.Outcom
 	if why, err := job.observe(ctx); err != nil || why != "" {
 		return result.Outcome{Skipped: err == nil, Msg: why, Prediction: &result.Prediction{}}, err
 	}
-	defer func() {
-		if job.shop != nil {
-			job.shop.Remove(ctx)
-		}
-	}()
+	defer job.closeShop(ctx)
 	todo, err := job.plan(ctx)
 	if err == nil && job.staysOnTarget && !req.Check {
 		err = job.shop.installNew(ctx, &todo, job.entries)
@@ -116,9 +112,8 @@ func (j *unpacking) plan(ctx context.Context) (todo fileplan.Plan, err error) {
 			return todo, err
 		}
 		// What the workshop holds is of no more use, but for a download.
-		if j.shop != nil && !j.isURL() {
-			j.shop.Remove(ctx)
-			j.shop = nil
+		if !j.isURL() || !j.from.IsRegular() {
+			j.closeShop(ctx)
 		}
 		j.staysOnTarget = false
 		j.entries = nil
@@ -127,7 +122,16 @@ func (j *unpacking) plan(ctx context.Context) (todo fileplan.Plan, err error) {
 	if err := j.read(ctx); err != nil {
 		return todo, err
 	}
+	// Dest may need its room.
+	j.closeShop(ctx)
 	return j.decide(ctx)
+}
+
+func (j *unpacking) closeShop(ctx context.Context) {
+	if j.shop != nil {
+		j.shop.Remove(ctx)
+		j.shop = nil
+	}
 }
 
 func (j *unpacking) isURL() bool { return j.RemoteSrc && strings.Contains(j.Src, "://") }

@@ -46,10 +46,15 @@ func (e workshopError) Unwrap() error { return e.error }
 
 // giveUp makes a workshopError of err, unless that ends the task in any case.
 func giveUp(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil || errors.Is(err, connection.ErrUnreachable) {
+	if err == nil || endsTheTask(ctx, err) {
 		return err
 	}
 	return workshopError{err}
+}
+
+// endsTheTask reports whether err is a failure after which no other way is worth trying.
+func endsTheTask(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || errors.Is(err, connection.ErrUnreachable))
 }
 
 // run runs a script of any length that has the functions of workshop.sh.
