@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -31,6 +32,8 @@ import (
 type meteredLink struct {
 	connection.Dialer
 	bytes atomic.Int64
+	// cuts counts the members that scripts cut out of an archive.
+	cuts atomic.Int64
 }
 
 type meteredConn struct {
@@ -48,11 +51,15 @@ func (l *meteredLink) Dial(ctx context.Context) (connection.Connection, error) {
 	return meteredConn{conn, l}, err
 }
 
+var cutLine = regexp.MustCompile(`(?m)^_(cut|cut_stored|inflate) `)
+
 func (c meteredConn) Exec(ctx context.Context, cmd *connection.Cmd) (connection.Exit, error) {
 	metered := *cmd
 	fmt.Fprint(c.link, cmd.Argv, cmd.Env)
 	if cmd.Stdin != nil {
-		metered.Stdin = io.TeeReader(cmd.Stdin, c.link)
+		var input bytes.Buffer
+		defer func() { c.link.cuts.Add(int64(len(cutLine.FindAll(input.Bytes(), -1)))) }()
+		metered.Stdin = io.TeeReader(cmd.Stdin, io.MultiWriter(c.link, &input))
 	}
 	if cmd.Stdout != nil {
 		metered.Stdout = io.MultiWriter(cmd.Stdout, c.link)
@@ -355,11 +362,16 @@ func TestAnArchiveAtAURLLeavesDestItsRoom(t *testing.T) {
 	}
 	archives["/tar"] = gunzipped(t, archives["/tar"])
 	contents["/unwanted"] = "f"
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { _, _ = w.Write(archives[req.URL.Path]) }))
+	var requests atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		requests.Add(1)
+		_, _ = w.Write(archives[req.URL.Path])
+	}))
 	defer site.Close()
 	for name, content := range contents {
 		r.changes(builtin.Unarchive{Src: site.URL + name, RemoteSrc: true, Dest: r.dir, Include: []string{"f"}})
 		assert.Equal(t, []string{"f"}, r.names("."), name)
+		assert.Equal(t, len(archives[name]) > room/3, requests.Swap(0) == 2, "%s: a download past the limit is given up", name)
 		assert.True(t, content == r.read("f"), name)
 		r.apply(remote.Change{Op: remote.Remove, Path: r.at("f")})
 	}
@@ -378,6 +390,48 @@ func TestAnArchiveOnTheTargetFailsInTheSameWords(t *testing.T) {
 			kept.Owner = ""
 			kept.Group = "root"
 			r.fails(kept, "chgrp: changing group of '"+r.at("dest/"))
+		}
+	})
+}
+
+func TestOnlyMembersThatMayDifferAreCutOut(t *testing.T) {
+	var members []string
+	var zipped bytes.Buffer
+	w := zip.NewWriter(&zipped)
+	for i := range 300 {
+		name := fmt.Sprintf("d%d/%s%d", i/100, strings.Repeat("n", i%2*120), i)
+		content := strings.Repeat(fmt.Sprintf("%4d", i), i%7*64)
+		members = append(members, name+"="+content)
+		file, err := w.CreateHeader(&zip.FileHeader{Name: name, Method: uint16(i%2) * zip.Deflate, Modified: archiveTime})
+		require.NoError(t, err)
+		_, err = io.WriteString(file, content)
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	archives := map[string][]byte{"tgz": tarOf(t, members...), "zip": zipped.Bytes()}
+	onEachMeteredTarget(t, func(r *fileRig, link *meteredLink) {
+		for name, data := range archives {
+			r.write("archive", string(data))
+			r.apply(remote.Change{Op: remote.Mkdir, Path: r.at(name)})
+			u := builtin.Unarchive{Src: r.at("archive"), RemoteSrc: true, Dest: r.at(name)}
+			r.changes(u)
+			right := r.unpacked(name)
+			assert.Greater(r, link.cuts.Swap(0), int64(250), name)
+
+			some := u
+			some.Exclude = []string{"d0/2", "d1/150"}
+			r.ok(some)
+			some.Exclude = nil
+			some.Include = []string{"d0/2", "d2/*"}
+			r.ok(some)
+			assert.Zero(r, link.cuts.Swap(0), name)
+
+			r.write(name+"/d0/2", "another size")
+			r.write(name+"/d1/150", strings.Repeat("x", len(r.read(name+"/d1/150"))))
+			r.apply(remote.Change{Op: remote.Remove, Path: r.at(name + "/d2/298")})
+			r.changes(u)
+			assert.LessOrEqual(r, link.cuts.Swap(0), int64(2+16), name)
+			assert.Equal(r, right, r.unpacked(name), name)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"strings"
 )
@@ -133,6 +134,31 @@ func OutlineZip(file io.ReaderAt, size int64) (members []Member, err error) {
 		members = append(members, m)
 	}
 	return members, nil
+}
+
+// JoinedCRC32 returns the checksum that the contents of a zip file's members have, one after another.
+func JoinedCRC32(members []Member) (sum uint32) {
+	for _, m := range members {
+		// Each byte that follows multiplies a checksum by x to the 8th.
+		factor := uint32(1 << (31 - 8))
+		for n := m.Size; n > 0; n >>= 1 {
+			if n&1 != 0 {
+				sum = multiplyCRC(sum, factor)
+			}
+			factor = multiplyCRC(factor, factor)
+		}
+		sum ^= m.Extent.CRC32
+	}
+	return sum
+}
+
+// multiplyCRC multiplies polynomials, whose highest bit is the constant, modulo that of the checksum.
+func multiplyCRC(a, b uint32) (product uint32) {
+	for ; a != 0; a <<= 1 {
+		product ^= a >> 31 * b
+		b = b>>1 ^ b&1*crc32.IEEE
+	}
+	return product
 }
 
 // ZipHeaderSize is that of the header before a member of a zip file, less the name and the extra

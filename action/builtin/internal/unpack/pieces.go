@@ -15,7 +15,6 @@ import (
 	"github.com/drover/drover/action/builtin/internal/archive"
 	"github.com/drover/drover/action/remote"
 	"github.com/drover/drover/internal/posix/quote"
-	"github.com/drover/drover/internal/value"
 )
 
 // A piece is a member's content as a file in the workshop.
@@ -70,18 +69,23 @@ func (w *workshop) cutting(p piece) string {
 	switch {
 	case p.Size == 0 && at.Length == 0 && at.CRC32 == 0:
 		return "_empty " + name
-	case w.format != archive.Zip:
+	case !w.zipped():
 		return fmt.Sprintf("_cut %s %d %d", name, at.Offset, at.Length)
 	}
 	command := "_cut_stored"
 	if at.Deflated {
 		command = "_inflate"
 	}
+	return fmt.Sprintf("%s %s %d %d '%s'", command, name, at.Offset, at.Length, gzipEnding(at.CRC32, p.Size))
+}
+
+// gzipEnding returns a checksum and a size as they end a gzip file, in octal escapes.
+func gzipEnding(sum uint32, size int64) string {
 	var ending strings.Builder
-	for _, b := range binary.LittleEndian.AppendUint64(nil, uint64(p.Size)<<32|uint64(at.CRC32)) {
+	for _, b := range binary.LittleEndian.AppendUint64(nil, uint64(size)<<32|uint64(sum)) {
 		fmt.Fprintf(&ending, `\%03o`, b)
 	}
-	return fmt.Sprintf("%s %s %d %d '%s'", command, name, at.Offset, at.Length, &ending)
+	return ending.String()
 }
 
 // onEach returns lines that run command on all the names, and then last, as few times as their length allows.
@@ -114,37 +118,29 @@ func (w *workshop) readLinks(ctx context.Context) error {
 	return err
 }
 
-// digest gives each regular file among entries its SHA1 and, unless all are right already, its piece.
+// digest gives each regular file among entries its SHA1 and, unless it is known to be in place, its piece.
 func (w *workshop) digest(ctx context.Context, entries []*entry) error {
 	files := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.Mode.IsRegular() || e.original != nil })
-	wanted := make(map[int64]*entry, len(files))
-	for _, e := range files {
-		wanted[e.Extent.Offset] = e
-	}
-	same, err := w.allInPlace(ctx, wanted)
-	if err != nil {
+	if err := w.findInPlace(ctx, files); err != nil {
 		return err
 	}
-	if same && len(wanted) == len(files) {
-		for _, e := range files {
-			e.SHA1 = e.found.Sum
-		}
-		return nil
-	}
+	files = slices.DeleteFunc(files, func(e *entry) bool { return e.SHA1 != "" })
 
 	// Files that are to lie together do so here, under their own names, so that one cp serves them all.
 	folders := map[string]int{}
+	wanted := map[int64]bool{}
 	var pieces []piece
 	for _, e := range files {
+		wanted[e.Extent.Offset] = true
 		dir, base := path.Split(e.name)
 		if folders[dir] == 0 {
 			folders[dir] = len(folders) + 1
 		}
 		pieces = append(pieces, piece{&e.Member, strconv.Itoa(folders[dir]) + "/" + base})
 	}
-	// Damage to any member refuses the archive. A tar file's compression has shown it already.
+	// Damage to any member refuses the archive. A tar file's compression, or flatten, has shown it already.
 	for i, m := range w.members {
-		if w.format == archive.Zip && m.Mode.IsRegular() && wanted[m.Extent.Offset] == nil {
+		if w.zipped() && m.Mode.IsRegular() && !wanted[m.Extent.Offset] {
 			pieces = append(pieces, piece{&w.members[i], "unwanted/" + strconv.Itoa(i)})
 		}
 	}
@@ -157,36 +153,4 @@ func (w *workshop) digest(ctx context.Context, entries []*entry) error {
 		e.piece = found[i].Path
 	}
 	return nil
-}
-
-// allInPlace reports whether the destination has the content of every member. It finds that out with a few
-// programs in all, if the target has a tar or an unzip to print the members one after another.
-func (w *workshop) allInPlace(ctx context.Context, wanted map[int64]*entry) (bool, error) {
-	var printing strings.Builder
-	var names []string
-	for _, m := range w.members {
-		e := wanted[m.Extent.Offset]
-		switch {
-		case w.format == archive.Zip && m.Mode&fs.ModeSymlink != 0:
-			printing.WriteString(onEach("cat --", names, "") + "printf %s " + quote.Word(m.Link) + "\n")
-			names = nil
-		case !m.Mode.IsRegular() || m.Link != "":
-		case e == nil || !e.found.IsRegular() || e.found.Size != m.Size || e.found.Sum == "":
-			return false, nil
-		default:
-			names = append(names, e.found.Path)
-		}
-	}
-	printing.WriteString(onEach("cat --", names, ""))
-	unpacker := "tar -xOf"
-	if w.format == archive.Zip {
-		unpacker = "unzip -p"
-	}
-	answers, err := w.run(ctx, "unset TAR_OPTIONS UNZIP UNZIPOPT\n_in_place() {\n"+printing.String()+":\n}\n"+
-		`say archive; _digest `+unpacker+` "$_shop/archive"; say files; _digest _in_place`)
-	// Tools that print nothing must not pass for tools that agree.
-	nothing := value.Digest("sha1", nil)
-	noContent := value.Digest("sha1", []byte("whole\n"))
-	sum, _, whole := strings.Cut(answers["archive"], " ")
-	return whole && len(sum) == len(nothing) && sum != nothing && sum != noContent && answers["archive"] == answers["files"], err
 }

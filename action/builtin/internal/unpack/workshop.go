@@ -10,9 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/drover/drover/action/builtin/internal/archive"
 	"github.com/drover/drover/action/builtin/internal/probe"
@@ -22,7 +24,12 @@ import (
 )
 
 //go:embed workshop.sh
-var workshopScript string
+var workshopSource string
+
+// workshopScript crosses the link with each step, so it has no comments.
+var workshopScript = sync.OnceValue(func() string {
+	return regexp.MustCompile(`(?m)^\s*#.*\n`).ReplaceAllString(workshopSource, "")
+})
 
 // A workshop is a private folder on the target, in which an archive that lies there is taken apart.
 //
@@ -36,7 +43,12 @@ type workshop struct {
 	// size is that of the archive, after any decompression. room is how many bytes its members may take.
 	size, room int64
 	members    []archive.Member
+	// flat reports that a zip file has been replaced by its members' contents, one after another.
+	flat bool
 }
+
+// zipped reports that each member still has to be unpacked and checked by itself.
+func (w *workshop) zipped() bool { return w.format == archive.Zip && !w.flat }
 
 // A workshopError says that an archive could not be taken apart on the target, and that nothing has changed. The
 // controller then reads it, and so either does without what the target lacks or tells what is wrong with the archive.
@@ -60,7 +72,7 @@ func endsTheTask(ctx context.Context, err error) bool {
 // run runs a script of any length that has the functions of workshop.sh.
 func (w *workshop) run(ctx context.Context, text string, args ...string) (probe.Answers, error) {
 	// The braces keep a script that was cut short from running.
-	input := "{\n" + workshopScript + text + "\nsay done\n}"
+	input := "{\n" + workshopScript() + text + "\nsay done\n}"
 	answers, err := probe.RunWithInput(ctx, w.conn, input, `_shop=$1; shift; eval "$(cat)"`, append([]string{w.Path}, args...)...)
 	if err == nil && !answers.Has("done") {
 		err = fmt.Errorf("the target's script was cut short: %s", answers.Text("stderr"))
@@ -85,7 +97,34 @@ func (w *workshop) list(ctx context.Context, src *remote.File) error {
 	if w.members, err = archive.OutlineZip(&tail{ctx: ctx, shop: w}, w.size); err != nil {
 		return err
 	}
+	if err := w.flatten(ctx); err != nil {
+		return err
+	}
 	return w.readLinks(ctx)
+}
+
+// flatten has the target's unzip print all of a zip file's members at once. The result
+// takes the archive's place only if it has the size and checksum that the headers call for.
+func (w *workshop) flatten(ctx context.Context) error {
+	var size int64
+	for _, m := range w.members {
+		if m.Size > w.room-size {
+			return nil
+		}
+		size += m.Size
+	}
+	sum := archive.JoinedCRC32(w.members)
+	answers, err := w.run(ctx, `_flatten "$@"`, strconv.FormatInt(size, 10), gzipEnding(sum, size))
+	if w.flat = answers.Has("flat"); !w.flat {
+		return err
+	}
+	var offset int64
+	for i := range w.members {
+		m := &w.members[i]
+		m.Extent = archive.Extent{Offset: offset, Length: m.Size}
+		offset += m.Size
+	}
+	return err
 }
 
 // outlineTar reads what _headers printed.

@@ -109,8 +109,32 @@ _inflate() {
 _cut_stored() {
 	_skip_header $2
 	_cut "$1" $_start $3
-	set -- "$4" $(gzip -1 <"$1" | tail -c 8 | od -An -v -to1)
-	[ "$1" = "\\$2\\$3\\$4\\$5\\$6\\$7\\$8\\$9" ] || give_up "a member's checksum is wrong"
+	_has_ending "$1" "$4" || give_up "a member's checksum is wrong"
+}
+
+# Reports whether the file $1 has the checksum and size $2, which are as for _inflate.
+_has_ending() {
+	set -- "$2" $(gzip -1 <"$1" | tail -c 8 | od -An -v -to1)
+	[ "$1" = "\\$2\\$3\\$4\\$5\\$6\\$7\\$8\\$9" ]
+}
+
+# Replaces a zip file by its members' contents, if unzip prints $1 bytes that have the ending $2.
+_flatten() {
+	_limit
+	cd -P "$_shop" || exit
+	unset UNZIP UNZIPOPT
+	if unzip -p archive >flat 2>/dev/null </dev/null && [ $(wc -c <flat) = $1 ] && _has_ending flat "$2"; then
+		mv -f flat archive || exit
+		say flat
+	else
+		rm -f flat || exit
+	fi
+}
+
+# Prints the contents of the members in the parts of the archive that the command $2 prints. $1 is the archive's format.
+_contents() {
+	[ $1 != zip ] || { $2; return; }
+	{ $2 && dd if=/dev/zero bs=1024 count=1; } | TAR_OPTIONS= tar -xOf -
 }
 
 # Prints the digest of what the command prints and, if that succeeds, a last word.
