@@ -17,6 +17,7 @@ type Dict struct {
 	entries []entry
 	index   map[any]int // built once the dictionary outgrows a linear search; a successor's keys are beyond the end
 	holes   int         // deleted entries that still take a place; there are none without an index, or at the end
+	skipped int         // so many of the first entries are known to be holes
 	seal    *seal       // nil unless it is sealed
 }
 
@@ -107,6 +108,10 @@ func (d *Dict) Delete(key any) {
 		d.entries = d.entries[:len(d.entries)-1]
 		d.holes--
 	}
+	d.skipped = min(d.skipped, len(d.entries))
+	for d.skipped < len(d.entries) && d.entries[d.skipped].isHole() {
+		d.skipped++
+	}
 	if d.holes > d.Len() {
 		d.reindex()
 	}
@@ -122,7 +127,7 @@ func (d *Dict) All() iter.Seq2[any, any] {
 		if d.hasChanges() {
 			from = &Dict{entries: d.changedEntries()}
 		}
-		for i := 0; i < len(from.entries); i++ {
+		for i := from.skipped; i < len(from.entries); i++ {
 			if e := from.entries[i]; !e.isHole() && !yield(e.key, e.value) {
 				return
 			}
@@ -215,6 +220,7 @@ func (d *Dict) closeHoles() {
 	if d.holes > 0 {
 		d.entries = slices.DeleteFunc(d.entries, entry.isHole)
 		d.holes = 0
+		d.skipped = 0
 	}
 }
 

@@ -21,6 +21,7 @@ var shelves sync.Map // the address at which a value starts, to its *shelf
 type shelf[T any] struct {
 	array    weak.Pointer[T]
 	capacity int
+	origin   int // where its first value starts
 	// atFront and atBack say at which ends the values on it have been added to.
 	atFront, atBack bool
 
@@ -28,6 +29,7 @@ type shelf[T any] struct {
 	taken   span
 	starts  []uintptr     // its keys in shelves
 	sizes   map[span]Size // of the sealed lists on it
+	index   *listIndex    // nil until one of those is searched
 	counted span          // the text on it whose characters were counted last
 	count   int
 }
@@ -55,7 +57,7 @@ func shelfOf[T any](members []T) (*shelf[T], []T, span) {
 
 // shelve makes a shelf of an array on the heap, of which a part is taken.
 func shelve[T any](array []T, taken span, atFront, atBack bool) *shelf[T] {
-	s := &shelf[T]{array: weak.Make(&array[0]), capacity: len(array), atFront: atFront, atBack: atBack, taken: taken}
+	s := &shelf[T]{array: weak.Make(&array[0]), capacity: len(array), origin: taken.start, atFront: atFront, atBack: atBack, taken: taken}
 	s.enter(&array[taken.start])
 	runtime.AddCleanup(&array[0], (*shelf[T]).forget, s)
 	return s

@@ -11,6 +11,8 @@ import (
 // templateIdioms are ways to use variables and templates whose cost is easily quadratic.
 var templateIdioms = []load{
 	{"items appended to a list", 2000, building("{{ v | default([]) + [item] }}", "v == range(SIZE) | list", "")},
+	{"items appended unless in the list", 2000, building("{{ v | default([]) + [item] }}", "v == range(SIZE) | list", "when: item not in v | default([])")},
+	{"names appended, then unique", 2000, building("{{ (v | default([]) + ['n' ~ item, 'N0']) | unique }}", "v | length == SIZE", "")},
 	{"dictionaries appended, registered", 2000, building("{{ v | default([]) + [{'n': item}] }}",
 		"v[-1].n == SIZE - 1 and r.results[9].ansible_facts.v | length == 10", "register: r")},
 	{"keys combined, with a condition", 2000, building("{{ v | default({}) | combine({item: 1}) }}",

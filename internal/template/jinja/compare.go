@@ -206,7 +206,7 @@ func contains(container, v any) bool {
 	case *dict:
 		return c.has(v)
 	case *list:
-		return c.index(v) >= 0
+		return c.has(v)
 	case rangeValue:
 		if n, ok := v.(int); ok {
 			i := (n - c.start) / c.step

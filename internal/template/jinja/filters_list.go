@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/internal/template/jinja/pyrand"
+	"github.com/drover/drover/internal/value"
 )
 
 func listFilters() table {
@@ -23,7 +24,7 @@ func listFilters() table {
 		"batch": def("linecount fill_with?", batch),
 		"slice": def("slices fill_with?", columns),
 
-		"union":      setOperation(func(inA, inB bool) bool { return true }, (*intSet).union),
+		"union":      union(),
 		"intersect":  setOperation(func(inA, inB bool) bool { return inA && inB }, (*intSet).intersection),
 		"difference": setOperation(func(inA, inB bool) bool { return inA && !inB }, (*intSet).difference),
 
@@ -43,6 +44,9 @@ func listFilters() table {
 func end(which string, index int) *builtin {
 	return tolerant("", func(c *call) any {
 		members := c.self
+		if d, ok := members.(*dict); ok {
+			members = endKey(d, index)
+		}
 		if !isSequence(members) && !is[string](members) {
 			members = tuple(items(members))
 		}
@@ -51,6 +55,20 @@ func end(which string, index int) *builtin {
 		}
 		return c.undefinedf("No %s item, sequence was empty.", which)
 	})
+}
+
+// endKey returns keys of d among which that at index, 0 or -1, is the same as among all.
+func endKey(d *dict, index int) tuple {
+	entries, ok := d.entries.(*value.Dict)
+	if !ok || d.changes != nil || entries.Len() == 0 {
+		return d.keys()
+	}
+	if index == 0 {
+		for key := range entries.All() {
+			return tuple{key}
+		}
+	}
+	return tuple{entries.LastKey()}
 }
 
 // flattened appends members to out, opening lists down to levels deep.

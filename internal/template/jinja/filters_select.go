@@ -143,6 +143,11 @@ func sortFilter(c *call) any {
 }
 
 func unique(c *call) any {
+	if c.arg("attribute") == nil {
+		if all := c.addedOnce(c.self, nil, choose(c.flag("case_sensitive", false), nil, lower)); all != nil {
+			return all
+		}
+	}
 	var seen set
 	key := c.keyGetter(c.arg("attribute"), nil)
 	if c.arg("attribute") == nil && slices.ContainsFunc(items(c.self), isMutable) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -40,6 +41,17 @@ func outcome(c Context, t *Template) (any, string) {
 	return v, Repr(v)
 }
 
+var searches = []string{
+	"{{ v + ['k' ~ i] if 'k' ~ i not in v else v }}", "{{ [i] + v if i not in v else v }}", "{{ v + [i] if i not in v else v }}",
+	"{{ (v + ['K' ~ i, 'k' ~ i, i]) | unique }}", "{{ (v + ['K' ~ i]) | unique(true) }}", "{{ v | unique }}", "{{ (['k' ~ i] + v) | unique }}",
+	"{{ v | union(['k' ~ i, 'K' ~ i, 'k' ~ i]) }}", "{{ (v + [i]) | union([i, 3]) }}", "{{ v | union(w) }}", "{{ v | union(v) }}",
+	"{{ (v + [i * 1.0, i % 2 == 0]) | unique }}", "{% set x = v | unique %}{% set _ = x.append(i) %}{{ x if i % 2 else v }}",
+	"?{% for j in range(200) %}{{ (j in v) | int }}{{ (j in w) | int }}{{ ('k' ~ j in [j] + v + ['k9' ~ j]) | int }}{% endfor %}",
+	"?{{ [2 ** 60 in v, 2 ** 60 + 1 in v, 2 ** 70 in v, true in v, 5.0 in v, 'a' is in v, none in v, [7] in v] }}",
+	"?{{ i in [nope] + v }}", "?{{ i in v + [nope] }}", "?{{ (v + [nope]) | unique }}", "?{{ v | union([nope]) }}", "?{{ v | union(i) }}",
+	"?{{ v | unique(attribute=0) }}", "?{% set _ = v.pop() %}{% set _ = v.insert(0, i) %}{{ [i in v, 41 in v, 'k39' in v] }}",
+}
+
 // Each of these makes the next v of the last, another version w and a number i. Those after "?" give something else.
 var accumulations = map[string][]string{
 	"{{ range(40) | map('community.general.dict_kv', 'n') | list }}": {
@@ -70,6 +82,9 @@ var accumulations = map[string][]string{
 		"?{{ v | combine({i: nope}) }}", "?{{ v | combine({i: nope}) | dict2items | default('undefined') }}",
 		"?{% set x = v | combine({i: 1, 0: 'z'}) %}{{ [x | length, x[i], x[0], x[true] | default(0), i in x, -1 in x.keys(), x == v, x.keys() | list, x.popitem(), x] }}",
 	},
+	"{{ range(40) | map('string') | map('regex_replace', '^', 'k') | list }}": searches,
+	"{{ range(2, 42) | list }}": searches,
+	"{{ ['a', 'A', true, 0.0, 2.5, 2.0 ** 60, 2 ** 70, none, [7]] + range(100, 140) | list }}": searches,
 	"{{ 'é<' * 600 }}": {
 		"{{ v }}{{ i }}", "{{ i }},{{ v }}", "({{ v }})\n", "{{ v ~ i }}", "{{ i ~ v ~ i }}", "{{ v + 'x' }}", "{{ v }}{{ '' }}", "{{ v[:-1] }}{{ i }}",
 		"{{ v[1:] ~ i }}", "{{ v }}{{ v | length }}", "{% set x = v ~ 'a' %}{% set y = v ~ 'b' %}{{ y if i % 2 else x }}", "?{{ v }}{{ w }}", "?.{{ v }}.{{ w }}{{ w }}{{ v * 9 }}.",
@@ -126,6 +141,8 @@ func TestAddingToAVariableInEachRenderAllocatesLinearly(t *testing.T) {
 		"{{ v | default({}) | combine({i: 1}) }}", "{{ v | default({}) | combine({i // 2: i}) }}", "{{ dict(v | default({}), **{'k' ~ i: 1}) }}",
 		"{{ v | default({}) | combine({'a': {i % 20: {i: 1} } }, recursive=true) }}", "{{ v | default({}) | combine({'l': [i]}, list_merge='append') }}",
 		"{% set d = v | default({}) %}{% if i not in d.keys() %}{% set _ = d.update({i: 1}) %}{% endif %}{{ d }}",
+		"{{ v | default([]) + ([] if i in v | default([]) + [-1] else [i]) }}", "{{ (v | default([]) + ['K' ~ i, i // 2]) | unique }}",
+		"{{ v | default([]) | union(['k' ~ i]) }}",
 		"{{ v | default('') }}{{ i }} and some more\n", "{{ i }} and some more {{ v | default('') }}", "{{ v | default('') ~ i ~ ' and some more' }}",
 	} {
 		step := tmpl(src)
@@ -168,7 +185,7 @@ func TestARulerFindsWhatCountingDoes(t *testing.T) {
 }
 
 func TestEmptyingADictionaryAllocatesLinearly(t *testing.T) {
-	for _, take := range []string{"d.pop(i)", "d.popitem()"} {
+	for _, take := range []string{"d.pop(i)", "d.popitem()", "d.pop(d | first)", "d.pop(d | last)"} {
 		emptying := tmpl("{% set d = dict(range(n) | zip(range(n))) %}{% for i in range(n) %}{% set _ = " + take + " %}{% endfor %}{{ d }}")
 		run := func(n int) float64 {
 			return allocatedBy(func() {
@@ -177,5 +194,28 @@ func TestEmptyingADictionaryAllocatesLinearly(t *testing.T) {
 			})
 		}
 		assert.Less(t, run(4000)/run(1000), 5.5, take)
+	}
+}
+
+func TestTheEndsOfADictionaryAreThoseOfItsKeys(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	d := value.NewDict()
+	var keys []any
+	ends := tmpl("{{ [d | first | default(none), d | last | default(none), d | list] }}")
+	for i := range 2000 {
+		if len(keys) == 0 || r.IntN(10) < choose(i/100%2 == 0, 7, 2) {
+			d.Set(i, i)
+			keys = append(keys, i)
+		} else {
+			at := []int{0, 0, len(keys) - 1, r.IntN(len(keys))}[r.IntN(4)]
+			d.Delete(keys[at])
+			keys = slices.Delete(keys, at, at+1)
+		}
+		want := []any{nil, nil, keys}
+		if len(keys) > 0 {
+			want = []any{keys[0], keys[len(keys)-1], keys}
+		}
+		_, got := outcome(Context{Vars: vars("d", d)}, ends)
+		require.Equal(t, Repr(want), got)
 	}
 }
