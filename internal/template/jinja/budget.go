@@ -78,7 +78,8 @@ type budget struct {
 	shared *shared   // nil until it is needed
 	turn   turnState
 
-	foreignCalls int // that are under way, one within another
+	fetched      bool // a value.Fetched was read
+	foreignCalls int  // that are under way, one within another
 
 	trace    *trace            // of the innermost variable that is being worked out, or nil
 	siblings map[*owner]*scope // see wrapBound

@@ -20,6 +20,7 @@ type Versions interface {
 const (
 	variableKind = "variable" // one of the template's own, known by its value
 	versionKind  = "version"  // something that is Watched
+	answerKind   = "answer"   // the short text of a variable that is never kept, so has to be rendered again to be checked
 )
 
 // A dependency is of one of those kinds, or else a builtin filter or test that no foreign plugin has replaced.
@@ -27,6 +28,7 @@ type dependency struct {
 	kind, name string
 	value      any
 	found      bool
+	template   *Template // that gave an answer
 	// A variable has these too if it is Watched, since a template in another scope knows it only by them.
 	versions Versions
 	version  uint64
@@ -60,8 +62,9 @@ func (s *scope) depend(d dependency) {
 		d = dependency{kind: versionKind, name: d.name, versions: d.versions, version: d.version}
 		t.spoiled = d.versions == nil
 	}
+	t.spoiled = t.spoiled || d.kind == answerKind && s != t.scope
 	for i := range t.dependencies {
-		if known := &t.dependencies[i]; known.name == d.name && known.kind == d.kind && known.versions == d.versions {
+		if known := &t.dependencies[i]; known.name == d.name && known.kind == d.kind && known.versions == d.versions && known.template == d.template {
 			t.spoiled = t.spoiled || known.version != d.version || !s.sameValue(known, &d)
 			return
 		}
@@ -78,6 +81,27 @@ func (s *scope) dependOnAll(t *trace) {
 	for _, d := range t.dependencies {
 		s.depend(d)
 	}
+}
+
+// isAnswer reports whether v is a plain text that tells all about itself, and may stay in memory.
+func (s *scope) isAnswer(v any) bool {
+	text, ok := v.(string)
+	return ok && len(text) < longText && s.markup == nil && !s.fetched && !s.isVaulted(v)
+}
+
+// answerOf renders t ahead of the variable that reads it, which then does not render it a second time.
+func (s *scope) answerOf(t *Template) any {
+	outer := s.trace
+	defer func() { s.trace = outer }()
+	s.trace = nil
+	v := s.result(t)
+	if s.results[t] == nil {
+		if s.failedAhead == nil {
+			s.failedAhead = map[*Template]any{}
+		}
+		s.failedAhead[t] = v
+	}
+	return v
 }
 
 // dependOnMapping notes the use of a mapping that is no *value.Dict.
@@ -137,6 +161,9 @@ func (s *scope) recheck(dependencies []dependency) ([]dependency, bool) {
 			holds = s.sameValue(&d, &current[i])
 		case versionKind:
 			holds = d.versions.Version(d.name) == d.version
+		case answerKind:
+			answer := s.answerOf(d.template)
+			holds = s.isAnswer(answer) && answer == d.value
 		default:
 			plugin, err := s.Env.Foreign.Function(s.Ctx, d.kind, d.name, true)
 			holds = plugin == nil && err == nil

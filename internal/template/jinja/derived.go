@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 )
 
@@ -19,6 +20,11 @@ type derived struct {
 
 // result returns the value of t, which is worked out once in s, and not at all if the run has kept it.
 func (s *scope) result(t *Template) any {
+	if failure, ok := s.failedAhead[t]; ok {
+		delete(s.failedAhead, t)
+		s.spoil()
+		return failure
+	}
 	d := s.results[t]
 	switch {
 	case d == nil:
@@ -32,7 +38,12 @@ func (s *scope) result(t *Template) any {
 	if d.untraced && s.tracing() {
 		t.traced.Store(true) // A costly variable depends on it.
 	}
-	s.dependOnAll(&d.trace)
+	if s.tracing() && d.spoiled && !d.untraced && d.isFrozen && s.isAnswer(d.frozen) {
+		text := strings.Clone(d.frozen.(string)) // It may be a part of a long one.
+		s.depend(dependency{kind: answerKind, template: t, value: text})
+	} else {
+		s.dependOnAll(&d.trace)
+	}
 	if d.isFrozen {
 		return s.wrap(d.frozen)
 	}
@@ -50,8 +61,9 @@ func (s *scope) derive(t *Template) *derived {
 	// Markup is known only to its render, whose lookups may give it to a template as a variable.
 	d.untraced = !t.traced.Load() && !s.tracing()
 	d.spoiled = d.untraced || s.Cache == nil || s.caller != nil && s.markup != nil
-	if d.spoiled || !s.reuse(t, d) {
-		s.renderDerived(t, d)
+	before := s.steps // Checking what was kept may do a part of the work.
+	if d.spoiled || !s.reuse(t, d, before) {
+		s.renderDerived(t, d, before)
 	}
 	d.rendering = false
 	if hasFailed(d.made) {
@@ -61,11 +73,10 @@ func (s *scope) derive(t *Template) *derived {
 	return d
 }
 
-func (s *scope) renderDerived(t *Template, d *derived) {
+func (s *scope) renderDerived(t *Template, d *derived, before int) {
 	outer := s.trace
 	defer func() { s.trace = outer }()
 	s.trace = &d.trace
-	before := s.steps
 	d.made = s.render(t)
 	if is[*undefined](d.made) {
 		return
@@ -86,7 +97,7 @@ func (s *scope) renderDerived(t *Template, d *derived) {
 }
 
 // reuse fills in d from a result of an earlier render, if one holds.
-func (s *scope) reuse(t *Template, d *derived) bool {
+func (s *scope) reuse(t *Template, d *derived, before int) bool {
 	if !t.traced.Load() {
 		return false
 	}
@@ -95,7 +106,7 @@ func (s *scope) reuse(t *Template, d *derived) bool {
 			continue
 		}
 		if current, holds := s.recheck(k.dependencies); holds {
-			s.spend(k.steps) // Whether a limit is reached must not depend on what was kept.
+			s.spend(max(k.steps-(s.steps-before), 0)) // Whether a limit is reached must not depend on what was kept.
 			d.dependencies = current
 			d.frozen = k.frozen
 			d.isFrozen = true

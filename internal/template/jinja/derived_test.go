@@ -73,6 +73,13 @@ func TestAKeptVariableIsWhatRenderingWouldGive(t *testing.T) {
 		"holes", costly("{{ [{'a': a}, nope] }}"),
 		"filled", costly("{{ holes | select('defined') | list }}"),
 		"parsed", costly("{{ rows | to_json | from_json }}"),
+		"word", tmpl("{{ 'w' ~ lookup('vars', 'a') ~ (0 | tick) // 50 }}"),
+		"path", tmpl("{{ word }}/{{ b }}"),
+		"paths", costly("{{ [path, word, shaky if b else 0, word] }}"),
+		"shaky", tmpl("{{ 's' ~ 1 // ((0 | tick) % 5) * 0 }}"),
+		"tag", tmpl("{{ '<' | safe if (0 | tick) % 3 == 0 else '<' }}"),
+		"tagged", costly("{{ [tag | e] }}"),
+		"afar", costly("{{ [hostvars.h1.paths, paths] }}"),
 		"circle", costly("{{ circle if a == 2 else a }}"),
 	}
 	reads := []string{
@@ -80,6 +87,7 @@ func TestAKeptVariableIsWhatRenderingWouldGive(t *testing.T) {
 		"longer[-1]", "longer", "edited", "theirs", "peers | map(attribute='b') | list", "peers | map(attribute='branch') | list",
 		"sites[0].l", "sites[1].site.n", "names", "ticked", "above", "looked", "warned", "safe + '<'", "filled", "parsed[0]", "circle",
 		"hostvars.h1.table[1]", "hostvars.h0.theirs", "hostvars.h1.sites[0].n", "hostvars.h0.peers | map(attribute='lazy.site.n') | list",
+		"word", "path", "paths", "paths[0]", "shaky", "tagged", "afar", "hostvars.h0.paths",
 		"rows[0].update(value='x')", "table.pop(3)", "rows.append(1)", "lazy.l.append(1)", "holes[0].update(a='x')", "parsed[0].clear()",
 	}
 	r := rand.New(rand.NewPCG(1, 2))
@@ -98,7 +106,7 @@ func TestAKeptVariableIsWhatRenderingWouldGive(t *testing.T) {
 		contexts[i] = Context{Env: &Env{Lookup: lookupVars, Filters: map[string]Func{"tick": tick}}, Warn: func(string) { effects[i]++ }}
 	}
 	contexts[1].Cache = new(sync.Map)
-	for range 3000 {
+	for range 5000 {
 		host := fmt.Sprint("h", r.IntN(2))
 		if r.IntN(12) == 0 {
 			name := []string{"a", "b", "late"}[r.IntN(3)]
@@ -160,7 +168,7 @@ func TestACostlyVariableIsKeptThoughItsCheapPartsAreReadFirst(t *testing.T) {
 }
 
 func TestWhatIsImpureIsNotKept(t *testing.T) {
-	for _, src := range []string{"now()", "9 | random", "[1] | shuffle", "'a' | password_hash('md5')", "'a' is exists", "lookup('vars', 'count')"} {
+	for _, src := range []string{"now()", "9 | random", "[1] | shuffle", "'a' | password_hash('md5')", "'a' is exists", "query('vars', 'count')"} {
 		var renders int
 		c := Context{Env: &Env{Lookup: lookupVars}, Cache: new(sync.Map)}
 		c.Vars = vars("inner", costly("{{ "+src+" }}"), "outer", costly("{{ [count, inner] }}"), "count", counted{&renders})
@@ -171,6 +179,25 @@ func TestWhatIsImpureIsNotKept(t *testing.T) {
 		show(t, c, "{{ outer }}")
 		assert.Equal(t, 2*first, renders, src)
 	}
+}
+
+func TestWorkOnAnUnchangedAnswerIsKept(t *testing.T) {
+	var renders, lookups int
+	lookup := func(*Call, string, []any, *value.Dict) ([]any, error) {
+		lookups++
+		if lookups == 30 {
+			return nil, errors.New("no answer")
+		}
+		return []any{fmt.Sprint("home", lookups/20)}, nil
+	}
+	c := Context{Env: &Env{Lookup: lookup}, Cache: new(sync.Map)}
+	c.Vars = vars("base", tmpl("{{ lookup('env', 'HOME') }}"), "v", costly("{{ [count, base] }}"), "count", counted{&renders})
+	for i := 1; i < 60; i++ {
+		_, got := outcome(c, tmpl("{{ v[1] }}"))
+		require.Contains(t, got, choose(i == 30, "no answer", fmt.Sprint("home", i/20)))
+		require.Equal(t, i, lookups)
+	}
+	assert.LessOrEqual(t, renders, 6)
 }
 
 // latePlugin has a filter "upper" once it is there.

@@ -15,8 +15,10 @@ type scope struct {
 	*session
 	vars    Vars
 	results map[*Template]*derived
-	adopted bool   // what it wraps was made for this render
-	owner   *owner // nil until something frozen is bound to it
+	// failedAhead has the failures of answerOf, until their readers get them.
+	failedAhead map[*Template]any
+	adopted     bool   // what it wraps was made for this render
+	owner       *owner // nil until something frozen is bound to it
 }
 
 // needsWrap reports whether a canonical value has another form inside templates.
@@ -92,6 +94,7 @@ func (s *scope) deferred(d value.Deferred) any {
 		return d()
 	case value.Fetched:
 		s.noteImpure()
+		s.fetched = true
 		text, err := d.Fetch(cmp.Or(s.Ctx, context.Background()))
 		if err != nil {
 			return s.failed(err)
