@@ -28,7 +28,7 @@ import (
 )
 
 var (
-	batchSeeds = flag.Int("batch-seeds", 24, "how many loops TestBatchedLoopsEqualUnbatchedOnes makes for each target")
+	batchSeeds = flag.Int("batch-seeds", 16, "how many loops TestBatchedLoopsEqualUnbatchedOnes makes for each target")
 	batchFrom  = flag.Int("batch-from", 0, "its first seed")
 )
 

@@ -31,6 +31,8 @@ type trial struct {
 	action action.ActionPlugin
 	// check keeps a task that is about this machine's own accounts and packages from changing them.
 	check, async bool
+	// slow leaves it to the integration tests.
+	slow bool
 	// listers are the only tools to break, of a slow task that runs in the integration tests.
 	// They start tools of their own, and nothing shows a list that was cut between its lines.
 	listers []string
@@ -80,9 +82,9 @@ func trials(t testing.TB, dir, site string) map[string]trial {
 		"fetch":            {action: builtin.Fetch{Src: at("conf"), Dest: at("fetched"), Flat: true, ValidateChecksum: new(false)}},
 		"tempfile":         {action: builtin.Tempfile{Path: dir}},
 		"unarchive":        {action: builtin.Unarchive{Src: "archive", FS: sources, Dest: at("tree")}},
-		"unarchive tar":    {action: builtin.Unarchive{Src: archives + "/tar", RemoteSrc: true, Dest: at("tree")}},
-		"unarchive zip":    {action: builtin.Unarchive{Src: archives + "/zip", RemoteSrc: true, Dest: at("tree")}},
-		"unarchive alike":  {action: builtin.Unarchive{Src: archives + "/alike", RemoteSrc: true, Dest: at("tree")}},
+		"unarchive tar":    {action: builtin.Unarchive{Src: archives + "/tar", RemoteSrc: true, Dest: at("tree")}, slow: true},
+		"unarchive zip":    {action: builtin.Unarchive{Src: archives + "/zip", RemoteSrc: true, Dest: at("tree")}, slow: true},
+		"unarchive alike":  {action: builtin.Unarchive{Src: archives + "/alike", RemoteSrc: true, Dest: at("tree")}, slow: true},
 		"get_url":          {action: builtin.GetURL{URL: site + "/files/large", Dest: at("conf"), Force: true}},
 		"uri":              {action: builtin.URI{URL: site + "/files/small", ReturnContent: true}},
 		"wait_for":         {action: builtin.WaitFor{Path: at("conf"), SearchRegex: "last (.*)", Timeout: -1}},
@@ -212,7 +214,7 @@ func forEachTrial(t *testing.T, test func(r *fileRig, tools *toolbox, c trial, w
 			r := rigThrough(t, tools).offline()
 			r.vars = map[string]any{"ansible_async_dir": t.TempDir()}
 			c := trials(t, r.dir, site)[name]
-			if c.listers != nil {
+			if c.slow || c.listers != nil {
 				testenv.Integration(t)
 			}
 			if _, readsJob := c.action.(builtin.AsyncStatus); readsJob {

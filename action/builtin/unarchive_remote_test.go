@@ -157,6 +157,7 @@ func (r *fileRig) unpacked(dir string) (lines []string) {
 }
 
 func TestAnArchiveOnTheTargetStaysThere(t *testing.T) {
+	testenv.Integration(t) // It is slow.
 	tgz := tarOf(t, append(bulkyFiles(), "app/twice=1", "app/twice=2", "app/same=>app/one", "app/link->one", "/rooted/f=f")...)
 	archives := map[string][]byte{"tgz": tgz, "zip": bulkyZip(t, zip.Deflate)}
 	onEachMeteredTarget(t, func(r *fileRig, link *meteredLink) {
@@ -395,6 +396,7 @@ func TestAnArchiveOnTheTargetFailsInTheSameWords(t *testing.T) {
 }
 
 func TestOnlyMembersThatMayDifferAreCutOut(t *testing.T) {
+	testenv.Integration(t) // It is slow.
 	var members []string
 	var zipped bytes.Buffer
 	w := zip.NewWriter(&zipped)
