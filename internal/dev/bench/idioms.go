@@ -69,12 +69,9 @@ func lookingUp(header, separator, arguments string) func(int) (int, string) {
 func (b *bench) idioms() error {
 	heading("In variables and templates", "Time", "Ten times as many", "Ratio", "Peak memory")
 	for _, l := range templateIdioms {
-		medians, err := b.inTurn(b.loaded(l, l.size), b.loaded(l, 10*l.size))
-		if err != nil {
-			return fmt.Errorf("%s: %w", l.name, err)
+		if err := b.scaleRow(l); err != nil {
+			return err
 		}
-		small, large := medians[0], medians[1]
-		row(fmt.Sprint(l.size, " ", l.name), small, large, ratio(large, small), small.memory()+", "+large.memory())
 	}
 	return nil
 }
